@@ -1,0 +1,20 @@
+"""Why a call failed, sorted by what to do about it. No message holds a key."""
+
+
+class ProviderError(Exception):
+    """This request failed and would fail again, though others may not."""
+
+
+class TransientError(ProviderError):
+    """Worth trying again: a rate limit, an outage or a time-out."""
+
+    def __init__(
+        self, message: str, *, retry_after: float | None = None, rate_limited: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        self.rate_limited = rate_limited
+
+
+class FatalError(ProviderError):
+    """Every call would fail: a missing or bad key, an unknown model or an exhausted quota."""

@@ -1,0 +1,55 @@
+"""A task, whichever file format it came from."""
+
+from typing import Literal
+
+from judges.values import Text, Value
+
+
+class Turn(Value):
+    role: Literal["user", "assistant"]
+    content: Text
+
+
+class Assertions(Value):
+    must_contain: tuple[Text, ...] = ()
+    must_not_contain: tuple[Text, ...] = ()
+    regex_match: tuple[Text, ...] = ()
+    min_length: int | None = None
+    max_length: int | None = None
+
+    @property
+    def count(self) -> int:
+        lengths = sum(limit is not None for limit in (self.min_length, self.max_length))
+        return len(self.must_contain + self.must_not_contain + self.regex_match) + lengths
+
+
+class Dimension(Value):
+    name: Text
+    description: Text
+    max_score: float
+    pass_or_fail: bool = False
+
+
+class Rubric(Value):
+    """What a graded answer is marked on. Only the judge sees it."""
+
+    dimensions: tuple[Dimension, ...]
+    guidance: Text = ""
+    pass_threshold: float | None = None
+    minimum_delta: float | None = None
+
+
+class Task(Value):
+    id: Text
+    # A plain prompt is one user turn. The last turn is always the user's.
+    turns: tuple[Turn, ...]
+    context: Text = ""
+    skill_target: Text | None = None
+    assertions: Assertions = Assertions()
+    rubric: Rubric | None = None
+    # Starting files: the path in the workspace, and the path among the suite's files.
+    files: dict[str, str] = {}
+
+    @property
+    def prompt(self) -> str:
+        return self.turns[-1].content
