@@ -1,0 +1,124 @@
+"""Files in memory: the one shape that a path, a zip and an upload all take before reading."""
+
+import os
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+
+from evals.formats.archive import is_zip, unzip, zip_files
+from evals.formats.case_files import named_paths
+from evals.formats.disk import read_folder
+from evals.formats.findings import Finding, refusal
+from evals.formats.intake import Intake, TooMuch, tidy_path
+from evals.formats.layout import SKILL_FOLDERS, SUITE_FILES, TASK_FILES, files_under
+
+__all__ = ["Bundle", "zip_files"]
+
+
+@dataclass(frozen=True)
+class Bundle:
+    files: dict[str, bytes] = field(repr=False)
+    # The folder's name; empty for loose files.
+    name: str = ""
+    # What stands before a file's path in a message, so that the user recognises it.
+    origin: str = ""
+    # What the user calls a file that is kept under another path.
+    labels: dict[str, str] = field(default_factory=dict)
+    warnings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def from_path(cls, path: Path) -> "Bundle":
+        try:
+            if path.is_dir():
+                return _from_folder(path)
+            if path.is_file():
+                return _from_file(path)
+        except OSError as error:
+            problem = f"it cannot be read ({error.strerror})"
+            fix = "Check the path and its permissions"
+            raise refusal(str(error.filename or path), problem, fix) from error
+        raise refusal(str(path), "there is no such file or folder", "Check the path")
+
+    @classmethod
+    def from_uploads(cls, files: Sequence[tuple[str, bytes]]) -> "Bundle":
+        intake = Intake(files[0][0] if len(files) == 1 else "upload")
+        if len(files) == 1 and is_zip(*files[0]):
+            source, data = files[0]
+            contents = unzip(data, intake)
+            name = PurePosixPath(tidy_path(source)).stem
+            bundle = cls(contents, name, source, warnings=intake.findings.settle())
+        else:
+            intake.check_entry_count(len(files))
+            admitted = ((intake.admit(name, len(data)), data) for name, data in files)
+            bundle = cls({path: data for path, data in admitted if path})
+        top = next(iter(bundle.files), "").partition("/")[0]
+        wrapped = all(path.startswith(f"{top}/") for path in bundle.files)
+        return bundle.folder(top) if wrapped else bundle
+
+    def zipped(self) -> bytes:
+        return zip_files({posixpath.join(self.name, path): self.files[path] for path in self.files})
+
+    def folder(self, path: str) -> "Bundle":
+        """The bundle of one of this bundle's folders."""
+        if not path:
+            return self
+        name = posixpath.basename(path)
+        return Bundle(files_under(self.files, path), name, self.label(path), {}, self.warnings)
+
+    def label(self, path: str = "") -> str:
+        """A file, or with no path the bundle itself, as the user knows it."""
+        joined = "/".join(part for part in (self.origin, path) if part)
+        return self.labels.get(path) or joined or "upload"
+
+
+def _from_folder(path: Path, only: Sequence[str] = (".",)) -> Bundle:
+    root, intake = path.resolve(), Intake(str(path))
+    files = read_folder(root, intake, only)
+    origin = "" if path == Path() else path.as_posix()
+    name = tidy_path(root.name).replace("/", "-") if root.name else ""
+    return Bundle(files, name, origin, {"": str(path)}, intake.findings.settle())
+
+
+def _from_file(path: Path) -> Bundle:
+    if path.name.lower() == "skill.md":
+        return _from_skill_file(path.resolve() if path.is_symlink() else path)
+    if path.name.lower() in TASK_FILES:
+        return _from_folder(path.parent)
+    Intake(str(path)).check_file_size(path.name, path.stat().st_size)
+    data = path.read_bytes()
+    if is_zip(path.name, data):
+        return Bundle.from_uploads([(str(path), data)])
+    if entries := named_paths(data):
+        return _from_cases(path, data, entries)
+    alone = Bundle.from_uploads([(path.name, data)])
+    name = _from_folder(path.parent, only=()).name
+    return replace(alone, name=name, labels=dict.fromkeys(["", *alone.files], str(path)))
+
+
+def _from_skill_file(path: Path) -> Bundle:
+    if path.name.lower() != "skill.md":
+        return _from_file(path)
+    try:
+        return _from_folder(path.parent)
+    except TooMuch as excess:
+        # A SKILL.md saved to Downloads, or at the root of a large repository.
+        bundle = _from_folder(path.parent, [path.name, "evals", *SKILL_FOLDERS, *SUITE_FILES])
+        problem = (
+            f"in its folder {excess.errors[0].problem}, so only {path.name}, its suite and"
+            f" {', '.join(f'{folder}/' for folder in SKILL_FOLDERS)} were read"
+        )
+        warning = Finding(str(path), None, problem, "Move the skill to a folder of its own")
+        return replace(bundle, warnings=(*bundle.warnings, warning))
+
+
+def _from_cases(path: Path, data: bytes, entries: list[str]) -> Bundle:
+    """An evals.json with only the files that it names, and the SKILL.md that says whose they are."""
+    in_evals = path.absolute().parent.name == "evals"
+    root = Path(os.path.normpath(path.parent / "..")) if in_evals else path.parent
+    # Under its usual name, so that it is still the suite among these files once they are zipped.
+    main = "evals/evals.json" if in_evals else "evals.json"
+    nearby = [*entries, *(f"evals/{entry}" for entry in entries)]
+    bundle = _from_folder(root, ["SKILL.md", *nearby])
+    files = {name: data for name, data in bundle.files.items() if name.lower() not in SUITE_FILES}
+    return replace(bundle, files=files | {main: data}, labels={"": str(path), main: str(path)})

@@ -1,0 +1,118 @@
+"""The starting files that an evals.json case names, found without handing over skill or answers."""
+
+import bisect
+import posixpath
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from evals.formats import layout
+from evals.formats.findings import Findings, InputError, quoted
+from evals.formats.intake import tidy_path
+from evals.formats.json_document import parse_json
+from evals.formats.limits import MAX_SKILL_MD_BYTES
+from evals.formats.mentions import named_paths as paths_in_body
+from evals.formats.text import as_text, read_text
+
+# Where a suite keeps them, so that it reads the same with no skill beside it.
+STORE = "starting-files"
+
+
+def workspace_path(entry: str) -> str:
+    """Where the agent finds the file: the path as written, kept inside the workspace."""
+    return re.sub(r"^(\.\.(/|$)|/)+", "", posixpath.normpath(tidy_path(entry)))
+
+
+def named_paths(data: bytes) -> list[str]:
+    """Every path under a `files` key, if this is JSON. Its faults are reported when it is read."""
+    try:
+        document = parse_json(read_text(data, ""), "", Findings())
+    except InputError:
+        return []
+    values = (document.at(place) for place in document.lines if "files" in place[-2:])
+    paths = (workspace_path(value) for value in values if isinstance(value, str))
+    return [path for path in dict.fromkeys(paths) if path not in ("", ".")]
+
+
+@dataclass
+class Source:
+    """A folder in which to look for starting files."""
+
+    files: Mapping[str, bytes]
+    # The suite's own file, if it is among them.
+    main: str = ""
+
+    def find(self, path: str) -> dict[str, str]:
+        """The file `path`, or the files in that folder: workspace path to path here."""
+        beside = posixpath.dirname(self.main)
+        places = (
+            posixpath.join(beside, STORE, path),
+            posixpath.join(beside, path),
+            path,
+            f"evals/{path}",
+            posixpath.join(beside, path.removeprefix("evals/")),
+        )
+        for place in places:
+            if place in self.files:
+                return {path: place}
+            # "0" is the character after "/".
+            start, end = (bisect.bisect_left(self._paths, place + mark) for mark in "/0")
+            if start < end:
+                return {path + inner[len(place) :]: inner for inner in self._paths[start:end]}
+        return {}
+
+    @cached_property
+    def answer_keys(self) -> Collection[str]:
+        usual = {path for path in self.files if path.lower() in layout.SUITE_FILES}
+        return {self.main, *usual, *layout.stray_answer_keys(self.files)}
+
+    @cached_property
+    def skill_files(self) -> Collection[str]:
+        """SKILL.md, the specification's folders and what the body names; the rest are fixtures."""
+        main = layout.find(self.files, "SKILL.md")
+        if main is None:
+            return ()
+        body = as_text(self.files[main][:MAX_SKILL_MD_BYTES]) or ""
+        outside_evals = {path for path in self.files if not layout.is_usual_answer_key(path)}
+        in_folders = (path for path in self.files if layout.is_inside(path, layout.SKILL_FOLDERS))
+        return {main, *in_folders, *paths_in_body(body, "", outside_evals)}
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        return sorted(self.files)
+
+
+@dataclass
+class StartingFiles:
+    sources: list[Source]
+    stored: dict[str, bytes] = field(default_factory=dict)
+
+    def take(self, entry: str) -> tuple[dict[str, str], tuple[str, str] | None]:
+        """Store what `entry` names. Returns `Task.files` for it, and any problem with its fix."""
+        path = workspace_path(entry)
+        source = next((source for source in self.sources if source.find(path)), None)
+        if source is None:
+            is_skill = path.lower() == "skill.md" or path.startswith("references/")
+            return {}, (_hands_over_skill(entry) if is_skill else _missing(entry))
+        taken, complaint = {}, None
+        for name, place in source.find(path).items():
+            if place in source.skill_files:
+                complaint = _hands_over_skill(entry)
+            elif place in source.answer_keys:
+                problem = f"names {quoted(entry)}, which holds answers, so those are left out"
+                complaint = problem, "Name only the files that the task starts with"
+            else:
+                taken[name] = f"{STORE}/{name}"
+                self.stored[taken[name]] = source.files[place]
+        return taken, complaint
+
+
+def _hands_over_skill(entry: str) -> tuple[str, str]:
+    problem = f"names {quoted(entry)}, which would hand the baseline the skill, so it is left out"
+    return problem, "Remove it from `files`; keep input files under evals/files/"
+
+
+def _missing(entry: str) -> tuple[str, str]:
+    problem = f"names {quoted(entry)}, which was not found, so the task starts without it"
+    return problem, "Correct the path, or give the folder that holds both the suite and its files"

@@ -1,0 +1,100 @@
+"""skilleval.config.json and skill-bench.json."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, SecretStr
+
+from evals.formats.document import Document, keys_of
+from evals.formats.fields import Count, Entry, Number, Words
+from evals.formats.findings import Finding, Findings, refusal
+from evals.formats.json_document import parse_json
+from evals.formats.limits import MAX_DOCUMENT_BYTES
+from evals.formats.text import read_text
+from judges.values import Text
+
+
+@dataclass(frozen=True)
+class GateConfig:
+    fail_below: float | None = None
+    fail_if_hurt_pct: float | None = None
+    warnings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True)
+class BenchConfig:
+    provider: str | None = None
+    model: str | None = None
+    api_key: SecretStr | None = None
+    base_url: str | None = None
+    api_version: str | None = None
+    max_execution_time: int | None = None
+    allowed_commands: tuple[str, ...] = ()
+    warnings: tuple[Finding, ...] = ()
+
+
+class _GateFile(Entry):
+    fail_below: Number | None = Field(None, alias="failBelow")
+    fail_if_hurt_pct: Annotated[Number, Field(ge=0, le=100)] | None = Field(
+        None, alias="failIfHurtPct"
+    )
+
+
+class _Connection(Entry):
+    api_key: Text = ""
+    model: Text = ""
+    base_url: Text = ""
+    endpoint: Text = ""
+    api_version: Text = ""
+
+
+class _BenchFile(Entry):
+    provider: Text = ""
+    max_execution_time: Annotated[Count, Field(gt=0)] | None = None
+    allowed_commands: list[Words] = []
+    config: _Connection | None = None
+
+
+def read_gate_config(path: Path) -> GateConfig:
+    document = _parse(path)
+    keys = keys_of(_GateFile)
+    document.check_keys((), keys, "the file", vital=keys)
+    gates = document.read(_GateFile, (), "the file") or _GateFile.model_validate({})
+    return GateConfig(gates.fail_below, gates.fail_if_hurt_pct, document.findings.settle())
+
+
+def read_bench_config(path: Path) -> BenchConfig:
+    document = _parse(path)
+    outer, inner = keys_of(_BenchFile), keys_of(_Connection)
+    move_in = dict.fromkeys(inner, "Move it under `config`")
+    move_out = dict.fromkeys(outer, "Move it out of `config`")
+    document.check_keys((), outer, "the file", vital=outer, misplaced=move_in)
+    document.check_keys(("config",), inner, "`config`", vital=inner, misplaced=move_out)
+    bench = document.read(_BenchFile, (), "the file") or _BenchFile()
+    connection = bench.config or _Connection()
+    if connection.base_url and connection.endpoint not in ("", connection.base_url):
+        document.error(("config", "endpoint"), "`base_url` and `endpoint` differ", "Keep one")
+    api_key = connection.api_key.strip()
+    return BenchConfig(
+        provider=bench.provider.strip().lower() or None,
+        model=connection.model.strip() or None,
+        api_key=SecretStr(api_key) if api_key else None,
+        base_url=(connection.base_url or connection.endpoint).strip() or None,
+        api_version=connection.api_version.strip() or None,
+        max_execution_time=bench.max_execution_time,
+        allowed_commands=tuple(command.strip() for command in bench.allowed_commands),
+        warnings=document.findings.settle(),
+    )
+
+
+def _parse(path: Path) -> Document:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_DOCUMENT_BYTES + 1)
+    except FileNotFoundError:
+        data = b"{}"
+    except OSError as error:
+        problem = f"it cannot be read ({error.strerror})"
+        raise refusal(str(path), problem, "Check the path and its permissions") from error
+    return parse_json(read_text(data, str(path)), str(path), Findings())

@@ -1,0 +1,47 @@
+"""Reads a folder without leaving it."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from evals.formats.intake import Intake, is_ignored
+
+
+def read_folder(root: Path, intake: Intake, only: Iterable[str] = (".",)) -> dict[str, bytes]:
+    """The files under `root`, a resolved path; `only` narrows them to some files and folders."""
+    admitted = {}
+    for path in _walk(root, only, intake):
+        if name := intake.admit(path.relative_to(root).as_posix(), path.stat().st_size):
+            admitted[name] = path
+    return {name: admitted[name].read_bytes() for name in sorted(admitted)}
+
+
+def _walk(root: Path, only: Iterable[str], intake: Intake) -> Iterator[Path]:
+    data_folder = Path(os.environ.get("SKILLEVAL_HOME") or ".skilleval").expanduser().resolve()
+
+    def is_private(path: Path) -> bool:
+        in_data_folder = path.is_relative_to(data_folder) and not root.is_relative_to(data_folder)
+        return in_data_folder or is_ignored(path.relative_to(root).as_posix())
+
+    def may_follow(target: Path) -> bool:
+        # Links to folders are left alone: they can loop.
+        return target.is_relative_to(root) and not is_private(target) and target.is_file()
+
+    seen = {root / name for name in only if os.path.lexists(root / name)}
+    waiting = sorted(seen)
+    while waiting:
+        path = waiting.pop()
+        if is_private(path):
+            continue
+        target = Path(os.path.realpath(path))
+        if target != path and not may_follow(target):
+            intake.skip_link(path.relative_to(root).as_posix())
+        elif target.is_file():
+            yield path
+        elif target.is_dir():
+            with os.scandir(path) as entries:
+                for child in (Path(entry) for entry in entries):
+                    if child not in seen:
+                        seen.add(child)
+                        waiting.append(child)
+                    intake.check_entry_count(len(seen))

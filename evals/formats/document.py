@@ -1,0 +1,143 @@
+"""A parsed YAML or JSON file that remembers its lines, and its check against a model."""
+
+import difflib
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from evals.formats import limits
+from evals.formats.findings import Finding, Findings, InputError, quoted
+
+Place = tuple[str | int, ...]
+Model = TypeVar("Model", bound=BaseModel)
+
+# By pydantic's error type. None repeats the value, which may be a secret.
+_COMPLAINTS = {
+    "missing": ("is missing", "Add it"),
+    "string_type": ("is not text", "Write it as text, in quotes"),
+    "string_pattern_mismatch": ("is empty", "Fill it in, or remove it"),
+    "string_too_short": ("is empty", "Fill it in, or remove it"),
+    "too_short": ("is empty", "Fill it in, or remove it"),
+    "list_type": ("is not a list", "Write it as a list, such as [one, two]"),
+    "model_type": ("is not a set of keys and values", "Write it as `key: value` pairs"),
+    "int_parsing": ("is not a whole number", "Write digits only, such as 1200"),
+    "float_parsing": ("is not a number", "Write it with a decimal point and no unit, such as 0.5"),
+}
+
+
+class OverLimit(InputError):
+    """A document too deep or too large to read."""
+
+
+def check_size(file: str, line: int, *, depth: int, values: int, chars: int = 0) -> None:
+    if depth > limits.MAX_DEPTH:
+        problem = f"values are nested more than {limits.MAX_DEPTH} deep"
+        raise OverLimit(Finding(file, line, problem, "Flatten them"))
+    if values > limits.MAX_VALUES or chars > limits.MAX_DOCUMENT_BYTES:
+        problem = (
+            f"the file comes to more than {limits.MAX_VALUES:,} values or"
+            f" {limits.MAX_DOCUMENT_BYTES // limits.MB} MB, counting each use of an alias"
+        )
+        raise OverLimit(Finding(file, line, problem, "Shorten or split it"))
+
+
+def closest(key: str, known: Collection[str]) -> str | None:
+    """The known key that `key` is another spelling of, or a slip for."""
+    by_letters = {_letters(name): name for name in known}
+    matches = difflib.get_close_matches(_letters(key[:80]), by_letters, n=1, cutoff=0.8)
+    return by_letters[matches[0]] if matches else None
+
+
+def keys_of(model: type[BaseModel]) -> list[str]:
+    return [about.alias or name for name, about in model.model_fields.items()]
+
+
+@dataclass
+class Document:
+    file: str
+    findings: Findings
+    # Dicts, lists, strings and None. Numbers stay as written, so that 1.10 is not 1.1.
+    value: Any = None
+    lines: dict[Place, int] = field(default_factory=dict)
+    _ignored_keys: set[str] = field(default_factory=set)
+
+    def at(self, place: Place) -> Any:
+        value = self.value
+        for step in place:
+            if isinstance(value, dict):
+                value = value.get(step)
+            else:
+                value = value[step] if isinstance(value, list) and isinstance(step, int) else None
+        return value
+
+    def keys_at(self, place: Place) -> list[str]:
+        value = self.at(place)
+        return list(value) if isinstance(value, dict) else []
+
+    def line(self, place: Place) -> int | None:
+        while place and place not in self.lines:
+            place = place[:-1]
+        return self.lines.get(place)
+
+    def error(self, place: Place, problem: str, fix: str) -> None:
+        self.findings.error(Finding(self.file, self.line(place), problem, fix))
+
+    def warn(self, place: Place, problem: str, fix: str) -> None:
+        self.findings.warn(Finding(self.file, self.line(place), problem, fix))
+
+    def check_keys(
+        self,
+        place: Place,
+        known: Collection[str],
+        subject: str,
+        *,
+        vital: Collection[str] = (),
+        misplaced: Mapping[str, str] | None = None,
+    ) -> None:
+        """Warn once about each unknown key, or refuse it where ignoring it could lose a check.
+
+        That is a slip for a `vital` key, or one of the `misplaced` keys, which map to their fix.
+        """
+        misplaced = misplaced or {}
+        for key in self.keys_at(place):
+            if key in known or key == "$schema":
+                continue
+            meant = closest(key, [*known, *misplaced])
+            problem = f"{subject} has the unknown key {quoted(key)}"
+            fix = f"Did you mean `{meant}`?" if meant else f"The keys are {', '.join(known)}"
+            if meant in misplaced:
+                problem = f"{subject} has {quoted(key)} where it would have no effect"
+                self.error((*place, key), problem, misplaced[meant])
+            elif meant in vital:
+                self.error((*place, key), problem, fix)
+            elif key not in self._ignored_keys:
+                self._ignored_keys.add(key)
+                self.warn((*place, key), f"{problem}, which is ignored", fix)
+
+    def read(self, model: type[Model], place: Place, subject: str) -> Model | None:
+        """The value at `place` as a model, or None once its faults are recorded."""
+        try:
+            return model.model_validate(self.at(place))
+        except ValidationError as invalid:
+            faults = invalid.errors(include_url=False, include_input=False)
+        for fault in faults:
+            complaint, fix = _complaint(fault)
+            steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in fault["loc"])
+            path = "".join(steps).lstrip(".")
+            what = f"in {subject}, {quoted(path)}" if path else subject
+            self.error((*place, *fault["loc"]), f"{what} {complaint}", fix)
+        return None
+
+
+def _complaint(fault: ErrorDetails) -> tuple[str, str]:
+    advice = fault["msg"].removeprefix("Value error, ")
+    advice = re.sub(r"^(Input|String) should", "It should", advice)
+    return _COMPLAINTS.get(fault["type"], ("is not valid", advice))
+
+
+def _letters(key: str) -> str:
+    return re.sub(r"[\W_]", "", key).lower()

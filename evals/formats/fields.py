@@ -1,0 +1,44 @@
+"""Field types that the file formats share."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, model_validator
+
+from evals.formats.limits import MAX_NAME_CHARS
+from judges.values import storable
+
+
+def _storable(raw: Any) -> Any:
+    return storable(raw) if isinstance(raw, str) else raw
+
+
+def _not_boolean(raw: Any) -> Any:
+    if isinstance(raw, bool):
+        raise ValueError("It should be a number")
+    return raw
+
+
+def listed(raw: Any) -> Any:
+    """People write one value where a list of one is meant."""
+    return [raw] if isinstance(raw, str) else raw
+
+
+Words = Annotated[str, StringConstraints(pattern=r"\S"), BeforeValidator(_storable)]
+Name = Annotated[
+    str,
+    StringConstraints(pattern=r"\S", max_length=MAX_NAME_CHARS, strip_whitespace=True),
+    BeforeValidator(_storable),
+]
+Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
+Count = Annotated[int, Field(ge=0, le=10**9), BeforeValidator(_not_boolean)]
+
+
+class Entry(BaseModel, defer_build=True):
+    """Part of a file as people write it. `Document.check_keys` deals with unknown keys."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_absent(cls, raw: Any) -> Any:
+        if isinstance(raw, dict):
+            return {key: value for key, value in raw.items() if value is not None}
+        return raw

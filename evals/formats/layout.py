@@ -1,0 +1,90 @@
+"""Which of a bundle's files are the skill, which a suite, and which give the answers away."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
+
+SKILL_FOLDERS = ("references", "scripts", "assets")
+# In order of preference.
+SUITE_FILES = (
+    "tasks.yaml",
+    "tasks.yml",
+    "tasks.json",
+    "evals/evals.json",
+    "evals.json",
+    "evals/tasks.yaml",
+    "evals.yaml",
+)
+TASK_FILES = ("task.md", "criteria.json")
+
+# Keys that mark a file when all occur in it. It is not parsed: a broken suite has answers too.
+_SUITE_MARKS = (
+    ("tasks", "prompt|turns"),
+    ("prompt", "assertions|expectations|expected_output"),
+)
+_OTHER_ANSWER_MARKS = (
+    ("query", "should_trigger"),
+    ("dimensions|checklist", "max_score"),
+    ("taskId", "avgDiff"),
+)
+
+
+def files_under(files: Mapping[str, bytes], folder: str) -> dict[str, bytes]:
+    prefix = f"{folder}/" if folder else ""
+    return {path[len(prefix) :]: data for path, data in files.items() if path.startswith(prefix)}
+
+
+def find(files: Iterable[str], name: str) -> str | None:
+    """The path that is `name` in any letter case, an exact match first."""
+    matches = sorted(path for path in files if path.lower() == name.lower())
+    return name if name in matches else next(iter(matches), None)
+
+
+def is_inside(path: str, folders: Iterable[str]) -> bool:
+    return any(path.startswith(f"{folder}/") or not folder for folder in folders)
+
+
+def outermost_folders(files: Iterable[str], holding: str) -> list[str]:
+    """The folders that hold a file of this name and lie in no other such folder."""
+    places = (posixpath.split(path) for path in files)
+    folders = {folder for folder, name in places if name.lower() == holding.lower()}
+    if "" in folders:
+        return [""]
+    return sorted(
+        folder for folder in folders if folders.isdisjoint(map(str, PurePosixPath(folder).parents))
+    )
+
+
+def suite_file(files: Iterable[str]) -> str | None:
+    """The suite file under one of the usual names."""
+    return next((path for name in SUITE_FILES if (path := find(files, name))), None)
+
+
+def looks_like_suite(path: str, data: bytes) -> bool:
+    return _has_marks(path, data, _SUITE_MARKS)
+
+
+def is_usual_answer_key(path: str) -> bool:
+    return path.lower().startswith("evals/") or path.lower() in SUITE_FILES
+
+
+def stray_answer_keys(files: Mapping[str, bytes]) -> set[str]:
+    """Suites, trigger sets, task folders and our own reports, wherever they lie."""
+    marks = _SUITE_MARKS + _OTHER_ANSWER_MARKS
+    keys = {path for path, data in files.items() if _has_marks(path, data, marks)}
+    prompts = {path.lower() for path in files if posixpath.basename(path).lower() == "task.md"}
+    task_folders = [
+        folder
+        for folder in outermost_folders((path for path in files if "/" in path), "criteria.json")
+        if f"{folder.lower()}/task.md" in prompts
+    ]
+    return keys | {path for path in files if is_inside(path, task_folders)}
+
+
+def _has_marks(path: str, data: bytes, marks: Iterable[tuple[str, ...]]) -> bool:
+    if not re.search(r"\.(ya?ml|json)\b", posixpath.basename(path).lower()):
+        return False
+    return any(
+        all(re.search(rf"""(?:{keys})["']? ?:""".encode(), data) for keys in mark) for mark in marks
+    )

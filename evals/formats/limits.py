@@ -1,0 +1,23 @@
+"""How much input is accepted. docs/files.md states the same figures."""
+
+MB = 1024 * 1024
+
+# One file, whether it is uploaded, zipped or on disk; an uploaded zip is one file.
+MAX_UPLOAD_BYTES = 50 * MB
+MAX_UNPACKED_BYTES = 200 * MB
+MAX_FILES = 2_000
+# Entries looked at on the way to those files: folders, .git and other litter count too.
+MAX_ENTRIES = 50_000
+MAX_PATH_CHARS = 500
+
+MAX_SKILL_MD_BYTES = 1 * MB
+MAX_FRONTMATTER_CHARS = 65_536
+MAX_TASKS = 2_000
+MAX_NAME_CHARS = 200
+
+# One YAML or JSON file, measured with its aliases written out.
+MAX_DOCUMENT_BYTES = 20 * MB
+MAX_VALUES = 250_000
+MAX_DEPTH = 32
+
+MAX_FINDINGS = 100

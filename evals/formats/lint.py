@@ -1,0 +1,52 @@
+"""Faults that show only when a skill and a suite are seen together."""
+
+import re
+from collections.abc import Iterator
+
+from evals.formats.findings import Finding, Findings, quoted
+from evals.formats.limits import MB
+from evals.formats.skill import Skill
+from evals.formats.suite import Suite
+from evals.formats.text import as_text
+
+# Long enough that a shared turn of phrase is not taken for a quotation.
+_QUOTATION_WORDS = 12
+# Chinese and Japanese have no spaces; two characters are about a word.
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+")
+
+
+def lint_pair(skill: Skill, suite: Suite) -> tuple[Finding, ...]:
+    findings = Findings()
+    file = suite.label or suite.main_file
+    passages = set(map(hash, _passages(skill.body)))
+    contents = {skill.files[path] for path in ("SKILL.md", *skill.named_files())} - {b""}
+
+    def quotation(text: str) -> str | None:
+        return next((" ".join(run) for run in _passages(text) if hash(run) in passages), None)
+
+    starting = {path for task in suite.tasks for path in task.files.values()}
+    copies = {
+        path
+        for path in starting
+        if suite.files[path] in contents
+        or (path.lower().endswith(".md") and quotation(as_text(suite.files[path][:MB]) or ""))
+    }
+    for task in suite.tasks:
+        subject = f"task {quoted(task.id)}"
+        if words := quotation("\n".join([task.context, *(turn.content for turn in task.turns)])):
+            problem = f"{subject} quotes the skill ({quoted(words)}), so the baseline gets it too"
+            fix = "Ask for the outcome, and leave the method to the skill"
+            findings.warn(Finding(file, None, problem, fix))
+        for name in (name for name, path in task.files.items() if path in copies):
+            problem = f"{subject} starts with {quoted(name)}, which hands the baseline the skill"
+            findings.warn(Finding(file, None, problem, "Remove the file from the task"))
+    if all(task.skill_target not in (None, skill.name) for task in suite.tasks):
+        problem = f"every task has a `skillTarget` other than {quoted(skill.name)}"
+        findings.warn(Finding(file, None, problem, "Correct them, or pass --skill-target"))
+    return findings.settle()
+
+
+def _passages(text: str) -> Iterator[tuple[str, ...]]:
+    words = _WORD.findall(text.casefold())
+    for start in range(len(words) - _QUOTATION_WORDS + 1):
+        yield tuple(words[start : start + _QUOTATION_WORDS])

@@ -1,0 +1,75 @@
+"""The files that a skill's body names, and the links in it that lead nowhere."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+
+from evals.formats.intake import tidy_path
+from evals.formats.limits import MAX_PATH_CHARS
+
+_MENTIONS = (
+    re.compile(r"([\w./\\%@+$-]++)"),
+    # Chinese and Japanese put no space around a path.
+    re.compile(r"([\w./-]++)", re.ASCII),
+    # Only these can hold a path with spaces.
+    re.compile(r"`([^`\n]++)`"),
+    re.compile(r"\]\(<?([^()<>#\n]++)"),
+)
+_ADDRESS = re.compile(r"[A-Za-z][\w+.-]*:|[/#~]|.*[{}$*<]")
+_REFERENCE = re.compile(r"(\./)?references/[\w./-]+\.\w+")
+
+
+def named_paths(body: str, skill_name: str, paths: Collection[str]) -> list[str]:
+    """In order of mention. A bare file name counts where the body also names its folder."""
+    matches = (match for pattern in _MENTIONS for match in pattern.finditer(body))
+    found = sorted((match.start(), match[1]) for match in matches if _may_be_path(match[1]))
+    written = dict.fromkeys(text for _, text in found)
+    mentions = dict.fromkeys(_relative(text, skill_name) for text in written)
+    by_bare_name: dict[str, list[str]] = {}
+    for path in sorted(paths):
+        folder, name = posixpath.split(path)
+        if folder in mentions:
+            by_bare_name.setdefault(name, []).append(path)
+    named = ([text] if text in paths else by_bare_name.get(text, []) for text in mentions)
+    return list(dict.fromkeys(path for group in named for path in group))
+
+
+def broken_links(body: str, paths: Collection[str]) -> Iterator[tuple[int, str]]:
+    """Each target that is not among `paths`, with its line in the body, counted from 0."""
+    known = {".", *paths}
+    for path in paths:
+        while path := posixpath.dirname(path):
+            known.add(path)
+    for line, target in _links(body):
+        path = posixpath.normpath(tidy_path(unquote(re.split("[#?]", target)[0])))
+        if path not in known:
+            known.add(path)
+            yield line, path
+
+
+def _may_be_path(text: str) -> bool:
+    # A word with no dot or slash is prose, even where a file is called `test` or `LICENSE`.
+    return len(text) <= MAX_PATH_CHARS and ("." in text or "/" in text)
+
+
+def _relative(text: str, skill_name: str) -> str:
+    """Drop what stands for the skill's folder: `./`, `$SKILL_DIR/`, `.claude/skills/NAME/`."""
+    path = tidy_path(unquote(text).strip().rstrip(".").lstrip("@"))
+    path = re.sub(r"^(\$\w+)?/", "", path)
+    return f"/{path}".partition(f"/{skill_name}/")[2] or path
+
+
+def _links(body: str) -> Iterator[tuple[int, str]]:
+    for block in MarkdownIt().parse(body):
+        line = block.map[0] if block.map else 0
+        for token in block.children or ():
+            target = str(token.attrs.get("href") or token.attrs.get("src") or "")
+            if token.type in ("softbreak", "hardbreak"):
+                line += 1
+            elif token.type == "code_inline" and _REFERENCE.fullmatch(token.content):
+                yield line, token.content
+            elif re.search("[./]", target) and not _ADDRESS.match(unquote(target)):
+                yield line, target

@@ -1,0 +1,100 @@
+"""A bundle into a skill."""
+
+import posixpath
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from evals.formats import layout
+from evals.formats.bundle import Bundle
+from evals.formats.findings import Finding, Findings, InputError, quoted, refusal
+from evals.formats.frontmatter import parse_skill_file
+from evals.formats.limits import MAX_SKILL_MD_BYTES
+from evals.formats.mentions import broken_links, named_paths
+from evals.formats.text import as_text, digest_of, read_text
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    body: str
+    frontmatter: dict[str, Any]
+    # Everything that a model may be shown; never the answer key.
+    files: dict[str, bytes] = field(repr=False)
+    warnings: tuple[Finding, ...] = ()
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of((path, _canonical(self.files[path])) for path in sorted(self.files))
+
+    def named_files(self) -> dict[str, str]:
+        """The text files that the body names by path, in order of mention."""
+        paths = named_paths(self.body, self.name, self.files.keys() - {"SKILL.md"})
+        return {path: text for path in paths if (text := as_text(self.files[path])) is not None}
+
+
+def read_skill(bundle: Bundle) -> Skill:
+    folder, main = locate_skill(bundle)
+    file = folder.label(main)
+    findings = Findings(warnings=list(folder.warnings))
+    text = read_text(folder.files[main], file, MAX_SKILL_MD_BYTES)
+    if not text.strip():
+        raise refusal(file, "the file is empty", "Write the skill's instructions in it")
+    if main != "SKILL.md":
+        findings.warn(Finding(file, None, "hosts look for `SKILL.md`", "Rename the file"))
+    parsed = parse_skill_file(text, file, folder.name, findings)
+    if not parsed.body:
+        problem = "there is nothing below the frontmatter, so the model gets no instructions"
+        findings.warn(Finding(file, None, problem, "Write them below the closing `---`"))
+    files = {"SKILL.md": folder.files[main], **_other_files(folder, main, findings)}
+    for line, path in broken_links(parsed.body, files):
+        problem = f"{quoted(path)} is not among the skill's files, so the model cannot read it"
+        fix = "Add the file to the skill's folder, or correct the path"
+        findings.warn(Finding(file, parsed.body_line + line, problem, fix))
+    frontmatter = parsed.frontmatter.value
+    return Skill(
+        parsed.name, parsed.description, parsed.body, frontmatter, files, findings.settle()
+    )
+
+
+def locate_skill(bundle: Bundle) -> tuple[Bundle, str]:
+    """The skill's own folder, and its main file's name."""
+    folders = layout.outermost_folders(bundle.files, holding="SKILL.md")
+    if len(folders) > 1:
+        names = ", ".join(quoted(f"{folder}/SKILL.md") for folder in folders[:10])
+        problem = f"there are {len(folders)} skills here: {names}{', …' * (len(folders) > 10)}"
+        raise refusal(bundle.label(), problem, "Give one skill's folder")
+    folder = bundle.folder(folders[0]) if folders else bundle
+    if main := layout.find(folder.files, "SKILL.md") or lone_markdown_file(folder):
+        return folder, main
+    fix = "Give a skill's folder, its SKILL.md or a zip of the folder"
+    missing = Finding(bundle.label(), None, "there is no SKILL.md here", fix)
+    raise InputError(missing, warnings=bundle.warnings)
+
+
+def lone_markdown_file(bundle: Bundle) -> str | None:
+    """A skill saved under another name, such as `SKILL (1).md` or `review-v2.md`."""
+    if len(bundle.files) != 1:
+        return None
+    (path,) = bundle.files
+    is_markdown = posixpath.splitext(path)[1].lower() in (".md", ".markdown", ".txt", "")
+    return path if is_markdown and path.lower() not in ("task.md", "readme.md") else None
+
+
+def _other_files(folder: Bundle, main: str, findings: Findings) -> dict[str, bytes]:
+    files = {
+        path: folder.files[path]
+        for path in sorted(folder.files)
+        if path != main and not layout.is_usual_answer_key(path)
+    }
+    for path in sorted(layout.stray_answer_keys(files)):
+        del files[path]
+        problem = "this looks like part of a suite or a report, so it is left out of the skill"
+        findings.warn(Finding(folder.label(path), None, problem, "Keep such files under evals/"))
+    return files
+
+
+def _canonical(data: bytes) -> bytes:
+    text = as_text(data)
+    return data if text is None else text.encode()

@@ -1,0 +1,136 @@
+"""A bundle into a suite, whichever of the three formats it is in."""
+
+import json
+import posixpath
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from evals.formats import layout
+from evals.formats.bundle import Bundle
+from evals.formats.case_files import Source, StartingFiles
+from evals.formats.document import Document
+from evals.formats.evals_file import read_cases
+from evals.formats.findings import Finding, Findings, InputError, quoted, refusal
+from evals.formats.json_document import parse_json
+from evals.formats.limits import MAX_NAME_CHARS
+from evals.formats.skill import locate_skill
+from evals.formats.task_folders import has_task_folders, read_task_folders
+from evals.formats.tasks_file import read_tasks
+from evals.formats.text import digest_of, read_text
+from evals.formats.yaml_document import parse_yaml
+from judges.tasks import Task
+from judges.values import storable
+
+FEWEST_TASKS = 5
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    format: Literal["tasks", "evals", "criteria"]
+    tasks: tuple[Task, ...]
+    # The source and starting files; they read back to the same tasks with nothing beside them.
+    files: dict[str, bytes] = field(repr=False)
+    main_file: str
+    warnings: tuple[Finding, ...] = ()
+    # The file or folder as the user knows it, for messages.
+    label: str = field(default="", compare=False)
+
+    @cached_property
+    def digest(self) -> str:
+        # Without defaults, so that a new optional field does not make every suite a new version.
+        tasks = [task.model_dump(exclude_defaults=True) for task in self.tasks]
+        paths = sorted({path for task in self.tasks for path in task.files.values()})
+        starting = [(path, self.files[path]) for path in paths]
+        return digest_of([("", json.dumps(tasks, sort_keys=True).encode()), *starting])
+
+
+def read_suite(bundle: Bundle, skill: Bundle | None = None) -> Suite:
+    """`skill` is searched for starting files that `bundle` lacks."""
+    if any(layout.find(bundle.files, name) for name in layout.TASK_FILES):
+        return _from_folders(bundle, bundle.name)
+    if main := layout.suite_file(bundle.files):
+        return _from_file(bundle, main, skill)
+    if has_task_folders(bundle):
+        return _from_folders(bundle, bundle.name)
+    candidates = [
+        path for path, data in bundle.files.items() if layout.looks_like_suite(path, data)
+    ]
+    if len(bundle.files) == 1:
+        candidates = [path for path in bundle.files if not path.lower().endswith(".md")]
+    if len(candidates) == 1:
+        # A suite under `NAME/evals/` takes its files from `NAME/`.
+        folder = posixpath.dirname(candidates[0]).removesuffix("evals").removesuffix("/")
+        folder = folder if candidates[0].startswith(f"{folder}/") else ""
+        main = candidates[0][len(folder) :].removeprefix("/")
+        return _from_file(bundle.folder(folder), main, skill)
+    if candidates:
+        problem = f"there are several suites here: {', '.join(map(quoted, candidates[:10]))}"
+        raise refusal(bundle.label(), problem, "Give one of them")
+    fix = "Give a tasks.yaml, an evals.json, or folders with task.md and criteria.json"
+    missing = Finding(bundle.label(), None, "there is no suite here", fix)
+    raise InputError(missing, warnings=bundle.warnings)
+
+
+def own_suite(skill: Bundle) -> Suite | None:
+    folder, _ = locate_skill(skill)
+    if main := layout.suite_file(folder.files):
+        return _from_file(folder, main, None)
+    evals = folder.folder("evals")
+    return _from_folders(evals, folder.name) if has_task_folders(evals) else None
+
+
+def _from_file(bundle: Bundle, main: str, skill: Bundle | None) -> Suite:
+    findings = Findings(warnings=list(bundle.warnings))
+    label, data = bundle.label(main), bundle.files[main]
+    text = read_text(data, label)
+    stem, extension = posixpath.splitext(posixpath.basename(main))
+    is_yaml = extension.lower() in (".yaml", ".yml")
+    is_json = extension.lower() == ".json" or (not is_yaml and text.lstrip().startswith(("{", "[")))
+    document = (parse_json if is_json else parse_yaml)(text, label, findings)
+    kind = _format_of(document, is_json)
+    sources = [Source(bundle.files, main)]
+    if skill and kind == "evals":
+        sources.append(Source(locate_skill(skill)[0].files))
+    starting = StartingFiles(sources)
+    tasks = read_cases(document, starting) if kind == "evals" else read_tasks(document)
+    declared = document.at(("skill_name",))
+    names = (declared, None if stem.lower() in ("tasks", "evals") else stem, bundle.name)
+    main_file = f"{kind}.{'json' if is_json else 'yaml'}"
+    files = {main_file: data, **starting.stored}
+    warnings = _settle(findings, tasks, label)
+    return Suite(_name(*names, kind), kind, tuple(tasks), files, main_file, warnings, label)
+
+
+def _format_of(document: Document, is_json: bool) -> Literal["tasks", "evals"]:
+    keys = document.keys_at(())
+    first = document.value[0] if isinstance(document.value, list) and document.value else None
+    if isinstance(first, dict) and "should_trigger" in first:
+        fix = "Give a tasks.yaml or an evals.json"
+        raise refusal(document.file, "this is a trigger set, not a suite of tasks", fix)
+    if "tasks" in keys:
+        return "tasks"
+    return "evals" if "evals" in keys or is_json else "tasks"
+
+
+def _from_folders(bundle: Bundle, name: str) -> Suite:
+    findings = Findings(warnings=list(bundle.warnings))
+    tasks, files = read_task_folders(bundle, findings)
+    warnings = _settle(findings, tasks, bundle.label())
+    main_file = layout.find(files, f"{tasks[0].id}/task.md") or ""
+    name = _name(name, tasks[0].id, "criteria")
+    return Suite(name, "criteria", tuple(tasks), files, main_file, warnings, bundle.label())
+
+
+def _settle(findings: Findings, tasks: list[Task], label: str) -> tuple[Finding, ...]:
+    if len(tasks) < FEWEST_TASKS and not findings.errors:
+        count = "1 task is" if len(tasks) == 1 else f"{len(tasks)} tasks are"
+        problem = f"{count} too few to prove much about a skill"
+        findings.warn(Finding(label, None, problem, f"Write at least {FEWEST_TASKS}"))
+    return findings.settle()
+
+
+def _name(*candidates: object) -> str:
+    names = (" ".join(storable(name).split()) for name in candidates if isinstance(name, str))
+    return next(name for name in names if name)[:MAX_NAME_CHARS]

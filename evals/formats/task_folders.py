@@ -1,0 +1,88 @@
+"""Folders of task.md, criteria.json and starting files into tasks."""
+
+import posixpath
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from evals.formats import layout
+from evals.formats.bundle import Bundle
+from evals.formats.criteria_file import read_rubric
+from evals.formats.findings import Finding, Findings, InputError, refusal
+from evals.formats.json_document import parse_json
+from evals.formats.limits import MAX_NAME_CHARS
+from evals.formats.text import read_text
+from judges.tasks import Task, Turn
+
+# Other tools keep notes here on what the task is testing for.
+_NOT_STARTING_FILES = (*layout.TASK_FILES, "metadata.json", "capability.txt", "scenario.json")
+
+
+def has_task_folders(bundle: Bundle) -> bool:
+    return any(posixpath.basename(path).lower() in layout.TASK_FILES for path in bundle.files)
+
+
+def read_task_folders(bundle: Bundle, findings: Findings) -> tuple[list[Task], dict[str, bytes]]:
+    """The tasks, and their files in one folder for each, named by the task's id."""
+    folders = _by_folder(bundle, findings)
+    tasks: list[Task] = []
+    files: dict[str, bytes] = {}
+    for task_id, folder in zip(_ids(list(folders), bundle.name), folders.values(), strict=True):
+        try:
+            tasks.append(_task(task_id, folder, findings))
+        except InputError as unreadable:
+            for error in unreadable.errors:
+                findings.error(error)
+        files |= {f"{task_id}/{path}": data for path, data in folder.files.items()}
+    return tasks, files
+
+
+def _by_folder(bundle: Bundle, findings: Findings) -> dict[str, Bundle]:
+    contents: dict[str, dict[str, bytes]] = {
+        folder: {} for folder in layout.outermost_folders(bundle.files, holding="criteria.json")
+    }
+    for path, data in sorted(bundle.files.items()):
+        parents = ("", *map(str, PurePosixPath(path).parents))
+        folder = next((parent for parent in parents if parent in contents), None)
+        if folder is not None:
+            contents[folder][path[len(folder) :].removeprefix("/")] = data
+        elif posixpath.basename(path).lower() == "task.md":
+            problem = "there is no criteria.json beside this task"
+            findings.error(
+                Finding(bundle.label(path), None, problem, "Add one, or remove the task")
+            )
+    return {
+        folder: replace(
+            bundle, files=files, origin=bundle.label(folder) if folder else bundle.origin
+        )
+        for folder, files in contents.items()
+    }
+
+
+def _ids(folders: list[str], bundle_name: str) -> list[str]:
+    """Folder names, or where two are alike, as much of the paths as differs."""
+    names = [posixpath.basename(folder) or bundle_name or "task" for folder in folders]
+    if len(set(names)) == len(names):
+        return names
+    shared = posixpath.commonpath(folders)
+    return [folder[len(shared) :].removeprefix("/") for folder in folders]
+
+
+def _task(task_id: str, folder: Bundle, findings: Findings) -> Task:
+    prompt_file, criteria_file = (layout.find(folder.files, name) for name in layout.TASK_FILES)
+    label = folder.label(criteria_file or "")
+    if not prompt_file or not criteria_file:
+        raise refusal(label, "there is no task.md beside this file", "Add one, or give both files")
+    if len(task_id) > MAX_NAME_CHARS:
+        problem = f"the folder's name has more than {MAX_NAME_CHARS} characters"
+        raise refusal(label, problem, "Shorten it")
+    rubric = read_rubric(parse_json(read_text(folder.files[criteria_file], label), label, findings))
+    prompt = read_text(folder.files[prompt_file], folder.label(prompt_file)).strip()
+    if not prompt:
+        raise refusal(folder.label(prompt_file), "the file is empty", "Describe the task in it")
+    starting = (path for path in folder.files if path.lower() not in _NOT_STARTING_FILES)
+    return Task(
+        id=task_id,
+        turns=(Turn(role="user", content=prompt),),
+        rubric=rubric,
+        files={path: f"{task_id}/{path}" for path in starting},
+    )

@@ -1,0 +1,32 @@
+"""What tasks.yaml and evals.json share: a list of entries, each with an id of its own."""
+
+from collections.abc import Iterator
+
+from evals.formats.document import Document, Place
+from evals.formats.findings import quoted
+from evals.formats.limits import MAX_TASKS
+
+
+def entries(document: Document, key: str, noun: str) -> Iterator[tuple[Place, str]]:
+    """Each entry's place, and what to call it in a message. The list may also stand bare."""
+    place: Place = () if isinstance(document.value, list) else (key,)
+    items = document.at(place)
+    if not isinstance(items, list) or not items:
+        document.error(place, f"there is no list of {noun}s", f"List them under `{key}`")
+        return
+    if len(items) > MAX_TASKS:
+        problem = f"there are {len(items):,} {noun}s, over the limit of {MAX_TASKS:,}"
+        document.error(place, problem, "Split the suite")
+        return
+    if not place:
+        document.warn((), f"the {noun}s are a bare list", f"Put the list under the key `{key}`")
+    taken: set[str] = set()
+    for index in range(len(items)):
+        given = document.at((*place, index, "id"))
+        name = given.strip() if isinstance(given, str) else ""
+        if name in taken:
+            problem = f"the id {quoted(name)} is used twice"
+            document.error((*place, index, "id"), problem, f"Give each {noun} an id of its own")
+        if name:
+            taken.add(name)
+        yield (*place, index), f"{noun} {quoted(name) if name else f'number {index + 1}'}"

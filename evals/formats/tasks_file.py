@@ -1,0 +1,113 @@
+"""tasks.yaml into tasks."""
+
+import re
+
+from evals.formats.document import Document, Place, closest, keys_of
+from evals.formats.findings import quoted
+from evals.formats.task_list import entries
+from evals.formats.tasks_schema import AssertionsEntry, TaskEntry, TurnEntry
+from judges import patterns
+from judges.tasks import Assertions, Task, Turn
+
+ASSERTION_KEYS = keys_of(AssertionsEntry)
+_TASK_KEYS = keys_of(TaskEntry)
+# Ours, and what other tools call them.
+_CHECK_KEYS = (
+    *ASSERTION_KEYS,
+    *("assert", "checks", "contains", "not_contains", "regex", "expect", "expectations"),
+)
+_MISPLACED_IN_TASK = dict.fromkeys(
+    _CHECK_KEYS, f"Put checks under the task's `assertions`, as {', '.join(ASSERTION_KEYS)}"
+)
+_MISPLACED_ELSEWHERE = _MISPLACED_IN_TASK | {
+    key: "Put it on each task that needs it" for key in ("assertions", "context", "skillTarget")
+}
+
+
+def read_tasks(document: Document) -> list[Task]:
+    # Top-level keys that start with `x-` are a home for YAML anchors.
+    known = ["tasks", *(key for key in document.keys_at(()) if key.startswith("x-"))][:20]
+    document.check_keys((), known, "the file", misplaced=_MISPLACED_ELSEWHERE)
+    tasks = (_task(document, *entry) for entry in entries(document, "tasks", "task"))
+    return [task for task in tasks if task]
+
+
+def _task(document: Document, place: Place, subject: str) -> Task | None:
+    document.check_keys(place, _TASK_KEYS, subject, vital=_TASK_KEYS, misplaced=_MISPLACED_IN_TASK)
+    _check_assertions(document, (*place, "assertions"), subject)
+    entry = document.read(TaskEntry, place, subject)
+    if entry is None:
+        return None
+    assertions = Assertions(**entry.assertions.model_dump()) if entry.assertions else Assertions()
+    _check_can_pass(document, (*place, "assertions"), subject, assertions)
+    return Task(
+        id=entry.id,
+        turns=_turns(document, place, subject, entry),
+        context=entry.context,
+        skill_target=entry.skill_target,
+        assertions=assertions,
+    )
+
+
+def _turns(document: Document, place: Place, subject: str, entry: TaskEntry) -> tuple[Turn, ...]:
+    if entry.prompt and entry.turns:
+        fix = "Make the prompt the last of the turns"
+        document.error(place, f"{subject} has both `prompt` and `turns`", fix)
+    if entry.prompt:
+        return (Turn(role="user", content=entry.prompt),)
+    if not entry.turns:
+        document.error(place, f"{subject} has no `prompt`", "Add a `prompt`, or `turns`")
+        return ()
+    for index in range(len(entry.turns)):
+        document.check_keys(
+            (*place, "turns", index),
+            keys_of(TurnEntry),
+            f"a turn of {subject}",
+            misplaced=_MISPLACED_ELSEWHERE,
+        )
+    if entry.turns[-1].role != "user":
+        problem = f"{subject} ends with the assistant's turn, so there is nothing to answer"
+        last = (*place, "turns", len(entry.turns) - 1)
+        document.error(last, problem, "End it with a `user` turn")
+    return tuple(Turn(role=turn.role, content=turn.content) for turn in entry.turns)
+
+
+def _check_assertions(document: Document, place: Place, subject: str) -> None:
+    for key in document.keys_at(place):
+        if key not in ASSERTION_KEYS:
+            meant = closest(key, ASSERTION_KEYS)
+            fix = f"Did you mean `{meant}`?" if meant else f"Use {', '.join(ASSERTION_KEYS)}"
+            document.error((*place, key), f"{subject} has the unknown assertion {quoted(key)}", fix)
+        elif document.at((*place, key)) is None:
+            fix = "Give it a value (in quotes if it starts with `#`), or remove it"
+            document.error((*place, key), f"in {subject}, `{key}` is empty", fix)
+    written = document.at((*place, "regex_match"))
+    for index, pattern in enumerate(written if isinstance(written, list) else [written]):
+        if isinstance(pattern, str):
+            _check_pattern(document, (*place, "regex_match", index), subject, pattern)
+
+
+def _check_pattern(document: Document, place: Place, subject: str, pattern: str) -> None:
+    what = f"in {subject}, the pattern {quoted(pattern)}"
+    try:
+        patterns.compiled(pattern)
+    except patterns.PatternError as error:
+        fix = "Correct it; a backslash before a symbol matches the symbol itself"
+        document.error(place, f"{what} does not compile: {error}", fix)
+    if "\b" in pattern:
+        problem = f"{what} holds a backspace, which is what `\\b` means in double quotes"
+        document.error(place, problem, "Use single quotes")
+    if re.fullmatch(r"/.+/[gimsu]*", pattern):
+        fix = "If they are delimiters, drop them, and write the flag i as a leading (?i)"
+        document.warn(place, f"{what} matches its slashes literally", fix)
+
+
+def _check_can_pass(document: Document, place: Place, subject: str, checks: Assertions) -> None:
+    if checks.max_length is not None and (checks.min_length or 0) > checks.max_length:
+        problem = f"in {subject}, `min_length` is above `max_length`, so no answer can pass"
+        document.error(place, problem, "Swap or correct them")
+    forbidden = {phrase.casefold() for phrase in checks.must_not_contain}
+    for phrase in checks.must_contain:
+        if phrase.casefold() in forbidden:
+            problem = f"{subject} both requires and forbids {quoted(phrase)}, so no answer can pass"
+            document.error(place, problem, "Remove one of them; letter case is ignored")

@@ -1,0 +1,36 @@
+"""Bytes into text, and files into a digest."""
+
+import hashlib
+from collections.abc import Iterable
+
+from evals.formats.findings import refusal
+from evals.formats.limits import MAX_DOCUMENT_BYTES, MB
+
+
+def as_text(data: bytes) -> str | None:
+    """The text without a BOM and with Unix line ends, or None for a binary file."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return None
+    return None if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(data: bytes, file: str, limit: int = MAX_DOCUMENT_BYTES) -> str:
+    if len(data) > limit:
+        problem = f"the file has {len(data):,} bytes, over the limit of {limit // MB} MB"
+        raise refusal(file, problem, "Shorten it, or split it into several files")
+    text = as_text(data)
+    if text is None:
+        readable = data.decode(errors="replace").replace("\0", "\ufffd").partition("\ufffd")[0]
+        line = readable.count("\n") + 1
+        raise refusal(file, "the file is not UTF-8 text", "Save it with the UTF-8 encoding", line)
+    return text
+
+
+def digest_of(parts: Iterable[tuple[str, bytes]]) -> str:
+    digest = hashlib.sha256()
+    for name, data in parts:
+        digest.update(f"{name}\0{len(data)}\0".encode())
+        digest.update(data)
+    return digest.hexdigest()
