@@ -6,6 +6,9 @@ from pydantic import JsonValue
 
 from judges.values import Text, Value
 
+# A broken reply was paid for, but the provider says that it is no answer.
+Stop = Literal["finished", "cut-off", "refused", "broken"]
+
 
 class Message(Value):
     role: Literal["user", "assistant"]
@@ -31,6 +34,5 @@ class Usage(Value):
 
 class Reply(Value):
     text: Text  # without reasoning
-    # A broken reply was paid for, but the provider says that it is no answer.
-    stop: Literal["finished", "cut-off", "refused", "broken"]
+    stop: Stop
     usage: Usage | None  # None where the provider reported none, so that the cost is unknown

@@ -1,0 +1,101 @@
+"""Gemini's generateContent API."""
+
+import math
+
+import httpx2
+from google import genai
+from google.genai import errors, types
+
+from evals.providers.failures import TimedOut, Unreachable
+from evals.providers.messages import Reply, Request, Stop, Usage
+from evals.providers.provider import Connection
+from evals.providers.rejection import Rejection
+from evals.providers.schemas import portable
+
+# As wide as the other two SDKs' pools; this one's default would queue calls beyond 100.
+_POOL = httpx2.Limits(max_connections=1000, max_keepalive_connections=100)
+_ROLES = {"user": "user", "assistant": "model"}
+_STOPS: dict[types.FinishReason | None, Stop] = {
+    types.FinishReason.STOP: "finished",
+    types.FinishReason.MAX_TOKENS: "cut-off",
+    types.FinishReason.CONTINUATION: "cut-off",
+    types.FinishReason.BLOCKLIST: "refused",
+    types.FinishReason.PROHIBITED_CONTENT: "refused",
+    types.FinishReason.RECITATION: "refused",
+    types.FinishReason.SAFETY: "refused",
+    types.FinishReason.SPII: "refused",
+}
+
+
+class GeminiContent:
+    def __init__(self, name: str, connection: Connection) -> None:
+        self._name = name
+        self._client = genai.Client(
+            vertexai=False,
+            api_key=connection.key,
+            http_options=types.HttpOptions(
+                base_url=connection.address,
+                timeout=math.ceil(connection.timeout_seconds * 1000),
+                retry_options=types.HttpRetryOptions(attempts=1),
+                httpx_client=httpx2.Client(limits=_POOL, follow_redirects=True),
+            ),
+        )
+
+    def send(self, request: Request) -> Reply:
+        contents: list[types.ContentUnion] = [
+            types.Content(role=_ROLES[turn.role], parts=[types.Part(text=turn.text)])
+            for turn in request.messages
+        ]
+        try:
+            response = self._client.models.generate_content(
+                model=self._name, contents=contents, config=_config(request)
+            )
+        except errors.APIError as error:
+            assert isinstance(error.response, httpx2.Response)
+            raise Rejection(error.code, error.response.text, error.response.headers) from error
+        except httpx2.TimeoutException as error:
+            raise TimedOut from error
+        except httpx2.HTTPError as error:
+            raise Unreachable(error) from error
+        return _reply(response)
+
+
+def _config(request: Request) -> types.GenerateContentConfig:
+    config = types.GenerateContentConfig(
+        system_instruction=request.system or None,
+        max_output_tokens=request.max_tokens,
+        # Left on, either would let the SDK make further billable requests by itself.
+        automatic_continuation=False,
+        automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+    )
+    if request.reply_schema is not None:
+        config.response_mime_type = "application/json"
+        config.response_json_schema = portable(request.reply_schema)
+    return config
+
+
+def _reply(response: types.GenerateContentResponse) -> Reply:
+    usage = _usage(response.usage_metadata)
+    if response.prompt_feedback and response.prompt_feedback.block_reason:
+        return Reply(text="", stop="refused", usage=usage)
+    if not response.candidates:
+        if usage is None:
+            raise ValueError("it has no candidates")
+        return Reply(text="", stop="broken", usage=usage)
+    candidate = response.candidates[0]
+    parts = candidate.content.parts if candidate.content else None
+    return Reply(
+        text="".join(part.text or "" for part in parts or () if not part.thought),
+        stop=_STOPS.get(candidate.finish_reason, "broken"),
+        usage=usage,
+    )
+
+
+def _usage(usage: types.GenerateContentResponseUsageMetadata | None) -> Usage | None:
+    if usage is None or usage.prompt_token_count is None:
+        return None
+    return Usage(
+        input_tokens=usage.prompt_token_count,
+        output_tokens=(usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0),
+        cache_read_tokens=usage.cached_content_token_count or 0,
+    )

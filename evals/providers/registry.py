@@ -1,0 +1,127 @@
+"""The table of providers, and the one way to call a model."""
+
+import pkgutil
+import re
+import threading
+from collections import defaultdict
+from functools import lru_cache
+from importlib.util import find_spec
+
+from evals.providers.errors import FatalError
+from evals.providers.failures import explained
+from evals.providers.messages import Reply, Request
+from evals.providers.provider import Adapter, Connection, Provider
+
+DEMO_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+
+PROVIDERS: dict[str, Provider] = {
+    provider.name: provider
+    for provider in (
+        Provider(
+            name="anthropic",
+            adapter="evals.providers.anthropic_messages:AnthropicMessages",
+            key_variables=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+            address_variable="ANTHROPIC_BASE_URL",
+            default_address="https://api.anthropic.com",
+            bare_names=r"claude-",
+            price_id="anthropic",
+        ),
+        Provider(
+            name="openai",
+            adapter="evals.providers.openai_chat:OpenAIChat",
+            key_variables=("OPENAI_API_KEY",),
+            address_variable="OPENAI_BASE_URL",
+            default_address="https://api.openai.com/v1",
+            bare_names=r"gpt-|chatgpt-|o\d+(-|$)",
+            price_id="openai",
+        ),
+        Provider(
+            name="gemini",
+            adapter="evals.providers.gemini_content:GeminiContent",
+            key_variables=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+            address_variable="GOOGLE_GEMINI_BASE_URL",
+            default_address="https://generativelanguage.googleapis.com/",
+            bare_names=r"gemini-",
+            price_id="google",
+        ),
+        Provider(
+            name="local",
+            adapter="evals.providers.local.model:LocalModel",
+            free=True,
+            default_max_tokens=256,
+            extra="local",
+            extra_modules=(
+                "ctranslate2",
+                "filelock",
+                "huggingface_hub",
+                "ml_dtypes",
+                "safetensors",
+                "tokenizers",
+            ),
+        ),
+    )
+}
+
+# One lock for each provider, so that a local model's download holds up no hosted call.
+_building: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+
+def qualified(model: str) -> str:
+    """`provider:model`, from that or from a bare name whose provider is plain to see."""
+    model = model.strip()
+    prefix, colon, name = model.partition(":")
+    if prefix in PROVIDERS and name and name.isprintable():
+        return model
+    if not colon and model.isprintable():
+        for provider in PROVIDERS.values():
+            if provider.bare_names and re.match(provider.bare_names, model):
+                return f"{provider.name}:{model}"
+    raise FatalError(
+        f"Cannot tell which model {model!r} is. Write it as provider:model, such as "
+        f"anthropic:claude-sonnet-4-6. The providers are {', '.join(PROVIDERS)}."
+    )
+
+
+def provider_of(model: str) -> Provider:
+    return PROVIDERS[qualified(model).partition(":")[0]]
+
+
+def name_of(model: str) -> str:
+    """The model as its provider knows it."""
+    return qualified(model).partition(":")[2]
+
+
+def check_ready(model: str) -> None:
+    """Raise FatalError for what is missing, as far as that shows without an SDK or a network."""
+    provider = provider_of(model)
+    provider.connection()
+    if not all(find_spec(module) for module in provider.extra_modules):
+        raise FatalError(
+            f"{model} needs the optional extra '{provider.extra}'. Install skilleval with it, "
+            f"as in: pip install '.[{provider.extra}]'"
+        )
+
+
+def prepare(model: str) -> None:
+    """Do the slow part of a first call now: import the SDK, or download and load the weights."""
+    _adapter(model)
+
+
+def send(request: Request) -> Reply:
+    """Make exactly one attempt. Raises ProviderError or one of its kinds."""
+    adapter = _adapter(request.model)
+    with explained(provider_of(request.model), request.model):
+        return adapter.send(request)
+
+
+def _adapter(model: str) -> Adapter:
+    provider = provider_of(model)
+    with _building[provider.name]:
+        return _build(qualified(model), provider.connection())
+
+
+@lru_cache(maxsize=32)
+def _build(model: str, connection: Connection) -> Adapter:
+    check_ready(model)
+    adapter: Adapter = pkgutil.resolve_name(provider_of(model).adapter)(name_of(model), connection)
+    return adapter

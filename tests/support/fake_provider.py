@@ -1,0 +1,132 @@
+"""A loopback server that the real SDKs take for Anthropic, OpenAI and Gemini."""
+
+import json
+import os
+import sys
+import threading
+from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Self
+from uuid import uuid4
+
+import pytest
+
+from evals.providers.registry import PROVIDERS
+from tests.support.protocols import Fail, Raw, Say, Seen, protocol_at
+
+__all__ = [
+    "PROVIDER_VARIABLES",
+    "Fail",
+    "FakeProvider",
+    "Raw",
+    "Say",
+    "Seen",
+    "clear_provider_variables",
+]
+
+PROVIDER_VARIABLES = tuple(
+    variable
+    for provider in PROVIDERS.values()
+    for variable in (*provider.key_variables, provider.address_variable)
+    if variable
+)
+# The SDKs read more than keys and addresses: profiles, organisations, extra headers.
+_SDK_PREFIXES = ("ANTHROPIC_", "OPENAI_", "GEMINI_", "GOOGLE_")
+
+
+def clear_provider_variables(monkeypatch: pytest.MonkeyPatch) -> None:
+    """Keep a developer's real keys out of a test."""
+    for variable in list(os.environ):
+        if variable in PROVIDER_VARIABLES or variable.startswith(_SDK_PREFIXES):
+            monkeypatch.delenv(variable)
+
+
+class FakeProvider:
+    """Set `respond` and `delay`, put `env` in the environment, then read `requests`."""
+
+    def __init__(self) -> None:
+        self.respond: Callable[[Seen], str | Say | Fail | Raw] = lambda seen: "ok"
+        self.delay = 0.0
+        self.requests: list[Seen] = []
+        self.peak_in_flight = 0
+        self._in_flight = 0
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._server = _Server(self)
+        # Ports are reused; a path of its own keeps an earlier test's client from being reused too.
+        self.address = f"http://127.0.0.1:{self._server.server_port}/{uuid4().hex}"
+        self.env = {
+            "ANTHROPIC_API_KEY": "dummy-anthropic-key",
+            "ANTHROPIC_BASE_URL": self.address,
+            "OPENAI_API_KEY": "dummy-openai-key",
+            "OPENAI_BASE_URL": f"{self.address}/v1",
+            "GEMINI_API_KEY": "dummy-gemini-key",
+            "GOOGLE_GEMINI_BASE_URL": self.address,
+        }
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._closed.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def answer(self, path: str, body: dict[str, Any], headers: dict[str, str]) -> Raw:
+        protocol = protocol_at(path)
+        seen = protocol.read(path, body, headers)
+        with self._lock:
+            self.requests.append(seen)
+            self._in_flight += 1
+            self.peak_in_flight = max(self.peak_in_flight, self._in_flight)
+        try:
+            self._closed.wait(self.delay)
+            response = self.respond(seen)
+        finally:
+            with self._lock:
+                self._in_flight -= 1
+        if isinstance(response, Raw):
+            return response
+        if isinstance(response, Fail):
+            return protocol.fail(response, seen)
+        return protocol.say(Say(response) if isinstance(response, str) else response, seen)
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 1024
+
+    def __init__(self, fake: FakeProvider) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.fake = fake
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        # Tests kill clients and let them time out on purpose.
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: _Server
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self) -> None:
+        length = int(self.headers["Content-Length"])
+        received = self.rfile.read(length)
+        if len(received) < length:
+            raise ConnectionResetError
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        raw = self.server.fake.answer(self.path.partition("?")[0], json.loads(received), headers)
+        body = json.dumps(raw.body) if isinstance(raw.body, dict) else raw.body
+        payload = body.encode() if isinstance(body, str) else body
+        self.send_response(raw.status)
+        self.send_header("Content-Type", raw.content_type)
+        self.send_header("Content-Length", str(len(payload)))
+        for name, value in (raw.headers or {}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(payload)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass

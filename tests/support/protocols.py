@@ -1,0 +1,220 @@
+"""The three providers' wire formats: how each reads a request, and words a reply or an error."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A request as the server received it. Header names are in lower case."""
+
+    provider: str
+    model: str
+    system: str
+    messages: list[tuple[str, str]]
+    schema: Json | None
+    body: Json
+    headers: dict[str, str]
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.system, *(text for _, text in self.messages)])
+
+    @property
+    def is_judge(self) -> bool:
+        return self.schema is not None
+
+
+@dataclass(frozen=True)
+class Say:
+    """A reply. Counts are totals: input includes cached tokens, and output includes thinking."""
+
+    text: str
+    stop: Literal["finished", "cut-off", "refused"] = "finished"
+    thinking: str | None = None
+    input_tokens: int = 100
+    output_tokens: int = 20
+    cached_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Fail:
+    """An error. With a `kind`, the status is the one that provider really uses for it."""
+
+    status: int
+    kind: Literal["quota", "bad-key", "unknown-model", "too-long"] | None = None
+    retry_after: float | str | None = None
+
+
+@dataclass(frozen=True)
+class Raw:
+    """Exactly this body; a dict is sent as JSON."""
+
+    body: str | bytes | Json
+    status: int = 200
+    content_type: str = "application/json"
+    headers: dict[str, str] | None = None
+
+
+def _text(content: str | list[Json]) -> str:
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+
+
+def _retry_header(fail: Fail) -> dict[str, str]:
+    return {} if fail.retry_after is None else {"Retry-After": str(fail.retry_after)}
+
+
+class Anthropic:
+    def read(self, path: str, body: Json, headers: dict[str, str]) -> Seen:
+        turns = [(turn["role"], _text(turn["content"])) for turn in body["messages"]]
+        schema = body.get("output_config", {}).get("format", {}).get("schema")
+        system = _text(body.get("system", ""))
+        return Seen("anthropic", body["model"], system, turns, schema, body, headers)
+
+    def say(self, say: Say, seen: Seen) -> Raw:
+        stops = {"finished": "end_turn", "cut-off": "max_tokens", "refused": "refusal"}
+        thinking = {"type": "thinking", "thinking": say.thinking, "signature": "c2ln"}
+        text = {"type": "text", "text": say.text}
+        return Raw(
+            {
+                "id": "msg_1",
+                "type": "message",
+                "role": "assistant",
+                "model": seen.model,
+                "content": [thinking] * bool(say.thinking) + [text] * bool(say.text),
+                "stop_reason": stops[say.stop],
+                "usage": {
+                    "input_tokens": say.input_tokens - say.cached_tokens,
+                    "cache_read_input_tokens": say.cached_tokens,
+                    "output_tokens": say.output_tokens,
+                },
+            }
+        )
+
+    def fail(self, fail: Fail, seen: Seen) -> Raw:
+        plain_types = {400: "invalid_request_error", 429: "rate_limit_error"}
+        status, error_type, message = {
+            None: (fail.status, plain_types.get(fail.status, "api_error"), "Planted failure"),
+            "quota": (429, "rate_limit_error", "You have reached your monthly threshold"),
+            "bad-key": (401, "authentication_error", "invalid API key"),
+            "unknown-model": (404, "not_found_error", f"model: {seen.model}"),
+            "too-long": (400, "invalid_request_error", "prompt is too long: 300000 tokens"),
+        }[fail.kind]
+        error: Json = {"type": error_type, "message": message}
+        if fail.kind == "quota":
+            error["details"] = {"error_code": "enforced_spend_limit_reached"}
+        return Raw({"type": "error", "error": error}, status, headers=_retry_header(fail))
+
+
+class OpenAI:
+    def read(self, path: str, body: Json, headers: dict[str, str]) -> Seen:
+        turns = [(turn["role"], _text(turn["content"])) for turn in body["messages"]]
+        system = turns.pop(0)[1] if turns[0][0] == "system" else ""
+        schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
+        return Seen("openai", body["model"], system, turns, schema, body, headers)
+
+    def say(self, say: Say, seen: Seen) -> Raw:
+        refused = say.stop == "refused"
+        message = {"role": "assistant", "content": None, "refusal": None}
+        message["refusal" if refused else "content"] = say.text or None
+        if say.thinking:
+            message["reasoning"] = say.thinking
+        stops = {
+            "finished": "stop",
+            "cut-off": "length",
+            "refused": "stop" if say.text else "content_filter",
+        }
+        return Raw(
+            {
+                "id": "chatcmpl-1",
+                "object": "chat.completion",
+                "created": 0,
+                "model": seen.model,
+                "choices": [{"index": 0, "message": message, "finish_reason": stops[say.stop]}],
+                "usage": {
+                    "prompt_tokens": say.input_tokens,
+                    "prompt_tokens_details": {"cached_tokens": say.cached_tokens},
+                    "completion_tokens": say.output_tokens,
+                    "total_tokens": say.input_tokens + say.output_tokens,
+                },
+            }
+        )
+
+    def fail(self, fail: Fail, seen: Seen) -> Raw:
+        key = seen.headers["authorization"].removeprefix("Bearer ")
+        plain_code = "rate_limit_exceeded" if fail.status == 429 else None
+        status, code, message = {
+            None: (fail.status, plain_code, "Planted failure"),
+            "quota": (429, "insufficient_quota", "You exceeded your current quota."),
+            "bad-key": (401, "invalid_api_key", f"Incorrect API key provided: {key}."),
+            "unknown-model": (404, "model_not_found", f"The model `{seen.model}` does not exist."),
+            "too-long": (400, "context_length_exceeded", "Your input exceeds the context window."),
+        }[fail.kind]
+        error_type = "server_error" if status >= 500 else "invalid_request_error"
+        error = {"message": message, "type": error_type, "param": None, "code": code}
+        return Raw({"error": error}, status, headers=_retry_header(fail))
+
+
+class Gemini:
+    def read(self, path: str, body: Json, headers: dict[str, str]) -> Seen:
+        model = path.rpartition("/models/")[2].removesuffix(":generateContent")
+        roles = {"user": "user", "model": "assistant"}
+        turns = [(roles[turn["role"]], _text(turn["parts"])) for turn in body["contents"]]
+        system = _text(body.get("systemInstruction", {}).get("parts", ""))
+        schema = body.get("generationConfig", {}).get("responseJsonSchema")
+        return Seen("gemini", model, system, turns, schema, body, headers)
+
+    def say(self, say: Say, seen: Seen) -> Raw:
+        stops = {"finished": "STOP", "cut-off": "MAX_TOKENS", "refused": "SAFETY"}
+        thinking = {"text": say.thinking, "thought": True}
+        parts = [thinking] * bool(say.thinking) + [{"text": say.text}] * bool(say.text)
+        content = {"role": "model", "parts": parts} if parts else {"role": "model"}
+        thought_tokens = say.output_tokens // 2 if say.thinking else 0
+        return Raw(
+            {
+                "candidates": [{"content": content, "finishReason": stops[say.stop]}],
+                "modelVersion": seen.model,
+                "usageMetadata": {
+                    "promptTokenCount": say.input_tokens,
+                    "cachedContentTokenCount": say.cached_tokens,
+                    "candidatesTokenCount": say.output_tokens - thought_tokens,
+                    "thoughtsTokenCount": thought_tokens,
+                },
+            }
+        )
+
+    def fail(self, fail: Fail, seen: Seen) -> Raw:
+        status, message = {
+            None: (fail.status, "Planted failure"),
+            "quota": (429, "You exceeded your current quota."),
+            "bad-key": (400, "API key not valid. Please pass a valid API key."),
+            "unknown-model": (404, f"models/{seen.model} is not found for API version v1beta."),
+            "too-long": (400, "The input token count exceeds the maximum number of tokens."),
+        }[fail.kind]
+        details: dict[str, Json] = {}
+        if status == 429:
+            period = "PerDay" if fail.kind == "quota" else "PerMinute"
+            details["QuotaFailure"] = {"violations": [{"quotaId": f"GenerateRequests{period}"}]}
+        if fail.kind == "bad-key":
+            details["ErrorInfo"] = {"reason": "API_KEY_INVALID"}
+        if fail.retry_after is not None:
+            details["RetryInfo"] = {"retryDelay": f"{fail.retry_after}s"}
+        names = {400: "INVALID_ARGUMENT", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED"}
+        error = {
+            "code": status,
+            "message": message,
+            "status": names.get(status, "UNAVAILABLE"),
+            "details": [
+                {"@type": f"type.googleapis.com/google.rpc.{name}", **detail}
+                for name, detail in details.items()
+            ],
+        }
+        return Raw({"error": error}, status)
+
+
+def protocol_at(path: str) -> Anthropic | OpenAI | Gemini:
+    if path.endswith(":generateContent"):
+        return Gemini()
+    return OpenAI() if path.endswith("/chat/completions") else Anthropic()
