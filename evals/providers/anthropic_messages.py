@@ -1,7 +1,7 @@
 """Anthropic's Messages API."""
 
 import anthropic
-from anthropic.types import Message, OutputConfigParam, TextBlockParam
+from anthropic.types import Message, MessageParam, OutputConfigParam, TextBlockParam
 
 from evals.providers.failures import TimedOut, Unreachable
 from evals.providers.messages import Reply, Request, Stop, Usage
@@ -34,7 +34,7 @@ class AnthropicMessages:
                 model=self._name,
                 max_tokens=request.max_tokens,
                 system=_cached_system(request) or anthropic.omit,
-                messages=[{"role": turn.role, "content": turn.text} for turn in request.messages],
+                messages=_turns(request),
                 output_config=_output_config(request) or anthropic.omit,
             )
         except anthropic.APIStatusError as error:
@@ -50,6 +50,15 @@ class AnthropicMessages:
             stop=_STOPS.get(message.stop_reason, "broken"),
             usage=_usage(message),
         )
+
+
+def _turns(request: Request) -> list[MessageParam]:
+    return [
+        {"role": "user", "content": turn.text}
+        if turn.role == "user"
+        else {"role": "assistant", "content": turn.text}
+        for turn in request.messages
+    ]
 
 
 def _cached_system(request: Request) -> list[TextBlockParam]:

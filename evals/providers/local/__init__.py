@@ -1,0 +1,1 @@
+"""A small Hugging Face model run in this process, for a first run without a key."""

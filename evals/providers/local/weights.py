@@ -1,0 +1,59 @@
+"""Find or download a model's files, and keep one converted copy in the Hugging Face cache."""
+
+import hashlib
+import json
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import huggingface_hub
+from filelock import FileLock
+
+from evals.providers.local.conversion import CONVERSION_VERSION, check_supported, convert
+
+_DESCRIPTION_FILES = ["config.json", "tokenizer.json"]
+_WEIGHT_FILES = "model*.safetensors"
+
+
+def converted_folder(name: str) -> Path:
+    """The model as CTranslate2 loads it, with its tokenizer. Only a first use needs the network."""
+    source = Path(name).expanduser()
+    if source.is_dir():
+        return _converted_once(_folder_identity(source), lambda: source)
+    if source.is_absolute() or name.startswith("."):
+        raise FileNotFoundError("there is no such folder")
+    return _converted_once(name, lambda: _download(name))
+
+
+def _converted_once(identity: str, fetch: Callable[[], Path]) -> Path:
+    cache = huggingface_hub.cached_assets_path("skilleval", f"int8-v{CONVERSION_VERSION}")
+    target = cache / hashlib.sha256(identity.encode()).hexdigest()[:16]
+    with FileLock(target.with_suffix(".lock")):
+        if not target.exists():
+            source = fetch()
+            check_supported(source)
+            print("Converting the local model for this computer (once)…", file=sys.stderr)
+            partial = target.with_suffix(".partial")
+            shutil.rmtree(partial, ignore_errors=True)  # left by a killed process
+            partial.mkdir()
+            convert(source, sorted(source.glob(_WEIGHT_FILES)), partial)
+            partial.rename(target)
+    return target
+
+
+def _folder_identity(folder: Path) -> str:
+    """Changes with the files, so that a retrained model is converted again."""
+    files = sorted([*folder.glob("*.json"), *folder.glob(_WEIGHT_FILES)])
+    return json.dumps([(str(file.resolve()), file.stat().st_mtime_ns) for file in files])
+
+
+def _download(name: str) -> Path:
+    print(f"Fetching {name} from Hugging Face (once)…", file=sys.stderr)
+    # The small files come first, so that an unsupported model costs no large download.
+    check_supported(
+        Path(huggingface_hub.snapshot_download(name, allow_patterns=_DESCRIPTION_FILES))
+    )
+    return Path(
+        huggingface_hub.snapshot_download(name, allow_patterns=[*_DESCRIPTION_FILES, _WEIGHT_FILES])
+    )
