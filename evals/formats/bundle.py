@@ -113,7 +113,7 @@ def _from_skill_file(path: Path) -> Bundle:
 
 
 def _from_cases(path: Path, data: bytes, entries: list[str]) -> Bundle:
-    """An evals.json with only the files that it names, and the SKILL.md that says whose they are."""
+    """An evals.json, the files that it names, and the SKILL.md that tells whose they are."""
     in_evals = path.absolute().parent.name == "evals"
     root = Path(os.path.normpath(path.parent / "..")) if in_evals else path.parent
     # Under its usual name, so that it is still the suite among these files once they are zipped.

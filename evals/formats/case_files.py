@@ -8,15 +8,30 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from evals.formats import layout
-from evals.formats.findings import Findings, InputError, quoted
+from evals.formats.findings import Findings, InputError
 from evals.formats.intake import tidy_path
 from evals.formats.json_document import parse_json
-from evals.formats.limits import MAX_SKILL_MD_BYTES
+from evals.formats.limits import MAX_SKILL_MD_BYTES, MAX_STARTING_FILES
 from evals.formats.mentions import named_paths as paths_in_body
 from evals.formats.text import as_text, read_text
 
 # Where a suite keeps them, so that it reads the same with no skill beside it.
 STORE = "starting-files"
+
+# `Task.files` for one entry, and any problem with its fix.
+Taken = tuple[dict[str, str], tuple[str, str] | None]
+_IS_THE_SKILL = (
+    "would hand the baseline the skill, so it is left out",
+    "Remove it from `files`; keep input files under evals/files/",
+)
+_HOLDS_ANSWERS = (
+    "holds answers, so those are left out",
+    "Name only the files that the task starts with",
+)
+_IS_MISSING = (
+    "was not found, so the task starts without it",
+    "Correct the path, or give the folder that holds both the suite and its files",
+)
 
 
 def workspace_path(entry: str) -> str:
@@ -31,7 +46,8 @@ def named_paths(data: bytes) -> list[str]:
     except InputError:
         return []
     values = (document.at(place) for place in document.lines if "files" in place[-2:])
-    paths = (workspace_path(value) for value in values if isinstance(value, str))
+    entries = [value for value in values if isinstance(value, str)]
+    paths = map(workspace_path, entries[:MAX_STARTING_FILES])
     return [path for path in dict.fromkeys(paths) if path not in ("", ".")]
 
 
@@ -87,32 +103,27 @@ class Source:
 class StartingFiles:
     sources: list[Source]
     stored: dict[str, bytes] = field(default_factory=dict)
+    _taken: dict[str, Taken] = field(default_factory=dict)
 
-    def take(self, entry: str) -> tuple[dict[str, str], tuple[str, str] | None]:
-        """Store what `entry` names. Returns `Task.files` for it, and any problem with its fix."""
+    def take(self, entry: str) -> Taken:
+        """Store the file or folder that `entry` names."""
         path = workspace_path(entry)
+        if path not in self._taken:
+            self._taken[path] = self._take(path)
+        return self._taken[path]
+
+    def _take(self, path: str) -> Taken:
         source = next((source for source in self.sources if source.find(path)), None)
         if source is None:
             is_skill = path.lower() == "skill.md" or path.startswith("references/")
-            return {}, (_hands_over_skill(entry) if is_skill else _missing(entry))
+            return {}, (_IS_THE_SKILL if is_skill else _IS_MISSING)
         taken, complaint = {}, None
         for name, place in source.find(path).items():
             if place in source.skill_files:
-                complaint = _hands_over_skill(entry)
+                complaint = _IS_THE_SKILL
             elif place in source.answer_keys:
-                problem = f"names {quoted(entry)}, which holds answers, so those are left out"
-                complaint = problem, "Name only the files that the task starts with"
+                complaint = _HOLDS_ANSWERS
             else:
                 taken[name] = f"{STORE}/{name}"
                 self.stored[taken[name]] = source.files[place]
         return taken, complaint
-
-
-def _hands_over_skill(entry: str) -> tuple[str, str]:
-    problem = f"names {quoted(entry)}, which would hand the baseline the skill, so it is left out"
-    return problem, "Remove it from `files`; keep input files under evals/files/"
-
-
-def _missing(entry: str) -> tuple[str, str]:
-    problem = f"names {quoted(entry)}, which was not found, so the task starts without it"
-    return problem, "Correct the path, or give the folder that holds both the suite and its files"

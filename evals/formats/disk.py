@@ -23,9 +23,13 @@ def _walk(root: Path, only: Iterable[str], intake: Intake) -> Iterator[Path]:
         in_data_folder = path.is_relative_to(data_folder) and not root.is_relative_to(data_folder)
         return in_data_folder or is_ignored(path.relative_to(root).as_posix())
 
-    def may_follow(target: Path) -> bool:
-        # Links to folders are left alone: they can loop.
-        return target.is_relative_to(root) and not is_private(target) and target.is_file()
+    def in_evals(path: Path) -> bool:
+        return "evals" in path.relative_to(root).as_posix().lower().split("/")
+
+    def may_follow(link: Path, target: Path) -> bool:
+        # Links to folders can loop, and one into evals/ would bring the answers into the skill.
+        is_own_file = target.is_relative_to(root) and not is_private(target) and target.is_file()
+        return is_own_file and (in_evals(link) or not in_evals(target))
 
     seen = {root / name for name in only if os.path.lexists(root / name)}
     waiting = sorted(seen)
@@ -34,7 +38,7 @@ def _walk(root: Path, only: Iterable[str], intake: Intake) -> Iterator[Path]:
         if is_private(path):
             continue
         target = Path(os.path.realpath(path))
-        if target != path and not may_follow(target):
+        if target != path and not may_follow(path, target):
             intake.skip_link(path.relative_to(root).as_posix())
         elif target.is_file():
             yield path

@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -45,15 +46,16 @@ def check_size(file: str, line: int, *, depth: int, values: int, chars: int = 0)
         raise OverLimit(Finding(file, line, problem, "Shorten or split it"))
 
 
-def closest(key: str, known: Collection[str]) -> str | None:
+@lru_cache(maxsize=limits.MAX_UNKNOWN_KEYS)
+def closest(key: str, known: tuple[str, ...]) -> str | None:
     """The known key that `key` is another spelling of, or a slip for."""
     by_letters = {_letters(name): name for name in known}
-    matches = difflib.get_close_matches(_letters(key[:80]), by_letters, n=1, cutoff=0.8)
+    matches = difflib.get_close_matches(_letters(key), by_letters, n=1, cutoff=0.8)
     return by_letters[matches[0]] if matches else None
 
 
-def keys_of(model: type[BaseModel]) -> list[str]:
-    return [about.alias or name for name, about in model.model_fields.items()]
+def keys_of(model: type[BaseModel]) -> tuple[str, ...]:
+    return tuple(about.alias or name for name, about in model.model_fields.items())
 
 
 @dataclass
@@ -106,10 +108,13 @@ class Document:
         for key in self.keys_at(place):
             if key in known or key == "$schema":
                 continue
-            meant = closest(key, [*known, *misplaced])
+            if len(self._ignored_keys) >= limits.MAX_UNKNOWN_KEYS:
+                problem = f"there are more than {limits.MAX_UNKNOWN_KEYS:,} unknown keys"
+                raise OverLimit(Finding(self.file, self.line(place), problem, "Remove them"))
+            meant = closest(key[:80], (*known, *misplaced))
             problem = f"{subject} has the unknown key {quoted(key)}"
             fix = f"Did you mean `{meant}`?" if meant else f"The keys are {', '.join(known)}"
-            if meant in misplaced:
+            if meant and meant in misplaced:
                 problem = f"{subject} has {quoted(key)} where it would have no effect"
                 self.error((*place, key), problem, misplaced[meant])
             elif meant in vital:

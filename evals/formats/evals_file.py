@@ -7,7 +7,8 @@ from pydantic import BeforeValidator
 from evals.formats.case_files import StartingFiles
 from evals.formats.document import Document, Place, keys_of
 from evals.formats.fields import Entry, Name, Words, listed
-from evals.formats.limits import MAX_VALUES
+from evals.formats.findings import quoted
+from evals.formats.limits import MAX_STARTING_FILES
 from evals.formats.task_list import entries
 from evals.formats.tasks_file import ASSERTION_KEYS
 from judges.tasks import Dimension, Rubric, Task, Turn
@@ -71,11 +72,12 @@ def read_cases(document: Document, starting: StartingFiles) -> list[Task]:
         for index, entry in enumerate(case.files):
             taken, complaint = starting.take(entry)
             if complaint:
-                document.warn((*place, "files", index), f"{subject} {complaint[0]}", complaint[1])
+                problem = f"{subject} names {quoted(entry)}, which {complaint[0]}"
+                document.warn((*place, "files", index), problem, complaint[1])
             files |= taken
-            file_count += len(taken)
-            if file_count > MAX_VALUES:
-                problem = f"the cases name more than {MAX_VALUES:,} files between them"
+            file_count += len(taken) or 1
+            if file_count > MAX_STARTING_FILES:
+                problem = f"the cases name more than {MAX_STARTING_FILES:,} files between them"
                 document.error(place, problem, "Name fewer files, or split the suite")
                 return []
         turns = (Turn(role="user", content=case.prompt),)

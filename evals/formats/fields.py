@@ -18,6 +18,13 @@ def _not_boolean(raw: Any) -> Any:
     return raw
 
 
+def _no_separator(raw: Any) -> Any:
+    # pydantic would read 1.000 as one, where much of the world means a thousand.
+    if isinstance(raw, str) and raw.endswith(".000"):
+        raise ValueError("Write digits only, such as 1000")
+    return _not_boolean(raw)
+
+
 def listed(raw: Any) -> Any:
     """People write one value where a list of one is meant."""
     return [raw] if isinstance(raw, str) else raw
@@ -30,7 +37,7 @@ Name = Annotated[
     BeforeValidator(_storable),
 ]
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
-Count = Annotated[int, Field(ge=0, le=10**9), BeforeValidator(_not_boolean)]
+Count = Annotated[int, Field(ge=0, le=10**9), BeforeValidator(_no_separator)]
 
 
 class Entry(BaseModel, defer_build=True):

@@ -1,6 +1,7 @@
 """Faults that show only when a skill and a suite are seen together."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 
 from evals.formats.findings import Finding, Findings, quoted
@@ -47,6 +48,8 @@ def lint_pair(skill: Skill, suite: Suite) -> tuple[Finding, ...]:
 
 
 def _passages(text: str) -> Iterator[tuple[str, ...]]:
-    words = _WORD.findall(text.casefold())
-    for start in range(len(words) - _QUOTATION_WORDS + 1):
-        yield tuple(words[start : start + _QUOTATION_WORDS])
+    words: deque[str] = deque(maxlen=_QUOTATION_WORDS)
+    for word in _WORD.finditer(text.casefold()):
+        words.append(word[0])
+        if len(words) == _QUOTATION_WORDS:
+            yield tuple(words)

@@ -5,8 +5,6 @@ import re
 from collections.abc import Collection, Iterator
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
-
 from evals.formats.intake import tidy_path
 from evals.formats.limits import MAX_PATH_CHARS
 
@@ -18,6 +16,8 @@ _MENTIONS = (
     re.compile(r"`([^`\n]++)`"),
     re.compile(r"\]\(<?([^()<>#\n]++)"),
 )
+_FENCE = re.compile(r"[ \t>]*+(`{3,}+(?!.*`)|~{3,})")
+_CODE_OR_LINK = re.compile(r"`++([^`]*+)`*+|\]\((<[^<>]*+>|[^\s()]++)(?=[ )])")
 _ADDRESS = re.compile(r"[A-Za-z][\w+.-]*:|[/#~]|.*[{}$*<]")
 _REFERENCE = re.compile(r"(\./)?references/[\w./-]+\.\w+")
 
@@ -52,7 +52,7 @@ def broken_links(body: str, paths: Collection[str]) -> Iterator[tuple[int, str]]
 
 def _may_be_path(text: str) -> bool:
     # A word with no dot or slash is prose, even where a file is called `test` or `LICENSE`.
-    return len(text) <= MAX_PATH_CHARS and ("." in text or "/" in text)
+    return len(text) <= MAX_PATH_CHARS and ("." in text.rstrip(".") or "/" in text)
 
 
 def _relative(text: str, skill_name: str) -> str:
@@ -63,13 +63,18 @@ def _relative(text: str, skill_name: str) -> str:
 
 
 def _links(body: str) -> Iterator[tuple[int, str]]:
-    for block in MarkdownIt().parse(body):
-        line = block.map[0] if block.map else 0
-        for token in block.children or ():
-            target = str(token.attrs.get("href") or token.attrs.get("src") or "")
-            if token.type in ("softbreak", "hardbreak"):
-                line += 1
-            elif token.type == "code_inline" and _REFERENCE.fullmatch(token.content):
-                yield line, token.content
-            elif re.search("[./]", target) and not _ADDRESS.match(unquote(target)):
-                yield line, target
+    """A scan, since a full Markdown parse takes minutes over a megabyte of brackets."""
+    open_fence = ""
+    for number, line in enumerate(body.split("\n")):
+        fence = match[1] if (match := _FENCE.match(line)) else ""
+        if open_fence:
+            open_fence = "" if fence.startswith(open_fence) else open_fence
+        elif fence:
+            open_fence = fence
+        else:
+            for code, target in _CODE_OR_LINK.findall(line):
+                target = target.strip("<>")
+                if _REFERENCE.fullmatch(code):
+                    yield number, code
+                elif re.search("[./]", target) and not _ADDRESS.match(target):
+                    yield number, target

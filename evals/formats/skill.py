@@ -43,7 +43,9 @@ def read_skill(bundle: Bundle) -> Skill:
         raise refusal(file, "the file is empty", "Write the skill's instructions in it")
     if main != "SKILL.md":
         findings.warn(Finding(file, None, "hosts look for `SKILL.md`", "Rename the file"))
-    parsed = parse_skill_file(text, file, folder.name, findings)
+    is_in_own_folder = main.lower() == "skill.md"
+    folder_name = folder.name if is_in_own_folder else posixpath.splitext(main)[0]
+    parsed = parse_skill_file(text, file, folder_name, findings)
     if not parsed.body:
         problem = "there is nothing below the frontmatter, so the model gets no instructions"
         findings.warn(Finding(file, None, problem, "Write them below the closing `---`"))
@@ -78,7 +80,7 @@ def lone_markdown_file(bundle: Bundle) -> str | None:
     if len(bundle.files) != 1:
         return None
     (path,) = bundle.files
-    is_markdown = posixpath.splitext(path)[1].lower() in (".md", ".markdown", ".txt", "")
+    is_markdown = posixpath.splitext(path)[1].lower() in (".md", ".markdown", ".txt")
     return path if is_markdown and path.lower() not in ("task.md", "readme.md") else None
 
 

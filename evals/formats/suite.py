@@ -48,7 +48,7 @@ class Suite:
 
 def read_suite(bundle: Bundle, skill: Bundle | None = None) -> Suite:
     """`skill` is searched for starting files that `bundle` lacks."""
-    if any(layout.find(bundle.files, name) for name in layout.TASK_FILES):
+    if all(layout.find(bundle.files, name) for name in layout.TASK_FILES):
         return _from_folders(bundle, bundle.name)
     if main := layout.suite_file(bundle.files):
         return _from_file(bundle, main, skill)
@@ -69,7 +69,9 @@ def read_suite(bundle: Bundle, skill: Bundle | None = None) -> Suite:
         problem = f"there are several suites here: {', '.join(map(quoted, candidates[:10]))}"
         raise refusal(bundle.label(), problem, "Give one of them")
     fix = "Give a tasks.yaml, an evals.json, or folders with task.md and criteria.json"
-    missing = Finding(bundle.label(), None, "there is no suite here", fix)
+    has_skill = layout.outermost_folders(bundle.files, holding="SKILL.md")
+    absent = "a skill but no suite" if has_skill else "no SKILL.md and no suite"
+    missing = Finding(bundle.label(), None, f"there is {absent} here", fix)
     raise InputError(missing, warnings=bundle.warnings)
 
 

@@ -1,12 +1,10 @@
 """tasks.yaml into tasks."""
 
-import re
-
 from evals.formats.document import Document, Place, closest, keys_of
 from evals.formats.findings import quoted
+from evals.formats.pattern_checks import check_patterns
 from evals.formats.task_list import entries
 from evals.formats.tasks_schema import AssertionsEntry, TaskEntry, TurnEntry
-from judges import patterns
 from judges.tasks import Assertions, Task, Turn
 
 ASSERTION_KEYS = keys_of(AssertionsEntry)
@@ -19,16 +17,18 @@ _CHECK_KEYS = (
 _MISPLACED_IN_TASK = dict.fromkeys(
     _CHECK_KEYS, f"Put checks under the task's `assertions`, as {', '.join(ASSERTION_KEYS)}"
 )
-_MISPLACED_ELSEWHERE = _MISPLACED_IN_TASK | {
-    key: "Put it on each task that needs it" for key in ("assertions", "context", "skillTarget")
-}
+_MISPLACED_ELSEWHERE = _MISPLACED_IN_TASK | dict.fromkeys(
+    ("assertions", "context", "skillTarget"), "Put it on each task that needs it"
+)
 
 
 def read_tasks(document: Document) -> list[Task]:
     # Top-level keys that start with `x-` are a home for YAML anchors.
     known = ["tasks", *(key for key in document.keys_at(()) if key.startswith("x-"))][:20]
     document.check_keys((), known, "the file", misplaced=_MISPLACED_ELSEWHERE)
-    tasks = (_task(document, *entry) for entry in entries(document, "tasks", "task"))
+    listed = list(entries(document, "tasks", "task"))
+    check_patterns(document, listed)
+    tasks = (_task(document, place, subject) for place, subject in listed)
     return [task for task in tasks if task]
 
 
@@ -75,31 +75,12 @@ def _turns(document: Document, place: Place, subject: str, entry: TaskEntry) -> 
 def _check_assertions(document: Document, place: Place, subject: str) -> None:
     for key in document.keys_at(place):
         if key not in ASSERTION_KEYS:
-            meant = closest(key, ASSERTION_KEYS)
+            meant = closest(key[:80], ASSERTION_KEYS)
             fix = f"Did you mean `{meant}`?" if meant else f"Use {', '.join(ASSERTION_KEYS)}"
             document.error((*place, key), f"{subject} has the unknown assertion {quoted(key)}", fix)
         elif document.at((*place, key)) is None:
             fix = "Give it a value (in quotes if it starts with `#`), or remove it"
             document.error((*place, key), f"in {subject}, `{key}` is empty", fix)
-    written = document.at((*place, "regex_match"))
-    for index, pattern in enumerate(written if isinstance(written, list) else [written]):
-        if isinstance(pattern, str):
-            _check_pattern(document, (*place, "regex_match", index), subject, pattern)
-
-
-def _check_pattern(document: Document, place: Place, subject: str, pattern: str) -> None:
-    what = f"in {subject}, the pattern {quoted(pattern)}"
-    try:
-        patterns.compiled(pattern)
-    except patterns.PatternError as error:
-        fix = "Correct it; a backslash before a symbol matches the symbol itself"
-        document.error(place, f"{what} does not compile: {error}", fix)
-    if "\b" in pattern:
-        problem = f"{what} holds a backspace, which is what `\\b` means in double quotes"
-        document.error(place, problem, "Use single quotes")
-    if re.fullmatch(r"/.+/[gimsu]*", pattern):
-        fix = "If they are delimiters, drop them, and write the flag i as a leading (?i)"
-        document.warn(place, f"{what} matches its slashes literally", fix)
 
 
 def _check_can_pass(document: Document, place: Place, subject: str, checks: Assertions) -> None:
