@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class EvalsConfig(AppConfig):
+    name = "evals"
+
+    def ready(self) -> None:
+        from evals.models import run_ended
+        from evals.reports.history import save_when_done
+
+        run_ended.connect(save_when_done)

@@ -1,0 +1,1 @@
+"""Plan a run, claim and perform its steps, and finish it."""

@@ -1,0 +1,117 @@
+"""The door that every model call passes: it retries the call, meters it and stores it."""
+
+import hashlib
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from evals.engine.database import exclusively
+from evals.engine.leases import still_held
+from evals.models import Call, Run, Step
+from evals.plans.plan import Side
+from evals.providers import prices
+from evals.providers.messages import Reply, Request, Usage
+from evals.providers.registry import provider_of, send
+from evals.providers.retry import with_retries
+from judges.questions import UnusableReplyError
+
+Reading = TypeVar("Reading")
+
+TRIES_FOR_A_USABLE_REPLY = 3
+SECONDS_BETWEEN_LOOKS = 0.5
+
+logger = logging.getLogger(__name__)
+
+
+class StoppedError(Exception):
+    """The step is no longer this worker's to spend on."""
+
+
+class Door:
+    def __init__(self, step: Step) -> None:
+        self.step = step
+
+    def ask(self, request: Request) -> Reply:
+        return self.ask_and_read(request, lambda reply: reply)
+
+    def ask_and_read(self, request: Request, read: Callable[[Reply], Reading]) -> Reading:
+        """`read` raises UnusableReplyError to have the question asked again."""
+        key = _key(request)
+        if stored := self._stored(key):
+            return read(stored)
+        for _ in range(TRIES_FOR_A_USABLE_REPLY - 1):
+            with suppress(UnusableReplyError):
+                return self._buy(key, request, read)
+            self._check_still_wanted()
+        return self._buy(key, request, read)
+
+    @property
+    def _sample(self) -> str:
+        """Equal requests in one run are separate draws, so that no answer counts twice."""
+        step, arms = self.step, self.step.run.plan.arms
+        twins = arms[Side.BASELINE].system == arms[Side.CANDIDATE].system
+        side = step.side if twins or step.kind == Step.Kind.JUDGEMENT else ""
+        return f"{step.pair.round}/{side}/{step.pair.task.id}"
+
+    @exclusively
+    def _stored(self, key: str) -> Reply | None:
+        calls = Call.objects.filter(key=key, sample=self._sample, usable=True)
+        call = calls.filter(paid_by=self.step.run_id).order_by("created_at").first()
+        return Reply.model_validate(call.reply) if call else None
+
+    def _buy(self, key: str, request: Request, read: Callable[[Reply], Reading]) -> Reading:
+        reply, seconds = with_retries(lambda: _timed(request), sleep=self._sleep)
+        usage = reply.usage or Usage()
+        call = Call(
+            key=key,
+            sample=self._sample,
+            paid_by_id=self.step.run_id,
+            model=request.model,
+            request=request.model_dump(mode="json"),
+            reply=reply.model_dump(mode="json"),
+            usable=False,
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            cost=prices.cost(request.model, reply.usage),
+            seconds=seconds,
+        )
+        try:
+            if reply.stop == "broken":
+                raise UnusableReplyError("the provider marked it as faulty")
+            reading = read(reply)
+            call.usable = True
+            return reading
+        finally:
+            self._store(call)
+
+    @exclusively
+    def _store(self, call: Call) -> None:
+        Call.objects.bulk_create([call], ignore_conflicts=True)
+        self.step.calls.add(call)
+
+    def _sleep(self, seconds: float) -> None:
+        logger.info("%s: trying again in %.1f s", self.step, seconds)
+        end = time.monotonic() + seconds
+        while True:
+            time.sleep(max(0, min(end - time.monotonic(), SECONDS_BETWEEN_LOOKS)))
+            self._check_still_wanted()
+            if time.monotonic() >= end:
+                return
+
+    @exclusively
+    def _check_still_wanted(self) -> None:
+        if not still_held(self.step).filter(run__status__in=Run.ACTIVE).exists():
+            raise StoppedError
+
+
+def _key(request: Request) -> str:
+    # Another address may serve another model under the same name.
+    address = provider_of(request.model).address()
+    return hashlib.sha256(f"{address}\n{request.model_dump_json()}".encode()).hexdigest()
+
+
+def _timed(request: Request) -> tuple[Reply, float]:
+    start = time.monotonic()
+    return send(request), time.monotonic() - start

@@ -1,0 +1,85 @@
+"""Who works on which step, and for how long without a sign of life."""
+
+import uuid
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Now
+
+from evals.engine.database import exclusively
+from evals.models import Run, Step
+
+
+@dataclass(frozen=True)
+class Claim:
+    step: Step
+    # Whether another worker might find a step too, and so is worth waking.
+    more: bool
+
+
+def lease_end() -> Combinable:
+    """By the database's clock, which is the same for every worker."""
+    return Now() + timedelta(seconds=settings.LEASE_SECONDS)
+
+
+@exclusively
+def claim_next(owner: str) -> Claim | None:
+    """Lease a step of the least-served run, so that a large run cannot starve a small one."""
+    in_flight = Counter(Step.objects.filter(state=Step.State.LEASED).values_list("run", flat=True))
+    active = Run.objects.filter(owner=owner, status__in=Run.ACTIVE).order_by("created_at")
+    runs = sorted(
+        (run for run in active if in_flight[run.id] < run.concurrency),
+        key=lambda run: in_flight[run.id],
+    )
+    for position, run in enumerate(runs, start=1):
+        # By pair, so that a pair is judged before later ones are answered.
+        ready = run.steps.filter(state=Step.State.READY).select_related("pair").order_by("pair_id")
+        if steps := list(ready[:2]):
+            has_room = in_flight[run.id] + 1 < run.concurrency
+            more = (len(steps) > 1 and has_room) or position < len(runs)
+            return Claim(_leased(run, steps[0]), more)
+    return None
+
+
+def _leased(run: Run, step: Step) -> Step:
+    step.lease = uuid.uuid4()
+    Step.objects.filter(pk=step.pk, state=Step.State.READY).update(
+        state=Step.State.LEASED, lease=step.lease, leased_until=lease_end()
+    )
+    if run.status == Run.Status.QUEUED:
+        run.status = Run.Status.RUNNING
+        run.save(update_fields=["status"])
+    return step
+
+
+def still_held(step: Step) -> QuerySet[Step]:
+    """The step's row, unless its lease ran out and it went to another worker."""
+    return Step.objects.filter(pk=step.pk, state=Step.State.LEASED, lease=step.lease)
+
+
+@exclusively
+def release(steps: QuerySet[Step]) -> int:
+    leased = steps.filter(state=Step.State.LEASED)
+    return leased.update(state=Step.State.READY, lease=None, leased_until=None)
+
+
+@exclusively
+def renew(owner: str, leases: Collection[uuid.UUID | None]) -> None:
+    Step.objects.filter(state=Step.State.LEASED, lease__in=leases).update(leased_until=lease_end())
+    if owner != Run.SERVER:
+        Run.objects.filter(owner=owner, status__in=Run.ACTIVE).update(owned_until=lease_end())
+
+
+@exclusively
+def sweep() -> None:
+    """Take back the steps of dead workers, and pause the runs of dead command lines."""
+    release(Step.objects.filter(leased_until__lt=Now()))
+    orphans = Run.objects.filter(status__in=Run.ACTIVE, owned_until__lt=Now())
+    orphans.exclude(owner=Run.SERVER).update(
+        status=Run.Status.PAUSED, cause="The command that was running it stopped."
+    )

@@ -1,0 +1,112 @@
+"""Claim and perform steps, in whichever threads are woken to do so."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from django.conf import settings
+from django.db import connection
+
+from evals.engine import leases
+from evals.engine.performing import perform
+from evals.models import Step
+
+logger = logging.getLogger(__name__)
+
+
+class Worker:
+    """One for each process. `wake` has another thread, here or elsewhere, call `drain`."""
+
+    def __init__(self, owner: str, wake: Callable[[], None]) -> None:
+        self.owner = owner
+        self.wake = wake
+        self._held: dict[int, Step] = {}
+        self._is_claiming = True
+        self._closed = threading.Event()
+        self._every(settings.LEASE_SECONDS / 4, self._renew)
+
+    @property
+    def held(self) -> list[Step]:
+        return list(self._held.copy().values())
+
+    def drain(self) -> None:
+        """Work until there is nothing to claim. A needless call costs a query or two."""
+        while self._is_claiming and (claim := leases.claim_next(self.owner)):
+            self._held[id(claim)] = claim.step
+            try:
+                if claim.more:
+                    self.wake()
+                perform(claim.step)
+            finally:
+                del self._held[id(claim)]
+
+    def stop_claiming(self) -> None:
+        self._is_claiming = False
+
+    def close(self) -> None:
+        """Hand back whatever is still in flight."""
+        self.stop_claiming()
+        self._closed.set()
+        for step in self.held:
+            leases.release(leases.still_held(step))
+
+    def _renew(self) -> None:
+        leases.renew(self.owner, [step.lease for step in self.held])
+
+    def _every(self, seconds: float, chore: Callable[[], None]) -> None:
+        def repeat() -> None:
+            while not self._closed.wait(seconds):
+                try:
+                    chore()
+                except Exception:
+                    logger.exception("Could not keep the leases; trying again")
+
+        _in_background(repeat)
+
+
+class ThreadWorker(Worker):
+    """The embedded deployment: a wake-up is a new thread of this process."""
+
+    SECONDS_BETWEEN_SWEEPS = 2.0
+
+    def __init__(self, owner: str) -> None:
+        super().__init__(owner, self._start_thread)
+        self._threads: set[threading.Thread] = set()
+
+    def start(self) -> None:
+        self._every(self.SECONDS_BETWEEN_SWEEPS, self._sweep)
+        self.wake()
+
+    def wait_until_idle(self, seconds: float) -> bool:
+        """Says whether every thread has ended."""
+        end = time.monotonic() + seconds
+        while thread := next(iter(self._threads.copy()), None):
+            thread.join(max(end - time.monotonic(), 0))
+            if thread.is_alive():
+                return False
+            self._threads.discard(thread)
+        return True
+
+    def _start_thread(self) -> None:
+        self._threads.difference_update([t for t in self._threads.copy() if not t.is_alive()])
+        self._threads.add(_in_background(self.drain))
+
+    def _sweep(self) -> None:
+        # Our own leases first: after a laptop's sleep they have all run out, but we are alive.
+        self._renew()
+        leases.sweep()
+        self.wake()
+
+
+def _in_background(work: Callable[[], None]) -> threading.Thread:
+    def run() -> None:
+        try:
+            work()
+        finally:
+            connection.close()
+
+    # A daemon, so that a call which hangs cannot keep the process from exiting.
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return thread

@@ -1,0 +1,21 @@
+"""The records, split by noun."""
+
+from evals.models.calls import Call
+from evals.models.library import Skill, SkillVersion, StoredFile, Suite, SuiteVersion
+from evals.models.runs import FrozenPlan, Run, run_ended
+from evals.models.steps import Outcome, Pair, Step
+
+__all__ = [
+    "Call",
+    "FrozenPlan",
+    "Outcome",
+    "Pair",
+    "Run",
+    "Skill",
+    "SkillVersion",
+    "Step",
+    "StoredFile",
+    "Suite",
+    "SuiteVersion",
+    "run_ended",
+]

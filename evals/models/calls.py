@@ -1,0 +1,34 @@
+"""One request to a model with its reply, usage and cost."""
+
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from evals.models.runs import Run
+
+
+class Call(models.Model):
+    # Made by the worker, so that storing a call again after a lost commit stores it once.
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    key = models.CharField(max_length=64, help_text="The hash of the request.")
+    sample = models.CharField(max_length=250, help_text="Tells apart draws of the same request.")
+    paid_by = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="paid_calls")
+
+    model = models.CharField(max_length=200)
+    request = models.JSONField()
+    reply = models.JSONField()
+    # An unusable reply is kept and counted, but never stands in for a call.
+    usable = models.BooleanField()
+
+    input_tokens = models.PositiveIntegerField()
+    output_tokens = models.PositiveIntegerField()
+    cost = models.DecimalField(max_digits=15, decimal_places=9, null=True, help_text="In USD.")
+    seconds = models.FloatField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["key", "sample"])]
+
+    def __str__(self) -> str:
+        return f"{self.model} {self.key[:8]} {self.sample}"

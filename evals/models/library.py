@@ -1,0 +1,91 @@
+"""Skills and suites. Each distinct content is a version that never changes."""
+
+from dataclasses import replace
+
+from django.db import models
+
+from evals.formats import skill as skill_format
+from evals.formats import suite as suite_format
+from evals.formats.bundle import Bundle
+
+
+class StoredFile(models.Model):
+    """Known by its hash, so that versions share the files that did not change."""
+
+    digest = models.CharField(primary_key=True, max_length=64)
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class Version(models.Model):
+    number = models.PositiveIntegerField()
+    digest = models.CharField(max_length=64)
+    # Each file's path, and the digest of its StoredFile.
+    manifest = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+
+    def files(self) -> dict[str, bytes]:
+        stored = StoredFile.objects.in_bulk(self.manifest.values())
+        return {path: bytes(stored[digest].content) for path, digest in self.manifest.items()}
+
+    def bundle(self) -> Bundle:
+        return Bundle.from_uploads(list(self.files().items()))
+
+
+class Skill(models.Model):
+    name = models.CharField(max_length=200, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SkillVersion(Version):
+    skill = models.ForeignKey(Skill, models.CASCADE, related_name="versions")
+    description = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["skill", "digest"], name="one_skill_per_content"),
+            models.UniqueConstraint(fields=["skill", "number"], name="one_skill_per_number"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.skill.name} v{self.number}"
+
+    def read(self) -> skill_format.Skill:
+        # A skill with no name of its own took its folder's, which is not among its files.
+        return replace(skill_format.read_skill(self.bundle()), name=self.skill.name)
+
+
+class Suite(models.Model):
+    skill = models.ForeignKey(Skill, models.CASCADE, related_name="suites")
+    name = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["skill", "name"], name="one_suite_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SuiteVersion(Version):
+    suite = models.ForeignKey(Suite, models.CASCADE, related_name="versions")
+    task_count = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["suite", "digest"], name="one_suite_per_content"),
+            models.UniqueConstraint(fields=["suite", "number"], name="one_suite_per_number"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.suite.name} v{self.number}"
+
+    def read(self) -> suite_format.Suite:
+        return replace(suite_format.read_suite(self.bundle()), name=self.suite.name)

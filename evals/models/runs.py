@@ -1,0 +1,97 @@
+"""A comparison, frozen at the start, and how far it has come."""
+
+import secrets
+from functools import lru_cache
+
+from django.db import models
+from django.dispatch import Signal
+
+from evals.models.library import SkillVersion, SuiteVersion
+from evals.plans.plan import Plan
+from judges.statistics import Effect
+
+# Sent with `run`, inside the transaction that makes it done, failed or cancelled.
+run_ended = Signal()
+
+
+def new_run_id() -> str:
+    return secrets.token_hex(6)
+
+
+class Run(models.Model):
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        PAUSED = "paused"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    ACTIVE = (Status.QUEUED, Status.RUNNING)
+    RESUMABLE = (Status.PAUSED, Status.FAILED)
+    # The owner of every run that was submitted to a server.
+    SERVER = "server"
+
+    id = models.CharField(primary_key=True, max_length=12, default=new_run_id)
+    candidate = models.ForeignKey(SkillVersion, models.CASCADE, related_name="runs")
+    baseline = models.ForeignKey(SkillVersion, models.CASCADE, null=True, related_name="+")
+    suite = models.ForeignKey(SuiteVersion, models.CASCADE, related_name="runs")
+    # Copied from the plan, for queries.
+    model = models.CharField(max_length=200)
+    judge = models.CharField(max_length=200, blank=True)
+    concurrency = models.PositiveIntegerField()
+
+    rounds = models.PositiveIntegerField(default=0)
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
+    cause = models.TextField(blank=True, help_text="Why it is paused, failed or cancelled.")
+    # Only its owner spends on a run: the server, or one command-line process while that lives.
+    owner = models.CharField(max_length=300)
+    owned_until = models.DateTimeField(null=True)
+
+    # Set when the run is done.
+    verdict = models.CharField(max_length=12, blank=True)
+    effect_mean = models.FloatField(null=True)
+    effect_low = models.FloatField(null=True)
+    effect_high = models.FloatField(null=True)
+
+    started_by = models.CharField(max_length=150, blank=True)
+    commit = models.CharField(max_length=100, blank=True)
+    branch = models.CharField(max_length=255, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    ended_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.id
+
+    @property
+    def plan(self) -> Plan:
+        return plan_of(self.id)
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in self.ACTIVE
+
+    @property
+    def is_resumable(self) -> bool:
+        return self.status in self.RESUMABLE
+
+    @property
+    def effect(self) -> Effect | None:
+        if self.effect_mean is None or self.effect_low is None or self.effect_high is None:
+            return None
+        return Effect(self.effect_mean, self.effect_low, self.effect_high)
+
+
+class FrozenPlan(models.Model):
+    """Apart from its run, because it is large and the run's row is written often."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True)
+    data = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"plan of {self.run_id}"
+
+
+@lru_cache(maxsize=128)
+def plan_of(run_id: str) -> Plan:
+    return Plan.model_validate(FrozenPlan.objects.get(run_id=run_id).data)

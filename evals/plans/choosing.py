@@ -1,0 +1,53 @@
+"""Which models answer and judge."""
+
+from evals.plans.options import OptionError, Options
+from evals.providers.errors import FatalError
+from evals.providers.registry import PROVIDERS, provider_of, qualified
+
+DEFAULT_JUDGES = {
+    "gemini": "gemini:gemini-3.5-flash",
+    "anthropic": "anthropic:claude-haiku-4-5",
+    "openai": "openai:gpt-6.1-terra",
+}
+_JUDGE_PROVIDERS = {"gemini-flash": "gemini", "claude": "anthropic", "openai": "openai"}
+
+
+def runner_for(options: Options) -> str:
+    return _qualified("model", options.model)
+
+
+def judge_for(options: Options) -> tuple[str | None, list[str]]:
+    """The judge, or None for assertions alone, and anything that the report must say about it."""
+    if options.judge_provider == "none":
+        if options.judge_model:
+            raise OptionError("judge_model", "The judge provider is none; drop one of the two.")
+        return None, []
+    provider = _JUDGE_PROVIDERS.get(options.judge_provider or "")
+    if options.judge_model:
+        return _qualified("judge_model", options.judge_model, provider), []
+    if provider or PROVIDERS["gemini"].has_key():
+        return DEFAULT_JUDGES[provider or "gemini"], []
+    runner = runner_for(options)
+    judge = DEFAULT_JUDGES.get(provider_of(runner).name, runner)
+    return judge, [
+        f"With no Gemini key and no judge named, the runner's provider judges ({short(judge)}). "
+        "A model may favour answers in its own style."
+    ]
+
+
+def short(model: str) -> str:
+    """The name without its provider, where that finds the same model."""
+    bare = model.partition(":")[2] or model
+    try:
+        return bare if qualified(bare) == model else model
+    except FatalError:
+        return model
+
+
+def _qualified(field: str, model: str, provider: str | None = None) -> str:
+    try:
+        return qualified(model)
+    except FatalError as error:
+        if provider:
+            return f"{provider}:{model}"
+        raise OptionError(field, str(error)) from error

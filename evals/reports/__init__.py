@@ -1,0 +1,1 @@
+"""One summary of a run, rendered for the terminal, JSON, JUnit and Markdown."""

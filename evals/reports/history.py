@@ -1,0 +1,43 @@
+"""A copy of each JSON report on disk, for scripts. The database stays the truth."""
+
+import logging
+import os
+from functools import partial
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.text import slugify
+
+from evals.models import Run
+from evals.reports import as_json
+from evals.reports.summary import Summary
+
+logger = logging.getLogger(__name__)
+
+
+def save_when_done(run: Run, **_: object) -> None:
+    if settings.HISTORY_FOLDER and run.status == Run.Status.DONE:
+        transaction.on_commit(partial(save, run))
+
+
+def path_for(run: Run) -> Path:
+    name = slugify(run.candidate.skill.name)[:80] or "skill"
+    return Path(settings.HISTORY_FOLDER) / f"{name}-{run.created_at:%Y%m%dT%H%M%S}-{run.id}.json"
+
+
+def save(run: Run) -> None:
+    try:
+        write_atomically(path_for(run), as_json.render(Summary.of(run)))
+    except OSError as error:
+        logger.warning("Run %s is stored, but its history file is not: %s", run.id, error)
+
+
+def write_atomically(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with NamedTemporaryFile(dir=path.parent, prefix=".", suffix=".part", delete=False) as part:
+        part.write(text.encode())
+        part.flush()
+        os.fsync(part.fileno())
+    Path(part.name).replace(path)

@@ -1,0 +1,117 @@
+"""The one reading of a run that every report and page shows."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean
+
+from evals.models import Outcome, Pair, Run
+from evals.plans.plan import Plan, Side
+from evals.reports.tasks import Standing, TaskResult, exact
+from evals.reports.usage import JUDGE, Metered, Use, metered, total
+from judges import scores
+from judges.verdicts import Assessment, Verdict, assess
+
+_WORST_FIRST: list[Standing] = ["hurt", "unscored", "improved", "neutral", "pending"]
+
+
+@dataclass(frozen=True)
+class Summary:
+    run: Run
+    pairs: list[Pair]
+    metered: list[Metered]
+    rounds: int
+
+    @classmethod
+    def of(cls, run: Run) -> "Summary":
+        return cls(run, list(run.pairs.order_by("round")), metered(run), run.rounds)
+
+    def of_round(self, number: int) -> "Summary":
+        return replace(
+            self,
+            pairs=[pair for pair in self.pairs if pair.round == number],
+            metered=[each for each in self.metered if each.round == number],
+            rounds=1,
+        )
+
+    @property
+    def plan(self) -> Plan:
+        return self.run.plan
+
+    @property
+    def is_final(self) -> bool:
+        return self.run.status == Run.Status.DONE
+
+    @property
+    def candidate_name(self) -> str:
+        version = self.run.candidate
+        return str(version) if self.run.baseline else version.skill.name
+
+    @property
+    def baseline_name(self) -> str:
+        return str(self.run.baseline or "no skill")
+
+    @cached_property
+    def tasks(self) -> list[TaskResult]:
+        by_task = defaultdict(list)
+        for pair in self.pairs:
+            by_task[pair.task_index].append(pair)
+        return [
+            TaskResult(index, task, by_task[index], self.rounds, self.plan.scale)
+            for index, task in enumerate(self.plan.tasks)
+        ]
+
+    @property
+    def tasks_worst_first(self) -> list[TaskResult]:
+        return sorted(self.tasks, key=lambda t: (_WORST_FIRST.index(t.standing), -abs(t.diff or 0)))
+
+    @cached_property
+    def counts(self) -> dict[Standing, int]:
+        standings = [task.standing for task in self.tasks]
+        return {standing: standings.count(standing) for standing in _WORST_FIRST}
+
+    @property
+    def scored_tasks(self) -> list[TaskResult]:
+        return [task for task in self.tasks if task.diff is not None]
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [outcome for task in self.tasks for outcome in task.outcomes]
+
+    @property
+    def unscored(self) -> list[Pair]:
+        return [pair for task in self.tasks for pair in task.unscored]
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        by_task = ([outcome.score for outcome in task.outcomes] for task in self.tasks)
+        return assess(by_task, len(self.unscored), self.plan.scale, self.rounds)
+
+    @property
+    def verdict(self) -> Verdict:
+        """A run that has not ended claims nothing, however its first pairs look."""
+        return self.assessment.verdict if self.is_final else Verdict.INCOMPLETE
+
+    @property
+    def avg_diff(self) -> float | None:
+        diffs = [task.diff for task in self.tasks if task.diff is not None]
+        return exact(fmean(diffs)) if diffs else None
+
+    @property
+    def confidence(self) -> scores.Confidence:
+        diffs = [outcome.diff for outcome in self.outcomes]
+        return scores.confidence(diffs, self.rounds, self.plan.scale)
+
+    @cached_property
+    def usage(self) -> dict[str, Use]:
+        return {
+            party: total(each.use for each in self.metered if each.party == party)
+            for party in (*map(str, Side), JUDGE)
+        }
+
+    @property
+    def total_use(self) -> Use:
+        return total(self.usage.values())
+
+    def cut_off(self, side: Side) -> int:
+        return sum(side in outcome.cut_off for outcome in self.outcomes)

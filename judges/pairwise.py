@@ -1,0 +1,51 @@
+"""The judge that compares two unlabelled answers."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from judges.questions import QUOTING_RULE, Question, quoted, read_reply, task_blocks
+from judges.tasks import Task
+from judges.values import Text, Value
+
+INSTRUCTIONS = f"""\
+You compare two answers, A and B, to the last user message of a conversation.
+
+Weigh correctness first, then depth, then fit to the context and the conversation. Length, \
+confidence and the order of the answers earn nothing by themselves.
+
+{QUOTING_RULE}
+
+Reply with one JSON object:
+- "rationale": one or two sentences on the difference that decides it.
+- "winner": "A", "B" or "tie".
+- "margin": 0 for a tie, 1 if slightly better, 2 if clearly better, 3 if far better."""
+
+
+class Judgement(Value):
+    rationale: Text
+    winner: Literal["A", "B", "tie"]
+    margin: float = Field(ge=0, le=3, strict=True, allow_inf_nan=False)
+
+    @property
+    def lead_of_first(self) -> float:
+        return {"A": self.margin, "B": -self.margin, "tie": 0.0}[self.winner]
+
+
+_SCHEMA = Judgement.model_json_schema()
+
+
+def question(task: Task, first: str, second: str) -> Question:
+    material = quoted([*task_blocks(task), ("answer-A", first), ("answer-B", second)])
+    return Question(instructions=INSTRUCTIONS, material=material, reply_schema=_SCHEMA)
+
+
+def read(reply: str) -> Judgement:
+    return read_reply(Judgement, reply)
+
+
+def pair_score(candidate_first: Judgement | None, candidate_second: Judgement | None) -> float:
+    """Average the orders that were judged, so that with both a favourite position cancels."""
+    orders = ((1, candidate_first), (-1, candidate_second))
+    leads = [sign * judgement.lead_of_first for sign, judgement in orders if judgement]
+    return sum(leads) / len(leads)

@@ -1,0 +1,53 @@
+"""The scale of a score, and how assertions bear on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import pstdev
+from typing import Literal
+
+from judges.assertions import Check, failures, share_passed
+
+Confidence = Literal["HIGH", "MEDIUM", "LOW", "UNRATED", "NONE"]
+
+
+@dataclass(frozen=True)
+class Scale:
+    limit: float
+    # The smallest difference that matters.
+    margin: float
+
+
+PAIRWISE = Scale(limit=3, margin=0.5)
+
+
+def assertion_score(baseline: tuple[Check, ...], candidate: tuple[Check, ...]) -> float:
+    """A pair's score where there is no judge."""
+    return PAIRWISE.limit * (share_passed(candidate) - share_passed(baseline))
+
+
+def with_assertions(
+    judged: float, baseline: tuple[Check, ...], candidate: tuple[Check, ...], scale: Scale
+) -> float:
+    """An arm that fails while the other passes loses, whatever the judge thought."""
+    if failures(candidate) and not failures(baseline):
+        return min(judged, -scale.margin)
+    if failures(baseline) and not failures(candidate):
+        return max(judged, scale.margin)
+    return judged
+
+
+def capped(score: float, candidate: tuple[Check, ...], scale: Scale) -> float:
+    """A candidate that misses a hard requirement is hurt, even if the baseline missed it too."""
+    return min(score, -scale.margin) if failures(candidate) else score
+
+
+def confidence(diffs: Sequence[float], rounds: int, scale: Scale) -> Confidence:
+    """How steady the diffs are. It says nothing about whether the skill helps."""
+    if not diffs:
+        return "NONE"
+    if rounds == 1 or len(diffs) == 1:
+        return "UNRATED"
+    spread = pstdev(diffs)
+    if spread < scale.margin:
+        return "HIGH"
+    return "MEDIUM" if spread <= 2 * scale.margin else "LOW"

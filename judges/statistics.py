@@ -1,0 +1,56 @@
+"""An interval for the mean score that stays valid when it is looked at after every round."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from judges.scores import Scale
+
+# One-sided, for each look. Ten looks at this level err less than 2.5% of the time in all.
+LEVEL_PER_LOOK = 0.005
+LOOKS_AT_FULL_LEVEL = 10
+
+
+@dataclass(frozen=True)
+class Sample:
+    size: int
+    mean: float
+    sum_of_squares: float
+
+    @classmethod
+    def of(cls, scores: Sequence[float]) -> "Sample":
+        mean = math.fsum(scores) / len(scores)
+        return cls(len(scores), mean, math.fsum((score - mean) ** 2 for score in scores))
+
+    def grown(self, size: int) -> "Sample":
+        """What a larger sample would be, if its mean and spread stayed as they are."""
+        return Sample(size, self.mean, self.sum_of_squares / max(self.size - 1, 1) * (size - 1))
+
+
+@dataclass(frozen=True)
+class Effect:
+    mean: float
+    low: float
+    high: float
+
+
+def effect(sample: Sample, scale: Scale, rounds: int) -> Effect:
+    if sample.size == 1:
+        return Effect(sample.mean, -scale.limit, scale.limit)
+    # Judges' scores are lumpy, so a few equal ones must not pass for certainty: one phantom
+    # deviation of the whole scale joins the real ones.
+    variance = (sample.sum_of_squares + scale.limit**2) / (sample.size - 1)
+    reach = _t_quantile(sample.size - 1, _level(rounds)) * math.sqrt(variance / sample.size)
+    low, high = sample.mean - reach, sample.mean + reach
+    return Effect(sample.mean, max(low, -scale.limit), min(high, scale.limit))
+
+
+def _level(rounds: int) -> float:
+    """Later looks get ever less, so that the total stays bounded however many there are."""
+    return LEVEL_PER_LOOK * min(1.0, LOOKS_AT_FULL_LEVEL / rounds) ** 2
+
+
+def _t_quantile(freedom: int, level: float) -> float:
+    from scipy.special import stdtrit  # slow to import
+
+    return float(stdtrit(freedom, 1 - level))

@@ -1,0 +1,53 @@
+import pytest
+
+from judges.scores import PAIRWISE
+from judges.statistics import Effect
+from judges.verdicts import assess
+
+
+def assessed(scores_by_task, unscored=0):
+    return assess(scores_by_task, unscored, PAIRWISE, max(map(len, scores_by_task)) or 1)
+
+
+@pytest.mark.parametrize(
+    ("scores", "verdict"),
+    [
+        ([[2] * 3] * 4, "helps"),
+        ([[-2] * 3] * 4, "hurts"),
+        ([[0] * 3] * 10, "no-effect"),
+        ([[2, -2, 2]] * 4, "unproven"),
+        ([[2], [2], [2]], "unproven"),
+    ],
+)
+def test_the_verdict_follows_the_interval(scores, verdict):
+    assert assessed(scores).verdict == verdict
+
+
+def test_the_interval_is_the_documented_one():
+    # 12 equal scores: the phantom deviation alone gives sqrt(9 / 11 / 12), times t = 3.106.
+    effect = assessed([[2] * 3] * 4).effect
+    assert (effect.low, effect.high) == pytest.approx((1.189, 2.811), abs=0.001)
+
+
+def test_one_pair_proves_nothing():
+    assert assessed([[3]]).effect == Effect(3, -3, 3)
+
+
+def test_the_interval_for_other_tasks_counts_tasks_not_pairs():
+    assert assessed([[2] * 3] * 4).effect_on_similar_tasks == assessed([[2]] * 4).effect
+
+
+def test_more_than_a_tenth_unscored_is_incomplete():
+    assert assessed([[2] * 9], unscored=1).verdict == "helps"
+    assert assessed([[2] * 8], unscored=1).verdict == "incomplete"
+
+
+def test_nothing_scored_is_no_effect_at_all():
+    found = assessed([[], []], unscored=2)
+    assert (found.verdict, found.effect) == ("incomplete", None)
+
+
+def test_the_rounds_foreseen_are_the_rounds_it_takes():
+    more = assessed([[0.5]] * 3).rounds_to_settle
+    assert assessed([[0.5] * (1 + more)] * 3).verdict == "helps"
+    assert assessed([[0.5] * more] * 3).verdict == "unproven"
