@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint install pins
+
+run: install
+	@$(BIN)/skilleval serve --example $(if $(PORT),--port $(PORT))
+
+test: lint
+	$(BIN)/pytest -n 2
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "skilleval needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	@echo "Installing skilleval into .venv, which takes a minute or two."
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[local,dev]'
+	@touch $@
+
+# Needs uv. Add UPGRADE=1 to move to the newest releases.
+pins:
+	uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate $(if $(UPGRADE),--upgrade) --output-file constraints.txt

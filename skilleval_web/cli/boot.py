@@ -1,0 +1,58 @@
+"""Start Django for a command, on records that are ready to use."""
+
+import os
+import secrets
+from pathlib import Path
+
+import django
+from django.conf import settings
+from django.core.management import call_command
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from skilleval_web.cli.console import CommandError
+
+# Unlike `:memory:`, this one is shared by all of the process's connections.
+_IN_MEMORY = "file:/skilleval?vfs=memdb"
+_NOT_FOR_GIT = "*.lock\ndb.sqlite3*\nsecret-key\n"
+
+
+def boot(*, on_disk: bool = True, create: bool = True) -> None:
+    """`create=False` is for commands that only make sense where something has run before."""
+    os.environ["DJANGO_SETTINGS_MODULE"] = "skilleval_web.settings"
+    if not on_disk:
+        settings.DATABASES["default"]["NAME"] = _IN_MEMORY
+        settings.HISTORY_FOLDER = ""
+        django.setup()
+        _migrate()
+        return
+    home: Path = settings.HOME
+    if not (create or home.is_dir()):
+        raise CommandError(f"Nothing has run here: there is no {home}. Is SKILLEVAL_HOME right?")
+    django.setup()
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(home / "migrate.lock"):
+            if not (home / ".gitignore").exists():
+                (home / ".gitignore").write_text(_NOT_FOR_GIT)
+            _migrate()
+    except (OSError, DatabaseError) as error:
+        raise CommandError(
+            f"Cannot keep records in {home}: {error}. Set SKILLEVAL_HOME to another folder."
+        ) from error
+
+
+def lasting_secret_key() -> str:
+    """Kept under the home folder, so that a browser stays signed in across restarts."""
+    path: Path = settings.HOME / "secret-key"
+    path.touch(mode=0o600)
+    if not path.read_text():
+        path.write_text(secrets.token_urlsafe(50))
+    return path.read_text()
+
+
+def _migrate() -> None:
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        call_command("migrate", verbosity=0, skip_checks=True)

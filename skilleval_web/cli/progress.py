@@ -1,0 +1,38 @@
+"""A run's progress on standard error: a bar on a terminal, a line now and then in a log."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from evals.numbers import dollars
+from skilleval_web.cli.console import errors, say
+
+SECONDS_BETWEEN_LOG_LINES = 10
+
+Show = Callable[[int, int, Decimal | None], None]
+
+
+@contextmanager
+def progress_display() -> Iterator[Show]:
+    columns = (BarColumn(), TextColumn("{task.description}"), TimeElapsedColumn())
+    bar = Progress(*columns, console=errors, transient=True, redirect_stdout=False)
+    task = bar.add_task("")
+    logged_at = time.monotonic()
+
+    def show(done: int, total: int, spent: Decimal | None) -> None:
+        nonlocal logged_at
+        line = f"{done:,}/{total:,} steps, spent {dollars(spent)}"
+        bar.update(task, completed=done, total=total, description=line)
+        if not errors.is_terminal and time.monotonic() - logged_at >= SECONDS_BETWEEN_LOG_LINES:
+            logged_at = time.monotonic()
+            say(line)
+
+    if errors.is_terminal:
+        with bar:
+            yield show
+    else:
+        yield show
+        say(bar.tasks[0].description)

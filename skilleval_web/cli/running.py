@@ -1,0 +1,69 @@
+"""Do a run in this process, and report on it."""
+
+import logging
+import sys
+
+from django.conf import settings
+from rich.console import Console
+
+from evals.engine import control
+from evals.engine.starting import Origin, start_run
+from evals.models import Run
+from evals.plans.comparison import Comparison
+from evals.plans.plan import Plan
+from evals.reports import terminal
+from evals.reports.formats import RENDERERS
+from evals.reports.gate import exit_code
+from evals.reports.summary import Summary
+from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, say
+from skilleval_web.cli.flags import Format, Output
+from skilleval_web.cli.working import work_on
+
+
+def run_plan(comparison: Comparison, plan: Plan, output: Output) -> int:
+    return finish(start_run(comparison, plan, Origin(owner=control.this_process())), output)
+
+
+def resume_run(run_id: str | None, output: Output) -> int:
+    run = _named(run_id) if run_id else _latest_stopped()
+    if run.status != Run.Status.DONE:
+        try:
+            control.resume(run, control.this_process())
+        except control.RunStateError as error:
+            raise CommandError(str(error)) from error
+    return finish(run, output)
+
+
+def finish(run: Run, output: Output) -> int:
+    if output.verbose:
+        logging.getLogger("evals").setLevel(logging.INFO)
+    was_interrupted = run.is_active and not work_on(run)
+    if run.status == Run.Status.DONE:
+        summary = Summary.of(run)
+        _print_report(summary, output.chosen)
+        return exit_code(summary)
+    say(f"Run {run.id} is {run.status}. {run.cause}", "red")
+    if run.is_resumable and settings.HISTORY_FOLDER:
+        say(f"What was paid for is kept. Carry on with: skilleval resume {run.id}")
+    return INTERRUPTED if was_interrupted else BAD_INPUT
+
+
+def _print_report(summary: Summary, form: Format) -> None:
+    if form is Format.TEXT and sys.stdout.isatty():
+        Console().print(terminal.render(summary))
+    else:
+        print(RENDERERS[form](summary), end="", flush=True)
+
+
+def _named(run_id: str) -> Run:
+    if run := Run.objects.filter(pk=run_id).first():
+        return run
+    raise CommandError(f"There is no run {run_id}. Name none to resume the latest.")
+
+
+def _latest_stopped() -> Run:
+    unfinished = Run.objects.filter(status__in=Run.ACTIVE + Run.RESUMABLE).order_by("-created_at")
+    for run in unfinished:
+        if run.is_resumable or control.has_died(run.owner):
+            return run
+    raise CommandError("There is no stopped run to resume.")

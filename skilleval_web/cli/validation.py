@@ -1,0 +1,43 @@
+"""`skilleval validate`."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from evals.formats.validate import Validation, validate
+from evals.numbers import counted
+from judges.values import printable
+from skilleval_web.cli.console import BAD_INPUT
+
+
+def show_validation(paths: Sequence[Path], *, as_json: bool) -> int:
+    results = [validate(path) for path in paths]
+    if as_json:
+        print(json.dumps([_entry(result) for result in results], indent=2))
+    else:
+        print(printable("\n".join(line for result in results for line in _lines(result))))
+    return 0 if all(result.ok for result in results) else BAD_INPUT
+
+
+def _entry(result: Validation) -> dict[str, object]:
+    entry: dict[str, object] = {
+        "path": str(result.path),
+        "ok": result.ok,
+        "errors": [str(finding) for finding in result.errors],
+        "warnings": [str(finding) for finding in result.warnings],
+    }
+    if result.skill:
+        entry |= {"name": result.skill.name, "description": result.skill.description}
+    if result.suite:
+        entry["tasks"] = [{"id": task.id, "prompt": task.prompt} for task in result.suite.tasks]
+    return entry
+
+
+def _lines(result: Validation) -> list[str]:
+    read = [f"skill {result.skill.name}"] if result.skill else []
+    read += [counted(len(result.suite.tasks), "task")] if result.suite else []
+    return [
+        f"{result.path}: ok ({', '.join(read)})" if result.ok else f"{result.path}: not ok",
+        *(f"  error: {finding}" for finding in result.errors),
+        *(f"  warning: {finding}" for finding in result.warnings),
+    ]

@@ -1,0 +1,17 @@
+"""The product's settings, on a throwaway database that threads can share."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in [name for name in os.environ if name.startswith("SKILLEVAL_")]:
+    del os.environ[name]
+os.environ["SKILLEVAL_HOME"] = tempfile.mkdtemp(prefix="skilleval-tests-")
+atexit.register(shutil.rmtree, os.environ["SKILLEVAL_HOME"], ignore_errors=True)
+
+from skilleval_web.settings import *  # noqa: E402, F403
+from skilleval_web.settings import DATABASES, HOME  # noqa: E402
+
+del os.environ["SKILLEVAL_HOME"]
+DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}

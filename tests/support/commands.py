@@ -1,0 +1,88 @@
+"""The real `skilleval` command, as a process in a user's folder."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support.planted import write_skill
+
+COMMAND = Path(sys.executable).parent / "skilleval"
+PATIENCE_SECONDS = 120
+
+
+class Project:
+    def __init__(self, folder, command=COMMAND):
+        self.folder = folder
+        self.command = command
+        self.env = {}
+        self._started = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._started:
+            process.kill()
+            process.communicate()
+
+    def skill(self, folder="greeter", **content):
+        write_skill(self.folder / folder, **content)
+        return folder
+
+    def start(self, *arguments, **options):
+        streams = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+        }
+        process = subprocess.Popen(
+            [self.command, *map(str, arguments)],
+            cwd=self.folder,
+            env=os.environ | self.env,
+            encoding="utf-8",
+            **streams | options,
+        )
+        self._started.append(process)
+        return process
+
+    def run(self, *arguments, patience=PATIENCE_SECONDS, **options):
+        process = self.start(*arguments, **options)
+        out, err = process.communicate(timeout=patience)
+        self._started.remove(process)
+        return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+    def report(self, *arguments, exit_code=0, **options):
+        result = self.run(*arguments, "--json", **options)
+        assert result.returncode == exit_code, result.stderr
+        return json.loads(result.stdout)
+
+    def serve(self, *arguments):
+        """The server's process, and its sign-in link."""
+        with (self.folder / "serve.log").open("a") as log:
+            process = self.start("serve", "--port", 0, *arguments, stderr=log)
+        link = process.stdout.readline().strip()
+        assert link.startswith("http://127.0.0.1:"), (self.folder / "serve.log").read_text()
+        return process, link
+
+
+def wait_for(condition, patience=PATIENCE_SECONDS):
+    end = time.monotonic() + patience
+    while not (found := condition()):
+        assert time.monotonic() < end, "the condition never came true"
+        time.sleep(0.05)
+    return found
+
+
+def missing(advice):
+    """A developer may lack a program; CI may not."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(advice)
+
+
+def program(name, package=None):
+    return shutil.which(name) or missing(f"Needs {name}: apt-get install {package or name}")
