@@ -2,10 +2,14 @@
 
 import os
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 PREFIX = "SKILLEVAL_"
+
+
+Names = Annotated[list[str], BeforeValidator(lambda text: text.replace(",", " ").split())]
 
 
 class SettingError(Exception):
@@ -16,6 +20,7 @@ class Environment(BaseModel):
     home: Path = Path(".skilleval")
     secret_key: str = ""
     lease_seconds: float = Field(default=30, gt=0, allow_inf_nan=False)
+    main_branches: Names = ["main", "master"]
 
     @classmethod
     def read(cls) -> "Environment":

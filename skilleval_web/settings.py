@@ -13,6 +13,8 @@ _environment = Environment.read()
 HOME = _environment.home.expanduser().resolve()
 HISTORY_FOLDER = str(HOME / "history")
 LEASE_SECONDS = _environment.lease_seconds
+# Runs from any other branch do not set a skill's standing.
+MAIN_BRANCHES = _environment.main_branches
 # `serve` keeps a key under HOME. Other commands sign nothing that outlives them.
 SECRET_KEY = _environment.secret_key or secrets.token_urlsafe(50)
 # Set by `serve`, which prints it in its sign-in link.
@@ -48,12 +50,14 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "skilleval_web.pages.security.content_security_policy",
     "django.middleware.common.CommonMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "skilleval_web.accounts.access.RoleMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from pydantic import JsonValue
+
 from evals.engine.database import exclusively
 from evals.engine.leases import still_held
 from evals.models import Call, Run, Step
@@ -32,6 +34,7 @@ class StoppedError(Exception):
 class Door:
     def __init__(self, step: Step) -> None:
         self.step = step
+        self._latest: Call | None = None
 
     def ask(self, request: Request) -> Reply:
         return self.ask_and_read(request, lambda reply: reply)
@@ -40,12 +43,25 @@ class Door:
         """`read` raises UnusableReplyError to have the question asked again."""
         key = _key(request)
         if stored := self._stored(key):
-            return read(stored)
+            self._latest = stored
+            return read(Reply.model_validate(stored.reply))
         for _ in range(TRIES_FOR_A_USABLE_REPLY - 1):
             with suppress(UnusableReplyError):
                 return self._buy(key, request, read)
             self._check_still_wanted()
         return self._buy(key, request, read)
+
+    @property
+    def observations(self) -> JsonValue:
+        """What was kept with the latest call, if that was a stored one."""
+        return self._latest.observations if self._latest else None
+
+    @exclusively
+    def keep(self, observations: JsonValue) -> None:
+        """Keep tool results with the latest call, so that a replay asks the same next question."""
+        assert self._latest is not None
+        self._latest.observations = observations
+        self._latest.save(update_fields=["observations"])
 
     @property
     def _sample(self) -> str:
@@ -56,15 +72,14 @@ class Door:
         return f"{step.pair.round}/{side}/{step.pair.task.id}"
 
     @exclusively
-    def _stored(self, key: str) -> Reply | None:
+    def _stored(self, key: str) -> Call | None:
         calls = Call.objects.filter(key=key, sample=self._sample, usable=True)
-        call = calls.filter(paid_by=self.step.run_id).order_by("created_at").first()
-        return Reply.model_validate(call.reply) if call else None
+        return calls.filter(paid_by=self.step.run_id).order_by("created_at").first()
 
     def _buy(self, key: str, request: Request, read: Callable[[Reply], Reading]) -> Reading:
         reply, seconds = with_retries(lambda: _timed(request), sleep=self._sleep)
         usage = reply.usage or Usage()
-        call = Call(
+        self._latest = call = Call(
             key=key,
             sample=self._sample,
             paid_by_id=self.step.run_id,

@@ -2,6 +2,7 @@
 
 from evals.models.calls import Call
 from evals.models.library import Skill, SkillVersion, StoredFile, Suite, SuiteVersion
+from evals.models.reviews import Review
 from evals.models.runs import FrozenPlan, Run, run_ended
 from evals.models.steps import Outcome, Pair, Step
 
@@ -10,6 +11,7 @@ __all__ = [
     "FrozenPlan",
     "Outcome",
     "Pair",
+    "Review",
     "Run",
     "Skill",
     "SkillVersion",

@@ -20,6 +20,7 @@ class Call(models.Model):
     reply = models.JSONField()
     # An unusable reply is kept and counted, but never stands in for a call.
     usable = models.BooleanField()
+    observations = models.JSONField(null=True, help_text="What the reply's tool calls gave.")
 
     input_tokens = models.PositiveIntegerField()
     output_tokens = models.PositiveIntegerField()

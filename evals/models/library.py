@@ -39,6 +39,7 @@ class Version(models.Model):
 
 class Skill(models.Model):
     name = models.CharField(max_length=200, unique=True)
+    archived_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -77,6 +78,7 @@ class Suite(models.Model):
 class SuiteVersion(Version):
     suite = models.ForeignKey(Suite, models.CASCADE, related_name="versions")
     task_count = models.PositiveIntegerField()
+    unreviewed = models.BooleanField(default=False, help_text="A model's draft, not yet saved.")
 
     class Meta:
         constraints = [

@@ -18,7 +18,15 @@ def new_run_id() -> str:
     return secrets.token_hex(6)
 
 
+class RunQuerySet(models.QuerySet["Run"]):
+    def comparisons(self) -> "RunQuerySet":
+        return self.filter(kind=Run.Kind.COMPARISON)
+
+
 class Run(models.Model):
+    class Kind(models.TextChoices):
+        COMPARISON = "comparison"
+
     class Status(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
@@ -33,9 +41,11 @@ class Run(models.Model):
     SERVER = "server"
 
     id = models.CharField(primary_key=True, max_length=12, default=new_run_id)
-    candidate = models.ForeignKey(SkillVersion, models.CASCADE, related_name="runs")
+    kind = models.CharField(max_length=20, default=Kind.COMPARISON)
+    # A comparison always has a candidate and a suite.
+    candidate = models.ForeignKey(SkillVersion, models.CASCADE, null=True, related_name="runs")
     baseline = models.ForeignKey(SkillVersion, models.CASCADE, null=True, related_name="+")
-    suite = models.ForeignKey(SuiteVersion, models.CASCADE, related_name="runs")
+    suite = models.ForeignKey(SuiteVersion, models.CASCADE, null=True, related_name="runs")
     # Copied from the plan, for queries.
     model = models.CharField(max_length=200)
     judge = models.CharField(max_length=200, blank=True)
@@ -60,8 +70,14 @@ class Run(models.Model):
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
     ended_at = models.DateTimeField(null=True)
 
+    objects = RunQuerySet.as_manager()
+
     def __str__(self) -> str:
         return self.id
+
+    @property
+    def skill_name(self) -> str:
+        return self.candidate.skill.name if self.candidate else ""
 
     @property
     def plan(self) -> Plan:

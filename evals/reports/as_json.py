@@ -64,7 +64,7 @@ def _usage(summary: Summary) -> Fields:
 def _scores(summary: Summary) -> Fields:
     diffs = [outcome.diff for outcome in summary.outcomes]
     fields: Fields = {
-        "skill_name": summary.run.candidate.skill.name,
+        "skill_name": summary.run.skill_name,
         "model": short(summary.plan.model),
         "judge_model": short(summary.plan.judge) if summary.plan.judge else "none",
         "total_tasks": len(summary.scored_tasks),
@@ -158,7 +158,7 @@ def _head_to_head(summary: Summary) -> Fields:
         winner = "tie" if abs(lead) < summary.plan.scale.margin else "B" if lead > 0 else "A"
     return {
         "skill_a_name": summary.run.baseline.skill.name,
-        "skill_b_name": summary.run.candidate.skill.name,
+        "skill_b_name": summary.run.skill_name,
         "tasks_a_won": summary.counts["hurt"],
         "tasks_b_won": summary.counts["improved"],
         "overall_winner": winner,

@@ -18,12 +18,12 @@ logger = logging.getLogger(__name__)
 
 
 def save_when_done(run: Run, **_: object) -> None:
-    if settings.HISTORY_FOLDER and run.status == Run.Status.DONE:
+    if settings.HISTORY_FOLDER and (run.kind, run.status) == (Run.Kind.COMPARISON, Run.Status.DONE):
         transaction.on_commit(partial(save, run))
 
 
 def path_for(run: Run) -> Path:
-    name = slugify(run.candidate.skill.name)[:80] or "skill"
+    name = slugify(run.skill_name)[:80] or "skill"
     return Path(settings.HISTORY_FOLDER) / f"{name}-{run.created_at:%Y%m%dT%H%M%S}-{run.id}.json"
 
 

@@ -44,8 +44,7 @@ class Summary:
 
     @property
     def candidate_name(self) -> str:
-        version = self.run.candidate
-        return str(version) if self.run.baseline else version.skill.name
+        return str(self.run.candidate) if self.run.baseline else self.run.skill_name
 
     @property
     def baseline_name(self) -> str:

@@ -1,24 +1,18 @@
-"""The commands and their exit codes."""
+"""The way in: it finds the command, and turns errors into messages and exit codes."""
 
 import io
 import sys
 import traceback
 from importlib.metadata import version
-from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Exit, Option, Typer
+from typer import Typer
+from typer.main import get_group
 
 from evals.formats.findings import InputError
 from evals.plans.options import OptionError
-from skilleval_web.cli.boot import boot
+from skilleval_web.cli.commands import files, history, runs, service
 from skilleval_web.cli.console import BAD_INPUT, CommandError, say, warn
-from skilleval_web.cli.flags import Choices, Output, Setup, with_flag_groups
 from skilleval_web.environment import SettingError
-
-DEFAULT_PORT = 8765
-
-SkillPath = Annotated[Path, Argument(metavar="SKILL", help="A folder, a SKILL.md or a zip.")]
 
 app = Typer(
     help="Does this skill help, and how sure is that? `skilleval SKILL` is `skilleval run SKILL`.",
@@ -29,90 +23,8 @@ app = Typer(
 )
 
 
-@app.command()
-@with_flag_groups
-def run(
-    skill: SkillPath,
-    choices: Choices,
-    setup: Setup,
-    output: Output,
-    compare: Annotated[
-        Path | None, Option(metavar="SKILL2", help="Score SKILL2 against SKILL.")
-    ] = None,
-    init: Annotated[bool, Option("--init", help="Write a starter skill and suite there.")] = False,
-) -> None:
-    """Run a suite with and without a skill, and give the verdict."""
-    from skilleval_web.cli.evaluate import evaluate
-    from skilleval_web.cli.scaffold import write_starter
-
-    if init:
-        write_starter(skill)
-    elif compare:
-        raise Exit(evaluate(compare, skill, choices, setup, output))
-    else:
-        raise Exit(evaluate(skill, None, choices, setup, output))
-
-
-@app.command()
-@with_flag_groups
-def compare(
-    a: Annotated[Path, Argument(metavar="A", help="The baseline.")],
-    b: Annotated[Path, Argument(metavar="B", help="The candidate.")],
-    choices: Choices,
-    setup: Setup,
-    output: Output,
-) -> None:
-    """Run a suite with two skills, or two versions of one, scored B − A."""
-    from skilleval_web.cli.evaluate import evaluate
-
-    raise Exit(evaluate(b, a, choices, setup, output))
-
-
-@app.command()
-@with_flag_groups
-def resume(
-    output: Output,
-    run_id: Annotated[str | None, Argument(metavar="[RUN]", help="Default: the latest.")] = None,
-) -> None:
-    """Carry on with a run that was stopped. Finished calls are not paid for again."""
-    boot(create=False)
-    from skilleval_web.cli.running import resume_run
-
-    raise Exit(resume_run(run_id, output))
-
-
-@app.command()
-def diff(skill: SkillPath) -> None:
-    """Show what changed since the skill's run before."""
-    boot(create=False)
-    from skilleval_web.cli.changes import show_changes
-
-    show_changes(skill)
-
-
-@app.command()
-def validate(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Skills and suites.")],
-    json: Annotated[bool, Option("--json", help="Print a list, one entry for each path.")] = False,
-) -> None:
-    """Check skills and suites. Calls no model."""
-    from skilleval_web.cli.validation import show_validation
-
-    raise Exit(show_validation(paths, as_json=json))
-
-
-@app.command()
-def serve(
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = DEFAULT_PORT,
-    example: Annotated[
-        bool, Option("--example", help="On first start, run the example on a tiny local model.")
-    ] = False,
-) -> None:
-    """Serve the dashboard on this machine, and print its sign-in link."""
-    boot()
-    from skilleval_web.cli.serving import serve_dashboard
-
-    serve_dashboard(port, with_example=example)
+for group in (runs, files, history, service):
+    app.add_typer(group.commands)
 
 
 def main() -> None:
@@ -140,8 +52,6 @@ def main() -> None:
 
 
 def _with_default_command(arguments: list[str]) -> list[str]:
-    commands = [c.name or c.callback.__name__ for c in app.registered_commands if c.callback]
-    groups = [group.name for group in app.registered_groups]
-    if not arguments or arguments[0] in (*commands, *groups, "-h", "--help"):
+    if not arguments or arguments[0] in (*get_group(app).commands, "-h", "--help"):
         return arguments
     return ["run", *arguments]

@@ -16,7 +16,7 @@ from evals.reports.terminal import columns, plain
 
 def show_changes(skill: Path) -> None:
     name = read_skill(Bundle.from_path(skill)).name
-    done = Run.objects.filter(candidate__skill__name=name, status=Run.Status.DONE)
+    done = Run.objects.comparisons().filter(candidate__skill__name=name, status=Run.Status.DONE)
     latest = done.order_by("-created_at").first()
     # An effect against no skill and one against another version are different quantities.
     alike = done.filter(baseline__isnull=not (latest and latest.baseline_id))

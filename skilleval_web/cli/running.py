@@ -1,10 +1,8 @@
 """Do a run in this process, and report on it."""
 
 import logging
-import sys
 
 from django.conf import settings
-from rich.console import Console
 
 from evals.engine import control
 from evals.engine.starting import Origin, start_run
@@ -16,7 +14,8 @@ from evals.reports.formats import RENDERERS
 from evals.reports.gate import exit_code
 from evals.reports.summary import Summary
 from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, say
-from skilleval_web.cli.flags import Format, Output
+from skilleval_web.cli.flags import Output
+from skilleval_web.cli.output import deliver
 from skilleval_web.cli.working import work_on
 
 
@@ -40,19 +39,12 @@ def finish(run: Run, output: Output) -> int:
     was_interrupted = run.is_active and not work_on(run)
     if run.status == Run.Status.DONE:
         summary = Summary.of(run)
-        _print_report(summary, output.chosen)
+        deliver(output, lambda form: RENDERERS[form](summary), terminal.render(summary))
         return exit_code(summary)
     say(f"Run {run.id} is {run.status}. {run.cause}", "red")
     if run.is_resumable and settings.HISTORY_FOLDER:
         say(f"What was paid for is kept. Carry on with: skilleval resume {run.id}")
     return INTERRUPTED if was_interrupted else BAD_INPUT
-
-
-def _print_report(summary: Summary, form: Format) -> None:
-    if form is Format.TEXT and sys.stdout.isatty():
-        Console().print(terminal.render(summary))
-    else:
-        print(RENDERERS[form](summary), end="", flush=True)
 
 
 def _named(run_id: str) -> Run:

@@ -12,7 +12,7 @@ from evals.plans.options import OptionError
 from evals.reports import sentences
 from evals.reports.summary import Summary
 from evals.reports.usage import progress
-from skilleval_web import workers
+from skilleval_web import submitting
 
 RUNS_PER_PAGE = 50
 
@@ -43,10 +43,9 @@ def run_page(request: HttpRequest, run_id: str) -> HttpResponse:
 @require_POST
 def resume(request: HttpRequest, run_id: str) -> HttpResponse:
     try:
-        control.resume(get_object_or_404(Run, pk=run_id), Run.SERVER)
+        submitting.resume(get_object_or_404(Run, pk=run_id))
     except (control.RunStateError, OptionError) as error:
         messages.error(request, str(error))
-    workers.wake()
     return redirect("run", run_id)
 
 

@@ -5,13 +5,12 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from evals.engine.starting import Origin, start_run
+from evals.engine.starting import Origin
 from evals.formats.findings import InputError
 from evals.models import Run
 from evals.plans.comparison import read_comparison
 from evals.plans.options import DEFAULT_MODEL, MOST_ROUNDS, OptionError, Options
-from evals.plans.plan import make_plan
-from skilleval_web import workers
+from skilleval_web.submitting import submit
 from skilleval_web.uploads import bundle_of
 
 
@@ -39,7 +38,7 @@ class RunForm(forms.Form):
         comparison = read_comparison(
             bundles["skill"], suite=bundles.get("tasks"), baseline=bundles.get("baseline")
         )
-        run = start_run(comparison, make_plan(comparison, options), Origin(started_by=started_by))
+        run = submit(comparison, options, Origin(started_by=started_by))
         return run, [str(warning) for warning in comparison.warnings]
 
 
@@ -53,7 +52,6 @@ def new_run(request: HttpRequest) -> HttpResponse:
         except OptionError as error:
             form.add_error(error.field if error.field in form.fields else None, str(error))
         else:
-            workers.wake()
             for warning in warnings:
                 messages.warning(request, warning)
             return redirect("run", run.id)

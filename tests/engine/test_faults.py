@@ -150,3 +150,16 @@ def test_the_least_served_run_goes_first(provider):
     large, small = start(comparison(20)), start(comparison(2))
     served = [leases.claim_next(Run.SERVER).step.run_id for _ in range(4)]
     assert served == [large.id, small.id, large.id, small.id]
+
+
+def test_a_retry_buys_only_what_failed_and_more_rounds_only_themselves(provider):
+    provider.respond = acting(lambda s: planted.answer(s) if "QUALITY" in s.system else Fail(400))
+    run = evaluate(comparison(2)).run
+    provider.respond = acting()
+    control.retry_unscored(run, Run.SERVER)
+    work()
+    assert (summary_of(run).assessment.scored, len(provider.requests)) == (2, 10)
+    control.add_rounds(run, 3, Run.SERVER)
+    assert (run.status, run.verdict) == ("queued", "")
+    work()
+    assert (summary_of(run).verdict, len(provider.requests)) == ("helps", 34)

@@ -1,0 +1,38 @@
+"""Closed unless opened: reading takes a viewer and anything else an editor, or as a view says."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+from django.utils.deprecation import MiddlewareMixin
+
+from skilleval_web.accounts.models import Role, User
+
+View = TypeVar("View", bound=Callable[..., object])
+
+
+def needs(role: Role) -> Callable[[View], View]:
+    def mark(view: View) -> View:
+        view.__dict__["needed_role"] = role
+        return view
+
+    return mark
+
+
+def check_role(held: str, needed: Role) -> None:
+    if not Role(held).includes(needed):
+        raise PermissionDenied(f"This takes the {needed} role, and yours is {held}.")
+
+
+def usual_role(request: HttpRequest) -> Role:
+    return Role.VIEWER if request.method in ("GET", "HEAD") else Role.EDITOR
+
+
+class RoleMiddleware(MiddlewareMixin):
+    """Stands behind Django's LoginRequiredMiddleware."""
+
+    def process_view(self, request: HttpRequest, view: Callable[..., object], *_: object) -> None:
+        if getattr(view, "login_required", True):
+            assert isinstance(request.user, User)
+            check_role(request.user.role, getattr(view, "needed_role", usual_role(request)))

@@ -1,0 +1,19 @@
+"""Commands that check and write files."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+commands = Typer()
+
+
+@commands.command()
+def validate(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Skills and suites.")],
+    json: Annotated[bool, Option("--json", help="Print a list, one entry for each path.")] = False,
+) -> None:
+    """Check skills and suites. Calls no model."""
+    from skilleval_web.cli.validation import show_validation
+
+    raise Exit(show_validation(paths, as_json=json))
