@@ -44,7 +44,7 @@ def compiled(pattern: str) -> regex.Pattern[str]:
         return regex.compile(_translated(pattern)[0], regex.V1, cache_pattern=False)
     except regex.error as error:
         # Its position is in the rewritten pattern, and would mislead.
-        raise PatternError(error.msg) from error
+        raise PatternError(str(error).partition(" at position")[0]) from error
 
 
 def found(pattern: str, text: str) -> bool:

@@ -38,7 +38,7 @@ def _walk(root: Path, only: Iterable[str], intake: Intake) -> Iterator[Path]:
         if is_private(path):
             continue
         target = Path(os.path.realpath(path))
-        if target != path and not may_follow(path, target):
+        if (path.is_symlink() or target != path) and not may_follow(path, target):
             intake.skip_link(path.relative_to(root).as_posix())
         elif target.is_file():
             yield path

@@ -133,7 +133,8 @@ class Document:
             complaint, fix = _complaint(fault)
             steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in fault["loc"])
             path = "".join(steps).lstrip(".")
-            what = f"in {subject}, {quoted(path)}" if path else subject
+            what = f"in {subject}, {quoted(path)}" if place else quoted(path)
+            what = what if path else subject
             self.error((*place, *fault["loc"]), f"{what} {complaint}", fix)
         return None
 

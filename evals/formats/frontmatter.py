@@ -86,8 +86,8 @@ def _mended(source: str, file: str, findings: Findings) -> str:
     for entry in entries:
         lines = entry.count("\n")
         key, _, value = entry.partition(":")
-        if not value[:1].isspace() or not _is_yaml(entry, file):
-            fix = "Put the value in quotes, after a colon and a space"
+        if not value.startswith((" ", "\t", "\n")) or not _is_yaml(entry, file):
+            fix = "Put the value in quotes, after a colon and an ordinary space"
             findings.warn(Finding(file, line, f"{quoted(key)} {problem}", fix))
             entry = f"{key}: {json.dumps(' '.join(value.split()), ensure_ascii=False)}"
             entry += "\n" * lines

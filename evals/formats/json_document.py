@@ -5,6 +5,7 @@ import re
 
 from evals.formats.document import Document, Place, check_size
 from evals.formats.findings import Findings, quoted, refusal
+from evals.formats.syntax_hints import json_fix
 
 # The closing quote is optional so that an unclosed string is scanned only once.
 _TOKEN = re.compile(
@@ -19,8 +20,7 @@ def parse_json(text: str, file: str, findings: Findings) -> Document:
         document.value = json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
     except json.JSONDecodeError as error:
         problem = f"this is not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
-        fix = "Use straight double quotes, no comments, and no comma after the last item"
-        raise refusal(file, problem, fix, error.lineno) from error
+        raise refusal(file, problem, json_fix(text, error.lineno), error.lineno) from error
     for place in repeated:
         document.error(place, f"the key {quoted(str(place[-1]))} is repeated", "Keep one of them")
     return document

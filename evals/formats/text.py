@@ -24,7 +24,8 @@ def read_text(data: bytes, file: str, limit: int = MAX_DOCUMENT_BYTES) -> str:
     if text is None:
         readable = data.decode(errors="replace").replace("\0", "\ufffd").partition("\ufffd")[0]
         line = readable.count("\n") + 1
-        raise refusal(file, "the file is not UTF-8 text", "Save it with the UTF-8 encoding", line)
+        problem = "the file is not UTF-8 text" + (" (it holds NUL bytes)" if b"\0" in data else "")
+        raise refusal(file, problem, "Save it as plain text, with the UTF-8 encoding", line)
     return text
 
 

@@ -8,6 +8,7 @@ import yaml
 
 from evals.formats.document import Document, Place, check_size
 from evals.formats.findings import Findings, InputError, quoted, refusal
+from evals.formats.syntax_hints import yaml_fix
 from judges.values import storable
 
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
@@ -25,10 +26,8 @@ def parse_yaml(text: str, file: str, findings: Findings, *, frontmatter: bool = 
         # An open quote is noticed at the end of the file, but mended where it starts.
         unclosed = "end of stream" in str(error.problem) or "simple key" in str(error.context)
         mark = (error.context_mark if unclosed else None) or error.problem_mark
-        fix = (
-            "Indent with spaces, and put text with `: `, `\\` or a leading symbol in single quotes"
-        )
-        line = mark.line + 1 if mark else None
+        line = mark.line + 1 if mark else 1
+        fix = yaml_fix(text, line)
         raise refusal(file, f"this is not valid YAML: {error.problem}", fix, line) from error
     except yaml.reader.ReaderError as error:
         line = text.partition(chr(error.character))[0].count("\n") + 1
