@@ -27,12 +27,6 @@ def gate(summary: Summary) -> Gate:
     return Gate(is_set, list(_failures(summary)))
 
 
-def exit_code(summary: Summary) -> int:
-    if summary.verdict is Verdict.INCOMPLETE:
-        return 2
-    return 0 if gate(summary).passed else 1
-
-
 def _failures(summary: Summary) -> Iterator[str]:
     least, most = summary.plan.options.fail_below, summary.plan.options.fail_if_hurt_pct
     if least is not None and summary.avg_diff is not None and summary.avg_diff < least:

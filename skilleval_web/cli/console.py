@@ -7,7 +7,9 @@ from rich.console import Console
 
 from evals.formats.findings import Finding
 from judges.values import printable
+from judges.verdicts import Verdict
 
+GATE_FAILED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 
@@ -16,6 +18,12 @@ errors = Console(stderr=True, soft_wrap=True, markup=False, highlight=False, emo
 
 class CommandError(Exception):
     """Ends the command with its message and exit code 2."""
+
+
+def exit_code(verdict: str, gate_passed: bool) -> int:
+    if verdict == Verdict.INCOMPLETE:
+        return BAD_INPUT
+    return 0 if gate_passed else GATE_FAILED
 
 
 def say(message: str, style: str = "") -> None:

@@ -30,15 +30,19 @@ def evaluate(
         baseline=Bundle.from_path(baseline) if baseline else None,
     )
     console.warn(comparison.warnings)
-    plan = make_plan(comparison, options)
-    if setup.cost and not _cost_is_accepted(plan, output):
+    if setup.cost and not _cost_is_accepted(make_plan(comparison, options), output):
         return 0
+    if setup.server:
+        from skilleval_web.cli.remote import run_on_server
+
+        return run_on_server(comparison, options, setup, output)
+    plan = make_plan(comparison, options)
     plan.check_ready()
 
     boot(on_disk=not setup.no_history)
     from skilleval_web.cli.running import run_plan
 
-    return run_plan(comparison, plan, output)
+    return run_plan(comparison, plan, setup, output)
 
 
 def _options(choices: Choices, setup: Setup) -> Options:
@@ -57,7 +61,7 @@ def _cost_is_accepted(plan: Plan, output: Output) -> bool:
     if console.has_a_person():
         console.say(str(likely))
         return Confirm.ask("Run it?", console=console.errors, default=False)
-    if output.chosen is Format.JSON:
+    if output.printed is Format.JSON:
         figures = {
             "estimatedCost": None if likely.cost is None else float(likely.cost),
             "calls": likely.calls,

@@ -11,6 +11,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 from typer.models import OptionInfo
 
+from evals.plans.options import OptionError
+
 SkillPath = Annotated[Path, Argument(metavar="SKILL", help="A folder, a SKILL.md or a zip.")]
 
 
@@ -72,6 +74,12 @@ class Setup:
     ] = None
     cost: Annotated[bool, flag("Run", "Estimate the cost, and ask first.", "--cost")] = False
     no_history: Annotated[bool, flag("Output", "Leave nothing on disk.", "--no-history")] = False
+    server: Annotated[
+        str | None,
+        flag("Run", "Run it there, with the token in SKILLEVAL_TOKEN.", metavar="URL"),
+    ] = None
+    commit: Annotated[str, flag("Run", "Recorded with the run.", metavar="SHA")] = ""
+    branch: Annotated[str, flag("Run", "Recorded with the run.", metavar="NAME")] = ""
     # The npm tool's shorthand for a cheap runner.
     fast: Annotated[bool, Option("--fast", hidden=True)] = False
 
@@ -79,12 +87,32 @@ class Setup:
 @dataclass(frozen=True)
 class Output:
     json: Annotated[bool, flag("Output", "The same as --format json.", "--json")] = False
-    format: Annotated[Format | None, flag("Output", "The form of the report.")] = None
+    format: Annotated[
+        list[str] | None,
+        flag("Output", "text, json, junit or markdown. May be repeated.", metavar="FORM[=FILE]"),
+    ] = None
     verbose: Annotated[bool, flag("Output", "Log every step.", "--verbose")] = False
 
+    def __post_init__(self) -> None:
+        """A report that could not be delivered is refused before it is paid for."""
+        if len({form for form, path in self.destinations if path is None}) > 1:
+            raise OptionError("format", "One form at most can be printed; use FORM=FILE for more.")
+        for _, path in self.destinations:
+            if path and (path.is_dir() or not path.parent.is_dir()):
+                raise OptionError("format", f"Cannot write {path}; name a file in a folder.")
+
     @property
-    def chosen(self) -> Format:
-        return Format.JSON if self.json else self.format or Format.TEXT
+    def destinations(self) -> list[tuple[Format, Path | None]]:
+        requests = [*(self.format or []), *(["json"] if self.json else [])]
+        parts = [request.partition("=") for request in requests]
+        try:
+            return [(Format(form), Path(file) if file else None) for form, _, file in parts]
+        except ValueError as error:
+            raise OptionError("format", f"Choose from {', '.join(Format)}.") from error
+
+    @property
+    def printed(self) -> Format:
+        return next((form for form, path in self.destinations if path is None), Format.TEXT)
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:

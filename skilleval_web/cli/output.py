@@ -5,13 +5,20 @@ from collections.abc import Callable
 
 from rich.console import Console, RenderableType
 
+from skilleval_web.cli.console import CommandError
 from skilleval_web.cli.flags import Format, Output
 
 
 def deliver(
     output: Output, render: Callable[[Format], str], coloured: RenderableType | None = None
 ) -> None:
-    if coloured and output.chosen is Format.TEXT and sys.stdout.isatty():
+    if coloured and output.printed is Format.TEXT and sys.stdout.isatty():
         Console().print(coloured)
     else:
-        print(render(output.chosen), end="", flush=True)
+        print(render(output.printed), end="", flush=True)
+    for form, path in output.destinations:
+        if path:
+            try:
+                path.write_text(render(form), "utf-8")
+            except OSError as error:
+                raise CommandError(f"Cannot write {path}: {error.strerror}.") from error

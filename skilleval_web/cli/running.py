@@ -11,16 +11,17 @@ from evals.plans.comparison import Comparison
 from evals.plans.plan import Plan
 from evals.reports import terminal
 from evals.reports.formats import RENDERERS
-from evals.reports.gate import exit_code
+from evals.reports.gate import gate
 from evals.reports.summary import Summary
-from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, say
-from skilleval_web.cli.flags import Output
+from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, exit_code, say
+from skilleval_web.cli.flags import Output, Setup
 from skilleval_web.cli.output import deliver
 from skilleval_web.cli.working import work_on
 
 
-def run_plan(comparison: Comparison, plan: Plan, output: Output) -> int:
-    return finish(start_run(comparison, plan, Origin(owner=control.this_process())), output)
+def run_plan(comparison: Comparison, plan: Plan, setup: Setup, output: Output) -> int:
+    origin = Origin(control.this_process(), commit=setup.commit, branch=setup.branch)
+    return finish(start_run(comparison, plan, origin), output)
 
 
 def resume_run(run_id: str | None, output: Output) -> int:
@@ -40,7 +41,7 @@ def finish(run: Run, output: Output) -> int:
     if run.status == Run.Status.DONE:
         summary = Summary.of(run)
         deliver(output, lambda form: RENDERERS[form](summary), terminal.render(summary))
-        return exit_code(summary)
+        return exit_code(summary.verdict, gate(summary).passed)
     say(f"Run {run.id} is {run.status}. {run.cause}", "red")
     if run.is_resumable and settings.HISTORY_FOLDER:
         say(f"What was paid for is kept. Carry on with: skilleval resume {run.id}")

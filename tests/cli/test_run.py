@@ -69,6 +69,7 @@ def test_diff_shows_what_changed_since_the_run_before(project):
         (["greeter", "--judge-provider", "bing"], "--judge-provider: "),
         (["greeter", "-t", "broken.yaml"], "broken.yaml:2"),
         (["greeter", "-m", "claude-sonnet-4-6"], "ANTHROPIC_API_KEY"),
+        (["greeter", "--format", "junit=absent/out.xml"], "--format: Cannot write"),
         (["resume"], "Nothing has run here"),
     ],
 )
@@ -120,3 +121,10 @@ def test_help_and_validate_import_no_sdk(project, arguments):
     imported = {line.split("|")[-1].strip() for line in project.run(*arguments).stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"anthropic", "openai", "google.genai", "scipy"}
+
+
+def test_each_repeated_format_goes_to_its_own_file(project):
+    forms = ("--format", "junit=out.xml", "--format", "markdown=out.md")
+    assert project.report(project.skill(), *FLAGS, *forms)["avgDiff"] == 2
+    assert (project.folder / "out.xml").read_text().count("<testcase") == 6
+    assert (project.folder / "out.md").read_text().startswith("### ")

@@ -12,7 +12,7 @@ from evals.engine.finishing import fail_step
 from evals.engine.starting import Origin
 from evals.models import Call, Run, Step
 from evals.reports import sentences
-from evals.reports.gate import exit_code
+from evals.reports.gate import gate
 from tests.support import planted
 from tests.support.commands import wait_for
 from tests.support.fake_provider import Fail, Say
@@ -25,7 +25,11 @@ pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("
 def test_a_baseline_that_always_fails_is_no_win(provider):
     provider.respond = acting(lambda seen: "fine" if "QUALITY" in seen.system else Fail(500))
     summary = evaluate(comparison(2))
-    assert (summary.verdict, summary.run.effect, exit_code(summary)) == ("incomplete", None, 2)
+    assert (summary.verdict, summary.run.effect, gate(summary).passed) == (
+        "incomplete",
+        None,
+        False,
+    )
     assert "The baseline's answer failed" in summary.unscored[0].unscored_reason
     assert not any(seen.is_judge for seen in provider.requests)
 
