@@ -1,25 +1,83 @@
 """The one way the engine changes its records."""
 
+import logging
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-# SQLite takes one writer at a time and makes the others poll; a lock hands over at once.
+ENGINE_LOCK = 0x736B696C6C
+SECONDS_BETWEEN_TRIES = 0.5
+
+logger = logging.getLogger(__name__)
+
+# Threads queue here and not in the database, so a process needs one connection for any number of
+# calls in flight. SQLite would make them poll, too.
 _turn = threading.RLock()
+_has_the_lock = ContextVar("has_the_lock", default=False)
+_is_patient = ContextVar("is_patient", default=False)
+
+
+def outlasting_outages() -> AbstractContextManager[None]:
+    """For workers, who may hold a reply that was paid for. A web request had better fail."""
+    return _switched_on(_is_patient)
 
 
 def exclusively(change: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Run in a transaction that no other change of the engine's overlaps. Keep it short."""
+    """Run in a transaction that no other change of the engine's overlaps. Keep it short.
+
+    It may be run again after an outage, even one that struck just after it was committed.
+    """
 
     @wraps(change)
     def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        with _turn, transaction.atomic(savepoint=False):
+        if _has_the_lock.get():
             return change(*args, **kwargs)
+        # A thread that kept a connection while it queued could starve the one whose turn it is.
+        return_connection()
+        with _turn:
+            while True:
+                try:
+                    with _transaction():
+                        return change(*args, **kwargs)
+                except (OperationalError, InterfaceError) as error:
+                    if not _is_patient.get():
+                        raise
+                    logger.warning("Waiting for the database: %s", str(error).partition("\n")[0])
+                finally:
+                    return_connection()
+                time.sleep(SECONDS_BETWEEN_TRIES)
 
     return run
+
+
+def return_connection() -> None:
+    """Before any long wait: a thread keeps its pooled connection until it says otherwise."""
+    if connection.vendor == "postgresql" and not connection.in_atomic_block:
+        connection.close()
+
+
+@contextmanager
+def _transaction() -> Iterator[None]:
+    with transaction.atomic(), _switched_on(_has_the_lock):
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [ENGINE_LOCK])
+        yield
+
+
+@contextmanager
+def _switched_on(switch: ContextVar[bool]) -> Iterator[None]:
+    token = switch.set(True)
+    try:
+        yield
+    finally:
+        switch.reset(token)

@@ -5,15 +5,16 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from decimal import Decimal
 from typing import TypeVar
 
 from pydantic import JsonValue
 
+from evals.engine import budget
 from evals.engine.database import exclusively
 from evals.engine.leases import still_held
-from evals.models import Call, Run, Step
+from evals.models import Call, Policy, Run, Step
 from evals.plans.plan import Side
-from evals.providers import prices
 from evals.providers.messages import Reply, Request, Usage
 from evals.providers.registry import provider_of, send
 from evals.providers.retry import with_retries
@@ -35,6 +36,7 @@ class Door:
     def __init__(self, step: Step) -> None:
         self.step = step
         self._latest: Call | None = None
+        self._reserved = Decimal(0)
 
     def ask(self, request: Request) -> Reply:
         return self.ask_and_read(request, lambda reply: reply)
@@ -48,7 +50,6 @@ class Door:
         for _ in range(TRIES_FOR_A_USABLE_REPLY - 1):
             with suppress(UnusableReplyError):
                 return self._buy(key, request, read)
-            self._check_still_wanted()
         return self._buy(key, request, read)
 
     @property
@@ -61,7 +62,7 @@ class Door:
         """Keep tool results with the latest call, so that a replay asks the same next question."""
         assert self._latest is not None
         self._latest.observations = observations
-        self._latest.save(update_fields=["observations"])
+        Call.objects.filter(pk=self._latest.pk).update(observations=observations)
 
     @property
     def _sample(self) -> str:
@@ -77,6 +78,7 @@ class Door:
         return calls.filter(paid_by=self.step.run_id).order_by("created_at").first()
 
     def _buy(self, key: str, request: Request, read: Callable[[Reply], Reading]) -> Reading:
+        policy = self._wait_for_budget(request)
         reply, seconds = with_retries(lambda: _timed(request), sleep=self._sleep)
         usage = reply.usage or Usage()
         self._latest = call = Call(
@@ -89,7 +91,7 @@ class Door:
             usable=False,
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
-            cost=prices.cost(request.model, reply.usage),
+            cost=policy.cost(request.model, reply.usage),
             seconds=seconds,
         )
         try:
@@ -103,8 +105,26 @@ class Door:
 
     @exclusively
     def _store(self, call: Call) -> None:
-        Call.objects.bulk_create([call], ignore_conflicts=True)
-        self.step.calls.add(call)
+        if Call.objects.filter(pk=call.pk).exists():
+            return
+        budget.book(self.step.run, call, self._reserved)
+        # The step is gone if its skill was deleted meanwhile.
+        if Step.objects.filter(pk=self.step.pk).update(reserved=0):
+            call.save(force_insert=True)
+            self.step.calls.add(call)
+
+    def _wait_for_budget(self, request: Request) -> Policy:
+        while (policy := self._reserve(request)) is None:
+            time.sleep(SECONDS_BETWEEN_LOOKS)
+        return policy
+
+    @exclusively
+    def _reserve(self, request: Request) -> Policy | None:
+        self._check_still_wanted()
+        policy = Policy.current()
+        reserved = budget.reserve(policy, self.step, request)
+        self._reserved = reserved or Decimal(0)
+        return None if reserved is None else policy
 
     def _sleep(self, seconds: float) -> None:
         logger.info("%s: trying again in %.1f s", self.step, seconds)

@@ -1,14 +1,16 @@
 """Do one leased step: get an answer, or a judgement."""
 
 import logging
+from collections.abc import Callable
 
 from evals.engine import control
+from evals.engine.budget import OverBudgetError
 from evals.engine.database import exclusively
 from evals.engine.door import TRIES_FOR_A_USABLE_REPLY, Door, StoppedError
 from evals.engine.finishing import fail_step, finish_step
 from evals.engine.leases import release, still_held
 from evals.engine.results import Answered, answers_of
-from evals.models import Step
+from evals.models import Run, Step
 from evals.plans.plan import Side
 from evals.providers.errors import FatalError, ProviderError
 from evals.providers.messages import Reply
@@ -25,8 +27,10 @@ def perform(step: Step) -> None:
         finish_step(step, _answer(step) if step.kind == Step.Kind.ANSWER else _judge(step))
     except StoppedError:
         release(still_held(step))
+    except OverBudgetError as error:
+        _stop_run(step, control.pause, str(error))
     except FatalError as error:
-        _stop_run(step, str(error))
+        _stop_run(step, control.fail, str(error))
     except (ProviderError, PatternError) as error:
         # An outage says nothing about the skill, so it gets no score.
         fail_step(step, str(error))
@@ -35,13 +39,14 @@ def perform(step: Step) -> None:
     except Exception as error:
         # Left to its lease, a step that hits a bug would be tried, and paid for, without end.
         logger.exception("A step of run %s hit a bug", step.run_id)
-        _stop_run(step, f"skilleval hit a bug ({type(error).__name__}); its log has the details.")
+        cause = f"skilleval hit a bug ({type(error).__name__}); its log has the details."
+        _stop_run(step, control.fail, cause)
 
 
 @exclusively
-def _stop_run(step: Step, cause: str) -> None:
-    control.fail(step.run, cause)
-    release(still_held(step))
+def _stop_run(step: Step, stop: Callable[[Run, str], None], cause: str) -> None:
+    if release(still_held(step)):
+        stop(step.run, cause)
 
 
 def _answer(step: Step) -> Answered:

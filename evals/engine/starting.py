@@ -8,6 +8,7 @@ from evals.engine.leases import lease_end
 from evals.engine.storing import store_skill, store_suite
 from evals.models import FrozenPlan, Pair, Run, Step
 from evals.plans.comparison import Comparison
+from evals.plans.options import OptionError
 from evals.plans.plan import Plan, Side
 from evals.providers.registry import provider_of
 
@@ -18,6 +19,11 @@ class Origin:
     started_by: str = ""
     commit: str = ""
     branch: str = ""
+
+    def __post_init__(self) -> None:
+        for field, longest in (("commit", 100), ("branch", 255)):
+            if len(value := getattr(self, field)) > longest or not value.isprintable():
+                raise OptionError(field, f"Give at most {longest} printable characters.")
 
 
 @exclusively

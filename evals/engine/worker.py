@@ -1,14 +1,16 @@
 """Claim and perform steps, in whichever threads are woken to do so."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
 
 from django.conf import settings
-from django.db import connection
+from django.db import DatabaseError, connection
 
 from evals.engine import leases
+from evals.engine.database import outlasting_outages, return_connection
 from evals.engine.performing import perform
 from evals.models import Step
 
@@ -24,22 +26,30 @@ class Worker:
         self._held: dict[int, Step] = {}
         self._is_claiming = True
         self._closed = threading.Event()
-        self._every(settings.LEASE_SECONDS / 4, self._renew)
+        self.every(settings.LEASE_SECONDS / 4, self._renew)
 
     @property
     def held(self) -> list[Step]:
         return list(self._held.copy().values())
 
-    def drain(self) -> None:
-        """Work until there is nothing to claim. A needless call costs a query or two."""
-        while self._is_claiming and (claim := leases.claim_next(self.owner)):
-            self._held[id(claim)] = claim.step
-            try:
-                if claim.more:
+    def drain(self, seconds: float = math.inf) -> None:
+        """Work until there is nothing to claim, or hand over once the time is up."""
+        end = time.monotonic() + seconds
+        with outlasting_outages():
+            while self._is_claiming and (claim := leases.claim_next(self.owner)):
+                self._perform(claim)
+                if time.monotonic() > end:
                     self.wake()
-                perform(claim.step)
-            finally:
-                del self._held[id(claim)]
+                    return
+
+    def _perform(self, claim: leases.Claim) -> None:
+        self._held[id(claim)] = claim.step
+        try:
+            if claim.more:
+                self.wake()
+            perform(claim.step)
+        finally:
+            del self._held[id(claim)]
 
     def stop_claiming(self) -> None:
         self._is_claiming = False
@@ -54,13 +64,16 @@ class Worker:
     def _renew(self) -> None:
         leases.renew(self.owner, [step.lease for step in self.held])
 
-    def _every(self, seconds: float, chore: Callable[[], None]) -> None:
+    def every(self, seconds: float, chore: Callable[[], None]) -> None:
         def repeat() -> None:
             while not self._closed.wait(seconds):
                 try:
                     chore()
+                except DatabaseError as error:
+                    logger.warning("Waiting for the database: %s", str(error).partition("\n")[0])
                 except Exception:
-                    logger.exception("Could not keep the leases; trying again")
+                    logger.exception("A chore failed, and will be tried again")
+                return_connection()
 
         _in_background(repeat)
 
@@ -75,7 +88,7 @@ class ThreadWorker(Worker):
         self._threads: set[threading.Thread] = set()
 
     def start(self) -> None:
-        self._every(self.SECONDS_BETWEEN_SWEEPS, self._sweep)
+        self.every(self.SECONDS_BETWEEN_SWEEPS, self._sweep)
         self.wake()
 
     def wait_until_idle(self, seconds: float) -> bool:

@@ -4,6 +4,7 @@ from evals.models.calls import Call
 from evals.models.library import Skill, SkillVersion, StoredFile, Suite, SuiteVersion
 from evals.models.reviews import Review
 from evals.models.runs import FrozenPlan, Run, run_ended
+from evals.models.spending import Policy, Spend
 from evals.models.steps import Outcome, Pair, Step
 
 __all__ = [
@@ -11,10 +12,12 @@ __all__ = [
     "FrozenPlan",
     "Outcome",
     "Pair",
+    "Policy",
     "Review",
     "Run",
     "Skill",
     "SkillVersion",
+    "Spend",
     "Step",
     "StoredFile",
     "Suite",

@@ -1,7 +1,7 @@
 """A comparison, frozen at the start, and how far it has come."""
 
 import secrets
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from django.db import models
 from django.dispatch import Signal
@@ -79,7 +79,7 @@ class Run(models.Model):
     def skill_name(self) -> str:
         return self.candidate.skill.name if self.candidate else ""
 
-    @property
+    @cached_property
     def plan(self) -> Plan:
         return plan_of(self.id)
 

@@ -72,6 +72,8 @@ class Step(models.Model):
     state = models.CharField(max_length=10, choices=State)
     lease = models.UUIDField(null=True)
     leased_until = models.DateTimeField(null=True)
+    # For the call in flight. It counts only while the step is leased.
+    reserved = models.DecimalField(max_digits=15, decimal_places=9, default=0)
 
     result = models.JSONField(null=True, help_text="An Answer or a Judgement.")
     error = models.TextField(blank=True)

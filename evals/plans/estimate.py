@@ -1,6 +1,6 @@
 """What a plan is likely to cost, from the text that it will send."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -14,6 +14,8 @@ BYTES_PER_TOKEN = 4
 # Nobody knows the length of a reply beforehand.
 ASSUMED_ANSWER_TOKENS = 800
 ASSUMED_JUDGEMENT_TOKENS = 300
+
+Pricing = Callable[[str, Usage], Decimal | None]
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,9 @@ def total_cost(costs: Iterable[Decimal | None]) -> Decimal | None:
     return total
 
 
-def estimate(plan: Plan, rounds: int) -> Estimate:
+def estimate(plan: Plan, rounds: int, price: Pricing = prices.cost) -> Estimate:
     calls = list(_calls_of_one_round(plan))
-    cost = total_cost(prices.cost(model, usage) for model, usage in calls)
+    cost = total_cost(price(model, usage) for model, usage in calls)
     return Estimate(
         calls=rounds * len(calls),
         input_tokens=rounds * sum(usage.input_tokens for _, usage in calls),

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from django.db.models import Count, Q, Sum
 
-from evals.models import Run, Step
+from evals.models import Run, Spend, Step
 from evals.plans.estimate import total_cost
 
 JUDGE = "judge"
@@ -82,6 +82,6 @@ class Progress:
 
 def progress(run: Run) -> Progress:
     steps = run.steps.aggregate(total=Count("pk"), open=Count("pk", filter=Q(state__in=Step.OPEN)))
-    calls = run.paid_calls.aggregate(count=Count("pk"), priced=Count("cost"), spent=Sum("cost"))
-    spent = (calls["spent"] or Decimal(0)) if calls["priced"] == calls["count"] else None
+    months = Spend.objects.filter(run_id=run.id)
+    spent = total_cost(None if month.unpriced_calls else month.cost for month in months)
     return Progress(steps["total"] - steps["open"], steps["total"], spent)

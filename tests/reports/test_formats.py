@@ -11,40 +11,36 @@ from tests.support.runs import evaluate
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
-NPM_KEYS = set(
-    [
-        "skillName",
-        "model",
-        "judgeModel",
-        "totalTasks",
-        "avgDiff",
-        "tasksImproved",
-        "tasksHurt",
-        "tasksNeutral",
-        "tasksSkipped",
-        "overallConfidence",
-        "estimatedCost",
-        "results",
-        "runs",
-    ]
-)
-NPM_TASK_KEYS = set(
-    [
-        "taskId",
-        "status",
-        "diff",
-        "withSkillScore",
-        "withoutSkillScore",
-        "confidence",
-        "reasoning",
-        "scores",
-        "mean",
-        "stddev",
-        "min",
-        "max",
-        "runs",
-    ]
-)
+NPM_KEYS = {
+    "skillName",
+    "model",
+    "judgeModel",
+    "totalTasks",
+    "avgDiff",
+    "tasksImproved",
+    "tasksHurt",
+    "tasksNeutral",
+    "tasksSkipped",
+    "overallConfidence",
+    "estimatedCost",
+    "results",
+    "runs",
+}
+NPM_TASK_KEYS = {
+    "taskId",
+    "status",
+    "diff",
+    "withSkillScore",
+    "withoutSkillScore",
+    "confidence",
+    "reasoning",
+    "scores",
+    "mean",
+    "stddev",
+    "min",
+    "max",
+    "runs",
+}
 HOSTILE = '<script src="x"></script> [bold]![i](http://x/i) @team | `` \x1b[2J\x00 ]]> Привет'
 
 

@@ -1,0 +1,62 @@
+"""What may be spent, and what was."""
+
+from datetime import date
+from decimal import Decimal
+
+from django.db import models
+from django.utils import timezone
+
+from evals.providers import prices
+from evals.providers.messages import Usage
+
+MILLION = 1_000_000
+
+
+def this_month() -> date:
+    return timezone.now().date().replace(day=1)
+
+
+class Policy(models.Model):
+    """An administrator's rules. There is one row, or none while nothing has been set."""
+
+    monthly_budget = models.DecimalField(max_digits=12, decimal_places=2, null=True, blank=True)
+    # As `provider:model`. Empty allows every hosted model.
+    allowed_models = models.JSONField(default=list, blank=True)
+    # The most calls at once for each provider, over all workers.
+    provider_limits = models.JSONField(default=dict, blank=True)
+    # For each model, USD for a million tokens in and out. These beat the list prices.
+    prices = models.JSONField(default=dict, blank=True)
+    callback_hosts = models.JSONField(default=list, blank=True)
+    allowed_commands = models.JSONField(default=list, blank=True)
+
+    def __str__(self) -> str:
+        return "the policy"
+
+    @classmethod
+    def current(cls) -> "Policy":
+        return next(iter(cls.objects.all()), None) or cls(pk=1)
+
+    def cost(self, model: str, usage: Usage | None) -> Decimal | None:
+        if usage is None or model not in self.prices:
+            return prices.cost(model, usage)
+        sent, received = map(Decimal, self.prices[model])
+        return (usage.input_tokens * sent + usage.output_tokens * received) / MILLION
+
+
+class Spend(models.Model):
+    """One run's spend in one month, by name, so that deleting a skill refunds nothing."""
+
+    month = models.DateField()
+    run_id = models.CharField(max_length=12)
+    skill = models.CharField(max_length=200)
+    person = models.CharField(max_length=150, blank=True)
+    cost = models.DecimalField(max_digits=15, decimal_places=9, default=0)
+    calls = models.PositiveIntegerField(default=0)
+    unpriced_calls = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run_id", "month"], name="one_row_a_month")]
+        indexes = [models.Index(fields=["month"])]
+
+    def __str__(self) -> str:
+        return f"{self.run_id} in {self.month:%Y-%m}"
