@@ -2,12 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
+from urllib.parse import SplitResult, urlsplit
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
 PREFIX = "SKILLEVAL_"
-
+SHORTEST_SECRET_KEY = 32
 
 Names = Annotated[list[str], BeforeValidator(lambda text: text.replace(",", " ").split())]
 
@@ -18,15 +19,53 @@ class SettingError(Exception):
 
 class Environment(BaseModel):
     home: Path = Path(".skilleval")
+    database_url: str = ""
+    broker_url: str = ""
     secret_key: str = ""
+    url: str = ""
     lease_seconds: float = Field(default=30, gt=0, allow_inf_nan=False)
     main_branches: Names = ["main", "master"]
 
     @classmethod
-    def read(cls) -> "Environment":
+    def read(cls) -> Self:
         given = {name: os.environ.get(PREFIX + name.upper()) for name in cls.model_fields}
         try:
-            return cls.model_validate({name: value for name, value in given.items() if value})
+            environment = cls.model_validate({k: value for k, value in given.items() if value})
         except ValidationError as error:
             first = error.errors()[0]
-            raise SettingError(f"{PREFIX}{str(first['loc'][0]).upper()}: {first['msg']}.") from None
+            problem = first["msg"].removeprefix("Value error, ")
+            raise SettingError(f"{PREFIX}{str(first['loc'][0]).upper()}: {problem}.") from None
+        environment._check_together()
+        return environment
+
+    @property
+    def is_team(self) -> bool:
+        return bool(self.database_url)
+
+    @property
+    def address(self) -> SplitResult:
+        return urlsplit(self.url)
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_postgresql(cls, url: str) -> str:
+        if not url.startswith(("postgres://", "postgresql://")):
+            raise ValueError("write it as postgresql://user:password@host/database")
+        return url
+
+    @field_validator("url")
+    @classmethod
+    def _is_an_origin(cls, url: str) -> str:
+        parts = urlsplit(url.rstrip("/"))
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.path:
+            raise ValueError("write it as https://skilleval.example.com, with no path")
+        return parts.geturl()
+
+    def _check_together(self) -> None:
+        if self.broker_url and not self.is_team:
+            raise SettingError(f"{PREFIX}BROKER_URL needs {PREFIX}DATABASE_URL, for the workers.")
+        if self.is_team and len(self.secret_key) < SHORTEST_SECRET_KEY:
+            raise SettingError(
+                f"{PREFIX}SECRET_KEY must be set, to {SHORTEST_SECRET_KEY} characters or more. "
+                "Make one with: openssl rand -hex 32"
+            )

@@ -2,16 +2,21 @@
 
 import hashlib
 import secrets
-from typing import Any
+from datetime import timedelta
 
 from evals.formats import limits
 from skilleval_web import resources
+from skilleval_web.databases import database
 from skilleval_web.environment import Environment
 
 _environment = Environment.read()
 
 HOME = _environment.home.expanduser().resolve()
-HISTORY_FOLDER = str(HOME / "history")
+IS_TEAM = _environment.is_team
+BROKER_URL = _environment.broker_url
+PUBLIC_URL = _environment.url
+# A team's processes share no disk.
+HISTORY_FOLDER = "" if IS_TEAM else str(HOME / "history")
 LEASE_SECONDS = _environment.lease_seconds
 # Runs from any other branch do not set a skill's standing.
 MAIN_BRANCHES = _environment.main_branches
@@ -20,18 +25,7 @@ SECRET_KEY = _environment.secret_key or secrets.token_urlsafe(50)
 # Set by `serve`, which prints it in its sign-in link.
 SIGN_IN_TOKEN = ""
 
-DATABASES: dict[str, dict[str, Any]] = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": HOME / "db.sqlite3",
-        "OPTIONS": {
-            "timeout": 30,
-            # A transaction that reads and then writes cannot wait for its turn otherwise.
-            "transaction_mode": "IMMEDIATE",
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
-        },
-    }
-}
+DATABASES = {"default": database(_environment)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 USE_TZ = True
 TIME_ZONE = "UTC"
@@ -43,9 +37,11 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_htmx",
     "evals",
     "skilleval_web.accounts",
+    "skilleval_web.api",
     "skilleval_web.pages",
 ]
 MIDDLEWARE = [
@@ -61,6 +57,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "skilleval_web.urls"
 TEMPLATES = [
@@ -85,11 +82,43 @@ WHITENOISE_USE_FINDERS = True
 
 DATA_UPLOAD_MAX_NUMBER_FILES = limits.MAX_FILES
 
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+_LOOPBACK = ["127.0.0.1", "localhost", "[::1]"]
+_is_public = _environment.address.hostname not in (None, "::1", *_LOOPBACK)
+ALLOWED_HOSTS = [*_LOOPBACK, *([str(_environment.address.hostname)] if _is_public else [])]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+USES_TLS = _environment.address.scheme == "https"
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = USES_TLS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = USES_TLS
+SECURE_HSTS_SECONDS = 30 * 24 * 3600 if USES_TLS else 0
+SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+# These ask for TLS, which a server that answers only to loopback names has no use for.
+_TLS_CHECKS = ["security.W004", "security.W008", "security.W012", "security.W016"]
+SILENCED_SYSTEM_CHECKS = [] if _is_public else _TLS_CHECKS
+
 AUTH_USER_MODEL = "accounts.User"
-LOGIN_URL = "sign-in"
-# Cookies ignore ports, and two folders may be served at once.
-SESSION_COOKIE_NAME = f"skilleval-{hashlib.sha256(bytes(HOME)).hexdigest()[:8]}"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+_VALIDATION = "django.contrib.auth.password_validation"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"{_VALIDATION}.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": f"{_VALIDATION}.CommonPasswordValidator"},
+    {"NAME": f"{_VALIDATION}.UserAttributeSimilarityValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+if not IS_TEAM:
+    # Cookies ignore ports, and two folders may be served at once.
+    SESSION_COOKIE_NAME = f"skilleval-{hashlib.sha256(bytes(HOME)).hexdigest()[:8]}"
+
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+# By name alone, anybody could lock anybody out.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
+AXES_RESET_ON_SUCCESS = True
+AXES_DISABLE_ACCESS_LOG = True
 
 LOGGING = {
     "version": 1,

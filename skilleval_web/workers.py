@@ -1,17 +1,29 @@
-"""Tell the server's workers that there may be work."""
+"""The server's workers: threads of this process, or Celery's where there is a broker."""
 
 from functools import cache
+
+from django.conf import settings
+from django.db import transaction
 
 from evals.engine.worker import ThreadWorker
 from evals.models import Run
 
 
 @cache
-def server_worker() -> ThreadWorker:
+def thread_worker() -> ThreadWorker:
+    from skilleval_web.api.callbacks import deliver_due
+
     worker = ThreadWorker(Run.SERVER)
+    worker.every(worker.SECONDS_BETWEEN_SWEEPS, deliver_due)
     worker.start()
     return worker
 
 
 def wake() -> None:
-    server_worker().wake()
+    """Say that there may be work, once the records that hold it are committed."""
+    if settings.BROKER_URL:
+        from skilleval_web.celery import send_wake_up
+
+        transaction.on_commit(send_wake_up)
+    else:
+        transaction.on_commit(thread_worker().wake)

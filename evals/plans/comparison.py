@@ -17,6 +17,12 @@ class Comparison:
     baseline: Skill | None = None
 
     @property
+    def digests(self) -> list[str | None]:
+        return [
+            part.digest if part else None for part in (self.candidate, self.suite, self.baseline)
+        ]
+
+    @property
     def warnings(self) -> list[Finding]:
         found = [
             *(self.baseline.warnings if self.baseline else ()),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 from django.utils.deprecation import MiddlewareMixin
 
 from skilleval_web.accounts.models import Role, User
@@ -18,6 +18,16 @@ def needs(role: Role) -> Callable[[View], View]:
         return view
 
     return mark
+
+
+def member(request: HttpRequest) -> User:
+    assert isinstance(request.user, User)
+    return request.user
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """A form's data, or None for a form that is only being shown."""
+    return request.POST if request.method == "POST" else None
 
 
 def check_role(held: str, needed: Role) -> None:
@@ -34,5 +44,4 @@ class RoleMiddleware(MiddlewareMixin):
 
     def process_view(self, request: HttpRequest, view: Callable[..., object], *_: object) -> None:
         if getattr(view, "login_required", True):
-            assert isinstance(request.user, User)
-            check_role(request.user.role, getattr(view, "needed_role", usual_role(request)))
+            check_role(member(request).role, getattr(view, "needed_role", usual_role(request)))

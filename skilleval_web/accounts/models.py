@@ -1,5 +1,15 @@
+"""People, and the secrets that stand in for them."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import Any, Self
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.utils import timezone
+
+INVITATION_LIFE = timedelta(days=7)
 
 
 class Role(models.TextChoices):
@@ -16,6 +26,12 @@ class Role(models.TextChoices):
 class User(AbstractUser):
     role = models.CharField(max_length=15, choices=Role, default=Role.VIEWER)
 
+    def save(self, **options: Any) -> None:
+        # So that Django's own `createsuperuser` makes an administrator too.
+        if self.is_superuser and self._state.adding:
+            self.role = Role.ADMINISTRATOR
+        super().save(**options)
+
     @property
     def can_edit(self) -> bool:
         return Role(self.role).includes(Role.EDITOR)
@@ -23,3 +39,74 @@ class User(AbstractUser):
     @property
     def can_administer(self) -> bool:
         return Role(self.role).includes(Role.ADMINISTRATOR)
+
+
+class Credential(models.Model):
+    """Shown once. Only its hash is kept, and a quick one will do for 256 random bits."""
+
+    PREFIX = ""
+
+    digest = models.CharField(max_length=64, unique=True)
+    name = models.CharField(max_length=100)
+    role = models.CharField(max_length=15, choices=Role)
+    # None for one that was made on the command line.
+    issuer = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def issue(cls, name: str, role: str, issuer: User | None) -> str:
+        secret = cls.PREFIX + secrets.token_urlsafe(32)
+        cls(digest=_digest(secret), name=name, role=role, issuer=issuer).save()
+        return secret
+
+    @classmethod
+    def live(cls) -> models.QuerySet[Self]:
+        unrevoked = cls._default_manager.filter(revoked_at=None).select_related("issuer")
+        return unrevoked.exclude(issuer__is_active=False).order_by("created_at")
+
+    @classmethod
+    def find(cls, secret: str) -> Self | None:
+        return cls.live().filter(digest=_digest(secret)).first()
+
+    @property
+    def granted_role(self) -> Role:
+        """Never more than its issuer has now."""
+        role = Role(self.role)
+        if self.issuer and role.includes(Role(self.issuer.role)):
+            return Role(self.issuer.role)
+        return role
+
+    def revoke(self) -> bool:
+        """Says whether this was the call that did it."""
+        row = type(self)._default_manager.filter(pk=self.pk, revoked_at=None)
+        return bool(row.update(revoked_at=timezone.now()))
+
+
+class Token(Credential):
+    # Lets secret scanners know one.
+    PREFIX = "skilleval_"
+
+    last_used_at = models.DateTimeField(null=True)
+
+    @property
+    def person(self) -> str:
+        return self.issuer.username if self.issuer else f"{self.name} (token)"
+
+
+class Invitation(Credential):
+    """Accepting it revokes it."""
+
+    @classmethod
+    def live(cls) -> models.QuerySet[Self]:
+        return super().live().filter(created_at__gt=timezone.now() - INVITATION_LIFE)
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

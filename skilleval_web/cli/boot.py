@@ -12,20 +12,26 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from skilleval_web.cli.console import CommandError
+from skilleval_web.databases import database
+from skilleval_web.environment import Environment
 
 # Unlike `:memory:`, this one is shared by all of the process's connections.
 _IN_MEMORY = "file:/skilleval?vfs=memdb"
 _NOT_FOR_GIT = "*.lock\ndb.sqlite3*\nsecret-key\n"
 
 
-def boot(*, on_disk: bool = True, create: bool = True) -> None:
+def boot(*, on_disk: bool = True, create: bool = True, may_migrate: bool = False) -> None:
     """`create=False` is for commands that only make sense where something has run before."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "skilleval_web.settings"
     if not on_disk:
-        settings.DATABASES["default"]["NAME"] = _IN_MEMORY
+        settings.DATABASES["default"] = database(Environment()) | {"NAME": _IN_MEMORY}
         settings.HISTORY_FOLDER = ""
         django.setup()
         _migrate()
+        return
+    if settings.IS_TEAM:
+        django.setup()
+        _check_team_database(may_migrate)
         return
     home: Path = settings.HOME
     if not (create or home.is_dir()):
@@ -43,6 +49,10 @@ def boot(*, on_disk: bool = True, create: bool = True) -> None:
         ) from error
 
 
+def is_kept() -> bool:
+    return bool(settings.DATABASES["default"]["NAME"] != _IN_MEMORY)
+
+
 def lasting_secret_key() -> str:
     """Kept under the home folder, so that a browser stays signed in across restarts."""
     path: Path = settings.HOME / "secret-key"
@@ -52,7 +62,27 @@ def lasting_secret_key() -> str:
     return path.read_text()
 
 
-def _migrate() -> None:
+def _check_team_database(may_migrate: bool) -> None:
+    """A shared database changes shape only when an operator says so."""
+    import psycopg
+
+    try:
+        # Not through the pool, which would hide the reason behind a time-out.
+        psycopg.connect(**connection.get_connection_params()).close()
+    except psycopg.Error as error:
+        raise CommandError(f"Cannot use SKILLEVAL_DATABASE_URL: {error}") from error
+    if may_migrate:
+        _migrate()
+    elif _needs_migrating():
+        raise CommandError("The database is not up to date. Run: skilleval migrate")
+    connection.close()
+
+
+def _needs_migrating() -> bool:
     executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def _migrate() -> None:
+    if _needs_migrating():
         call_command("migrate", verbosity=0, skip_checks=True)

@@ -2,8 +2,6 @@
 
 import logging
 
-from django.conf import settings
-
 from evals.engine import control
 from evals.engine.starting import Origin, start_run
 from evals.models import Run
@@ -13,6 +11,7 @@ from evals.reports import terminal
 from evals.reports.formats import RENDERERS
 from evals.reports.gate import gate
 from evals.reports.summary import Summary
+from skilleval_web.cli.boot import is_kept
 from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, exit_code, say
 from skilleval_web.cli.flags import Output, Setup
 from skilleval_web.cli.output import deliver
@@ -43,7 +42,7 @@ def finish(run: Run, output: Output) -> int:
         deliver(output, lambda form: RENDERERS[form](summary), terminal.render(summary))
         return exit_code(summary.verdict, gate(summary).passed)
     say(f"Run {run.id} is {run.status}. {run.cause}", "red")
-    if run.is_resumable and settings.HISTORY_FOLDER:
+    if run.is_resumable and is_kept():
         say(f"What was paid for is kept. Carry on with: skilleval resume {run.id}")
     return INTERRUPTED if was_interrupted else BAD_INPUT
 

@@ -1,8 +1,10 @@
-"""`skilleval serve`: the dashboard and its workers in one process, on loopback."""
+"""`skilleval serve`: the dashboard and the API, and their workers where there is no broker."""
 
 import secrets
+import signal
 import threading
 from contextlib import suppress
+from typing import Any
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
@@ -10,38 +12,69 @@ from django.urls import reverse
 from waitress.server import create_server
 
 from evals.engine import control
+from evals.formats.limits import MAX_UNPACKED_BYTES
 from evals.models import Run
 from skilleval_web.cli.boot import lasting_secret_key
 from skilleval_web.cli.console import CommandError, say
 from skilleval_web.cli.example import run_example_once
 from skilleval_web.cli.working import wind_down
 from skilleval_web.environment import Environment
-from skilleval_web.workers import server_worker
+from skilleval_web.workers import thread_worker
 
-HOST = "127.0.0.1"
+LOOPBACK = "127.0.0.1"
 STOPPED = "The dashboard was stopped."
+_BEHIND_A_PROXY = {
+    "trusted_proxy": "*",
+    "trusted_proxy_headers": "x-forwarded-proto x-forwarded-for",
+}
 
 
-def serve_dashboard(port: int, *, with_example: bool) -> None:
-    settings.SECRET_KEY = Environment.read().secret_key or lasting_secret_key()
-    settings.SIGN_IN_TOKEN = secrets.token_urlsafe(24)
-    try:
-        server = create_server(get_wsgi_application(), host=HOST, port=port, threads=8)
-    except OSError as error:
-        raise CommandError(f"Cannot serve on port {port}: {error.strerror}. Try --port.") from error
-    address = f"http://{HOST}:{server.effective_port}"  # type: ignore[union-attr]
-    link = f"{address}{reverse('sign-in')}?token={settings.SIGN_IN_TOKEN}"
+def serve_dashboard(host: str, port: int, *, with_example: bool) -> None:
+    if not settings.IS_TEAM:
+        if host != LOOPBACK:
+            raise CommandError("--host is for the team deployment, which has accounts.")
+        settings.SECRET_KEY = Environment.read().secret_key or lasting_secret_key()
+        settings.SIGN_IN_TOKEN = secrets.token_urlsafe(24)
+    server = _listening(host, port)
+    address = settings.PUBLIC_URL or f"http://{LOOPBACK}:{server.effective_port}"
+    link = f"{address}{reverse('sign-in')}"
+    link += "" if settings.IS_TEAM else f"?token={settings.SIGN_IN_TOKEN}"
     serving = threading.Thread(target=server.run, daemon=True)
     serving.start()
-    worker = server_worker()
+    worker = None if settings.BROKER_URL else thread_worker()
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         print(link, flush=True)
         say("Open that link to sign in. Ctrl-C stops the dashboard.")
         if with_example and (run := run_example_once()):
-            print(f"\nIn the browser: {link}&next={reverse('run', args=[run.id])}", flush=True)
+            page = reverse("run", args=[run.id])
+            link = f"{address}{page}" if settings.IS_TEAM else f"{link}&next={page}"
+            print(f"\nIn the browser: {link}", flush=True)
         serving.join()
+    if worker:
+        # A team's server is expected to carry on after a restart; a laptop's is not.
+        if not settings.IS_TEAM:
+            _pause_runs()
+        wind_down(worker, STOPPED)
+
+
+def _listening(host: str, port: int) -> Any:
+    options: dict[str, Any] = _BEHIND_A_PROXY if settings.USES_TLS else {}
+    try:
+        return create_server(
+            get_wsgi_application(),
+            host=host,
+            port=port,
+            threads=6,
+            max_request_body_size=MAX_UNPACKED_BYTES,
+            **options,
+        )
+    except (OSError, ValueError) as error:
+        raise CommandError(f"Cannot serve on {host}:{port}: {error}. Try --port.") from error
+
+
+def _pause_runs() -> None:
     for run in Run.objects.filter(owner=Run.SERVER, status__in=Run.ACTIVE):
         control.pause(run, STOPPED)
         say(f"Run {run.id} is paused; resume it from its page.")
-    wind_down(worker, STOPPED)

@@ -1,25 +1,87 @@
-"""Commands that serve."""
+"""Commands that serve, and that let people in."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 from skilleval_web.cli.boot import boot
+from skilleval_web.cli.console import say
 
 DEFAULT_PORT = 8765
+TEAM = "Team deployment"
+
+AliveFile = Annotated[
+    Path | None, Option(metavar="PATH", help="Touched every few seconds, for a health check.")
+]
 
 commands = Typer()
+tokens = Typer(help="API tokens.", no_args_is_help=True)
+administrators = Typer(help="Administrators.", no_args_is_help=True)
+commands.add_typer(tokens, name="token", rich_help_panel=TEAM)
+commands.add_typer(administrators, name="admin", rich_help_panel=TEAM)
 
 
 @commands.command()
 def serve(
     port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = DEFAULT_PORT,
+    host: Annotated[str, Option(help="In a team deployment, where to listen.")] = "127.0.0.1",
     example: Annotated[
         bool, Option("--example", help="On first start, run the example on a tiny local model.")
     ] = False,
 ) -> None:
-    """Serve the dashboard on this machine, and print its sign-in link."""
+    """Serve the dashboard and the API, and print the sign-in link."""
     boot()
     from skilleval_web.cli.serving import serve_dashboard
 
-    serve_dashboard(port, with_example=example)
+    serve_dashboard(host, port, with_example=example)
+
+
+@commands.command(rich_help_panel=TEAM)
+def migrate() -> None:
+    """Bring the database up to date."""
+    boot(may_migrate=True)
+    say("The database is up to date.")
+
+
+@commands.command(rich_help_panel=TEAM)
+def worker(
+    beat: Annotated[bool, Option("--beat", help="Be the beat too.")] = False,
+    concurrency: Annotated[int, Option(min=1, max=1000, help="Calls at once.")] = 100,
+    alive_file: AliveFile = None,
+) -> None:
+    """Do the work of the server's runs."""
+    boot(create=False)
+    from skilleval_web.cli.celery_processes import run_worker
+
+    run_worker(concurrency, with_beat=beat, alive_file=alive_file)
+
+
+@commands.command(rich_help_panel=TEAM)
+def beat(alive_file: AliveFile = None) -> None:
+    """Have the workers look for lost work and due callbacks every few seconds."""
+    boot(create=False)
+    from skilleval_web.cli.celery_processes import run_beat
+
+    run_beat(alive_file)
+
+
+@tokens.command("create")
+def create_token(
+    name: Annotated[str, Argument(metavar="NAME", help="Where it will be used.")],
+    role: Annotated[Literal["viewer", "editor", "administrator"], Option()] = "editor",
+) -> None:
+    """Print a new token. It is not shown again."""
+    boot()
+    from skilleval_web.cli.accounts import new_token
+
+    print(new_token(name, role))
+
+
+@administrators.command("create")
+def create_administrator(name: Annotated[str, Argument(metavar="NAME")]) -> None:
+    """Make an administrator. Asks for the password, or reads it from standard input."""
+    boot()
+    from skilleval_web.cli.accounts import new_administrator
+
+    new_administrator(name)

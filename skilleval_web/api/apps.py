@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class ApiConfig(AppConfig):
+    name = "skilleval_web.api"
+
+    def ready(self) -> None:
+        from evals.models import run_ended
+        from skilleval_web.api.models import queue_callback
+
+        run_ended.connect(queue_callback)

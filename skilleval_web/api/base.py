@@ -1,0 +1,78 @@
+"""The API's door: who may come in, and what an error looks like."""
+
+import logging
+from collections.abc import Iterable
+from datetime import timedelta
+from importlib.metadata import version
+
+from django.core.exceptions import PermissionDenied, SuspiciousOperation
+from django.http import Http404, HttpRequest, JsonResponse
+from django.http.multipartparser import MultiPartParserError
+from django.utils import timezone
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, ValidationError
+from ninja.security import HttpBearer
+
+from evals.engine.control import RunStateError
+from evals.plans.options import OptionError
+from skilleval_web.accounts.access import check_role, usual_role
+from skilleval_web.accounts.models import Token
+
+# So that polling does not write on every request.
+LAST_USE_PRECISION = timedelta(minutes=5)
+
+logger = logging.getLogger(__name__)
+
+
+class RefusalError(Exception):
+    def __init__(self, status: int, field: str | None, *messages: str) -> None:
+        super().__init__(*messages)
+        self.status, self.field, self.messages = status, field, messages
+
+
+class BearerToken(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> Token | None:
+        if found := Token.find(token):
+            check_role(found.granted_role, usual_role(request))
+            if not found.last_used_at or timezone.now() - found.last_used_at > LAST_USE_PRECISION:
+                Token.objects.filter(pk=found.pk).update(last_used_at=timezone.now())
+        return found
+
+
+def token_of(request: HttpRequest) -> Token:
+    token: Token = request.auth  # type: ignore[attr-defined]
+    return token
+
+
+def refusal(status: int, problems: Iterable[tuple[str | None, str]]) -> JsonResponse:
+    errors = [{"field": field, "message": message} for field, message in problems]
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    return JsonResponse({"errors": errors}, status=status, headers=headers)
+
+
+def _explain(request: HttpRequest, error: object) -> JsonResponse:
+    match error:
+        case RefusalError():
+            return refusal(error.status, [(error.field, message) for message in error.messages])
+        case OptionError():
+            return refusal(422, [("suite" if error.field == "tasks" else error.field, str(error))])
+        case ValidationError():
+            return refusal(422, [(str(each["loc"][-1]), each["msg"]) for each in error.errors])
+        case AuthenticationError():
+            return refusal(401, [("Authorization", "Send a live token, as: Bearer TOKEN")])
+        case PermissionDenied():
+            return refusal(403, [("Authorization", str(error))])
+        case Http404():
+            return refusal(404, [(None, "There is no such thing.")])
+        case RunStateError():
+            return refusal(409, [("status", str(error))])
+        case SuspiciousOperation() | MultiPartParserError():
+            return refusal(400, [(None, f"The request cannot be read: {error}")])
+    logger.exception("An API request failed")
+    return refusal(500, [(None, "The server failed; its log has the details.")])
+
+
+# Ninja's own documentation page would load scripts from another host.
+api = NinjaAPI(title="skilleval", version=version("skilleval"), auth=BearerToken(), docs_url=None)
+for kind in (Exception, Http404, ValidationError, AuthenticationError):
+    api.add_exception_handler(kind, _explain)

@@ -1,0 +1,1 @@
+"""Pages for running the service: its rules, its spend and its health."""

@@ -1,0 +1,122 @@
+"""The administrator's rules."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.validators import RegexValidator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+
+from evals.models import Policy
+from evals.providers.errors import FatalError
+from evals.providers.registry import PROVIDERS, qualified
+from skilleval_web.accounts.access import needs, posted
+from skilleval_web.accounts.models import Role
+from skilleval_web.api.signing import signing_secret
+
+_PRICE = forms.DecimalField(min_value=0, max_value=10_000, decimal_places=6)
+_LIMIT = forms.IntegerField(min_value=1, max_value=100_000)
+_HOST = RegexValidator(
+    r"^([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?\Z", "Write a host or host:port, with no scheme."
+)
+
+
+class LinesField(forms.CharField):
+    """One entry to a line, each of `width` words. Entries of several words make a mapping."""
+
+    widget = forms.Textarea({"rows": 3, "spellcheck": "false"})
+
+    def __init__(self, read: Callable[..., Any], example: str, help_text: str) -> None:
+        super().__init__(required=False, help_text=help_text)
+        self.read, self.example, self.width = read, example, len(example.split())
+        self.widget.attrs["placeholder"] = example
+
+    def prepare_value(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            rows = ([key, *(v if isinstance(v, list) else [v])] for key, v in value.items())
+            value = [" ".join(map(str, row)) for row in rows]
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> Any:
+        lines = enumerate(super().clean(value).splitlines(), start=1)
+        entries = [self._entry(number, line.split()) for number, line in lines if line.strip()]
+        return entries if self.width == 1 else dict(entries)
+
+    def _entry(self, number: int, words: list[str]) -> Any:
+        try:
+            if len(words) != self.width:
+                raise forms.ValidationError(f"Write it like this: {self.example}")
+            return self.read(*words)
+        except (forms.ValidationError, FatalError) as error:
+            problem = getattr(error, "messages", [error])[0]
+            raise forms.ValidationError(f"Line {number}: {problem}") from error
+
+
+def _limit(provider: str, calls: str) -> tuple[str, int]:
+    if provider not in PROVIDERS:
+        raise forms.ValidationError(f"The providers are {', '.join(PROVIDERS)}.")
+    return provider, _LIMIT.clean(calls)
+
+
+def _price(model: str, *prices: str) -> tuple[str, list[str]]:
+    return qualified(model), [str(_PRICE.clean(price)) for price in prices]
+
+
+def _host(host: str) -> str:
+    _HOST(host.lower())
+    return host.lower()
+
+
+class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
+    monthly_budget = forms.DecimalField(
+        required=False,
+        min_value=0,
+        max_digits=12,
+        decimal_places=2,
+        help_text="In USD, for each calendar month (UTC). Empty means none.",
+    )
+    allowed_models = LinesField(
+        qualified,
+        "claude-sonnet-4-6",
+        "One to a line, judges too. Empty allows every hosted model.",
+    )
+    provider_limits = LinesField(
+        _limit, "anthropic 50", "A provider, and the most calls at once over all workers."
+    )
+    prices = LinesField(
+        _price, "openai:my-model 1.50 6", "A model, then USD for a million tokens in, and out."
+    )
+    callback_hosts = LinesField(
+        _host, "ci.example.com", "Where a run's callback_url may point. Empty allows none."
+    )
+    allowed_commands = LinesField(str, "python3", "The programs that an agent may run.")
+
+    class Meta:
+        model = Policy
+        fields = (
+            "monthly_budget",
+            "allowed_models",
+            "provider_limits",
+            "prices",
+            "callback_hosts",
+            "allowed_commands",
+        )
+
+
+@never_cache
+@needs(Role.ADMINISTRATOR)
+def policy_page(request: HttpRequest) -> HttpResponse:
+    form = PolicyForm(posted(request), instance=Policy.current())
+    if form.is_valid():
+        form.save()
+        messages.success(request, "Saved. Paused runs stay paused until someone resumes them.")
+        return redirect("policy")
+    context = {
+        "form": form,
+        "signing_secret": signing_secret(),
+        "with_keys": [name for name, provider in PROVIDERS.items() if provider.has_key()],
+    }
+    return render(request, "team/policy.html", context)
