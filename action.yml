@@ -1,0 +1,85 @@
+name: skilleval
+description: Measure whether an Agent Skill helps, and gate the merge on it.
+
+inputs:
+  skill-path:
+    description: "The skill: a folder, a SKILL.md or a zip."
+    required: true
+  tasks:
+    description: "The suite. By default the skill's own."
+  fail-below:
+    description: "Fail if effectiveness is below this."
+  fail-if-hurt-pct:
+    description: "Fail if more than this percentage of the tasks are hurt."
+  model:
+    description: "Who answers."
+  judge-provider:
+    description: "gemini-flash, claude, openai, or none for assertions alone."
+  runs:
+    description: "Rounds of every task."
+  anthropic-api-key:
+    description: "For a run on the runner."
+  gemini-api-key:
+    description: "For a run on the runner."
+  openai-api-key:
+    description: "For a run on the runner."
+  server:
+    description: "The address of a skilleval server. With it, no provider key is needed."
+  token:
+    description: "An editor's API token for that server."
+  github-token:
+    description: "For the pull-request comment. Empty turns the comment off."
+    default: ${{ github.token }}
+
+outputs:
+  avg-diff:
+    description: "Effectiveness. Empty if nothing was scored."
+    value: ${{ steps.evaluate.outputs.avg-diff }}
+  tasks-improved:
+    description: "How many tasks improved."
+    value: ${{ steps.evaluate.outputs.tasks-improved }}
+  tasks-hurt:
+    description: "How many tasks were hurt."
+    value: ${{ steps.evaluate.outputs.tasks-hurt }}
+  confidence:
+    description: "HIGH, MEDIUM, LOW, UNRATED or NONE."
+    value: ${{ steps.evaluate.outputs.confidence }}
+  verdict:
+    description: "helps, hurts, no-effect, unproven or incomplete."
+    value: ${{ steps.evaluate.outputs.verdict }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.12"
+        update-environment: false
+    - shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -I -m venv "$RUNNER_TEMP/skilleval"
+        "$RUNNER_TEMP/skilleval/bin/pip" install --quiet \
+          --constraint "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH"
+    # Inputs travel as variables, so none is ever read as code. -I keeps the repository's own
+    # Python files from standing in for ours.
+    - id: evaluate
+      shell: bash
+      env:
+        INPUT_SKILL_PATH: ${{ inputs.skill-path }}
+        INPUT_TASKS: ${{ inputs.tasks }}
+        INPUT_FAIL_BELOW: ${{ inputs.fail-below }}
+        INPUT_FAIL_IF_HURT_PCT: ${{ inputs.fail-if-hurt-pct }}
+        INPUT_MODEL: ${{ inputs.model }}
+        INPUT_JUDGE_PROVIDER: ${{ inputs.judge-provider }}
+        INPUT_RUNS: ${{ inputs.runs }}
+        INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
+        INPUT_GEMINI_API_KEY: ${{ inputs.gemini-api-key }}
+        INPUT_OPENAI_API_KEY: ${{ inputs.openai-api-key }}
+        INPUT_SERVER: ${{ inputs.server }}
+        INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
+      run: |
+        "$RUNNER_TEMP/skilleval/bin/python" -I -m skilleval_web.action

@@ -1,0 +1,3 @@
+from skilleval_web.cli import main
+
+main()

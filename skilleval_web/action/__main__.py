@@ -1,0 +1,84 @@
+"""Run the command with the Action's inputs, and hand its report to GitHub."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from skilleval_web.action.comment import keep_comment
+
+FLAGS = ("tasks", "fail-below", "fail-if-hurt-pct", "model", "judge-provider", "runs", "server")
+SECRETS = {
+    "anthropic-api-key": "ANTHROPIC_API_KEY",
+    "gemini-api-key": "GEMINI_API_KEY",
+    "openai-api-key": "OPENAI_API_KEY",
+    "token": "SKILLEVAL_TOKEN",
+}
+OUTPUTS = {
+    "avg-diff": "avgDiff",
+    "tasks-improved": "tasksImproved",
+    "tasks-hurt": "tasksHurt",
+    "confidence": "overallConfidence",
+    "verdict": "verdict",
+}
+NO_REPORT = "### No verdict: the run did not finish\n\nThe job's log says why.\n"
+
+
+def given(name: str) -> str:
+    return os.environ.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
+
+
+def main() -> int:
+    if not given("skill-path"):
+        print("::error::The input skill-path is required.")
+        return 2
+    with TemporaryDirectory() as folder:
+        json_file, markdown_file = Path(folder, "report.json"), Path(folder, "report.md")
+        exit_code = _evaluate(f"--format=json={json_file}", f"--format=markdown={markdown_file}")
+        has_report = markdown_file.exists()
+        report = json.loads(json_file.read_bytes()) if has_report else {"verdict": "incomplete"}
+        markdown = markdown_file.read_text("utf-8") if has_report else NO_REPORT
+    for name, key in OUTPUTS.items():
+        _append("GITHUB_OUTPUT", f"{name}={'' if report.get(key) is None else report[key]}\n")
+    _append("GITHUB_STEP_SUMMARY", markdown)
+    if given("github-token"):
+        keep_comment(given("github-token"), f"{given('skill-path')} {given('tasks')}", markdown)
+    return exit_code
+
+
+def _evaluate(*formats: str) -> int:
+    flags = [f"--{name}={given(name)}" for name in FLAGS if given(name)]
+    branch = os.environ.get("GITHUB_HEAD_REF") or os.environ.get("GITHUB_REF_NAME", "")
+    # A fork's branch may well be called main, but it is not ours.
+    branch = f"pull-request/{branch}" if os.environ.get("GITHUB_HEAD_REF") else branch
+    flags += [f"--commit={os.environ.get('GITHUB_SHA', '')}", f"--branch={branch}", *formats]
+    keys = {variable: given(name) for name, variable in SECRETS.items() if given(name)}
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "skilleval_web",
+        "run",
+        *flags,
+        "--",
+        given("skill-path"),
+    ]
+    # The log will hold a model's words, which the runner must not take for its own commands.
+    fence = secrets.token_hex(16)
+    print(f"::stop-commands::{fence}", flush=True)
+    result = subprocess.run(command, env=os.environ | keys, stderr=subprocess.STDOUT, check=False)
+    print(f"::{fence}::", flush=True)
+    return result.returncode
+
+
+def _append(variable: str, text: str) -> None:
+    if path := os.environ.get(variable):
+        with Path(path).open("a", encoding="utf-8") as file:
+            file.write(text)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
