@@ -1,8 +1,29 @@
 import pytest
+from django.conf import settings
+from django.db import connections
 
 from evals.providers import retry
+from skilleval_web.databases import database
+from skilleval_web.environment import Environment
 from tests.support.commands import Project
 from tests.support.fake_provider import FakeProvider, clear_provider_variables
+from tests.support.services import Postgres
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgresql", action="store_true", help="Keep the records in PostgreSQL.")
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if not request.config.getoption("postgresql"):
+        yield
+        return
+    with Postgres() as server:
+        settings.DATABASES["default"].update(database(Environment(database_url=server.url())))
+        settings.DATABASES["default"]["TEST"]["NAME"] = None
+        del connections["default"]
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -16,10 +16,11 @@ from skilleval_web.accounts.access import member, needs, posted
 from skilleval_web.accounts.models import Role, User
 
 LOCAL_USER = "local"
+PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
 
 
 def start_session(request: HttpRequest, user: User) -> None:
-    login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+    login(request, user, backend=PASSWORD_BACKEND)
 
 
 @login_not_required

@@ -84,5 +84,5 @@ def missing(advice):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(advice)
 
 
-def program(name, package=None):
-    return shutil.which(name) or missing(f"Needs {name}: apt-get install {package or name}")
+def program(name, how=None):
+    return shutil.which(name) or missing(f"Needs {name}: {how or f'apt-get install {name}'}")

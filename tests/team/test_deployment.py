@@ -130,3 +130,14 @@ def test_the_compose_file_is_valid_and_has_no_default_secret(tmp_path):
     result = config()
     assert result.returncode == 0, result.stderr
     assert "postgresql://skilleval:p@postgres/skilleval" in result.stdout
+
+
+def test_the_documented_curl_recipe_gates(team, project):
+    program("curl"), program("jq")
+    recipe = (ROOT / "docs/ci.md").read_text().partition("```sh\n")[2].partition("```")[0]
+    recipe = recipe.replace("-F runs=3", "-F model=gpt-6-luna -F judge_provider=openai")
+    environment = os.environ | {"SKILLEVAL_TOKEN": team.token, "SKILLEVAL_SERVER": team.address}
+    for quality, exit_code in ((2, 0), (-2, 1)):
+        project.skill("my-skill", quality=quality, tasks=1)
+        result = subprocess.run(["sh", "-c", recipe], cwd=project.folder, env=environment)
+        assert result.returncode == exit_code
