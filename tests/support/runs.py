@@ -8,10 +8,9 @@ from evals.plans.plan import make_plan
 from evals.reports.summary import Summary
 from tests.support import planted
 from tests.support.commands import PATIENCE_SECONDS
+from tests.support.models import FLAGS, MODELS
 
-# The quickest SDK to import.
-MODELS = {"model": "gpt-6-luna", "judge_model": "gpt-6.1-terra"}
-FLAGS = ("--model", MODELS["model"], "--judge-model", MODELS["judge_model"])
+__all__ = ["FLAGS", "MODELS", "evaluate", "start", "summary_of", "work"]
 
 
 def start(comparison=None, origin=None, **options):

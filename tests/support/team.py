@@ -8,7 +8,7 @@ import yaml
 
 from tests.support import planted
 from tests.support.commands import Project, wait_for
-from tests.support.runs import MODELS
+from tests.support.models import MODELS
 from tests.support.services import free_port, query
 
 COMPOSE = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_text())
