@@ -2,8 +2,9 @@
 
 from decimal import Decimal
 
-from django.db.models import F, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 
+from evals.engine import sql
 from evals.models import Call, Policy, Run, Spend, Step
 from evals.models.spending import this_month
 from evals.numbers import dollars
@@ -60,17 +61,16 @@ def reserve(policy: Policy, step: Step, request: Request) -> Decimal | None:
 
 def book(run: Run, call: Call, reserved: Decimal) -> None:
     """A call whose usage went unreported is booked at its reservation."""
-    changes = {
-        "cost": F("cost") + (reserved if call.cost is None else call.cost),
-        "calls": F("calls") + 1,
-        "unpriced_calls": F("unpriced_calls") + int(call.cost is None),
-    }
-    row = Spend.objects.filter(run_id=run.id, month=this_month())
-    if not row.update(**changes):
-        # From the plan, as the skill may have been deleted while the call was in flight.
-        skill = next(iter(run.plan.arms[Side.CANDIDATE].skill_names), "")
-        Spend.objects.create(run_id=run.id, month=this_month(), skill=skill, person=run.started_by)
-        row.update(**changes)
+    # From the plan, as the skill may have been deleted while the call was in flight.
+    skill = next(iter(run.plan.arms[Side.CANDIDATE].skill_names), "")
+    sql.changes(
+        "INSERT INTO evals_spend (run_id, month, skill, person, cost, calls, unpriced_calls)"
+        " VALUES (%s, %s, %s, %s, %s, 1, %s) ON CONFLICT (run_id, month) DO UPDATE SET"
+        " cost = evals_spend.cost + excluded.cost, calls = evals_spend.calls + 1,"
+        " unpriced_calls = evals_spend.unpriced_calls + excluded.unpriced_calls",
+        *(run.id, this_month(), skill, run.started_by),
+        *(reserved if call.cost is None else call.cost, int(call.cost is None)),
+    )
 
 
 def _largest_usage(request: Request) -> Usage:

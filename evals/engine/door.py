@@ -10,12 +10,13 @@ from typing import TypeVar
 
 from pydantic import JsonValue
 
-from evals.engine import budget
+from evals.engine import budget, calls
 from evals.engine.database import exclusively
-from evals.engine.leases import still_held
-from evals.models import Call, Policy, Run, Step
+from evals.engine.leases import is_still_wanted
+from evals.models import Call, Policy, Step
 from evals.plans.plan import Side
 from evals.providers.messages import Reply, Request, Usage
+from evals.providers.pacing import pace_of
 from evals.providers.registry import provider_of, send
 from evals.providers.retry import with_retries
 from judges.questions import UnusableReplyError
@@ -74,12 +75,12 @@ class Door:
 
     @exclusively
     def _stored(self, key: str) -> Call | None:
-        calls = Call.objects.filter(key=key, sample=self._sample, usable=True)
-        return calls.filter(paid_by=self.step.run_id).order_by("created_at").first()
+        return calls.find(self.step, key, self._sample, may_borrow=False)
 
     def _buy(self, key: str, request: Request, read: Callable[[Reply], Reading]) -> Reading:
         policy = self._wait_for_budget(request)
-        reply, seconds = with_retries(lambda: _timed(request), sleep=self._sleep)
+        pace = pace_of(request.model, provider_of(request.model).address())
+        reply, seconds = with_retries(lambda: _timed(request), sleep=self._sleep, pace=pace)
         usage = reply.usage or Usage()
         self._latest = call = Call(
             key=key,
@@ -105,13 +106,9 @@ class Door:
 
     @exclusively
     def _store(self, call: Call) -> None:
-        if Call.objects.filter(pk=call.pk).exists():
-            return
-        budget.book(self.step.run, call, self._reserved)
-        # The step is gone if its skill was deleted meanwhile.
-        if Step.objects.filter(pk=self.step.pk).update(reserved=0):
-            call.save(force_insert=True)
-            self.step.calls.add(call)
+        if not calls.is_stored(call):
+            budget.book(self.step.run, call, self._reserved)
+            calls.store(self.step, call)
 
     def _wait_for_budget(self, request: Request) -> Policy:
         while (policy := self._reserve(request)) is None:
@@ -127,7 +124,8 @@ class Door:
         return None if reserved is None else policy
 
     def _sleep(self, seconds: float) -> None:
-        logger.info("%s: trying again in %.1f s", self.step, seconds)
+        if seconds:
+            logger.info("%s: trying again in %.1f s", self.step, seconds)
         end = time.monotonic() + seconds
         while True:
             time.sleep(max(0, min(end - time.monotonic(), SECONDS_BETWEEN_LOOKS)))
@@ -137,7 +135,7 @@ class Door:
 
     @exclusively
     def _check_still_wanted(self) -> None:
-        if not still_held(self.step).filter(run__status__in=Run.ACTIVE).exists():
+        if not is_still_wanted(self.step):
             raise StoppedError
 
 

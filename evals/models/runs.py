@@ -51,7 +51,13 @@ class Run(models.Model):
     judge = models.CharField(max_length=200, blank=True)
     concurrency = models.PositiveIntegerField()
 
+    # The hash of all that determines its calls, and which sampling of those this is.
+    inputs = models.CharField(max_length=64, blank=True, db_index=True)
+    attempt = models.PositiveIntegerField(default=1)
+
+    # These two may be raised later.
     rounds = models.PositiveIntegerField(default=0)
+    max_cost = models.DecimalField(max_digits=15, decimal_places=9, null=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     cause = models.TextField(blank=True, help_text="Why it is paused, failed or cancelled.")
     # Only its owner spends on a run: the server, or one command-line process while that lives.
@@ -60,6 +66,7 @@ class Run(models.Model):
 
     # Set when the run is done.
     verdict = models.CharField(max_length=12, blank=True)
+    stopped_because = models.CharField(max_length=15, blank=True, help_text="Under auto.")
     effect_mean = models.FloatField(null=True)
     effect_low = models.FloatField(null=True)
     effect_high = models.FloatField(null=True)

@@ -84,7 +84,7 @@ class Step(models.Model):
             models.UniqueConstraint(fields=["pair", "kind", "side"], name="each_step_once")
         ]
         indexes = [
-            models.Index(fields=["run", "state", "pair"]),
+            models.Index(fields=["run", "state", "id"]),
             models.Index(fields=["state", "run"]),
         ]
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from evals.providers.errors import TransientError
+from evals.providers.pacing import Pace
 
 T = TypeVar("T")
 
@@ -16,16 +17,26 @@ OUTAGE_ATTEMPTS = 6
 RATE_LIMIT_ATTEMPTS = 12  # enough to outlast a per-minute limit more than once
 
 
-def with_retries(attempt: Callable[[], T], *, sleep: Callable[[float], None] = time.sleep) -> T:
+def with_retries(
+    attempt: Callable[[], T],
+    *,
+    sleep: Callable[[float], None] = time.sleep,
+    pace: Pace | None = None,
+) -> T:
     """Call `attempt` until it raises no TransientError, or patience ends and the last is raised."""
+    pace = pace or Pace()
     outages = rate_limits = 0
+    successes = pace.successes
     while True:
         try:
-            return attempt()
+            with pace.turn(after_waiting=lambda: sleep(0)):
+                return attempt()
         except TransientError as error:
             # Counted apart, so that one 500 after a long rate limit does not end the call.
             if error.rate_limited:
-                rate_limits += 1
+                # While other calls get through, this one is only queueing.
+                rate_limits = 1 if pace.successes > successes else rate_limits + 1
+                successes = pace.successes
             else:
                 outages += 1
             if outages >= OUTAGE_ATTEMPTS or rate_limits >= RATE_LIMIT_ATTEMPTS:

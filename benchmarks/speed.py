@@ -1,0 +1,151 @@
+"""The engine against the speed limit, as ratios within one run: python -m benchmarks.speed
+
+Name parts to run only those: latency, overhead, limits.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx2
+import pytest
+
+from benchmarks.targets import Targets
+from tests.support import planted
+from tests.support.commands import COMMAND, Project
+from tests.support.fake_provider import Fail, FakeProvider, clear_provider_variables
+from tests.support.models import FLAGS, MODELS
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    memory: int
+    output: str
+
+
+def measure(*command: object, folder: str | None = None) -> Cost:
+    start = time.monotonic()
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen(list(map(str, command)), cwd=folder, text=True, **streams)
+    output = process.stdout.read()
+    _, status, used = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return Cost(time.monotonic() - start, used.ru_utime + used.ru_stime, used.ru_maxrss, output)
+
+
+def cold_command(tasks: int, rounds: int, concurrency: int, *more: object) -> Cost:
+    """In a new folder, so it creates its database too."""
+    with tempfile.TemporaryDirectory() as folder:
+        planted.write_skill(Path(folder, "greeter"), tasks)
+        flags = (*FLAGS, "--runs", rounds, "--concurrency", concurrency, "--json", *more)
+        cost = measure(COMMAND, "greeter", *flags, folder=folder)
+    assert json.loads(cost.output)["pairs"] == {"scored": tasks * rounds, "unscored": 0}
+    return cost
+
+
+def bare_pool(calls: int, concurrency: int) -> Cost:
+    return measure(sys.executable, "-m", "benchmarks.bare_pool", calls, concurrency)
+
+
+def on_a_running_server() -> float:
+    with tempfile.TemporaryDirectory() as folder, Project(Path(folder)) as project:
+        address = project.serve()[1].partition("/sign-in")[0]
+        token = project.run("token", "create", "benchmark").stdout.strip()
+        api = httpx2.Client(base_url=address, headers={"Authorization": f"Bearer {token}"})
+        for tasks, rounds in ((2, 1), (20, 3)):  # the first warms it up
+            suite = [{"id": n, "prompt": f"Question {n} of {tasks}?"} for n in range(tasks)]
+            files = {
+                "skill": ("SKILL.md", planted.skill_text()),
+                "suite": ("tasks.yaml", planted.suite_text(suite)),
+            }
+            start = time.monotonic()
+            fields = MODELS | {"runs": rounds, "concurrency": 60}
+            run = api.post("/api/v1/runs", data=fields, files=files).json()
+            while not api.get(f"/api/v1/runs/{run['id']}").json()["report"]:
+                time.sleep(0.2)
+        return time.monotonic() - start
+
+
+def latency(provider: FakeProvider, targets: Targets) -> None:
+    provider.delay = 4
+    floor = 240 / 60 * provider.delay
+    sdk_import = bare_pool(0, 1).seconds
+    bare = bare_pool(240, 60).seconds
+    print(f"bare pool, less the SDK's import ÷ floor: {(bare - sdk_import) / floor:.3g}")
+    targets.at_most("running server ÷ floor", on_a_running_server() / floor, 1.1)
+    cold = cold_command(20, 3, 60).seconds
+    targets.at_most("cold command, less the SDK's import ÷ floor", (cold - sdk_import) / floor, 1.2)
+
+
+def overhead(provider: FakeProvider, targets: Targets) -> None:
+    provider.delay = 0
+    small, large = cold_command(25, 10, 16), cold_command(250, 10, 16)
+    # Differences, so that start-up counts on neither side.
+    step = (large.cpu_seconds - small.cpu_seconds) / 9000
+    call = (bare_pool(4000, 16).cpu_seconds - bare_pool(1000, 16).cpu_seconds) / 3000
+    targets.at_most("a step ÷ a bare call, in CPU time", step / call, 4)
+    targets.at_most("10,000 steps ÷ 1,000, in time", large.seconds / small.seconds, 11)
+    targets.at_most("10,000 steps ÷ 1,000, in memory", large.memory / small.memory, 1.3)
+
+
+class Limited:
+    """Admits `rate` calls a second with one second's burst, and `most` at once."""
+
+    def __init__(self, rate: float, most: int, seconds_per_call: float) -> None:
+        self.rate, self.most, self.seconds_per_call = rate, most, seconds_per_call
+        self.allowance, self.at, self.running = 0.0, time.monotonic(), 0
+        self.admitted: list[float] = []
+        self.lock = threading.Lock()
+
+    def __call__(self, seen: object) -> object:
+        with self.lock:
+            now = time.monotonic()
+            self.allowance = min(self.rate, self.allowance + (now - self.at) * self.rate)
+            self.at = now
+            if self.allowance < 1 or self.running >= self.most:
+                return Fail(429, retry_after=1)
+            self.allowance, self.running = self.allowance - 1, self.running + 1
+            self.admitted.append(now)
+        time.sleep(self.seconds_per_call)
+        with self.lock:
+            self.running -= 1
+        return planted.acting()(seen)
+
+
+def limits(provider: FakeProvider, targets: Targets) -> None:
+    provider.delay = 0
+    for name, limited in (
+        ("15 a second", Limited(15, 1000, 1)),
+        ("15 at once", Limited(1000, 15, 1)),
+    ):
+        provider.respond = limited
+        provider.requests.clear()
+        cold_command(40, 3, 60, "--judge-model", MODELS["model"])
+        seconds = limited.admitted[-1] - limited.admitted[0] + limited.seconds_per_call
+        targets.at_least(f"throughput ÷ a limit of {name}", 480 / seconds / 15, 0.8)
+        print(f"  refused: {1 - 480 / len(provider.requests):.0%} of requests")
+    provider.respond = planted.acting()
+
+
+def main() -> int:
+    clear_provider_variables(pytest.MonkeyPatch())
+    targets = Targets()
+    with FakeProvider() as provider:
+        os.environ.update(provider.env)
+        provider.respond = planted.acting()
+        for part in (latency, overhead, limits):
+            if part.__name__ in sys.argv or len(sys.argv) == 1:
+                part(provider, targets)
+    return targets.exit_code
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,43 @@
+"""The store of calls, which runs share."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from evals.engine import sql
+from evals.models import Call, Step
+
+REUSED_FOR = timedelta(days=7)
+
+
+def find(step: Step, key: str, sample: str, *, may_borrow: bool) -> Call | None:
+    """The step's own call, from before it was interrupted, or else another run's latest."""
+    known = sql.rows(
+        "SELECT made.id, used.id IS NOT NULL, created_at > %s FROM evals_call made"
+        " LEFT JOIN evals_step_calls used ON used.call_id = made.id AND used.step_id = %s"
+        " WHERE made.key = %s AND sample = %s AND usable ORDER BY created_at DESC",
+        *(timezone.now() - REUSED_FOR, step.pk, key, sample),
+    )
+    own = [call_id for call_id, is_own, _ in known if is_own]
+    recent = [call_id for call_id, _, is_recent in known if is_recent and may_borrow]
+    if not (own or recent):
+        return None
+    call = Call.objects.defer("request").get(pk=(own or recent)[0])
+    if not own:
+        _link(step, call)
+    return call
+
+
+def is_stored(call: Call) -> bool:
+    return bool(sql.rows("SELECT 1 FROM evals_call WHERE id = %s", call.pk))
+
+
+def store(step: Step, call: Call) -> None:
+    # The step is gone if its skill was deleted meanwhile.
+    if sql.changes("UPDATE evals_step SET reserved = 0 WHERE id = %s", step.pk):
+        call.save(force_insert=True)
+        _link(step, call)
+
+
+def _link(step: Step, call: Call) -> None:
+    sql.changes("INSERT INTO evals_step_calls (step_id, call_id) VALUES (%s, %s)", step.pk, call.pk)

@@ -1,0 +1,69 @@
+"""How many calls a model gets at once: fewer when it says "too many", then slowly more again."""
+
+import math
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from evals.providers.errors import TransientError
+
+KEPT_AFTER_A_REFUSAL = 0.9
+SECONDS_BETWEEN_LOOKS = 1
+
+
+class Pace:
+    """One for each model, shared by a process's threads."""
+
+    def __init__(self) -> None:
+        self.limit = math.inf
+        self.successes = 0
+        self._in_flight = 0
+        self._cuts = 0
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def turn(self, after_waiting: Callable[[], None]) -> Iterator[None]:
+        """`after_waiting` may raise, if the call is no longer wanted."""
+        has_waited = not self._enter(0)
+        while has_waited and not self._enter(SECONDS_BETWEEN_LOOKS):
+            after_waiting()
+        cuts_before = self._cuts
+        try:
+            if has_waited:
+                after_waiting()
+            yield
+        except TransientError as error:
+            # Calls that were sent together and refused together make one cut.
+            if error.rate_limited and cuts_before == self._cuts:
+                self._cut()
+            raise
+        else:
+            self._grow()
+        finally:
+            with self._changed:
+                self._in_flight -= 1
+                self._changed.notify(2)
+
+    def _enter(self, patience: float) -> bool:
+        with self._changed:
+            if self._changed.wait_for(lambda: self._in_flight < self.limit, patience):
+                self._in_flight += 1
+                return True
+            return False
+
+    def _cut(self) -> None:
+        with self._changed:
+            self._cuts += 1
+            self.limit = max(1, KEPT_AFTER_A_REFUSAL * min(self.limit, self._in_flight))
+
+    def _grow(self) -> None:
+        """By about one for each round trip."""
+        with self._changed:
+            self.successes += 1
+            self.limit += 1 / self.limit
+
+
+@cache
+def pace_of(model: str, address: str) -> Pace:
+    return Pace()
