@@ -10,9 +10,34 @@ from judges.values import Text, Value
 Stop = Literal["finished", "cut-off", "refused", "broken"]
 
 
+class Tool(Value):
+    name: str
+    description: Text
+    parameters: dict[str, JsonValue]  # a JSON Schema
+
+
+class ToolCall(Value):
+    id: Text
+    name: Text
+    # JSON as the model wrote it, so it may be invalid. As text, it is stored in its own order.
+    arguments: Text
+
+
+class ToolResult(Value):
+    call_id: Text
+    name: Text
+    text: Text
+    is_error: bool = False
+
+
 class Message(Value):
     role: Literal["user", "assistant"]
     text: Text
+    # An assistant's, copied from its Reply.
+    tool_calls: tuple[ToolCall, ...] = ()
+    echo: Text = ""
+    # A user's, one for each call of the turn before.
+    tool_results: tuple[ToolResult, ...] = ()
 
 
 class Request(Value):
@@ -21,6 +46,7 @@ class Request(Value):
     messages: tuple[Message, ...]
     max_tokens: int
     reply_schema: dict[str, JsonValue] | None = None
+    tools: tuple[Tool, ...] = ()
 
 
 class Usage(Value):
@@ -36,3 +62,9 @@ class Reply(Value):
     text: Text  # without reasoning
     stop: Stop
     usage: Usage | None  # None where the provider reported none, so that the cost is unknown
+    tool_calls: tuple[ToolCall, ...] = ()
+    # The turn in the provider's own JSON, signed reasoning included, to be sent back unchanged.
+    echo: Text = ""
+
+    def as_message(self) -> Message:
+        return Message(role="assistant", text=self.text, tool_calls=self.tool_calls, echo=self.echo)

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from evals.providers.messages import Message
 from judges.values import Text, Value
 
 
@@ -10,3 +11,15 @@ class Answer(Value):
 
     text: Text
     stop: Literal["finished", "cut-off", "refused"]
+    # An agent's: what it changed, and every turn after the task. `text` is its final message.
+    diff: Text | None = None
+    transcript: tuple[Message, ...] = ()
+    # The limit that cut an agent off, in words.
+    limit_met: str = ""
+
+    @property
+    def work(self) -> str:
+        """What judges and assertions see. A transcript would show which arm had the skill."""
+        if self.diff is None:
+            return self.text
+        return f"Changes:\n{self.diff or '(none)'}\n\nFinal message:\n{self.text}"
