@@ -1,17 +1,22 @@
 """Anthropic's Messages API."""
 
+import json
+
 import anthropic
-from anthropic.types import Message, MessageParam, OutputConfigParam, TextBlockParam
+from anthropic import types
 
 from evals.providers.failures import TimedOut, Unreachable
-from evals.providers.messages import Reply, Request, Stop, Usage
+from evals.providers.messages import Message, Reply, Request, Stop, Tool, ToolCall, Usage
 from evals.providers.provider import Connection
 from evals.providers.rejection import Rejection
 from evals.providers.schemas import portable
+from evals.providers.turns import arguments_of, as_text, has_words
 
+_CACHED: types.CacheControlEphemeralParam = {"type": "ephemeral"}
 _STOPS: dict[str | None, Stop] = {
     "end_turn": "finished",
     "stop_sequence": "finished",
+    "tool_use": "finished",
     "max_tokens": "cut-off",
     "model_context_window_exceeded": "cut-off",
     "refusal": "refused",
@@ -34,7 +39,10 @@ class AnthropicMessages:
                 model=self._name,
                 max_tokens=request.max_tokens,
                 system=_cached_system(request) or anthropic.omit,
-                messages=_turns(request),
+                messages=[_turn(turn) for turn in request.messages],
+                tools=[_tool(tool) for tool in request.tools] or anthropic.omit,
+                # Marks the last block, so each turn of a loop reads the one before from the cache.
+                cache_control=_CACHED if request.tools else anthropic.omit,
                 output_config=_output_config(request) or anthropic.omit,
             )
         except anthropic.APIStatusError as error:
@@ -45,37 +53,69 @@ class AnthropicMessages:
             raise TimedOut from error
         except anthropic.APIConnectionError as error:
             raise Unreachable(error.__cause__ or error) from error
+        blocks = message.content
         return Reply(
-            text="".join(block.text for block in message.content if block.type == "text"),
+            text="".join(block.text for block in blocks if block.type == "text"),
             stop=_STOPS.get(message.stop_reason, "broken"),
             usage=_usage(message),
+            tool_calls=tuple(
+                ToolCall(id=block.id, name=block.name, arguments=as_text(block.input))
+                for block in blocks
+                if block.type == "tool_use"
+            ),
+            echo=as_text([block.to_dict() for block in blocks]) if request.tools else "",
         )
 
 
-def _turns(request: Request) -> list[MessageParam]:
-    return [
-        {"role": "user", "content": turn.text}
-        if turn.role == "user"
-        else {"role": "assistant", "content": turn.text}
-        for turn in request.messages
+def _tool(tool: Tool) -> types.ToolParam:
+    schema: dict[str, object] = dict(tool.parameters)
+    return {"name": tool.name, "description": tool.description, "input_schema": schema}
+
+
+def _turn(turn: Message) -> types.MessageParam:
+    if turn.role == "user":
+        return types.UserMessageParam(role="user", content=_content(turn))
+    return types.AssistantMessageParam(role="assistant", content=_content(turn))
+
+
+def _content(turn: Message) -> str | list[types.ContentBlockParam]:
+    if turn.echo:
+        return list(json.loads(turn.echo))
+    if not (turn.tool_calls or turn.tool_results):
+        return turn.text
+    blocks: list[types.ContentBlockParam] = [
+        {
+            "type": "tool_result",
+            "tool_use_id": result.call_id,
+            "content": result.text,
+            "is_error": result.is_error,
+        }
+        for result in turn.tool_results
     ]
+    if has_words(turn):
+        blocks.append({"type": "text", "text": turn.text})
+    for call in turn.tool_calls:
+        blocks.append(
+            {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments_of(call)}
+        )
+    return blocks
 
 
-def _cached_system(request: Request) -> list[TextBlockParam]:
+def _cached_system(request: Request) -> list[types.TextBlockParam]:
     """Every task of an arm repeats the system prompt, skill and all."""
     if not request.system.strip():
         return []
-    return [{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}]
+    return [{"type": "text", "text": request.system, "cache_control": _CACHED}]
 
 
-def _output_config(request: Request) -> OutputConfigParam:
+def _output_config(request: Request) -> types.OutputConfigParam:
     if request.reply_schema is None:
         return {}
     schema = anthropic.transform_schema(portable(request.reply_schema))
     return {"format": {"type": "json_schema", "schema": schema}}
 
 
-def _usage(message: Message) -> Usage | None:
+def _usage(message: types.Message) -> Usage | None:
     usage = message.usage
     if usage is None or usage.input_tokens is None or usage.output_tokens is None:
         return None

@@ -7,6 +7,7 @@ from google import genai
 from google.genai import errors, types
 
 from evals.providers.failures import TimedOut, Unreachable
+from evals.providers.gemini_turns import calls_in, contents_of, echo_of
 from evals.providers.messages import Reply, Request, Stop, Usage
 from evals.providers.provider import Connection
 from evals.providers.rejection import Rejection
@@ -14,7 +15,6 @@ from evals.providers.schemas import portable
 
 # As wide as the other two SDKs' pools; this one's default would queue calls beyond 100.
 _POOL = httpx2.Limits(max_connections=1000, max_keepalive_connections=100)
-_ROLES = {"user": "user", "assistant": "model"}
 _STOPS: dict[types.FinishReason | None, Stop] = {
     types.FinishReason.STOP: "finished",
     types.FinishReason.MAX_TOKENS: "cut-off",
@@ -42,13 +42,9 @@ class GeminiContent:
         )
 
     def send(self, request: Request) -> Reply:
-        contents: list[types.ContentUnion] = [
-            types.Content(role=_ROLES[turn.role], parts=[types.Part(text=turn.text)])
-            for turn in request.messages
-        ]
         try:
             response = self._client.models.generate_content(
-                model=self._name, contents=contents, config=_config(request)
+                model=self._name, contents=list(contents_of(request)), config=_config(request)
             )
         except errors.APIError as error:
             assert isinstance(error.response, httpx2.Response)
@@ -57,7 +53,7 @@ class GeminiContent:
             raise TimedOut from error
         except httpx2.HTTPError as error:
             raise Unreachable(error) from error
-        return _reply(response)
+        return _reply(response, request)
 
 
 def _config(request: Request) -> types.GenerateContentConfig:
@@ -71,10 +67,18 @@ def _config(request: Request) -> types.GenerateContentConfig:
     if request.reply_schema is not None:
         config.response_mime_type = "application/json"
         config.response_json_schema = portable(request.reply_schema)
+    if request.tools:
+        declarations = [
+            types.FunctionDeclaration(
+                name=tool.name, description=tool.description, parameters_json_schema=tool.parameters
+            )
+            for tool in request.tools
+        ]
+        config.tools = [types.Tool(function_declarations=declarations)]
     return config
 
 
-def _reply(response: types.GenerateContentResponse) -> Reply:
+def _reply(response: types.GenerateContentResponse, request: Request) -> Reply:
     usage = _usage(response.usage_metadata)
     if response.prompt_feedback and response.prompt_feedback.block_reason:
         return Reply(text="", stop="refused", usage=usage)
@@ -83,11 +87,13 @@ def _reply(response: types.GenerateContentResponse) -> Reply:
             raise ValueError("it has no candidates")
         return Reply(text="", stop="broken", usage=usage)
     candidate = response.candidates[0]
-    parts = candidate.content.parts if candidate.content else None
+    parts = (candidate.content.parts if candidate.content else None) or []
     return Reply(
-        text="".join(part.text or "" for part in parts or () if not part.thought),
+        text="".join(part.text or "" for part in parts if not part.thought),
         stop=_STOPS.get(candidate.finish_reason, "broken"),
         usage=usage,
+        tool_calls=calls_in(parts, request),
+        echo=echo_of(parts) if request.tools else "",
     )
 
 

@@ -1,18 +1,28 @@
 """OpenAI's Chat Completions API."""
 
+import json
+from collections.abc import Iterator
+from typing import Any
+
 import openai
 from openai.types import CompletionUsage
-from openai.types.chat import ChatCompletionMessageParam
+from openai.types.chat import (
+    ChatCompletionAssistantMessageParam,
+    ChatCompletionFunctionToolParam,
+    ChatCompletionMessage,
+    ChatCompletionMessageParam,
+)
 from openai.types.shared_params import ResponseFormatJSONSchema
 
-from evals.providers.failures import TimedOut, Unreachable
-from evals.providers.messages import Reply, Request, Stop, Usage
+from evals.providers.messages import Message, Reply, Request, Stop, Tool, ToolCall, Usage
+from evals.providers.openai_client import cache_key, client_for, reported
 from evals.providers.provider import Connection
-from evals.providers.rejection import Rejection
 from evals.providers.schemas import portable
+from evals.providers.turns import as_text, has_words, made_up_id
 
 _STOPS: dict[str | None, Stop] = {
     "stop": "finished",
+    "tool_calls": "finished",
     None: "finished",  # some compatible servers give no reason
     "length": "cut-off",
     "content_filter": "refused",
@@ -22,48 +32,88 @@ _STOPS: dict[str | None, Stop] = {
 class OpenAIChat:
     def __init__(self, name: str, connection: Connection) -> None:
         self._name = name
-        self._completions = openai.OpenAI(
-            api_key=connection.key,
-            base_url=connection.address,
-            timeout=connection.timeout_seconds,
-            max_retries=0,
-        ).chat.completions
+        self._client = client_for(connection)
 
     def send(self, request: Request) -> Reply:
-        try:
-            completion = self._completions.create(
+        with reported():
+            completion = self._client.chat.completions.create(
                 model=self._name,
                 max_completion_tokens=request.max_tokens,
-                messages=_messages(request),
+                messages=list(_messages(request)),
+                tools=[_tool(tool) for tool in request.tools] or openai.omit,
                 response_format=_response_format(request) or openai.omit,
+                prompt_cache_key=cache_key(request),
             )
-        except openai.APIStatusError as error:
-            raise Rejection(
-                error.status_code, error.response.text, error.response.headers
-            ) from error
-        except openai.APITimeoutError as error:
-            raise TimedOut from error
-        except openai.APIConnectionError as error:
-            raise Unreachable(error.__cause__ or error) from error
         choice = completion.choices[0]
         refusal = choice.message.refusal
+        turn = _turn(choice.message, request)
         return Reply(
             text=choice.message.content or refusal or "",
             stop="refused" if refusal else _STOPS.get(choice.finish_reason, "broken"),
             usage=_usage(completion.usage),
+            tool_calls=tuple(_call(call) for call in turn.get("tool_calls", ())),
+            echo=as_text(turn) if request.tools else "",
         )
 
 
-def _messages(request: Request) -> list[ChatCompletionMessageParam]:
-    messages: list[ChatCompletionMessageParam] = []
+def _tool(tool: Tool) -> ChatCompletionFunctionToolParam:
+    return {
+        "type": "function",
+        "function": {
+            "name": tool.name,
+            "description": tool.description,
+            "parameters": dict(tool.parameters),
+        },
+    }
+
+
+def _messages(request: Request) -> Iterator[ChatCompletionMessageParam]:
     if request.system:
-        messages.append({"role": "system", "content": request.system})
+        yield {"role": "system", "content": request.system}
     for turn in request.messages:
-        if turn.role == "user":
-            messages.append({"role": "user", "content": turn.text})
-        else:
-            messages.append({"role": "assistant", "content": turn.text})
-    return messages
+        if turn.role == "assistant":
+            yield json.loads(turn.echo) if turn.echo else _assistant(turn)
+            continue
+        for result in turn.tool_results:
+            yield {"role": "tool", "tool_call_id": result.call_id, "content": result.text}
+        if has_words(turn):
+            yield {"role": "user", "content": turn.text}
+
+
+def _assistant(turn: Message) -> ChatCompletionAssistantMessageParam:
+    message: ChatCompletionAssistantMessageParam = {"role": "assistant", "content": turn.text}
+    if turn.tool_calls:
+        message["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": call.arguments},
+            }
+            for call in turn.tool_calls
+        ]
+    return message
+
+
+def _turn(message: ChatCompletionMessage, request: Request) -> dict[str, Any]:
+    """Keeps fields unknown to the SDK, where reasoning travels, but not the empty ones.
+
+    Servers refuse some that they wrote themselves, such as `"tool_calls": []`.
+    """
+    fields = message.to_dict(warnings=False)
+    turn: dict[str, Any] = {"role": "assistant", "content": ""}
+    turn |= {name: value for name, value in fields.items() if value not in (None, [])}
+    for position, call in enumerate(turn.get("tool_calls", ())):
+        call["id"] = call.get("id") or made_up_id(request, position)
+    return turn
+
+
+def _call(call: dict[str, Any]) -> ToolCall:
+    arguments = call["function"].get("arguments") or {}
+    return ToolCall(
+        id=call["id"],
+        name=call["function"]["name"],
+        arguments=arguments if isinstance(arguments, str) else as_text(arguments),
+    )
 
 
 def _response_format(request: Request) -> ResponseFormatJSONSchema | None:

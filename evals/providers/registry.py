@@ -28,7 +28,7 @@ PROVIDERS: dict[str, Provider] = {
         ),
         Provider(
             name="openai",
-            adapter="evals.providers.openai_chat:OpenAIChat",
+            adapter="evals.providers.openai_responses:OpenAIResponses",
             key_variables=("OPENAI_API_KEY",),
             address_variable="OPENAI_BASE_URL",
             default_address="https://api.openai.com/v1",

@@ -5,7 +5,7 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel, Field
 
-from evals.providers.messages import Message, Request
+from evals.providers.messages import Message, Request, Tool
 
 CLAUDE, GPT, GEMINI = HOSTED = (
     "anthropic:claude-haiku-4-5",
@@ -13,6 +13,17 @@ CLAUDE, GPT, GEMINI = HOSTED = (
     "gemini:gemini-3.5-flash",
 )
 every_hosted_model = pytest.mark.parametrize("model", HOSTED)
+
+WRITE_FILE = Tool(
+    name="write_file",
+    description="Save a text file.",
+    parameters={
+        "type": "object",
+        "properties": {"file_path": {"type": "string"}, "content": {"type": "string"}},
+        "required": ["file_path"],
+        "additionalProperties": False,
+    },
+)
 
 
 class Verdict(BaseModel):

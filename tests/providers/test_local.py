@@ -10,7 +10,7 @@ import pytest
 
 from evals.providers.errors import FatalError, ProviderError
 from evals.providers.registry import DEMO_MODEL, check_ready, name_of, prepare, send
-from tests.providers.calls import Grades, Verdict, request
+from tests.providers.calls import WRITE_FILE, Grades, Verdict, request
 from tests.support.fake_provider import FakeProvider
 
 
@@ -38,6 +38,11 @@ def test_calls_made_together_each_keep_their_own_limit():
         replies = list(pool.map(tell_a_story, [1, 3, 5]))
     assert [reply.usage.output_tokens for reply in replies] == [1, 3, 5]
     assert all(reply.text and reply.stop == "cut-off" for reply in replies)
+
+
+def test_tools_are_refused_with_advice():
+    with pytest.raises(FatalError, match="Use a hosted model"):
+        send(request(DEMO_MODEL, tools=[WRITE_FILE]))
 
 
 def test_a_choice_in_a_schema_is_the_models_own():

@@ -1,9 +1,14 @@
-"""The three providers' wire formats: how each reads a request, and words a reply or an error."""
+"""The providers' wire formats: how each reads a request, and words a reply or an error."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, Literal
 
 Json = dict[str, Any]
+
+SIGNATURE = "_wD-c2ln"  # base64 of bytes that are not UTF-8
 
 
 @dataclass(frozen=True)
@@ -17,10 +22,22 @@ class Seen:
     schema: Json | None
     body: Json
     headers: dict[str, str]
+    declarations: list[Json] = field(default_factory=list)
+    tool_results: list[str] = field(default_factory=list)
 
     @property
     def text(self) -> str:
-        return "\n".join([self.system, *(text for _, text in self.messages)])
+        descriptions = [tool["description"] for tool in self.declarations]
+        texts = [text for _, text in self.messages]
+        return "\n".join([self.system, *descriptions, *texts, *self.tool_results])
+
+    @property
+    def tools(self) -> list[str]:
+        return [tool["name"] for tool in self.declarations]
+
+    @property
+    def turn(self) -> int:
+        return sum(role == "assistant" for role, _ in self.messages)
 
     @property
     def is_judge(self) -> bool:
@@ -37,6 +54,8 @@ class Say:
     input_tokens: int = 100
     output_tokens: int = 20
     cached_tokens: int = 0
+    # Names and arguments. A str is sent as it is, where the protocol carries arguments as text.
+    tool_calls: Sequence[tuple[str, Json | str]] = ()
 
 
 @dataclass(frozen=True)
@@ -59,7 +78,35 @@ class Raw:
 
 
 def _text(content: str | list[Json]) -> str:
-    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+    if isinstance(content, str):
+        return content
+    return "".join(part.get("text", "") for part in content if not part.get("thought"))
+
+
+def _calls(say: Say, seen: Seen, *, as_text: bool) -> list[tuple[str, str, Any]]:
+    """Each call's id, name and arguments."""
+    convert = _json_text if as_text else _json_object
+    return [
+        (f"id_{seen.turn}_{position}", name, convert(arguments))
+        for position, (name, arguments) in enumerate(say.tool_calls)
+    ]
+
+
+def _json_text(arguments: Json | str) -> str:
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+def _json_object(arguments: Json | str) -> Json:
+    try:
+        return dict(json.loads(_json_text(arguments)))
+    except (TypeError, ValueError):
+        return {}
+
+
+def _merged(turns: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """One turn for each speaker, where a protocol spreads it over several items."""
+    runs = groupby(turns, key=lambda turn: turn[0])
+    return [(role, "".join(text for _, text in run)) for role, run in runs]
 
 
 def _retry_header(fail: Fail) -> dict[str, str]:
@@ -71,19 +118,30 @@ class Anthropic:
         turns = [(turn["role"], _text(turn["content"])) for turn in body["messages"]]
         schema = body.get("output_config", {}).get("format", {}).get("schema")
         system = _text(body.get("system", ""))
-        return Seen("anthropic", body["model"], system, turns, schema, body, headers)
+        contents = [turn["content"] for turn in body["messages"]]
+        blocks = [block for content in contents if isinstance(content, list) for block in content]
+        results = [_text(block["content"]) for block in blocks if block["type"] == "tool_result"]
+        tools = body.get("tools", [])
+        return Seen(
+            "anthropic", body["model"], system, turns, schema, body, headers, tools, results
+        )
 
     def say(self, say: Say, seen: Seen) -> Raw:
-        stops = {"finished": "end_turn", "cut-off": "max_tokens", "refused": "refusal"}
-        thinking = {"type": "thinking", "thinking": say.thinking, "signature": "c2ln"}
+        finished = "tool_use" if say.tool_calls else "end_turn"
+        stops = {"finished": finished, "cut-off": "max_tokens", "refused": "refusal"}
+        thinking = {"type": "thinking", "thinking": say.thinking, "signature": SIGNATURE}
         text = {"type": "text", "text": say.text}
+        calls = [
+            {"type": "tool_use", "id": call_id, "name": name, "input": arguments}
+            for call_id, name, arguments in _calls(say, seen, as_text=False)
+        ]
         return Raw(
             {
                 "id": "msg_1",
                 "type": "message",
                 "role": "assistant",
                 "model": seen.model,
-                "content": [thinking] * bool(say.thinking) + [text] * bool(say.text),
+                "content": [thinking] * bool(say.thinking) + [text] * bool(say.text) + calls,
                 "stop_reason": stops[say.stop],
                 "usage": {
                     "input_tokens": say.input_tokens - say.cached_tokens,
@@ -111,18 +169,26 @@ class Anthropic:
 class OpenAI:
     def read(self, path: str, body: Json, headers: dict[str, str]) -> Seen:
         turns = [(turn["role"], _text(turn["content"])) for turn in body["messages"]]
+        results = [text for role, text in turns if role == "tool"]
         system = turns.pop(0)[1] if turns[0][0] == "system" else ""
         schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
-        return Seen("openai", body["model"], system, turns, schema, body, headers)
+        tools = [tool["function"] for tool in body.get("tools", [])]
+        turns = _merged([("user", "") if turn[0] == "tool" else turn for turn in turns])
+        return Seen("openai", body["model"], system, turns, schema, body, headers, tools, results)
 
     def say(self, say: Say, seen: Seen) -> Raw:
         refused = say.stop == "refused"
-        message = {"role": "assistant", "content": None, "refusal": None}
+        message: Json = {"role": "assistant", "content": None, "refusal": None}
         message["refusal" if refused else "content"] = say.text or None
         if say.thinking:
-            message["reasoning"] = say.thinking
+            message["reasoning_content"] = say.thinking
+        if say.tool_calls:
+            message["tool_calls"] = [
+                {"id": call_id, "type": "function", "function": {"name": name, "arguments": text}}
+                for call_id, name, text in _calls(say, seen, as_text=True)
+            ]
         stops = {
-            "finished": "stop",
+            "finished": "tool_calls" if say.tool_calls else "stop",
             "cut-off": "length",
             "refused": "stop" if say.text else "content_filter",
         }
@@ -157,6 +223,62 @@ class OpenAI:
         return Raw({"error": error}, status, headers=_retry_header(fail))
 
 
+class Responses(OpenAI):
+    def read(self, path: str, body: Json, headers: dict[str, str]) -> Seen:
+        items = body["input"]
+        results = [item["output"] for item in items if "output" in item]
+        turns = _merged([self._turn(item) for item in items])
+        system, tools = body.get("instructions", ""), body.get("tools", [])
+        schema = body.get("text", {}).get("format", {}).get("schema")
+        return Seen("openai", body["model"], system, turns, schema, body, headers, tools, results)
+
+    def _turn(self, item: Json) -> tuple[str, str]:
+        role = item.get("role", "user" if "output" in item else "assistant")
+        return role, _text(item.get("content", ""))
+
+    def say(self, say: Say, seen: Seen) -> Raw:
+        reasoning = {
+            "type": "reasoning",
+            "id": "rs_1",
+            "summary": [],
+            "encrypted_content": SIGNATURE,
+        }
+        refusal = {"type": "refusal", "refusal": say.text}
+        text = {"type": "output_text", "text": say.text, "annotations": []}
+        message = {
+            "type": "message",
+            "id": "msg_1",
+            "role": "assistant",
+            "status": "completed",
+            "phase": "commentary" if say.tool_calls else "final_answer",
+            "content": [refusal if say.stop == "refused" else text],
+        }
+        calls = [
+            {"type": "function_call", "call_id": call_id, "name": name, "arguments": arguments}
+            for call_id, name, arguments in _calls(say, seen, as_text=True)
+        ]
+        reason = {
+            "finished": None,
+            "cut-off": "max_output_tokens",
+            "refused": None if say.text else "content_filter",
+        }[say.stop]
+        return Raw(
+            {
+                "id": "resp_1",
+                "object": "response",
+                "model": seen.model,
+                "status": "incomplete" if reason else "completed",
+                "incomplete_details": {"reason": reason} if reason else None,
+                "output": [reasoning] * bool(say.thinking) + [message] * bool(say.text) + calls,
+                "usage": {
+                    "input_tokens": say.input_tokens,
+                    "input_tokens_details": {"cached_tokens": say.cached_tokens},
+                    "output_tokens": say.output_tokens,
+                },
+            }
+        )
+
+
 class Gemini:
     def read(self, path: str, body: Json, headers: dict[str, str]) -> Seen:
         model = path.rpartition("/models/")[2].removesuffix(":generateContent")
@@ -164,12 +286,22 @@ class Gemini:
         turns = [(roles[turn["role"]], _text(turn["parts"])) for turn in body["contents"]]
         system = _text(body.get("systemInstruction", {}).get("parts", ""))
         schema = body.get("generationConfig", {}).get("responseJsonSchema")
-        return Seen("gemini", model, system, turns, schema, body, headers)
+        tools = [tool for group in body.get("tools", []) for tool in group["functionDeclarations"]]
+        parts = [part for turn in body["contents"] for part in turn["parts"]]
+        responses = [p["functionResponse"]["response"] for p in parts if "functionResponse" in p]
+        results = [response.get("output", response.get("error")) for response in responses]
+        return Seen("gemini", model, system, turns, schema, body, headers, tools, results)
 
     def say(self, say: Say, seen: Seen) -> Raw:
         stops = {"finished": "STOP", "cut-off": "MAX_TOKENS", "refused": "SAFETY"}
         thinking = {"text": say.thinking, "thought": True}
-        parts = [thinking] * bool(say.thinking) + [{"text": say.text}] * bool(say.text)
+        calls: list[Json] = [
+            {"functionCall": {"name": name, "args": arguments}}
+            for _, name, arguments in _calls(say, seen, as_text=False)
+        ]
+        if calls and say.thinking:
+            calls[0]["thoughtSignature"] = SIGNATURE
+        parts = [thinking] * bool(say.thinking) + [{"text": say.text}] * bool(say.text) + calls
         content = {"role": "model", "parts": parts} if parts else {"role": "model"}
         thought_tokens = say.output_tokens // 2 if say.thinking else 0
         return Raw(
@@ -217,4 +349,6 @@ class Gemini:
 def protocol_at(path: str) -> Anthropic | OpenAI | Gemini:
     if path.endswith(":generateContent"):
         return Gemini()
+    if path.endswith("/responses"):
+        return Responses()
     return OpenAI() if path.endswith("/chat/completions") else Anthropic()

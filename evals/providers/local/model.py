@@ -28,6 +28,11 @@ class LocalModel:
             raise FatalError(f"Could not load the local model {name}: {reason}") from error
 
     def send(self, request: Request) -> Reply:
+        if request.tools:
+            raise FatalError(
+                f"{request.model} cannot call tools. Use a hosted model, or one that you serve "
+                "yourself as ollama:MODEL or compatible:MODEL."
+            )
         system = self._chat.system(request.system)
         prompt = self._chat.conversation(request.messages)
         input_tokens = len(system) + len(prompt)
