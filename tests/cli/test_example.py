@@ -47,5 +47,5 @@ def test_when_the_download_fails_the_dashboard_comes_up_and_says_why(project):
         project.env |= {"HF_ENDPOINT": hub, "HF_HOME": str(project.folder / "empty-cache")}
         process, link = project.serve("--example")
         printed_until_the_link(process)
-    assert "download" in (project.folder / "serve.log").read_text()
-    assert "download" in signed_in(link)[1].text
+    assert "Could not load the local model" in (project.folder / "serve.log").read_text()
+    assert "Could not load the local model" in signed_in(link)[1].text

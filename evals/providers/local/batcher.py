@@ -26,7 +26,6 @@ MAX_CACHED_TOKENS = 4096
 # Only a batch's shortest prompt is read at once; the rest of a longer one goes token by token.
 MAX_LENGTH_SPREAD = 16
 GATHER_SECONDS = 0.05
-EXIT_WAIT_SECONDS = 2.0
 
 
 @dataclass(eq=False)
@@ -127,11 +126,11 @@ class Batcher:
             cached.add(prefix)
 
     def _leave_native_code(self) -> None:
-        """Python aborts if native code calls back into it while it is shutting down."""
+        """The process crashes if it shuts down while native code is still at work."""
         with self._changed:
             self._exiting = True
             self._changed.notify()
-        self._thread.join(EXIT_WAIT_SECONDS)
+        self._thread.join()
 
 
 def _threads() -> int:
