@@ -81,7 +81,8 @@ def _sorted(
     if status == 404 or _UNKNOWN_MODEL.search(evidence):
         return FatalError(f"{said} Check the model's name.{check_address}")
     if status in {401, 403} or _BAD_KEY.search(evidence):
-        return FatalError(f"{said} Check the key in {provider.key_variable()}.")
+        variable = provider.key_variable() or " or ".join(provider.key_variables)
+        return FatalError(f"{said} Check the key in {variable}.")
     if "FAILED_PRECONDITION" in codes:  # Gemini: no billing, or no service in this country
         return FatalError(said)
     return ProviderError(said)

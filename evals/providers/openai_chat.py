@@ -1,30 +1,27 @@
-"""OpenAI's Chat Completions API."""
+"""Chat Completions, as OpenAI and the services that copy it speak it."""
 
-import json
-from collections.abc import Iterator
 from typing import Any
 
 import openai
 from openai.types import CompletionUsage
 from openai.types.chat import (
-    ChatCompletionAssistantMessageParam,
-    ChatCompletionFunctionToolParam,
+    ChatCompletion,
     ChatCompletionMessage,
-    ChatCompletionMessageParam,
 )
-from openai.types.shared_params import ResponseFormatJSONSchema
 
-from evals.providers.messages import Message, Reply, Request, Stop, Tool, ToolCall, Usage
+from evals.providers.messages import Reply, Request, Stop, ToolCall, Usage
+from evals.providers.openai_chat_requests import format_of, messages_of, tool_of
 from evals.providers.openai_client import cache_key, client_for, reported
 from evals.providers.provider import Connection
-from evals.providers.schemas import portable
-from evals.providers.turns import as_text, has_words, made_up_id
+from evals.providers.rejection import Rejection
+from evals.providers.turns import as_text, made_up_id
 
 _STOPS: dict[str | None, Stop] = {
     "stop": "finished",
     "tool_calls": "finished",
     None: "finished",  # some compatible servers give no reason
     "length": "cut-off",
+    "model_length": "cut-off",  # Mistral
     "content_filter": "refused",
 }
 
@@ -32,23 +29,28 @@ _STOPS: dict[str | None, Stop] = {
 class OpenAIChat:
     def __init__(self, name: str, connection: Connection) -> None:
         self._name = name
+        self._dialect = connection.dialect
         self._client = client_for(connection)
 
     def send(self, request: Request) -> Reply:
+        dialect = self._dialect
+        limits = {dialect.limit_field: request.max_tokens}
         with reported():
             completion = self._client.chat.completions.create(
                 model=self._name,
-                max_completion_tokens=request.max_tokens,
-                messages=list(_messages(request)),
-                tools=[_tool(tool) for tool in request.tools] or openai.omit,
-                response_format=_response_format(request) or openai.omit,
-                prompt_cache_key=cache_key(request),
+                max_tokens=limits.get("max_tokens", openai.omit),
+                max_completion_tokens=limits.get("max_completion_tokens", openai.omit),
+                messages=list(messages_of(request, dialect)),
+                tools=[tool_of(tool) for tool in request.tools] or openai.omit,
+                response_format=format_of(request, dialect) or openai.omit,
+                prompt_cache_key=cache_key(request) if dialect.cache_key else openai.omit,
             )
+        _raise_late_error(completion)
         choice = completion.choices[0]
         refusal = choice.message.refusal
         turn = _turn(choice.message, request)
         return Reply(
-            text=choice.message.content or refusal or "",
+            text=_text(turn["content"]) or refusal or "",
             stop="refused" if refusal else _STOPS.get(choice.finish_reason, "broken"),
             usage=_usage(completion.usage),
             tool_calls=tuple(_call(call) for call in turn.get("tool_calls", ())),
@@ -56,42 +58,20 @@ class OpenAIChat:
         )
 
 
-def _tool(tool: Tool) -> ChatCompletionFunctionToolParam:
-    return {
-        "type": "function",
-        "function": {
-            "name": tool.name,
-            "description": tool.description,
-            "parameters": dict(tool.parameters),
-        },
-    }
+def _raise_late_error(completion: ChatCompletion) -> None:
+    """A gateway may have sent status 200 before the model behind it failed."""
+    error = (completion.model_extra or {}).get("error")
+    if error and not completion.choices:
+        code = error.get("code") if isinstance(error, dict) else None
+        status = code if isinstance(code, int) and 400 <= code < 600 else 502
+        raise Rejection(status, as_text({"error": error}), {})
 
 
-def _messages(request: Request) -> Iterator[ChatCompletionMessageParam]:
-    if request.system:
-        yield {"role": "system", "content": request.system}
-    for turn in request.messages:
-        if turn.role == "assistant":
-            yield json.loads(turn.echo) if turn.echo else _assistant(turn)
-            continue
-        for result in turn.tool_results:
-            yield {"role": "tool", "tool_call_id": result.call_id, "content": result.text}
-        if has_words(turn):
-            yield {"role": "user", "content": turn.text}
-
-
-def _assistant(turn: Message) -> ChatCompletionAssistantMessageParam:
-    message: ChatCompletionAssistantMessageParam = {"role": "assistant", "content": turn.text}
-    if turn.tool_calls:
-        message["tool_calls"] = [
-            {
-                "id": call.id,
-                "type": "function",
-                "function": {"name": call.name, "arguments": call.arguments},
-            }
-            for call in turn.tool_calls
-        ]
-    return message
+def _text(content: str | list[dict[str, Any]]) -> str:
+    """Mistral's reasoning models answer in chunks, some of which are thinking."""
+    if isinstance(content, str):
+        return content
+    return "".join(chunk["text"] for chunk in content if chunk["type"] == "text")
 
 
 def _turn(message: ChatCompletionMessage, request: Request) -> dict[str, Any]:
@@ -114,15 +94,6 @@ def _call(call: dict[str, Any]) -> ToolCall:
         name=call["function"]["name"],
         arguments=arguments if isinstance(arguments, str) else as_text(arguments),
     )
-
-
-def _response_format(request: Request) -> ResponseFormatJSONSchema | None:
-    if request.reply_schema is None:
-        return None
-    return {
-        "type": "json_schema",
-        "json_schema": {"name": "reply", "strict": True, "schema": portable(request.reply_schema)},
-    }
 
 
 def _usage(usage: CompletionUsage | None) -> Usage | None:

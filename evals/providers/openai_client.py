@@ -11,11 +11,34 @@ from evals.providers.messages import Request
 from evals.providers.provider import Connection
 from evals.providers.rejection import Rejection
 
+_NO_KEY = "none"  # the SDK insists on one, and a server that needs none ignores it
+
 
 def client_for(connection: Connection) -> openai.OpenAI:
+    client = _client(connection)
+    if connection.dialect.client != "openai":
+        # The SDK reads these from OPENAI_* variables, and has no switch against it.
+        client.organization = client.project = client.admin_api_key = None
+        client._custom_headers = {}
+    return client
+
+
+def _client(connection: Connection) -> openai.OpenAI:
+    address = connection.address
+    if connection.dialect.client == "azure":
+        resource = address.rstrip("/").removesuffix("/v1").removesuffix("/openai")
+        if connection.version not in {"", "v1"}:
+            return openai.AzureOpenAI(
+                api_key=connection.key,
+                azure_endpoint=resource,
+                api_version=connection.version,
+                timeout=connection.timeout_seconds,
+                max_retries=0,
+            )
+        address = f"{resource}/openai/v1"
     return openai.OpenAI(
-        api_key=connection.key,
-        base_url=connection.address,
+        api_key=connection.key or _NO_KEY,
+        base_url=address,
         timeout=connection.timeout_seconds,
         max_retries=0,
     )

@@ -3,7 +3,7 @@
 import math
 import os
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol
 from urllib.parse import urlsplit
 
 from evals.providers.errors import FatalError
@@ -14,10 +14,22 @@ DEFAULT_TIMEOUT_SECONDS = 300.0
 
 
 @dataclass(frozen=True)
+class Dialect:
+    """How a service's Chat Completions differ. The defaults are what most of them accept."""
+
+    client: Literal["openai", "azure", "plain"] = "plain"
+    limit_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    takes_schema: bool = True  # otherwise it promises only JSON, and the prompt holds the schema
+    cache_key: bool = False
+
+
+@dataclass(frozen=True)
 class Connection:
     key: str = field(repr=False)
     address: str
     timeout_seconds: float
+    version: str
+    dialect: Dialect
 
 
 class Adapter(Protocol):
@@ -31,8 +43,13 @@ class Provider:
     name: str
     adapter: str  # `module:class`, imported on first use because an SDK takes seconds to load
     key_variables: tuple[str, ...] = ()  # in the order that the SDK itself prefers them
+    needs_key: bool = True
     address_variable: str = ""
-    default_address: str = ""
+    default_address: str = ""  # without one, the variable must be set
+    api_path: str = ""  # added to an address that has no path
+    version_variable: str = ""
+    default_model: str = ""
+    dialect: Dialect = Dialect()
     bare_names: str | None = None  # pattern of the model names that need no `provider:`
     price_id: str | None = None  # as genai-prices knows it
     free: bool = False
@@ -53,10 +70,16 @@ class Provider:
 
     def connection(self) -> Connection:
         """What the environment says now. Raises FatalError naming a variable that is wrong."""
-        return Connection(self._checked_key(), self._checked_address(), _timeout_seconds())
+        return Connection(
+            key=self._checked_key(),
+            address=self._checked_address(),
+            timeout_seconds=_timeout_seconds(),
+            version=_setting(self.version_variable),
+            dialect=self.dialect,
+        )
 
     def _checked_key(self) -> str:
-        if self.key_variables and not self.has_key():
+        if self.needs_key and self.key_variables and not self.has_key():
             names = " or ".join(self.key_variables)
             raise FatalError(f"There is no key for {self.name}. Set {names}.")
         key = _setting(self.key_variable())
@@ -67,7 +90,12 @@ class Provider:
     def _checked_address(self) -> str:
         if self.address() and not _is_web_address(self.address()):
             raise FatalError(f"{self.address_variable} must be an http:// or https:// address.")
-        return self.address() or self.default_address
+        address = self.address() or self.default_address
+        if self.address_variable and not address:
+            raise FatalError(f"There is no address for {self.name}. Set {self.address_variable}.")
+        if self.api_path and not urlsplit(address).path.strip("/"):
+            return address.rstrip("/") + self.api_path
+        return address
 
 
 def _setting(variable: str) -> str:

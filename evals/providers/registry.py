@@ -1,4 +1,4 @@
-"""The table of providers, and the one way to call a model."""
+"""A model's name, and the one way to call it."""
 
 import pkgutil
 import re
@@ -11,56 +11,9 @@ from evals.providers.errors import FatalError
 from evals.providers.failures import explained
 from evals.providers.messages import Reply, Request
 from evals.providers.provider import Adapter, Connection, Provider
+from evals.providers.table import PROVIDERS as PROVIDERS
 
 DEMO_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
-
-PROVIDERS: dict[str, Provider] = {
-    provider.name: provider
-    for provider in (
-        Provider(
-            name="anthropic",
-            adapter="evals.providers.anthropic_messages:AnthropicMessages",
-            key_variables=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
-            address_variable="ANTHROPIC_BASE_URL",
-            default_address="https://api.anthropic.com",
-            bare_names=r"claude-",
-            price_id="anthropic",
-        ),
-        Provider(
-            name="openai",
-            adapter="evals.providers.openai_responses:OpenAIResponses",
-            key_variables=("OPENAI_API_KEY",),
-            address_variable="OPENAI_BASE_URL",
-            default_address="https://api.openai.com/v1",
-            bare_names=r"gpt-|chatgpt-|o\d+(-|$)",
-            price_id="openai",
-        ),
-        Provider(
-            name="gemini",
-            adapter="evals.providers.gemini_content:GeminiContent",
-            key_variables=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
-            address_variable="GOOGLE_GEMINI_BASE_URL",
-            default_address="https://generativelanguage.googleapis.com/",
-            bare_names=r"gemini-",
-            price_id="google",
-        ),
-        Provider(
-            name="local",
-            adapter="evals.providers.local.model:LocalModel",
-            free=True,
-            default_max_tokens=256,
-            extra="local",
-            extra_modules=(
-                "ctranslate2",
-                "filelock",
-                "huggingface_hub",
-                "ml_dtypes",
-                "safetensors",
-                "tokenizers",
-            ),
-        ),
-    )
-}
 
 # One lock for each provider, so that a local model's download holds up no hosted call.
 _building: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)

@@ -12,6 +12,7 @@ CLAUDE, GPT, GEMINI = HOSTED = (
     "openai:gpt-6.1-terra",
     "gemini:gemini-3.5-flash",
 )
+COMPATIBLE = "compatible:some-model"
 every_hosted_model = pytest.mark.parametrize("model", HOSTED)
 
 WRITE_FILE = Tool(

@@ -5,14 +5,28 @@ import pytest
 from evals.providers.errors import TransientError
 from evals.providers.messages import Message, Reply, ToolCall, ToolResult, Usage
 from evals.providers.registry import send
-from tests.providers.calls import CLAUDE, GEMINI, GPT, HOSTED, WRITE_FILE, Verdict, request
+from tests.providers.calls import (
+    CLAUDE,
+    COMPATIBLE,
+    GEMINI,
+    GPT,
+    HOSTED,
+    WRITE_FILE,
+    Verdict,
+    request,
+)
 from tests.support.fake_provider import Fail, Raw, Say
 from tests.support.protocols import SIGNATURE, Anthropic, Gemini, Responses
 
-every_protocol = pytest.mark.parametrize("model", HOSTED)
+every_protocol = pytest.mark.parametrize("model", [*HOSTED, COMPATIBLE])
 
 ARGUMENTS = {"file_path": "a", "content": "Привет\x00", "append_to": None}
 TWO_CALLS = [("write_file", ARGUMENTS), ("write_file", {})]
+
+
+@pytest.fixture(autouse=True)
+def _compatible_server(provider, monkeypatch):
+    monkeypatch.setenv("OPENAI_COMPATIBLE_BASE_URL", provider.address)
 
 
 def with_tools(model, *later_turns, **fields):
@@ -110,7 +124,7 @@ def test_tools_and_a_schema_go_together(provider, model):
     assert provider.requests[0].is_judge
 
 
-@pytest.mark.parametrize("model", [GPT])
+@pytest.mark.parametrize("model", [GPT, COMPATIBLE])
 def test_invalid_arguments_arrive_as_written(provider, model):
     first, _ = loop(provider, model, Say("", tool_calls=[("write_file", '{"file_path": ')]))
     assert first.tool_calls[0].arguments == '{"file_path": '
@@ -125,6 +139,26 @@ def test_gemini_gets_back_only_the_ids_that_it_gave(provider, given):
     [part] = provider.requests[1].body["contents"][2]["parts"]
     expected = {"name": "write_file", "response": {"output": "result 0"}, **given}
     assert part == {"functionResponse": expected}
+
+
+def test_chat_reasoning_goes_back_and_empty_fields_do_not(provider):
+    loop(provider, COMPATIBLE, Say("", thinking="Hmm", tool_calls=TWO_CALLS))
+
+    turn, *results = provider.requests[1].body["messages"][2:]
+    assert set(turn) == {"role", "content", "reasoning_content", "tool_calls"}
+    assert turn["reasoning_content"] == "Hmm"
+    assert [call["id"] for call in turn["tool_calls"]] == [r["tool_call_id"] for r in results]
+
+
+def test_a_loosely_written_call_is_understood(provider):
+    call = {"function": {"name": "write_file", "arguments": {"file_path": "a"}}}
+    choice = {"message": {"tool_calls": [call]}, "finish_reason": "stop"}
+
+    first, _ = loop(provider, COMPATIBLE, Raw({"choices": [choice]}))
+
+    assert json.loads(first.tool_calls[0].arguments) == {"file_path": "a"}
+    turn, result = provider.requests[1].body["messages"][2:]
+    assert turn["tool_calls"][0]["id"] == result["tool_call_id"] != ""
 
 
 def test_claude_caches_the_conversation_only_where_it_will_grow(provider):

@@ -1,10 +1,11 @@
-"""A loopback server that the real SDKs take for Anthropic, OpenAI and Gemini."""
+"""A loopback server that the real SDKs take for any hosted provider."""
 
 import json
 import os
 import sys
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from uuid import uuid4
@@ -27,7 +28,7 @@ __all__ = [
 PROVIDER_VARIABLES = tuple(
     variable
     for provider in PROVIDERS.values()
-    for variable in (*provider.key_variables, provider.address_variable)
+    for variable in (*provider.key_variables, provider.address_variable, provider.version_variable)
     if variable
 )
 # The SDKs read more than keys and addresses: profiles, organisations, extra headers.
@@ -64,6 +65,11 @@ class FakeProvider:
             "GOOGLE_GEMINI_BASE_URL": self.address,
         }
 
+    def env_for(self, name: str) -> dict[str, str]:
+        """The variables that point one of the OpenAI-compatible providers here."""
+        row = PROVIDERS[name]
+        return {row.key_variables[0]: f"dummy-{name}-key", row.address_variable: self.address}
+
     def __enter__(self) -> Self:
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
         return self
@@ -73,9 +79,10 @@ class FakeProvider:
         self._server.shutdown()
         self._server.server_close()
 
-    def answer(self, path: str, body: dict[str, Any], headers: dict[str, str]) -> Raw:
+    def answer(self, target: str, body: dict[str, Any], headers: dict[str, str]) -> Raw:
+        path = target.partition("?")[0]
         protocol = protocol_at(path)
-        seen = protocol.read(path, body, headers)
+        seen = replace(protocol.read(path, body, headers), target=target)
         with self._lock:
             self.requests.append(seen)
             self._in_flight += 1
@@ -117,7 +124,7 @@ class _Handler(BaseHTTPRequestHandler):
         if len(received) < length:
             raise ConnectionResetError
         headers = {name.lower(): value for name, value in self.headers.items()}
-        raw = self.server.fake.answer(self.path.partition("?")[0], json.loads(received), headers)
+        raw = self.server.fake.answer(self.path, json.loads(received), headers)
         body = json.dumps(raw.body) if isinstance(raw.body, dict) else raw.body
         payload = body.encode() if isinstance(body, str) else body
         self.send_response(raw.status)

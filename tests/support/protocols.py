@@ -13,7 +13,10 @@ SIGNATURE = "_wD-c2ln"  # base64 of bytes that are not UTF-8
 
 @dataclass(frozen=True)
 class Seen:
-    """A request as the server received it. Header names are in lower case."""
+    """A request as the server received it. Header names are in lower case.
+
+    `provider` names the protocol, so it is "openai" for every compatible service.
+    """
 
     provider: str
     model: str
@@ -24,6 +27,7 @@ class Seen:
     headers: dict[str, str]
     declarations: list[Json] = field(default_factory=list)
     tool_results: list[str] = field(default_factory=list)
+    target: str = ""  # the path and query
 
     @property
     def text(self) -> str:
@@ -41,7 +45,7 @@ class Seen:
 
     @property
     def is_judge(self) -> bool:
-        return self.schema is not None
+        return self.schema is not None or "response_format" in self.body
 
 
 @dataclass(frozen=True)
@@ -209,7 +213,7 @@ class OpenAI:
         )
 
     def fail(self, fail: Fail, seen: Seen) -> Raw:
-        key = seen.headers["authorization"].removeprefix("Bearer ")
+        key = seen.headers.get("api-key") or seen.headers["authorization"].removeprefix("Bearer ")
         plain_code = "rate_limit_exceeded" if fail.status == 429 else None
         status, code, message = {
             None: (fail.status, plain_code, "Planted failure"),

@@ -1,0 +1,136 @@
+"""The table of providers."""
+
+from evals.providers.provider import Dialect, Provider
+
+_CHAT = "evals.providers.openai_chat:OpenAIChat"
+
+PROVIDERS: dict[str, Provider] = {
+    provider.name: provider
+    for provider in (
+        Provider(
+            name="anthropic",
+            adapter="evals.providers.anthropic_messages:AnthropicMessages",
+            key_variables=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+            address_variable="ANTHROPIC_BASE_URL",
+            default_address="https://api.anthropic.com",
+            default_model="claude-sonnet-4-6",
+            bare_names=r"claude-",
+            price_id="anthropic",
+        ),
+        Provider(
+            name="openai",
+            adapter="evals.providers.openai_responses:OpenAIResponses",
+            key_variables=("OPENAI_API_KEY",),
+            address_variable="OPENAI_BASE_URL",
+            default_address="https://api.openai.com/v1",
+            default_model="gpt-6.1-terra",
+            dialect=Dialect(client="openai", limit_field="max_completion_tokens", cache_key=True),
+            bare_names=r"gpt-|chatgpt-|o\d+(-|$)",
+            price_id="openai",
+        ),
+        Provider(
+            name="gemini",
+            adapter="evals.providers.gemini_content:GeminiContent",
+            key_variables=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+            address_variable="GOOGLE_GEMINI_BASE_URL",
+            default_address="https://generativelanguage.googleapis.com/",
+            default_model="gemini-3.5-flash",
+            bare_names=r"gemini-",
+            price_id="google",
+        ),
+        Provider(
+            name="azure",
+            adapter=_CHAT,
+            key_variables=("AZURE_OPENAI_API_KEY",),
+            address_variable="AZURE_OPENAI_ENDPOINT",
+            version_variable="OPENAI_API_VERSION",
+            dialect=Dialect(client="azure", limit_field="max_completion_tokens"),
+            price_id="azure",
+        ),
+        Provider(
+            name="ollama",
+            adapter=_CHAT,
+            key_variables=("OLLAMA_API_KEY",),
+            address_variable="OLLAMA_BASE_URL",
+            default_address="http://localhost:11434",
+            api_path="/v1",
+            default_model="gpt-oss:20b",
+            needs_key=False,
+            free=True,
+        ),
+        Provider(
+            name="groq",
+            adapter=_CHAT,
+            key_variables=("GROQ_API_KEY",),
+            address_variable="GROQ_BASE_URL",
+            default_address="https://api.groq.com",
+            api_path="/openai/v1",
+            default_model="openai/gpt-oss-120b",
+            # Only a few of its models take a schema.
+            dialect=Dialect(limit_field="max_completion_tokens", takes_schema=False),
+            price_id="groq",
+        ),
+        Provider(
+            name="deepseek",
+            adapter=_CHAT,
+            key_variables=("DEEPSEEK_API_KEY",),
+            address_variable="DEEPSEEK_BASE_URL",
+            default_address="https://api.deepseek.com",
+            default_model="deepseek-v4-pro",
+            dialect=Dialect(takes_schema=False),
+            price_id="deepseek",
+        ),
+        Provider(
+            name="opencode",
+            adapter=_CHAT,
+            key_variables=("OPENCODE_API_KEY",),
+            address_variable="OPENCODE_BASE_URL",
+            default_address="https://opencode.ai",
+            api_path="/zen/v1",
+            default_model="minimax-m3",
+            dialect=Dialect(takes_schema=False),  # a gateway to many makers, and not all of them do
+        ),
+        Provider(
+            name="mistral",
+            adapter=_CHAT,
+            key_variables=("MISTRAL_API_KEY",),
+            address_variable="MISTRAL_BASE_URL",
+            default_address="https://api.mistral.ai",
+            api_path="/v1",
+            default_model="mistral-medium-latest",
+            price_id="mistral",
+        ),
+        Provider(
+            name="openrouter",
+            adapter=_CHAT,
+            key_variables=("OPENROUTER_API_KEY",),
+            address_variable="OPENROUTER_BASE_URL",
+            default_address="https://openrouter.ai",
+            api_path="/api/v1",
+            default_model="anthropic/claude-sonnet-4.6",
+            price_id="openrouter",
+        ),
+        Provider(
+            name="compatible",
+            adapter=_CHAT,
+            key_variables=("OPENAI_COMPATIBLE_API_KEY",),
+            address_variable="OPENAI_COMPATIBLE_BASE_URL",
+            needs_key=False,
+        ),
+        Provider(
+            name="local",
+            adapter="evals.providers.local.model:LocalModel",
+            free=True,
+            default_max_tokens=256,
+            extra="local",
+            extra_modules=(
+                "ctranslate2",
+                "filelock",
+                "huggingface_hub",
+                "ml_dtypes",
+                "safetensors",
+                "tokenizers",
+            ),
+        ),
+    )
+}
