@@ -1,12 +1,19 @@
 """What an arm's model is given."""
 
+import re
 from collections.abc import Sequence
 from html import escape
 
 from evals.formats.skill import Skill
+from evals.runners.workspace import SKILLS_PATH
 from judges.values import Text, Value
 
 NEUTRAL_PROMPT = "You are a helpful assistant."
+AGENT_PROMPT = (
+    "You are a capable assistant, working on a task in a folder of files: the workspace. Use the"
+    " tools to read and change its files, by paths relative to it. Nobody can answer questions"
+    " while you work. When the task is done, reply with your final message and call no tool."
+)
 # For each skill, beyond its body.
 FILE_BUDGET_CHARACTERS = 100_000
 
@@ -22,7 +29,7 @@ def arm_with(skills: Sequence[Skill]) -> Arm:
     """The neutral prompt, then each skill's body and as many of the files it names as fit."""
     parts, given, left_out = [NEUTRAL_PROMPT], [], []
     for skill in skills:
-        parts.append(f'<skill name="{escape(skill.name)}">\n{skill.body.strip()}\n</skill>')
+        parts.append(_body(skill))
         room = FILE_BUDGET_CHARACTERS
         for path, text in skill.named_files().items():
             if len(text) > room:
@@ -37,3 +44,40 @@ def arm_with(skills: Sequence[Skill]) -> Arm:
         files_given=tuple(given),
         files_left_out=tuple(left_out),
     )
+
+
+def agent_arm_with(skills: Sequence[Skill]) -> Arm:
+    """The agent's neutral prompt, then each skill's body and where its other files are."""
+    parts, given = [AGENT_PROMPT], []
+    for folder, skill in _by_folder(skills).items():
+        parts.append(_body(skill))
+        if others := sorted(skill.files.keys() - {"SKILL.md"}):
+            given += others
+            parts.append(
+                f"That skill's own files are in {SKILLS_PATH}/{folder}/, which you can read and"
+                " list but not change. The paths that it names are relative to that folder."
+            )
+    names = tuple(skill.name for skill in skills)
+    return Arm(system="\n\n".join(parts), skill_names=names, files_given=tuple(given))
+
+
+def readable_files(skills: Sequence[Skill]) -> dict[str, bytes]:
+    """What an agent finds in the folder of skills, by path within it."""
+    return {
+        f"{folder}/{path}": data
+        for folder, skill in _by_folder(skills).items()
+        for path, data in skill.files.items()
+    }
+
+
+def _body(skill: Skill) -> str:
+    return f'<skill name="{escape(skill.name)}">\n{skill.body.strip()}\n</skill>'
+
+
+def _by_folder(skills: Sequence[Skill]) -> dict[str, Skill]:
+    """A skill's name may be any text, and two in a chain may share one."""
+    folders: dict[str, Skill] = {}
+    for number, skill in enumerate(skills, 1):
+        folder = re.sub(r"[^a-z0-9]+", "-", skill.name.lower()).strip("-")[:64] or "skill"
+        folders[f"{folder}.{number}" if folder in folders else folder] = skill
+    return folders

@@ -1,0 +1,108 @@
+"""What changed in a workspace, in a form that can be stored and laid down again."""
+
+import os
+import shutil
+import stat
+from base64 import b64decode, b64encode
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+from urllib.parse import quote, unquote_to_bytes
+
+from evals.runners import limits
+from evals.runners.tree import OverfullError, is_work, walk
+from judges.values import Value
+
+# What is "described" is not kept: a pipe, a socket, or a file that is too large.
+Kind = Literal["file", "program", "link", "folder", "described"]
+
+
+class Entry(NamedTuple):
+    kind: Kind
+    data: bytes = b""
+
+
+class Change(Value):
+    """All in ASCII, since a name or a content can hold what JSON and PostgreSQL cannot."""
+
+    quoted_path: str
+    kind: Kind | None  # None for a removal
+    base64: str = ""
+
+    @classmethod
+    def of(cls, path: str, entry: Entry | None) -> "Change":
+        quoted = quote(os.fsencode(path))
+        if entry is None:
+            return cls(quoted_path=quoted, kind=None)
+        return cls(quoted_path=quoted, kind=entry.kind, base64=b64encode(entry.data).decode())
+
+    @property
+    def path(self) -> str:
+        return os.fsdecode(unquote_to_bytes(self.quoted_path))
+
+    @property
+    def entry(self) -> Entry | None:
+        return Entry(self.kind, b64decode(self.base64)) if self.kind else None
+
+
+def read_entry(path: Path, status: os.stat_result) -> Entry:
+    if stat.S_ISDIR(status.st_mode):
+        return Entry("folder")
+    if stat.S_ISLNK(status.st_mode):
+        return Entry("link", os.fsencode(path.readlink()))
+    if not stat.S_ISREG(status.st_mode):
+        return Entry("described", b"a pipe or a socket")
+    return Entry("program" if status.st_mode & stat.S_IXUSR else "file", path.read_bytes())
+
+
+def find_changes(root: Path, known: Mapping[str, Entry]) -> tuple[list[Change], str]:
+    """The changes, and the limit that the workspace is over, if any."""
+    found: dict[str, os.stat_result] = {}
+    limit_met = ""
+    try:
+        for path, status in walk(root, unlock=True):
+            found[path] = status
+    except OverfullError as error:
+        limit_met = str(error)
+    changes = [] if limit_met else [Change.of(path, None) for path in known.keys() - found.keys()]
+    room = limits.KEPT_BYTES
+    # Small work first, so that a build's output cannot crowd out the source.
+    for path in sorted(found, key=lambda path: (not is_work(path), found[path].st_size, path)):
+        status, old = found[path], known.get(path)
+        size = 0 if stat.S_ISDIR(status.st_mode) else status.st_size
+        if size <= room:
+            entry = read_entry(root / path, status)
+        elif old and len(old.data) == size and read_entry(root / path, status) == old:
+            entry = old
+        else:
+            entry = Entry("described", f"{size:,} bytes, too much to keep".encode())
+        if entry != old:
+            changes.append(Change.of(path, entry))
+            room -= size if size <= room else 0
+    return sorted(changes, key=lambda change: change.path), limit_met
+
+
+def lay_down(root: Path, changes: Sequence[Change]) -> None:
+    """Sorted by path, so a folder is there before what it holds."""
+    for change in changes:
+        path, entry = root / change.path, change.entry
+        if is_behind_link(root, path.parent) or not path.parent.is_dir():
+            continue
+        if path.is_symlink() or not path.is_dir():
+            path.unlink(missing_ok=True)
+        elif change.kind != "folder":
+            shutil.rmtree(path)
+        match entry:
+            case Entry("folder"):
+                path.mkdir(exist_ok=True)
+            case Entry("link", target):
+                path.symlink_to(os.fsdecode(target))
+            case Entry("file" | "program" as kind, data):
+                path.write_bytes(data)
+                path.chmod(0o755 if kind == "program" else 0o644)
+
+
+def is_behind_link(root: Path, path: Path) -> bool:
+    """Asked from the top down, so that no link is crossed on the way."""
+    inside = path.relative_to(root)
+    return any((root / part).is_symlink() for part in (*reversed(inside.parents), inside))

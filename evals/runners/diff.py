@@ -1,0 +1,90 @@
+"""Two states of a workspace as a git diff.
+
+Git is shown numbered copies in a folder of their own, so no name, attribute, ignore rule or
+repository that the agent made has any say.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from evals.runners import git, limits
+from evals.runners.changes import Entry
+from evals.runners.tree import is_work
+
+_MODES = {"file": "100644", "program": "100755", "link": "120000", "described": "100644"}
+
+
+def diff(before: Mapping[str, Entry], after: Mapping[str, Entry], scratch: Path) -> str:
+    old, new = _work(before), _work(after)
+    changed = [path for path in old.keys() | new.keys() if old.get(path) != new.get(path)]
+    # Of too many files, generated ones are likeliest to be new and deep.
+    changed.sort(key=lambda path: (path not in old, path.count("/"), path))
+    paths, others = sorted(changed[: limits.DIFF_FILES]), changed[limits.DIFF_FILES :]
+    pairs = [(old.get(path), new.get(path)) for path in paths]
+    bodies = _bodies(pairs, scratch) if pairs else []
+    parts = [
+        _part(path, *pair, body) for path, pair, body in zip(paths, pairs, bodies, strict=True)
+    ]
+    if others:
+        parts.append(f"[{len(others):,} more files changed: {', '.join(map(_quoted, others))}]\n")
+    return "".join(_fitted(parts))
+
+
+def _work(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+    return {path: e for path, e in entries.items() if e.kind != "folder" and is_work(path)}
+
+
+def _bodies(pairs: list[tuple[Entry | None, Entry | None]], scratch: Path) -> list[str]:
+    with TemporaryDirectory(dir=scratch) as folder:
+        for side, name in enumerate(("old", "new")):
+            Path(folder, name).mkdir()
+            for number, pair in enumerate(pairs):
+                Path(folder, name, str(number)).write_bytes(_content(pair[side]))
+        output = git.compare(Path(folder), "old", "new").decode(errors="replace")
+    _, *pieces = re.split(r"(?m)^diff --git a/old/(\d+) .*\n", output)
+    bodies = dict(zip(pieces[::2], pieces[1::2], strict=True))
+    return [bodies.get(str(number), "") for number in range(len(pairs))]
+
+
+def _content(entry: Entry | None) -> bytes:
+    if entry is None:
+        return b""
+    if entry.kind == "described":
+        return b"[not shown: " + entry.data + b"]\n"
+    # One NUL in a comment would make git hide the whole file as binary.
+    with suppress(UnicodeDecodeError):
+        return entry.data.decode().replace("\0", "\ufffd").encode()
+    return entry.data
+
+
+def _part(path: str, old: Entry | None, new: Entry | None, body: str) -> str:
+    a, b = _quoted(f"a/{path}"), _quoted(f"b/{path}")
+    header = f"diff --git {a} {b}\n"
+    was, now = (_MODES[entry.kind] if entry else "" for entry in (old, new))
+    if not was:
+        header, a = f"{header}new file mode {now}\n", "/dev/null"
+    elif not now:
+        header, b = f"{header}deleted file mode {was}\n", "/dev/null"
+    elif was != now:
+        header += f"old mode {was}\nnew mode {now}\n"
+    _, start, hunks = body.partition("\n@@ ")
+    if start:
+        return f"{header}--- {a}\n+++ {b}{start}{hunks}"
+    return f"{header}Binary files {a} and {b} differ\n" if body else header
+
+
+def _quoted(path: str) -> str:
+    return path if path.isprintable() and '"' not in path else json.dumps(path)
+
+
+def _fitted(parts: list[str]) -> list[str]:
+    """Only the longest are cut, so that one generated file does not hide the rest."""
+    room, fitted = limits.DIFF_CHARACTERS, list(parts)
+    for done, index in enumerate(sorted(range(len(parts)), key=lambda index: len(parts[index]))):
+        fitted[index] = limits.shortened(parts[index], max(0, room // (len(parts) - done) - 50))
+        room -= len(fitted[index])
+    return fitted

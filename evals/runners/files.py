@@ -1,0 +1,100 @@
+"""The read_file and write_file tools. They run on the host, so they follow no link at all."""
+
+import errno
+import posixpath
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+
+from evals.runners import limits
+from evals.runners.changes import is_behind_link
+from evals.runners.tree import OverfullError, is_work, walk
+from evals.runners.workspace import SKILLS_PATH, WORKSPACE_PATH, folders_in
+
+MAX_LISTED = 300
+# Any other error is the host's, such as a full disk.
+_MISTAKES = {
+    errno.EACCES,
+    errno.EEXIST,
+    errno.EILSEQ,
+    errno.EISDIR,
+    errno.ENAMETOOLONG,
+    errno.ENOENT,
+    errno.ENOTDIR,
+}
+
+
+class ToolError(Exception):
+    """The model's mistake, which it is told and may put right."""
+
+
+def read_file(path: str, home: Path) -> str:
+    with _mistakes_told(path):
+        target = _locate(path, home)
+        status = target.lstat()
+        if stat.S_ISDIR(status.st_mode):
+            return listing(_files_in(target))
+        _require_plain_file(path, target)
+        with target.open(encoding="utf-8", errors="replace", newline="") as file:
+            text = file.read(limits.READ_CHARACTERS)
+            rest = f"\n[… cut here: the file has {status.st_size:,} bytes]" if file.read(1) else ""
+    return text + rest or "(an empty file)"
+
+
+def write_file(path: str, content: str, home: Path) -> str:
+    with _mistakes_told(path):
+        target, root, data = _locate(path, home), folders_in(home)[0], content.encode()
+        if not target.is_relative_to(root):
+            raise ToolError(f"{path} is read-only.")
+        if not is_work(target.relative_to(root).as_posix()):
+            raise ToolError(f"{path} is among git's own files or in a cache.")
+        if len(data) > limits.KEPT_BYTES:
+            raise ToolError(f"The content is over {limits.KEPT_BYTES:,} bytes.")
+        if target.exists():
+            _require_plain_file(path, target)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(data)
+    return f"Wrote {len(data):,} bytes to {path}."
+
+
+def listing(paths: Iterable[str]) -> str:
+    found = sorted(filter(is_work, paths), key=lambda path: (path.count("/"), path))
+    lines = sorted(found[:MAX_LISTED])
+    if len(found) > MAX_LISTED:
+        lines.append(f"[… and {len(found) - MAX_LISTED:,} more: read a folder to list it]")
+    return limits.shortened("\n".join(lines), limits.OUTPUT_CHARACTERS) or "(no files)"
+
+
+def _files_in(folder: Path) -> Iterator[str]:
+    with suppress(OverfullError):
+        yield from (path for path, status in walk(folder) if not stat.S_ISDIR(status.st_mode))
+
+
+def _locate(path: str, home: Path) -> Path:
+    if "\0" in path or len(path.encode()) > limits.PATH_BYTES:
+        raise ToolError("The path is too long, or holds a NUL.")
+    seen = PurePosixPath(posixpath.normpath(posixpath.join(WORKSPACE_PATH, path)))
+    for name, root in zip((WORKSPACE_PATH, SKILLS_PATH), folders_in(home), strict=True):
+        if seen.is_relative_to(name):
+            target = root / seen.relative_to(name)
+            if is_behind_link(root, target):
+                raise ToolError(f"{path} leads through a symbolic link, which is not followed.")
+            return target
+    raise ToolError(f"{path} is outside the workspace.")
+
+
+def _require_plain_file(path: str, target: Path) -> None:
+    # Opening a pipe would wait for ever.
+    if not target.is_file():
+        raise ToolError(f"{path} is not a plain file.")
+
+
+@contextmanager
+def _mistakes_told(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _MISTAKES:
+            raise
+        raise ToolError(f"{path}: {error.strerror}.") from error

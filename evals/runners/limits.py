@@ -1,0 +1,33 @@
+"""An agent's fixed limits. docs/agents.md states the same figures."""
+
+from evals.formats.limits import MB
+
+# A command, with everything that it starts.
+MEMORY_BYTES = 2048 * MB
+PROCESSES = 256
+FILE_BYTES = 100 * MB
+SCRATCH_BYTES = 256 * MB
+OUTPUT_BYTES = 8 * MB
+
+WORKSPACE_BYTES = 1024 * MB
+WORKSPACE_ENTRIES = 20_000
+PATH_BYTES = 800
+# The content of changed files that is stored with one turn.
+KEPT_BYTES = 2 * MB
+
+CALLS_IN_A_TURN = 25
+READ_CHARACTERS = 60_000
+OUTPUT_CHARACTERS = 16_000
+# All of an answer's tool results, which must fit a model's context.
+RESULTS_CHARACTERS = 400_000
+DIFF_CHARACTERS = 200_000
+DIFF_FILES = 300
+
+
+def shortened(text: str, room: int) -> str:
+    """Both ends, because a test run or a traceback ends with what matters."""
+    if len(text) <= room:
+        return text
+    half = room // 2
+    gap = f"\n[… {len(text) - 2 * half:,} characters left out …]\n"
+    return text[:half] + gap + text[len(text) - half :]

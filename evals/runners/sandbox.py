@@ -1,0 +1,139 @@
+"""Running a command in bubblewrap."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from evals.providers.errors import ProviderError
+from evals.runners import limits
+from evals.runners.tree import OverfullError, walk
+from evals.runners.watching import ENVIRONMENT, Outcome, watch
+from evals.runners.workspace import SKILLS_PATH, WORKSPACE_PATH, folders_in, temporary_home
+
+# Root is exempt from the process limit and owns the devices, so its commands run under an id
+# that distributions reserve and give to nobody.
+STAND_IN_FOR_ROOT = 65533
+PATIENCE_SECONDS = 30
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
+_FIX = (
+    "Commands need Linux, bubblewrap 0.8 or later (`apt-get install bubblewrap`) and"
+    " unprivileged user namespaces; see docs/agents.md."
+)
+
+
+def unavailable() -> str:
+    """Why commands cannot be sandboxed here and what to do, or "" if they can."""
+    return _probe()[0]
+
+
+def run(words: Sequence[str], home: Path, seconds: float) -> Outcome:
+    return _run(words, home, seconds, with_proc=_probe()[1])
+
+
+@cache
+def _probe() -> tuple[str, bool]:
+    if not shutil.which("bwrap"):
+        return f"bubblewrap is not installed. {_FIX}", False
+    # A container's masked /proc forbids mounting another, and most programs do without.
+    for with_proc in (True, False):
+        try:
+            with temporary_home() as home:
+                outcome = _run(["true"], home, PATIENCE_SECONDS, with_proc=with_proc)
+            if outcome.exit_code == 0:
+                return "", with_proc
+            reason = f"The sandbox runs nothing: {outcome.output.decode(errors='replace').strip()}."
+        except (OSError, ProviderError) as error:
+            reason = str(error)
+    return f"{reason} {_FIX}", False
+
+
+def _run(words: Sequence[str], home: Path, seconds: float, *, with_proc: bool) -> Outcome:
+    user = _hand_over(home) if os.geteuid() == 0 else {}
+    reading, writing = os.pipe()
+    with os.fdopen(reading) as status:
+        try:
+            options = ["--json-status-fd", str(writing), *_options(home, with_proc)]
+            process = subprocess.Popen(
+                [shutil.which("bwrap") or "bwrap", *options, *_limited(words)],
+                env=ENVIRONMENT | {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/tmp"},
+                cwd="/",
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=[writing],
+                start_new_session=True,
+                **user,
+            )
+        finally:
+            os.close(writing)
+        with process:
+            first = _first_process(status.readline())
+            try:
+                outcome = watch(process, folders_in(home)[0], seconds)
+            finally:
+                _empty(first)
+        # Bubblewrap reports an exit code only for a command that it started.
+        if not outcome.limit_met and "exit-code" not in status.read():
+            reason = outcome.output.decode(errors="replace").strip()[-500:]
+            raise ProviderError(f"The sandbox failed: {reason}.")
+    return outcome
+
+
+def _options(home: Path, with_proc: bool) -> list[str]:
+    root, skills = folders_in(home)
+    options = ["--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"]
+    options += ["--die-with-parent", "--new-session", "--hostname", "sandbox"]
+    for path in _SYSTEM:
+        options += ["--ro-bind-try", path, path]
+    options += ["--proc", "/proc", "--remount-ro", "/proc"] if with_proc else []
+    options += ["--dev", "/dev"]
+    for path in ("/tmp", "/dev/shm"):
+        options += ["--size", str(limits.SCRATCH_BYTES), "--tmpfs", path]
+    options += ["--bind", str(root), WORKSPACE_PATH, "--ro-bind", str(skills), SKILLS_PATH]
+    return [*options, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", WORKSPACE_PATH]
+
+
+def _limited(words: Sequence[str]) -> list[str]:
+    # Set inside, where only this sandbox's processes count. Runtimes reserve far more address
+    # space than they use, so the memory limit is on data.
+    caps = {"nproc": limits.PROCESSES, "data": limits.MEMORY_BYTES, "fsize": limits.FILE_BYTES}
+    return ["prlimit", "--core=0", *(f"--{name}={cap}" for name, cap in caps.items()), "--", *words]
+
+
+def _hand_over(home: Path) -> dict[str, Any]:
+    user = STAND_IN_FOR_ROOT
+    os.chown(home, 0, user)
+    home.chmod(0o710)
+    for folder in folders_in(home):
+        os.chown(folder, user, user)
+        with suppress(OverfullError):
+            for path, status in walk(folder):
+                if status.st_uid != user:
+                    os.lchown(folder / path, user, user)
+    return {"user": user, "group": user, "extra_groups": []}
+
+
+def _first_process(status: str) -> psutil.Process | None:
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(json.loads(status)["child-pid"]) if status else None
+    return None
+
+
+def _empty(first: psutil.Process | None) -> None:
+    """The first process dies last. Until then, another could swap a file for a link."""
+    end = time.monotonic() + PATIENCE_SECONDS
+    with suppress(psutil.NoSuchProcess):
+        while first and first.is_running() and first.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > end:
+                raise ProviderError("A sandboxed command could not be stopped.")
+            first.kill()
+            time.sleep(0.002)

@@ -1,0 +1,110 @@
+"""Watching a running command, for the limits that the kernel does not keep for a whole family."""
+
+import os
+import select
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from evals.formats.limits import MB
+from evals.runners import git, limits
+from evals.runners.tree import OverfullError, walk
+
+SECONDS_BETWEEN_LOOKS = 0.1
+# All that a command is told, besides PATH and HOME.
+ENVIRONMENT = git.IDENTITY | {
+    "LANG": "C.UTF-8",
+    "USER": "agent",
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    # Python would trust stale bytecode after an edit of the same size in the same second.
+    "PYTHONDONTWRITEBYTECODE": "1",
+}
+
+
+class Outcome(NamedTuple):
+    output: bytes
+    exit_code: int
+    limit_met: str = ""
+
+
+def watch(process: subprocess.Popen[bytes], root: Path, seconds: float) -> Outcome:
+    """Wait for the leader of a process group, then end whatever it started."""
+    assert process.stdout is not None
+    pipe, output, limit_met = process.stdout.fileno(), bytearray(), ""
+    family: set[psutil.Process] = set()
+    start = looked = time.monotonic()
+    try:
+        while not limit_met:
+            has_ended = process.poll() is not None
+            ready = _has_input(pipe, 0 if has_ended else SECONDS_BETWEEN_LOOKS)
+            chunk = os.read(pipe, MB) if ready else b""
+            output += chunk
+            if has_ended and not chunk:
+                break
+            if ready and not chunk:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(SECONDS_BETWEEN_LOOKS)
+            if len(output) > limits.OUTPUT_BYTES:
+                limit_met = f"{limits.OUTPUT_BYTES // MB} MB of output"
+            elif not has_ended and time.monotonic() - start > seconds:
+                limit_met = f"{round(seconds, 1):g} seconds"
+            elif time.monotonic() - looked >= SECONDS_BETWEEN_LOOKS:
+                family = {member for member in family if member.is_running()} | _family(process)
+                limit_met = _excess_of(family) or _excess_in(root)
+                looked = time.monotonic()
+    finally:
+        _end(process, family)
+    return Outcome(bytes(output), process.returncode, limit_met)
+
+
+def _has_input(pipe: int, seconds: float) -> bool:
+    # select.select fails on a high descriptor, which a busy worker has.
+    poll = select.poll()
+    poll.register(pipe, select.POLLIN)
+    return bool(poll.poll(seconds * 1000))
+
+
+def _family(process: subprocess.Popen[bytes]) -> set[psutil.Process]:
+    if process.returncode is None:
+        with suppress(psutil.Error):
+            leader = psutil.Process(process.pid)
+            return {leader, *leader.children(recursive=True)}
+    return set()
+
+
+def _excess_of(family: set[psutil.Process]) -> str:
+    threads = memory = 0
+    for member in family:
+        with suppress(psutil.Error):
+            threads += member.num_threads()
+            memory += member.memory_info().rss
+    if threads > limits.PROCESSES:
+        return f"{limits.PROCESSES} processes and threads"
+    return f"{limits.MEMORY_BYTES // MB:,} MB of memory" if memory > limits.MEMORY_BYTES else ""
+
+
+def _excess_in(root: Path) -> str:
+    try:
+        for _ in walk(root):
+            pass
+    except OverfullError as error:
+        return str(error)
+    except PermissionError:
+        return "the workspace's size, which a locked folder hides"
+    return ""
+
+
+def _end(process: subprocess.Popen[bytes], family: set[psutil.Process]) -> None:
+    family |= _family(process)
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    for member in family:
+        with suppress(psutil.Error):
+            member.kill()
+    process.wait()

@@ -1,0 +1,78 @@
+"""A door whose model follows a script, and which stores calls as the real one does."""
+
+import json
+import shlex
+
+from evals.providers.messages import Reply, ToolCall
+from evals.runners import agent
+from evals.runners.arms import agent_arm_with, readable_files
+from evals.runners.rules import Rules
+from judges.tasks import Task, Turn
+
+
+def call(name, **arguments):
+    return ToolCall(id="call", name=name, arguments=json.dumps(arguments))
+
+
+def read(path):
+    return call("read_file", path=str(path))
+
+
+def write(path, content="written\n"):
+    return call("write_file", path=str(path), content=content)
+
+
+def run(command):
+    return call("run_command", command=command)
+
+
+def python(code):
+    return run(f"python3 -c {shlex.quote(code)}")
+
+
+class Door:
+    """A turn is a call, a list of calls, a Reply or an exception. After the last: "Done."."""
+
+    def __init__(self, *turns, stored=None):
+        self.turns = turns
+        self.stored = dict(stored or {})
+        self.requests = []
+
+    def ask(self, request):
+        self.requests.append(request.model_dump_json())
+        if len(self.requests) > len(self.turns):
+            return Reply(text="Done.", stop="finished", usage=None)
+        turn = self.turns[len(self.requests) - 1]
+        if isinstance(turn, BaseException):
+            raise turn
+        if isinstance(turn, Reply):
+            return turn
+        calls = turn if isinstance(turn, list) else [turn]
+        return Reply(text="Working.", stop="finished", usage=None, tool_calls=calls)
+
+    @property
+    def observations(self):
+        return json.loads(self.stored.get(self.requests[-1], "null"))
+
+    def keep(self, observations):
+        # As PostgreSQL does: keys in another order, and no NUL or lone surrogate.
+        text = json.dumps(observations, sort_keys=True, ensure_ascii=False, allow_nan=False)
+        assert b"\\u0000" not in text.encode()
+        self.stored[self.requests[-1]] = text
+
+    def answer(self, files=None, skills=(), **options):
+        files = files or {}
+        rules = Rules(**{"allowed_commands": ["python3"]} | options)
+        turns = [Turn(role="user", content="Do it.")]
+        task = Task(id="task", turns=turns, files={path: path for path in files})
+        first = agent.request(task, agent_arm_with(skills), "openai:model", 1000, rules)
+        return agent.answer(first, files, readable_files(skills), rules, self)
+
+
+def results(answer):
+    return [result for message in answer.transcript for result in message.tool_results]
+
+
+def result_of(turn, **options):
+    (result,) = results(Door(turn).answer(**options))
+    return result
