@@ -96,7 +96,12 @@ def _content(turn: Message) -> str | list[types.ContentBlockParam]:
         blocks.append({"type": "text", "text": turn.text})
     for call in turn.tool_calls:
         blocks.append(
-            {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments_of(call)}
+            {
+                "type": "tool_use",
+                "id": call.id,
+                "name": call.name,
+                "input": arguments_of(call.arguments),
+            }
         )
     return blocks
 

@@ -20,7 +20,7 @@ _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)")
 _UNKNOWN_MODEL = re.compile(r"model_not_found|invalid model|unexpected model name", re.IGNORECASE)
 _TOO_LONG = re.compile(
     r"prompt is too long|context_length_exceeded|exceeds the maximum number of tokens"
-    r"|Request too large"
+    r"|Request too large|exceeds the available context size|maximum context length"
 )
 
 

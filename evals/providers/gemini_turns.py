@@ -44,7 +44,7 @@ def _parts(turn: Message, call_ids: set[str | None]) -> Iterator[types.Part]:
     if has_words(turn):
         yield types.Part(text=turn.text)
     for call in turn.tool_calls:
-        yield types.Part.from_function_call(name=call.name, args=arguments_of(call))
+        yield types.Part.from_function_call(name=call.name, args=arguments_of(call.arguments))
 
 
 def _response(result: ToolResult, call_ids: set[str | None]) -> types.FunctionResponse:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from typing import Any, cast
 
 from openai.types.chat import (
     ChatCompletionAssistantMessageParam,
@@ -13,7 +14,7 @@ from openai.types.chat.completion_create_params import ResponseFormat
 from evals.providers.messages import Message, Request, Tool
 from evals.providers.provider import Dialect
 from evals.providers.schemas import portable
-from evals.providers.turns import as_text, has_words
+from evals.providers.turns import arguments_of, as_text, has_words
 
 
 def tool_of(tool: Tool) -> ChatCompletionFunctionToolParam:
@@ -39,7 +40,7 @@ def messages_of(request: Request, dialect: Dialect) -> Iterator[ChatCompletionMe
         yield {"role": "system", "content": system}
     for turn in request.messages:
         if turn.role == "assistant":
-            yield json.loads(turn.echo) if turn.echo else _assistant(turn)
+            yield _readable(json.loads(turn.echo) if turn.echo else _assistant(turn))
             continue
         for result in turn.tool_results:
             yield {"role": "tool", "tool_call_id": result.call_id, "content": result.text}
@@ -59,6 +60,15 @@ def _assistant(turn: Message) -> ChatCompletionAssistantMessageParam:
             for call in turn.tool_calls
         ]
     return message
+
+
+def _readable(message: Any) -> ChatCompletionAssistantMessageParam:
+    """A server that parses earlier calls fails the whole request if one is not JSON."""
+    for call in message.get("tool_calls", ()):
+        written = call["function"].get("arguments") or ""
+        if isinstance(written, str) and not arguments_of(written):
+            call["function"]["arguments"] = "{}"
+    return cast(ChatCompletionAssistantMessageParam, message)
 
 
 def format_of(request: Request, dialect: Dialect) -> ResponseFormat | None:

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from evals.providers.messages import Message, Request, ToolCall
+from evals.providers.messages import Message, Request
 
 
 def has_words(turn: Message) -> bool:
@@ -21,10 +21,10 @@ def as_text(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def arguments_of(call: ToolCall) -> dict[str, Any]:
-    """For the protocols that carry nothing but an object."""
+def arguments_of(text: str) -> dict[str, Any]:
+    """For where nothing but an object is accepted."""
     try:
-        arguments = json.loads(call.arguments)
-    except ValueError:
+        arguments = json.loads(text)
+    except (RecursionError, ValueError):
         return {}
     return arguments if isinstance(arguments, dict) else {}

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from evals.providers.errors import FatalError, TransientError
+from evals.providers.errors import FatalError, ProviderError, TransientError
 from evals.providers.messages import Usage
 from evals.providers.prices import cost
 from evals.providers.registry import PROVIDERS, check_ready, send
@@ -146,6 +146,19 @@ def test_an_error_inside_a_200_is_still_an_error(provider, code, kind):
     provider.respond = lambda seen: Raw({"error": {"code": code, "message": "Upstream said no"}})
     with pytest.raises(kind, match="Upstream said no"):
         send(request("openrouter:m"))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "request (6018 tokens) exceeds the available context size (2048 tokens)",
+        "This model's maximum context length is 4096 tokens",
+    ],
+)
+def test_a_prompt_too_long_for_a_server_gets_advice(provider, words):
+    provider.respond = lambda seen: Raw({"error": {"code": 400, "message": words}}, 400)
+    with pytest.raises(ProviderError, match="shorten the task"):
+        send(request("compatible:m"))
 
 
 def test_default_models_have_a_price_unless_the_service_has_no_list():

@@ -130,6 +130,12 @@ def test_invalid_arguments_arrive_as_written(provider, model):
     assert first.tool_calls[0].arguments == '{"file_path": '
 
 
+def test_invalid_arguments_are_not_sent_back_to_a_server_that_would_fail_on_them(provider):
+    loop(provider, COMPATIBLE, Say("", tool_calls=[("a", '{"x": '), ("b", '{"x":1}')]))
+    calls = provider.requests[1].body["messages"][2]["tool_calls"]
+    assert [call["function"]["arguments"] for call in calls] == ["{}", '{"x":1}']
+
+
 @pytest.mark.parametrize("given", [{}, {"id": "from-gemini"}])
 def test_gemini_gets_back_only_the_ids_that_it_gave(provider, given):
     content = {"parts": [{"functionCall": {"name": "write_file", **given}}]}
