@@ -45,6 +45,9 @@ services:
     command: [skilleval, worker, --alive-file, /tmp/alive]
     # Calls in flight are paid for, so they get time to end.
     stop_grace_period: 5m
+    # Docker's default profiles forbid the namespaces and mounts that the agent's sandbox is made
+    # of. Remove this line if you allow no commands; see docs/agents.md.
+    security_opt: [seccomp=unconfined, apparmor=unconfined]
     healthcheck: *alive
 
   beat:

@@ -24,6 +24,8 @@ from evals.runners.workspace import SKILLS_PATH, WORKSPACE_PATH, folders_in, tem
 STAND_IN_FOR_ROOT = 65533
 PATIENCE_SECONDS = 30
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
+# Not the system's own: people keep projects and their settings here.
+_HIDDEN = ("/usr/src", "/usr/local/src", "/usr/local/etc")
 _FIX = (
     "Commands need Linux, bubblewrap 0.8 or later (`apt-get install bubblewrap`) and"
     " unprivileged user namespaces; see docs/agents.md."
@@ -94,6 +96,9 @@ def _options(home: Path, with_proc: bool) -> list[str]:
     options += ["--die-with-parent", "--new-session", "--hostname", "sandbox"]
     for path in _SYSTEM:
         options += ["--ro-bind-try", path, path]
+    for path in _HIDDEN:
+        if Path(path).is_dir() and not Path(path).is_symlink():
+            options += ["--tmpfs", path, "--remount-ro", path]
     options += ["--proc", "/proc", "--remount-ro", "/proc"] if with_proc else []
     options += ["--dev", "/dev"]
     for path in ("/tmp", "/dev/shm"):

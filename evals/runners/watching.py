@@ -97,6 +97,9 @@ def _excess_in(root: Path) -> str:
         return str(error)
     except PermissionError:
         return "the workspace's size, which a locked folder hides"
+    except OSError:
+        # The command changed a folder under the walk. The look after it ends is the sure one.
+        return ""
     return ""
 
 
