@@ -10,7 +10,7 @@ from typer.main import get_group
 
 from evals.formats.findings import InputError
 from evals.plans.options import OptionError
-from skilleval_web.cli.commands import files, history, runs, service
+from skilleval_web.cli.commands import files, history, runs, scaffolds, service
 from skilleval_web.cli.console import BAD_INPUT, CommandError, say, warn
 from skilleval_web.environment import SettingError
 
@@ -23,7 +23,7 @@ app = Typer(
 )
 
 
-for group in (runs, files, history, service):
+for group in (runs, files, scaffolds, history, service):
     app.add_typer(group.commands)
 
 
