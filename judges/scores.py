@@ -15,14 +15,19 @@ class Scale:
     limit: float
     # The smallest difference that matters.
     margin: float
+    # One-sided, for each look at the interval. Set by simulation, so that ten looks err less than
+    # 2.5% of the time in all; scores that can be all or nothing need a stricter one.
+    level: float
 
 
-PAIRWISE = Scale(limit=3, margin=0.5)
+PAIRWISE = Scale(limit=3, margin=0.5, level=0.005)
+ASSERTIONS = Scale(limit=3, margin=0.5, level=0.0015)
+GRADED = Scale(limit=100, margin=10, level=0.001)
 
 
 def assertion_score(baseline: tuple[Check, ...], candidate: tuple[Check, ...]) -> float:
     """A pair's score where there is no judge."""
-    return PAIRWISE.limit * (share_passed(candidate) - share_passed(baseline))
+    return ASSERTIONS.limit * (share_passed(candidate) - share_passed(baseline))
 
 
 def with_assertions(

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from judges.scores import Scale
 
-# One-sided, for each look. Ten looks at this level err less than 2.5% of the time in all.
-LEVEL_PER_LOOK = 0.005
 LOOKS_AT_FULL_LEVEL = 10
 
 
@@ -26,6 +25,11 @@ class Sample:
         """What a larger sample would be, if its mean and spread stayed as they are."""
         return Sample(size, self.mean, self.sum_of_squares / max(self.size - 1, 1) * (size - 1))
 
+    def cautious_variance(self, scale: Scale) -> float:
+        """Judges' scores are lumpy, so a few equal ones must not pass for certainty: one phantom
+        deviation of the whole scale joins the real ones."""
+        return (self.sum_of_squares + scale.limit**2) / max(self.size - 1, 1)
+
 
 @dataclass(frozen=True)
 class Effect:
@@ -37,20 +41,21 @@ class Effect:
 def effect(sample: Sample, scale: Scale, rounds: int) -> Effect:
     if sample.size == 1:
         return Effect(sample.mean, -scale.limit, scale.limit)
-    # Judges' scores are lumpy, so a few equal ones must not pass for certainty: one phantom
-    # deviation of the whole scale joins the real ones.
-    variance = (sample.sum_of_squares + scale.limit**2) / (sample.size - 1)
-    reach = _t_quantile(sample.size - 1, _level(rounds)) * math.sqrt(variance / sample.size)
+    error = math.sqrt(sample.cautious_variance(scale) / sample.size)
+    reach = t_quantile(sample.size - 1, _level(scale, rounds)) * error
     low, high = sample.mean - reach, sample.mean + reach
     return Effect(sample.mean, max(low, -scale.limit), min(high, scale.limit))
 
 
-def _level(rounds: int) -> float:
+def _level(scale: Scale, rounds: int) -> float:
     """Later looks get ever less, so that the total stays bounded however many there are."""
-    return LEVEL_PER_LOOK * min(1.0, LOOKS_AT_FULL_LEVEL / rounds) ** 2
+    if rounds <= LOOKS_AT_FULL_LEVEL:
+        return scale.level
+    return scale.level * (LOOKS_AT_FULL_LEVEL / 2 / rounds) ** 2
 
 
-def _t_quantile(freedom: int, level: float) -> float:
+@lru_cache(maxsize=4096)
+def t_quantile(freedom: int, level: float) -> float:
     from scipy.special import stdtrit  # slow to import
 
     return float(stdtrit(freedom, 1 - level))

@@ -9,7 +9,6 @@ from judges.scores import Scale
 from judges.statistics import Effect, Sample, effect
 
 MOST_UNSCORED_PERCENT = 10
-FURTHEST_ROUND_FORESEEN = 100
 
 
 class Verdict(StrEnum):
@@ -28,8 +27,7 @@ class Assessment:
     effect: Effect | None = None
     # Counts each task once, so it speaks for other tasks like these.
     effect_on_similar_tasks: Effect | None = None
-    # Only when unproven, and only if more rounds are likely to settle it.
-    rounds_to_settle: int | None = None
+    sample: Sample | None = None
 
 
 def assess(
@@ -40,16 +38,21 @@ def assess(
         return Assessment(Verdict.INCOMPLETE, 0, unscored)
     sample = Sample.of([score for scores in tasks for score in scores])
     on_suite = effect(sample, scale, rounds)
-    too_few = 100 * unscored > MOST_UNSCORED_PERCENT * (sample.size + unscored)
-    verdict = Verdict.INCOMPLETE if too_few else verdict_of(on_suite, scale)
+    verdict = (
+        Verdict.INCOMPLETE if is_incomplete(sample.size, unscored) else verdict_of(on_suite, scale)
+    )
     return Assessment(
         verdict,
         sample.size,
         unscored,
         on_suite,
         effect(Sample.of([fmean(scores) for scores in tasks]), scale, rounds),
-        _rounds_to_settle(sample, scale, rounds) if verdict is Verdict.UNPROVEN else None,
+        sample,
     )
+
+
+def is_incomplete(scored: int, unscored: int) -> bool:
+    return not scored or 100 * unscored > MOST_UNSCORED_PERCENT * (scored + unscored)
 
 
 def verdict_of(interval: Effect, scale: Scale) -> Verdict:
@@ -60,11 +63,3 @@ def verdict_of(interval: Effect, scale: Scale) -> Verdict:
     if -scale.margin <= interval.low and interval.high <= scale.margin:
         return Verdict.NO_EFFECT
     return Verdict.UNPROVEN
-
-
-def _rounds_to_settle(sample: Sample, scale: Scale, rounds: int) -> int | None:
-    for total in range(rounds + 1, FURTHEST_ROUND_FORESEEN + 1):
-        foreseen = effect(sample.grown(sample.size * total // rounds), scale, total)
-        if verdict_of(foreseen, scale) is not Verdict.UNPROVEN:
-            return total - rounds
-    return None

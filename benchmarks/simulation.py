@@ -1,0 +1,107 @@
+"""Simulated runs, scored, judged and stopped by the product's own code."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from statistics import NormalDist
+
+import numpy as np
+from scipy.optimize import brentq
+
+from judges.scores import ASSERTIONS, GRADED, PAIRWISE, Scale
+from judges.statistics import Effect, Sample, effect
+from judges.stopping import Gate, why_stop
+
+ROUND_LIMIT = 10
+JUDGE_NOISE = 0.7
+FIRST_POSITION_BONUS = 0.5
+TIE_BELOW = 0.1
+MARGINS, MARGIN_ODDS = (1, 2, 3), (0.15, 0.7, 0.15)
+# Of the lifts, where tasks differ.
+TASK_SPREAD = 0.8
+
+Scoring = Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
+
+
+def pairwise(baseline, candidate, random):
+    def lead(first, second):
+        seen = first - second + FIRST_POSITION_BONUS + random.normal(0, JUDGE_NOISE, first.shape)
+        margin = random.choice(MARGINS, first.shape, p=MARGIN_ODDS)
+        return np.sign(seen) * margin * (abs(seen) >= TIE_BELOW)
+
+    return (lead(candidate, baseline) - lead(baseline, candidate)) / 2
+
+
+def graded(baseline, candidate, random):
+    def total(quality):
+        return np.clip(60 + 15 * (quality + random.normal(0, JUDGE_NOISE, quality.shape)), 0, 100)
+
+    return np.round(total(candidate)) - np.round(total(baseline))
+
+
+def checks(limit: float, *pass_rates: float) -> Scoring:
+    """Checks that an answer passes when it is good enough; the baseline does at these rates."""
+    bars = [NormalDist().inv_cdf(1 - rate) for rate in pass_rates]
+
+    def score(baseline, candidate, random):
+        gains = sum((candidate > bar).astype(int) - (baseline > bar) for bar in bars)
+        return limit * gains / len(bars)
+
+    return score
+
+
+SCORINGS: dict[str, tuple[Scoring, Scale]] = {
+    "pairwise": (pairwise, PAIRWISE),
+    "graded": (graded, GRADED),
+    "three assertions": (checks(3, 0.7, 0.5, 0.3), ASSERTIONS),
+    # The hardest to bound: nearly every pair ties, and the rest are total losses.
+    "one easy assertion": (checks(3, 0.99), ASSERTIONS),
+    "one easy expectation": (checks(100, 0.99), GRADED),
+}
+
+
+@dataclass(frozen=True)
+class World:
+    scoring: str
+    tasks: int
+    unequal: bool = False
+
+    @property
+    def scale(self) -> Scale:
+        return SCORINGS[self.scoring][1]
+
+    def scores(self, lift: float, runs: int, seed: int, rounds: int = ROUND_LIMIT) -> np.ndarray:
+        """By run, round and task."""
+        random, shape = np.random.default_rng(seed), (runs, rounds, self.tasks)
+        places = [NormalDist().inv_cdf((task + 0.5) / self.tasks) for task in range(self.tasks)]
+        lifts = lift + TASK_SPREAD * self.unequal * np.array(places)
+        baseline, candidate = random.normal(size=shape), random.normal(size=shape) + lifts
+        return SCORINGS[self.scoring][0](baseline, candidate, random)
+
+
+@cache
+def lift_for(world: World, mean_score: float, pairs: int = 1_000_000) -> float:
+    """The lift at which the suite's true mean score is this."""
+    runs = pairs // world.tasks
+    return brentq(lambda lift: world.scores(lift, runs, 0, 1).mean() - mean_score, -5, 5, xtol=1e-3)
+
+
+def samples(scores: np.ndarray) -> Iterator[list[Sample]]:
+    """For each run, what is known after each round."""
+    sizes = scores.shape[2] * np.arange(1, scores.shape[1] + 1)
+    totals = scores.sum(axis=2).cumsum(axis=1)
+    squares = np.maximum((scores**2).sum(axis=2).cumsum(axis=1) - totals**2 / sizes, 0)
+    for means, sums in zip((totals / sizes).tolist(), squares.tolist(), strict=True):
+        yield list(map(Sample, sizes.tolist(), means, sums))
+
+
+def looks(run: list[Sample], scale: Scale) -> list[Effect]:
+    return [effect(sample, scale, number) for number, sample in enumerate(run, start=1)]
+
+
+def automatic(run: list[Sample], scale: Scale, gate: Gate | None) -> tuple[int, Effect]:
+    """The rounds that `--runs auto` takes, and the interval that it ends on."""
+    for number, sample in enumerate(run, start=1):
+        if why_stop(sample, scale, gate, number, ROUND_LIMIT):
+            return number, effect(sample, scale, number)
+    raise AssertionError("the round limit always stops a run")

@@ -1,0 +1,56 @@
+"""A judge's habits: whether it follows position or length, and how often it is right."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from judges.tasks import Task
+from judges.values import Text, Value
+
+MOST_UNUSABLE_SHARE = 0.1
+# Fewer pairs than this show no habit.
+FEWEST_FOR_POSITION = 3
+FEWEST_FOR_LENGTH = 8
+NEARLY_ALWAYS = 0.9
+# Answers closer in length than this ratio are equally long.
+CLEARLY_LONGER = 1.2
+
+
+class LabelledPair(Value):
+    task: Task
+    first: Text
+    second: Text
+    # 1 if the second is better, -1 if the first is, 0 for a tie.
+    expected: int
+
+
+@dataclass(frozen=True)
+class Habit:
+    shown: int
+    chances: int
+
+    @classmethod
+    def of(cls, cases: Iterable[bool | None]) -> "Habit":
+        """None is a case that says nothing either way."""
+        telling = [case for case in cases if case is not None]
+        return cls(sum(telling), len(telling))
+
+
+def sign(score: float) -> int:
+    return (score > 0) - (score < 0)
+
+
+def longer_won(score: float, first_length: int, second_length: int) -> bool | None:
+    """`score` is the second answer's lead."""
+    shorter, longer = sorted((first_length, second_length))
+    if not score or longer <= CLEARLY_LONGER * shorter:
+        return None
+    return sign(score) == sign(second_length - first_length)
+
+
+def follows_position(same_position: Habit) -> bool:
+    enough = same_position.chances >= FEWEST_FOR_POSITION
+    return enough and 2 * same_position.shown > same_position.chances
+
+
+def follows_length(longer: Habit) -> bool:
+    return longer.chances >= FEWEST_FOR_LENGTH and longer.shown >= NEARLY_ALWAYS * longer.chances
