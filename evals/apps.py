@@ -6,6 +6,8 @@ class EvalsConfig(AppConfig):
 
     def ready(self) -> None:
         from evals.models import run_ended
+        from evals.portfolio.recording import record
         from evals.reports.history import save_when_done
 
+        run_ended.connect(record)
         run_ended.connect(save_when_done)

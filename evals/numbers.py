@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+from judges.rates import Rate
 from judges.statistics import Effect
 
 
@@ -18,11 +19,27 @@ def point_range(effect: Effect) -> str:
     return f"{points(effect.low)} to {points(effect.high)}"
 
 
-def dollars(amount: Decimal | None) -> str:
+def dollars(amount: Decimal | float | None) -> str:
     if amount is None:
         return "unknown"
+    if amount < 0:
+        return f"-{dollars(-amount)}"
     return f"${amount:,.4f}" if 0 < amount < Decimal("0.1") else f"${amount:,.2f}"
 
 
+def percent(share: float | None) -> str:
+    return "n/a" if share is None else f"{share:.0%}"
+
+
+def rate_with_range(rate: Rate | None) -> str:
+    if rate is None:
+        return "undefined"
+    return f"{rate.share:.0%} (95% interval {rate.low:.0%} to {rate.high:.0%})"
+
+
+def plural(noun: str) -> str:
+    return f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
+
+
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun if number == 1 else plural(noun)}"

@@ -10,8 +10,13 @@ from evals.models import Call, Step
 REUSED_FOR = timedelta(days=7)
 
 
-def find(step: Step, key: str, sample: str, *, may_borrow: bool) -> Call | None:
-    """The step's own call, from before it was interrupted, or else another run's latest."""
+def find(step: Step, key: str, sample: str) -> Call | None:
+    """The step's own call, from before it was interrupted, or else one that another run bought.
+
+    Of those, one that this attempt on these inputs has used comes first, so that running it again
+    gives the same verdict whatever was sampled since.
+    """
+    run = step.run
     known = sql.rows(
         "SELECT made.id, used.id IS NOT NULL, created_at > %s FROM evals_call made"
         " LEFT JOIN evals_step_calls used ON used.call_id = made.id AND used.step_id = %s"
@@ -19,12 +24,15 @@ def find(step: Step, key: str, sample: str, *, may_borrow: bool) -> Call | None:
         *(timezone.now() - REUSED_FOR, step.pk, key, sample),
     )
     own = [call_id for call_id, is_own, _ in known if is_own]
-    recent = [call_id for call_id, _, is_recent in known if is_recent and may_borrow]
-    if not (own or recent):
+    recent = [call_id for call_id, _, is_recent in known if is_recent]
+    if own:
+        return Call.objects.defer("request").get(pk=own[0])
+    if run.plan.options.fresh or not recent:
         return None
-    call = Call.objects.defer("request").get(pk=(own or recent)[0])
-    if not own:
-        _link(step, call)
+    borrowable = Call.objects.defer("request").filter(pk__in=recent).order_by("-created_at")
+    familiar = borrowable.filter(steps__run__inputs=run.inputs, steps__run__attempt=run.attempt)
+    call = (len(recent) > 1 and familiar.first()) or borrowable[0]
+    _link(step, call)
     return call
 
 
@@ -35,7 +43,7 @@ def is_stored(call: Call) -> bool:
 def store(step: Step, call: Call) -> None:
     # The step is gone if its skill was deleted meanwhile.
     if sql.changes("UPDATE evals_step SET reserved = 0 WHERE id = %s", step.pk):
-        call.save(force_insert=True)
+        sql.insert(call)
         _link(step, call)
 
 

@@ -4,13 +4,15 @@ import os
 import socket
 
 import psutil
-from django.utils import timezone
 
+from evals.engine.concluding import end
 from evals.engine.database import exclusively
 from evals.engine.leases import lease_end, release, sweep
-from evals.engine.starting import add_round
-from evals.models import Run, Step, run_ended
+from evals.engine.rounds import plan_rounds
+from evals.models import Batch, Run, Step
 from evals.plans.options import MOST_ROUNDS
+from evals.plans.plan import Kind
+from judges.stopping import Stop
 
 
 class RunStateError(Exception):
@@ -33,10 +35,19 @@ def has_died(owner: str) -> bool:
         return True
 
 
-def end(run: Run, status: Run.Status, cause: str = "") -> None:
-    run.status, run.cause, run.ended_at = status, cause, timezone.now()
-    run.save()
-    run_ended.send(Run, run=run)
+def unfinished(work: Run | Batch) -> list[Run]:
+    """The runs to cancel. A lone run is always named, so that it can say why it cannot be."""
+    runs = work.all_runs()
+    return list(
+        runs if isinstance(work, Run) else runs.filter(status__in=Run.ACTIVE + Run.RESUMABLE)
+    )
+
+
+def stopped(work: Run | Batch) -> list[Run]:
+    """The runs to resume."""
+    if isinstance(work, Run):
+        return [work]
+    return [run for run in unfinished(work) if run.is_resumable or has_died(run.owner)]
 
 
 @exclusively
@@ -63,12 +74,14 @@ def cancel(run: Run, cause: str) -> None:
 
 
 @exclusively
-def resume(run: Run, owner: str) -> None:
+def resume(run: Run, owner: str, max_cost: float | None = None) -> None:
     sweep()
     run.refresh_from_db()
     abandoned = has_died(run.owner)
     if not (run.is_resumable or (run.is_active and abandoned)):
         raise RunStateError(f"Run {run.id} is {run.status}, so there is nothing to resume.")
+    if max_cost is not None:
+        run.with_its_batch().update(max_cost=max_cost)
     _requeue(run, owner)
     if abandoned:
         release(run.steps.all())
@@ -85,6 +98,7 @@ def retry_unscored(run: Run, owner: str) -> None:
     run.steps.filter(state=Step.State.FAILED).update(state=Step.State.READY, error="")
     run.steps.filter(state=Step.State.SKIPPED).update(state=Step.State.WAITING)
     unscored.update(unscored_reason="")
+    Run.objects.filter(pk=run.pk, stopped_because=Stop.INCOMPLETE).update(stopped_because="")
 
 
 @exclusively
@@ -92,11 +106,18 @@ def add_rounds(run: Run, count: int, owner: str) -> None:
     run.refresh_from_db()
     if run.status != Run.Status.DONE:
         raise RunStateError(f"Run {run.id} is {run.status}; add rounds once it is done.")
+    if run.plan.arms_are_alike or run.kind != Kind.COMPARISON:
+        raise RunStateError(f"More rounds would tell nothing about run {run.id}.")
     if not 1 <= count <= MOST_ROUNDS - run.rounds:
         raise RunStateError(f"Add at least one round, and up to {MOST_ROUNDS} in all.")
     _requeue(run, owner)
-    for _ in range(count):
-        add_round(run)
+    plan_rounds(run, count)
+    if run.stopped_because:
+        Run.objects.filter(pk=run.pk).update(stopped_because=Stop.TOPPED_UP)
+    if run.max_cost is not None:
+        # Whoever adds rounds is shown their price, and has asked to pay it.
+        Run.objects.filter(pk=run.pk).update(max_cost=None)
+    run.refresh_from_db()
 
 
 def _requeue(run: Run, owner: str) -> None:
@@ -107,6 +128,7 @@ def _requeue(run: Run, owner: str) -> None:
         owner=owner,
         owned_until=lease_end(),
         verdict="",
-        **dict.fromkeys(("ended_at", "effect_mean", "effect_low", "effect_high")),
+        headline="",
+        **dict.fromkeys(("ended_at", "exit_code", "effect_mean", "effect_low", "effect_high")),
     )
     run.refresh_from_db()

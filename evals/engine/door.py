@@ -34,8 +34,10 @@ class StoppedError(Exception):
 
 
 class Door:
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: Step, unseen: str = "") -> None:
+        """`unseen` is whatever determines the step's calls and is not in their requests."""
         self.step = step
+        self._unseen = unseen
         self._latest: Call | None = None
         self._reserved = Decimal(0)
 
@@ -44,14 +46,16 @@ class Door:
 
     def ask_and_read(self, request: Request, read: Callable[[Reply], Reading]) -> Reading:
         """`read` raises UnusableReplyError to have the question asked again."""
-        key = _key(request)
-        if stored := self._stored(key):
-            self._latest = stored
-            return read(Reply.model_validate(stored.reply))
+        key = self._key(request)
+        found = self._find_or_reserve(key, request)
+        if isinstance(found, Call):
+            self._latest = found
+            return read(Reply.model_validate(found.reply))
         for _ in range(TRIES_FOR_A_USABLE_REPLY - 1):
             with suppress(UnusableReplyError):
-                return self._buy(key, request, read)
-        return self._buy(key, request, read)
+                return self._buy(key, request, read, found)
+            found = None
+        return self._buy(key, request, read, None)
 
     @property
     def observations(self) -> JsonValue:
@@ -68,17 +72,26 @@ class Door:
     @property
     def _sample(self) -> str:
         """Equal requests in one run are separate draws, so that no answer counts twice."""
-        step, arms = self.step, self.step.run.plan.arms
-        twins = arms[Side.BASELINE].system == arms[Side.CANDIDATE].system
-        side = step.side if twins or step.kind == Step.Kind.JUDGEMENT else ""
-        return f"{step.pair.round}/{side}/{step.pair.task.id}"
+        step, plan = self.step, self.step.run.plan
+        task = plan.tasks[step.pair.task_index]
+        is_second_twin = step.side == Side.CANDIDATE and plan.arms_are_alike_on(task)
+        side = step.side if is_second_twin or step.kind == Step.Kind.JUDGEMENT else ""
+        return f"{step.pair.round}/{side}/{task.id}"
+
+    def _key(self, request: Request) -> str:
+        # Another address may serve another model under the same name.
+        parts = (provider_of(request.model).address(), self._unseen, request.model_dump_json())
+        return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
     @exclusively
-    def _stored(self, key: str) -> Call | None:
-        return calls.find(self.step, key, self._sample, may_borrow=False)
+    def _find_or_reserve(self, key: str, request: Request) -> Call | Policy | None:
+        return calls.find(self.step, key, self._sample) or self._reserve(request)
 
-    def _buy(self, key: str, request: Request, read: Callable[[Reply], Reading]) -> Reading:
-        policy = self._wait_for_budget(request)
+    def _buy(
+        self, key: str, request: Request, read: Callable[[Reply], Reading], policy: Policy | None
+    ) -> Reading:
+        """`policy` is None unless the call's cost has been reserved under it."""
+        policy = policy or self._wait_for_budget(request)
         pace = pace_of(request.model, provider_of(request.model).address())
         reply, seconds = with_retries(lambda: _timed(request), sleep=self._sleep, pace=pace)
         usage = reply.usage or Usage()
@@ -137,12 +150,6 @@ class Door:
     def _check_still_wanted(self) -> None:
         if not is_still_wanted(self.step):
             raise StoppedError
-
-
-def _key(request: Request) -> str:
-    # Another address may serve another model under the same name.
-    address = provider_of(request.model).address()
-    return hashlib.sha256(f"{address}\n{request.model_dump_json()}".encode()).hexdigest()
 
 
 def _timed(request: Request) -> tuple[Reply, float]:

@@ -1,76 +1,78 @@
 """Store a step's result and move its pair and its run on, in one transaction."""
 
 import logging
-from collections import defaultdict
+from typing import NamedTuple
 
-from evals.engine import control
+from evals.engine import sql
+from evals.engine.concluding import conclude_if_complete
 from evals.engine.database import exclusively
-from evals.engine.leases import still_held
 from evals.engine.results import outcome_of
-from evals.models import Pair, Run, Step
-from evals.models.runs import plan_of
+from evals.models import Step
 from judges.values import Value, storable
-from judges.verdicts import assess
 
 logger = logging.getLogger(__name__)
 
 
+class Sibling(NamedTuple):
+    kind: str
+    side: str
+    state: str
+    error: str
+    result: object
+
+
 def finish_step(step: Step, result: Value) -> None:
     logger.info("%s: done", step)
-    _close(step, state=Step.State.DONE, result=result.model_dump(mode="json"))
+    _close(step, Step.State.DONE, result, "")
 
 
 def fail_step(step: Step, error: str) -> None:
     logger.info("%s: %s", step, error)
-    _close(step, state=Step.State.FAILED, error=storable(error))
+    _close(step, Step.State.FAILED, None, storable(error))
 
 
 @exclusively
-def _close(step: Step, **fields: object) -> None:
-    if still_held(step).update(lease=None, leased_until=None, **fields) and _advance(step.pair):
-        finish_if_complete(step.run)
+def steps_of_its_pair(step: Step) -> list[Sibling]:
+    rows = sql.rows(
+        "SELECT kind, side, state, error, result FROM evals_step WHERE pair_id = %s", step.pair_id
+    )
+    return [Sibling._make((*row[:-1], sql.as_json(row[-1]))) for row in rows]
 
 
-def _advance(pair: Pair) -> bool:
+@exclusively
+def _close(step: Step, state: Step.State, result: Value | None, error: str) -> None:
+    was_still_held = sql.changes(
+        "UPDATE evals_step SET state = %s, result = %s, error = %s, lease = NULL,"
+        " leased_until = NULL WHERE id = %s AND state = 'leased' AND lease = %s",
+        *(state.value, result, error, step.pk, step.lease),
+    )
+    if was_still_held and _advance(step):
+        conclude_if_complete(step.run)
+
+
+def _advance(closed: Step) -> bool:
     """Ready the judgements once both answers exist. Says whether the pair has ended."""
-    steps = list(pair.steps.all())
+    steps, plan = steps_of_its_pair(closed), closed.run.plan
     states = {step.state for step in steps}
     if states & {Step.State.READY, Step.State.LEASED}:
         return False
+    reasons = sorted({_reason(step) for step in steps if step.state == Step.State.FAILED})
     if Step.State.WAITING in states:
-        waiting = pair.steps.filter(state=Step.State.WAITING)
-        if Step.State.FAILED not in states:
-            waiting.update(state=Step.State.READY)
+        sql.changes(
+            "UPDATE evals_step SET state = %s WHERE pair_id = %s AND state = 'waiting'",
+            *("skipped" if reasons else "ready", closed.pair_id),
+        )
+        if not reasons:
             return False
-        waiting.update(state=Step.State.SKIPPED)
-    if Step.State.FAILED in states:
-        reasons = {_reason(step) for step in steps if step.state == Step.State.FAILED}
-        pair.unscored_reason = " ".join(sorted(reasons))
-    else:
-        pair.outcome_data = outcome_of(plan_of(pair.run_id), steps).model_dump(mode="json")
-    pair.save(update_fields=["unscored_reason", "outcome_data"])
+    sql.changes(
+        "UPDATE evals_pair SET unscored_reason = %s, outcome_data = %s WHERE id = %s",
+        " ".join(reasons),
+        outcome_of(plan, steps) if plan.is_scored and not reasons else None,
+        closed.pair_id,
+    )
     return True
 
 
-def _reason(step: Step) -> str:
+def _reason(step: Sibling) -> str:
     who = "The judge" if step.kind == Step.Kind.JUDGEMENT else f"The {step.side}'s answer"
     return f"{who} failed: {step.error.rstrip('.')}."
-
-
-def finish_if_complete(run: Run) -> None:
-    if run.steps.filter(state__in=Step.OPEN).exists():
-        return
-    run.refresh_from_db()
-    if run.status == Run.Status.CANCELLED:
-        return
-    scores, unscored = defaultdict(list), 0
-    for pair in run.pairs.iterator():
-        if outcome := pair.outcome:
-            scores[pair.task_index].append(outcome.score)
-        else:
-            unscored += 1
-    assessment = assess(scores.values(), unscored, run.plan.scale, run.rounds)
-    run.verdict = assessment.verdict
-    if effect := assessment.effect:
-        run.effect_mean, run.effect_low, run.effect_high = effect.mean, effect.low, effect.high
-    control.end(run, Run.Status.DONE)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import connection
@@ -22,6 +23,7 @@ _SECONDS_FROM_NOW = {
     "postgresql": "statement_timestamp() + %s * interval '1 second'",
     "sqlite": "strftime('%%Y-%%m-%%d %%H:%%M:%%f', 'now', %s || ' seconds')",
 }
+_NEEDED_OF_A_RUN = "id, status, batch_id, inputs, attempt, max_cost, started_by, from_ci"
 
 
 @dataclass(frozen=True)
@@ -37,61 +39,53 @@ def lease_end() -> RawSQL:
 
 @exclusively
 def claim_next(owner: str) -> Claim | None:
-    """Lease a step of the least-served run, so that a large run cannot starve a small one."""
-    leased = sql.rows("SELECT run_id, provider FROM evals_step WHERE state = 'leased'")
-    in_flight = Counter(run_id for run_id, _ in leased)
+    """Lease a step of the least-served run, or batch, so that no large one starves a small one."""
+    leased = sql.rows(
+        "SELECT coalesce(batch_id, run_id), provider FROM evals_step"
+        " JOIN evals_run run ON run.id = run_id WHERE state = 'leased'"
+    )
+    in_flight = Counter(group for group, _ in leased)
     calling = Counter(provider for _, provider in leased)
     limits = Policy.current().provider_limits
     full = [provider for provider, limit in limits.items() if calling[provider] >= limit]
-    runs = sorted(
-        (run for run in _active_runs(owner) if in_flight[run.id] < run.concurrency),
-        key=lambda run: in_flight[run.id],
+    active = sql.rows(
+        "SELECT id, coalesce(batch_id, id), concurrency FROM evals_run"
+        " WHERE status IN ('queued', 'running') AND owner = %s ORDER BY created_at",
+        owner,
     )
-    for position, run in enumerate(runs, start=1):
-        if steps := _next_two_steps(run, full):
-            has_room = in_flight[run.id] + 1 < run.concurrency
-            more = (len(steps) > 1 and has_room) or position < len(runs)
-            return Claim(_leased(run, steps[0]), more)
+    runs = sorted(
+        ((run_id, group, most) for run_id, group, most in active if in_flight[group] < most),
+        key=lambda run: in_flight[run[1]],
+    )
+    for position, (run_id, group, most) in enumerate(runs, start=1):
+        if steps := _next_two_steps(run_id, full):
+            others = {other for _, other, _ in runs[position:]}
+            has_more = len(steps) > 1 or group in others
+            more = (has_more and in_flight[group] + 1 < most) or bool(others - {group})
+            return Claim(_leased(run_id, *steps[0]), more)
     return None
 
 
-def _active_runs(owner: str) -> list[Run]:
-    return list(
-        Run.objects.raw(
-            "SELECT * FROM evals_run WHERE status IN ('queued', 'running') AND owner = %s"
-            " ORDER BY created_at",
-            [owner],
-        )
-    )
-
-
-def _next_two_steps(run: Run, full_providers: list[str]) -> list[Step]:
+def _next_two_steps(run_id: str, full_providers: list[str]) -> list[tuple[Any, ...]]:
     """Steps were created in the order in which they are best done."""
-    ready = sql.rows(
+    return sql.rows(
         "SELECT step.id, kind, side, provider, pair_id, task_index, round"
         " FROM evals_step step JOIN evals_pair pair ON pair.id = pair_id"
         " WHERE step.run_id = %s AND state = 'ready'"
         + " AND provider != %s" * len(full_providers)
         + " ORDER BY step.id LIMIT 2",
-        run.id,
+        run_id,
         *full_providers,
     )
-    return [
-        Step(
-            id=step_id,
-            run=run,
-            kind=kind,
-            side=side,
-            provider=provider,
-            pair=Pair(id=pair_id, run=run, task_index=task_index, round=round_number),
-        )
-        for step_id, kind, side, provider, pair_id, task_index, round_number in ready
-    ]
 
 
-def _leased(run: Run, step: Step) -> Step:
+def _leased(run_id: str, *row: Any) -> Step:
+    step_id, kind, side, provider, pair_id, task_index, round_number = row
+    (run,) = Run.objects.raw(f"SELECT {_NEEDED_OF_A_RUN} FROM evals_run WHERE id = %s", [run_id])
     # Read now, while a failing database is still waited for.
     run.plan = plan_of(run.id)
+    pair = Pair(id=pair_id, run=run, task_index=task_index, round=round_number)
+    step = Step(id=step_id, run=run, pair=pair, kind=kind, side=side, provider=provider)
     step.lease = uuid.uuid4()
     sql.changes(
         f"UPDATE evals_step SET state = 'leased', lease = %s, reserved = 0,"

@@ -3,11 +3,16 @@
 Having the ORM compile them took three quarters of a step's CPU time.
 """
 
+import json
 from datetime import date, datetime
 from typing import Any
 from uuid import UUID
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import Model
+
+from judges.values import Value
 
 
 def rows(statement: str, *values: object) -> list[tuple[Any, ...]]:
@@ -23,6 +28,24 @@ def changes(statement: str, *values: object) -> int:
         return int(cursor.rowcount)
 
 
+def insert(row: Model) -> None:
+    meta, fields = row._meta, row._meta.concrete_fields
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    values = [field.get_db_prep_save(getattr(row, field.attname), _real()) for field in fields]
+    slots = ", ".join(["%s"] * len(values))
+    with connection.cursor() as cursor:
+        cursor.execute(f"INSERT INTO {meta.db_table} ({columns}) VALUES ({slots})", values)
+
+
+def as_json(stored: Any) -> Any:
+    """A JSON column as `rows` gives it."""
+    return None if stored is None else json.loads(stored)
+
+
+def _real() -> BaseDatabaseWrapper:
+    return connections[DEFAULT_DB_ALIAS]
+
+
 def adapted(*values: object) -> list[Any]:
     """As Django's fields would pass them to this database."""
     return [_adapted(value) for value in values]
@@ -34,6 +57,8 @@ def _adapted(value: object) -> object:
             return value.hex
         case datetime():
             return connection.ops.adapt_datetimefield_value(value)
+        case Value():
+            return connection.ops.adapt_json_value(value.model_dump(mode="json"), None)
         case date():
             return connection.ops.adapt_datefield_value(value)
     return value

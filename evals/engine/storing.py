@@ -1,21 +1,23 @@
 """Keep skills and suites. The same content makes no new version."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from evals.engine.database import exclusively
 from evals.formats import skill as skill_format
 from evals.formats import suite as suite_format
-from evals.models import Skill, SkillVersion, StoredFile, Suite, SuiteVersion
+from evals.formats.trigger_set import Query
+from evals.models import Skill, SkillVersion, Standing, StoredFile, Suite, SuiteVersion
 
 
 @exclusively
 def store_skill(content: skill_format.Skill) -> SkillVersion:
     skill, _ = Skill.objects.get_or_create(name=content.name)
+    Standing.objects.get_or_create(skill=skill, defaults={"description": content.description})
     return skill.versions.filter(digest=content.digest).first() or skill.versions.create(
         number=skill.versions.count() + 1,
         digest=content.digest,
-        manifest=_store_files(content.files),
+        manifest=store_files(content.files),
         description=content.description,
     )
 
@@ -29,12 +31,18 @@ def store_suite(skill: Skill, content: suite_format.Suite) -> SuiteVersion:
     return suite.versions.create(
         number=suite.versions.count() + 1,
         digest=content.digest,
-        manifest=_store_files(content.files),
+        manifest=store_files(content.files),
         task_count=len(content.tasks),
+        unreviewed=content.unreviewed,
     )
 
 
-def _store_files(files: Mapping[str, bytes]) -> dict[str, str]:
+def store_queries(skill: Skill, queries: Sequence[Query]) -> None:
+    skill.queries = [query.model_dump() for query in queries]
+    skill.save(update_fields=["queries"])
+
+
+def store_files(files: Mapping[str, bytes]) -> dict[str, str]:
     manifest = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
     StoredFile.objects.bulk_create(
         [StoredFile(digest, files[path]) for path, digest in manifest.items()],

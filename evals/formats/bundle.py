@@ -66,6 +66,9 @@ class Bundle:
         name = posixpath.basename(path)
         return Bundle(files_under(self.files, path), name, self.label(path), {}, self.warnings)
 
+    def only(self, path: str) -> "Bundle":
+        return Bundle({path: self.files[path]}, labels=dict.fromkeys(["", path], self.label(path)))
+
     def label(self, path: str = "") -> str:
         """A file, or with no path the bundle itself, as the user knows it."""
         joined = "/".join(part for part in (self.origin, path) if part)

@@ -1,6 +1,6 @@
 """skilleval.config.json and skill-bench.json."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +19,7 @@ from judges.values import Text
 class GateConfig:
     fail_below: float | None = None
     fail_if_hurt_pct: float | None = None
+    suites: dict[str, str] = field(default_factory=dict)
     warnings: tuple[Finding, ...] = ()
 
 
@@ -39,6 +40,7 @@ class _GateFile(Entry):
     fail_if_hurt_pct: Annotated[Number, Field(ge=0, le=100)] | None = Field(
         None, alias="failIfHurtPct"
     )
+    suites: dict[Words, Words] = {}
 
 
 class _Connection(Entry):
@@ -61,7 +63,8 @@ def read_gate_config(path: Path) -> GateConfig:
     keys = keys_of(_GateFile)
     document.check_keys((), keys, "the file", vital=keys)
     gates = document.read(_GateFile, (), "the file") or _GateFile.model_validate({})
-    return GateConfig(gates.fail_below, gates.fail_if_hurt_pct, document.findings.settle())
+    warnings = document.findings.settle()
+    return GateConfig(gates.fail_below, gates.fail_if_hurt_pct, gates.suites, warnings)
 
 
 def read_bench_config(path: Path) -> BenchConfig:

@@ -6,10 +6,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from evals.formats.document import Document, keys_of
+from evals.formats.document import UNREVIEWED, Document, keys_of
 from evals.formats.fields import Entry, Name, Number
 from evals.formats.findings import quoted
 from evals.formats.tasks_file import ASSERTION_KEYS
+from judges.rubric import MINIMUM_DELTA, PASS_THRESHOLD
 from judges.tasks import Dimension, Rubric
 from judges.values import Text
 
@@ -35,13 +36,16 @@ class Criteria(Entry):
     context: Text = ""
     dimensions: list[Criterion] = []
     checklist: list[Criterion] = []
-    pass_threshold: Annotated[Number, Field(ge=0, le=100)] = 70
-    minimum_delta: Annotated[Number, Field(ge=-100, le=100)] = 10
+    pass_threshold: Annotated[Number, Field(ge=0, le=100)] = PASS_THRESHOLD
+    minimum_delta: Annotated[Number, Field(ge=-100, le=100)] = MINIMUM_DELTA
 
 
 def read_rubric(document: Document) -> Rubric | None:
     keys = keys_of(Criteria)
-    document.check_keys((), [*keys, "type"], "the file", vital=keys, misplaced=_MISPLACED)
+    document.check_for_draft_mark()
+    document.check_keys(
+        (), [*keys, "type", UNREVIEWED], "the file", vital=keys, misplaced=_MISPLACED
+    )
     criteria = document.read(Criteria, (), "the file")
     if criteria is None:
         return None

@@ -16,6 +16,8 @@ from evals.formats.findings import Finding, Findings, InputError, quoted
 Place = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
 
+UNREVIEWED = "unreviewed"
+
 # By pydantic's error type. None repeats the value, which may be a secret.
 _COMPLAINTS = {
     "missing": ("is missing", "Add it"),
@@ -90,6 +92,12 @@ class Document:
 
     def warn(self, place: Place, problem: str, fix: str) -> None:
         self.findings.warn(Finding(self.file, self.line(place), problem, fix))
+
+    def check_for_draft_mark(self) -> None:
+        if str(self.at((UNREVIEWED,))).lower() == "true":
+            self.findings.is_unreviewed = True
+            problem = "this is a model's draft that nobody has reviewed"
+            self.warn((UNREVIEWED,), problem, f"Read it, edit it, then remove `{UNREVIEWED}`")
 
     def check_keys(
         self,

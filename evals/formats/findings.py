@@ -41,6 +41,7 @@ class Findings:
 
     errors: list[Finding] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
+    is_unreviewed: bool = False
 
     def error(self, finding: Finding) -> None:
         self.errors.append(finding)

@@ -9,7 +9,7 @@ from evals.formats import limits
 from evals.formats.findings import Finding, Findings, InputError, quoted, refusal
 from judges.values import storable
 
-_PRIVATE = {".git", ".hg", ".svn", ".skilleval", "skill-bench.json", "skilleval.config.json"}
+_PRIVATE = {".git", ".hg", ".svn", ".skilleval", "skill-bench.json"}
 _LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
 _GENERATED = {"node_modules", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 _IGNORED_NAMES = _PRIVATE | _LITTER | _GENERATED

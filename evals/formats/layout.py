@@ -16,6 +16,7 @@ SUITE_FILES = (
     "evals/tasks.yaml",
     "evals.yaml",
 )
+CONFIG_FILE = "skilleval.config.json"
 TASK_FILES = ("task.md", "criteria.json")
 
 # Keys that mark a file when all occur in it. It is not parsed: a broken suite has answers too.
@@ -23,8 +24,9 @@ _SUITE_MARKS = (
     ("tasks", "prompt|turns"),
     ("prompt", "assertions|expectations|expected_output"),
 )
+_TRIGGER_MARKS = (("query", "should_trigger"),)
 _OTHER_ANSWER_MARKS = (
-    ("query", "should_trigger"),
+    *_TRIGGER_MARKS,
     ("dimensions|checklist", "max_score"),
     ("taskId", "avgDiff"),
 )
@@ -65,8 +67,13 @@ def looks_like_suite(path: str, data: bytes) -> bool:
     return _has_marks(path, data, _SUITE_MARKS)
 
 
+def looks_like_trigger_set(path: str, data: bytes) -> bool:
+    return _has_marks(path, data, _TRIGGER_MARKS)
+
+
 def is_usual_answer_key(path: str) -> bool:
-    return path.lower().startswith("evals/") or path.lower() in SUITE_FILES
+    is_config = posixpath.basename(path).lower() == CONFIG_FILE
+    return is_config or path.lower().startswith("evals/") or path.lower() in SUITE_FILES
 
 
 def stray_answer_keys(files: Mapping[str, bytes]) -> set[str]:

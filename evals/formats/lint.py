@@ -33,14 +33,14 @@ def lint_pair(skill: Skill, suite: Suite) -> tuple[Finding, ...]:
         or (path.lower().endswith(".md") and quotation(as_text(suite.files[path][:MB]) or ""))
     }
     for task in suite.tasks:
-        subject = f"task {quoted(task.id)}"
+        subject, line = f"task {quoted(task.id)}", suite.lines.get(task.id)
         if words := quotation("\n".join([task.context, *(turn.content for turn in task.turns)])):
             problem = f"{subject} quotes the skill ({quoted(words)}), so the baseline gets it too"
             fix = "Ask for the outcome, and leave the method to the skill"
-            findings.warn(Finding(file, None, problem, fix))
+            findings.warn(Finding(file, line, problem, fix))
         for name in (name for name, path in task.files.items() if path in copies):
             problem = f"{subject} starts with {quoted(name)}, which hands the baseline the skill"
-            findings.warn(Finding(file, None, problem, "Remove the file from the task"))
+            findings.warn(Finding(file, line, problem, "Remove the file from the task"))
     if all(task.skill_target not in (None, skill.name) for task in suite.tasks):
         problem = f"every task has a `skillTarget` other than {quoted(skill.name)}"
         findings.warn(Finding(file, None, problem, "Correct them, or pass --skill-target"))

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from evals.formats import layout
+from evals.formats import layout, lone_file
 from evals.formats.bundle import Bundle
 from evals.formats.case_files import Source, StartingFiles
-from evals.formats.document import Document
+from evals.formats.document import Document, Place
 from evals.formats.evals_file import read_cases
 from evals.formats.findings import Finding, Findings, InputError, quoted, refusal
 from evals.formats.json_document import parse_json
@@ -36,6 +36,10 @@ class Suite:
     warnings: tuple[Finding, ...] = ()
     # The file or folder as the user knows it, for messages.
     label: str = field(default="", compare=False)
+    # A model's draft, until a person takes the mark out.
+    unreviewed: bool = False
+    # Each task's line in the main file, by its id.
+    lines: dict[str, int | None] = field(default_factory=dict, compare=False, repr=False)
 
     @cached_property
     def digest(self) -> str:
@@ -43,7 +47,8 @@ class Suite:
         tasks = [task.model_dump(exclude_defaults=True) for task in self.tasks]
         paths = sorted({path for task in self.tasks for path in task.files.values()})
         starting = [(path, self.files[path]) for path in paths]
-        return digest_of([("", json.dumps(tasks, sort_keys=True).encode()), *starting])
+        mark = "unreviewed" if self.unreviewed else ""
+        return digest_of([(mark, json.dumps(tasks, sort_keys=True).encode()), *starting])
 
 
 def read_suite(bundle: Bundle, skill: Bundle | None = None) -> Suite:
@@ -87,9 +92,8 @@ def _from_file(bundle: Bundle, main: str, skill: Bundle | None) -> Suite:
     findings = Findings(warnings=list(bundle.warnings))
     label, data = bundle.label(main), bundle.files[main]
     text = read_text(data, label)
-    stem, extension = posixpath.splitext(posixpath.basename(main))
-    is_yaml = extension.lower() in (".yaml", ".yml")
-    is_json = extension.lower() == ".json" or (not is_yaml and text.lstrip().startswith(("{", "[")))
+    stem = posixpath.splitext(posixpath.basename(main))[0]
+    is_json = lone_file.is_json(main, text)
     document = (parse_json if is_json else parse_yaml)(text, label, findings)
     kind = _format_of(document, is_json)
     sources = [Source(bundle.files, main)]
@@ -102,7 +106,10 @@ def _from_file(bundle: Bundle, main: str, skill: Bundle | None) -> Suite:
     main_file = f"{kind}.{'json' if is_json else 'yaml'}"
     files = {main_file: data, **starting.stored}
     warnings = _settle(findings, tasks, label)
-    return Suite(_name(*names, kind), kind, tuple(tasks), files, main_file, warnings, label)
+    listed: Place = () if isinstance(document.value, list) else (kind,)
+    lines = {task.id: document.line((*listed, index)) for index, task in enumerate(tasks)}
+    name, unreviewed = _name(*names, kind), findings.is_unreviewed
+    return Suite(name, kind, tuple(tasks), files, main_file, warnings, label, unreviewed, lines)
 
 
 def _format_of(document: Document, is_json: bool) -> Literal["tasks", "evals"]:
@@ -122,7 +129,8 @@ def _from_folders(bundle: Bundle, name: str) -> Suite:
     warnings = _settle(findings, tasks, bundle.label())
     main_file = layout.find(files, f"{tasks[0].id}/task.md") or ""
     name = _name(name, tasks[0].id, "criteria")
-    return Suite(name, "criteria", tuple(tasks), files, main_file, warnings, bundle.label())
+    label, unreviewed = bundle.label(), findings.is_unreviewed
+    return Suite(name, "criteria", tuple(tasks), files, main_file, warnings, label, unreviewed)
 
 
 def _settle(findings: Findings, tasks: list[Task], label: str) -> tuple[Finding, ...]:

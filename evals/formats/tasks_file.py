@@ -1,6 +1,6 @@
 """tasks.yaml into tasks."""
 
-from evals.formats.document import Document, Place, closest, keys_of
+from evals.formats.document import UNREVIEWED, Document, Place, closest, keys_of
 from evals.formats.findings import quoted
 from evals.formats.pattern_checks import check_patterns
 from evals.formats.task_list import entries
@@ -23,8 +23,11 @@ _MISPLACED_ELSEWHERE = _MISPLACED_IN_TASK | dict.fromkeys(
 
 
 def read_tasks(document: Document) -> list[Task]:
+    document.check_for_draft_mark()
     # Top-level keys that start with `x-` are a home for YAML anchors.
-    known = ["tasks", *(key for key in document.keys_at(()) if key.startswith("x-"))][:20]
+    known = ["tasks", UNREVIEWED, *(key for key in document.keys_at(()) if key.startswith("x-"))][
+        :20
+    ]
     document.check_keys((), known, "the file", misplaced=_MISPLACED_ELSEWHERE)
     listed = list(entries(document, "tasks", "task"))
     check_patterns(document, listed)

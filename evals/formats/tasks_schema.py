@@ -59,6 +59,7 @@ class TasksFile(Entry):
     """A skilleval suite."""
 
     tasks: list[TaskEntry] = Field(min_length=1, max_length=MAX_TASKS)
+    unreviewed: bool = Field(False, description="Marks a model's draft. Remove it once read.")
 
 
 def json_schema() -> dict[str, Any]:

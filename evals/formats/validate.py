@@ -1,14 +1,17 @@
 """Reads a path as whatever it is, a skill or a suite, and gathers the findings."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from evals.formats import layout
 from evals.formats.bundle import Bundle
 from evals.formats.findings import Finding, InputError
+from evals.formats.library import Member, is_library, read_library, repository_of
 from evals.formats.lint import lint_pair
 from evals.formats.skill import Skill, lone_markdown_file, read_skill
 from evals.formats.suite import Suite, own_suite, read_suite
+from evals.formats.trigger_set import Query, own_trigger_set, read_trigger_set
 
 
 @dataclass(frozen=True)
@@ -19,19 +22,39 @@ class Validation:
     warnings: tuple[Finding, ...]
     skill: Skill | None
     suite: Suite | None
+    queries: int = 0
+
+
+def validate_all(path: Path) -> list[Validation]:
+    """One for each skill of a library, and otherwise just one."""
+    if not is_library(path):
+        return [validate(path)]
+    repository = repository_of(path)
+    return [_of_member(repository.root / m.folder, m) for m in read_library(repository, path)]
+
+
+def _of_member(path: Path, member: Member) -> Validation:
+    found = (_distinct(member.errors), _distinct(member.warnings), member.skill, member.suite)
+    return Validation(path, not member.errors, *found, len(member.queries))
 
 
 def validate(path: Path) -> Validation:
     skill = suite = None
+    queries: tuple[Query, ...] = ()
+    about_queries: tuple[Finding, ...] = ()
     failures: list[InputError] = []
     try:
         bundle = Bundle.from_path(path)
-        if _is_skill(path, bundle):
+        if path.is_file() and len(bundle.files) == 1 and own_trigger_set(bundle):
+            queries, about_queries = read_trigger_set(bundle)
+        elif is_skill(path, bundle):
             try:
                 skill = read_skill(bundle)
             except InputError as failure:
                 failures.append(failure)
             suite = own_suite(bundle)
+            if trigger_set := own_trigger_set(bundle):
+                queries, about_queries = read_trigger_set(trigger_set)
         else:
             suite = read_suite(bundle)
     except InputError as failure:
@@ -40,10 +63,11 @@ def validate(path: Path) -> Validation:
     warnings = [warning for part in (skill, suite, *failures) if part for warning in part.warnings]
     if skill and suite:
         warnings += lint_pair(skill, suite)
-    return Validation(path, not errors, _distinct(errors), _distinct(warnings), skill, suite)
+    found = (_distinct(errors), _distinct([*warnings, *about_queries]), skill, suite)
+    return Validation(path, not errors, *found, len(queries))
 
 
-def _is_skill(path: Path, bundle: Bundle) -> bool:
+def is_skill(path: Path, bundle: Bundle) -> bool:
     if path.is_file() and path.suffix.lower() in (".json", ".yaml", ".yml"):
         return False
     if layout.find(bundle.files, "SKILL.md") or lone_markdown_file(bundle):
@@ -57,5 +81,5 @@ def _is_skill(path: Path, bundle: Bundle) -> bool:
     return any(not layout.is_inside(f"{folder}/", suite_folders) for folder in skill_folders)
 
 
-def _distinct(findings: list[Finding]) -> tuple[Finding, ...]:
+def _distinct(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(dict.fromkeys(findings))

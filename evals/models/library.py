@@ -1,5 +1,6 @@
 """Skills and suites. Each distinct content is a version that never changes."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from django.db import models
@@ -18,6 +19,11 @@ class StoredFile(models.Model):
     def __str__(self) -> str:
         return self.digest
 
+    @classmethod
+    def read(cls, manifest: Mapping[str, str]) -> dict[str, bytes]:
+        stored = cls.objects.in_bulk(manifest.values())
+        return {path: bytes(stored[digest].content) for path, digest in manifest.items()}
+
 
 class Version(models.Model):
     number = models.PositiveIntegerField()
@@ -30,20 +36,25 @@ class Version(models.Model):
         abstract = True
 
     def files(self) -> dict[str, bytes]:
-        stored = StoredFile.objects.in_bulk(self.manifest.values())
-        return {path: bytes(stored[digest].content) for path, digest in self.manifest.items()}
+        return StoredFile.read(self.manifest)
 
     def bundle(self) -> Bundle:
-        return Bundle.from_uploads(list(self.files().items()))
+        return Bundle(self.files())
 
 
 class Skill(models.Model):
     name = models.CharField(max_length=200, unique=True)
+    # The latest trigger set that was given for it.
+    queries = models.JSONField(default=list)
     archived_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def latest(self) -> "SkillVersion":
+        return self.versions.latest("number")
 
 
 class SkillVersion(Version):

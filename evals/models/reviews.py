@@ -21,3 +21,8 @@ class Review(models.Model):
 
     def __str__(self) -> str:
         return f"{self.reviewer} on {self.pair}: {self.winner}"
+
+    @property
+    def sign(self) -> int:
+        """As a pair's score would have it."""
+        return {"baseline": -1, "tie": 0, "candidate": 1}[self.winner]

@@ -7,7 +7,7 @@ from django.db import models
 from django.dispatch import Signal
 
 from evals.models.library import SkillVersion, SuiteVersion
-from evals.plans.plan import Plan
+from evals.plans.plan import Kind, Plan
 from judges.statistics import Effect
 
 # Sent with `run`, inside the transaction that makes it done, failed or cancelled.
@@ -20,13 +20,32 @@ def new_run_id() -> str:
 
 class RunQuerySet(models.QuerySet["Run"]):
     def comparisons(self) -> "RunQuerySet":
-        return self.filter(kind=Run.Kind.COMPARISON)
+        return self.filter(kind=Kind.COMPARISON)
+
+    def done(self) -> "RunQuerySet":
+        return self.filter(status=Run.Status.DONE)
+
+    def with_names(self) -> "RunQuerySet":
+        return self.select_related("candidate__skill", "baseline__skill", "suite__suite")
+
+
+class Batch(models.Model):
+    """Runs started together. They share one concurrency and one cost limit."""
+
+    id = models.CharField(primary_key=True, max_length=12, default=new_run_id)
+    # The skills that got no run, and why.
+    left_out = models.JSONField(default=list)
+    started_by = models.CharField(max_length=150, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.id
+
+    def all_runs(self) -> RunQuerySet:
+        return Run.objects.filter(batch=self)
 
 
 class Run(models.Model):
-    class Kind(models.TextChoices):
-        COMPARISON = "comparison"
-
     class Status(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
@@ -41,7 +60,8 @@ class Run(models.Model):
     SERVER = "server"
 
     id = models.CharField(primary_key=True, max_length=12, default=new_run_id)
-    kind = models.CharField(max_length=20, default=Kind.COMPARISON)
+    kind = models.CharField(max_length=20, default=Kind.COMPARISON.value)
+    batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="runs")
     # A comparison always has a candidate and a suite.
     candidate = models.ForeignKey(SkillVersion, models.CASCADE, null=True, related_name="runs")
     baseline = models.ForeignKey(SkillVersion, models.CASCADE, null=True, related_name="+")
@@ -50,6 +70,8 @@ class Run(models.Model):
     model = models.CharField(max_length=200)
     judge = models.CharField(max_length=200, blank=True)
     concurrency = models.PositiveIntegerField()
+    # One skill against none, and not from a side branch.
+    sets_standing = models.BooleanField(default=False)
 
     # The hash of all that determines its calls, and which sampling of those this is.
     inputs = models.CharField(max_length=64, blank=True, db_index=True)
@@ -58,6 +80,7 @@ class Run(models.Model):
     # These two may be raised later.
     rounds = models.PositiveIntegerField(default=0)
     max_cost = models.DecimalField(max_digits=15, decimal_places=9, null=True)
+    cost_share = models.FloatField(default=1, help_text="Of a batch's max_cost, for auto rounds.")
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     cause = models.TextField(blank=True, help_text="Why it is paused, failed or cancelled.")
     # Only its owner spends on a run: the server, or one command-line process while that lives.
@@ -66,12 +89,15 @@ class Run(models.Model):
 
     # Set when the run is done.
     verdict = models.CharField(max_length=12, blank=True)
+    headline = models.TextField(blank=True)
+    exit_code = models.PositiveSmallIntegerField(null=True)
     stopped_because = models.CharField(max_length=15, blank=True, help_text="Under auto.")
     effect_mean = models.FloatField(null=True)
     effect_low = models.FloatField(null=True)
     effect_high = models.FloatField(null=True)
 
     started_by = models.CharField(max_length=150, blank=True)
+    from_ci = models.BooleanField(default=False)
     commit = models.CharField(max_length=100, blank=True)
     branch = models.CharField(max_length=255, blank=True)
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
@@ -81,6 +107,13 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return self.id
+
+    def all_runs(self) -> RunQuerySet:
+        """So that what follows or steers a batch can do so for one run too."""
+        return Run.objects.filter(pk=self.pk)
+
+    def with_its_batch(self) -> RunQuerySet:
+        return Run.objects.filter(batch=self.batch_id) if self.batch_id else self.all_runs()
 
     @property
     def skill_name(self) -> str:

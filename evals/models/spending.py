@@ -20,6 +20,9 @@ class Policy(models.Model):
     """An administrator's rules. There is one row, or none while nothing has been set."""
 
     monthly_budget = models.DecimalField(max_digits=12, decimal_places=2, null=True, blank=True)
+    ci_percent = models.PositiveSmallIntegerField(
+        default=0, help_text="Of the budget, kept for CI."
+    )
     # As `provider:model`. Empty allows every hosted model.
     allowed_models = models.JSONField(default=list, blank=True)
     # The most calls at once for each provider, over all workers.
@@ -28,6 +31,7 @@ class Policy(models.Model):
     prices = models.JSONField(default=dict, blank=True)
     callback_hosts = models.JSONField(default=list, blank=True)
     allowed_commands = models.JSONField(default=list, blank=True)
+    alert_webhook = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return "the policy"
@@ -51,6 +55,7 @@ class Spend(models.Model):
     run_id = models.CharField(max_length=12)
     skill = models.CharField(max_length=200)
     person = models.CharField(max_length=150, blank=True)
+    from_ci = models.BooleanField(default=False)
     cost = models.DecimalField(max_digits=15, decimal_places=9, default=0)
     calls = models.PositiveIntegerField(default=0)
     unpriced_calls = models.PositiveIntegerField(default=0)

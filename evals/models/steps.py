@@ -19,10 +19,18 @@ class Outcome(Value):
     reasoning: str
     checks: dict[Side, tuple[Check, ...]]
     cut_off: tuple[Side, ...]
+    # Graded only: the points for each dimension.
+    points: dict[Side, dict[str, float]] = {}
+    # The judge's own score, before assertions bore on it.
+    judged: float | None = None
+    # These are None where the pair cannot show the judge's habit.
+    orders_agree: bool | None = None
+    by_position: bool | None = None
+    by_length: bool | None = None
 
 
 class Pair(models.Model):
-    """Both arms' answers to one task in one round. It ends scored or unscored, never both."""
+    """Both arms' answers to one task in one round. It never ends both scored and unscored."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="pairs")
     task_index = models.PositiveIntegerField()
@@ -66,7 +74,7 @@ class Step(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="steps", db_index=False)
     pair = models.ForeignKey(Pair, models.CASCADE, related_name="steps", db_index=False)
     kind = models.CharField(max_length=10, choices=Kind)
-    side = models.CharField(max_length=10, help_text="Whose answer this is, or is shown first.")
+    side = models.CharField(max_length=10, help_text="Whose answer it is about, or shows first.")
     provider = models.CharField(max_length=30)
 
     state = models.CharField(max_length=10, choices=State)
@@ -75,7 +83,7 @@ class Step(models.Model):
     # For the call in flight. It counts only while the step is leased.
     reserved = models.DecimalField(max_digits=15, decimal_places=9, default=0)
 
-    result = models.JSONField(null=True, help_text="An Answer or a Judgement.")
+    result = models.JSONField(null=True, help_text="What the runner or the judge gave.")
     error = models.TextField(blank=True)
     calls = models.ManyToManyField(Call, related_name="steps")
 

@@ -16,6 +16,10 @@ def runner_for(options: Options) -> str:
     return _qualified("model", options.model)
 
 
+def max_tokens_for(options: Options) -> int:
+    return options.max_tokens or provider_of(runner_for(options)).default_max_tokens
+
+
 def judge_for(options: Options) -> tuple[str | None, list[str]]:
     """The judge, or None for assertions alone, and anything that the report must say about it."""
     if options.judge_provider == "none":

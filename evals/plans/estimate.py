@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from evals.numbers import counted, dollars
-from evals.plans.plan import Plan, Side
+from evals.plans.plan import Kind, Plan, Side
 from evals.providers import prices
 from evals.providers.messages import Request, Usage
-from judges import pairwise
+from judges.rubric import rubric_of
 
 BYTES_PER_TOKEN = 4
-# Nobody knows the length of a reply beforehand.
-ASSUMED_ANSWER_TOKENS = 800
+# Nobody knows beforehand how long a reply will be, or how many turns an agent will take.
+ASSUMED_ANSWER_TOKENS = {Kind.TRIGGERS: 300, Kind.DRAFT: 4000}
+USUAL_ANSWER_TOKENS = 800
 ASSUMED_JUDGEMENT_TOKENS = 300
+ASSUMED_TOKENS_PER_DIMENSION = 80
+ASSUMED_AGENT_TURNS = 8
 
 Pricing = Callable[[str, Usage], Decimal | None]
 
@@ -24,12 +27,18 @@ class Estimate:
     input_tokens: int
     output_tokens: int
     cost: Decimal | None  # None when a price is unknown
+    # Under auto the figures are for the round limit, and this is for the first round.
+    least_cost: Decimal | None
 
     def __str__(self) -> str:
         cost = "unknown, as a model has no known price" if self.cost is None else dollars(self.cost)
+        up_to = ""
+        if self.least_cost != self.cost:
+            cost, up_to = f"{dollars(self.least_cost)} to {cost}", "up to "
         return (
-            f"Estimated cost: {cost} ({counted(self.calls, 'call')}, about {self.input_tokens:,} "
-            f"tokens in, and {self.output_tokens:,} out if the replies are of a usual length)."
+            f"Estimated cost: {cost} ({up_to}{counted(self.calls, 'call')}, about "
+            f"{self.input_tokens:,} tokens in, and {self.output_tokens:,} out if the replies are "
+            "of a usual length and none is reused)."
         )
 
 
@@ -51,24 +60,40 @@ def total_cost(costs: Iterable[Decimal | None]) -> Decimal | None:
     return total
 
 
-def estimate(plan: Plan, rounds: int, price: Pricing = prices.cost) -> Estimate:
-    calls = list(_calls_of_one_round(plan))
-    cost = total_cost(price(model, usage) for model, usage in calls)
+def estimate(plans: Iterable[Plan], price: Pricing = prices.cost) -> Estimate:
+    calls = [
+        (plan.options, usage, price(model, usage))
+        for plan in plans
+        for model, usage in calls_of_one_round(plan)
+    ]
     return Estimate(
-        calls=rounds * len(calls),
-        input_tokens=rounds * sum(usage.input_tokens for _, usage in calls),
-        output_tokens=rounds * sum(usage.output_tokens for _, usage in calls),
-        cost=None if cost is None else rounds * cost,
+        calls=sum(options.most_rounds for options, _, _ in calls),
+        input_tokens=sum(options.most_rounds * use.input_tokens for options, use, _ in calls),
+        output_tokens=sum(options.most_rounds * use.output_tokens for options, use, _ in calls),
+        cost=total_cost(cost and options.most_rounds * cost for options, _, cost in calls),
+        least_cost=total_cost(cost and options.first_rounds * cost for options, _, cost in calls),
     )
 
 
-def _calls_of_one_round(plan: Plan) -> Iterator[tuple[str, Usage]]:
-    answer_tokens = min(ASSUMED_ANSWER_TOKENS, plan.max_tokens)
+def calls_of_one_round(plan: Plan) -> Iterator[tuple[str, Usage]]:
+    if plan.arms_are_alike:
+        return
+    reply = min(ASSUMED_ANSWER_TOKENS.get(plan.kind, USUAL_ANSWER_TOKENS), plan.max_tokens)
     for index, task in enumerate(plan.tasks):
-        for side in Side:
-            sent = input_tokens(plan.answer_request(task, side))
-            yield plan.model, Usage(input_tokens=sent, output_tokens=answer_tokens)
+        turns = ASSUMED_AGENT_TURNS if plan.agents_for(task) else 1
+        if plan.given:
+            answer = sum(tokens_in(plan.given[index][side].work) for side in Side) // 2
+        else:
+            answer = reply * (turns + 1) // 2
+            for side in plan.answered_sides:
+                sent = input_tokens(plan.answer_request(task, side))
+                for turn in range(turns):
+                    yield plan.model, Usage(input_tokens=sent + turn * reply, output_tokens=reply)
         for _ in plan.judged_sides(index, 1):
-            request = plan.judge_request(pairwise.question(task, "", ""))
-            sent = input_tokens(request) + 2 * answer_tokens
-            yield request.model, Usage(input_tokens=sent, output_tokens=ASSUMED_JUDGEMENT_TOKENS)
+            request = plan.judge_request(plan.question(task, "", ""))
+            shown, written = 2 * answer, ASSUMED_JUDGEMENT_TOKENS
+            if plan.is_graded:
+                shown = answer
+                written += ASSUMED_TOKENS_PER_DIMENSION * len(rubric_of(task).dimensions)
+            sent = input_tokens(request) + shown
+            yield request.model, Usage(input_tokens=sent, output_tokens=written)

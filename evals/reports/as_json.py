@@ -8,7 +8,9 @@ from typing import Any
 from evals.plans.choosing import short
 from evals.plans.plan import Side
 from evals.reports import sentences
-from evals.reports.gate import gate
+from evals.reports.gate import GateResult, gate
+from evals.reports.grades import Grade
+from evals.reports.outlook import outlook
 from evals.reports.schema import SCHEMA_VERSION, Report
 from evals.reports.summary import Summary
 from evals.reports.tasks import TaskResult
@@ -19,27 +21,34 @@ from judges.verdicts import Verdict
 Fields = dict[str, Any]
 
 
-def render(summary: Summary) -> str:
-    return report(summary).model_dump_json(by_alias=True, exclude_unset=True, indent=2) + "\n"
+def common(summary: Summary, headline: str, result: GateResult, notes: list[str]) -> Fields:
+    """What the report of every kind of run holds."""
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "id": summary.run.id,
+        "kind": summary.plan.kind.value,
+        "headline": headline,
+        "gate": {"passed": result.passed, "reasons": result.reasons},
+        "estimated_cost": summary.total_use.cost,
+        "notes": notes,
+    }
 
 
 def report(summary: Summary) -> Report:
-    found = summary.assessment
+    found, settling = summary.assessment, outlook(summary)
     return Report.model_validate(
         {
             **_scores(summary),
-            "schema_version": SCHEMA_VERSION,
-            "id": summary.run.id,
+            **common(summary, sentences.headline(summary), gate(summary), sentences.notes(summary)),
             "verdict": summary.verdict,
-            "headline": sentences.headline(summary),
+            "attempt": summary.run.attempt,
+            "stopped_because": summary.run.stopped_because or None,
             "effect": _effect(summary, found.effect),
             "effect_on_similar_tasks": _effect(summary, found.effect_on_similar_tasks),
             "rounds": summary.rounds,
-            "rounds_to_settle": found.rounds_to_settle,
+            "to_settle": settling and asdict(settling),
             "pairs": {"scored": found.scored, "unscored": found.unscored},
-            "gate": {"passed": (result := gate(summary)).passed, "reasons": result.reasons},
             "usage": _usage(summary),
-            "notes": sentences.notes(summary),
         }
     )
 
@@ -79,7 +88,7 @@ def _scores(summary: Summary) -> Fields:
         "overall_confidence": summary.confidence,
         "estimated_cost": summary.total_use.cost,
         "results": [_task(summary, result) for result in summary.tasks],
-        "runs": 1,
+        "runs": summary.rounds,
     }
     if summary.verdict is Verdict.INCOMPLETE:
         fields["warning"] = sentences.headline(summary)
@@ -96,6 +105,9 @@ def _task(summary: Summary, result: TaskResult) -> Fields:
         return fields | {"status": "skipped", "skip_reason": result.reasoning}
     middle = summary.plan.scale.limit / 2
     baseline, candidate = middle - result.diff / 2, middle + result.diff / 2
+    if grade := summary.grades.get(result.index):
+        baseline, candidate = grade.total.baseline, grade.total.context
+        fields |= _grade(grade)
     fields |= {
         "status": "scored",
         "diff": result.diff,
@@ -117,13 +129,28 @@ def _task(summary: Summary, result: TaskResult) -> Fields:
     return fields
 
 
+def _grade(grade: Grade) -> Fields:
+    dimensions = [
+        {**asdict(line), "max": line.most, "delta": line.delta} for line in grade.dimensions
+    ]
+    return {
+        "baseline_total": grade.total.baseline,
+        "context_total": grade.total.context,
+        "passed": grade.passed,
+        "dimensions": dimensions,
+        "trend": grade.trend,
+        "weakest_dimension": grade.weakest and grade.weakest.name,
+        "mature": grade.is_mature,
+    }
+
+
 def _spread(diffs: Sequence[float]) -> Fields:
     mean, middle, spread = (fmean(diffs), median(diffs), pstdev(diffs)) if diffs else [None] * 3
     return {"avg_diff": mean, "mean_diff": mean, "median_diff": middle, "stddev_diff": spread}
 
 
 def _rounds(summary: Summary) -> Fields:
-    if summary.rounds == 1:
+    if summary.rounds <= 1:
         return {}
     tasks = [
         {
@@ -152,7 +179,7 @@ def _rounds(summary: Summary) -> Fields:
 def _head_to_head(summary: Summary) -> Fields:
     if summary.run.baseline is None:
         return {}
-    lead = summary.avg_diff
+    lead = 0 if summary.plan.arms_are_alike else summary.avg_diff
     winner = None
     if lead is not None and summary.verdict is not Verdict.INCOMPLETE:
         winner = "tie" if abs(lead) < summary.plan.scale.margin else "B" if lead > 0 else "A"

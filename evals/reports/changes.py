@@ -17,6 +17,8 @@ class TaskChange:
     @property
     def change(self) -> float | None:
         if self.before and self.after and None not in (self.before.diff, self.after.diff):
+            if self.before.scale.limit != self.after.scale.limit:
+                return None
             return exact((self.after.diff or 0) - (self.before.diff or 0))
         return None
 
@@ -27,6 +29,8 @@ class TaskChange:
             return "new"
         if self.after is None:
             return "removed"
+        if self.before.scale.limit != self.after.scale.limit:
+            return "scored differently"
         if self.change is None:
             return "unscored"
         if self.before.task != self.after.task:
@@ -53,6 +57,10 @@ def unfairness(before: Summary, after: Summary) -> list[str]:
     ]
     if old.tasks != new.tasks:
         differences.append("the tasks changed")
+    if old.scale != new.scale:
+        differences.append("the scoring changed")
+    if bool(old.agents) != bool(new.agents):
+        differences.append("the runner changed")
     if old.max_tokens != new.max_tokens:
         differences.append("the token limit changed")
     if old.arms[Side.BASELINE].system != new.arms[Side.BASELINE].system:

@@ -5,21 +5,25 @@ from io import StringIO
 
 from rich.console import Console
 
-from evals.reports import as_json, junit, markdown, terminal
-from evals.reports.summary import Summary
+from evals.reports import junit, markdown, terminal
+from evals.reports.sheet import Sheet
 
 PLAIN_TEXT_WIDTH = 120
 
 
-def _text(summary: Summary) -> str:
+def _text(sheet: Sheet) -> str:
     page = StringIO()
-    Console(file=page, width=PLAIN_TEXT_WIDTH, color_system=None).print(terminal.render(summary))
+    Console(file=page, width=PLAIN_TEXT_WIDTH, color_system=None).print(terminal.render(sheet))
     return "".join(f"{line.rstrip()}\n" for line in page.getvalue().splitlines())
 
 
-RENDERERS: dict[str, Callable[[Summary], str]] = {
+def _json(sheet: Sheet) -> str:
+    return sheet.data().model_dump_json(by_alias=True, exclude_unset=True, indent=2) + "\n"
+
+
+RENDERERS: dict[str, Callable[[Sheet], str]] = {
     "text": _text,
-    "json": as_json.render,
+    "json": _json,
     "junit": junit.render,
     "markdown": markdown.render,
 }

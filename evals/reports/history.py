@@ -11,14 +11,15 @@ from django.db import transaction
 from django.utils.text import slugify
 
 from evals.models import Run
-from evals.reports import as_json
-from evals.reports.summary import Summary
+from evals.plans.plan import Kind
+from evals.reports.formats import RENDERERS
+from evals.reports.sheets import sheet_of
 
 logger = logging.getLogger(__name__)
 
 
 def save_when_done(run: Run, **_: object) -> None:
-    if settings.HISTORY_FOLDER and (run.kind, run.status) == (Run.Kind.COMPARISON, Run.Status.DONE):
+    if settings.HISTORY_FOLDER and (run.kind, run.status) == (Kind.COMPARISON, Run.Status.DONE):
         transaction.on_commit(partial(save, run))
 
 
@@ -29,7 +30,7 @@ def path_for(run: Run) -> Path:
 
 def save(run: Run) -> None:
     try:
-        write_atomically(path_for(run), as_json.render(Summary.of(run)))
+        write_atomically(path_for(run), RENDERERS["json"](sheet_of(run)))
     except OSError as error:
         logger.warning("Run %s is stored, but its history file is not: %s", run.id, error)
 

@@ -1,35 +1,29 @@
-"""The report for a CI server's test view: each task is a test case."""
+"""A report for a CI server's test view."""
 
+from collections import Counter
 from xml.etree import ElementTree
 
-from evals.numbers import points
-from evals.reports import sentences
-from evals.reports.summary import Summary
+from evals.reports.sheet import Sheet
 from judges.values import printable
 
-_MARKS = {"hurt": "failure", "unscored": "error", "pending": "skipped"}
 
-
-def render(summary: Summary) -> str:
+def render(sheet: Sheet) -> str:
+    counts = Counter(case.result for case in sheet.cases)
     suite = ElementTree.Element(
         "testsuite",
-        name=summary.candidate_name,
-        tests=str(len(summary.tasks)),
-        failures=str(summary.counts["hurt"]),
-        errors=str(summary.counts["unscored"]),
-        skipped=str(summary.counts["pending"]),
+        name=sheet.subject,
+        tests=str(len(sheet.cases)),
+        failures=str(counts["failure"]),
+        errors=str(counts["error"]),
+        skipped=str(counts["skipped"]),
     )
-    for result in summary.tasks:
-        case = ElementTree.SubElement(
-            suite, "testcase", name=result.task.id, classname=summary.candidate_name
-        )
-        details = "\n".join([result.reasoning, *result.assertion_failures])
-        message = f"{result.standing}: {points(result.diff)}"
-        if mark := _MARKS.get(result.standing):
-            ElementTree.SubElement(case, mark, message=message).text = details
+    for case in sheet.cases:
+        element = ElementTree.SubElement(suite, "testcase", name=case.name, classname=sheet.subject)
+        if case.result == "passed":
+            ElementTree.SubElement(element, "system-out").text = f"{case.message}\n{case.details}"
         else:
-            ElementTree.SubElement(case, "system-out").text = f"{message}\n{details}"
-    lines = [sentences.headline(summary), sentences.gate_result(summary), *sentences.notes(summary)]
+            ElementTree.SubElement(element, case.result, message=case.message).text = case.details
+    lines = [sheet.headline, sheet.gate, *sheet.notes]
     ElementTree.SubElement(suite, "system-out").text = "\n".join(filter(None, lines))
     root = ElementTree.Element("testsuites")
     root.append(suite)

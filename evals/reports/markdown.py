@@ -1,10 +1,8 @@
-"""The report for a pull request or a job summary."""
+"""A report for a pull request or a job summary."""
 
 import re
 
-from evals.numbers import points
-from evals.reports import sentences
-from evals.reports.summary import Summary
+from evals.reports.sheet import Column, Sheet, Table
 from judges.values import printable
 
 LONGEST_REASON = 400
@@ -24,26 +22,39 @@ def escaped(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|#&~@$!])", r"\\\1", " ".join(text.split()))
 
 
-def render(summary: Summary) -> str:
-    blocks = [f"### {escaped(sentences.headline(summary))}", escaped(sentences.setup(summary))]
-    if result := sentences.gate_result(summary):
-        blocks.append(f"**{escaped(result)}**")
-    if figures := sentences.figures(summary):
-        blocks.append("\n".join(f"- {label}: {value}" for label, value in figures))
-    blocks.append(_tasks(summary))
-    blocks += [f"> {escaped(note)}" for note in sentences.notes(summary)]
-    blocks.append(escaped(sentences.cost(summary)))
-    return printable("\n\n".join(blocks)) + "\n"
+def render(sheet: Sheet) -> str:
+    return printable("\n\n".join(_blocks(sheet, "###"))) + "\n"
 
 
-def _tasks(summary: Summary) -> str:
-    rows = ["| Task | Diff | Result | Why |", "|---|---:|---|---|"]
-    for result in summary.tasks_worst_first:
-        reasons = [result.reasoning, *(f"✗ {text}" for text in result.assertion_failures)]
-        why = " ".join(literal(_shortened(reason)) for reason in reasons)
-        cells = (literal(result.task.id), points(result.diff), result.standing, why)
-        rows.append(f"| {' | '.join(cells)} |")
-    return "\n".join(rows)
+def _blocks(sheet: Sheet, heading: str) -> list[str]:
+    blocks = [f"{heading} {escaped(sheet.headline)}", escaped(sheet.setup)]
+    if sheet.gate:
+        blocks.append(f"**{escaped(sheet.gate)}**")
+    if sheet.figures:
+        blocks.append("\n".join(f"- {label}: {escaped(value)}" for label, value in sheet.figures))
+    for table in sheet.tables:
+        blocks += [f"**{escaped(table.title)}**"] if table.title else []
+        blocks += [_table(table), *map(escaped, table.remarks)]
+    blocks += [f"> {escaped(note)}" for note in sheet.notes]
+    blocks.append(escaped(sheet.cost))
+    for part in sheet.parts:
+        blocks += _blocks(part, f"{heading}#")
+    return blocks
+
+
+def _table(table: Table) -> str:
+    lines = [
+        [escaped(column.name) for column in table.columns],
+        ["---:" if column.kind == "number" else "---" for column in table.columns],
+        *(list(map(_cell, table.columns, row.cells)) for row in table.rows),
+    ]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _cell(column: Column, text: str) -> str:
+    if column.kind != "quoted":
+        return escaped(text)
+    return " ".join(literal(_shortened(line)) for line in text.split("\n"))
 
 
 def _shortened(text: str) -> str:

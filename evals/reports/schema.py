@@ -1,11 +1,16 @@
-"""The shape of the JSON report. Scripts rely on these keys: add, but never rename or remove."""
+"""The shape of the JSON report. Scripts rely on these keys: add, but never rename or remove.
 
-from typing import Annotated, Literal
+`python -m evals.reports.schema` prints it as a JSON Schema.
+"""
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
 from pydantic.alias_generators import to_camel
 
 from judges.scores import Confidence
+from judges.stopping import Stop
 from judges.verdicts import Verdict
 
 SCHEMA_VERSION = 1
@@ -38,6 +43,7 @@ class Gate(Part):
 
 class Use(Part):
     calls: int
+    reused_calls: int
     input_tokens: int
     output_tokens: int
     cost: float | None
@@ -57,6 +63,15 @@ class Usage(Use):
 class Unscored(Part):
     round: int
     reason: str
+
+
+class Dimension(Part):
+    name: str
+    label: str
+    max: Points
+    baseline: Points
+    context: Points
+    delta: Points
 
 
 class TaskResult(Part):
@@ -79,6 +94,13 @@ class TaskResult(Part):
     min: Points | None = None
     max: Points | None = None
     runs: int | None = None
+    baseline_total: Points | None = None
+    context_total: Points | None = None
+    passed: bool | None = Field(None, alias="pass")
+    dimensions: list[Dimension] | None = None
+    trend: Points | None = None
+    weakest_dimension: str | None = None
+    mature: bool | None = None
 
 
 class Spread(Part):
@@ -133,16 +155,113 @@ class Round(Part):
     report: Scores
 
 
-class Report(Scores):
+class ToSettle(Part):
+    rounds: int | None
+    rounds_cost: float | None
+    tasks: int | None
+    tasks_cost: float | None
+
+
+class Common(Part):
     schema_version: int
     id: str
-    verdict: Verdict
+    kind: str
     headline: str
+    gate: Gate
+    estimated_cost: float | None
+    notes: list[str]
+
+
+class Report(Scores, Common):
+    kind: Literal["comparison", "rematch"]
+    verdict: Verdict
     effect: Effect
     effect_on_similar_tasks: Effect
     rounds: int
-    rounds_to_settle: int | None
+    stopped_because: Stop | None
+    to_settle: ToSettle | None
+    attempt: int
     pairs: Pairs
-    gate: Gate
     usage: Usage
-    notes: list[str]
+
+
+class Rate(Part):
+    share: Points
+    low: Points
+    high: Points
+    cases: int
+
+
+class JudgeReport(Common):
+    kind: Literal["judge-check"]
+    judge_model: str
+    accuracy: Rate | None
+    order_agreement: Rate | None
+    chose_longer: Rate | None
+    labelled_longer: Points | None
+    replies: int
+    unusable_share: Points | None
+
+
+class Query(Part):
+    query: str
+    should_trigger: bool
+    meant_for: str | None
+    repeats: int
+    triggered: int
+    triggered_before: int | None
+    errors: int
+    taken_by: dict[str, int]
+
+
+class TriggerReport(Common):
+    kind: Literal["triggers"]
+    skill_name: str
+    model: str
+    recall: Rate | None
+    false_triggers: Rate | None
+    precision: Points | None
+    queries: list[Query]
+
+
+class DraftReport(Common):
+    kind: Literal["draft"]
+    skill_name: str
+    files: dict[str, str]
+
+
+RunReport = Report | JudgeReport | TriggerReport | DraftReport
+
+
+class BatchRun(Part):
+    id: str
+    kind: str
+    skill_name: str
+    model: str
+    status: str
+    verdict: Verdict | None
+    report: RunReport | None
+
+
+class NotRun(Part):
+    skill: str
+    status: Literal["not-measured", "unchanged", "removed", "invalid"]
+    reason: str
+
+
+class BatchReport(Common):
+    kind: Literal["batch"]
+    # The worst of its comparisons'.
+    verdict: Verdict | None
+    runs: list[BatchRun]
+    not_run: list[NotRun]
+
+
+def json_schema() -> dict[str, Any]:
+    schema = TypeAdapter(RunReport | BatchReport).json_schema()
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, **schema, "title": "A skilleval report"}
+
+
+if __name__ == "__main__":
+    print(json.dumps(json_schema(), indent=2))

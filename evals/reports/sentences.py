@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from evals.numbers import counted, dollars, point_range, points
 from evals.plans.choosing import short
-from evals.plans.plan import Side
-from evals.reports.gate import gate
+from evals.plans.plan import Kind, Side
+from evals.reports.gate import GateResult
+from evals.reports.outlook import outlook
 from evals.reports.summary import Summary
 from evals.reports.usage import JUDGE
-from judges.verdicts import FURTHEST_ROUND_FORESEEN, Verdict
+from judges.calibration import Habit, follows_length, follows_position
+from judges.rubric import ADHERENCE
+from judges.verdicts import Verdict
 
 _AGAINST_NO_SKILL = {
     Verdict.HELPS: "{candidate} helps on this suite",
@@ -24,15 +27,24 @@ _AGAINST_A_SKILL = {
 }
 
 
-def headline(summary: Summary) -> str:
-    found, pairs = summary.assessment, counted(len(summary.pairs), "pair")
+def no_verdict(summary: Summary) -> str:
     if not summary.is_final:
-        return (
-            f"No verdict: the run is {summary.run.status}, with {found.scored} of {pairs} scored."
-        )
+        return f"No verdict yet: the run is {summary.run.status}."
+    pairs = counted(len(summary.pairs), "pair" if summary.plan.is_scored else "repeat")
+    return f"No verdict: the run is incomplete, with {len(summary.unscored)} of {pairs} unscored."
+
+
+def headline(summary: Summary) -> str:
+    found = summary.assessment
     if summary.verdict is Verdict.INCOMPLETE or found.effect is None:
-        return f"No verdict: the run is incomplete, with {found.unscored} of {pairs} unscored."
-    claims = _AGAINST_A_SKILL if summary.run.baseline else _AGAINST_NO_SKILL
+        return no_verdict(summary)
+    if summary.plan.arms_are_alike:
+        return (
+            f"{summary.candidate_name} gives the model the same prompts as "
+            f"{summary.baseline_name}, so nothing was run."
+        )
+    is_alone = summary.plan.kind is Kind.COMPARISON and not summary.run.baseline
+    claims = _AGAINST_NO_SKILL if is_alone else _AGAINST_A_SKILL
     claim = claims[summary.verdict].format(
         candidate=summary.candidate_name, baseline=summary.baseline_name
     )
@@ -54,6 +66,8 @@ def figures(summary: Summary) -> list[tuple[str, str]]:
         ("Pairs scored", f"{summary.assessment.scored} / {len(summary.pairs)}"),
         ("Confidence", f"{confidence} (one round)" if summary.rounds == 1 else confidence),
     ]
+    if grades := summary.grades.values():
+        lines.insert(3, ("Tasks passed", f"{sum(grade.passed for grade in grades)} / {scored}"))
     similar = summary.assessment.effect_on_similar_tasks
     if similar and summary.verdict is not Verdict.INCOMPLETE:
         basis = counted(scored, "task")
@@ -63,26 +77,28 @@ def figures(summary: Summary) -> list[tuple[str, str]]:
 
 def setup(summary: Summary) -> str:
     plan = summary.plan
-    judge = f"judged by {short(plan.judge)}" if plan.judge else "scored by assertions alone"
+    verb = "graded" if plan.is_graded else "judged"
+    judge = f"{verb} by {short(plan.judge)}" if plan.judge else "scored by assertions alone"
     return (
         f"{summary.candidate_name} against {summary.baseline_name}, "
         f"{counted(len(plan.tasks), 'task')} × {counted(summary.rounds, 'round')}, "
-        f"answered by {short(plan.model)}, {judge}."
+        f"answered by {short(plan.model)}{' as an agent' if plan.agents else ''}, {judge}."
     )
 
 
 def cost(summary: Summary) -> str:
     use = summary.total_use
-    judge = f", the judge's {dollars(summary.usage[JUDGE].cost)}" if summary.plan.judge else ""
+    has_two_parties = summary.plan.judge and not summary.plan.given
+    judge = f", the judge's {dollars(summary.usage[JUDGE].cost)}" if has_two_parties else ""
+    reused = f", {use.reused_calls:,} of them reused at no cost" if use.reused_calls else ""
     return (
-        f"Cost: {dollars(use.cost)}{judge} ({counted(use.calls, 'call')}, "
+        f"Cost: {dollars(use.cost)}{judge} ({counted(use.calls, 'call')}{reused}, "
         f"{use.input_tokens:,} tokens in, {use.output_tokens:,} out)."
     )
 
 
-def gate_result(summary: Summary) -> str:
+def gate_result(result: GateResult) -> str:
     """Empty where no gate was set."""
-    result = gate(summary)
     if not result.is_set:
         return ""
     return "Gate passed." if result.passed else f"Gate failed: {'; '.join(result.reasons)}."
@@ -90,27 +106,48 @@ def gate_result(summary: Summary) -> str:
 
 def notes(summary: Summary) -> list[str]:
     """What a reader needs to know before trusting the figures."""
-    return [*_settling(summary), *_caveats(summary), *summary.plan.notes]
+    settling = [str(found)] if (found := outlook(summary)) else []
+    habits = [*position_warning(summary), *_length_warning(summary)]
+    return [*settling, *habits, *_caveats(summary), *summary.plan.notes]
 
 
-def _settling(summary: Summary) -> Iterator[str]:
-    if summary.verdict is not Verdict.UNPROVEN:
-        return
-    if more := summary.assessment.rounds_to_settle:
-        yield f"If the scores hold, about {counted(more, 'more round')} would settle it."
-    else:
-        yield f"Even {FURTHEST_ROUND_FORESEEN} rounds are unlikely to settle it; add tasks."
+def position_warning(summary: Summary) -> Iterator[str]:
+    habit = Habit.of(outcome.by_position for outcome in summary.outcomes)
+    if follows_position(habit):
+        yield (
+            f"The judge mostly follows position: in {habit.shown} of {habit.chances} pairs it "
+            "chose the same side in both orders. Either the answers are alike, or it is a poor "
+            "judge; `skilleval judge check` tells which."
+        )
+
+
+def _length_warning(summary: Summary) -> Iterator[str]:
+    habit = Habit.of(outcome.by_length for outcome in summary.outcomes)
+    if follows_length(habit):
+        yield (
+            f"The winner was the longer answer in {habit.shown} of {habit.chances} pairs. Read "
+            "some, to see that the judge rewards more than length."
+        )
 
 
 def _caveats(summary: Summary) -> Iterator[str]:
+    plan = summary.plan
+    if summary.run.attempt > 1:
+        yield (
+            f"This is attempt {summary.run.attempt} on these inputs. The error rates hold for one "
+            "attempt, and not for the best of several."
+        )
     if capped := sum(outcome.diff != outcome.score for outcome in summary.outcomes):
         yield (
             f"In {counted(capped, 'pair')} both arms failed an assertion. That counts against the "
             "candidate in the task's diff and in effectiveness, but not in the effect."
         )
+    if any(line.name == ADHERENCE for g in summary.grades.values() for line in g.dimensions):
+        yield f"{ADHERENCE} counts in the totals and in PASS or FAIL, but not in the effect."
     baseline, candidate = summary.cut_off(Side.BASELINE), summary.cut_off(Side.CANDIDATE)
     if baseline or candidate:
+        limit = f"{plan.max_tokens:,} tokens" + (" or an agent's limit" if plan.agents else "")
         yield (
-            f"Answers cut off at {summary.plan.max_tokens:,} tokens and scored as they were: "
+            f"Answers cut off at {limit} and scored as they were: "
             f"{candidate} of the candidate's, {baseline} of the baseline's. Raise --max-tokens."
         )

@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
+from evals.engine.concluding import OF_ALIKE_ARMS
 from evals.models import Outcome, Pair, Run
-from evals.plans.plan import Plan, Side
+from evals.plans.plan import Kind, Plan, Side
+from evals.reports.earlier import earlier_totals
+from evals.reports.grades import Grade
 from evals.reports.tasks import Standing, TaskResult, exact
 from evals.reports.usage import JUDGE, Metered, Use, metered, total
 from judges import scores
-from judges.verdicts import Assessment, Verdict, assess
+from judges.verdicts import Assessment, Verdict, assess, is_incomplete
 
 _WORST_FIRST: list[Standing] = ["hurt", "unscored", "improved", "neutral", "pending"]
 
@@ -43,12 +46,23 @@ class Summary:
         return self.run.status == Run.Status.DONE
 
     @property
+    def is_complete(self) -> bool:
+        unscored = len(self.unscored)
+        return self.is_final and not is_incomplete(len(self.pairs) - unscored, unscored)
+
+    @property
     def candidate_name(self) -> str:
-        return str(self.run.candidate) if self.run.baseline else self.run.skill_name
+        if self.plan.kind is Kind.REMATCH:
+            return "The new sample"
+        first = str(self.run.candidate) if self.run.baseline else self.run.skill_name
+        return " + ".join([first, *self.plan.arms[Side.CANDIDATE].skill_names[1:]])
 
     @property
     def baseline_name(self) -> str:
-        return str(self.run.baseline or "no skill")
+        if self.plan.kind is Kind.REMATCH:
+            return "the old one"
+        chained = self.plan.arms[Side.BASELINE].skill_names[1:]
+        return " + ".join([str(self.run.baseline or "no skill"), *chained])
 
     @cached_property
     def tasks(self) -> list[TaskResult]:
@@ -58,7 +72,20 @@ class Summary:
         return [
             TaskResult(index, task, by_task[index], self.rounds, self.plan.scale)
             for index, task in enumerate(self.plan.tasks)
+            if self.rounds
         ]
+
+    @cached_property
+    def grades(self) -> dict[int, Grade]:
+        """Of the graded tasks that have a score, by index."""
+        if not self.plan.is_graded:
+            return {}
+        is_whole = self.rounds == self.run.rounds
+        earlier = earlier_totals(self.run, self.plan.tasks) if is_whole else {}
+        return {
+            each.index: Grade(each, bool(self.run.baseline_id), earlier.get(each.task.id, []))
+            for each in self.scored_tasks
+        }
 
     @property
     def tasks_worst_first(self) -> list[TaskResult]:
@@ -83,6 +110,8 @@ class Summary:
 
     @cached_property
     def assessment(self) -> Assessment:
+        if self.plan.arms_are_alike:
+            return OF_ALIKE_ARMS
         by_task = ([outcome.score for outcome in task.outcomes] for task in self.tasks)
         return assess(by_task, len(self.unscored), self.plan.scale, self.rounds)
 

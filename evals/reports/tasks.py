@@ -19,6 +19,12 @@ def exact(value: float) -> float:
     return round(value, 9) + 0.0
 
 
+def standing_of(diff: float, margin: float) -> Standing:
+    if abs(diff) < margin:
+        return "neutral"
+    return "improved" if diff > 0 else "hurt"
+
+
 @dataclass(frozen=True)
 class TaskResult:
     index: int
@@ -47,9 +53,7 @@ class TaskResult:
     def standing(self) -> Standing:
         if self.diff is None:
             return "unscored" if self.unscored else "pending"
-        if abs(self.diff) < self.scale.margin:
-            return "neutral"
-        return "improved" if self.diff > 0 else "hurt"
+        return standing_of(self.diff, self.scale.margin)
 
     @property
     def confidence(self) -> scores.Confidence:

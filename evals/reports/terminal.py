@@ -1,17 +1,14 @@
-"""The report for a terminal."""
+"""A report for a terminal."""
 
+from rich import table
 from rich.console import Group, RenderableType
-from rich.table import Table
+from rich.rule import Rule
 from rich.text import Text
 
-from evals.numbers import points
-from evals.reports import sentences
-from evals.reports.summary import Summary
+from evals.reports.sheet import Sheet, Table
 from judges.values import printable
-from judges.verdicts import Verdict
 
-_VERDICT_STYLES = {Verdict.HELPS: "bold green", Verdict.HURTS: "bold red"}
-_STANDING_STYLES = {"improved": "green", "hurt": "red", "unscored": "yellow"}
+_STYLES = {"": "", "good": "green", "bad": "red", "warn": "yellow"}
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -19,43 +16,42 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style=style)
 
 
-def columns(count: int) -> Table:
-    table = Table.grid(padding=(0, 2))
+def columns(count: int) -> table.Table:
+    grid = table.Table.grid(padding=(0, 2))
     for _ in range(count):
-        table.add_column(overflow="fold")
-    return table
+        grid.add_column(overflow="fold")
+    return grid
 
 
-def render(summary: Summary) -> RenderableType:
+def render(sheet: Sheet) -> RenderableType:
     parts: list[RenderableType] = [
-        plain(sentences.headline(summary), _VERDICT_STYLES.get(summary.verdict, "bold")),
-        plain(sentences.setup(summary), "dim"),
+        plain(sheet.headline, f"bold {_STYLES[sheet.tone]}"),
+        plain(sheet.setup, "dim"),
     ]
-    if lines := sentences.figures(summary):
+    if sheet.figures:
         figures = columns(2)
-        for label, value in lines:
+        for label, value in sheet.figures:
             figures.add_row(label, plain(value))
         parts += ["", figures]
-    parts += ["", _tasks(summary), ""]
-    parts += [plain(f"Note: {note}") for note in sentences.notes(summary)]
-    parts.append(plain(sentences.cost(summary)))
-    if result := sentences.gate_result(summary):
-        parts.append(plain(result, "bold"))
+    for each in sheet.tables:
+        parts += ["", render_table(each)]
+    for part in sheet.parts:
+        parts += ["", Rule(style="dim"), render(part)]
+    parts += ["", Rule(style="dim")] if sheet.parts else [""]
+    parts += [plain(f"Note: {note}") for note in sheet.notes]
+    parts.append(plain(sheet.cost))
+    if sheet.gate:
+        parts.append(plain(sheet.gate, "bold"))
     return Group(*parts)
 
 
-def _tasks(summary: Summary) -> Table:
-    table = columns(4)
-    for result in summary.tasks_worst_first:
-        style = _STANDING_STYLES.get(result.standing, "")
-        details = [" ".join(result.reasoning.split())]
-        details += [f"✗ {failure}" for failure in result.assertion_failures]
-        if result.outcomes:
-            details += [f"Round {p.round} unscored. {p.unscored_reason}" for p in result.unscored]
-        table.add_row(
-            plain(result.task.id),
-            plain(points(result.diff), style),
-            plain(result.standing, style),
-            plain("\n".join(details)),
-        )
-    return table
+def render_table(content: Table) -> RenderableType:
+    grid = columns(len(content.columns))
+    for column, shown in zip(content.columns, grid.columns, strict=True):
+        shown.justify = "right" if column.kind == "number" else "left"
+    grid.add_row(*(plain(column.name, "dim") for column in content.columns))
+    for row in content.rows:
+        styles = ("" if each.kind == "quoted" else _STYLES[row.tone] for each in content.columns)
+        grid.add_row(*map(plain, row.cells, styles))
+    title = [plain(content.title, "bold")] if content.title else []
+    return Group(*title, grid, *map(plain, content.remarks))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 
 from evals.models import Run, Spend, Step
 from evals.plans.estimate import total_cost
@@ -18,7 +18,10 @@ class Use:
     input_tokens: int = 0
     output_tokens: int = 0
     seconds: float = 0
+    # What this run paid, and what the calls cost whoever paid for them.
     cost: Decimal | None = Decimal(0)
+    worth: Decimal | None = Decimal(0)
+    reused_calls: int = 0
 
     @property
     def seconds_per_call(self) -> float | None:
@@ -33,6 +36,8 @@ def total(uses: Iterable[Use]) -> Use:
         output_tokens=sum(part.output_tokens for part in parts),
         seconds=sum(part.seconds for part in parts),
         cost=total_cost(part.cost for part in parts),
+        worth=total_cost(part.worth for part in parts),
+        reused_calls=sum(part.reused_calls for part in parts),
     )
 
 
@@ -45,13 +50,17 @@ class Metered:
 
 
 def metered(run: Run) -> list[Metered]:
+    paid = Q(calls__paid_by=run)
     rows = (
         run.steps.filter(calls__isnull=False)
         .values("pair__round", "kind", "side")
         .annotate(
             count=Count("calls"),
             priced=Count("calls__cost"),
-            cost=Sum("calls__cost"),
+            worth=Sum("calls__cost"),
+            bought=Count("calls", filter=paid),
+            bought_at_a_price=Count("calls__cost", filter=paid),
+            cost=Sum("calls__cost", filter=paid, default=Decimal(0)),
             sent=Sum("calls__input_tokens"),
             received=Sum("calls__output_tokens"),
             seconds=Sum("calls__seconds"),
@@ -66,7 +75,9 @@ def metered(run: Run) -> list[Metered]:
                 input_tokens=row["sent"],
                 output_tokens=row["received"],
                 seconds=row["seconds"],
-                cost=row["cost"] if row["priced"] == row["count"] else None,
+                cost=row["cost"] if row["bought_at_a_price"] == row["bought"] else None,
+                worth=row["worth"] if row["priced"] == row["count"] else None,
+                reused_calls=row["count"] - row["bought"],
             ),
         )
         for row in rows
@@ -80,8 +91,12 @@ class Progress:
     spent: Decimal | None
 
 
-def progress(run: Run) -> Progress:
-    steps = run.steps.aggregate(total=Count("pk"), open=Count("pk", filter=Q(state__in=Step.OPEN)))
-    months = Spend.objects.filter(run_id=run.id)
-    spent = total_cost(None if month.unpriced_calls else month.cost for month in months)
-    return Progress(steps["total"] - steps["open"], steps["total"], spent)
+def progress(runs: QuerySet[Run]) -> Progress:
+    counts = {"total": Count("pk"), "open": Count("pk", filter=Q(state__in=Step.OPEN))}
+    steps = Step.objects.filter(run__in=runs.values("pk")).aggregate(**counts)
+    return Progress(steps["total"] - steps["open"], steps["total"], spent_on(runs))
+
+
+def spent_on(runs: QuerySet[Run]) -> Decimal | None:
+    months = Spend.objects.filter(run_id__in=runs.values("pk"))
+    return total_cost(None if month.unpriced_calls else month.cost for month in months)

@@ -67,6 +67,7 @@ def readable_files(skills: Sequence[Skill]) -> dict[str, bytes]:
         f"{folder}/{path}": data
         for folder, skill in _by_folder(skills).items()
         for path, data in skill.files.items()
+        if path != "SKILL.md"
     }
 
 

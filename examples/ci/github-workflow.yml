@@ -1,9 +1,9 @@
-# Copy to .github/workflows/skilleval.yml, and replace OWNER and the skill's path.
+# Copy to .github/workflows/skilleval.yml, and replace OWNER and the skills' folder.
 name: skilleval
 
 on:
   pull_request:
-    paths: ["skills/my-skill/**"]
+    paths: ["skills/**"]
 
 permissions:
   contents: read
@@ -17,9 +17,10 @@ jobs:
       - id: skilleval
         uses: OWNER/skilleval@main
         with:
-          skill-path: skills/my-skill
-          runs: 3
-          fail-below: 0
+          # Each changed skill is compared with its version on the base branch.
+          skill-path: skills
+          gate: block-harm
+          max-cost: 10
           server: ${{ vars.SKILLEVAL_SERVER }}
           token: ${{ secrets.SKILLEVAL_TOKEN }}
           # Or, in place of a server and its token:

@@ -1,0 +1,44 @@
+"""A `calibration:` file into labelled pairs, for checking a judge."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from evals.formats.bundle import Bundle
+from evals.formats.document import keys_of
+from evals.formats.fields import Entry, Name, Words
+from evals.formats.findings import Finding, Findings
+from evals.formats.lone_file import parse_lone_file
+from evals.formats.task_list import entries
+from judges.calibration import LabelledPair
+from judges.tasks import Task, Turn
+from judges.values import Text
+
+_SIGNS = {"a": -1, "b": 1, "tie": 0}
+Winner = Annotated[Literal["a", "b", "tie"], BeforeValidator(lambda raw: str(raw).strip().lower())]
+
+
+class _PairEntry(Entry):
+    id: Name
+    task: Words
+    context: Text = ""
+    first: Text = Field(alias="outputA")
+    second: Text = Field(alias="outputB")
+    winner: Winner = Field(alias="expectedWinner")
+
+
+def read_calibration(bundle: Bundle) -> tuple[list[LabelledPair], tuple[Finding, ...]]:
+    findings = Findings()
+    document = parse_lone_file(bundle, findings)
+    pairs = []
+    for place, subject in entries(document, "calibration", "pair"):
+        keys = keys_of(_PairEntry)
+        document.check_keys(place, keys, subject, vital=keys)
+        if entry := document.read(_PairEntry, place, subject):
+            turns = (Turn(role="user", content=entry.task),)
+            task = Task(id=entry.id, turns=turns, context=entry.context)
+            expected = _SIGNS[entry.winner]
+            pairs.append(
+                LabelledPair(task=task, first=entry.first, second=entry.second, expected=expected)
+            )
+    return pairs, findings.settle()

@@ -1,0 +1,36 @@
+"""A stored skill or suite with one file rewritten."""
+
+import re
+from dataclasses import replace
+
+from evals.formats.bundle import Bundle
+from evals.formats.document import UNREVIEWED
+from evals.formats.findings import quoted, refusal
+from evals.formats.skill import Skill, read_skill
+from evals.formats.suite import Suite, read_suite
+
+# As a draft is written: first in its file.
+_DRAFT_MARK = re.compile(rf'^[ \t]*"?{UNREVIEWED}"?: true,?[ \t]*\r?\n'.encode(), re.MULTILINE)
+
+
+def edited_skill(skill: Skill, text: str) -> Skill:
+    edited = read_skill(Bundle(skill.files | {"SKILL.md": _as_typed(text)}, skill.name))
+    if edited.name != skill.name:
+        problem = f"the name is now {quoted(edited.name)}, which would make it another skill"
+        raise refusal(
+            "SKILL.md", problem, f"Keep {quoted(skill.name)}, or upload it as a new skill"
+        )
+    return edited
+
+
+def edited_suite(suite: Suite, path: str, text: str) -> Suite:
+    """Whoever saves a draft has reviewed it."""
+    files = suite.files | {path: _as_typed(text)}
+    if suite.unreviewed:
+        files = {name: _DRAFT_MARK.sub(b"", data, count=1) for name, data in files.items()}
+    return replace(read_suite(Bundle(files)), name=suite.name)
+
+
+def _as_typed(text: str) -> bytes:
+    """A browser sends CRLF, whatever was typed."""
+    return text.replace("\r\n", "\n").encode()

@@ -1,0 +1,135 @@
+"""Every skill of a repository, each read with its suite and its trigger set."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from evals.formats.archive import zip_files
+from evals.formats.bundle import Bundle
+from evals.formats.config import read_gate_config
+from evals.formats.findings import Finding, InputError, refusal
+from evals.formats.layout import CONFIG_FILE, find
+from evals.formats.lint import lint_pair
+from evals.formats.repository import Repository
+from evals.formats.skill import Skill, read_skill
+from evals.formats.suite import Suite
+from evals.formats.text import digest_of
+from evals.formats.trigger_set import Query, read_trigger_set, trigger_set_text
+
+
+@dataclass(frozen=True)
+class Member:
+    # Relative to the repository's root.
+    folder: str
+    skill: Skill | None = None
+    suite: Suite | None = None
+    queries: tuple[Query, ...] = ()
+    errors: tuple[Finding, ...] = ()
+    warnings: tuple[Finding, ...] = ()
+    # Of its folder's files as they are, readable or not.
+    fingerprint: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.skill.name if self.skill else self.folder
+
+
+def is_library(path: Path) -> bool:
+    """A folder that is no skill itself, and holds some."""
+    if not path.is_dir() or find(os.listdir(path), "SKILL.md"):  # noqa: PTH208
+        return False
+    return bool(Repository(path).skill_folders(path))
+
+
+def repository_of(path: Path) -> Repository:
+    """Rooted at the working folder, unless the path lies outside it or has its own config file."""
+    is_inside = path.resolve().is_relative_to(Path.cwd().resolve())
+    folder = path if path.is_dir() else path.parent
+    return repository_at(Path() if is_inside and not (folder / CONFIG_FILE).exists() else folder)
+
+
+def repository_at(root: Path) -> Repository:
+    return Repository(root, read_gate_config(root / CONFIG_FILE).suites)
+
+
+def read_library(repository: Repository, under: Path) -> list[Member]:
+    members = [read_member(repository, folder) for folder in repository.skill_folders(under)]
+    folders: dict[str, str] = {}
+    for index, member in enumerate(members):
+        if (first := folders.setdefault(member.name, member.folder)) != member.folder:
+            problem = f"its name, {member.name}, is also that of {first}, so they share a history"
+            warning = Finding(f"{member.folder}/SKILL.md", None, problem, "Rename one of them")
+            members[index] = replace(member, warnings=(*member.warnings, warning))
+    return members
+
+
+def read_member(repository: Repository, folder: Path) -> Member:
+    member = Member(Path(os.path.relpath(folder, repository.root)).as_posix())
+    try:
+        bundle = Bundle.from_path(folder)
+        member = replace(member, fingerprint=digest_of(sorted(bundle.files.items())))
+        skill = read_skill(bundle)
+        member = replace(member, skill=skill, warnings=skill.warnings)
+        if suite := repository.suite_of(skill, folder, bundle):
+            warnings = (*member.warnings, *suite.warnings, *lint_pair(skill, suite))
+            member = replace(member, suite=suite, warnings=warnings)
+        if trigger_set := repository.trigger_set_of(skill, folder, bundle):
+            queries, warnings = read_trigger_set(trigger_set)
+            member = replace(member, queries=queries, warnings=member.warnings + warnings)
+    except InputError as error:
+        return replace(member, errors=error.errors, warnings=member.warnings + error.warnings)
+    return member
+
+
+def read_copy(root: Path, under: str, label: str) -> list[Member]:
+    """From a temporary copy, whose findings name `label` in its place."""
+
+    def relabelled(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+        return tuple(replace(each, file=each.file.replace(str(root), label)) for each in findings)
+
+    try:
+        members = read_library(repository_at(root), root / under)
+    except InputError as error:
+        raise InputError(*relabelled(error.errors)) from error
+    return [
+        replace(each, errors=relabelled(each.errors), warnings=relabelled(each.warnings))
+        for each in members
+    ]
+
+
+def unpacked_library(bundle: Bundle) -> list[Member]:
+    """An upload is read as a folder is, so that the two cannot differ."""
+    with TemporaryDirectory() as folder:
+        root = Path(folder).resolve() / (bundle.name.strip(". ") or "upload")
+        try:
+            for path, data in bundle.files.items():
+                (root / path).parent.mkdir(parents=True, exist_ok=True)
+                (root / path).write_bytes(data)
+        except OSError as error:
+            problem = f"it cannot be unpacked ({error.strerror})"
+            raise refusal(bundle.label(), problem, "Shorten its file names") from error
+        return read_copy(root, ".", bundle.label())
+
+
+def zipped_library(members: Sequence[Member], top: str = "skills") -> bytes:
+    """Only what was read, laid out so that it reads back the same, though in other folders."""
+    files: dict[str, bytes] = {}
+    suites = {}
+    for number, member in enumerate(members):
+        if member.skill is None:
+            continue
+        folder = f"{top}/{number}/{folder_name(member.name)}"
+        files |= {f"{folder}/{path}": data for path, data in member.skill.files.items()}
+        if member.queries:
+            files[f"{folder}/evals/queries.json"] = trigger_set_text(member.queries).encode()
+        if suite := member.suite:
+            suites[folder] = place = f"suites/{number}/{folder_name(suite.name)}"
+            files |= {f"{place}/{path}": data for path, data in suite.files.items()}
+    return zip_files(files | {CONFIG_FILE: json.dumps({"suites": suites}).encode()})
+
+
+def folder_name(name: str) -> str:
+    return name.replace("/", "-").replace("\\", "-").strip(". ") or "upload"

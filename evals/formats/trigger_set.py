@@ -1,0 +1,63 @@
+"""A trigger set: queries, and whether each should make a host load the skill."""
+
+import json
+from collections.abc import Iterable
+
+from evals.formats import layout
+from evals.formats.bundle import Bundle
+from evals.formats.document import keys_of
+from evals.formats.fields import Entry, Words
+from evals.formats.findings import Finding, Findings, quoted, refusal
+from evals.formats.lone_file import parse_lone_file
+from evals.formats.task_list import entries
+from judges.values import Text, Value
+
+_LIST_KEYS = ("queries", "evals", "triggers", "cases", "tests")
+
+
+class Query(Value):
+    text: Text
+    should_trigger: bool
+
+
+class _QueryEntry(Entry):
+    query: Words
+    should_trigger: bool
+
+
+def read_trigger_set(bundle: Bundle) -> tuple[tuple[Query, ...], tuple[Finding, ...]]:
+    findings = Findings()
+    document = parse_lone_file(bundle, findings)
+    key = next((key for key in _LIST_KEYS if key in document.keys_at(())), _LIST_KEYS[0])
+    queries: dict[str, bool] = {}
+    for place, subject in entries(document, key, "query", bare_is_usual=True):
+        keys = keys_of(_QueryEntry)
+        document.check_keys(place, [*keys, "id", "split", "note"], subject, vital=keys)
+        if entry := document.read(_QueryEntry, place, subject):
+            text = entry.query.strip()
+            if queries.get(text, entry.should_trigger) != entry.should_trigger:
+                problem = f"{quoted(text)} both should and should not trigger"
+                document.error(place, problem, "Remove one of the two")
+            elif text in queries:
+                document.warn(place, f"{quoted(text)} is repeated, and counts once", "Remove it")
+            queries[text] = entry.should_trigger
+    found = tuple(Query(text=text, should_trigger=wanted) for text, wanted in queries.items())
+    return found, findings.settle()
+
+
+def trigger_set_text(queries: Iterable[Query]) -> str:
+    entries = ({"query": each.text, "should_trigger": each.should_trigger} for each in queries)
+    return "[\n" + ",\n".join(f"  {json.dumps(e, ensure_ascii=False)}" for e in entries) + "\n]\n"
+
+
+def own_trigger_set(folder: Bundle) -> Bundle | None:
+    """The one in a skill's folder or its evals/, whatever it is called."""
+    paths = [
+        path
+        for path, data in sorted(folder.files.items())
+        if path.removeprefix("evals/").count("/") == 0 and layout.looks_like_trigger_set(path, data)
+    ]
+    if len(paths) > 1:
+        problem = f"there are several trigger sets here: {', '.join(map(quoted, paths[:10]))}"
+        raise refusal(folder.label(), problem, "Keep one, or name one with --queries")
+    return folder.only(paths[0]) if paths else None

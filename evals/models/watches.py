@@ -1,0 +1,49 @@
+"""Skills that are measured again on a schedule, and what that has found."""
+
+from django.db import models
+from django.dispatch import Signal
+
+from evals.models.library import Skill
+from evals.models.runs import Run
+
+# Sent with `alert`, inside the transaction that stores it.
+alert_raised = Signal()
+
+
+class Watch(models.Model):
+    class Stage(models.TextChoices):
+        IDLE = "idle"
+        CHECKING = "checking"
+        CONFIRMING = "confirming"
+        DIAGNOSING = "diagnosing"
+
+    skill = models.OneToOneField(Skill, models.CASCADE, primary_key=True)
+    every_days = models.PositiveIntegerField()
+    # What was agreed to be paid for.
+    options = models.JSONField()
+    started_by = models.CharField(max_length=150)
+    due_at = models.DateTimeField(db_index=True)
+
+    stage = models.CharField(max_length=10, choices=Stage, default=Stage.IDLE)
+    reference = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
+    latest = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
+    # By side, the ids of the runs that judge the new answers against the old.
+    rematches = models.JSONField(default=dict)
+    problem = models.TextField(blank=True, help_text="Why the last check could not be made.")
+
+    def __str__(self) -> str:
+        return f"watch on {self.skill}"
+
+
+class Alert(models.Model):
+    skill = models.ForeignKey(Skill, models.CASCADE, related_name="alerts")
+    cause = models.CharField(max_length=20)
+    message = models.TextField()
+    before = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    after = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    rematches = models.JSONField(default=dict)
+    created_at = models.DateTimeField(auto_now_add=True)
+    dismissed_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.message

@@ -1,0 +1,61 @@
+"""Which skill of an earlier library each of today's is a version of."""
+
+from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
+
+from evals.formats.library import Member
+
+# Git's own bar for calling a change a rename.
+SIMILAR_ENOUGH = 0.5
+
+_IDENTITIES: tuple[Callable[[Member], object], ...] = (
+    lambda member: (member.folder, member.name),
+    lambda member: member.name,
+    lambda member: member.folder,
+)
+
+
+def predecessors(now: Sequence[Member], before: Sequence[Member]) -> dict[str, Member]:
+    """By today's folder. The same name or folder decides, and failing that a similar text."""
+    found: dict[str, Member] = {}
+    left = {member.folder: member for member in before}
+    for identity in _IDENTITIES:
+        known = {identity(member): member for member in left.values()}
+        for member in now:
+            if member.folder not in found and (match := known.pop(identity(member), None)):
+                found[member.folder] = left.pop(match.folder)
+    new = [member for member in now if member.folder not in found]
+    scored = [(_similarity(a, b), a.folder, b.folder) for a in new for b in left.values()]
+    for score, folder, earlier in sorted(scored, reverse=True):
+        if score >= SIMILAR_ENOUGH and folder not in found and earlier in left:
+            found[folder] = left.pop(earlier)
+    return found
+
+
+def is_unchanged(now: Member, before: Member) -> bool:
+    if now.errors or not (now.skill and before.skill):
+        return bool(before.errors) and now.fingerprint == before.fingerprint
+    return now.skill.digest == before.skill.digest
+
+
+def without_others_changes(
+    now: Sequence[Member], at_ref: Sequence[Member], at_fork: Sequence[Member]
+) -> list[Member]:
+    """The library at the ref, less what happened there after this branch left it."""
+    forked, current = predecessors(now, at_fork), predecessors(now, at_ref)
+    kept = []
+    for member in now:
+        is_untouched = member.folder in forked and is_unchanged(member, forked[member.folder])
+        if is_untouched or member.folder in current:
+            kept.append(member if is_untouched else current[member.folder])
+    matched = {member.folder for member in current.values()}
+    known = {member.folder for member in at_fork}
+    return kept + [m for m in at_ref if m.folder in known and m.folder not in matched]
+
+
+def _similarity(now: Member, before: Member) -> float:
+    if not (now.skill and before.skill):
+        return 0
+    if now.suite and before.suite and now.suite.digest == before.suite.digest:
+        return 1
+    return SequenceMatcher(None, now.skill.body.split(), before.skill.body.split()).ratio()

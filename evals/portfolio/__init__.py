@@ -1,0 +1,1 @@
+"""What a skill's runs add up to over time: its history, its standing, advice and alerts."""

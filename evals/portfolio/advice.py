@@ -1,0 +1,90 @@
+"""One word on what to do with a skill, and why."""
+
+from dataclasses import dataclass
+
+from evals.formats.suite import FEWEST_TASKS
+from evals.models import Alert, Run, Standing
+from evals.models.standings import NOT_MEASURED
+from evals.numbers import counted, percent
+from evals.providers.registry import provider_of
+from evals.reports.choices import Choices
+from judges.drift import Cause
+from judges.verdicts import Verdict
+
+Word = Standing.Advice
+
+# Triggers need fixing once their interval is wholly on the wrong side of these.
+GOOD_RECALL = 0.8
+TOLERABLE_FALSE_TRIGGERS = 0.2
+TASKS_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Advice:
+    word: Standing.Advice
+    reason: str
+    evidence: Run | None
+    # The portfolio shows the most urgent first.
+    urgency: int
+
+
+def advise(run: Run | None, triggers: Choices | None, alert: Alert | None) -> Advice:
+    on_merit = _on_merit(run)
+    if alert and alert.cause != Cause.MODEL_CAUGHT_UP and on_merit.word is not Word.RETIRE:
+        word = Word.MEASURE_MORE if alert.cause == Cause.UNCLEAR else Word.FIX
+        return Advice(word, alert.message, alert.after, 7)
+    if on_merit.word in (Word.KEEP, Word.MEASURE_MORE) and triggers:
+        return _on_triggers(triggers) or on_merit
+    return on_merit
+
+
+def _on_merit(run: Run | None) -> Advice:
+    if run is None:
+        return Advice(Word.MEASURE_MORE, NOT_MEASURED, None, 0)
+    figures = run.tally.figures
+    diffs = {name: task.diff for name, task in figures.tasks.items() if task.diff is not None}
+    hurt = sorted((name for name in diffs if diffs[name] <= -figures.margin), key=diffs.__getitem__)
+    always_lost = [name for name, task in figures.tasks.items() if task.lost_every_round]
+    helps_somewhere = any(diff >= figures.margin for diff in diffs.values())
+    doubt = _doubt(run, len(diffs))
+    if run.verdict == Verdict.HURTS:
+        if helps_somewhere or doubt:
+            return Advice(Word.FIX, f"It hurts, most of all on {_named(hurt or [*diffs])}.", run, 6)
+        return Advice(Word.RETIRE, "It hurts, and improves no task.", run, 6)
+    if always_lost:
+        return Advice(Word.FIX, f"It lost every round of {_named(always_lost)}.", run, 4)
+    if run.verdict == Verdict.HELPS:
+        return Advice(Word.KEEP, "It helps on its suite.", run, -1)
+    if run.verdict == Verdict.UNPROVEN:
+        return Advice(Word.MEASURE_MORE, "Its effect is too close to call.", run, 2)
+    if doubt:
+        return Advice(Word.MEASURE_MORE, f"It made no difference, but {doubt}.", run, 2)
+    reason = f"Its effect lies within ±{figures.margin:g}: the model does as well without it."
+    return Advice(Word.RETIRE, reason, run, 3)
+
+
+def _doubt(run: Run, tasks: int) -> str:
+    """Why the run is too slight a ground for retiring a skill."""
+    if tasks < FEWEST_TASKS:
+        return f"on only {counted(tasks, 'task')}"
+    if run.suite and run.suite.unreviewed:
+        return "on a suite that nobody has reviewed"
+    if provider_of(run.model).name == "local":
+        return "only on a tiny local model"
+    return "" if run.judge else "only as far as assertions can tell"
+
+
+def _on_triggers(choices: Choices) -> Advice | None:
+    recall, wrong, run = choices.recall, choices.false_triggers, choices.summary.run
+    if recall and recall.high < GOOD_RECALL:
+        reason = f"Its description triggers on only {percent(recall.share)} of its queries."
+    elif wrong and wrong.low > TOLERABLE_FALSE_TRIGGERS:
+        reason = f"Its description triggers on {percent(wrong.share)} of the queries it should not."
+    else:
+        return None
+    return Advice(Word.FIX, reason, run, 5)
+
+
+def _named(tasks: list[str]) -> str:
+    more = f" and {len(tasks) - TASKS_NAMED} more" if len(tasks) > TASKS_NAMED else ""
+    return ", ".join(tasks[:TASKS_NAMED]) + more

@@ -1,0 +1,127 @@
+"""Measure watched skills again when they are due, and follow up a drop."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from decimal import Decimal
+
+from django.db.models import Q
+from django.utils import timezone
+
+from evals.engine.allowing import check_allowed, server_rules
+from evals.engine.concluding import assessment_of
+from evals.engine.database import exclusively
+from evals.engine.starting import Origin, start_run
+from evals.formats.findings import InputError
+from evals.models import Policy, Run, Skill, Watch
+from evals.plans.estimate import estimate
+from evals.plans.job import Job
+from evals.plans.options import OptionError, Options
+from evals.plans.plan import Side
+from evals.portfolio.alerts import raise_alert, rematch
+from evals.portfolio.remeasuring import job_again, options_of
+from judges.drift import has_dropped, rounds_for
+
+Stage = Watch.Stage
+
+DAYS_IN_A_MONTH = 30
+MOST_DAYS = 365
+
+
+def check_job(skill: Skill, options: Options | None = None) -> Job:
+    """Fresh answers and a fixed number of rounds: stopping when sure would bias the effect."""
+    run = skill.standing.run
+    if run is None:
+        raise OptionError("skill", f"Measure {skill} against no skill before you watch it.")
+    rounds = rounds_for(len(run.plan.tasks))
+    return job_again(
+        run, options or options_of(run).changed(runs=rounds, fresh=True), server_rules()
+    )
+
+
+def monthly_cost(skill: Skill, every_days: int) -> Decimal | None:
+    """Of the checks alone. A drop costs about one and a half checks more to follow up."""
+    cost = estimate([check_job(skill).plan], Policy.current().cost).cost
+    return cost and cost * DAYS_IN_A_MONTH / every_days
+
+
+@exclusively
+def start_watching(skill: Skill, every_days: int, person: str) -> None:
+    plan = check_job(skill).plan
+    check_allowed(plan)
+    plan.check_ready()
+    agreed = {"options": plan.options.model_dump(mode="json", exclude_unset=True)}
+    agreed |= {"every_days": every_days, "started_by": person}
+    Watch.objects.update_or_create(agreed, agreed | {"due_at": timezone.now()}, skill=skill)
+
+
+def advance_watches() -> None:
+    open_ones = Q(due_at__lte=timezone.now()) | ~Q(stage=Stage.IDLE)
+    watches = Watch.objects.filter(open_ones, skill__archived_at=None)
+    for skill_id in list(watches.values_list("pk", flat=True)):
+        _advance(skill_id)
+
+
+@exclusively
+def _advance(skill_id: int) -> None:
+    watch = Watch.objects.filter(pk=skill_id).first()
+    if watch is None:
+        return
+    awaited, is_due = list(_awaited(watch)), watch.due_at <= timezone.now()
+    if any(run.is_active or (run.is_resumable and not is_due) for run in awaited):
+        return
+    try:
+        if watch.stage == Stage.IDLE:
+            _begin_if_due(watch, is_due)
+        else:
+            _go_on(watch)
+    except (InputError, OptionError) as error:
+        watch.stage, watch.problem = Stage.IDLE, str(error)
+    watch.save()
+
+
+def _awaited(watch: Watch) -> Iterator[Run]:
+    if watch.stage == Stage.DIAGNOSING:
+        yield from Run.objects.filter(pk__in=watch.rematches.values())
+    elif watch.stage != Stage.IDLE and watch.latest:
+        yield watch.latest
+
+
+def _begin_if_due(watch: Watch, is_due: bool) -> None:
+    if is_due:
+        watch.due_at, watch.problem = timezone.now() + timedelta(days=watch.every_days), ""
+        _sample(watch, Stage.CHECKING)
+
+
+def _go_on(watch: Watch) -> None:
+    stage, watch.stage = watch.stage, Stage.IDLE
+    before, now = watch.reference, watch.latest
+    if now is None or now.exit_code != 0:
+        watch.problem = (now and (now.cause or now.headline)) or "Its run was deleted."
+    elif before is None or before.inputs != now.inputs:
+        # The skill or its suite has changed, so there is nothing like it to compare with.
+        watch.reference = now
+    elif stage == Stage.DIAGNOSING:
+        raise_alert(before, now, watch.rematches)
+        watch.reference = now
+    elif _has_dropped(before, now):
+        if stage == Stage.CHECKING:
+            _sample(watch, Stage.CONFIRMING)
+        else:
+            started = {side: _start(watch, rematch(before, now, side)) for side in Side}
+            watch.rematches = {side: run.id for side, run in started.items()}
+            watch.stage = Stage.DIAGNOSING
+
+
+def _has_dropped(before: Run, now: Run) -> bool:
+    old, new = assessment_of(before).sample, assessment_of(now).sample
+    return bool(old and new and has_dropped(old, new, now.plan.scale))
+
+
+def _sample(watch: Watch, stage: Watch.Stage) -> None:
+    watch.latest = _start(watch, check_job(watch.skill, Options.read(watch.options)))
+    watch.stage = stage
+
+
+def _start(watch: Watch, job: Job) -> Run:
+    check_allowed(job.plan)
+    return start_run(job, Origin(started_by=watch.started_by))

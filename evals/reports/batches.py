@@ -1,0 +1,213 @@
+"""The one report of a batch. Its overview reads only the runs' own rows."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+
+from evals.models import Batch, Run
+from evals.numbers import counted, dollars, point_range, points
+from evals.plans.choosing import short
+from evals.plans.job import LeftOut
+from evals.plans.plan import Kind
+from evals.reports import schema, sentences
+from evals.reports.comparison import TONES
+from evals.reports.gate import GateResult
+from evals.reports.sheet import GATE_FAILED, NO_VERDICT, PASSED, Case, Column, Row, Sheet, Table
+from evals.reports.sheets import sheet_of
+from evals.reports.usage import spent_on
+from judges.verdicts import Verdict
+
+_SKILL = Column("Skill", "quoted")
+_ORDER = ["hurts", "incomplete", "invalid", "unproven", "no-effect", "helps"]
+
+
+@dataclass(frozen=True)
+class BatchSummary:
+    batch: Batch
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        runs = self.batch.all_runs().with_names()
+        return list(runs.order_by("candidate__skill__name", "created_at"))
+
+    @property
+    def comparisons(self) -> list[Run]:
+        return [run for run in self.runs if run.kind == Kind.COMPARISON]
+
+    @cached_property
+    def left_out(self) -> list[LeftOut]:
+        return [LeftOut.model_validate(each) for each in self.batch.left_out]
+
+    @property
+    def status(self) -> str:
+        """That of its least finished run."""
+        found = {run.status for run in self.runs}
+        order = ("running", "queued", "paused", "failed", "cancelled")
+        return next((status for status in order if status in found), "done")
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in Run.ACTIVE
+
+    @cached_property
+    def spent(self) -> Decimal | None:
+        return spent_on(self.batch.all_runs())
+
+    @cached_property
+    def problems(self) -> list[tuple[int, str]]:
+        """Each with the exit code that it calls for."""
+        invalid = (each for each in self.left_out if each.status == "invalid")
+        found = [(NO_VERDICT, f"{each.skill} is invalid") for each in invalid]
+        for run in self.runs:
+            if code := _exit_code(run):
+                what = "failed its gate" if code == GATE_FAILED else "has no verdict"
+                found.append((code, f"{_name(run)} {what}"))
+        return found
+
+    @property
+    def gate(self) -> GateResult:
+        is_set = bool(self.problems) or any(run.plan.options.gate for run in self.runs[:1])
+        return GateResult(is_set, list(dict.fromkeys(reason for _, reason in self.problems)))
+
+    @property
+    def headline(self) -> str:
+        states = [_state(run) for run in self.comparisons or self.runs]
+        counts = Counter([*states, *(each.status for each in self.left_out)])
+        ordered = sorted(counts, key=lambda state: (*_ORDER, state).index(state))
+        told = ", ".join(f"{counts[state]} {state.replace('not-', 'not ')}" for state in ordered)
+        skills = len({run.skill_name for run in self.runs} | {e.skill for e in self.left_out})
+        models = len({run.model for run in self.runs})
+        on = f" on {models} models" if models > 1 else ""
+        return f"{counted(skills, 'skill')}{on}: {told or 'nothing to do'}."
+
+
+def overview(summary: BatchSummary) -> Sheet:
+    models = ", ".join(dict.fromkeys(short(run.model) for run in summary.runs))
+    code = max((code for code, _ in summary.problems), default=PASSED)
+    return Sheet(
+        subject="skills",
+        headline=summary.headline,
+        tone="" if summary.is_active or not code else "bad",
+        setup=f"{counted(len(summary.runs), 'run')}{f', answered by {models}' if models else ''}.",
+        tables=[table for table in _tables(summary) if table.rows],
+        cost=f"Cost in all: {dollars(summary.spent)}.",
+        gate="" if summary.is_active else sentences.gate_result(summary.gate),
+        cases=[*map(_case, summary.runs), *map(_case_left_out, summary.left_out)],
+        exit_code=code,
+        data=lambda: _data(summary),
+    )
+
+
+def sheet_for(work: Run | Batch) -> Sheet:
+    """A batch's holds the full report of each run that failed, hurts or checks triggers."""
+    if isinstance(work, Run):
+        return sheet_of(work)
+    summary = BatchSummary(work)
+    telling = [
+        run
+        for run in summary.runs
+        if run.status == Run.Status.DONE
+        and (run.exit_code or run.verdict == Verdict.HURTS or run.kind == Kind.TRIGGERS)
+    ]
+    return replace(overview(summary), parts=[sheet_of(run) for run in telling])
+
+
+def _exit_code(run: Run) -> int:
+    return NO_VERDICT if run.exit_code is None else run.exit_code
+
+
+def _name(run: Run) -> str:
+    return run.skill_name if run.kind == Kind.COMPARISON else f"{run.skill_name} ({run.kind})"
+
+
+def _state(run: Run) -> str:
+    return run.verdict or (Verdict.INCOMPLETE if run.exit_code else run.status)
+
+
+def _effect(run: Run) -> str:
+    if run.effect is None or run.verdict == Verdict.INCOMPLETE:
+        return run.cause
+    return f"{points(run.effect.mean)} ({point_range(run.effect)})"
+
+
+def _tables(summary: BatchSummary) -> list[Table]:
+    others = [run for run in summary.runs if run.kind != Kind.COMPARISON]
+    changed = [each for each in summary.left_out if each.status != "unchanged"]
+    models = list(dict.fromkeys(run.model for run in summary.comparisons))
+    return [
+        _grid(summary.comparisons, models) if len(models) > 1 else _list(summary.comparisons),
+        Table(
+            "Other runs" if models else "",
+            (_SKILL, Column("Result")),
+            [Row([_name(r), r.headline or r.cause or r.status], "", r.id) for r in others],
+        ),
+        Table(
+            "Not run",
+            (_SKILL, Column("Status"), Column("Why", "quoted")),
+            [Row([each.skill, each.status.replace("-", " "), each.reason]) for each in changed],
+        ),
+    ]
+
+
+def _list(runs: list[Run]) -> Table:
+    columns = (_SKILL, Column("Against"), Column("Verdict"), Column("Effect (95% interval)"))
+    rows = [
+        Row(
+            [run.skill_name, str(run.baseline or "no skill"), _state(run), _effect(run)],
+            TONES.get(run.verdict, ""),
+            run.id,
+        )
+        for run in sorted(runs, key=lambda run: (*_ORDER, _state(run)).index(_state(run)))
+    ]
+    return Table("", columns, rows)
+
+
+def _grid(runs: list[Run], models: list[str]) -> Table:
+    by_place = {(run.skill_name, run.model): run for run in runs}
+    rows = []
+    for skill in dict.fromkeys(run.skill_name for run in runs):
+        found = [by_place.get((skill, model)) for model in models]
+        cells = [f"{_state(run)} {_effect(run)}" if run else "" for run in found]
+        rows.append(Row([skill, *cells], cell_runs=["", *(r.id if r else "" for r in found)]))
+    return Table("", (_SKILL, *(Column(short(model)) for model in models)), rows)
+
+
+def _case(run: Run) -> Case:
+    result = ("passed", "failure", "error")[_exit_code(run)]
+    return Case(f"{_name(run)} on {short(run.model)}", result, run.headline or run.cause)
+
+
+def _case_left_out(each: LeftOut) -> Case:
+    return Case(each.skill, "error" if each.status == "invalid" else "skipped", each.reason)
+
+
+def _data(summary: BatchSummary) -> schema.BatchReport:
+    gate = summary.gate
+    runs = [
+        {
+            "id": run.id,
+            "kind": run.kind,
+            "skill_name": run.skill_name,
+            "model": short(run.model),
+            "status": run.status,
+            "verdict": run.verdict or None,
+            "report": sheet_of(run).data() if run.status == Run.Status.DONE else None,
+        }
+        for run in summary.runs
+    ]
+    verdicts = {run.verdict or Verdict.INCOMPLETE for run in summary.comparisons}
+    return schema.BatchReport.model_validate(
+        {
+            "schema_version": schema.SCHEMA_VERSION,
+            "id": summary.batch.id,
+            "kind": "batch",
+            "headline": summary.headline,
+            "verdict": min(verdicts, key=_ORDER.index, default=None),
+            "gate": {"passed": gate.passed, "reasons": gate.reasons},
+            "estimated_cost": summary.spent,
+            "notes": [],
+            "runs": runs,
+            "not_run": [each.model_dump() for each in summary.left_out],
+        }
+    )
