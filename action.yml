@@ -3,10 +3,18 @@ description: Measure whether an Agent Skill helps, and gate the merge on it.
 
 inputs:
   skill-path:
-    description: "The skill: a folder, a SKILL.md or a zip."
+    description: "A skill (a folder, a SKILL.md or a zip), or a folder of skills."
     required: true
   tasks:
     description: "The suite. By default the skill's own."
+  gate:
+    description: >-
+      block-harm (recommended for pull requests), prove-safe or prove-help. On a pull request, a
+      folder of skills gets block-harm by default.
+  changed-since:
+    description: "Test only what changed since this ref. For a folder of skills, the pull request's base."
+  max-cost:
+    description: "Never spend more than this, in USD."
   fail-below:
     description: "Fail if effectiveness is below this."
   fail-if-hurt-pct:
@@ -16,7 +24,7 @@ inputs:
   judge-provider:
     description: "gemini-flash, claude, openai, or none for assertions alone."
   runs:
-    description: "Rounds of every task."
+    description: "Rounds of every task, or auto. With a gate, auto by default."
   anthropic-api-key:
     description: "For a run on the runner."
   gemini-api-key:
@@ -45,7 +53,7 @@ outputs:
     description: "HIGH, MEDIUM, LOW, UNRATED or NONE."
     value: ${{ steps.evaluate.outputs.confidence }}
   verdict:
-    description: "helps, hurts, no-effect, unproven or incomplete."
+    description: "helps, hurts, no-effect, unproven or incomplete. Of many skills, the worst."
     value: ${{ steps.evaluate.outputs.verdict }}
 
 runs:
@@ -70,6 +78,9 @@ runs:
       env:
         INPUT_SKILL_PATH: ${{ inputs.skill-path }}
         INPUT_TASKS: ${{ inputs.tasks }}
+        INPUT_GATE: ${{ inputs.gate }}
+        INPUT_CHANGED_SINCE: ${{ inputs.changed-since }}
+        INPUT_MAX_COST: ${{ inputs.max-cost }}
         INPUT_FAIL_BELOW: ${{ inputs.fail-below }}
         INPUT_FAIL_IF_HURT_PCT: ${{ inputs.fail-if-hurt-pct }}
         INPUT_MODEL: ${{ inputs.model }}

@@ -14,7 +14,7 @@ from evals.engine import leases
 from evals.engine.database import return_connection
 from evals.engine.worker import Worker
 from evals.models import Run
-from skilleval_web.api.callbacks import deliver_due
+from skilleval_web.chores import do_chores
 
 SECONDS_BETWEEN_TICKS = 3
 # Then a thread goes back to the queue, so that a long run cannot hold up the ticks.
@@ -73,7 +73,7 @@ def tick() -> None:
     try:
         leases.sweep()
         send_wake_up()
-        deliver_due()
+        do_chores()
     except DatabaseError as error:
         logger.warning("Waiting for the database: %s", error)
     finally:

@@ -1,8 +1,10 @@
-"""Addresses that leave the server."""
+"""The addresses of pages."""
 
 from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
+
+from evals.models import Batch, Run
 
 
 def absolute(path: str, request: HttpRequest) -> str:
@@ -11,5 +13,5 @@ def absolute(path: str, request: HttpRequest) -> str:
     )
 
 
-def run_page(run_id: str, request: HttpRequest) -> str:
-    return absolute(reverse("run", args=[run_id]), request)
+def path_of(work: Run | Batch) -> str:
+    return reverse("run" if isinstance(work, Run) else "batch", args=[work.id])

@@ -70,6 +70,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "skilleval_web.pages.navigation.deployment",
             ]
         },
     }
@@ -81,6 +82,7 @@ STATICFILES_DIRS = [resources.STATIC]
 WHITENOISE_USE_FINDERS = True
 
 DATA_UPLOAD_MAX_NUMBER_FILES = limits.MAX_FILES
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.MAX_UPLOAD_BYTES
 
 _LOOPBACK = ["127.0.0.1", "localhost", "[::1]"]
 _is_public = _environment.address.hostname not in (None, "::1", *_LOOPBACK)
@@ -106,6 +108,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_VALIDATION}.CommonPasswordValidator"},
     {"NAME": f"{_VALIDATION}.UserAttributeSimilarityValidator"},
 ]
+CSRF_FAILURE_VIEW = "skilleval_web.pages.errors.stale_form"
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 if not IS_TEAM:

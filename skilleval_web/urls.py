@@ -10,3 +10,8 @@ urlpatterns = [
     path("", include("skilleval_web.accounts.urls")),
     path("", include("skilleval_web.pages.urls")),
 ]
+
+handler400 = "skilleval_web.pages.errors.bad_request"
+handler403 = "skilleval_web.pages.errors.forbidden"
+handler404 = "skilleval_web.pages.errors.not_found"
+handler500 = "skilleval_web.pages.errors.server_error"

@@ -11,10 +11,10 @@ from evals.models import Run
 
 @cache
 def thread_worker() -> ThreadWorker:
-    from skilleval_web.api.callbacks import deliver_due
+    from skilleval_web.chores import do_chores
 
     worker = ThreadWorker(Run.SERVER)
-    worker.every(worker.SECONDS_BETWEEN_SWEEPS, deliver_due)
+    worker.every(worker.SECONDS_BETWEEN_SWEEPS, do_chores)
     worker.start()
     return worker
 

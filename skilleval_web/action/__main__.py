@@ -5,12 +5,18 @@ import os
 import secrets
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from skilleval_web.action.comment import keep_comment
+from evals.formats.library import is_library
+from evals.formats.revisions import GitError, git
+from skilleval_web.action.comment import keep_comment, pull_request
 
-FLAGS = ("tasks", "fail-below", "fail-if-hurt-pct", "model", "judge-provider", "runs", "server")
+FLAGS = (
+    *("tasks", "gate", "fail-below", "fail-if-hurt-pct", "model", "judge-provider", "runs"),
+    *("max-cost", "changed-since", "server"),
+)
 SECRETS = {
     "anthropic-api-key": "ANTHROPIC_API_KEY",
     "gemini-api-key": "GEMINI_API_KEY",
@@ -49,8 +55,31 @@ def main() -> int:
     return exit_code
 
 
+def _for_a_pull_request(chosen: dict[str, str]) -> dict[str, str]:
+    """The defaults for a folder of skills: test what changed, and block only harm."""
+    base = pull_request().get("base", {}).get("sha")
+    if not base or "tasks" in chosen or not is_library(Path(given("skill-path"))):
+        return {}
+    if "changed-since" not in chosen:
+        _fetch(base)
+    return {"changed-since": base, "gate": "block-harm"}
+
+
+def _fetch(commit: str) -> None:
+    """The usual checkout holds one commit. If this fails, the command says what to do."""
+    try:
+        git(Path(), "cat-file", "-e", "--end-of-options", f"{commit}^{{commit}}")
+    except GitError:
+        with suppress(GitError):
+            git(Path(), "fetch", "--no-tags", "--depth=1", "--end-of-options", "origin", commit)
+
+
 def _evaluate(*formats: str) -> int:
-    flags = [f"--{name}={given(name)}" for name in FLAGS if given(name)]
+    chosen = {name: given(name) for name in FLAGS if given(name)}
+    chosen = _for_a_pull_request(chosen) | chosen
+    if "gate" in chosen:
+        chosen.setdefault("runs", "auto")
+    flags = [f"--{name}={value}" for name, value in chosen.items()]
     branch = os.environ.get("GITHUB_HEAD_REF") or os.environ.get("GITHUB_REF_NAME", "")
     # A fork's branch may well be called main, but it is not ours.
     branch = f"pull-request/{branch}" if os.environ.get("GITHUB_HEAD_REF") else branch

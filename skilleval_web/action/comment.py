@@ -14,10 +14,15 @@ LONGEST_REPORT = 60_000
 INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
-def keep_comment(token: str, subject: str, markdown: str) -> None:
+def pull_request() -> dict[str, Any]:
+    """Empty for any other event."""
     event_file = os.environ.get("GITHUB_EVENT_PATH")
     event = json.loads(Path(event_file).read_bytes()) if event_file else {}
-    if "pull_request" not in event:
+    return dict(event.get("pull_request", {}))
+
+
+def keep_comment(token: str, subject: str, markdown: str) -> None:
+    if not (pull := pull_request()):
         return
     if len(markdown) > LONGEST_REPORT:
         markdown = (
@@ -26,7 +31,7 @@ def keep_comment(token: str, subject: str, markdown: str) -> None:
     marker = f"<!-- skilleval {hashlib.sha256(subject.encode()).hexdigest()[:12]} -->"
     content = {"body": f"{marker}\n{markdown}"}
     issues = f"{os.environ['GITHUB_API_URL']}/repos/{os.environ['GITHUB_REPOSITORY']}/issues"
-    comments = f"{issues}/{event['pull_request']['number']}/comments"
+    comments = f"{issues}/{pull['number']}/comments"
     try:
         with httpx2.Client(headers={"Authorization": f"Bearer {token}"}, timeout=30) as github:
             if ours := next((c for c in _all(github, comments) if _is_ours(c, marker)), None):

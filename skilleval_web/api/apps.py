@@ -5,7 +5,8 @@ class ApiConfig(AppConfig):
     name = "skilleval_web.api"
 
     def ready(self) -> None:
-        from evals.models import run_ended
-        from skilleval_web.api.models import queue_callback
+        from evals.models import alert_raised, run_ended
+        from skilleval_web.api.models import queue_alert, queue_callback
 
         run_ended.connect(queue_callback)
+        alert_raised.connect(queue_alert)

@@ -14,6 +14,7 @@ from ninja.errors import AuthenticationError, ValidationError
 from ninja.security import HttpBearer
 
 from evals.engine.control import RunStateError
+from evals.formats.findings import InputError
 from evals.plans.options import OptionError
 from skilleval_web.accounts.access import check_role, usual_role
 from skilleval_web.accounts.models import Token
@@ -54,6 +55,8 @@ def _explain(request: HttpRequest, error: object) -> JsonResponse:
     match error:
         case RefusalError():
             return refusal(error.status, [(error.field, message) for message in error.messages])
+        case InputError():
+            return refusal(422, [(None, str(finding)) for finding in error.errors])
         case OptionError():
             return refusal(422, [("suite" if error.field == "tasks" else error.field, str(error))])
         case ValidationError():

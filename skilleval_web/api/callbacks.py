@@ -1,4 +1,4 @@
-"""Tell a run's submitter that it has ended."""
+"""Tell a submitter that the work has ended, and the team of an alert."""
 
 import logging
 from datetime import timedelta
@@ -10,7 +10,7 @@ from evals.engine.database import exclusively, return_connection
 from evals.models import Policy
 from evals.plans.options import OptionError
 from skilleval_web.api.models import Callback
-from skilleval_web.api.schemas import run_detail
+from skilleval_web.api.schemas import detail
 from skilleval_web.api.signing import signed_headers
 
 TIMEOUT_SECONDS = 10
@@ -37,21 +37,21 @@ def check_address(address: str) -> None:
 
 
 def deliver_due() -> None:
-    while callback := _claim():
-        if not callback.body:
-            run, url = callback.submission.run, callback.submission.page_url
-            callback.body = run_detail(run, url).model_dump_json(by_alias=True, exclude_unset=True)
+    while claimed := _claim():
+        callback, address = claimed
+        if (submission := callback.submission) and not callback.body:
+            body = detail(submission.work, submission.page_url)
+            callback.body = body.model_dump_json(by_alias=True, exclude_unset=True)
         return_connection()
-        _record(callback, _send(callback))
+        _record(callback, _send(callback, address))
 
 
 @exclusively
-def _claim() -> Callback | None:
-    due = Callback.objects.filter(due_at__lte=timezone.now()).select_related("submission__run")
+def _claim() -> tuple[Callback, str] | None:
+    due = Callback.objects.filter(due_at__lte=timezone.now())
     for callback in due.order_by("due_at"):
-        submission = callback.submission
         try:
-            check_address(submission.callback_url)
+            address = _address(callback)
         except OptionError as error:
             callback.due_at, callback.outcome = None, str(error)
         else:
@@ -59,17 +59,27 @@ def _claim() -> Callback | None:
             callback.attempts += 1
         callback.save()
         if callback.due_at:
-            return callback
+            return callback, address
     return None
 
 
-def _send(callback: Callback) -> str:
+def _address(callback: Callback) -> str:
+    """By the rules as they are now."""
+    if callback.submission:
+        check_address(callback.submission.callback_url)
+        return callback.submission.callback_url
+    if webhook := Policy.current().alert_webhook:
+        return webhook
+    raise OptionError("alert_webhook", "There is no webhook any more.")
+
+
+def _send(callback: Callback, address: str) -> str:
     """What went wrong, if anything. It never quotes the address, which may hold a secret."""
     headers = signed_headers(str(callback.id), callback.body) | {"Content-Type": "application/json"}
     try:
         with httpx2.stream(
             "POST",
-            callback.submission.callback_url,
+            address,
             content=callback.body,
             headers=headers,
             timeout=TIMEOUT_SECONDS,
@@ -88,4 +98,4 @@ def _record(callback: Callback, problem: str) -> None:
         due_at=timezone.now() + timedelta(seconds=waits[0]) if waits else None,
     )
     if problem:
-        logger.warning("The callback of run %s failed: %s", callback.submission_id, problem)
+        logger.warning("The callback for %s failed: %s", callback.submission or "an alert", problem)

@@ -1,16 +1,22 @@
-"""What a request for a run asked beyond the run itself."""
+"""What a request asked beyond its run or batch, and the messages that the server owes."""
 
+import json
 import uuid
+from html import escape
 
+from django.conf import settings
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
-from evals.models import Run
+from evals.models import Alert, Batch, Policy, Run
 from skilleval_web.accounts.models import Token
 
 
 class Submission(models.Model):
-    run = models.OneToOneField(Run, models.CASCADE, primary_key=True)
+    # One of these two.
+    run = models.OneToOneField(Run, models.CASCADE, null=True)
+    batch = models.OneToOneField(Batch, models.CASCADE, null=True)
     token = models.ForeignKey(Token, models.CASCADE)
     idempotency_key = models.CharField(max_length=255, blank=True, db_index=True)
     fingerprint = models.CharField(max_length=64, help_text="The hash of what was asked for.")
@@ -18,12 +24,19 @@ class Submission(models.Model):
     callback_url = models.TextField(blank=True)
 
     def __str__(self) -> str:
-        return f"submission of {self.run_id}"
+        return f"submission of {self.run_id or self.batch_id}"
+
+    @property
+    def work(self) -> Run | Batch:
+        found = self.run or self.batch
+        assert found is not None
+        return found
 
 
 class Callback(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    submission = models.ForeignKey(Submission, models.CASCADE, related_name="callbacks")
+    # None for an alert, which goes to the administrator's webhook.
+    submission = models.ForeignKey(Submission, models.CASCADE, null=True, related_name="callbacks")
     # Fixed at the first attempt, so that every attempt says the same.
     body = models.TextField(blank=True)
     attempts = models.PositiveIntegerField(default=0)
@@ -38,5 +51,22 @@ class Callback(models.Model):
 
 def queue_callback(run: Run, **_: object) -> None:
     """In the transaction that ends the run, so that no crash can lose it."""
-    if submission := Submission.objects.filter(run=run).exclude(callback_url="").first():
+    submissions = Submission.objects.exclude(callback_url="")
+    submission = submissions.filter(
+        **{"batch": run.batch_id} if run.batch_id else {"run": run}
+    ).first()
+    if submission:
+        queue_if_ended(submission)
+
+
+def queue_if_ended(submission: Submission) -> None:
+    if submission.callback_url and not submission.work.all_runs().filter(ended_at=None).exists():
         submission.callbacks.create()
+
+
+def queue_alert(alert: Alert, **_: object) -> None:
+    if Policy.current().alert_webhook:
+        page = settings.PUBLIC_URL and settings.PUBLIC_URL + reverse("skill", args=[alert.skill_id])
+        # Slack makes links and mentions only of what stands between angle brackets.
+        text = f"{escape(alert.message, quote=False)} {page}".strip()
+        Callback.objects.create(body=json.dumps({"text": text}))

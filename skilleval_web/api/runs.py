@@ -1,54 +1,42 @@
-"""Start, follow and steer runs."""
+"""Follow and steer runs and batches."""
 
 from typing import Any, Literal
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import Query, Router, Status
+from ninja import Query, Router
 from ninja.responses import codes_4xx
 
 from evals.engine import control
-from evals.models import Run
+from evals.models import Batch, Run
+from evals.plans.options import Options
+from evals.reports.batches import sheet_for
 from evals.reports.formats import RENDERERS
-from evals.reports.summary import Summary
 from judges.values import storable
 from skilleval_web import submitting
-from skilleval_web.api import submissions
 from skilleval_web.api.base import token_of
 from skilleval_web.api.paging import Paging
 from skilleval_web.api.schemas import (
-    AcceptedRun,
+    BatchDetail,
     Errors,
     Page,
     RunDetail,
     RunEntry,
-    run_detail,
+    detail,
     run_entry,
+    status_of,
 )
-from skilleval_web.links import run_page
+from skilleval_web.links import absolute, path_of
 
+Form = Literal["json", "junit", "markdown", "text"]
 CONTENT_TYPES = {
     "json": "application/json",
     "junit": "application/xml",
     "markdown": "text/markdown",
     "text": "text/plain",
 }
-_DETAIL: dict[str, Any] = {
-    "response": {200: RunDetail, codes_4xx: Errors},
-    "by_alias": True,
-    "exclude_unset": True,
-}
 
 router = Router(tags=["runs"])
-
-
-@router.post(
-    "/runs", response={202: AcceptedRun, codes_4xx: Errors}, openapi_extra=submissions.FORM
-)
-def start_run(request: HttpRequest) -> object:
-    run, warnings = submissions.accept(request)
-    entry = run_entry(run, run_page(run.id, request))
-    return Status(202, AcceptedRun(**entry.model_dump(), warnings=warnings))
 
 
 @router.get("/runs", response={200: Page[RunEntry], codes_4xx: Errors})
@@ -59,47 +47,62 @@ def list_runs(
     status: Run.Status | None = None,
 ) -> object:
     """The newest first."""
-    runs = Run.objects.comparisons().select_related("candidate__skill").order_by("-created_at")
+    runs = Run.objects.select_related("candidate__skill").order_by("-created_at")
     runs = runs.filter(candidate__skill__name=storable(skill)) if skill else runs
     runs = runs.filter(status=status) if status else runs
-    return paging.page(runs, lambda run: run_entry(run, run_page(run.id, request)))
+    return paging.page(runs, lambda run: run_entry(run, absolute(path_of(run), request)))
 
 
-@router.get("/runs/{slug:run_id}", **_DETAIL)
-def get_run(request: HttpRequest, run_id: str) -> RunDetail:
-    """`report` is null until the run is done."""
-    return run_detail(_run(run_id), run_page(run_id, request))
+def _add_routes(prefix: str, model: type[Run] | type[Batch], shape: type) -> None:
+    """A batch is followed and steered exactly as a run is."""
+    noun = model.__name__.lower()
+
+    def route(method: str, verb: str, path: str = "") -> Any:
+        answers = {"response": {200: shape, codes_4xx: Errors}} if verb != "report" else {}
+        return router.api_operation(
+            [method],
+            f"{prefix}/{{slug:id}}{path}",
+            url_name=f"{verb}_{noun}",
+            operation_id=f"{verb}_{noun}",
+            summary=f"{verb.capitalize()} a {noun}",
+            by_alias=True,
+            exclude_unset=True,
+            **answers,  # type: ignore[arg-type]
+        )
+
+    def find(work_id: str) -> Run | Batch:
+        return get_object_or_404(model, pk=work_id)  # type: ignore[return-value]
+
+    @route("GET", "get")
+    def get(request: HttpRequest, id: str) -> object:
+        """`report` is null until it is done."""
+        return detail(work := find(id), absolute(path_of(work), request))
+
+    @route("GET", "report", "/report")
+    def report(request: HttpRequest, id: str, format: Form = "json") -> HttpResponse:
+        if (status := status_of(work := find(id))) != Run.Status.DONE:
+            raise control.RunStateError(f"The {noun} is {status}, so it has no report.")
+        text = RENDERERS[format](sheet_for(work))
+        return HttpResponse(text, content_type=f"{CONTENT_TYPES[format]}; charset=utf-8")
+
+    @route("POST", "cancel", "/cancel")
+    def cancel(request: HttpRequest, id: str) -> object:
+        for run in control.unfinished(find(id)):
+            control.cancel(run, f"{token_of(request).person} cancelled it.")
+        return get(request, id)
+
+    @route("POST", "pause", "/pause")
+    def pause(request: HttpRequest, id: str) -> object:
+        """Does nothing to what has already stopped."""
+        for run in find(id).all_runs():
+            control.pause(run, f"{token_of(request).person} paused it.")
+        return get(request, id)
+
+    @route("POST", "resume", "/resume")
+    def resume(request: HttpRequest, id: str, max_cost: float | None = None) -> object:
+        submitting.resume(find(id), Options.read({"max_cost": max_cost}).max_cost)
+        return get(request, id)
 
 
-@router.get("/runs/{slug:run_id}/report")
-def get_report(
-    request: HttpRequest, run_id: str, format: Literal["json", "junit", "markdown", "text"] = "json"
-) -> HttpResponse:
-    run = _run(run_id)
-    if run.status != Run.Status.DONE:
-        raise control.RunStateError(f"Run {run.id} is {run.status}, so it has no report.")
-    text = RENDERERS[format](Summary.of(run))
-    return HttpResponse(text, content_type=f"{CONTENT_TYPES[format]}; charset=utf-8")
-
-
-@router.post("/runs/{slug:run_id}/cancel", **_DETAIL)
-def cancel_run(request: HttpRequest, run_id: str) -> RunDetail:
-    control.cancel(_run(run_id), f"{token_of(request).person} cancelled it.")
-    return get_run(request, run_id)
-
-
-@router.post("/runs/{slug:run_id}/pause", **_DETAIL)
-def pause_run(request: HttpRequest, run_id: str) -> RunDetail:
-    """Does nothing to a run that has already stopped."""
-    control.pause(_run(run_id), f"{token_of(request).person} paused it.")
-    return get_run(request, run_id)
-
-
-@router.post("/runs/{slug:run_id}/resume", **_DETAIL)
-def resume_run(request: HttpRequest, run_id: str) -> RunDetail:
-    submitting.resume(_run(run_id))
-    return get_run(request, run_id)
-
-
-def _run(run_id: str) -> Run:
-    return get_object_or_404(Run.objects.comparisons(), pk=run_id)
+_add_routes("/runs", Run, RunDetail)
+_add_routes("/batches", Batch, BatchDetail)

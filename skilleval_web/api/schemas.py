@@ -6,10 +6,9 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
-from evals.models import Run
-from evals.reports import as_json
-from evals.reports.schema import Report
-from evals.reports.summary import Summary
+from evals.models import Batch, Run
+from evals.reports.batches import BatchSummary, sheet_for
+from evals.reports.schema import BatchReport, RunReport
 from evals.reports.usage import progress
 
 Item = TypeVar("Item")
@@ -44,19 +43,32 @@ class VersionEntry(BaseModel):
 
 class RunEntry(BaseModel):
     id: str
+    kind: str
     status: Run.Status
     url: str
     cause: str
     skill: str
     verdict: str | None
+    batch: str | None
     started_by: str
     commit: str
     branch: str
     created_at: datetime
 
 
-class AcceptedRun(RunEntry):
+class Accepted(BaseModel):
+    id: str
+    status: Run.Status
+    url: str
     warnings: list[str]
+    estimate: str
+
+
+class Estimated(BaseModel):
+    warnings: list[str]
+    estimate: str
+    calls: int
+    cost: float | None
 
 
 class Progress(BaseModel):
@@ -67,18 +79,43 @@ class Progress(BaseModel):
 
 class RunDetail(RunEntry):
     progress: Progress
-    report: Report | None
+    # As the command would exit. These two are null until it is done.
+    exit_code: int | None
+    report: RunReport | None
+
+
+class BatchDetail(BaseModel):
+    id: str
+    status: Run.Status
+    url: str
+    cause: str
+    progress: Progress
+    exit_code: int | None
+    report: BatchReport | None
 
 
 def run_entry(run: Run, url: str) -> RunEntry:
-    copied = ("id", "status", "cause", "started_by", "commit", "branch", "created_at")
+    copied = ("id", "kind", "status", "cause", "started_by", "commit", "branch", "created_at")
     fields = {name: getattr(run, name) for name in copied}
-    return RunEntry(**fields, url=url, skill=run.skill_name, verdict=run.verdict or None)
+    verdict = run.verdict or None
+    return RunEntry(**fields, url=url, skill=run.skill_name, verdict=verdict, batch=run.batch_id)
 
 
-def run_detail(run: Run, url: str) -> RunDetail:
-    return RunDetail(
-        **run_entry(run, url).model_dump(),
-        progress=Progress(**asdict(progress(run))),
-        report=as_json.report(Summary.of(run)) if run.status == Run.Status.DONE else None,
+def status_of(work: Run | Batch) -> str:
+    return work.status if isinstance(work, Run) else BatchSummary(work).status
+
+
+def detail(work: Run | Batch, url: str) -> RunDetail | BatchDetail:
+    status = status_of(work)
+    sheet = sheet_for(work) if status == Run.Status.DONE else None
+    fields = {
+        "progress": asdict(progress(work.all_runs())),
+        "exit_code": sheet and sheet.exit_code,
+        "report": sheet and sheet.data(),
+    }
+    if isinstance(work, Run):
+        return RunDetail.model_validate(run_entry(work, url).model_dump() | fields)
+    cause = work.runs.filter(status=status).values_list("cause", flat=True).first() or ""
+    return BatchDetail.model_validate(
+        fields | {"id": work.id, "status": status, "url": url, "cause": cause}
     )

@@ -1,125 +1,180 @@
-"""From a multipart request to a run, exactly once."""
+"""From a multipart request to a run or a batch, exactly once."""
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from django.http import HttpRequest
+from ninja import Status
+from ninja.responses import codes_4xx
+from pydantic import TypeAdapter, ValidationError
 
 from evals.engine.database import exclusively
 from evals.engine.starting import Origin
 from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
-from evals.formats.skill import read_skill
-from evals.models import Run
-from evals.plans.comparison import Comparison, read_comparison
+from evals.models import Batch, Run
+from evals.plans.forewarning import forewarnings
+from evals.plans.job import Job, Jobs
 from evals.plans.options import OptionError, Options
 from skilleval_web import submitting
 from skilleval_web.api.base import RefusalError, token_of
 from skilleval_web.api.callbacks import check_address
-from skilleval_web.api.models import Submission
-from skilleval_web.links import run_page
+from skilleval_web.api.models import Submission, queue_if_ended
+from skilleval_web.api.schemas import Accepted, Errors, Estimated, status_of
+from skilleval_web.links import absolute, path_of
 from skilleval_web.uploads import bundle_of
+
+Reading = TypeVar("Reading")
 
 KEY_HEADER = "Idempotency-Key"
 LONGEST_KEY = 255
-_FILES = {
-    "skill": "A zip or a SKILL.md.",
-    "suite": "A file or a zip. Default: the one in the skill's zip.",
-    "baseline": "A skill to compare with. Default: no skill.",
-}
-_EXTRAS = ("commit", "branch", "callback_url")
-_FIELDS = {
-    **{k: {"type": "string", "format": "binary", "description": v} for k, v in _FILES.items()},
-    **Options.model_json_schema()["properties"],
-    **{name: {"type": "string"} for name in _EXTRAS},
-}
-FORM = {
-    "parameters": [{"in": "header", "name": KEY_HEADER, "schema": {"type": "string"}}],
-    "requestBody": {
-        "required": True,
-        "content": {
-            "multipart/form-data": {
-                "schema": {"type": "object", "required": ["skill"], "properties": _FIELDS}
-            }
-        },
-    },
+_COMMON = {
+    "commit": "Recorded with the run.",
+    "branch": "Recorded with the run. Only a main branch sets a skill's standing.",
+    "callback_url": "Gets a signed POST when the work ends.",
+    "estimate_only": "If true, nothing is started.",
 }
 
 
-def accept(request: HttpRequest) -> tuple[Run, list[str]]:
-    """The run, and any warnings about its files."""
-    _check_names(request)
-    fields = {name: request.POST.get(name, "") for name in request.POST}
-    commit, branch, callback_url = (fields.pop(name, "") for name in _EXTRAS)
-    options, comparison = Options.read(fields), _comparison(request)
-    if callback_url:
-        check_address(callback_url)
-    key = request.headers.get(KEY_HEADER, "")
-    if len(key) > LONGEST_KEY or not key.isprintable():
-        raise OptionError(KEY_HEADER, f"Give at most {LONGEST_KEY} printable characters.")
-    asked = [comparison.digests, options.model_dump(), commit, branch, callback_url]
-    submission = Submission(
-        token=token_of(request),
-        idempotency_key=key,
-        fingerprint=hashlib.sha256(json.dumps(asked).encode()).hexdigest(),
-        callback_url=callback_url,
-    )
-    origin = Origin(started_by=submission.token.person, commit=commit, branch=branch)
+@dataclass(frozen=True)
+class Form:
+    """A route's fields besides a run's options, each with its description."""
 
-    @exclusively
-    def start_once() -> Run:
-        if earlier := _earlier(submission):
-            return earlier
-        submission.run = submitting.submit(comparison, options, origin)
-        submission.page_url = run_page(submission.run.id, request)
-        submission.save()
-        return submission.run
+    files: Mapping[str, str]
+    texts: Mapping[str, str] = field(default_factory=dict)
+    required: tuple[str, ...] = ()
 
-    return start_once(), [str(warning) for warning in comparison.warnings]
+    @property
+    def fields(self) -> dict[str, Any]:
+        binary = {"type": "string", "format": "binary"}
+        options = Options.model_json_schema()
+        gate = {"gate": options["$defs"]["Gate"]}
+        return {
+            **{name: binary | {"description": text} for name, text in self.files.items()},
+            **options["properties"] | gate,
+            **{
+                k: {"type": "string", "description": v}
+                for k, v in {**self.texts, **_COMMON}.items()
+            },
+        }
 
-
-def _earlier(submission: Submission) -> Run | None:
-    same_key = Submission.objects.filter(
-        token=submission.token, idempotency_key=submission.idempotency_key
-    )
-    if not (submission.idempotency_key and (earlier := same_key.first())):
-        return None
-    if earlier.fingerprint != submission.fingerprint:
-        raise RefusalError(409, KEY_HEADER, "This key was used for another request; use a new one.")
-    return earlier.run
+    @property
+    def route(self) -> dict[str, Any]:
+        schema = {"type": "object", "required": list(self.required), "properties": self.fields}
+        return {
+            "response": {202: Accepted, 200: Estimated, codes_4xx: Errors},
+            "openapi_extra": {
+                "parameters": [{"in": "header", "name": KEY_HEADER, "schema": {"type": "string"}}],
+                "requestBody": {"content": {"multipart/form-data": {"schema": schema}}},
+            },
+        }
 
 
-def _check_names(request: HttpRequest) -> None:
-    """A misspelt gate must not pass for no gate."""
-    for name in (*request.POST, *request.FILES):
-        if name not in _FIELDS:
-            raise OptionError(name, f"There is no such field. They are: {', '.join(_FIELDS)}.")
-        if (name in _FILES) != (name in request.FILES):
-            how = f"as a file, as in curl -F {name}=@PATH" if name in _FILES else "as text"
-            raise OptionError(name, f"Send it {how}.")
-    if "skill" not in request.FILES:
-        raise OptionError("skill", "Send a zip or a SKILL.md, as multipart/form-data.")
+@dataclass(frozen=True)
+class Posted:
+    request: HttpRequest
+
+    def text(self, name: str) -> str:
+        return self.request.POST.get(name, "")
+
+    def value(self, name: str, shape: Any, default: Reading) -> Reading:
+        try:
+            return (
+                TypeAdapter(shape).validate_python(self.text(name)) if self.text(name) else default
+            )  # type: ignore[no-any-return]
+        except ValidationError as error:
+            raise OptionError(name, f"{error.errors()[0]['msg']}.") from error
+
+    def file(self, name: str, read: Callable[[Bundle], Reading]) -> Reading | None:
+        with blamed_on(name):
+            files = self.request.FILES.getlist(name)
+            return read(bundle_of(files)) if files else None
+
+    @property
+    def options_for_each_model(self) -> list[Options]:
+        given = {name: self.text(name) for name in Options.model_fields}
+        models = dict.fromkeys(self.request.POST.getlist("model") or [""])
+        return [Options.read(given | {"model": model}) for model in models]
+
+    @property
+    def options(self) -> Options:
+        first, *others = self.options_for_each_model
+        if others:
+            raise OptionError("model", "Give one model here; a batch takes several.")
+        return first
 
 
-def _comparison(request: HttpRequest) -> Comparison:
-    bundles: dict[str, Bundle] = {}
-    for name in _FILES:
-        if files := request.FILES.getlist(name):
-            with _blamed_on(name):
-                bundles[name] = bundle_of(files)
-                if name != "suite":
-                    read_skill(bundles[name])
-    with _blamed_on("suite"):
-        return read_comparison(
-            bundles["skill"], suite=bundles.get("suite"), baseline=bundles.get("baseline")
-        )
+def accept(request: HttpRequest, form: Form, plan: Callable[[Posted], Job | Jobs]) -> object:
+    _check_names(request, form)
+    posted = Posted(request)
+    work = plan(posted)
+    warnings = [*map(str, work.warnings), *(w for each in work.plans for w in forewarnings(each))]
+    warnings = list(dict.fromkeys(warnings))
+    likely = submitting.checked_estimate(work.plans)
+    if posted.value("estimate_only", bool, False):
+        cost = None if likely.cost is None else float(likely.cost)
+        return Estimated(warnings=warnings, estimate=str(likely), calls=likely.calls, cost=cost)
+    started = _start_once(posted, work)
+    url = absolute(path_of(started), request)
+    fields = {"id": started.id, "status": status_of(started), "url": url, "estimate": str(likely)}
+    return Status(202, Accepted.model_validate(fields | {"warnings": warnings}))
 
 
 @contextmanager
-def _blamed_on(field: str) -> Iterator[None]:
+def blamed_on(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise RefusalError(422, field, *map(str, error.errors)) from error
+        raise RefusalError(422, name, *map(str, error.errors)) from error
+
+
+@exclusively
+def _start_once(posted: Posted, work: Job | Jobs) -> Run | Batch:
+    request = posted.request
+    commit, branch, callback_url = map(posted.text, ("commit", "branch", "callback_url"))
+    if callback_url:
+        check_address(callback_url)
+    key, token = request.headers.get(KEY_HEADER, ""), token_of(request)
+    if len(key) > LONGEST_KEY or not key.isprintable():
+        raise OptionError(KEY_HEADER, f"Give at most {LONGEST_KEY} printable characters.")
+    asked = json.dumps([work.identity, commit, branch, callback_url])
+    fingerprint = hashlib.sha256(asked.encode()).hexdigest()
+    if key and (earlier := Submission.objects.filter(token=token, idempotency_key=key).first()):
+        if earlier.fingerprint != fingerprint:
+            raise RefusalError(
+                409, KEY_HEADER, "This key was used for another request; use a new one."
+            )
+        return earlier.work
+    origin = Origin(started_by=token.person, commit=commit, branch=branch, from_ci=True)
+    started = submitting.submit(work, origin)
+    submission = Submission.objects.create(
+        run=started if isinstance(started, Run) else None,
+        batch=started if isinstance(started, Batch) else None,
+        token=token,
+        idempotency_key=key,
+        fingerprint=fingerprint,
+        callback_url=callback_url,
+        page_url=absolute(path_of(started), request),
+    )
+    # Work that needs no call has ended already.
+    queue_if_ended(submission)
+    return started
+
+
+def _check_names(request: HttpRequest, form: Form) -> None:
+    """A misspelt gate must not pass for no gate."""
+    known = [*form.files, *Options.model_fields, *form.texts, *_COMMON]
+    for name in (*request.POST, *request.FILES):
+        if name not in known:
+            raise OptionError(name, f"There is no such field. They are: {', '.join(known)}.")
+        if (name in form.files) != (name in request.FILES):
+            how = f"as a file, as in curl -F {name}=@PATH" if name in form.files else "as text"
+            raise OptionError(name, f"Send it {how}.")
+    for name in form.required:
+        if name not in request.FILES and not request.POST.get(name):
+            about = {**form.files, **form.texts}.get(name, "")
+            raise OptionError(name, f"Send it, as multipart/form-data. {about}".strip())

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 
-from skilleval_web.api import runs, skills
+from skilleval_web.api import portfolio, runs, skills, starts
 from skilleval_web.api.base import api, refusal
 
 View = Callable[..., HttpResponse]
@@ -31,8 +31,8 @@ def _unknown(request: HttpRequest) -> HttpResponse:
     return refusal(404, [(None, "There is no such route; see /api/v1/openapi.json.")])
 
 
-api.add_router("", runs.router)
-api.add_router("", skills.router)
+for module in (starts, runs, skills, portfolio):
+    api.add_router("", module.router)
 _patterns, _app_name, _namespace = api.urls
 _routes = [
     path(str(route.pattern), _without_a_session(route.callback), name=route.name)

@@ -4,13 +4,14 @@ import io
 import sys
 import traceback
 from importlib.metadata import version
+from pathlib import Path
 
 from typer import Typer
 from typer.main import get_group
 
 from evals.formats.findings import InputError
 from evals.plans.options import OptionError
-from skilleval_web.cli.commands import files, history, runs, scaffolds, service
+from skilleval_web.cli.commands import checks, files, history, runs, scaffolds, service
 from skilleval_web.cli.console import BAD_INPUT, CommandError, say, warn
 from skilleval_web.environment import SettingError
 
@@ -23,7 +24,7 @@ app = Typer(
 )
 
 
-for group in (runs, files, scaffolds, history, service):
+for group in (runs, checks, files, scaffolds, history, service):
     app.add_typer(group.commands)
 
 
@@ -52,6 +53,10 @@ def main() -> None:
 
 
 def _with_default_command(arguments: list[str]) -> list[str]:
-    if not arguments or arguments[0] in (*get_group(app).commands, "-h", "--help"):
+    if not arguments or arguments[0] in ("-h", "--help"):
         return arguments
-    return ["run", *arguments]
+    command = get_group(app).commands.get(arguments[0])
+    # A skill's folder may well be called `skill`.
+    verbs = {*getattr(command, "commands", ())}
+    is_a_folder = verbs and Path(arguments[0]).is_dir() and verbs.isdisjoint(arguments[1:2])
+    return arguments if command and not is_a_folder else ["run", *arguments]

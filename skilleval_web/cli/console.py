@@ -7,9 +7,7 @@ from rich.console import Console
 
 from evals.formats.findings import Finding
 from judges.values import printable
-from judges.verdicts import Verdict
 
-GATE_FAILED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 
@@ -20,19 +18,17 @@ class CommandError(Exception):
     """Ends the command with its message and exit code 2."""
 
 
-def exit_code(verdict: str, gate_passed: bool) -> int:
-    if verdict == Verdict.INCOMPLETE:
-        return BAD_INPUT
-    return 0 if gate_passed else GATE_FAILED
-
-
 def say(message: str, style: str = "") -> None:
     errors.print(printable(message), style=style)
 
 
+def caution(message: str) -> None:
+    say(f"warning: {message}", "yellow")
+
+
 def warn(findings: Iterable[Finding]) -> None:
     for finding in dict.fromkeys(findings):
-        say(f"warning: {finding}", "yellow")
+        caution(str(finding))
 
 
 def has_a_person() -> bool:

@@ -1,75 +1,81 @@
-"""From a command's paths and flags to a plan, and then to its run."""
+"""`run` and `compare`: one comparison, or a batch of them."""
 
-import json
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 
-from rich.prompt import Confirm
+from evals.formats.findings import refusal
+from evals.formats.library import Member, is_library, read_library, repository_of
+from evals.formats.revisions import commits_to_compare, library_at
+from evals.plans.batching import library_jobs
+from evals.plans.comparison import Comparison
+from evals.plans.options import OptionError, Options
+from evals.plans.pairing import without_others_changes
+from evals.plans.planning import comparison_work
+from evals.runners.rules import Rules
+from skilleval_web.cli import uploading
+from skilleval_web.cli.flags import Choices, Inputs, Output, Setup
+from skilleval_web.cli.launching import launch
+from skilleval_web.cli.locating import comparison_of, located, skill_folder
+from skilleval_web.cli.project import open_project
 
-from evals.formats.bundle import Bundle
-from evals.formats.config import read_gate_config
-from evals.plans.comparison import read_comparison
-from evals.plans.estimate import estimate
-from evals.plans.options import Options
-from evals.plans.plan import Plan, make_plan
-from skilleval_web.cli import console
-from skilleval_web.cli.boot import boot
-from skilleval_web.cli.flags import Choices, Format, Output, Setup
-
-GATE_CONFIG = Path("skilleval.config.json")
 FAST_MODEL = "claude-haiku-4-5"
 
 
 def evaluate(
-    candidate: Path, baseline: Path | None, choices: Choices, setup: Setup, output: Output
+    target: Path,
+    choices: Choices,
+    inputs: Inputs,
+    setup: Setup,
+    output: Output,
+    *,
+    baseline: Path | None = None,
+    changed_since: str | None = None,
 ) -> int:
-    options = _options(choices, setup)
-    comparison = read_comparison(
-        Bundle.from_path(candidate),
-        suite=Bundle.from_path(setup.tasks) if setup.tasks else None,
-        baseline=Bundle.from_path(baseline) if baseline else None,
+    if inputs.no_sandbox and setup.server:
+        raise OptionError("no_sandbox", "A server never runs commands without its sandbox.")
+    project = open_project(setup)
+    options = project.options_for_each_model(choices, model=FAST_MODEL if inputs.fast else None)
+    rules = project.rules(sandboxed=not inputs.no_sandbox)
+    is_about_one = baseline or inputs.tasks or inputs.skill
+    if changed_since and is_about_one:
+        raise OptionError(
+            "changed_since", "It finds the baseline and the suite itself; name neither."
+        )
+    if changed_since or (not is_about_one and is_library(target)):
+        return _evaluate_library(
+            located(target, "skills"), changed_since, options, rules, setup, output
+        )
+    comparison = comparison_of(target, baseline, inputs)
+    work = comparison_work(comparison, options, rules)
+    if len(options) == 1:
+        return launch(work, setup, output, lambda: uploading.comparison(comparison, options[0]))
+    return launch(
+        work, setup, output, lambda: uploading.library([_alone(comparison)], None, options)
     )
-    console.warn(comparison.warnings)
-    if setup.cost and not _cost_is_accepted(make_plan(comparison, options), output):
-        return 0
-    if setup.server:
-        from skilleval_web.cli.remote import run_on_server
-
-        return run_on_server(comparison, options, setup, output)
-    plan = make_plan(comparison, options)
-    plan.check_ready()
-
-    boot(on_disk=not setup.no_history)
-    from skilleval_web.cli.running import run_plan
-
-    return run_plan(comparison, plan, setup, output)
 
 
-def _options(choices: Choices, setup: Setup) -> Options:
-    config = read_gate_config(GATE_CONFIG)
-    console.warn(config.warnings)
-    defaults = {
-        "model": FAST_MODEL if setup.fast else None,
-        "fail_below": config.fail_below,
-        "fail_if_hurt_pct": config.fail_if_hurt_pct,
-    }
-    return Options.read(defaults | {k: v for k, v in asdict(choices).items() if v is not None})
+def _evaluate_library(
+    path: Path, ref: str | None, options: list[Options], rules: Rules, setup: Setup, output: Output
+) -> int:
+    if (folder := skill_folder(path)) is None or not folder.is_dir():
+        raise refusal(str(path), "this is no folder of a git repository", "Give the skills' folder")
+    repository = repository_of(folder)
+    members, before = read_library(repository, folder), None
+    if ref:
+        commit, fork = commits_to_compare(repository.root, ref)
+        before = library_at(repository, folder, commit, ref)
+        if fork != commit:
+            at_fork = library_at(repository, folder, fork, ref)
+            before = without_others_changes(members, before, at_fork)
+        # A change is on no main branch yet, whatever is checked out.
+        setup = replace(setup, branch=setup.branch or "changes")
+    if not (members or before):
+        raise refusal(str(path), "there is no SKILL.md here", "Give the skills' folder")
+    jobs = library_jobs(members, options, rules, before)
+    return launch(jobs, setup, output, lambda: uploading.library(members, before, options))
 
 
-def _cost_is_accepted(plan: Plan, output: Output) -> bool:
-    likely = estimate(plan, plan.options.runs)
-    if console.has_a_person():
-        console.say(str(likely))
-        return Confirm.ask("Run it?", console=console.errors, default=False)
-    if output.printed is Format.JSON:
-        figures = {
-            "estimatedCost": None if likely.cost is None else float(likely.cost),
-            "calls": likely.calls,
-            "inputTokens": likely.input_tokens,
-            "outputTokens": likely.output_tokens,
-        }
-        print(json.dumps(figures, indent=2))
-    else:
-        print(likely)
-    console.say("There is no terminal to ask on, so nothing was run. Drop --cost to run it.")
-    return False
+def _alone(comparison: Comparison) -> Member:
+    if comparison.baseline or comparison.chained:
+        raise OptionError("model", "On a server, several models take one skill against none.")
+    return Member("skill", comparison.candidate, comparison.suite, comparison.queries)

@@ -6,15 +6,16 @@ from evals.formats.bundle import Bundle
 from evals.models import Run
 from evals.plans.comparison import read_comparison
 from evals.plans.options import OptionError, Options
-from evals.plans.plan import make_plan
+from evals.plans.planning import comparison_job
 from evals.providers.registry import DEMO_MODEL
+from evals.runners.rules import Rules
 from skilleval_web import resources
 from skilleval_web.cli.console import INTERRUPTED, say
 from skilleval_web.cli.flags import Output
 from skilleval_web.cli.running import finish
 
 NAME = "acme-support"
-OPTIONS = Options(model=DEMO_MODEL, judge_provider="none", runs=3, max_tokens=64)
+OPTIONS = Options(model=DEMO_MODEL, judge_provider="none", runs="auto", max_tokens=64)
 
 
 def run_example_once() -> Run | None:
@@ -26,8 +27,9 @@ def run_example_once() -> Run | None:
             control.resume(run, control.this_process())
         else:
             comparison = read_comparison(Bundle.from_path(resources.EXAMPLES / NAME))
-            plan = make_plan(comparison, OPTIONS)
-            run = start_run(comparison, plan, Origin(owner=control.this_process()))
+            run = start_run(
+                comparison_job(comparison, OPTIONS, Rules()), Origin(owner=control.this_process())
+            )
     except control.RunStateError:
         return None
     except OptionError as error:

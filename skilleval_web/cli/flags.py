@@ -14,6 +14,9 @@ from typer.models import OptionInfo
 from evals.plans.options import OptionError
 
 SkillPath = Annotated[Path, Argument(metavar="SKILL", help="A folder, a SKILL.md or a zip.")]
+Word = str | None
+Count = int | None
+Amount = float | None
 
 
 class Format(StrEnum):
@@ -23,75 +26,104 @@ class Format(StrEnum):
     MARKDOWN = "markdown"
 
 
-def flag(panel: str, explanation: str, *names: str, metavar: str | None = None) -> OptionInfo:
+def flag(panel: str, metavar: str | None, explanation: str, *names: str) -> OptionInfo:
     option: OptionInfo = Option(*names, help=explanation, metavar=metavar, rich_help_panel=panel)
     return option
 
 
-@dataclass(frozen=True)
-class Choices:
-    """The flags that become a run's Options, which check them and hold their defaults."""
+# The fields of these four groups become a run's Options, which check them and hold their defaults.
 
+
+@dataclass(frozen=True)
+class Answering:
     model: Annotated[
-        str | None,
-        flag(
-            "Models", "Who answers. Default: claude-sonnet-4-6.", "--model", "-m", metavar="MODEL"
-        ),
+        list[str] | None,
+        flag("Models", "MODEL", "Who answers. Default: claude-sonnet-4-6.", "--model", "-m"),
     ] = None
-    judge_model: Annotated[str | None, flag("Models", "Who judges.", metavar="MODEL")] = None
+    max_tokens: Annotated[Count, flag("Models", "N", "The longest answer.")] = None
+
+
+@dataclass(frozen=True)
+class Judging:
+    judge_model: Annotated[Word, flag("Models", "MODEL", "Who judges.")] = None
     judge_provider: Annotated[
-        str | None,
-        flag("Models", "gemini-flash, claude, openai, or none for assertions.", metavar="NAME"),
-    ] = None
-    judge_orders: Annotated[
-        str | None,
-        flag("Models", "both (default), or one at half the judge's cost.", metavar="WHICH"),
-    ] = None
-    max_tokens: Annotated[int | None, flag("Models", "The longest answer.", metavar="N")] = None
-    runs: Annotated[int | None, flag("Run", "Rounds of every task. Default: 1.", metavar="N")] = (
-        None
-    )
-    seed: Annotated[int | None, flag("Run", "Sets the ordering. Default: 0.", metavar="N")] = None
-    concurrency: Annotated[int | None, flag("Run", "Calls at once. Default: 16.", metavar="N")] = (
-        None
-    )
-    skill_target: Annotated[
-        str | None, flag("Run", "Also run the tasks with this skillTarget.", metavar="NAME")
-    ] = None
-    fail_below: Annotated[
-        float | None, flag("Gate", "Exit 1 if effectiveness is below this.", metavar="X")
-    ] = None
-    fail_if_hurt_pct: Annotated[
-        float | None, flag("Gate", "Exit 1 if more than P% of tasks are hurt.", metavar="P")
+        Word, flag("Models", "NAME", "gemini-flash, claude, openai, or none for assertions.")
     ] = None
 
 
 @dataclass(frozen=True)
-class Setup:
+class Sampling:
+    runs: Annotated[Word, flag("Run", "N|auto", "Rounds of every task; auto stops when sure.")] = (
+        None
+    )
+    max_cost: Annotated[Amount, flag("Run", "USD", "Never spend more than this.")] = None
+    fresh: Annotated[bool | None, flag("Run", None, "Reuse no stored reply.", "--fresh")] = None
+    concurrency: Annotated[Count, flag("Run", "N", "Calls at once. Default: 16.")] = None
+
+
+@dataclass(frozen=True)
+class Scoring:
+    judge_orders: Annotated[
+        Word, flag("Models", "WHICH", "both (default), or one at half the judge's cost.")
+    ] = None
+    scoring: Annotated[Word, flag("Run", "HOW", "pairwise or graded. Default: by the suite.")] = (
+        None
+    )
+    runner: Annotated[Word, flag("Run", "WHICH", "chat or agent. Default: by the task.")] = None
+    max_rounds: Annotated[Count, flag("Run", "N", "The limit under auto. Default: 10.")] = None
+    seed: Annotated[Count, flag("Run", "N", "Sets the ordering. Default: 0.")] = None
+    skill_target: Annotated[
+        Word, flag("Run", "NAME", "Also run the tasks with this skillTarget.")
+    ] = None
+    gate: Annotated[Word, flag("Gate", "GATE", "block-harm, prove-safe or prove-help.")] = None
+    fail_below: Annotated[Amount, flag("Gate", "X", "Exit 1 if effectiveness is below this.")] = (
+        None
+    )
+    fail_if_hurt_pct: Annotated[
+        Amount, flag("Gate", "P", "Exit 1 if more than P% of tasks are hurt.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Choices(Scoring, Sampling, Judging, Answering):
+    pass
+
+
+@dataclass(frozen=True)
+class Inputs:
     tasks: Annotated[
-        Path | None,
-        flag("Run", "The suite. Default: the skill's own.", "--tasks", "-t", metavar="PATH"),
+        Path | None, flag("Run", "PATH", "The suite. Default: the skill's own.", "--tasks", "-t")
     ] = None
-    cost: Annotated[bool, flag("Run", "Estimate the cost, and ask first.", "--cost")] = False
-    no_history: Annotated[bool, flag("Output", "Leave nothing on disk.", "--no-history")] = False
-    server: Annotated[
-        str | None,
-        flag("Run", "Run it there, with the token in SKILLEVAL_TOKEN.", metavar="URL"),
+    skill: Annotated[
+        list[Path] | None,
+        flag("Run", "MORE", "A skill to chain, or to run a task with.", "--skill"),
     ] = None
-    commit: Annotated[str, flag("Run", "Recorded with the run.", metavar="SHA")] = ""
-    branch: Annotated[str, flag("Run", "Recorded with the run.", metavar="NAME")] = ""
+    no_sandbox: Annotated[
+        bool, flag("Run", None, "Let an agent's commands run on this machine.", "--no-sandbox")
+    ] = False
     # The npm tool's shorthand for a cheap runner.
     fast: Annotated[bool, Option("--fast", hidden=True)] = False
 
 
 @dataclass(frozen=True)
+class Setup:
+    cost: Annotated[bool, flag("Run", None, "Estimate the cost, and ask first.", "--cost")] = False
+    no_history: Annotated[bool, flag("Output", None, "Keep no records.", "--no-history")] = False
+    server: Annotated[
+        Word, flag("Run", "URL", "Run it there, with the token in SKILLEVAL_TOKEN.")
+    ] = None
+    commit: Annotated[str, flag("Run", "SHA", "Recorded with the run.")] = ""
+    branch: Annotated[str, flag("Run", "NAME", "Recorded with the run.")] = ""
+
+
+@dataclass(frozen=True)
 class Output:
-    json: Annotated[bool, flag("Output", "The same as --format json.", "--json")] = False
+    json: Annotated[bool, flag("Output", None, "The same as --format json.", "--json")] = False
     format: Annotated[
         list[str] | None,
-        flag("Output", "text, json, junit or markdown. May be repeated.", metavar="FORM[=FILE]"),
+        flag("Output", "FORM[=FILE]", "text, json, junit or markdown. May be repeated."),
     ] = None
-    verbose: Annotated[bool, flag("Output", "Log every step.", "--verbose")] = False
+    verbose: Annotated[bool, flag("Output", None, "Log every step.", "--verbose")] = False
 
     def __post_init__(self) -> None:
         """A report that could not be delivered is refused before it is paid for."""

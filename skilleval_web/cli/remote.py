@@ -1,74 +1,85 @@
-"""`--server`: upload a run, follow it, and end as a local one would."""
+"""`--server`: upload work, follow it, and end as a local run would."""
 
 import signal
 import time
 import uuid
 from contextlib import suppress
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
-from evals.formats.archive import zip_files
-from evals.formats.skill import Skill
-from evals.formats.suite import Suite
-from evals.plans.comparison import Comparison
-from evals.plans.options import OptionError, Options
+from evals.formats.revisions import GitError, git
+from evals.plans.options import OptionError
 from skilleval_web.cli.client import Client
-from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, exit_code, say
+from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, say
 from skilleval_web.cli.flags import Output, Setup
 from skilleval_web.cli.output import deliver
 from skilleval_web.cli.progress import progress_display
+from skilleval_web.cli.uploading import Upload
 
 SECONDS_BETWEEN_LOOKS = 1
+_BATCH_ROUTES = ("/batches", "/drafts", "/portfolio/remeasure")
 
 
-def run_on_server(comparison: Comparison, options: Options, setup: Setup, output: Output) -> int:
-    if setup.no_history:
-        raise OptionError("no_history", "A server keeps every run; drop it, or drop --server.")
-    client = Client(setup.server or "")
-    run = _submit(client, comparison, options, setup)
-    path = f"/runs/{run['id']}"
-    say(f"Run {run['id']}: {run['url']}", "dim")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+class Remote:
+    def __init__(self, setup: Setup) -> None:
+        if setup.no_history:
+            raise OptionError("no_history", "A server keeps every run; drop it, or drop --server.")
+        self._client = Client(setup.server or "")
+        self._origin = {"commit": setup.commit, "branch": setup.branch or _checked_out_branch()}
+
+    def estimate(self, upload: Upload) -> dict[str, object]:
+        found = self._post(upload, estimate_only="true")
+        return {
+            "estimate": found["estimate"],
+            "estimatedCost": found["cost"],
+            "calls": found["calls"],
+        }
+
+    def run(self, upload: Upload, output: Output) -> int:
+        work, is_batch = self._post(upload), upload.route in _BATCH_ROUTES
+        name = f"{'Batch' if is_batch else 'Run'} {work['id']}"
+        path, url = f"/{'batches' if is_batch else 'runs'}/{work['id']}", work["url"]
+        if is_batch:
+            say(work["estimate"])
+        say(f"{name}: {url}", "dim")
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            work = self._follow(path)
+        except KeyboardInterrupt:
+            # A cancelled CI job must not go on spending.
+            with suppress(CommandError):
+                self._client.call("POST", f"{path}/pause")
+                say(f"It is paused. Resume it at {url}")
+            return INTERRUPTED
+        if work["status"] != "done":
+            say(f"{name} is {work['status']}. {work['cause']}", "red")
+            return BAD_INPUT
+        deliver(output, lambda form: self._client.call("GET", f"{path}/report?format={form}").text)
+        return int(work["exit_code"])
+
+    def _post(self, upload: Upload, **more: str) -> Any:
+        # With a key, a submission whose reply was lost can be sent again and starts only once.
+        headers = {"Idempotency-Key": uuid.uuid4().hex}
+        data = upload.fields | self._origin | more
+        return self._client.json(
+            "POST", upload.route, data=data, files=upload.files, headers=headers
+        )
+
+    def _follow(self, path: str) -> Any:
+        with progress_display() as show:
+            while True:
+                work = self._client.json("GET", path)
+                done, total, spent = (work["progress"][key] for key in ("done", "total", "spent"))
+                show(done, total, None if spent is None else Decimal(spent))
+                if work["status"] not in ("queued", "running"):
+                    return work
+                time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
+def _checked_out_branch() -> str:
+    """So that work in progress does not set the team's standing of a skill."""
     try:
-        run = _follow(client, path)
-    except KeyboardInterrupt:
-        # A cancelled CI job must not go on spending.
-        with suppress(CommandError):
-            client.call("POST", f"{path}/pause")
-            say(f"The run is paused. Resume it at {run['url']}")
-        return INTERRUPTED
-    if run["status"] != "done":
-        say(f"Run {run['id']} is {run['status']}. {run['cause']}", "red")
-        return BAD_INPUT
-    deliver(output, lambda form: client.call("GET", f"{path}/report?format={form}").text)
-    return exit_code(run["report"]["verdict"], run["report"]["gate"]["passed"])
-
-
-def _submit(client: Client, comparison: Comparison, options: Options, setup: Setup) -> Any:
-    files = [("skill", _zipped(comparison.candidate)), ("suite", _zipped(comparison.suite))]
-    if comparison.baseline:
-        files.append(("baseline", _zipped(comparison.baseline)))
-    fields = options.model_dump(exclude_unset=True) | {
-        "commit": setup.commit,
-        "branch": setup.branch,
-    }
-    # With a key, a submission whose reply was lost can be sent again and starts one run.
-    headers = {"Idempotency-Key": uuid.uuid4().hex}
-    return client.json("POST", "/runs", data=fields, files=files, headers=headers)
-
-
-def _zipped(content: Skill | Suite) -> tuple[str, bytes]:
-    """Only what was read goes up: no .env, no .git, nothing else from the folder."""
-    folder = content.name.replace("/", "-").replace("\\", "-").strip(". ") or "upload"
-    return f"{folder}.zip", zip_files({f"{folder}/{p}": data for p, data in content.files.items()})
-
-
-def _follow(client: Client, path: str) -> Any:
-    with progress_display() as show:
-        while True:
-            run = client.json("GET", path)
-            now = run["progress"]
-            show(now["done"], now["total"], None if now["spent"] is None else Decimal(now["spent"]))
-            if run["status"] not in ("queued", "running"):
-                return run
-            time.sleep(SECONDS_BETWEEN_LOOKS)
+        return git(Path(), "branch", "--show-current").decode(errors="replace").strip()
+    except GitError:
+        return ""

@@ -4,14 +4,14 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from evals.formats.validate import Validation, validate
+from evals.formats.validate import Validation, validate_all
 from evals.numbers import counted
 from judges.values import printable
 from skilleval_web.cli.console import BAD_INPUT
 
 
 def show_validation(paths: Sequence[Path], *, as_json: bool) -> int:
-    results = [validate(path) for path in paths]
+    results = [result for path in paths for result in validate_all(path)]
     if as_json:
         print(json.dumps([_entry(result) for result in results], indent=2))
     else:
@@ -36,6 +36,7 @@ def _entry(result: Validation) -> dict[str, object]:
 def _lines(result: Validation) -> list[str]:
     read = [f"skill {result.skill.name}"] if result.skill else []
     read += [counted(len(result.suite.tasks), "task")] if result.suite else []
+    read += [counted(result.queries, "trigger query")] if result.queries else []
     return [
         f"{result.path}: ok ({', '.join(read)})" if result.ok else f"{result.path}: not ok",
         *(f"  error: {finding}" for finding in result.errors),

@@ -1,10 +1,12 @@
-"""Work on one run until it ends, or until someone interrupts."""
+"""Work on this process's runs until they end, or until someone interrupts."""
 
 import signal
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+
+from django.db.models import QuerySet
 
 from evals.engine import control
 from evals.engine.worker import ThreadWorker
@@ -23,23 +25,25 @@ PATIENT_SECONDS = 600
 INTERRUPTION = "It was interrupted."
 
 
-def work_on(run: Run) -> bool:
+def work_on(runs: QuerySet[Run]) -> bool:
     """Says whether it went uninterrupted."""
-    say(f"Run {run.id}", "dim")
-    worker = ThreadWorker(run.owner)
+    if not (active := list(runs.filter(status__in=Run.ACTIVE))):
+        return True
+    worker = ThreadWorker(control.this_process())
     try:
-        for model in run.plan.models:
+        for model in {model for run in active for model in run.plan.models.values()}:
             prepare(model)
         worker.start()
-        _follow(run, worker)
+        _follow(runs, worker)
     except FatalError as error:
-        control.fail(run, str(error))
+        for run in active:
+            control.fail(run, str(error))
     except KeyboardInterrupt:
-        control.pause(run, INTERRUPTION)
+        for run in active:
+            control.pause(run, INTERRUPTION)
         return False
     finally:
-        wind_down(worker, run.cause)
-        run.refresh_from_db()
+        wind_down(worker, runs.exclude(cause="").values_list("cause", flat=True).first() or "")
     return True
 
 
@@ -57,16 +61,17 @@ def wind_down(worker: ThreadWorker, cause: str) -> None:
     worker.close()
 
 
-def _follow(run: Run, worker: ThreadWorker) -> None:
+def _follow(runs: QuerySet[Run], worker: ThreadWorker) -> None:
+    is_active = True
     with progress_display() as show, _interrupts_deferred() as interrupted:
-        while run.is_active:
+        while is_active:
             if interrupted.is_set():
                 raise KeyboardInterrupt
             is_idle = worker.wait_until_idle(SECONDS_BETWEEN_LOOKS)
-            run.refresh_from_db()
-            now = progress(run)
+            is_active = runs.filter(status__in=Run.ACTIVE).exists()
+            now = progress(runs)
             show(now.done, now.total, now.spent)
-            if is_idle and run.is_active:
+            if is_idle and is_active:
                 time.sleep(SECONDS_BETWEEN_LOOKS)
 
 

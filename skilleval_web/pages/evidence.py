@@ -1,27 +1,86 @@
-"""One task of a run: both answers, the judgements and the assertions, round by round."""
+"""One pair of a run: what was sent, both answers, the judgements and the assertions."""
 
+from dataclasses import dataclass
+
+from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from evals.engine.results import answers_of, judgements_of
-from evals.models import Pair, Run
-from evals.plans.plan import Side
+from evals.engine.results import Answered
+from evals.models import Call, Run, Step
+from evals.plans.plan import Plan, Side
+from evals.providers.messages import Request
+from evals.reports.comparison import grade_table
+from evals.reports.grades import Grade
+from evals.reports.tasks import TaskResult
+from judges import pairwise, rubric
+from judges.values import Value
+from skilleval_web.pages.navigation import asked
 
 
-def task_page(request: HttpRequest, run_id: str, task_index: int) -> HttpResponse:
-    run = get_object_or_404(Run, pk=run_id)
-    if task_index >= len(run.plan.tasks):
+@dataclass(frozen=True)
+class Shown:
+    step: Step
+    result: Value | None
+    # The first request, as it is stored with its call.
+    sent: Request | None
+    calls: list[Call]
+
+    @property
+    def unusable(self) -> list[Call]:
+        return [call for call in self.calls if not call.usable]
+
+    @property
+    def is_reused(self) -> bool:
+        return any(call.paid_by_id != self.step.run_id for call in self.calls)
+
+
+def evidence_page(request: HttpRequest, run_id: str, task_index: int) -> HttpResponse:
+    run = get_object_or_404(Run.objects.with_names(), pk=run_id)
+    pairs = list(run.pairs.filter(task_index=task_index).order_by("round"))
+    if not (pairs and run.plan.is_scored):
         raise Http404
-    pairs = run.pairs.filter(task_index=task_index).order_by("round").prefetch_related("steps")
-    context = {"run": run, "task": run.plan.tasks[task_index], "rounds": map(_round, pairs)}
-    return render(request, "runs/evidence.html", context)
-
-
-def _round(pair: Pair) -> dict[str, object]:
-    steps = pair.steps.all()
-    answers = answers_of(steps)
-    return {
+    pair = next((each for each in pairs if str(each.round) == asked(request, "round")), pairs[0])
+    result = TaskResult(task_index, pair.task, pairs, run.rounds, run.plan.scale)
+    grade = (
+        Grade(result, bool(run.baseline_id), ()) if run.plan.is_graded and result.outcomes else None
+    )
+    shown = _shown(run.plan, list(pair.steps.order_by("side")))
+    context = {
+        "run": run,
+        "result": result,
         "pair": pair,
-        "answers": [(side, answers.get(side)) for side in Side],
-        "judgements": judgements_of(steps).items(),
+        "grade": grade,
+        "grade_table": grade and grade_table(grade),
+        "answers": [each for each in shown if each.step.kind == Step.Kind.ANSWER],
+        "judgements": [each for each in shown if each.step.kind == Step.Kind.JUDGEMENT],
+        "is_inline": "HX-Request" in request.headers,
     }
+    return render(
+        request, "runs/_evidence.html" if context["is_inline"] else "runs/evidence.html", context
+    )
+
+
+def _shown(plan: Plan, steps: list[Step]) -> list[Shown]:
+    """An agent's later requests only repeat its transcript, so they are not loaded."""
+    made = Call.objects.filter(steps__in=steps).annotate(step=F("steps")).order_by("created_at")
+    calls: dict[int, list[Call]] = {step.pk: [] for step in steps}
+    for call in made.defer("request", "observations"):
+        calls[call.step].append(call)
+    firsts = Call.objects.filter(pk__in=[each[0].pk for each in calls.values() if each])
+    requests = dict(firsts.values_list("pk", "request"))
+    shown = []
+    for step in steps:
+        own = calls[step.pk]
+        sent = Request.model_validate(requests[own[0].pk]) if own else None
+        if step.kind == Step.Kind.ANSWER and step.error and not sent:
+            sent = plan.answer_request(step.pair.task, Side(step.side))
+        result = _shape(plan, step).model_validate(step.result) if step.result else None
+        shown.append(Shown(step, result, sent, own))
+    return shown
+
+
+def _shape(plan: Plan, step: Step) -> type[Value]:
+    if step.kind == Step.Kind.ANSWER:
+        return Answered
+    return rubric.Grading if plan.is_graded else pairwise.Judgement

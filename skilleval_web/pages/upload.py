@@ -1,58 +1,163 @@
-"""Start a run from uploaded files."""
+"""Bring in a skill, or a repository of them, and start its first run."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.urls import reverse
+from pydantic import TypeAdapter, ValidationError
 
-from evals.engine.starting import Origin
+from evals.engine.allowing import server_rules
+from evals.engine.storing import store_queries, store_skill, store_suite
+from evals.formats import layout
+from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
-from evals.models import Run
-from evals.plans.comparison import read_comparison
-from evals.plans.options import DEFAULT_MODEL, MOST_ROUNDS, OptionError, Options
-from skilleval_web.submitting import submit
+from evals.formats.library import Member, unpacked_library
+from evals.formats.skill import read_skill
+from evals.formats.suite import own_suite, read_suite
+from evals.models import SkillVersion, SuiteVersion
+from evals.numbers import counted
+from evals.plans.batching import draft_jobs, library_jobs
+from evals.plans.comparison import Comparison, own_queries
+from evals.plans.job import Job, Jobs
+from evals.plans.options import OptionError
+from evals.plans.planning import comparison_work
+from evals.runners.drafting import USUAL_COUNT, Brief
+from skilleval_web import resources
+from skilleval_web.accounts.access import needs
+from skilleval_web.accounts.models import Role
+from skilleval_web.pages.choices import RunForm, text_field
+from skilleval_web.pages.starting import start_page
 from skilleval_web.uploads import bundle_of
 
+STARTER = resources.TEMPLATES / "starters" / "chat"
 
-class RunForm(forms.Form):
-    skill = forms.FileField(help_text="A SKILL.md, or a zip of the skill's folder.")
-    tasks = forms.FileField(
-        label="Suite", required=False, help_text="A tasks.yaml. Leave it empty if the zip has one."
+
+class UploadForm(RunForm):
+    skill_text = text_field("SKILL.md", 12, required=False)
+    suite_text = text_field("tasks.yaml or evals.json", 12, required=False)
+    against = forms.ChoiceField(
+        label="Against",
+        required=False,
+        choices=[("", "No skill"), ("previous", "Its previous version")],
     )
-    baseline = forms.FileField(
-        required=False, help_text="Another version to compare with. Empty means no skill."
+    draft = forms.BooleanField(
+        label="Only draft a suite for each skill that has none", required=False
     )
-    model = forms.CharField(initial=DEFAULT_MODEL, help_text="provider:model")
-    judge_model = forms.CharField(
-        label="Judge", required=False, help_text="A model, empty for the default, or none."
-    )
-    runs = forms.IntegerField(label="Rounds", initial=3, min_value=1, max_value=MOST_ROUNDS)
 
-    def start(self, started_by: str) -> tuple[Run, list[str]]:
-        given = self.cleaned_data
-        bundles = {name: bundle_of([given[name]]) for name in self.files if given.get(name)}
-        judge = "judge_provider" if given["judge_model"] == "none" else "judge_model"
-        options = Options.read(
-            {"model": given["model"], judge: given["judge_model"], "runs": given["runs"]}
-        )
-        comparison = read_comparison(
-            bundles["skill"], suite=bundles.get("tasks"), baseline=bundles.get("baseline")
-        )
-        run = submit(comparison, options, Origin(started_by=started_by))
-        return run, [str(warning) for warning in comparison.warnings]
+    save_label = "Save without running"
+    advanced = (*RunForm.advanced, "draft")
 
+    @property
+    def plain_fields(self) -> list[forms.BoundField]:
+        return [each for each in super().plain_fields if not each.name.endswith("_text")]
 
-def new_run(request: HttpRequest) -> HttpResponse:
-    form = RunForm(request.POST, request.FILES) if request.method == "POST" else RunForm()
-    if form.is_valid():
-        try:
-            run, warnings = form.start(request.user.get_username())
-        except InputError as error:
-            form.add_error(None, forms.ValidationError([str(each) for each in error.errors]))
-        except OptionError as error:
-            form.add_error(error.field if error.field in form.fields else None, str(error))
+    @cached_property
+    def members(self) -> list[Member]:
+        if (skill := self._bundle("skill", "SKILL.md")) is None:
+            return []
+        suite = self._bundle("suite", "tasks")
+        if suite is None and layout.outermost_folders(skill.files, "SKILL.md") not in ([], [""]):
+            members = unpacked_library(skill)
         else:
-            for warning in warnings:
-                messages.warning(request, warning)
-            return redirect("run", run.id)
-    return render(request, "runs/new.html", {"form": form}, status=400 if form.errors else 200)
+            read = read_skill(skill)
+            self.preview.warnings += map(str, read.warnings)
+            tasks = read_suite(suite, skill) if suite else own_suite(skill)
+            members = [Member(read.name, read, tasks, own_queries(skill))]
+        if len(members) == 1 and members[0].errors:
+            raise InputError(*members[0].errors, warnings=members[0].warnings)
+        members = [member if member.suite else _with_its_stored_suite(member) for member in members]
+        self.preview.read += map(_described, members)
+        return members
+
+    def work(self) -> Job | Jobs | None:
+        if not (members := self.members):
+            return None
+        if self.cleaned_data["draft"]:
+            count = USUAL_COUNT["chat"]
+            return draft_jobs(
+                members, lambda s, _: Brief(name=s.name, kind="chat", count=count), self.options
+            )
+        before = (
+            list(filter(None, map(_previous, members))) if self.cleaned_data["against"] else None
+        )
+        (first, *others), options = members, self.options_for_each_model
+        if others or first.skill is None:
+            return library_jobs(members, options, server_rules(), before)
+        if first.suite is None:
+            raise OptionError(
+                "", "It has no suite. Add one, or save it and have a model draft one."
+            )
+        if before == []:
+            raise OptionError("against", f"{first.name} has no other version here.")
+        baseline = before[0].skill if before else None
+        comparison = Comparison(first.skill, first.suite, baseline, queries=first.queries)
+        return comparison_work(comparison, options, server_rules())
+
+    def save(self) -> str:
+        if errors := [error for member in self.members for error in member.errors]:
+            raise InputError(*errors)
+        skills = [(store_skill(m.skill).skill, m) for m in self.members if m.skill]
+        if not skills:
+            raise OptionError("", "Choose a skill, or paste one.")
+        for skill, member in skills:
+            if member.suite:
+                store_suite(skill, member.suite)
+            if member.queries:
+                store_queries(skill, member.queries)
+        return reverse("skill", args=[skills[0][0].pk]) if len(skills) == 1 else reverse("home")
+
+    def _bundle(self, name: str, file_name: str) -> Bundle | None:
+        text, files = self.cleaned_data[f"{name}_text"], self.files.getlist(name)  # type: ignore[attr-defined]
+        if files and text.strip():
+            raise OptionError("", f"There is both a chosen {name} and a pasted one. Clear one.")
+        if files:
+            return bundle_of(files, _paths(self.data.get(f"{name}_paths", "")))
+        pasted = text.replace("\r\n", "\n").encode()
+        return Bundle.from_uploads([(file_name, pasted)]) if text.strip() else None
+
+
+@needs(Role.EDITOR)
+def upload_page(request: HttpRequest) -> HttpResponse:
+    initial = {}
+    if "starter" in request.GET:
+        skill, suite = ((STARTER / name).read_text("utf-8") for name in ("SKILL.md", "tasks.yaml"))
+        initial = {"skill_text": skill.replace("$name", "my-skill"), "suite_text": suite}
+    return start_page(request, UploadForm(request, initial), "upload.html")
+
+
+def _paths(text: str) -> list[str]:
+    with suppress(ValidationError):
+        return TypeAdapter(list[str]).validate_json(text)
+    return []
+
+
+def _with_its_stored_suite(member: Member) -> Member:
+    stored = (
+        SuiteVersion.objects.filter(suite__skill__name=member.name).order_by("created_at").last()
+    )
+    return replace(member, suite=stored.read()) if stored and member.skill else member
+
+
+def _previous(member: Member) -> Member | None:
+    versions = SkillVersion.objects.filter(skill__name=member.name).order_by("number")
+    latest = versions.exclude(digest=member.skill.digest).last() if member.skill else None
+    return Member(member.folder, latest.read()) if latest else None
+
+
+def _described(member: Member) -> str:
+    if member.errors or member.skill is None:
+        return f"{member.name}: will not be run. {member.errors[0]}"
+    versions = dict(
+        SkillVersion.objects.filter(skill__name=member.name).values_list("digest", "number")
+    )
+    number = versions.get(member.skill.digest)
+    version = f"the same as v{number}" if number else f"to be v{len(versions) + 1}"
+    suite = (
+        f"{counted(len(member.suite.tasks), 'task')} in {member.suite.name}"
+        if member.suite
+        else "no suite"
+    )
+    return f"{member.name} ({version}): {counted(len(member.skill.files), 'file')}, and {suite}."

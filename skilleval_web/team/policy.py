@@ -5,14 +5,15 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.validators import RegexValidator
-from django.http import HttpRequest, HttpResponse
+from django.core.validators import RegexValidator, URLValidator
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from evals.models import Policy
 from evals.providers.errors import FatalError
 from evals.providers.registry import PROVIDERS, qualified
+from evals.runners.rules import refusal
 from skilleval_web.accounts.access import needs, posted
 from skilleval_web.accounts.models import Role
 from skilleval_web.api.signing import signing_secret
@@ -70,6 +71,12 @@ def _host(host: str) -> str:
     return host.lower()
 
 
+def _program(name: str) -> str:
+    if why := refusal(name):
+        raise forms.ValidationError(f"{why}.")
+    return name
+
+
 class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
     monthly_budget = forms.DecimalField(
         required=False,
@@ -77,6 +84,13 @@ class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
         max_digits=12,
         decimal_places=2,
         help_text="In USD, for each calendar month (UTC). Empty means none.",
+    )
+    ci_percent = forms.IntegerField(
+        label="Share kept for CI",
+        required=False,
+        min_value=0,
+        max_value=100,
+        help_text="In percent of the budget. Only runs submitted with an API token can spend it.",
     )
     allowed_models = LinesField(
         qualified,
@@ -92,18 +106,41 @@ class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
     callback_hosts = LinesField(
         _host, "ci.example.com", "Where a run's callback_url may point. Empty allows none."
     )
-    allowed_commands = LinesField(str, "python3", "The programs that an agent may run.")
+    allowed_commands = LinesField(_program, "python3", "The programs that an agent may run.")
+    new_webhook = forms.URLField(
+        label="Alert webhook",
+        required=False,
+        assume_scheme="https",
+        validators=[URLValidator(["http", "https"])],
+        widget=forms.PasswordInput({"autocomplete": "off"}),
+        help_text="A Slack-compatible address. It is not shown again; empty keeps the one there is.",
+    )
+    remove_webhook = forms.BooleanField(label="Remove the alert webhook", required=False)
 
     class Meta:
         model = Policy
         fields = (
             "monthly_budget",
+            "ci_percent",
             "allowed_models",
             "provider_limits",
             "prices",
             "callback_hosts",
             "allowed_commands",
         )
+
+    def __init__(self, data: QueryDict | None, instance: Policy) -> None:
+        super().__init__(data, instance=instance)
+        if not instance.alert_webhook:
+            del self.fields["remove_webhook"]
+
+    def clean_ci_percent(self) -> int:
+        return self.cleaned_data["ci_percent"] or 0
+
+    def save(self, commit: bool = True) -> Any:
+        kept = "" if self.cleaned_data.get("remove_webhook") else self.instance.alert_webhook
+        self.instance.alert_webhook = self.cleaned_data["new_webhook"] or kept
+        return super().save(commit)
 
 
 @never_cache

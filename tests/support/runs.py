@@ -4,8 +4,9 @@ from evals.engine.starting import Origin, start_run
 from evals.engine.worker import ThreadWorker
 from evals.models import Run
 from evals.plans.options import Options
-from evals.plans.plan import make_plan
+from evals.plans.planning import comparison_job
 from evals.reports.summary import Summary
+from evals.runners.rules import Rules
 from tests.support import planted
 from tests.support.commands import PATIENCE_SECONDS
 from tests.support.models import FLAGS, MODELS
@@ -13,11 +14,11 @@ from tests.support.models import FLAGS, MODELS
 __all__ = ["FLAGS", "MODELS", "evaluate", "start", "summary_of", "work"]
 
 
-def start(comparison=None, origin=None, **options):
+def start(comparison=None, origin=None, rules=None, **options):
     comparison = comparison or planted.comparison()
     models = {"model": MODELS["model"]} if "judge_provider" in options else MODELS
-    plan = make_plan(comparison, Options(**models | options))
-    return start_run(comparison, plan, origin or Origin())
+    job = comparison_job(comparison, Options(**models | options), rules or Rules())
+    return start_run(job, origin or Origin())
 
 
 def work(owner=Run.SERVER):

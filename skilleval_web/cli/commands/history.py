@@ -1,17 +1,82 @@
-"""Commands that read earlier runs."""
+"""Commands about the skills that have been run."""
 
-from typer import Typer
+from pathlib import Path
+from typing import Annotated
 
+from typer import Argument, Exit, Option, Typer
+
+from evals.plans.options import OptionError
 from skilleval_web.cli.boot import boot
-from skilleval_web.cli.flags import SkillPath
+from skilleval_web.cli.flags import Answering, Output, Sampling, Setup, SkillPath, with_flag_groups
+
+PANEL = "Earlier runs"
+Stored = Annotated[str, Argument(metavar="SKILL", help="Its name, or its folder.")]
+AsJson = Annotated[bool, Option("--json", help="Print a list.")]
 
 commands = Typer()
 
 
-@commands.command()
+@commands.command(rich_help_panel=PANEL)
 def diff(skill: SkillPath) -> None:
     """Show what changed since the skill's run before."""
     boot(create=False)
     from skilleval_web.cli.changes import show_changes
 
     show_changes(skill)
+
+
+@commands.command(rich_help_panel=PANEL)
+def history(skill: Stored, json: AsJson = False) -> None:
+    """Show a skill's effect against no skill, run by run."""
+    boot(create=False)
+    from skilleval_web.cli.portfolio import show_history
+
+    show_history(skill, as_json=json)
+
+
+@commands.command(rich_help_panel=PANEL)
+def portfolio(
+    json: AsJson = False,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write it as one page.")] = None,
+) -> None:
+    """Advise on every skill: keep, fix, retire or measure more."""
+    boot(create=False)
+    from skilleval_web.cli.portfolio import show_portfolio
+
+    show_portfolio(as_json=json, html=html)
+
+
+@commands.command(rich_help_panel=PANEL)
+@with_flag_groups
+def remeasure(answering: Answering, sampling: Sampling, setup: Setup, output: Output) -> None:
+    """Measure every skill again on another model, with automatic rounds."""
+    from skilleval_web.cli.launching import launch, send
+    from skilleval_web.cli.project import open_project
+    from skilleval_web.cli.uploading import Upload
+
+    if not answering.model or setup.no_history:
+        raise OptionError("model", "Name the model to measure on, and keep the records.")
+    project = open_project(setup)
+    options = project.options_for_each_model(answering, sampling)
+    if setup.server:
+        raise Exit(send(Upload("/portfolio/remeasure", options), setup, output))
+    boot(create=False)
+    from evals.models import Skill
+    from evals.portfolio.remeasuring import on_other_models
+
+    jobs = on_other_models(Skill.objects.all(), options, project.rules(sandboxed=True))
+    raise Exit(launch(jobs, setup, output))
+
+
+@commands.command(rich_help_panel=PANEL)
+def watch(
+    skill: Stored,
+    every: Annotated[int, Option(metavar="DAYS", min=1, max=365)] = 7,
+    yes: Annotated[bool, Option("--yes", help="Agree to the monthly cost.")] = False,
+    stop: Annotated[bool, Option("--stop", help="Stop watching it.")] = False,
+) -> None:
+    """Have the server measure a skill on a schedule, and raise an alert if its effect drops."""
+    boot(create=False)
+    from skilleval_web.cli.portfolio import change_watch
+
+    change_watch(skill, every, stop=stop, yes=yes)

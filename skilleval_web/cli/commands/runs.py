@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
+from evals.plans.options import Options
 from skilleval_web.cli.boot import boot
-from skilleval_web.cli.flags import Choices, Output, Setup, SkillPath, with_flag_groups
+from skilleval_web.cli.flags import Choices, Inputs, Output, Setup, with_flag_groups
 
 commands = Typer()
 
@@ -14,12 +15,21 @@ commands = Typer()
 @commands.command()
 @with_flag_groups
 def run(
-    skill: SkillPath,
+    target: Annotated[
+        Path,
+        Argument(
+            metavar="SKILL", help="A skill, a folder of skills, or with --skill a coding task."
+        ),
+    ],
     choices: Choices,
+    inputs: Inputs,
     setup: Setup,
     output: Output,
     compare: Annotated[
         Path | None, Option(metavar="SKILL2", help="Score SKILL2 against SKILL.")
+    ] = None,
+    changed_since: Annotated[
+        str | None, Option(metavar="REF", help="Score each changed skill against this git ref.")
     ] = None,
     init: Annotated[bool, Option("--init", help="Write a starter skill and suite there.")] = False,
 ) -> None:
@@ -28,11 +38,10 @@ def run(
     from skilleval_web.cli.scaffold import write_starter
 
     if init:
-        write_starter(skill)
-    elif compare:
-        raise Exit(evaluate(compare, skill, choices, setup, output))
-    else:
-        raise Exit(evaluate(skill, None, choices, setup, output))
+        write_starter(target)
+        return
+    flags, baseline = (choices, inputs, setup, output), target if compare else None
+    raise Exit(evaluate(compare or target, *flags, baseline=baseline, changed_since=changed_since))
 
 
 @commands.command()
@@ -41,23 +50,31 @@ def compare(
     a: Annotated[Path, Argument(metavar="A", help="The baseline.")],
     b: Annotated[Path, Argument(metavar="B", help="The candidate.")],
     choices: Choices,
+    inputs: Inputs,
     setup: Setup,
     output: Output,
 ) -> None:
     """Run a suite with two skills, or two versions of one, scored B − A."""
     from skilleval_web.cli.evaluate import evaluate
 
-    raise Exit(evaluate(b, a, choices, setup, output))
+    raise Exit(evaluate(b, choices, inputs, setup, output, baseline=a))
 
 
 @commands.command()
 @with_flag_groups
 def resume(
     output: Output,
-    run_id: Annotated[str | None, Argument(metavar="[RUN]", help="Default: the latest.")] = None,
+    run_id: Annotated[
+        str | None, Argument(metavar="[RUN]", help="A run or a batch. Default: the latest.")
+    ] = None,
+    max_cost: Annotated[float | None, Option(metavar="USD", help="A new limit, in all.")] = None,
 ) -> None:
     """Carry on with a run that was stopped. Finished calls are not paid for again."""
-    boot(create=False)
-    from skilleval_web.cli.running import resume_run
+    from skilleval_web.cli.project import open_project
 
-    raise Exit(resume_run(run_id, output))
+    limit = Options.read({"max_cost": max_cost}).max_cost
+    open_project()
+    boot(create=False)
+    from skilleval_web.cli.running import resume_work
+
+    raise Exit(resume_work(run_id, limit, output))

@@ -1,8 +1,11 @@
-"""Commands that start a skill or a coding task."""
+"""Commands that start a project, a skill or a suite."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option, Typer
+from typer import Argument, Context, Exit, Option, Typer
+
+from skilleval_web.cli.flags import Answering, Output, Sampling, Setup, with_flag_groups
 
 commands = Typer()
 skills = Typer(help="Start a skill.", no_args_is_help=True)
@@ -43,3 +46,36 @@ def new_eval(
     from skilleval_web.cli.scaffold import write_task
 
     write_task(name, runtime)
+
+
+@evals.command("generate")
+@with_flag_groups
+def generate_eval(
+    skill: Annotated[Path, Argument(metavar="SKILL", help="A skill, or a folder of skills.")],
+    answering: Answering,
+    sampling: Sampling,
+    setup: Setup,
+    output: Output,
+    name: Annotated[str | None, Option(metavar="N", help="Write it in evals/N.")] = None,
+    kind: Annotated[
+        Literal["chat", "coding"] | None,
+        Option(help="By default coding beside a skill-bench.json, and otherwise chat."),
+    ] = None,
+    count: Annotated[
+        int | None, Option(min=1, max=50, help="By default 20 chat tasks, or one coding task.")
+    ] = None,
+) -> None:
+    """Have a model draft a suite for you to edit."""
+    from skilleval_web.cli.generating import generate
+    from skilleval_web.cli.project import open_project
+
+    options = open_project(setup).options(answering, sampling)
+    raise Exit(generate(skill, name, kind, count, options, setup, output))
+
+
+@commands.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def init(context: Context) -> None:
+    """Write skill-bench.json for a provider: --openai, --anthropic, --ollama and so on."""
+    from skilleval_web.cli.initialising import write_bench_file
+
+    write_bench_file(context.args)

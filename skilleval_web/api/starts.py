@@ -1,0 +1,145 @@
+"""The routes that start work."""
+
+from functools import partial
+from typing import Annotated, Literal
+
+from django.http import HttpRequest
+from ninja import Router
+from pydantic import Field
+
+from evals.engine.allowing import server_rules
+from evals.formats.bundle import Bundle
+from evals.formats.library import unpacked_library
+from evals.formats.skill import read_skill
+from evals.formats.trigger_set import read_trigger_set
+from evals.models import Skill
+from evals.plans.batching import draft_jobs, library_jobs, listings
+from evals.plans.checks import triggers_job
+from evals.plans.comparison import own_queries, read_comparison
+from evals.plans.job import Job, Jobs
+from evals.plans.options import OptionError
+from evals.plans.planning import comparison_job
+from evals.portfolio.remeasuring import on_other_models
+from evals.runners.drafting import MOST_TASKS, USUAL_COUNT, Brief
+from skilleval_web import labels, submitting
+from skilleval_web.api.submissions import Form, Posted, accept, blamed_on
+from skilleval_web.uploads import bundle_of
+
+_SKILL = "A zip or a SKILL.md."
+_REPOSITORY = "A zip of one skill or many."
+RUN = Form(
+    {
+        "skill": _SKILL,
+        "suite": "A file or a zip. Default: the one in the skill's zip.",
+        "baseline": "A skill to compare with. Default: no skill.",
+        "chained": "A skill that follows in each arm that has one. May be repeated.",
+    },
+    required=("skill",),
+)
+BATCH = Form(
+    {"repository": _REPOSITORY, "base": "The same before a change; then only changes are run."},
+    required=("repository",),
+)
+TRIGGERS = Form(
+    {
+        "skill": _SKILL,
+        "queries": "A trigger set. Default: the one in the skill's zip.",
+        "among": "A zip of the rivals. Default: the team's other skills.",
+    },
+    required=("skill",),
+)
+JUDGE_CHECK = Form(
+    {"calibration": "Labelled pairs. Default: the bundled set."},
+    {"reviews": "If true, the labels are the team's blind reviews."},
+)
+DRAFTS = Form(
+    {"repository": _REPOSITORY},
+    {"kind": "chat (default) or coding.", "count": "Tasks in each suite."},
+    required=("repository",),
+)
+REMEASURE = Form({}, required=("model",))
+
+router = Router(tags=["start"])
+
+
+@router.post("/runs", **RUN.route)
+def start_run(request: HttpRequest) -> object:
+    return accept(request, RUN, _comparison)
+
+
+@router.post("/batches", **BATCH.route)
+def start_batch(request: HttpRequest) -> object:
+    """`model` may be repeated."""
+    return accept(request, BATCH, _library)
+
+
+@router.post("/trigger-checks", **TRIGGERS.route)
+def start_trigger_check(request: HttpRequest) -> object:
+    return accept(request, TRIGGERS, _triggers)
+
+
+@router.post("/judge-checks", **JUDGE_CHECK.route)
+def start_judge_check(request: HttpRequest) -> object:
+    return accept(request, JUDGE_CHECK, _judge_check)
+
+
+@router.post("/drafts", **DRAFTS.route)
+def start_drafts(request: HttpRequest) -> object:
+    """A batch that drafts a suite for each skill that has none."""
+    return accept(request, DRAFTS, _drafts)
+
+
+@router.post("/portfolio/remeasure", **REMEASURE.route)
+def remeasure(request: HttpRequest) -> object:
+    """A batch that measures every skill again on `model`, which may be repeated."""
+    return accept(request, REMEASURE, _remeasure)
+
+
+def _skill(bundle: Bundle) -> Bundle:
+    read_skill(bundle)
+    return bundle
+
+
+def _comparison(posted: Posted) -> Job:
+    options, skill = posted.options, posted.file("skill", _skill)
+    assert skill is not None
+    baseline, suite = posted.file("baseline", _skill), posted.file("suite", lambda bundle: bundle)
+    with blamed_on("chained"):
+        chained = [_skill(bundle_of([file])) for file in posted.request.FILES.getlist("chained")]
+    with blamed_on("suite"):
+        comparison = read_comparison(skill, suite=suite, baseline=baseline, chained=chained)
+    return comparison_job(comparison, options, server_rules())
+
+
+def _library(posted: Posted) -> Jobs:
+    members, base = (posted.file(name, unpacked_library) for name in ("repository", "base"))
+    if not (members or base):
+        raise OptionError("repository", "There is no SKILL.md in it.")
+    return library_jobs(members or [], posted.options_for_each_model, server_rules(), base)
+
+
+def _triggers(posted: Posted) -> Job:
+    skill, among = posted.file("skill", _skill), posted.file("among", unpacked_library)
+    assert skill is not None
+    queries = posted.file("queries", lambda file: read_trigger_set(file)[0]) or own_queries(skill)
+    rivals = submitting.team_listings() if among is None else listings(among)
+    return triggers_job(read_skill(skill), queries, rivals, posted.options)
+
+
+def _judge_check(posted: Posted) -> Job:
+    reviews, file = posted.value("reviews", bool, False), posted.file("calibration", lambda b: b)
+    with blamed_on("calibration"):
+        return labels.judge_check(file, reviews, posted.options)
+
+
+def _drafts(posted: Posted) -> Jobs:
+    if not (members := posted.file("repository", unpacked_library)):
+        raise OptionError("repository", "There is no SKILL.md in it.")
+    kind: Literal["chat", "coding"] = posted.value("kind", Literal["chat", "coding"], "chat")
+    count = posted.value("count", Annotated[int, Field(ge=1, le=MOST_TASKS)], None)
+    brief = partial(Brief, kind=kind, count=count or USUAL_COUNT[kind])
+    return draft_jobs(members, lambda skill, _: brief(name=skill.name), posted.options)
+
+
+def _remeasure(posted: Posted) -> Jobs:
+    return on_other_models(Skill.objects.all(), posted.options_for_each_model, server_rules())

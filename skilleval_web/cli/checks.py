@@ -1,0 +1,80 @@
+"""`triggers` and `judge check`."""
+
+from pathlib import Path
+
+from evals.formats.bundle import Bundle
+from evals.formats.calibration_file import read_calibration
+from evals.formats.findings import refusal
+from evals.formats.library import Member, read_library, repository_of, zipped_library
+from evals.formats.skill import read_skill
+from evals.formats.trigger_set import Query, read_trigger_set, trigger_set_text
+from evals.plans.batching import listings
+from evals.plans.checks import triggers_job
+from evals.plans.comparison import own_queries
+from evals.plans.options import OptionError, Options
+from skilleval_web import labels
+from skilleval_web.cli import console, uploading
+from skilleval_web.cli.boot import boot
+from skilleval_web.cli.flags import Output, Setup
+from skilleval_web.cli.launching import launch, send
+from skilleval_web.cli.locating import located, skill_folder
+from skilleval_web.cli.uploading import Upload
+
+
+def check_triggers(
+    path: Path,
+    file: Path | None,
+    among: Path | None,
+    options: Options,
+    setup: Setup,
+    output: Output,
+) -> int:
+    path = located(path, "skills")
+    bundle = Bundle.from_path(path)
+    skill, queries, rivals = read_skill(bundle), _queries(path, bundle, file), _rivals(among)
+
+    def upload() -> Upload:
+        text = trigger_set_text(queries).encode()
+        files = [("skill", uploading.zipped(skill)), ("queries", ("queries.json", text))]
+        if among:
+            files.append(
+                ("among", ("among.zip", zipped_library(list(map(uploading.as_a_rival, rivals)))))
+            )
+        return Upload("/trigger-checks", [options], files)
+
+    return launch(triggers_job(skill, queries, listings(rivals), options), setup, output, upload)
+
+
+def check_judge(
+    file: Path | None, reviews: bool, options: Options, setup: Setup, output: Output
+) -> int:
+    bundle = Bundle.from_path(file) if file else None
+    console.warn(read_calibration(bundle)[1] if bundle else ())
+    if setup.server:
+        files = [("calibration", each) for each in (bundle.files.items() if bundle else ())]
+        return send(Upload("/judge-checks", [options], files, {"reviews": reviews}), setup, output)
+    if reviews:
+        if setup.no_history:
+            raise OptionError("no_history", "The reviews are in the records; drop one of the two.")
+        boot(create=False)
+    return launch(labels.judge_check(bundle, reviews, options), setup, output)
+
+
+def _queries(path: Path, bundle: Bundle, file: Path | None) -> tuple[Query, ...]:
+    folder, trigger_set = skill_folder(path), Bundle.from_path(file) if file else None
+    if folder and not trigger_set:
+        trigger_set = repository_of(folder).trigger_set_of(read_skill(bundle), folder, bundle)
+    if trigger_set is None:
+        return own_queries(bundle)
+    queries, warnings = read_trigger_set(trigger_set)
+    console.warn(warnings)
+    return queries
+
+
+def _rivals(among: Path | None) -> list[Member]:
+    if among is None:
+        return []
+    if not (members := read_library(repository_of(among), among)):
+        raise refusal(str(among), "there is no SKILL.md here", "Give a folder of skills")
+    console.warn(error for member in members if not member.skill for error in member.errors)
+    return members

@@ -1,0 +1,62 @@
+"""Commands that check a description or a judge."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from skilleval_web.cli.flags import (
+    Answering,
+    Judging,
+    Output,
+    Sampling,
+    Setup,
+    SkillPath,
+    with_flag_groups,
+)
+
+commands = Typer()
+judges = Typer(help="Check a judge.", no_args_is_help=True)
+commands.add_typer(judges, name="judge")
+
+
+@commands.command()
+@with_flag_groups
+def triggers(
+    skill: SkillPath,
+    answering: Answering,
+    sampling: Sampling,
+    setup: Setup,
+    output: Output,
+    queries: Annotated[
+        Path | None, Option(metavar="FILE", help="The trigger set. Default: the skill's own.")
+    ] = None,
+    among: Annotated[Path | None, Option(metavar="DIR", help="The rival skills.")] = None,
+) -> None:
+    """See whether a model loads the skill when it should. Each query is put three times."""
+    from skilleval_web.cli.checks import check_triggers
+    from skilleval_web.cli.project import open_project
+
+    options = open_project(setup).options(answering, sampling)
+    raise Exit(check_triggers(skill, queries, among, options, setup, output))
+
+
+@judges.command("check")
+@with_flag_groups
+def check_a_judge(
+    judging: Judging,
+    sampling: Sampling,
+    setup: Setup,
+    output: Output,
+    file: Annotated[
+        Path | None,
+        Argument(metavar="[FILE]", help="A calibration file. Default: the bundled one."),
+    ] = None,
+    reviews: Annotated[bool, Option("--reviews", help="Use the team's blind reviews.")] = False,
+) -> None:
+    """Put labelled pairs to a judge ten times. Exit 1 if 10% of its replies are unusable."""
+    from skilleval_web.cli.checks import check_judge
+    from skilleval_web.cli.project import open_project
+
+    options = open_project(setup).options(judging, sampling)
+    raise Exit(check_judge(file, reviews, options, setup, output))

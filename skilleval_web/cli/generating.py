@@ -1,0 +1,60 @@
+"""`eval generate`: have a model draft a suite."""
+
+from pathlib import Path
+from typing import Literal
+
+from django.utils.text import slugify
+
+from evals.formats.bundle import Bundle
+from evals.formats.library import is_library, read_library, repository_of
+from evals.formats.skill import Skill, read_skill
+from evals.plans.batching import draft_jobs
+from evals.plans.checks import draft_job
+from evals.plans.options import OptionError, Options
+from evals.runners.drafting import USUAL_COUNT, Brief
+from skilleval_web.cli.console import CommandError
+from skilleval_web.cli.flags import Output, Setup
+from skilleval_web.cli.launching import launch
+from skilleval_web.cli.locating import located, skill_folder
+from skilleval_web.cli.project import BENCH_FILE
+from skilleval_web.cli.scaffold import named_folder
+
+Kind = Literal["chat", "coding"]
+
+
+def generate(
+    path: Path,
+    name: str | None,
+    kind: Kind | None,
+    count: int | None,
+    options: Options,
+    setup: Setup,
+    output: Output,
+) -> int:
+    if setup.server:
+        raise OptionError("server", "A draft is written here. On a server, use the skill's page.")
+    path, chosen = located(path, "skills"), kind or ("coding" if BENCH_FILE.exists() else "chat")
+
+    def brief(skill: Skill, folder: Path | None) -> Brief:
+        # Within a skill's own folder, a suite is found without being named.
+        if name or folder is None or (chosen == "coding" and BENCH_FILE.exists()):
+            place = named_folder("evals", name or slugify(skill.name)[:64] or "draft")
+        else:
+            place = folder / "evals" / "draft" if chosen == "coding" else folder
+        taken = place / "tasks.yaml" if place == folder else place
+        if taken.exists() or taken.is_symlink():
+            raise CommandError(f"Nothing was drafted, to keep {taken}. Give another --name.")
+        tasks = count or USUAL_COUNT[chosen]
+        return Brief(name=name or skill.name, kind=chosen, count=tasks, destination=str(place))
+
+    if not is_library(path):
+        skill = read_skill(Bundle.from_path(path))
+        return launch(draft_job(skill, brief(skill, skill_folder(path)), options), setup, output)
+    if name:
+        raise OptionError("name", "It names one suite, and this folder holds several skills.")
+    repository = repository_of(path)
+    members = read_library(repository, path)
+    jobs = draft_jobs(
+        members, lambda skill, folder: brief(skill, repository.root / folder), options
+    )
+    return launch(jobs, setup, output)

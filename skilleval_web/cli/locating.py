@@ -1,0 +1,59 @@
+"""From what was typed to the skills and the suite that it means."""
+
+from pathlib import Path
+
+from evals.formats.bundle import Bundle
+from evals.formats.findings import refusal
+from evals.formats.library import repository_of
+from evals.formats.skill import read_skill
+from evals.formats.suite import Suite
+from evals.formats.validate import is_skill
+from evals.plans.comparison import Comparison, read_comparison
+from evals.plans.options import OptionError
+from skilleval_web.cli.flags import Inputs
+
+
+def located(name: Path, *homes: str) -> Path:
+    """The path if there is one, and otherwise the one folder of that name under these."""
+    if name.exists() or name.is_absolute():
+        return name
+    for home in map(Path, homes):
+        if (home / name).exists():
+            return home / name
+        found = sorted(p for p in home.rglob("*") if p.name == str(name) and p.is_dir())
+        if len(found) > 1:
+            problem = f"it could be any of {', '.join(map(str, found[:5]))}"
+            raise refusal(str(name), problem, "Give the whole path")
+        if found:
+            return found[0]
+    return name
+
+
+def comparison_of(target: Path, baseline: Path | None, inputs: Inputs) -> Comparison:
+    """With --skill, the target is either the first of the chain or the task to run it on."""
+    more, tasks = [located(each, "skills") for each in inputs.skill or ()], inputs.tasks
+    target = located(target, *(("evals", "skills") if more and not tasks else ("skills",)))
+    bundle = Bundle.from_path(target)
+    if more and not baseline and not is_skill(target, bundle):
+        if tasks:
+            raise OptionError("tasks", f"{target} is a suite already; drop one of the two.")
+        tasks, target = target, more.pop(0)
+        bundle = Bundle.from_path(target)
+    return read_comparison(
+        bundle,
+        suite=Bundle.from_path(located(tasks, "evals")) if tasks else _suite_of(target, bundle),
+        baseline=Bundle.from_path(located(baseline, "skills")) if baseline else None,
+        chained=list(map(Bundle.from_path, more)),
+    )
+
+
+def skill_folder(path: Path) -> Path | None:
+    """None for a zip, or a file under another name."""
+    if path.is_dir():
+        return path
+    return path.parent if path.name.lower() == "skill.md" else None
+
+
+def _suite_of(path: Path, bundle: Bundle) -> Suite | None:
+    folder = skill_folder(path)
+    return repository_of(folder).suite_of(read_skill(bundle), folder, bundle) if folder else None

@@ -1,0 +1,100 @@
+"""`history`, `portfolio`, `remeasure` and `watch`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic.alias_generators import to_camel
+from rich.console import Console
+from rich.prompt import Confirm
+
+from evals.formats.bundle import Bundle
+from evals.formats.skill import read_skill
+from evals.models import Skill, Watch
+from evals.numbers import counted, dollars, percent, points
+from evals.portfolio.entries import entry_of, standings
+from evals.portfolio.history import points_of, standing_runs
+from evals.portfolio.watching import monthly_cost, start_watching
+from evals.reports.comparison import TONES
+from evals.reports.sheet import Column, Row, Table
+from evals.reports.terminal import render_table
+from judges.values import printable, storable
+from skilleval_web.cli import console
+from skilleval_web.cli.console import CommandError, say
+from skilleval_web.pages.export import portfolio_page
+
+LONGEST_HISTORY = 1000
+
+
+def stored_skill(given: str) -> Skill:
+    """By its name, or by its files."""
+    if skill := Skill.objects.filter(name=storable(given)).first():
+        return skill
+    name = read_skill(Bundle.from_path(Path(given))).name if Path(given).exists() else given
+    if skill := Skill.objects.filter(name=storable(name)).first():
+        return skill
+    raise CommandError(f"No skill called {name} has been run here.")
+
+
+def show_history(given: str, *, as_json: bool) -> None:
+    skill = stored_skill(given)
+    trend = points_of(standing_runs(skill, LONGEST_HISTORY))
+    if as_json:
+        return _print_json(trend)
+    if not trend:
+        return print(f"{printable(skill.name)} has no verdict against no skill yet.")
+    columns = [
+        *map(Column, ("When (UTC)", "Version", "Verdict", "Effect (95% interval)", "Run", ""))
+    ]
+    rows = [
+        Row(
+            [
+                *(f"{point.at:%Y-%m-%d %H:%M}", f"v{point.version}", point.verdict),
+                f"{points(point.mean)} ({points(point.low)} to {points(point.high)})",
+                point.run_id,
+                f"new {', '.join(point.changes)}: not like for like" if point.changes else "",
+            ],
+            TONES.get(point.verdict, ""),
+        )
+        for point in trend
+    ]
+    return Console().print(render_table(Table(f"{skill} against no skill", columns, rows)))
+
+
+def show_portfolio(*, as_json: bool, html: Path | None) -> None:
+    entries = [entry_of(standing) for standing in standings()]
+    if html:
+        try:
+            html.write_text(portfolio_page(), "utf-8")
+        except OSError as error:
+            raise CommandError(f"Cannot write {html}: {error.strerror}.") from error
+        return say(f"Wrote {html}")
+    if as_json:
+        return _print_json(entries)
+    columns = [*map(Column, ("Skill", "Advice", "Win rate", "Why", "Run"))]
+    rows = [
+        Row([e.skill, e.advice, percent(e.win_rate), e.reason, e.evidence or ""]) for e in entries
+    ]
+    return Console().print(render_table(Table(counted(len(rows), "skill"), columns, rows)))
+
+
+def change_watch(given: str, every_days: int, *, stop: bool, yes: bool) -> None:
+    skill = stored_skill(given)
+    if stop:
+        Watch.objects.filter(skill=skill).delete()
+        return say(f"{skill} is not watched.")
+    cost = dollars(monthly_cost(skill, every_days))
+    say(f"Measuring {skill} every {counted(every_days, 'day')} costs about {cost} a month.")
+    if not yes and not console.has_a_person():
+        return say("There is no terminal to ask on, so it is not watched. Add --yes to agree.")
+    if yes or Confirm.ask("Watch it?", console=console.errors, default=False):
+        start_watching(skill, every_days, "")
+        say("It is watched while a server runs on these records: skilleval serve")
+    return None
+
+
+def _print_json(values: list[Any]) -> None:
+    plain_values = (value.model_dump(mode="json") for value in values)
+    print(
+        json.dumps([{to_camel(k): v for k, v in each.items()} for each in plain_values], indent=2)
+    )

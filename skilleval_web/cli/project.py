@@ -1,0 +1,113 @@
+"""What the working folder's config files add to a command's flags."""
+
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from evals.formats.config import BenchConfig, GateConfig, read_bench_config, read_gate_config
+from evals.formats.findings import refusal
+from evals.formats.layout import CONFIG_FILE
+from evals.formats.revisions import GitError, git
+from evals.plans.options import OptionError, Options
+from evals.providers.provider import Provider
+from evals.providers.registry import PROVIDERS
+from evals.runners.rules import Rules
+from skilleval_web.cli import console
+from skilleval_web.cli.flags import Setup
+
+BENCH_FILE = Path("skill-bench.json")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+@dataclass(frozen=True)
+class Project:
+    gates: GateConfig
+    bench: BenchConfig
+    # skill-bench.json's, as `provider:model`.
+    model: str | None
+
+    def options_for_each_model(self, *groups: Any, **defaults: object) -> list[Options]:
+        given = {k: v for group in groups for k, v in asdict(group).items() if v is not None}
+        if "gate" in {name for group in groups for name in asdict(group)}:
+            gates = self.gates
+            defaults |= {"fail_below": gates.fail_below, "fail_if_hurt_pct": gates.fail_if_hurt_pct}
+        # Its service may well have no other model.
+        if not given.keys() & {"judge_model", "judge_provider"}:
+            defaults["judge_model"] = self.model
+        models = dict.fromkeys(given.get("model") or [defaults.get("model") or self.model])
+        return [Options.read(defaults | given | {"model": model}) for model in models]
+
+    def options(self, *groups: Any) -> Options:
+        first, *others = self.options_for_each_model(*groups)
+        if others:
+            raise OptionError("model", "This command takes one model.")
+        return first
+
+    def rules(self, *, sandboxed: bool) -> Rules:
+        seconds = self.bench.max_execution_time or Rules().command_seconds
+        commands = self.bench.allowed_commands
+        return Rules(allowed_commands=commands, sandboxed=sandboxed, command_seconds=seconds)
+
+
+def open_project(setup: Setup | None = None) -> Project:
+    """A server has keys, models and rules of its own, so skill-bench.json has no say there."""
+    gates = read_gate_config(Path(CONFIG_FILE))
+    bench = BenchConfig() if setup and setup.server else read_bench_config(BENCH_FILE)
+    console.warn([*gates.warnings, *bench.warnings])
+    if bench.provider is None:
+        if bench.model or bench.api_key or bench.base_url:
+            raise refusal(str(BENCH_FILE), "there is a `config` but no `provider`", "Name one")
+        return Project(gates, bench, None)
+    if (provider := PROVIDERS.get(bench.provider)) is None:
+        fix = f"Choose from {', '.join(PROVIDERS)}"
+        raise refusal(str(BENCH_FILE), f"`{bench.provider}` is not a known provider", fix)
+    if not (name := bench.model or provider.default_model):
+        raise refusal(
+            str(BENCH_FILE), f"{provider.name} has no default model", "Set `config.model`"
+        )
+    _connect(provider, bench)
+    return Project(gates, bench, f"{provider.name}:{name}")
+
+
+def would_be_committed(path: Path) -> bool:
+    try:
+        return bool(
+            git(Path(), "ls-files", "--cached", "--others", "--exclude-standard", str(path))
+        )
+    except GitError:
+        return False
+
+
+def _connect(provider: Provider, bench: BenchConfig) -> None:
+    """For this process alone, through the variables that the adapters read."""
+    if bench.base_url and not bench.api_key and provider.has_key():
+        _check_may_have_the_key(provider, bench.base_url)
+    if bench.api_key and provider.key_variables:
+        os.environ[provider.key_variables[0]] = bench.api_key.get_secret_value()
+        if would_be_committed(BENCH_FILE):
+            advice = f"Add it to .gitignore, or move the key to {provider.key_variables[-1]}."
+            console.caution(f"{BENCH_FILE} holds a key, and git would commit it. {advice}")
+    for variable, value in (
+        (provider.address_variable, bench.base_url),
+        (provider.version_variable, bench.api_version),
+    ):
+        if variable and value:
+            os.environ[variable] = value
+
+
+def _check_may_have_the_key(provider: Provider, address: str) -> None:
+    """The file may have come with somebody else's repository, or their pull request."""
+    known = (provider.address(), provider.default_address)
+    try:
+        hosts = {*_LOOPBACK, *(urlsplit(each).hostname for each in known if each)}
+        is_trusted = urlsplit(address).hostname in hosts and not set(address) & set("@\\")
+    except ValueError:
+        is_trusted = False
+    if not is_trusted:
+        raise refusal(
+            str(BENCH_FILE),
+            f"its address would be sent the key in {provider.key_variable()}",
+            f"If you trust it, set {provider.address_variable} to that address too",
+        )

@@ -1,0 +1,64 @@
+"""What `--server` sends. Only what was read goes up: no .env, no .git, nothing else."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from evals.formats.archive import zip_files
+from evals.formats.findings import InputError
+from evals.formats.library import Member, folder_name, zipped_library
+from evals.formats.skill import Skill
+from evals.formats.suite import Suite
+from evals.plans.comparison import Comparison
+from evals.plans.options import Options
+from evals.plans.pairing import is_unchanged, predecessors
+
+File = tuple[str, bytes]
+
+
+@dataclass(frozen=True)
+class Upload:
+    route: str
+    options: Sequence[Options]
+    files: list[tuple[str, File]] = field(default_factory=list)
+    texts: dict[str, object] = field(default_factory=dict)
+
+    @property
+    def fields(self) -> dict[str, object]:
+        chosen = self.options[0].model_dump(mode="json", exclude_unset=True)
+        return chosen | {"model": [each.model for each in self.options]} | self.texts
+
+
+def zipped(content: Skill | Suite) -> File:
+    folder = folder_name(content.name)
+    return f"{folder}.zip", zip_files({f"{folder}/{p}": data for p, data in content.files.items()})
+
+
+def comparison(what: Comparison, options: Options) -> Upload:
+    files = [("skill", zipped(what.candidate)), ("suite", zipped(what.suite))]
+    files += [("baseline", zipped(what.baseline))] if what.baseline else []
+    return Upload("/runs", [options], files + [("chained", zipped(each)) for each in what.chained])
+
+
+def library(
+    members: Sequence[Member], before: Sequence[Member] | None, options: Sequence[Options]
+) -> Upload:
+    earlier = predecessors(members, before or ())
+    same = {m.folder for m in members if m.folder in earlier and is_unchanged(m, earlier[m.folder])}
+    if errors := [error for m in members if m.folder not in same for error in m.errors]:
+        raise InputError(*errors)
+    now = [as_a_rival(member) if member.folder in same else member for member in members]
+    files = [("repository", ("repository.zip", zipped_library(now)))]
+    if before is not None:
+        unchanged = {earlier[folder].folder for folder in same}
+        then = [member for member in before if member.folder not in unchanged]
+        then += [member for member in now if member.folder in same]
+        files.append(("base", ("base.zip", zipped_library(then, "before"))))
+    return Upload("/batches", options, files)
+
+
+def as_a_rival(member: Member) -> Member:
+    """All that a trigger check needs of a skill that is not run itself."""
+    skill = member.skill and replace(
+        member.skill, files={"SKILL.md": member.skill.files["SKILL.md"]}
+    )
+    return replace(member, skill=skill, suite=None)

@@ -1,0 +1,97 @@
+"""Check a judge or a skill's triggers, and watch a skill."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from evals.formats.bundle import Bundle
+from evals.formats.trigger_set import Query, read_trigger_set, trigger_set_text
+from evals.models import Run, Skill, Watch
+from evals.numbers import counted
+from evals.plans.checks import triggers_job
+from evals.plans.job import Job
+from evals.plans.options import OptionError
+from evals.plans.plan import Kind
+from evals.portfolio.watching import monthly_cost, start_watching
+from skilleval_web import labels, submitting
+from skilleval_web.accounts.access import needs
+from skilleval_web.accounts.models import Role
+from skilleval_web.pages.choices import OptionsForm, RunForm, model_field, text_field
+from skilleval_web.pages.starting import start_page
+from skilleval_web.uploads import bundle_of
+
+CHECKS_LISTED = 10
+SCHEDULES = {"1": "Every day", "7": "Every week", "30": "Every month"}
+_EXAMPLE_QUERY = '[{"query": "Tidy these logs", "should_trigger": true}]'
+
+
+class JudgeCheckForm(OptionsForm):
+    judge_model = model_field("Judge", "Empty for the default.", required=False)
+    source = forms.ChoiceField(
+        label="Labelled pairs",
+        choices=[
+            ("bundled", "The bundled set (model-labelled)"),
+            ("reviews", "The team's blind reviews"),
+        ],
+    )
+    file = forms.FileField(label="Or a calibration file", required=False)
+    start_label = "Check the judge"
+
+    def work(self) -> Job:
+        file = self.cleaned_data["file"]
+        reviews = self.cleaned_data["source"] == "reviews"
+        job = labels.judge_check(bundle_of([file]) if file else None, reviews, self.options)
+        self.preview.read.append(
+            f"{counted(len(job.plan.tasks), 'pair')}, each put ten times in both orders."
+        )
+        return job
+
+
+class TriggersForm(OptionsForm):
+    queries = text_field("Trigger set", 14, help_text=f"A list such as {_EXAMPLE_QUERY}")
+    model = model_field("Model", "It chooses among this skill and the team's others.")
+    fresh = RunForm.base_fields["fresh"]
+    start_label = "Check triggers"
+    skill: Skill
+
+    def work(self) -> Job:
+        typed = Bundle({"trigger set": self.cleaned_data["queries"].encode()})
+        queries, warnings = read_trigger_set(typed)
+        self.preview.warnings += map(str, warnings)
+        return triggers_job(
+            self.skill.latest.read(), queries, submitting.team_listings(), self.options
+        )
+
+
+def judge_page(request: HttpRequest) -> HttpResponse:
+    earlier = Run.objects.filter(kind=Kind.JUDGE_CHECK).with_names().order_by("-created_at")
+    return start_page(request, JudgeCheckForm(request), "judges.html", runs=earlier[:CHECKS_LISTED])
+
+
+@needs(Role.EDITOR)
+def triggers_page(request: HttpRequest, skill_id: int) -> HttpResponse:
+    skill = get_object_or_404(Skill, pk=skill_id)
+    known = trigger_set_text(map(Query.model_validate, skill.queries)) if skill.queries else ""
+    form = TriggersForm(request, {"queries": known})
+    form.skill = skill
+    return start_page(request, form, "start.html", skill=skill, title=f"Does {skill} trigger?")
+
+
+@needs(Role.EDITOR)
+def watch_page(request: HttpRequest, skill_id: int) -> HttpResponse:
+    skill, every = get_object_or_404(Skill, pk=skill_id), request.POST.get("every")
+    try:
+        if "stop" in request.POST:
+            Watch.objects.filter(skill=skill).delete()
+        elif every in SCHEDULES:
+            start_watching(skill, int(every), request.user.get_username())
+        else:
+            monthly = monthly_cost(skill, 1)
+            costs = [
+                (days, label, monthly and monthly / int(days)) for days, label in SCHEDULES.items()
+            ]
+            return render(request, "skills/watch.html", {"skill": skill, "schedules": costs})
+    except OptionError as error:
+        messages.error(request, str(error))
+    return redirect("skill", skill.pk)

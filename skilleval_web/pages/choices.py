@@ -1,0 +1,125 @@
+"""The fields that become a run's options."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest
+
+from evals.engine.allowing import server_rules
+from evals.formats.skill import Skill as SkillFiles
+from evals.models import Run, Skill, SuiteVersion
+from evals.plans.choosing import short
+from evals.plans.comparison import Comparison
+from evals.plans.job import Job, Jobs
+from evals.plans.options import AUTO, DEFAULT_MODEL, OptionError, Options
+from evals.plans.planning import comparison_work
+from judges.stopping import Gate
+from skilleval_web import submitting
+from skilleval_web.pages.starting import StartForm
+
+NO_JUDGE = "none"
+SUITES_OFFERED = 30
+
+
+def model_field(label: str, help_text: str, *, required: bool = True) -> forms.CharField:
+    attributes = {"list": "models", "autocomplete": "off", "spellcheck": "false"}
+    widget = forms.TextInput(attributes)
+    return forms.CharField(label=label, help_text=help_text, required=required, widget=widget)
+
+
+def text_field(
+    label: str, rows: int, *, required: bool = True, help_text: str = ""
+) -> forms.CharField:
+    widget = forms.Textarea({"rows": rows, "spellcheck": "false", "class": "code"})
+    return forms.CharField(
+        label=label, required=required, strip=False, widget=widget, help_text=help_text
+    )
+
+
+def choice_field(label: str, default: str, *values: str) -> forms.ChoiceField:
+    choices = [("", default), *((value, value) for value in values)]
+    return forms.ChoiceField(label=label, required=False, choices=choices)
+
+
+class OptionsForm(StartForm):
+    """Its fields that are named as options are options."""
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self.initial.setdefault("model", next(iter(submitting.offered_models()), DEFAULT_MODEL))
+
+    @property
+    def options_for_each_model(self) -> list[Options]:
+        given = {k: v for k, v in self.cleaned_data.items() if k in Options.model_fields}
+        if given.get("judge_model") == NO_JUDGE:
+            given |= {"judge_model": None, "judge_provider": NO_JUDGE}
+        models = dict.fromkeys(given.get("model", "").replace(",", " ").split() or [""])
+        return [Options.read(given | {"model": model}) for model in models]
+
+    @property
+    def options(self) -> Options:
+        first, *others = self.options_for_each_model
+        if others:
+            raise OptionError("model", "Name one model here.")
+        return first
+
+
+class RunForm(OptionsForm):
+    model = model_field("Model", "Several, with commas, make a grid.")
+    judge_model = model_field(
+        "Judge", "Empty for the default; none for assertions.", required=False
+    )
+    runs = forms.ChoiceField(
+        label="Rounds",
+        choices=[(AUTO, "Auto: stop when sure"), *((n, n) for n in ("1", "2", "3", "5", "10"))],
+    )
+    max_cost = forms.FloatField(label="Cost limit in USD", required=False)
+    gate = choice_field("Gate", "None", *Gate)
+    scoring = choice_field("Scoring", "As suits the suite", "pairwise", "graded")
+    runner = choice_field("Runner", "As suits the task", "chat", "agent")
+    max_tokens = forms.IntegerField(label="Longest answer in tokens", required=False)
+    skill_target = forms.CharField(label="Also run the skillTarget", required=False)
+    fresh = forms.BooleanField(label="Sample anew, reusing no stored answer", required=False)
+
+    advanced = ("max_cost", "gate", "scoring", "runner", "max_tokens", "skill_target", "fresh")
+
+
+class StoredSkillForm(RunForm):
+    """Starts as the skill was last run, on the newest version of that suite."""
+
+    suite = forms.ChoiceField(
+        label="Suite", error_messages={"required": "Add one to the skill first."}
+    )
+    field_order = ["text", "version", "suite"]
+
+    def __init__(self, request: HttpRequest, skill: Skill, **initial: Any) -> None:
+        last = (
+            Run.objects.comparisons().filter(candidate__skill=skill).order_by("created_at").last()
+        )
+        versions = SuiteVersion.objects.filter(suite__skill=skill).select_related("suite")
+        self.suites = {
+            str(each.pk): each for each in versions.order_by("-created_at")[:SUITES_OFFERED]
+        }
+        super().__init__(request, (_as_before(last) if last else {}) | initial)
+        self.skill = skill
+        self.fields["suite"].choices = [  # type: ignore[attr-defined]
+            (key, f"{each}{' (unreviewed)' * each.unreviewed}") for key, each in self.suites.items()
+        ]
+        if last and last.suite:
+            same = (
+                key for key, each in self.suites.items() if each.suite_id == last.suite.suite_id
+            )
+            self.initial.setdefault("suite", next(same, None))
+
+    def comparing(self, candidate: SkillFiles, baseline: SkillFiles | None) -> Job | Jobs:
+        suite = self.suites[self.cleaned_data["suite"]].read()
+        comparison = Comparison(candidate, suite, baseline)
+        return comparison_work(comparison, self.options_for_each_model, server_rules())
+
+
+def _as_before(run: Run) -> dict[str, Any]:
+    kept = run.plan.options.model_dump(include={"scoring", "runner", "max_tokens", "skill_target"})
+    return kept | {
+        "model": short(run.model),
+        "judge_model": short(run.judge) if run.judge else NO_JUDGE,
+    }

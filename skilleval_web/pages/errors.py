@@ -1,0 +1,40 @@
+"""Pages for when there is nothing else to show."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+
+from evals.formats.limits import MAX_FILES, MAX_UPLOAD_BYTES, MB
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    limits = f"An upload may hold {MAX_FILES:,} files and {MAX_UPLOAD_BYTES // MB} MB."
+    return _bare(400, "That request cannot be read", f"Check the address. {limits}")
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _page(request, 403, "You may not do that", f"{exception} Ask an administrator.")
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    advice = "It has expired, or came from another site. Go back, reload the page and try again."
+    return _bare(403, "That form was not accepted", advice)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _page(request, 404, "There is no such page", "It may have been deleted with its skill.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return _bare(500, "Something went wrong", "The server's log has the details.")
+
+
+def _page(request: HttpRequest, status: int, title: str, advice: str) -> HttpResponse:
+    return render(request, "error.html", {"title": title, "advice": advice}, status=status)
+
+
+def _bare(status: int, title: str, advice: str) -> HttpResponse:
+    """Without the session, which may be what failed."""
+    return HttpResponse(
+        render_to_string("error.html", {"title": title, "advice": advice}), status=status
+    )

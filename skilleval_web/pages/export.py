@@ -1,0 +1,69 @@
+"""What leaves the dashboard as a file."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+from evals.formats.bundle import Bundle
+from evals.formats.library import folder_name
+from evals.models import Run, SkillVersion, SuiteVersion
+from evals.portfolio.entries import entry_of, standings
+from evals.reports.formats import RENDERERS
+from evals.reports.sheets import sheet_of
+from evals.reports.spreadsheet import as_csv
+from skilleval_web import resources
+from skilleval_web.links import absolute
+
+
+def portfolio_page(address: str = "") -> str:
+    """One file that loads nothing. It links to the evidence if the server's address is known."""
+    styles = "".join(
+        (resources.STATIC / name).read_text("utf-8") for name in ("base.css", "parts.css")
+    )
+    rows = [(standing, entry_of(standing)) for standing in standings()]
+    context = {"rows": rows, "styles": styles, "address": address, "now": timezone.now()}
+    return render_to_string("portfolio/export.html", context)
+
+
+def portfolio(request: HttpRequest) -> HttpResponse:
+    return _download(
+        "skill-portfolio.html", "text/html", portfolio_page(absolute("/", request)[:-1])
+    )
+
+
+def run_as_json(request: HttpRequest, run_id: str) -> HttpResponse:
+    report = RENDERERS["json"](sheet_of(get_object_or_404(Run, pk=run_id)))
+    return _download(f"run-{run_id}.json", "application/json", report)
+
+
+def run_as_csv(request: HttpRequest, run_id: str) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    if not run.plan.is_scored:
+        raise Http404
+    return _download(f"run-{run_id}.csv", "text/csv", as_csv(run))
+
+
+def skill_version(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
+    version = get_object_or_404(SkillVersion, skill=skill_id, number=number)
+    return _zip(version, version.skill.name)
+
+
+def suite_version(request: HttpRequest, version_id: int) -> HttpResponse:
+    version = get_object_or_404(SuiteVersion, pk=version_id)
+    return _zip(version, version.suite.name)
+
+
+def _zip(version: SkillVersion | SuiteVersion, name: str) -> HttpResponse:
+    content = Bundle(version.files(), folder_name(name)).zipped()
+    return _download(
+        f"{slugify(name) or 'skill'}-v{version.number}.zip", "application/zip", content
+    )
+
+
+def _download(name: str, kind: str, content: str | bytes) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    charset = "" if kind == "application/zip" else "; charset=utf-8"
+    return HttpResponse(content, content_type=kind + charset, headers=headers)

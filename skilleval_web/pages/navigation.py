@@ -1,0 +1,24 @@
+"""What every page's header needs, and lists that come a page at a time."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from judges.values import storable
+
+ROWS_PER_PAGE = 50
+
+
+def deployment(request: HttpRequest) -> dict[str, bool]:
+    return {"is_team": settings.IS_TEAM}
+
+
+def page_of(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":
+    return Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
+
+
+def asked(request: HttpRequest, name: str) -> str:
+    return storable(request.GET.get(name, "")).strip()

@@ -1,0 +1,98 @@
+"""Every skill at a glance, and on every model."""
+
+from django.db.models import Count, F, Max, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from evals.engine.allowing import server_rules
+from evals.models import Alert, Run, Skill, Standing
+from evals.plans.job import Jobs
+from evals.portfolio.entries import standings
+from evals.portfolio.remeasuring import on_other_models
+from evals.portfolio.standing import refresh_standing
+from judges.verdicts import Verdict
+from skilleval_web.pages.choices import OptionsForm, RunForm, model_field
+from skilleval_web.pages.navigation import asked, page_of
+from skilleval_web.pages.starting import start_page
+
+SHOWN_AT_THE_TOP = 5
+MODELS_IN_THE_GRID = 6
+SORTS = {
+    "": ("Needs attention", None),
+    "name": ("Name", F("skill__name").asc()),
+    "effect": ("Largest effect", F("strength").desc(nulls_last=True)),
+    "tokens": ("Most tokens", F("added_tokens").desc(nulls_last=True)),
+    "measured": ("Longest unmeasured", F("run__created_at").asc(nulls_first=True)),
+}
+
+
+def portfolio(request: HttpRequest) -> HttpResponse:
+    words, show, sort = (asked(request, name) for name in ("q", "show", "sort"))
+    rows = standings(archived=show == "archived")
+    for word in words.split()[:10]:
+        rows = rows.filter(Q(skill__name__icontains=word) | Q(description__icontains=word))
+    if show in Standing.Advice.values:
+        rows = rows.filter(advice=show)
+    elif show in list(Verdict):
+        rows = rows.filter(run__verdict=show)
+    if order := SORTS.get(sort, SORTS[""])[1]:
+        rows = rows.order_by(order, "skill__name")
+    live = Q(skill__archived_at=None)
+    by_advice = {word: Count("pk", filter=live & Q(advice=word)) for word in Standing.Advice.values}
+    counts = Standing.objects.aggregate(
+        all=Count("pk", filter=live), archived=Count("pk", filter=~live), **by_advice
+    )
+    alerts = Alert.objects.filter(dismissed_at=None, skill__archived_at=None).select_related(
+        "skill"
+    )
+    unfinished = Run.objects.filter(status__in=[*Run.ACTIVE, Run.Status.PAUSED]).with_names()
+    context = {
+        "page": page_of(request, rows),
+        "counts": counts,
+        "filters": [(word, label, counts[word]) for word, label in Standing.Advice.choices],
+        "sorts": [(key, label) for key, (label, _) in SORTS.items()],
+        "alerts": alerts.order_by("-created_at")[:SHOWN_AT_THE_TOP],
+        "unfinished": unfinished.order_by("-created_at")[:SHOWN_AT_THE_TOP],
+        "words": words,
+        "show": show,
+        "sort": sort,
+    }
+    return render(request, "portfolio/list.html", context)
+
+
+class RemeasureForm(OptionsForm):
+    model = model_field("New model", "Each skill keeps its version, suite and judge.")
+    runs, max_cost = RunForm.base_fields["runs"], RunForm.base_fields["max_cost"]
+    start_label = "Measure every skill"
+
+    def work(self) -> Jobs:
+        return on_other_models(Skill.objects.all(), self.options_for_each_model, server_rules())
+
+
+def remeasure(request: HttpRequest) -> HttpResponse:
+    form = RemeasureForm(request)
+    return start_page(request, form, "start.html", title="Measure the portfolio on a new model")
+
+
+def model_grid(request: HttpRequest) -> HttpResponse:
+    page = page_of(request, standings().order_by("skill__name"))
+    skills = [standing.skill for standing in page]
+    runs = Run.objects.filter(candidate__skill__in=skills, sets_standing=True, tally__isnull=False)
+    latest = runs.values("candidate__skill", "model").annotate(at=Max("created_at"))
+    found = runs.filter(created_at__in=latest.values("at")).select_related("candidate")
+    cells = {
+        (r.candidate.skill_id, r.model): r for r in found.order_by("created_at") if r.candidate
+    }
+    models = list(dict.fromkeys(model for _, model in reversed(cells)))[:MODELS_IN_THE_GRID]
+    rows = [(skill, [cells.get((skill.pk, model)) for model in models]) for skill in skills]
+    return render(request, "portfolio/models.html", {"page": page, "models": models, "rows": rows})
+
+
+@require_POST
+def dismiss_alert(request: HttpRequest, alert_id: int) -> HttpResponse:
+    alert = get_object_or_404(Alert, pk=alert_id)
+    Alert.objects.filter(pk=alert.pk).update(dismissed_at=timezone.now())
+    refresh_standing(alert.skill)
+    return redirect("home")

@@ -1,0 +1,106 @@
+"""The one way a page spends: a form that shows what it read and the likely cost, then starts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRedirect
+
+from evals.engine.starting import Origin
+from evals.formats.findings import InputError
+from evals.plans.estimate import Estimate
+from evals.plans.forewarning import forewarnings
+from evals.plans.job import Job, Jobs
+from evals.plans.options import OptionError
+from skilleval_web import submitting
+from skilleval_web.links import path_of
+
+
+@dataclass
+class Preview:
+    read: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    estimate: Estimate | None = None
+
+
+class StartForm(forms.Form):
+    """`work` and `save` raise InputError or OptionError, and may add to `preview` first."""
+
+    start_label = "Start run"
+    # With one, the form can also be saved without spending.
+    save_label = ""
+    # These are folded away.
+    advanced: tuple[str, ...] = ()
+
+    def __init__(self, request: HttpRequest, initial: Mapping[str, Any] | None = None) -> None:
+        sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+        super().__init__(*sent, initial=dict(initial or {}), label_suffix="")
+        self.preview = Preview()
+
+    def work(self) -> Job | Jobs | None:
+        """None while there is nothing to start yet."""
+        raise NotImplementedError
+
+    def save(self) -> str:
+        """The address to go on to."""
+        raise NotImplementedError
+
+    @property
+    def plain_fields(self) -> list[forms.BoundField]:
+        return [each for each in self.visible_fields() if each.name not in self.advanced]
+
+    @property
+    def advanced_fields(self) -> list[forms.BoundField]:
+        return [each for each in self.visible_fields() if each.name in self.advanced]
+
+    @property
+    def offered_models(self) -> list[str]:
+        return submitting.offered_models()
+
+
+def start_page(
+    request: HttpRequest, form: StartForm, template: str, **context: Any
+) -> HttpResponse:
+    """Under htmx only the preview is replaced, so even chosen files outlive an error."""
+    is_partial = "HX-Request" in request.headers
+    if form.is_bound and (destination := _act(request, form)):
+        return HttpResponseClientRedirect(destination) if is_partial else redirect(destination)
+    if is_partial:
+        return render(request, "parts/preview.html", {"preview": form.preview})
+    status = 400 if form.preview.errors else 200
+    return render(request, template, {"form": form, **context}, status=status)
+
+
+def _act(request: HttpRequest, form: StartForm) -> str | None:
+    preview, action = form.preview, request.POST.get("action")
+    if not form.is_valid():
+        preview.errors += [
+            f"{form[name].label}: {problem}"
+            for name, found in form.errors.items()
+            for problem in found
+        ]
+        return None
+    try:
+        if action == "save" and form.save_label:
+            return form.save()
+        if (work := form.work()) is None:
+            preview.errors += ["There is nothing to run yet."] if action else []
+            return None
+        cautions = (text for plan in work.plans for text in forewarnings(plan))
+        preview.warnings = list(
+            dict.fromkeys([*preview.warnings, *map(str, work.warnings), *cautions])
+        )
+        preview.estimate = submitting.checked_estimate(work.plans)
+        if action == "start":
+            return path_of(submitting.submit(work, Origin(started_by=request.user.get_username())))
+    except InputError as error:
+        preview.errors += map(str, error.errors)
+        preview.warnings += map(str, error.warnings)
+    except OptionError as error:
+        label = form[error.field].label if error.field in form.fields else None
+        preview.errors.append(f"{label}: {error}" if label else str(error))
+    return None

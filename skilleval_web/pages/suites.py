@@ -1,0 +1,107 @@
+"""A suite: read it, edit it into a new version, or have a model draft one."""
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from evals.engine.storing import store_suite
+from evals.formats.editing import edited_suite
+from evals.formats.findings import InputError
+from evals.formats.lint import lint_pair
+from evals.formats.text import as_text
+from evals.models import Skill, SuiteVersion
+from evals.plans.checks import draft_job
+from evals.plans.job import Job
+from evals.portfolio.tasks import blind_tasks
+from evals.runners.drafting import MOST_TASKS, USUAL_COUNT, Brief
+from skilleval_web.accounts.access import needs
+from skilleval_web.accounts.models import Role
+from skilleval_web.pages.choices import OptionsForm, model_field
+from skilleval_web.pages.navigation import asked
+from skilleval_web.pages.starting import Preview, start_page
+
+
+def suite_page(request: HttpRequest, version_id: int) -> HttpResponse:
+    version = _version(version_id)
+    suite, latest = version.read(), version.suite.skill.latest
+    blind = blind_tasks(version, suite.tasks)
+    context = {
+        "version": version,
+        "skill": version.suite.skill,
+        "latest": latest,
+        "tasks": [(task, blind.get(task.id)) for task in suite.tasks],
+        "blind": len(blind),
+        "preview": Preview(
+            warnings=list(map(str, [*suite.warnings, *lint_pair(latest.read(), suite)]))
+        ),
+    }
+    return render(request, "suites/suite.html", context)
+
+
+@needs(Role.EDITOR)
+def edit(request: HttpRequest, version_id: int) -> HttpResponse:
+    version = _version(version_id)
+    suite, preview = version.read(), Preview()
+    texts = {
+        path: text for path, data in suite.files.items() if (text := as_text(data)) is not None
+    }
+    if (path := asked(request, "file") or suite.main_file) not in texts:
+        raise Http404
+    text = request.POST.get("text", texts[path])
+    if request.method == "POST":
+        try:
+            saved = store_suite(version.suite.skill, edited_suite(suite, path, text))
+        except InputError as error:
+            preview = Preview(
+                errors=list(map(str, error.errors)), warnings=list(map(str, error.warnings))
+            )
+        else:
+            messages.success(
+                request, "Nothing had changed." if saved == version else f"Saved as {saved}."
+            )
+            return redirect("suite", saved.pk)
+    context = {
+        "version": version,
+        "paths": sorted(texts),
+        "path": path,
+        "text": text,
+        "preview": preview,
+    }
+    return render(request, "suites/edit.html", context, status=400 if preview.errors else 200)
+
+
+class DraftForm(OptionsForm):
+    kind = forms.ChoiceField(
+        label="Kind", choices=[("chat", "Chat tasks"), ("coding", "Coding tasks")]
+    )
+    count = forms.IntegerField(
+        label="Tasks",
+        required=False,
+        min_value=1,
+        max_value=MOST_TASKS,
+        help_text="Empty for 20 chat tasks, or one coding task.",
+    )
+    model = model_field("Model", "It reads the skill and writes the tasks.")
+    fresh = forms.BooleanField(
+        label="Write a new draft even if there is a recent one", required=False
+    )
+    start_label = "Draft a suite"
+    skill: Skill
+
+    def work(self) -> Job:
+        kind = self.cleaned_data["kind"]
+        count = self.cleaned_data["count"] or USUAL_COUNT[kind]
+        brief = Brief(name=f"{kind} draft", kind=kind, count=count)
+        return draft_job(self.skill.latest.read(), brief, self.options)
+
+
+@needs(Role.EDITOR)
+def draft(request: HttpRequest, skill_id: int) -> HttpResponse:
+    form = DraftForm(request)
+    form.skill = skill = get_object_or_404(Skill, pk=skill_id)
+    return start_page(request, form, "start.html", skill=skill, title=f"Draft a suite for {skill}")
+
+
+def _version(version_id: int) -> SuiteVersion:
+    return get_object_or_404(SuiteVersion.objects.select_related("suite__skill"), pk=version_id)

@@ -1,0 +1,38 @@
+"""A model's words as safe HTML."""
+
+from django import template
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+register = template.Library()
+
+# No raw HTML, and no image: a remote one would tell its host who is reading.
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "maxNesting": 20}).disable("image")
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    tokens = _MARKDOWN.parse(text)
+    for token in tokens:
+        # A table's alignment is an inline style, which the page's policy forbids.
+        token.attrs.pop("style", None)
+        if token.type.startswith("heading_"):
+            token.tag = "h4"
+        for child in token.children or ():
+            if child.type == "link_open":
+                child.attrs["rel"] = "nofollow noreferrer"
+    return mark_safe(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+
+
+@register.filter
+def highlighted(diff: str) -> SafeString:
+    lines, is_in_a_hunk = [], False
+    for line in diff.split("\n"):
+        is_in_a_hunk = line.startswith("@@") or (is_in_a_hunk and not line.startswith("diff "))
+        if is_in_a_hunk:
+            kind = {"+": "add", "-": "cut", "@": "meta"}.get(line[:1], "")
+        else:
+            kind = "file" if line.startswith("diff ") else "meta"
+        lines.append((kind, line))
+    return format_html_join("", '<span class="{}">{}\n</span>', lines)

@@ -1,0 +1,151 @@
+"""A skill's versions: run one, edit one, or compare two."""
+
+import difflib
+from collections.abc import Iterator
+from itertools import islice
+
+from django.db.models import Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from evals.engine.storing import store_skill
+from evals.formats.editing import edited_skill
+from evals.formats.skill import Skill as SkillFiles
+from evals.formats.text import as_text
+from evals.models import Run, SkillVersion
+from evals.plans.job import Job, Jobs
+from evals.reports.sheets import sheet_from
+from evals.reports.summary import Summary
+from skilleval_web.accounts.access import needs
+from skilleval_web.accounts.models import Role
+from skilleval_web.pages.choices import StoredSkillForm, text_field
+from skilleval_web.pages.navigation import asked
+from skilleval_web.pages.starting import start_page
+
+LONGEST_DIFF_LINES = 3000
+
+
+class VersionsForm(StoredSkillForm):
+    def __init__(
+        self,
+        request: HttpRequest,
+        candidate: SkillVersion,
+        baseline: SkillVersion | None,
+        **initial: str,
+    ) -> None:
+        super().__init__(request, candidate.skill, **initial)
+        self.candidate, self.baseline = candidate, baseline
+
+    def work(self) -> Job | Jobs:
+        return self.comparing(self.candidate.read(), self.baseline and self.baseline.read())
+
+
+class EditForm(StoredSkillForm):
+    text = text_field("SKILL.md", 24)
+    start_label = "Save and compare with the previous version"
+    save_label = "Save only"
+
+    def __init__(self, request: HttpRequest, version: SkillVersion) -> None:
+        self.before = version.read()
+        super().__init__(request, version.skill, text=as_text(self.before.files["SKILL.md"]))
+        self.fields["suite"].required = request.POST.get("action") != "save"
+
+    @property
+    def edited(self) -> SkillFiles:
+        return edited_skill(self.before, self.cleaned_data["text"])
+
+    def work(self) -> Job | Jobs | None:
+        if (edited := self.edited).digest == self.before.digest:
+            self.preview.read.append("Nothing has changed yet.")
+            return None
+        return self.comparing(edited, self.before)
+
+    def save(self) -> str:
+        return reverse("skill", args=[store_skill(self.edited).skill_id])
+
+
+def version_page(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
+    version = _version(skill_id, number)
+    files = version.files()
+    path = asked(request, "file") or "SKILL.md"
+    if path not in files:
+        raise Http404
+    context = {
+        "version": version,
+        "paths": sorted(files),
+        "path": path,
+        "text": as_text(files[path]),
+    }
+    return render(request, "skills/version.html", context)
+
+
+@needs(Role.EDITOR)
+def measure(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
+    version = _version(skill_id, number)
+    chosen = {"suite": suite} if (suite := asked(request, "suite")) else {}
+    form = VersionsForm(request, version, None, **chosen)
+    return start_page(
+        request,
+        form,
+        "start.html",
+        skill=version.skill,
+        title=f"Measure {version} against no skill",
+    )
+
+
+@needs(Role.EDITOR)
+def edit(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
+    version = _version(skill_id, number)
+    return start_page(
+        request,
+        EditForm(request, version),
+        "start.html",
+        skill=version.skill,
+        title=f"Edit {version}",
+    )
+
+
+def compare(request: HttpRequest, skill_id: int) -> HttpResponse:
+    numbers = list(
+        SkillVersion.objects.filter(skill=skill_id)
+        .values_list("number", flat=True)
+        .order_by("-number")
+    )
+    if not numbers:
+        raise Http404
+    by_name = {str(number): number for number in numbers}
+    old = _version(skill_id, by_name.get(asked(request, "a"), numbers[:2][-1]))
+    new = _version(skill_id, by_name.get(asked(request, "b"), numbers[0]))
+    form = VersionsForm(request, new, old)
+    context: dict[str, object] = {}
+    if "HX-Request" not in request.headers:
+        either_way = Q(baseline=old, candidate=new) | Q(baseline=new, candidate=old)
+        runs = Run.objects.comparisons().filter(either_way).exclude(status=Run.Status.CANCELLED)
+        if run := runs.with_names().order_by("created_at").last():
+            summary = Summary.of(run)
+            context = {"run": run, "summary": summary, "sheet": sheet_from(summary)}
+        context["diff"] = "\n".join(islice(_diff(old.files(), new.files()), LONGEST_DIFF_LINES))
+    return start_page(
+        request, form, "skills/compare.html", old=old, new=new, numbers=numbers, **context
+    )
+
+
+def _version(skill_id: int, number: int) -> SkillVersion:
+    return get_object_or_404(
+        SkillVersion.objects.select_related("skill"), skill=skill_id, number=number
+    )
+
+
+def _diff(old: dict[str, bytes], new: dict[str, bytes]) -> Iterator[str]:
+    for path in sorted(old | new, key=lambda path: (path != "SKILL.md", path)):
+        if old.get(path) == new.get(path):
+            continue
+        before, after = (as_text(files.get(path, b"")) for files in (old, new))
+        yield f"diff {path}"
+        if before is None or after is None:
+            yield "It is not text."
+        else:
+            yield from islice(
+                difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""), 2, None
+            )
