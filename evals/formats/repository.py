@@ -29,8 +29,8 @@ class Repository:
             names = {name.lower() for name in files}
             if "skill.md" in names:
                 found.append(Path(folder))
-            is_leaf = names & {"skill.md", "criteria.json", "evals.json"}
-            is_leaf = is_leaf and ("skill.md" in names or Path(folder) != under)
+            is_suite = Path(folder) != under and bool(names & {"criteria.json", "evals.json"})
+            is_leaf = is_suite or "skill.md" in names
             children[:] = [] if is_leaf else sorted(c for c in children if not is_ignored(c))
             if len(found) > MAX_SKILLS:
                 problem = f"there are more than {MAX_SKILLS:,} skills here"

@@ -49,8 +49,8 @@ def start_watching(skill: Skill, every_days: int, person: str) -> None:
     plan = check_job(skill).plan
     check_allowed(plan)
     plan.check_ready()
-    agreed = {"options": plan.options.model_dump(mode="json", exclude_unset=True)}
-    agreed |= {"every_days": every_days, "started_by": person}
+    options = plan.options.model_dump(mode="json", exclude_unset=True)
+    agreed = {"options": options, "every_days": every_days, "started_by": person}
     Watch.objects.update_or_create(agreed, agreed | {"due_at": timezone.now()}, skill=skill)
 
 

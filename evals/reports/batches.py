@@ -13,7 +13,17 @@ from evals.plans.plan import Kind
 from evals.reports import schema, sentences
 from evals.reports.comparison import TONES
 from evals.reports.gate import GateResult
-from evals.reports.sheet import GATE_FAILED, NO_VERDICT, PASSED, Case, Column, Row, Sheet, Table
+from evals.reports.sheet import (
+    GATE_FAILED,
+    NO_VERDICT,
+    PASSED,
+    RESULTS,
+    Case,
+    Column,
+    Row,
+    Sheet,
+    Table,
+)
 from evals.reports.sheets import sheet_of
 from evals.reports.usage import spent_on
 from judges.verdicts import Verdict
@@ -174,7 +184,7 @@ def _grid(runs: list[Run], models: list[str]) -> Table:
 
 
 def _case(run: Run) -> Case:
-    result = ("passed", "failure", "error")[_exit_code(run)]
+    result = RESULTS[_exit_code(run)]
     return Case(f"{_name(run)} on {short(run.model)}", result, run.headline or run.cause)
 
 

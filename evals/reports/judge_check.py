@@ -9,7 +9,17 @@ from evals.plans.choosing import short
 from evals.plans.plan import Side
 from evals.reports import as_json, schema, sentences
 from evals.reports.gate import GateResult
-from evals.reports.sheet import GATE_FAILED, NO_VERDICT, PASSED, Case, Column, Row, Sheet, Table
+from evals.reports.sheet import (
+    GATE_FAILED,
+    NO_VERDICT,
+    PASSED,
+    RESULTS,
+    Case,
+    Column,
+    Row,
+    Sheet,
+    Table,
+)
 from evals.reports.summary import Summary
 from evals.reports.tasks import TaskResult
 from judges.calibration import MOST_UNUSABLE_SHARE, Habit, longer_won, sign
@@ -103,8 +113,8 @@ def sheet(summary: Summary) -> Sheet:
         subject=short(summary.plan.model),
         headline=check.headline,
         tone="bad" if check.has_failed else "",
-        setup=f"{counted(len(summary.tasks), 'labelled pair')} × {counted(summary.rounds, 'repeat')}"
-        ", each in both orders.",
+        setup=f"{counted(len(summary.tasks), 'labelled pair')} × "
+        f"{counted(summary.rounds, 'repeat')}, each in both orders.",
         figures=[
             ("Accuracy", rate_with_range(check.accuracy)),
             ("Both orders agree", rate_with_range(check.order_agreement)),
@@ -118,7 +128,7 @@ def sheet(summary: Summary) -> Sheet:
         notes=check.notes,
         cost=sentences.cost(summary),
         gate=sentences.gate_result(check.gate),
-        cases=[Case("usable replies", ("passed", "failure", "error")[code], check.headline)],
+        cases=[Case("usable replies", RESULTS[code], check.headline)],
         exit_code=code,
         data=check.data,
     )

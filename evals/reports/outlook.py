@@ -27,10 +27,10 @@ class Outlook:
 
     def __str__(self) -> str:
         ways = [
-            f"{counted(count, f'more {noun}')} ({'cost unknown' if cost is None else dollars(cost)})"
+            f"{counted(count, noun)} ({'cost unknown' if cost is None else dollars(cost)})"
             for count, noun, cost in (
-                (self.rounds, "round", self.rounds_cost),
-                (self.tasks, "task", self.tasks_cost),
+                (self.rounds, "more round", self.rounds_cost),
+                (self.tasks, "more task", self.tasks_cost),
             )
             if count
         ]

@@ -8,7 +8,9 @@ from pydantic import BaseModel
 
 Tone = Literal["", "good", "bad", "warn"]
 
+Result = Literal["passed", "failure", "error", "skipped"]
 PASSED, GATE_FAILED, NO_VERDICT = 0, 1, 2
+RESULTS: dict[int, Result] = {PASSED: "passed", GATE_FAILED: "failure", NO_VERDICT: "error"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Case:
     """A test case of a JUnit report."""
 
     name: str
-    result: Literal["passed", "failure", "error", "skipped"]
+    result: Result
     message: str
     details: str = ""
 

@@ -118,7 +118,7 @@ def _chat_files(reply: str) -> dict[str, str]:
 
 
 def _coding_files(reply: str) -> dict[str, str]:
-    files = {}
+    files: dict[str, str] = {}
     for task in read_reply(_CodingSuite, reply).tasks:
         descriptions = CORE_DIMENSIONS | {"correctness": task.correctness}
         dimensions = [

@@ -1,6 +1,7 @@
 """Follow and steer runs and batches."""
 
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Literal
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -14,6 +15,7 @@ from evals.reports.batches import sheet_for
 from evals.reports.formats import RENDERERS
 from judges.values import storable
 from skilleval_web import submitting
+from skilleval_web.accounts.access import View
 from skilleval_web.api.base import token_of
 from skilleval_web.api.paging import Paging
 from skilleval_web.api.schemas import (
@@ -57,7 +59,7 @@ def _add_routes(prefix: str, model: type[Run] | type[Batch], shape: type) -> Non
     """A batch is followed and steered exactly as a run is."""
     noun = model.__name__.lower()
 
-    def route(method: str, verb: str, path: str = "") -> Any:
+    def route(method: str, verb: str, path: str = "") -> Callable[[View], View]:
         answers = {"response": {200: shape, codes_4xx: Errors}} if verb != "report" else {}
         return router.api_operation(
             [method],

@@ -82,10 +82,9 @@ class Posted:
         return self.request.POST.get(name, "")
 
     def value(self, name: str, shape: Any, default: Reading) -> Reading:
+        adapter: TypeAdapter[Reading] = TypeAdapter(shape)
         try:
-            return (
-                TypeAdapter(shape).validate_python(self.text(name)) if self.text(name) else default
-            )  # type: ignore[no-any-return]
+            return adapter.validate_python(self.text(name)) if self.text(name) else default
         except ValidationError as error:
             raise OptionError(name, f"{error.errors()[0]['msg']}.") from error
 

@@ -81,7 +81,15 @@ class RunForm(OptionsForm):
     skill_target = forms.CharField(label="Also run the skillTarget", required=False)
     fresh = forms.BooleanField(label="Sample anew, reusing no stored answer", required=False)
 
-    advanced = ("max_cost", "gate", "scoring", "runner", "max_tokens", "skill_target", "fresh")
+    advanced: tuple[str, ...] = (
+        "max_cost",
+        "gate",
+        "scoring",
+        "runner",
+        "max_tokens",
+        "skill_target",
+        "fresh",
+    )
 
 
 class StoredSkillForm(RunForm):

@@ -37,8 +37,8 @@ class StartForm(forms.Form):
     advanced: tuple[str, ...] = ()
 
     def __init__(self, request: HttpRequest, initial: Mapping[str, Any] | None = None) -> None:
-        sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-        super().__init__(*sent, initial=dict(initial or {}), label_suffix="")
+        data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+        super().__init__(data, files, initial=dict(initial or {}), label_suffix="")
         self.preview = Preview()
 
     def work(self) -> Job | Jobs | None:

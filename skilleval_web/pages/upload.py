@@ -110,7 +110,7 @@ class UploadForm(RunForm):
         return reverse("skill", args=[skills[0][0].pk]) if len(skills) == 1 else reverse("home")
 
     def _bundle(self, name: str, file_name: str) -> Bundle | None:
-        text, files = self.cleaned_data[f"{name}_text"], self.files.getlist(name)  # type: ignore[attr-defined]
+        text, files = self.cleaned_data[f"{name}_text"], self.files.getlist(name)
         if files and text.strip():
             raise OptionError("", f"There is both a chosen {name} and a pasted one. Clear one.")
         if files:

@@ -38,7 +38,8 @@ class VersionsForm(StoredSkillForm):
         self.candidate, self.baseline = candidate, baseline
 
     def work(self) -> Job | Jobs:
-        return self.comparing(self.candidate.read(), self.baseline and self.baseline.read())
+        baseline = self.baseline.read() if self.baseline else None
+        return self.comparing(self.candidate.read(), baseline)
 
 
 class EditForm(StoredSkillForm):

@@ -113,7 +113,7 @@ class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
         assume_scheme="https",
         validators=[URLValidator(["http", "https"])],
         widget=forms.PasswordInput({"autocomplete": "off"}),
-        help_text="A Slack-compatible address. It is not shown again; empty keeps the one there is.",
+        help_text="A Slack-compatible address. It is not shown again; empty keeps it.",
     )
     remove_webhook = forms.BooleanField(label="Remove the alert webhook", required=False)
 

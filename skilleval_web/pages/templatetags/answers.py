@@ -2,7 +2,7 @@
 
 from django import template
 from django.utils.html import format_html_join
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
 register = template.Library()
@@ -22,7 +22,7 @@ def markdown(text: str) -> SafeString:
         for child in token.children or ():
             if child.type == "link_open":
                 child.attrs["rel"] = "nofollow noreferrer"
-    return mark_safe(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+    return SafeString(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
 
 @register.filter
