@@ -4,7 +4,7 @@ from datetime import datetime
 
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from ninja import Query, Router, Schema, Status
+from ninja import Query, Schema, Status
 from ninja.responses import codes_4xx
 from pydantic import Field
 
@@ -12,11 +12,9 @@ from evals.models import Alert, Skill, Watch
 from evals.portfolio.entries import Entry, entry_of, standings
 from evals.portfolio.watching import MOST_DAYS, monthly_cost, start_watching
 from judges.values import storable
-from skilleval_web.api.base import token_of
+from skilleval_web.api.base import api, token_of
 from skilleval_web.api.paging import Paging
 from skilleval_web.api.schemas import Errors, Page
-
-router = Router(tags=["portfolio"])
 
 
 class WatchRequest(Schema):
@@ -39,19 +37,19 @@ class AlertEntry(Schema):
     dismissed_at: datetime | None
 
 
-@router.get("/portfolio", response=Page[Entry])
+@api.get("/portfolio", response=Page[Entry])
 def list_portfolio(request: HttpRequest, paging: Query[Paging]) -> object:
     """What needs attention comes first."""
     return paging.page(standings(), entry_of)
 
 
-@router.get("/alerts", response=Page[AlertEntry])
+@api.get("/alerts", response=Page[AlertEntry])
 def list_alerts(request: HttpRequest, paging: Query[Paging]) -> object:
     """The newest first."""
     return paging.page(Alert.objects.select_related("skill").order_by("-created_at"), lambda a: a)
 
 
-@router.put("/skills/{path:name}/watch", response={200: WatchEntry, codes_4xx: Errors})
+@api.put("/skills/{path:name}/watch", response={200: WatchEntry, codes_4xx: Errors})
 def watch(request: HttpRequest, name: str, asked: Query[WatchRequest]) -> object:
     skill = get_object_or_404(Skill, name=storable(name))
     cost = monthly_cost(skill, asked.every_days)
@@ -60,7 +58,7 @@ def watch(request: HttpRequest, name: str, asked: Query[WatchRequest]) -> object
     return {"every_days": asked.every_days, "monthly_cost": cost}
 
 
-@router.delete("/skills/{path:name}/watch", response={204: None, codes_4xx: Errors})
+@api.delete("/skills/{path:name}/watch", response={204: None, codes_4xx: Errors})
 def stop_watching(request: HttpRequest, name: str) -> object:
     get_object_or_404(Watch, skill__name=storable(name)).delete()
     return Status(204, None)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import Query, Router
+from ninja import Query
 from ninja.responses import codes_4xx
 
 from evals.engine import control
@@ -16,7 +16,7 @@ from evals.reports.formats import RENDERERS
 from judges.values import storable
 from skilleval_web import submitting
 from skilleval_web.accounts.access import View
-from skilleval_web.api.base import token_of
+from skilleval_web.api.base import api, token_of
 from skilleval_web.api.paging import Paging
 from skilleval_web.api.schemas import (
     BatchDetail,
@@ -38,10 +38,8 @@ CONTENT_TYPES = {
     "text": "text/plain",
 }
 
-router = Router(tags=["runs"])
 
-
-@router.get("/runs", response={200: Page[RunEntry], codes_4xx: Errors})
+@api.get("/runs", response={200: Page[RunEntry], codes_4xx: Errors})
 def list_runs(
     request: HttpRequest,
     paging: Query[Paging],
@@ -61,7 +59,7 @@ def _add_routes(prefix: str, model: type[Run] | type[Batch], shape: type) -> Non
 
     def route(method: str, verb: str, path: str = "") -> Callable[[View], View]:
         answers = {"response": {200: shape, codes_4xx: Errors}} if verb != "report" else {}
-        return router.api_operation(
+        return api.api_operation(
             [method],
             f"{prefix}/{{slug:id}}{path}",
             url_name=f"{verb}_{noun}",

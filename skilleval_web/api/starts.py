@@ -4,7 +4,6 @@ from functools import partial
 from typing import Annotated, Literal
 
 from django.http import HttpRequest
-from ninja import Router
 from pydantic import Field
 
 from evals.engine.allowing import server_rules
@@ -22,6 +21,7 @@ from evals.plans.planning import comparison_job
 from evals.portfolio.remeasuring import on_other_models
 from evals.runners.drafting import MOST_TASKS, USUAL_COUNT, Brief
 from skilleval_web import labels, submitting
+from skilleval_web.api.base import api
 from skilleval_web.api.submissions import Form, Posted, accept, blamed_on
 from skilleval_web.uploads import bundle_of
 
@@ -59,37 +59,35 @@ DRAFTS = Form(
 )
 REMEASURE = Form({}, required=("model",))
 
-router = Router(tags=["start"])
 
-
-@router.post("/runs", **RUN.route)
+@api.post("/runs", **RUN.route)
 def start_run(request: HttpRequest) -> object:
     return accept(request, RUN, _comparison)
 
 
-@router.post("/batches", **BATCH.route)
+@api.post("/batches", **BATCH.route)
 def start_batch(request: HttpRequest) -> object:
     """`model` may be repeated."""
     return accept(request, BATCH, _library)
 
 
-@router.post("/trigger-checks", **TRIGGERS.route)
+@api.post("/trigger-checks", **TRIGGERS.route)
 def start_trigger_check(request: HttpRequest) -> object:
     return accept(request, TRIGGERS, _triggers)
 
 
-@router.post("/judge-checks", **JUDGE_CHECK.route)
+@api.post("/judge-checks", **JUDGE_CHECK.route)
 def start_judge_check(request: HttpRequest) -> object:
     return accept(request, JUDGE_CHECK, _judge_check)
 
 
-@router.post("/drafts", **DRAFTS.route)
+@api.post("/drafts", **DRAFTS.route)
 def start_drafts(request: HttpRequest) -> object:
     """A batch that drafts a suite for each skill that has none."""
     return accept(request, DRAFTS, _drafts)
 
 
-@router.post("/portfolio/remeasure", **REMEASURE.route)
+@api.post("/portfolio/remeasure", **REMEASURE.route)
 def remeasure(request: HttpRequest) -> object:
     """A batch that measures every skill again on `model`, which may be repeated."""
     return accept(request, REMEASURE, _remeasure)

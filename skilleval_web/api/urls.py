@@ -6,7 +6,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 
-from skilleval_web.api import portfolio, runs, skills, starts
+# Each adds its routes to the one table: a path split over two routers answers only the first.
+from skilleval_web.api import portfolio, runs, skills, starts  # noqa: F401
 from skilleval_web.api.base import api, refusal
 
 View = Callable[..., HttpResponse]
@@ -31,8 +32,6 @@ def _unknown(request: HttpRequest) -> HttpResponse:
     return refusal(404, [(None, "There is no such route; see /api/v1/openapi.json.")])
 
 
-for module in (starts, runs, skills, portfolio):
-    api.add_router("", module.router)
 _patterns, _app_name, _namespace = api.urls
 _routes = [
     path(str(route.pattern), _without_a_session(route.callback), name=route.name)
