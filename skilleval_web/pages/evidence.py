@@ -8,9 +8,8 @@ from django.shortcuts import get_object_or_404, render
 
 from evals.engine.results import Answered
 from evals.models import Call, Run, Step
-from evals.plans.plan import Plan, Side
+from evals.plans.plan import Kind, Plan, Side
 from evals.providers.messages import Request
-from evals.reports.comparison import grade_table
 from evals.reports.grades import Grade
 from evals.reports.tasks import TaskResult
 from judges import pairwise, rubric
@@ -25,6 +24,23 @@ class Shown:
     # The first request, as it is stored with its call.
     sent: Request | None
     calls: list[Call]
+
+    @property
+    def name(self) -> str:
+        """What the arm was given."""
+        run = self.step.run
+        if run.kind != Kind.COMPARISON:
+            return ""
+        return str(
+            (run.baseline if self.step.side == Side.BASELINE else run.candidate) or "no skill"
+        )
+
+    @property
+    def winner(self) -> Side | None:
+        """The judge knew the arms only as A and B."""
+        assert isinstance(self.result, pairwise.Judgement)
+        first = Side(self.step.side)
+        return {"A": first, "B": first.other}.get(self.result.winner)
 
     @property
     def unusable(self) -> list[Call]:
@@ -45,13 +61,13 @@ def evidence_page(request: HttpRequest, run_id: str, task_index: int) -> HttpRes
     grade = (
         Grade(result, bool(run.baseline_id), ()) if run.plan.is_graded and result.outcomes else None
     )
-    shown = _shown(run.plan, list(pair.steps.order_by("side")))
+    shown = _shown(run.plan, list(run.steps.filter(pair=pair).order_by("side")))
     context = {
         "run": run,
         "result": result,
         "pair": pair,
         "grade": grade,
-        "grade_table": grade and grade_table(grade),
+        "lines": grade and [*grade.dimensions, grade.total],
         "answers": [each for each in shown if each.step.kind == Step.Kind.ANSWER],
         "judgements": [each for each in shown if each.step.kind == Step.Kind.JUDGEMENT],
         "is_inline": "HX-Request" in request.headers,

@@ -24,7 +24,8 @@ def portfolio_page(address: str = "") -> str:
         (resources.STATIC / name).read_text("utf-8") for name in ("base.css", "parts.css")
     )
     rows = [(standing, entry_of(standing)) for standing in standings()]
-    context = {"rows": rows, "styles": styles, "address": address, "now": timezone.now()}
+    context = {"rows": rows, "styles": styles, "now": timezone.now()}
+    context |= {"address": address, "is_unlinked": not address}
     return render_to_string("portfolio/export.html", context)
 
 

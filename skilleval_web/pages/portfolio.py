@@ -12,7 +12,6 @@ from evals.plans.job import Jobs
 from evals.portfolio.entries import standings
 from evals.portfolio.remeasuring import on_other_models
 from evals.portfolio.standing import refresh_standing
-from judges.verdicts import Verdict
 from skilleval_web.pages.choices import OptionsForm, RunForm, model_field
 from skilleval_web.pages.navigation import asked, page_of
 from skilleval_web.pages.starting import start_page
@@ -35,8 +34,6 @@ def portfolio(request: HttpRequest) -> HttpResponse:
         rows = rows.filter(Q(skill__name__icontains=word) | Q(description__icontains=word))
     if show in Standing.Advice.values:
         rows = rows.filter(advice=show)
-    elif show in list(Verdict):
-        rows = rows.filter(run__verdict=show)
     if order := SORTS.get(sort, SORTS[""])[1]:
         rows = rows.order_by(order, "skill__name")
     live = Q(skill__archived_at=None)
@@ -51,7 +48,10 @@ def portfolio(request: HttpRequest) -> HttpResponse:
     context = {
         "page": page_of(request, rows),
         "counts": counts,
-        "filters": [(word, label, counts[word]) for word, label in Standing.Advice.choices],
+        "filters": [
+            (word, label, counts[word])
+            for word, label in (*Standing.Advice.choices, ("archived", "Archived"))
+        ],
         "sorts": [(key, label) for key, (label, _) in SORTS.items()],
         "alerts": alerts.order_by("-created_at")[:SHOWN_AT_THE_TOP],
         "unfinished": unfinished.order_by("-created_at")[:SHOWN_AT_THE_TOP],

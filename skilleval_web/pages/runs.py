@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from evals.models import Batch, Run
+from evals.plans.options import MOST_ROUNDS
 from evals.plans.plan import Kind, Side
 from evals.reports.agreement import agreement
 from evals.reports.batches import BatchSummary, overview
@@ -44,6 +45,7 @@ def run_page(request: HttpRequest, run_id: str) -> HttpResponse:
         "summary": summary,
         "sheet": sheet_from(summary),
         "progress": progress(run.all_runs()),
+        "cost_limit": run.max_cost,
     }
     if run.kind in (Kind.COMPARISON, Kind.REMATCH):
         context |= _of_a_comparison(request, summary)
@@ -53,9 +55,12 @@ def run_page(request: HttpRequest, run_id: str) -> HttpResponse:
 def batch_page(request: HttpRequest, batch_id: str) -> HttpResponse:
     batch = get_object_or_404(Batch, pk=batch_id)
     summary = BatchSummary(batch)
+    # The least finished run stands for the batch.
+    state = next((run for run in summary.runs if run.status == summary.status), None)
     context = {
         "batch": batch,
-        "summary": summary,
+        "state": state or {"status": summary.status},
+        "cost_limit": state and state.max_cost,
         "sheet": overview(summary),
         "progress": progress(batch.all_runs()),
     }
@@ -109,10 +114,18 @@ def _of_a_comparison(request: HttpRequest, summary: Summary) -> dict[str, object
     return {
         "show": show,
         "rows": [row for row in rows if not (folds and row[0].standing == "neutral")],
-        "folded": [row for row in rows if folds and row[0].standing == "neutral"],
+        "folded": folds and summary.counts["neutral"],
         "parties": [
             (name, summary.usage[key]) for key, name in names.items() if summary.usage[key].calls
         ],
-        "outlook": outlook(summary),
+        "more_rounds": _more_rounds(summary),
         "agreement": agreement(summary),
     }
+
+
+def _more_rounds(summary: Summary) -> dict[str, object] | None:
+    """As many as would settle it, if a run may have that many."""
+    found = outlook(summary) if summary.run.kind == Kind.COMPARISON else None
+    if found and found.rounds and summary.rounds + found.rounds <= MOST_ROUNDS:
+        return {"count": found.rounds, "cost": found.rounds_cost}
+    return None

@@ -40,7 +40,7 @@ def skill_page(request: HttpRequest, skill_id: int) -> HttpResponse:
             "dimensions": dimensions,
         },
         "has_dimensions": any(dimensions),
-        "grid_runs": recent,
+        "grid_runs": list(zip(runs, points, strict=True))[-RUNS_IN_THE_GRID:],
         "grid": list(grid.items())[:TASKS_IN_THE_GRID],
         "tasks_left_out": max(len(grid) - TASKS_IN_THE_GRID, 0),
         "page": page_of(request, skill.versions.defer("manifest").order_by("-number")),

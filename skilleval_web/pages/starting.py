@@ -40,6 +40,8 @@ class StartForm(forms.Form):
         data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
         super().__init__(data, files, initial=dict(initial or {}), label_suffix="")
         self.preview = Preview()
+        for each in self.fields.values():
+            each.template_name = "parts/field.html"
 
     def work(self) -> Job | Jobs | None:
         """None while there is nothing to start yet."""

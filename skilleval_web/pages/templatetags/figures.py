@@ -1,11 +1,16 @@
 """The reports' ways of writing numbers and verdicts, for templates."""
 
+from datetime import datetime
+
 from django import template
+from django.utils.timesince import timesince
 
 from evals import numbers
+from evals.models import Run
 from evals.plans.choosing import short
+from evals.plans.plan import Kind
 from evals.reports.comparison import TONES
-from evals.reports.sheet import Row, Table
+from evals.reports.sheet import Column, Row, Table
 
 register = template.Library()
 for each in (
@@ -23,6 +28,12 @@ _WORDS = {
 }
 # Against another version, "no effect" must not read as "useless".
 _BETWEEN_VERSIONS = _WORDS | {"helps": "Better", "hurts": "Worse", "no-effect": "No different"}
+_KINDS: dict[str, str] = {
+    Kind.JUDGE_CHECK: "Check of the judge",
+    Kind.REMATCH: "New against old answers of",
+    Kind.TRIGGERS: "Triggers of",
+    Kind.DRAFT: "Draft of a suite for",
+}
 _OTHER_TONES = {
     **dict.fromkeys(("keep", "better"), "good"),
     **dict.fromkeys(("fix", "worse", "failed"), "bad"),
@@ -46,10 +57,20 @@ def thousands(number: float) -> str:
 
 
 @register.filter
-def cells(row: Row, table: Table) -> list[tuple[str, str, str]]:
-    """Each one's text, its column's kind, and the run that it links to."""
+def ago(moment: datetime) -> str:
+    elapsed = timesince(moment, depth=1)
+    return "just now" if elapsed.startswith("0") else f"{elapsed} ago"
+
+
+@register.filter
+def titled(run: Run) -> str:
+    if run.kind == Kind.COMPARISON:
+        return f"{run.candidate} against {run.baseline or 'no skill'}"
+    return f"{_KINDS[run.kind]} {run.candidate or short(run.model)}"
+
+
+@register.filter
+def cells(row: Row, table: Table) -> list[tuple[str, Column, str]]:
+    """Each one's text, its column, and the run that it links to."""
     runs = [*(row.cell_runs or [row.run_id]), *[""] * len(row.cells)]
-    return [
-        (text, column.kind, run)
-        for text, column, run in zip(row.cells, table.columns, runs, strict=False)
-    ]
+    return list(zip(row.cells, table.columns, runs, strict=False))
