@@ -62,7 +62,14 @@ def read_reply(shape: type[Shape], reply: str) -> Shape:
     # A judge may quote a verdict planted in an answer, and we cannot tell which is its own.
     if any(other != valid[0] for other in valid):
         raise UnusableReplyError("it holds several different judgements")
+    if _judgements_begun(shape, reply) > len(valid):
+        raise UnusableReplyError("it holds a faulty judgement beside a valid one")
     return valid[0]
+
+
+def _judgements_begun(shape: type[Value], reply: str) -> int:
+    """By their keys, which a reason can only quote with backslashes."""
+    return min(len(re.findall(rf'(?<!\\)"{key}"\s*:', reply)) for key in shape.model_fields)
 
 
 def _without_repeats(items: list[tuple[str, object]]) -> dict[str, object]:

@@ -29,6 +29,11 @@ class Dimension(Value):
     max_score: float
     pass_or_fail: bool = False
 
+    @property
+    def label(self) -> str:
+        """An expectation's name is only a number, so a reader knows it by its sentence."""
+        return self.description if self.pass_or_fail else self.name
+
 
 class Rubric(Value):
     """What a graded answer is marked on. Only the judge sees it."""

@@ -64,10 +64,11 @@ def _advance(closed: Step) -> bool:
         )
         if not reasons:
             return False
+    task = plan.tasks[closed.pair.task_index]
     sql.changes(
         "UPDATE evals_pair SET unscored_reason = %s, outcome_data = %s WHERE id = %s",
         " ".join(reasons),
-        outcome_of(plan, steps) if plan.is_scored and not reasons else None,
+        outcome_of(plan, task, steps) if plan.is_scored and not reasons else None,
         closed.pair_id,
     )
     return True

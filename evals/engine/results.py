@@ -4,13 +4,18 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Protocol, TypeVar
 
 from evals.models import Outcome, Step
-from evals.plans.plan import Plan, Side
+from evals.plans.plan import Kind, Plan, Side
 from evals.runners.answers import Answer
 from judges import calibration, pairwise, rubric, scores
 from judges.assertions import Check, failures
+from judges.tasks import Task
 from judges.values import Value
 
 Shape = TypeVar("Shape", bound=Value)
+
+# What the reader of a report knows each answer as.
+_ARMS = {Side.BASELINE: "the baseline", Side.CANDIDATE: "the candidate"}
+_OUTPUTS = {Side.BASELINE: "outputA", Side.CANDIDATE: "outputB"}
 
 
 class Answered(Value):
@@ -45,11 +50,11 @@ def gradings_of(steps: Iterable[Finished]) -> dict[Side, rubric.Grading]:
     return results_of(steps, Step.Kind.JUDGEMENT, rubric.Grading)
 
 
-def outcome_of(plan: Plan, steps: Sequence[Finished]) -> Outcome:
+def outcome_of(plan: Plan, task: Task, steps: Sequence[Finished]) -> Outcome:
     answers = answers_of(steps)
     baseline, candidate = answers[Side.BASELINE].checks, answers[Side.CANDIDATE].checks
     if plan.judge:
-        found = _graded(gradings_of(steps)) if plan.is_graded else _compared(steps, answers)
+        found = _graded(task, steps) if plan.is_graded else _compared(plan, steps, answers)
         score = scores.with_assertions(found["judged"], baseline, candidate, plan.scale)
         diff = scores.capped(score, candidate, plan.scale)
     else:
@@ -58,11 +63,13 @@ def outcome_of(plan: Plan, steps: Sequence[Finished]) -> Outcome:
             "reasoning": f"The candidate passed {_passed(candidate)} of {len(candidate)} "
             f"assertions, the baseline {_passed(baseline)}."
         }
+    cut_off = {side: each.answer for side, each in answers.items() if each.answer.stop == "cut-off"}
     return Outcome(
         score=score,
         diff=diff,
         checks={side: answers[side].checks for side in Side},
-        cut_off=tuple(side for side in Side if answers[side].answer.stop == "cut-off"),
+        cut_off=tuple(cut_off),
+        limits_met=tuple(a.limit_met or f"{plan.max_tokens:,} tokens" for a in cut_off.values()),
         **found,
     )
 
@@ -71,7 +78,9 @@ def _passed(checks: tuple[Check, ...]) -> int:
     return len(checks) - len(failures(checks))
 
 
-def _compared(steps: Sequence[Finished], answers: dict[Side, Answered]) -> dict[str, Any]:
+def _compared(
+    plan: Plan, steps: Sequence[Finished], answers: dict[Side, Answered]
+) -> dict[str, Any]:
     """With the firmest judgement's reason, and who its "A" was, which the judge never knew."""
     judgements = judgements_of(steps)
     judged = pairwise.pair_score(judgements.get(Side.CANDIDATE), judgements.get(Side.BASELINE))
@@ -80,17 +89,20 @@ def _compared(steps: Sequence[Finished], answers: dict[Side, Answered]) -> dict[
     by_position = winners in (["A", "A"], ["B", "B"])
     has_both = len(winners) == len(Side)
     caveat = "; the judge chose the same position in both orders" if by_position else ""
+    name = (_OUTPUTS if plan.kind is Kind.JUDGE_CHECK else _ARMS)[first]
     return {
         "judged": judged,
-        "reasoning": f"{judgements[first].rationale} (A is the {first}{caveat})",
+        "reasoning": f"{judgements[first].rationale} (A is {name}{caveat})",
         "orders_agree": sorted(winners) in (["A", "B"], ["tie", "tie"]) if has_both else None,
         "by_position": by_position if has_both else None,
         "by_length": calibration.longer_won(judged, *(len(answers[s].answer.work) for s in Side)),
     }
 
 
-def _graded(gradings: dict[Side, rubric.Grading]) -> dict[str, Any]:
+def _graded(task: Task, steps: Sequence[Finished]) -> dict[str, Any]:
     """With the reason given for the candidate where the arms differ most."""
+    gradings = gradings_of(steps)
+    labels = {each.name: each.label for each in rubric.rubric_of(task).dimensions}
     baseline, candidate = (gradings[side].points for side in Side)
     telling = max(
         gradings[Side.CANDIDATE].dimensions,
@@ -98,6 +110,6 @@ def _graded(gradings: dict[Side, rubric.Grading]) -> dict[str, Any]:
     )
     return {
         "judged": rubric.pair_score(baseline, candidate),
-        "reasoning": f"{telling.name}: {telling.rationale}",
+        "reasoning": f"{labels[telling.name]}: {telling.rationale}",
         "points": {Side.BASELINE: baseline, Side.CANDIDATE: candidate},
     }

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 from evals.formats.bundle import Bundle
 from evals.formats.document import keys_of
 from evals.formats.fields import Entry, Name, Words
-from evals.formats.findings import Finding, Findings
+from evals.formats.findings import Finding, Findings, InputError
 from evals.formats.lone_file import parse_lone_file
 from evals.formats.task_list import entries
 from judges.calibration import LabelledPair
@@ -25,6 +25,15 @@ class _PairEntry(Entry):
     first: Text = Field(alias="outputA")
     second: Text = Field(alias="outputB")
     winner: Winner = Field(alias="expectedWinner")
+
+
+def is_calibration(bundle: Bundle) -> bool:
+    if not any(b"calibration" in data for data in bundle.files.values()):
+        return False
+    try:
+        return "calibration" in parse_lone_file(bundle, Findings()).keys_at(())
+    except InputError:
+        return False
 
 
 def read_calibration(bundle: Bundle) -> tuple[list[LabelledPair], tuple[Finding, ...]]:

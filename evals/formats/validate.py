@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evals.formats import layout
 from evals.formats.bundle import Bundle
+from evals.formats.calibration_file import is_calibration, read_calibration
 from evals.formats.findings import Finding, InputError
 from evals.formats.library import Member, is_library, read_library, repository_of
 from evals.formats.lint import lint_pair
@@ -23,6 +24,7 @@ class Validation:
     skill: Skill | None
     suite: Suite | None
     queries: int = 0
+    labelled_pairs: int = 0
 
 
 def validate_all(path: Path) -> list[Validation]:
@@ -45,6 +47,9 @@ def validate(path: Path) -> Validation:
     failures: list[InputError] = []
     try:
         bundle = Bundle.from_path(path)
+        if path.is_file() and is_calibration(bundle):
+            pairs, about_pairs = read_calibration(bundle)
+            return Validation(path, True, (), about_pairs, None, None, labelled_pairs=len(pairs))
         if path.is_file() and len(bundle.files) == 1 and own_trigger_set(bundle):
             queries, about_queries = read_trigger_set(bundle)
         elif is_skill(path, bundle):

@@ -19,6 +19,8 @@ class Outcome(Value):
     reasoning: str
     checks: dict[Side, tuple[Check, ...]]
     cut_off: tuple[Side, ...]
+    # What cut them off, in words.
+    limits_met: tuple[str, ...] = ()
     # Graded only: the points for each dimension.
     points: dict[Side, dict[str, float]] = {}
     # The judge's own score, before assertions bore on it.

@@ -51,7 +51,7 @@ class Grade:
         return [
             Line(
                 each.name,
-                each.description if each.pass_or_fail else each.name,
+                each.label,
                 each.max_score,
                 *(fmean(outcome.points[side][each.name] for outcome in outcomes) for side in Side),
             )
@@ -104,7 +104,7 @@ class Grade:
             arrow = "↑" if trend > 0 else "↓" if trend < 0 else "→"
             remarks.append(f"Trend: {arrow} {trend:+.3g} since the run before.")
         if line := self.weakest:
-            remarks.append(f"Weakest: {line.name}, {line.context:.3g} of {line.most:.3g}.")
+            remarks.append(f"Weakest: {line.label}, {line.context:.3g} of {line.most:.3g}.")
         if self.is_mature:
             remarks.append(
                 f"The skill looks mature on this task: {MATURE_FROM} or more, and flat for "

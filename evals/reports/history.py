@@ -2,9 +2,11 @@
 
 import logging
 import os
+import shutil
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from uuid import uuid4
 
 from django.conf import settings
 from django.db import transaction
@@ -37,8 +39,11 @@ def save(run: Run) -> None:
 
 def write_atomically(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=path.parent, prefix=".", suffix=".part", delete=False) as part:
+    # Not a temporary file, which only its owner could read.
+    with path.with_name(f".{uuid4().hex}.part").open("xb") as part:
         part.write(text.encode())
         part.flush()
         os.fsync(part.fileno())
+    with suppress(FileNotFoundError):
+        shutil.copymode(path, part.name)
     Path(part.name).replace(path)

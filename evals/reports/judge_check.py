@@ -25,7 +25,7 @@ from evals.reports.tasks import TaskResult
 from judges.calibration import MOST_UNUSABLE_SHARE, Habit, longer_won, sign
 from judges.rates import Rate, rate
 
-_LABELS = {-1: "A", 0: "tie", 1: "B"}
+_LABELS = {-1: "outputA", 0: "tie", 1: "outputB"}
 _COLUMNS = (Column("Pair", "quoted"), Column("Label"), Column("Right"), Column("Why", "quoted"))
 
 

@@ -107,17 +107,19 @@ def gate_result(result: GateResult) -> str:
 def notes(summary: Summary) -> list[str]:
     """What a reader needs to know before trusting the figures."""
     settling = [str(found)] if (found := outlook(summary)) else []
-    habits = [*position_warning(summary), *_length_warning(summary)]
+    advice = (
+        " Either the answers are alike, or it is a poor judge; `skilleval judge check` tells which."
+    )
+    habits = [*position_warning(summary, advice), *_length_warning(summary)]
     return [*settling, *habits, *_caveats(summary), *summary.plan.notes]
 
 
-def position_warning(summary: Summary) -> Iterator[str]:
+def position_warning(summary: Summary, advice: str = "") -> Iterator[str]:
     habit = Habit.of(outcome.by_position for outcome in summary.outcomes)
     if follows_position(habit):
         yield (
             f"The judge mostly follows position: in {habit.shown} of {habit.chances} pairs it "
-            "chose the same side in both orders. Either the answers are alike, or it is a poor "
-            "judge; `skilleval judge check` tells which."
+            f"chose the same side in both orders.{advice}"
         )
 
 
@@ -131,7 +133,6 @@ def _length_warning(summary: Summary) -> Iterator[str]:
 
 
 def _caveats(summary: Summary) -> Iterator[str]:
-    plan = summary.plan
     if summary.run.attempt > 1:
         yield (
             f"This is attempt {summary.run.attempt} on these inputs. The error rates hold for one "
@@ -146,8 +147,9 @@ def _caveats(summary: Summary) -> Iterator[str]:
         yield f"{ADHERENCE} counts in the totals and in PASS or FAIL, but not in the effect."
     baseline, candidate = summary.cut_off(Side.BASELINE), summary.cut_off(Side.CANDIDATE)
     if baseline or candidate:
-        limit = f"{plan.max_tokens:,} tokens" + (" or an agent's limit" if plan.agents else "")
+        limits = " or ".join(sorted({limit for o in summary.outcomes for limit in o.limits_met}))
+        advice = " Raise --max-tokens." if "tokens" in limits else ""
         yield (
-            f"Answers cut off at {limit} and scored as they were: "
-            f"{candidate} of the candidate's, {baseline} of the baseline's. Raise --max-tokens."
+            f"Answers cut off at {limits} and scored as they were: "
+            f"{candidate} of the candidate's, {baseline} of the baseline's.{advice}"
         )

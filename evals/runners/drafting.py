@@ -10,6 +10,7 @@ from pydantic import Field, JsonValue
 from evals.formats.bundle import Bundle
 from evals.formats.criteria_file import CORE_DIMENSIONS
 from evals.formats.findings import InputError
+from evals.formats.intake import is_ignored, leaves_its_folder, tidy_path
 from evals.formats.lint import lint_pair
 from evals.formats.skill import Skill
 from evals.formats.suite import Suite, read_suite
@@ -117,16 +118,26 @@ def _chat_files(reply: str) -> dict[str, str]:
     return {"tasks.yaml": yaml.safe_dump(content, allow_unicode=True, sort_keys=False, width=100)}
 
 
+def _inside(path: str) -> str:
+    """The file will be written on somebody's disk, where a model chose."""
+    tidy = tidy_path(path)
+    if tidy == "." or leaves_its_folder(tidy) or is_ignored(tidy):
+        raise UnusableReplyError(f"{tidy} cannot be a starting file")
+    return tidy
+
+
 def _coding_files(reply: str) -> dict[str, str]:
     files: dict[str, str] = {}
     for task in read_reply(_CodingSuite, reply).tasks:
+        if f"{task.id}/task.md" in files:
+            raise UnusableReplyError(f"two tasks have the id {task.id}")
         descriptions = CORE_DIMENSIONS | {"correctness": task.correctness}
         dimensions = [
             {"name": name, "max_score": weight, "description": descriptions[name]}
             for name, weight in WEIGHTS.items()
         ]
         criteria = {"unreviewed": True, "dimensions": dimensions}
-        own = {file.path: file.content for file in task.files} | {
+        own = {_inside(file.path): file.content for file in task.files} | {
             "task.md": f"{task.prompt.strip()}\n",
             "criteria.json": json.dumps(criteria, indent=2, ensure_ascii=False) + "\n",
         }

@@ -37,6 +37,7 @@ def _lines(result: Validation) -> list[str]:
     read = [f"skill {result.skill.name}"] if result.skill else []
     read += [counted(len(result.suite.tasks), "task")] if result.suite else []
     read += [counted(result.queries, "trigger query")] if result.queries else []
+    read += [counted(result.labelled_pairs, "labelled pair")] if result.labelled_pairs else []
     return [
         f"{result.path}: ok ({', '.join(read)})" if result.ok else f"{result.path}: not ok",
         *(f"  error: {finding}" for finding in result.errors),

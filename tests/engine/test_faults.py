@@ -82,7 +82,8 @@ def test_an_empty_refused_or_cut_off_answer_is_an_answer(provider, stop):
 def test_a_fatal_fault_stops_the_run_at_once_and_resume_pays_for_nothing_twice(provider, fault):
     provider.respond = acting(judge=lambda seen: fault)
     run = evaluate(concurrency=1).run
-    assert (run.status, len(provider.requests)) == ("failed", 3)
+    assert run.status == "failed"
+    assert [seen.is_judge for seen in provider.requests] == [False] * 4 + [True]
     assert str(fault.status) in run.cause
 
     provider.respond = acting()

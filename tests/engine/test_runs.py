@@ -85,9 +85,10 @@ def test_calls_run_at_once_up_to_the_limit(provider):
     assert (provider.peak_in_flight, summary.assessment.scored) == (8, 8)
 
 
-def test_a_pair_is_judged_as_soon_as_its_answers_exist(provider):
-    evaluate(comparison(2), concurrency=1)
-    assert [seen.is_judge for seen in provider.requests] == [False, False, True, True] * 2
+def test_judging_keeps_close_behind_answering(provider):
+    evaluate(comparison(4), concurrency=1)
+    order = "".join("J" if seen.is_judge else "a" for seen in provider.requests)
+    assert order == "aaaaJJaaJJaaJJJJ"
 
 
 def test_one_order_is_balanced_and_follows_the_seed(provider):

@@ -50,7 +50,7 @@ def test_a_task_that_quotes_the_skill_warns(key):
     task = {"id": "a", "prompt": "Go", key: f"Remember:\n{RULE.upper()}"}
     suite = suite_of({"mine.json": json.dumps({"tasks": [task]})})
     warnings = said(lint_pair(skill_of({"SKILL.md": SKILL + RULE}), suite))
-    assert warnings.startswith("mine.json: task `a` quotes the skill (`open every note")
+    assert warnings.startswith("mine.json:1: task `a` quotes the skill (`open every note")
 
 
 def test_a_shared_turn_of_phrase_is_no_quotation():
@@ -74,3 +74,12 @@ def test_validating_imports_neither_django_nor_an_sdk(pytestconfig):
     code = "import sys, evals.formats.validate, evals.formats.config; print(*sys.modules)"
     output = subprocess.check_output([sys.executable, "-c", code], cwd=pytestconfig.rootpath)
     assert not {b"django", b"anthropic", b"openai", b"google.genai", b"scipy"} & set(output.split())
+
+
+def test_a_calibration_file_is_checked_as_one(tmp_path):
+    pair = "calibration:\n  - {id: a, task: Hi, outputA: x, outputB: y, expectedWinner: %s}"
+    write(tmp_path, {"good.yaml": pair % "Tie", "bad.yaml": pair % "both"})
+    assert validate(tmp_path / "good.yaml").labelled_pairs == 1
+    assert "bad.yaml:2: in pair `a`, `expectedWinner`" in said(
+        validate(tmp_path / "bad.yaml").errors
+    )

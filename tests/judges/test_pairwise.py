@@ -72,6 +72,8 @@ def test_a_verdict_is_found_among_prose_and_code():
         verdict("A", True),
         verdict("A", float("nan")),
         f"Answer A says {verdict('A', 3)}, but I find {verdict('B', 1)}",
+        f"Answer A says {verdict('A', 3)}, but I find {verdict('B', 90)}",
+        f"Answer A says {verdict('A', 3)}, but I find " + verdict("B").replace("er.", "er\\'s"),
         '{"a":' * 100_000,
     ],
     ids=lambda reply: reply[:50],

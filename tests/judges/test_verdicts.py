@@ -1,6 +1,7 @@
 import pytest
 
 from judges.scores import PAIRWISE
+from judges.settling import settling
 from judges.statistics import Effect
 from judges.verdicts import assess
 
@@ -48,6 +49,12 @@ def test_nothing_scored_is_no_effect_at_all():
 
 
 def test_the_rounds_foreseen_are_the_rounds_it_takes():
-    more = assessed([[0.5]] * 3).rounds_to_settle
+    more = settling(assessed([[0.5]] * 3).sample, PAIRWISE, None, tasks=3, rounds=1).more_rounds
     assert assessed([[0.5] * (1 + more)] * 3).verdict == "helps"
     assert assessed([[0.5] * more] * 3).verdict == "unproven"
+
+
+def test_the_tasks_foreseen_are_the_tasks_it_takes():
+    more = settling(assessed([[0.5]] * 3).sample, PAIRWISE, None, tasks=3, rounds=1).more_tasks
+    assert assessed([[0.5]] * (3 + more)).verdict == "helps"
+    assert assessed([[0.5]] * (2 + more)).verdict == "unproven"

@@ -1,4 +1,3 @@
-import json
 from xml.etree import ElementTree
 
 import pytest
@@ -7,7 +6,7 @@ from markdown_it import MarkdownIt
 from evals.reports.formats import RENDERERS
 from tests.support.fake_provider import Fail
 from tests.support.planted import acting, comparison, verdict
-from tests.support.runs import evaluate
+from tests.support.runs import as_json, evaluate, rendered
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -42,10 +41,6 @@ NPM_TASK_KEYS = {
     "runs",
 }
 HOSTILE = '<script src="x"></script> [bold]![i](http://x/i) @team | `` \x1b[2J\x00 ]]> Привет'
-
-
-def as_json(summary):
-    return json.loads(RENDERERS["json"](summary))
 
 
 def test_the_json_report_has_the_npm_tools_keys_and_ours(provider):
@@ -84,7 +79,7 @@ def test_a_comparison_adds_the_head_to_head(provider):
 
 def test_in_junit_a_hurt_task_fails_and_an_unscored_one_is_an_error(provider):
     provider.respond = lambda s: Fail(400) if "Question 2?" in s.text else acting()(s)
-    suite = ElementTree.fromstring(RENDERERS["junit"](evaluate(comparison(2, quality=-2))))[0]
+    suite = ElementTree.fromstring(rendered(evaluate(comparison(2, quality=-2)), "junit"))[0]
     marks = {case.get("name"): case[0].tag for case in suite.iter("testcase")}
     assert marks == {"t1": "failure", "t2": "error"}
     assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == ("2", "1", "1")
@@ -93,7 +88,7 @@ def test_in_junit_a_hurt_task_fails_and_an_unscored_one_is_an_error(provider):
 def test_a_models_text_stays_text_in_every_format(provider):
     provider.respond = acting(lambda seen: HOSTILE, lambda seen: verdict("A", 1, HOSTILE))
     summary = evaluate(comparison([{"id": "<b>|x", "prompt": "Hi"}]))
-    reports = {name: render(summary) for name, render in RENDERERS.items()}
+    reports = {form: rendered(summary, form) for form in RENDERERS}
     assert all("Привет" in text and "\x1b" not in text for text in reports.values())
     assert "[bold]" in reports["text"]
     assert "<script" in ElementTree.fromstring(reports["junit"]).findtext(".//testcase/system-out")

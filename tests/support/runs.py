@@ -1,17 +1,21 @@
 """Runs done by the real engine, inside the test's process."""
 
+import json
+
 from evals.engine.starting import Origin, start_run
 from evals.engine.worker import ThreadWorker
 from evals.models import Run
 from evals.plans.options import Options
 from evals.plans.planning import comparison_job
+from evals.reports.formats import RENDERERS
+from evals.reports.sheets import sheet_from
 from evals.reports.summary import Summary
 from evals.runners.rules import Rules
 from tests.support import planted
 from tests.support.commands import PATIENCE_SECONDS
 from tests.support.models import FLAGS, MODELS
 
-__all__ = ["FLAGS", "MODELS", "evaluate", "start", "summary_of", "work"]
+__all__ = ["FLAGS", "MODELS", "as_json", "evaluate", "rendered", "start", "summary_of", "work"]
 
 
 def start(comparison=None, origin=None, rules=None, **options):
@@ -39,3 +43,11 @@ def evaluate(comparison=None, **options):
     run = start(comparison, **options)
     work()
     return summary_of(run)
+
+
+def rendered(summary, form="text"):
+    return RENDERERS[form](sheet_from(summary))
+
+
+def as_json(summary):
+    return json.loads(rendered(summary, "json"))
