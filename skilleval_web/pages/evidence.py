@@ -26,6 +26,10 @@ class Shown:
     calls: list[Call]
 
     @property
+    def label(self) -> str:
+        return f"the {self.step.side}"
+
+    @property
     def name(self) -> str:
         """What the arm was given."""
         run = self.step.run
@@ -36,11 +40,12 @@ class Shown:
         )
 
     @property
-    def winner(self) -> Side | None:
+    def winner(self) -> str:
         """The judge knew the arms only as A and B."""
         assert isinstance(self.result, pairwise.Judgement)
         first = Side(self.step.side)
-        return {"A": first, "B": first.other}.get(self.result.winner)
+        side = {"A": first, "B": first.other}.get(self.result.winner)
+        return f"the {side}" if side else ""
 
     @property
     def unusable(self) -> list[Call]:

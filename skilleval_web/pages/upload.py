@@ -155,9 +155,5 @@ def _described(member: Member) -> str:
     )
     number = versions.get(member.skill.digest)
     version = f"the same as v{number}" if number else f"to be v{len(versions) + 1}"
-    suite = (
-        f"{counted(len(member.suite.tasks), 'task')} in {member.suite.name}"
-        if member.suite
-        else "no suite"
-    )
+    suite = f"a suite of {counted(len(member.suite.tasks), 'task')}" if member.suite else "no suite"
     return f"{member.name} ({version}): {counted(len(member.skill.files), 'file')}, and {suite}."

@@ -1,18 +1,36 @@
 import pytest
-from playwright.sync_api import sync_playwright
+from django.test import Client
+from playwright.sync_api import expect, sync_playwright
 
+from skilleval_web import workers
+from skilleval_web.accounts.models import Role, User
+from skilleval_web.accounts.signing_in import PASSWORD_BACKEND
 from tests.support.commands import program
+from tests.support.planted import acting
+
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture
 def page():
     """A page in Chromium. Any error in its console fails the test."""
-    errors = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program("chromium"))
         page = browser.new_page()
+        page.errors = errors = []
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("pageerror", lambda error: errors.append(str(error)))
         yield page
         browser.close()
     assert errors == []
+
+
+@pytest.fixture
+def member(transactional_db, provider, monkeypatch):
+    """A signed-in client. Nothing is worked on until the test says `work()`."""
+    monkeypatch.setattr(workers, "wake", lambda: None)
+    provider.respond = acting()
+    client = Client()
+    client.user = User.objects.create_user("lead", role=Role.ADMINISTRATOR)
+    client.force_login(client.user, PASSWORD_BACKEND)
+    return client

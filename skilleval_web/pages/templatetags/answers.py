@@ -28,7 +28,7 @@ def markdown(text: str) -> SafeString:
 @register.filter
 def highlighted(diff: str) -> SafeString:
     lines, is_in_a_hunk = [], False
-    for line in diff.split("\n"):
+    for line in diff.removesuffix("\n").split("\n"):
         is_in_a_hunk = line.startswith("@@") or (is_in_a_hunk and not line.startswith("diff "))
         if is_in_a_hunk:
             kind = {"+": "add", "-": "cut", "@": "meta"}.get(line[:1], "")

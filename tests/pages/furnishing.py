@@ -1,0 +1,112 @@
+"""Records of every kind, made by the real engine, and the pages that show them."""
+
+from evals.engine import control
+from evals.engine.starting import Origin, start_batch, start_run
+from evals.engine.storing import store_skill
+from evals.formats.trigger_set import Query
+from evals.models import Review
+from evals.plans.checks import draft_job, triggers_job
+from evals.plans.job import Jobs, LeftOut
+from evals.plans.options import Options
+from evals.plans.plan import Side
+from evals.plans.planning import comparison_job
+from evals.portfolio.alerts import raise_alert, rematch
+from evals.runners.drafting import Brief
+from evals.runners.rules import Rules
+from evals.runners.triggering import Listing
+from skilleval_web import labels
+from tests.support import graded, library, planted
+from tests.support.fake_provider import Fail
+from tests.support.runs import MODELS, evaluate, start, work
+
+MARKDOWN = "# Plan\n\n| a | b |\n|:-:|--:|\n| 1 | 2 |\n\n- `code` and **bold**\n\n" + "wide" * 60
+TASKS = [
+    {"id": f"task-{n}", "prompt": f"Question {n}?", "context": "A small team."} for n in range(6)
+] + [{"id": "checked", "prompt": "Hi", "assertions": {"must_contain": ["quality 3"]}}]
+
+
+def respond(seen):
+    if "You write tasks" in seen.system or "load_skill" in seen.tools:
+        return library.acting(seen)
+    if seen.tools or "<rubric" in seen.text:
+        return graded.grading()(seen)
+    if seen.is_judge:
+        return planted.judgement(seen) if "QUALITY" in seen.text else planted.verdict("A")
+    if "Break" in seen.text:
+        return Fail(400)
+    quality = 1 if "Question 0" in seen.text else planted.qualities(planted.answer(seen))[0]
+    return f"{MARKDOWN}\n\nAn answer of QUALITY {quality}."
+
+
+def done(job):
+    run = start_run(job, Origin())
+    work()
+    run.refresh_from_db()
+    return run
+
+
+def furnish(provider):
+    """Each page's address, by a name."""
+    provider.respond, options = respond, Options(**MODELS)
+    first = evaluate(planted.comparison(TASKS, quality=3), runs=2).run
+    second = evaluate(planted.comparison(TASKS, quality=1), runs=2).run
+    evaluate(planted.comparison(TASKS, quality=3), runs=2, model="gpt-6.1-terra")
+    versus = evaluate(planted.comparison(TASKS, {"quality": 3}, quality=1)).run
+    rematches = {side: done(rematch(first, second, side)).id for side in Side}
+    raise_alert(first, second, rematches)
+    Review.objects.create(pair=first.pairs.get(task_index=1, round=1), reviewer="x", winner="tie")
+    for quality in (65, 87):
+        coding = evaluate(graded.graded_comparison(name="coder", quality=quality), runs=2).run
+    broken = [{"id": "fine", "prompt": "Hi"}, {"id": "broken", "prompt": "Break"}]
+    incomplete = evaluate(planted.comparison(broken, name="flaky")).run
+    unproven = evaluate(planted.comparison(3, name="long-" * 12 + "name", quality=1)).run
+    files, rival = planted.comparison().candidate, Listing(name="rival", description="Does logs.")
+    queries = [Query(text=f"Do {word}", should_trigger=True) for word in ("Greets", "logs")]
+    triggers = done(triggers_job(files, queries, [rival], options))
+    draft = done(draft_job(files, Brief(name="draft", kind="chat", count=5), options))
+    judge = done(labels.judge_check(None, False, options.changed(runs=1)))
+    jobs = [
+        comparison_job(planted.comparison(name=name, quality=quality), options, Rules())
+        for name, quality in (("helpful", 3), ("harmful", -3))
+    ]
+    bare = LeftOut(skill="bare", status="not-measured", reason="It has no suite.")
+    batch = start_batch(Jobs(jobs, [bare]), Origin())
+    work()
+    bare_id = store_skill(planted.comparison(name="bare").candidate).skill_id
+    paused = start(planted.comparison(name="dear"), max_cost=5)
+    control.pause(paused, "It was interrupted.")
+    skill = f"/skills/{first.candidate.skill_id}"
+    runs = {
+        **{"helps": first, "versus": versus, "coding": coding, "incomplete": incomplete},
+        **{"unproven": unproven, "triggers": triggers, "draft": draft, "judge": judge},
+        "paused": paused,
+    }
+    return {
+        "portfolio": "/",
+        "no-match": "/?q=nothing",
+        "models": "/portfolio/models",
+        "remeasure": "/portfolio/remeasure",
+        "upload": "/upload?starter",
+        "judges": "/judges",
+        "skill": skill,
+        "skill-graded": f"/skills/{coding.candidate.skill_id}",
+        "skill-bare": f"/skills/{bare_id}",
+        "version": f"{skill}/versions/1",
+        "compare": f"{skill}/compare?a=1&b=2",
+        "compare-unrun": f"{skill}/compare?a=1&b=3",
+        **{name: f"{skill}/versions/2/{name}" for name in ("edit", "measure")},
+        **{name: f"{skill}/{name}" for name in ("draft", "triggers", "watch", "delete")},
+        "suite": f"/suites/{first.suite_id}",
+        "suite-edit": f"/suites/{draft.suite_id}/edit",
+        "runs": "/runs",
+        **{f"run-{name}": f"/runs/{run.id}" for name, run in runs.items()},
+        "run-rematch": f"/runs/{rematches[Side.CANDIDATE]}",
+        "batch": f"/batches/{batch.id}",
+        "compare-runs": f"/runs/{versus.id}/compare?with={first.id}",
+        "review": f"/runs/{first.id}/review",
+        "evidence": f"/runs/{first.id}/tasks/6",
+        "evidence-coding": f"/runs/{coding.id}/tasks/0",
+        "evidence-unscored": f"/runs/{incomplete.id}/tasks/1",
+        "evidence-judge": f"/runs/{judge.id}/tasks/0",
+        **{name: f"/team/{name}" for name in ("spend", "policy", "tokens", "members", "password")},
+    }

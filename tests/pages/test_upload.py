@@ -1,0 +1,68 @@
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from evals.formats.archive import zip_files
+from evals.models import Batch, Policy, Run, SkillVersion, SuiteVersion
+from tests.support import library, planted
+from tests.support.runs import MODELS, work
+
+HTMX = {"HX-Request": "true"}
+PASTED = {"skill_text": planted.skill_text(), "suite_text": planted.suite_text()}
+
+
+def upload(client, headers=None, **fields):
+    return client.post("/upload", MODELS | {"runs": "auto"} | fields, headers=headers)
+
+
+def test_a_preview_stores_nothing_and_shows_what_validate_would(member):
+    skill = planted.skill_text(body="See [more](references/gone.md).")
+    preview = upload(member, HTMX, **PASTED | {"skill_text": skill}).text
+    assert "greeter (to be v1)" in preview and "Estimated cost" in preview
+    assert "SKILL.md:6" in preview and "references/gone.md" in preview
+    assert not SkillVersion.objects.exists()
+
+
+def test_the_same_content_makes_no_new_version_even_with_a_browsers_line_ends(member):
+    upload(member, action="save", **PASTED)
+    again = {name: text.replace("\n", "\r\n") for name, text in PASTED.items()}
+    assert "the same as v1" in upload(member, HTMX, **again).text
+    upload(member, action="start", **again)
+    assert (SkillVersion.objects.count(), SuiteVersion.objects.count()) == (1, 1)
+    assert Run.objects.get().started_by == "lead"
+
+
+def test_without_scripts_an_error_keeps_what_was_typed(member):
+    response = upload(member, action="start", **PASTED | {"suite_text": "tasks: <b>mine"})
+    assert response.status_code == 400
+    assert "tasks: &lt;b&gt;mine" in response.text and "Answer with QUALITY 2" in response.text
+    assert not Run.objects.exists()
+
+
+def test_a_model_that_is_not_allowed_is_refused_by_its_field(member):
+    Policy.objects.create(pk=1, allowed_models=["openai:gpt-6.1-terra"])
+    assert "Model: gpt-6-luna is not allowed" in upload(member, action="start", **PASTED).text
+    assert not Run.objects.exists()
+
+
+def test_a_new_version_takes_the_stored_suite_and_can_face_the_one_before(member):
+    upload(member, action="save", **PASTED)
+    upload(member, action="start", skill_text=planted.skill_text(quality=5), against="previous")
+    work()
+    assert Run.objects.get().headline.startswith("greeter v2 beats greeter v1")
+
+
+def test_a_repositorys_zip_is_one_batch_and_its_bare_skills_can_get_drafts(member, provider):
+    provider.respond = library.acting
+    files = library.skill_files("good") | library.skill_files("bad", quality=-3)
+    files |= library.skill_files("bare", tasks=0)
+    zipped = zip_files({f"repo/{path}": text.encode() for path, text in files.items()})
+
+    response = upload(member, action="start", skill=SimpleUploadedFile("repo.zip", zipped))
+    assert response.url == f"/batches/{Batch.objects.get().id}"
+    assert 'id="poll"' in member.get(response.url).text
+    work()
+    page = member.get(response.url, headers=HTMX).text
+    assert "3 skills: 1 hurts, 1 helps, 1 not measured." in page and 'id="poll"' not in page
+
+    upload(member, action="start", draft="on", skill=SimpleUploadedFile("repo.zip", zipped))
+    work()
+    assert SuiteVersion.objects.get(unreviewed=True).suite.skill.name == "bare"
