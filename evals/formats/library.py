@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from evals.formats.archive import zip_files
@@ -36,6 +36,10 @@ class Member:
     def name(self) -> str:
         return self.skill.name if self.skill else self.folder
 
+    @property
+    def faults(self) -> str:
+        return "\n".join(map(str, self.errors[:5]))
+
 
 def is_library(path: Path) -> bool:
     """A folder that is no skill itself, and holds some."""
@@ -45,10 +49,15 @@ def is_library(path: Path) -> bool:
 
 
 def repository_of(path: Path) -> Repository:
-    """Rooted at the working folder, unless the path lies outside it or has its own config file."""
-    is_inside = path.resolve().is_relative_to(Path.cwd().resolve())
-    folder = path if path.is_dir() else path.parent
-    return repository_at(Path() if is_inside and not (folder / CONFIG_FILE).exists() else folder)
+    """Rooted at the nearest config file, else at the nearest .git, else at the working folder."""
+    folder, here = (path if path.is_dir() else path.parent).resolve(), Path.cwd().resolve()
+    above = [folder, *folder.parents]
+    tops = [each for each in above if (each / ".git").exists()]
+    limit = here if here in above else next(iter(tops), folder)
+    above = above[: above.index(limit) + 1]
+    marked = (each for name in (CONFIG_FILE, ".git") for each in above if (each / name).exists())
+    root = next(marked, limit)
+    return repository_at(root.relative_to(here) if root.is_relative_to(here) else root)
 
 
 def repository_at(root: Path) -> Repository:
@@ -67,7 +76,7 @@ def read_library(repository: Repository, under: Path) -> list[Member]:
 
 
 def read_member(repository: Repository, folder: Path) -> Member:
-    member = Member(Path(os.path.relpath(folder, repository.root)).as_posix())
+    member = Member(repository.relative(folder))
     try:
         bundle = Bundle.from_path(folder)
         member = replace(member, fingerprint=digest_of(sorted(bundle.files.items())))
@@ -114,14 +123,17 @@ def unpacked_library(bundle: Bundle) -> list[Member]:
         return read_copy(root, ".", bundle.label())
 
 
-def zipped_library(members: Sequence[Member], top: str = "skills") -> bytes:
+def zipped_library(members: Sequence[Member]) -> bytes:
     """Only what was read, laid out so that it reads back the same, though in other folders."""
     files: dict[str, bytes] = {}
     suites = {}
     for number, member in enumerate(members):
         if member.skill is None:
             continue
-        folder = f"{top}/{number}/{folder_name(member.name)}"
+        # The same for the same folder in any zip, by which a renamed skill is known.
+        path = PurePosixPath(member.folder)
+        parent = digest_of([("", os.fsencode(path.parent))])[:8]
+        folder = f"skills/{parent}/{folder_name(path.name or member.name)}"
         files |= {f"{folder}/{path}": data for path, data in member.skill.files.items()}
         if member.queries:
             files[f"{folder}/evals/queries.json"] = trigger_set_text(member.queries).encode()

@@ -9,7 +9,7 @@ from pathlib import Path
 from evals.formats.bundle import Bundle
 from evals.formats.findings import refusal
 from evals.formats.intake import is_ignored, leaves_its_folder, tidy_path
-from evals.formats.layout import CONFIG_FILE
+from evals.formats.layout import CONFIG_FILE, looks_like_trigger_set
 from evals.formats.limits import MAX_DOCUMENT_BYTES, MAX_SKILLS
 from evals.formats.skill import Skill
 from evals.formats.suite import Suite, own_suite, read_suite
@@ -21,6 +21,9 @@ class Repository:
     root: Path
     # From the config file: a skill's name or folder, and its suite, both relative to the root.
     suites: Mapping[str, str] = field(default_factory=dict)
+
+    def relative(self, folder: Path) -> str:
+        return Path(os.path.relpath(folder.resolve(), self.root.resolve())).as_posix()
 
     def skill_folders(self, under: Path) -> list[Path]:
         """A SKILL.md inside a skill or a suite is one of its files, and no skill."""
@@ -42,8 +45,13 @@ class Repository:
         place = self._mapped(skill, folder)
         if place is None and (own := own_suite(bundle)):
             return own
-        place = place or self._beside(skill, folder)
-        return read_suite(Bundle.from_path(place), bundle) if place else None
+        if place:
+            return read_suite(Bundle.from_path(place), bundle)
+        if (place := self._beside(skill, folder)) is None:
+            return None
+        beside = Bundle.from_path(place)
+        has_only_queries = all(looks_like_trigger_set(*file) for file in beside.files.items())
+        return None if has_only_queries else read_suite(beside, bundle)
 
     def trigger_set_of(self, skill: Skill, folder: Path, bundle: Bundle) -> Bundle | None:
         """Its own, else the one beside a suite that lives elsewhere."""
@@ -55,9 +63,8 @@ class Repository:
         return None
 
     def _mapped(self, skill: Skill, folder: Path) -> Path | None:
-        relative = Path(os.path.relpath(folder, self.root)).as_posix()
         by_key = {tidy_path(key): path for key, path in self.suites.items()}
-        if (path := by_key.get(relative) or by_key.get(skill.name)) is None:
+        if (path := by_key.get(self.relative(folder)) or by_key.get(skill.name)) is None:
             return None
         if leaves_its_folder(tidy_path(path)) or not self._holds(self.root / tidy_path(path)):
             problem = f"the suite of {skill.name} lies outside this file's folder"
@@ -65,6 +72,7 @@ class Repository:
         return self.root / tidy_path(path)
 
     def _beside(self, skill: Skill, folder: Path) -> Path | None:
+        folder = self.root / self.relative(folder)
         for parent in filter(self._holds, folder.parents):
             named, shared = parent / "evals" / folder.resolve().name, parent / "evals/evals.json"
             if named.is_dir() and named != folder and self._holds(named):

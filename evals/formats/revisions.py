@@ -1,12 +1,15 @@
 """A repository's skills as they were at a git revision."""
 
 import os
+import re
 import subprocess
-from pathlib import Path
+from contextlib import suppress
+from functools import partial
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from evals.formats.findings import refusal
-from evals.formats.intake import leaves_its_folder
+from evals.formats.findings import InputError, refusal
+from evals.formats.intake import leaves_its_folder, tidy_path
 from evals.formats.layout import CONFIG_FILE
 from evals.formats.library import Member, read_copy, repository_at
 from evals.formats.repository import Repository
@@ -33,42 +36,73 @@ def git(folder: Path, *arguments: str, given: bytes = b"", **variables: str) -> 
     return result.stdout
 
 
-def commits_to_compare(folder: Path, ref: str) -> tuple[str, str]:
-    """The ref's commit, and the one at which the working branch left it."""
+def commit_of(folder: Path, ref: str) -> str:
     try:
         commit = git(folder, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
     except GitError as error:
         problem = f"git knows no commit `{ref}` here ({error})"
         raise refusal(str(folder), problem, "Fetch it first; in CI, fetch all history") from error
+    return commit.decode().strip()
+
+
+def fork_from(folder: Path, commit: str) -> str | None:
+    """Where the working branch left the commit's history, unless the clone is too shallow."""
     try:
-        fork = git(folder, "merge-base", commit.decode().strip(), "HEAD")
-    except GitError:  # a shallow clone
-        fork = commit
-    return commit.decode().strip(), fork.decode().strip()
+        return git(folder, "merge-base", commit, "HEAD").decode().strip()
+    except GitError:
+        return commit if commit in parents_of_head(folder) else None
+
+
+def parents_of_head(folder: Path) -> list[str]:
+    """From the commit's own text, since a shallow clone hides them everywhere else."""
+    with suppress(GitError):
+        header = git(folder, "cat-file", "commit", "HEAD").partition(b"\n\n")[0]
+        return re.findall(r"(?m)^parent (\w+)$", header.decode(errors="replace"))
+    return []
 
 
 def library_at(repository: Repository, under: Path, commit: str, label: str) -> list[Member]:
-    """With the config file and the suites of that commit too."""
-    root = repository.root
-    inner = Path(os.path.relpath(under.resolve(), root.resolve()))
+    """With that commit's config file and suites, and the skills that may have moved in since."""
+    root, inner = repository.root, repository.relative(under)
     with TemporaryDirectory() as folder:
         scratch = Path(folder).resolve()
         # Through an index of its own, as `git archive` would leave out what is export-ignored.
-        index = {"GIT_INDEX_FILE": str(scratch / "index")}
+        indexed = partial(git, root, GIT_INDEX_FILE=str(scratch / "index"))
         try:
             top = Path(os.fsdecode(git(root, "rev-parse", "--show-toplevel").rstrip(b"\n")))
-            copy = scratch / top.name / root.resolve().relative_to(top.resolve())
+            prefix = scratch / "files" / top.name
+            copy = prefix / root.resolve().relative_to(top.resolve())
 
-            def check_out(*paths: str) -> None:
-                files = git(root, "ls-files", "-z", "--", *paths, given=b"", **index)
-                flags = ("-z", "--stdin", "--force", f"--prefix={scratch / top.name}/")
-                git(root, "checkout-index", *flags, given=files, **index)
+            def check_out(*paths: str | PurePosixPath) -> None:
+                files = indexed("ls-files", "-z", "--", *map(str, paths))
+                flags = ("-z", "--stdin", "--force", f"--prefix={prefix}/")
+                indexed("checkout-index", *flags, given=files)
 
-            git(root, "read-tree", commit, given=b"", **index)
-            check_out(CONFIG_FILE, str(inner), *(str(above / "evals") for above in inner.parents))
-            inside = [p for p in repository_at(copy).suites.values() if not leaves_its_folder(p)]
+            indexed("read-tree", commit)
+            folders = [PurePosixPath(inner), *_gone(root, inner, indexed("ls-files", "-z"))]
+            check_out(*folders, *{above / "evals" for each in folders for above in each.parents})
+            check_out(CONFIG_FILE)
+            mapped = (tidy_path(path) for path in _mapped_suites(copy))
             # A suite's starting files may lie beside it.
-            check_out(CONFIG_FILE, *(str(Path(path).parent) for path in inside))
+            if beside := {PurePosixPath(p).parent for p in mapped if not leaves_its_folder(p)}:
+                check_out(*beside)
         except GitError as error:
             raise refusal(str(under), f"git failed: {error}", "Check the repository") from error
-        return read_copy(copy, str(inner), label)
+        return [member for each in folders for member in read_copy(copy, str(each), label)]
+
+
+def _gone(root: Path, inner: str, listing: bytes) -> list[PurePosixPath]:
+    """The skill folders outside `inner` that the working tree has no more."""
+    paths = (PurePosixPath(os.fsdecode(path)) for path in listing.split(b"\0"))
+    gone = [p.parent for p in paths if p.name.lower() == "skill.md" and not (root / p).exists()]
+    outermost = (folder for folder in gone if not set(folder.parents) & set(gone))
+    return [folder for folder in outermost if not folder.is_relative_to(inner)]
+
+
+def _mapped_suites(copy: Path) -> list[str]:
+    """A change that mends the config file must not be refused for the fault that it mends."""
+    try:
+        return list(repository_at(copy).suites.values())
+    except InputError:
+        (copy / CONFIG_FILE).unlink()
+        return []

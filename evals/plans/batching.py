@@ -17,6 +17,8 @@ from evals.runners.triggering import Listing
 
 # Of the rivals' queries, only those most like an edited description are worth asking.
 RIVAL_QUERIES = 30
+# A change is on no main branch yet, unless it says so.
+CHANGES_BRANCH = "changes"
 
 
 def library_jobs(
@@ -38,6 +40,7 @@ def library_jobs(
                 if error.field in ("model", "judge_model"):
                     raise
                 _leave_out(found, member, "invalid", str(error))
+                continue
             if not (member.suite or (old and old.suite)):
                 _leave_out(found, member, "not-measured", "It has no suite.")
     matched = {member.folder for member in earlier.values()}
@@ -76,7 +79,7 @@ def listings(members: Sequence[Member]) -> list[Listing]:
 def _is_valid(found: Jobs, member: Member) -> bool:
     found.warnings += member.warnings
     if member.errors:
-        _leave_out(found, member, "invalid", "\n".join(map(str, member.errors[:5])))
+        _leave_out(found, member, "invalid", member.faults)
     return not member.errors
 
 

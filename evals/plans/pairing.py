@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
+from pathlib import PurePosixPath
 
 from evals.formats.library import Member
 
@@ -51,6 +52,12 @@ def without_others_changes(
     matched = {member.folder for member in current.values()}
     known = {member.folder for member in at_fork}
     return kept + [m for m in at_ref if m.folder in known and m.folder not in matched]
+
+
+def without_strangers(now: Sequence[Member], before: Sequence[Member], under: str) -> list[Member]:
+    """Of the skills that lay elsewhere, only those that have moved here."""
+    moved = {member.folder for member in predecessors(now, before).values()}
+    return [m for m in before if m.folder in moved or PurePosixPath(m.folder).is_relative_to(under)]
 
 
 def _similarity(now: Member, before: Member) -> float:

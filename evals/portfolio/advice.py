@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from evals.formats.suite import FEWEST_TASKS
 from evals.models import Alert, Run, Standing
-from evals.models.standings import NOT_MEASURED
+from evals.models.standings import NOT_MEASURED, Figures
 from evals.numbers import counted, percent
 from evals.providers.registry import provider_of
 from evals.reports.choices import Choices
@@ -16,6 +16,10 @@ Word = Standing.Advice
 # Triggers need fixing once their interval is wholly on the wrong side of these.
 GOOD_RECALL = 0.8
 TOLERABLE_FALSE_TRIGGERS = 0.2
+# With fewer, the interval is too bold: it would condemn a description for one miss.
+FEWEST_QUERIES = 5
+# How often chance alone may get a task blamed.
+FALSE_BLAME = 0.05
 TASKS_NAMED = 4
 
 
@@ -44,7 +48,7 @@ def _on_merit(run: Run | None) -> Advice:
     figures = run.tally.figures
     diffs = {name: task.diff for name, task in figures.tasks.items() if task.diff is not None}
     hurt = sorted((name for name in diffs if diffs[name] <= -figures.margin), key=diffs.__getitem__)
-    always_lost = [name for name, task in figures.tasks.items() if task.lost_every_round]
+    always_lost = lost_beyond_chance(figures)
     helps_somewhere = any(diff >= figures.margin for diff in diffs.values())
     doubt = _doubt(run, len(diffs))
     if run.verdict == Verdict.HURTS:
@@ -63,6 +67,15 @@ def _on_merit(run: Run | None) -> Advice:
     return Advice(Word.RETIRE, reason, run, 3)
 
 
+def lost_beyond_chance(figures: Figures) -> list[str]:
+    """Among twenty tasks, a noisy judge alone makes some lose three rounds in a row."""
+    losers = {name: task.scored for name, task in figures.tasks.items() if task.lost_every_round}
+    pairs, theirs = figures.won + figures.lost + figures.tied, sum(losers.values())
+    usual = (figures.lost - theirs + 1) / (pairs - theirs + 2)
+    chances = {name: len(figures.tasks) * usual**rounds for name, rounds in losers.items()}
+    return [name for name, chance in chances.items() if chance <= FALSE_BLAME]
+
+
 def _doubt(run: Run, tasks: int) -> str:
     """Why the run is too slight a ground for retiring a skill."""
     if tasks < FEWEST_TASKS:
@@ -76,9 +89,9 @@ def _doubt(run: Run, tasks: int) -> str:
 
 def _on_triggers(choices: Choices) -> Advice | None:
     recall, wrong, run = choices.recall, choices.false_triggers, choices.summary.run
-    if recall and recall.high < GOOD_RECALL:
+    if recall and recall.cases >= FEWEST_QUERIES and recall.high < GOOD_RECALL:
         reason = f"Its description triggers on only {percent(recall.share)} of its queries."
-    elif wrong and wrong.low > TOLERABLE_FALSE_TRIGGERS:
+    elif wrong and wrong.cases >= FEWEST_QUERIES and wrong.low > TOLERABLE_FALSE_TRIGGERS:
         reason = f"Its description triggers on {percent(wrong.share)} of the queries it should not."
     else:
         return None

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from django.utils import timezone
+
 from evals.engine.results import Answered
 from evals.models import Alert, Run, Step, alert_raised
 from evals.numbers import points
@@ -12,6 +14,7 @@ from evals.plans.plan import Side
 from evals.portfolio.standing import refresh_standing
 from evals.runners.answers import Answer
 from judges.drift import Cause, cause
+from judges.verdicts import Verdict
 
 _EXPLANATIONS = {
     Cause.SKILL_GOT_WORSE: "The skill got worse: answers with it lose to the old ones.",
@@ -19,6 +22,8 @@ _EXPLANATIONS = {
     Cause.BOTH: "Answers with the skill got worse, and answers without it better.",
     Cause.UNCLEAR: "Neither arm clearly differs from its old answers; the judge may have changed.",
 }
+_UNFINISHED = "Not all the new answers could be judged against the old ones."
+NO_VERDICT = ("", Verdict.INCOMPLETE)
 
 
 def rematch(before: Run, now: Run, side: Side) -> Job:
@@ -37,16 +42,27 @@ def raise_alert(before: Run, now: Run, rematches: dict[str, str]) -> None:
     assert now.candidate is not None
     skill = now.candidate.skill
     verdicts = dict(Run.objects.filter(pk__in=rematches.values()).values_list("pk", "verdict"))
-    why = cause(*(verdicts.get(rematches[side], "") for side in (Side.CANDIDATE, Side.BASELINE)))
+    found = [verdicts.get(rematches[side], "") for side in (Side.CANDIDATE, Side.BASELINE)]
+    why = cause(*found)
+    # An arm that was not judged may have changed too.
+    is_whole = not any(verdict in NO_VERDICT for verdict in found)
+    known = [_EXPLANATIONS[why]] if is_whole or why is not Cause.UNCLEAR else []
+    explanation = " ".join(known if is_whole else [*known, _UNFINISHED])
     message = (
         f"The effect of {skill} on {short(now.model)} fell from {points(before.effect_mean)} to "
-        f"{points(now.effect_mean)}, in two fresh samples. {_EXPLANATIONS[why]}"
+        f"{points(now.effect_mean)}, in two fresh samples. {explanation}"
     )
     alert = Alert.objects.create(
         skill=skill, cause=why, message=message, before=before, after=now, rematches=rematches
     )
     refresh_standing(skill)
     alert_raised.send(Alert, alert=alert)
+
+
+def dismiss(alert: Alert) -> None:
+    alert.dismissed_at = alert.dismissed_at or timezone.now()
+    alert.save(update_fields=["dismissed_at"])
+    refresh_standing(alert.skill)
 
 
 def _answers(run: Run, side: Side) -> dict[tuple[int, int], Answer]:

@@ -7,13 +7,13 @@ from django.db.models import QuerySet
 from evals.models import Run, Skill
 from evals.plans.comparison import Comparison
 from evals.plans.job import Job, Jobs, LeftOut
-from evals.plans.options import AUTO, Options
+from evals.plans.options import AUTO, OptionError, Options
 from evals.plans.planning import comparison_job
 from evals.runners.rules import Rules
 
 # The choices that decide what a score means.
 _KEPT = {"judge_orders", "scoring", "runner", "max_tokens", "skill_target", "concurrency"}
-_ASKED_ANEW = {"model", "runs", "max_rounds", "max_cost", "fresh", "concurrency"}
+ASKED_ANEW = ("model", "max_tokens", "runs", "max_rounds", "max_cost", "fresh", "concurrency")
 
 
 def options_of(run: Run) -> Options:
@@ -30,12 +30,18 @@ def on_other_models(skills: QuerySet[Skill], options: Sequence[Options], rules: 
     """Each skill keeps its version, suite and judge, so that only the model differs."""
     found = Jobs()
     for skill in skills.filter(archived_at=None).order_by("name"):
-        if run := skill.standing.run:
-            for choices in options:
-                asked = choices.model_dump(include=_ASKED_ANEW, exclude_unset=True)
-                again = options_of(run).changed(**{"runs": AUTO} | asked)
-                found.jobs.append(job_again(run, again, rules))
-        else:
+        if (run := skill.standing.run) is None:
             reason = "It has never been measured against no skill."
             found.left_out.append(LeftOut(skill=skill.name, status="not-measured", reason=reason))
+            continue
+        for choices in options:
+            asked = choices.model_dump(include=set(ASKED_ANEW), exclude_unset=True)
+            again = options_of(run).changed(**{"runs": AUTO} | asked)
+            try:
+                found.jobs.append(job_again(run, again, rules))
+            except OptionError as error:
+                if error.field == "model":
+                    raise
+                left = LeftOut(skill=skill.name, status="not-measured", reason=str(error))
+                found.left_out.append(left)
     return found

@@ -21,13 +21,20 @@ def refresh_standing(skill: Skill) -> None:
     standing.strength = standing.win_rate = standing.added_tokens = standing.added_cost = None
     if run and run.candidate and run.effect:
         figures = run.tally.figures
-        standing.description = run.candidate.description
         standing.strength = run.effect.mean / figures.scale
         standing.win_rate = figures.won / (figures.won + figures.lost + figures.tied)
         standing.added_cost = figures.added_cost
         standing.added_tokens = figures.added_tokens or _estimated_tokens(run)
-    alert = skill.alerts.filter(dismissed_at=None).order_by("created_at").last()
-    advice = advise(run, _latest_triggers(skill, standing.description), alert)
+    # A trigger check alone can bring a new description.
+    spoken_for = Run.objects.done().filter(candidate__skill=skill, sets_standing=True)
+    descriptions = spoken_for.order_by("created_at").values_list(
+        "candidate__description", flat=True
+    )
+    standing.description = descriptions.last() or standing.description
+    # An alert about an older version says nothing about this one.
+    alerts = skill.alerts.filter(dismissed_at=None, after__candidate=run and run.candidate)
+    triggers = _latest_triggers(skill, standing.description)
+    advice = advise(run, triggers, alerts.order_by("created_at").last())
     standing.advice, standing.reason, standing.urgency = advice.word, advice.reason, advice.urgency
     standing.evidence = advice.evidence
     standing.save()

@@ -17,7 +17,7 @@ from evals.plans.estimate import estimate
 from evals.plans.job import Job
 from evals.plans.options import OptionError, Options
 from evals.plans.plan import Side
-from evals.portfolio.alerts import raise_alert, rematch
+from evals.portfolio.alerts import NO_VERDICT, raise_alert, rematch
 from evals.portfolio.remeasuring import job_again, options_of
 from judges.drift import has_dropped, rounds_for
 
@@ -87,7 +87,9 @@ def _awaited(watch: Watch) -> Iterator[Run]:
 
 
 def _begin_if_due(watch: Watch, is_due: bool) -> None:
-    if is_due:
+    # A newer version is being measured: a check of the old one would displace it.
+    measuring = Run.objects.filter(candidate__skill=watch.skill, sets_standing=True)
+    if is_due and not measuring.filter(status__in=Run.ACTIVE).exists():
         watch.due_at, watch.problem = timezone.now() + timedelta(days=watch.every_days), ""
         _sample(watch, Stage.CHECKING)
 
@@ -95,7 +97,7 @@ def _begin_if_due(watch: Watch, is_due: bool) -> None:
 def _go_on(watch: Watch) -> None:
     stage, watch.stage = watch.stage, Stage.IDLE
     before, now = watch.reference, watch.latest
-    if now is None or now.exit_code != 0:
+    if now is None or now.verdict in NO_VERDICT:
         watch.problem = (now and (now.cause or now.headline)) or "Its run was deleted."
     elif before is None or before.inputs != now.inputs:
         # The skill or its suite has changed, so there is nothing like it to compare with.

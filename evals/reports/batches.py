@@ -46,6 +46,10 @@ class BatchSummary:
         return [run for run in self.runs if run.kind == Kind.COMPARISON]
 
     @cached_property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(run.model for run in self.runs))
+
+    @cached_property
     def left_out(self) -> list[LeftOut]:
         return [LeftOut.model_validate(each) for each in self.batch.left_out]
 
@@ -72,12 +76,15 @@ class BatchSummary:
         for run in self.runs:
             if code := _exit_code(run):
                 what = "failed its gate" if code == GATE_FAILED else "has no verdict"
-                found.append((code, f"{_name(run)} {what}"))
+                on = f" on {short(run.model)}" if len(self.models) > 1 else ""
+                found.append((code, f"{_name(run)}{on} {what}"))
         return found
 
     @property
     def gate(self) -> GateResult:
-        is_set = bool(self.problems) or any(run.plan.options.gate for run in self.runs[:1])
+        asked = (run.plan.options for run in self.comparisons[:1])
+        gates = (gate for o in asked for gate in (o.gate, o.fail_below, o.fail_if_hurt_pct))
+        is_set = bool(self.problems) or any(gate is not None for gate in gates)
         return GateResult(is_set, list(dict.fromkeys(reason for _, reason in self.problems)))
 
     @property
@@ -87,13 +94,12 @@ class BatchSummary:
         ordered = sorted(counts, key=lambda state: (*_ORDER, state).index(state))
         told = ", ".join(f"{counts[state]} {state.replace('not-', 'not ')}" for state in ordered)
         skills = len({run.skill_name for run in self.runs} | {e.skill for e in self.left_out})
-        models = len({run.model for run in self.runs})
-        on = f" on {models} models" if models > 1 else ""
+        on = f" on {len(self.models)} models" if len(self.models) > 1 else ""
         return f"{counted(skills, 'skill')}{on}: {told or 'nothing to do'}."
 
 
 def overview(summary: BatchSummary) -> Sheet:
-    models = ", ".join(dict.fromkeys(short(run.model) for run in summary.runs))
+    models = ", ".join(map(short, summary.models))
     code = max((code for code, _ in summary.problems), default=PASSED)
     return Sheet(
         subject="skills",
@@ -138,6 +144,8 @@ def _state(run: Run) -> str:
 def _effect(run: Run) -> str:
     if run.effect is None or run.verdict == Verdict.INCOMPLETE:
         return run.cause
+    if not run.rounds:
+        return "the same instructions, so nothing was asked"
     return f"{points(run.effect.mean)} ({point_range(run.effect)})"
 
 
@@ -174,10 +182,13 @@ def _list(runs: list[Run]) -> Table:
 
 
 def _grid(runs: list[Run], models: list[str]) -> Table:
-    by_place = {(run.skill_name, run.model): run for run in runs}
+    # Not by name, which two skills of a repository may share.
+    by_place = {(run.candidate_id, run.suite_id, run.model): run for run in runs}
     rows = []
-    for skill in dict.fromkeys(run.skill_name for run in runs):
-        found = [by_place.get((skill, model)) for model in models]
+    for (version, suite), skill in {
+        (r.candidate_id, r.suite_id): r.skill_name for r in runs
+    }.items():
+        found = [by_place.get((version, suite, model)) for model in models]
         cells = [f"{_state(run)} {_effect(run)}" if run else "" for run in found]
         rows.append(Row([skill, *cells], cell_runs=["", *(r.id if r else "" for r in found)]))
     return Table("", (_SKILL, *(Column(short(model)) for model in models)), rows)
@@ -207,6 +218,8 @@ def _data(summary: BatchSummary) -> schema.BatchReport:
         for run in summary.runs
     ]
     verdicts = {run.verdict or Verdict.INCOMPLETE for run in summary.comparisons}
+    if any(code == NO_VERDICT for code, _ in summary.problems):
+        verdicts.add(Verdict.INCOMPLETE)
     return schema.BatchReport.model_validate(
         {
             "schema_version": schema.SCHEMA_VERSION,

@@ -1,5 +1,6 @@
 """The report of a trigger check."""
 
+from collections import Counter
 from dataclasses import asdict
 from functools import partial
 
@@ -53,10 +54,20 @@ def _headline(choices: Choices) -> str:
         for found, which in ((choices.recall, "should"), (choices.false_triggers, "should not"))
         if found
     ]
-    skill, taken = choices.summary.plan.subject, sum(q.change > 0 for q in choices.queries)
-    if not claims:
-        return f"{skill} has no trigger set; it now takes {taken} of its rivals' queries."
-    return f"{skill} is loaded for {', and for '.join(claims)}."
+    skill = choices.summary.plan.subject
+    loaded = f"is loaded for {', and for '.join(claims)}" if claims else "has no trigger set"
+    moves = Counter((query.change, query.should_trigger) for query in choices.queries)
+    changes = [
+        f"{verb} {counted(moves[move], 'query')}{what}"
+        for move, verb, what in (
+            ((1, True), "gains", ""),
+            ((-1, True), "loses", ""),
+            ((1, False), "takes", " that it should not"),
+        )
+        if moves[move]
+    ]
+    change = f" Its new description {' and '.join(changes)}." if changes else ""
+    return f"{skill} {loaded}.{change}"
 
 
 def _tables(choices: Choices) -> list[Table]:

@@ -5,12 +5,12 @@ import os
 import secrets
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from evals.formats.library import is_library
-from evals.formats.revisions import GitError, git
+from skilleval_web.action.base import fetched_base
 from skilleval_web.action.comment import keep_comment, pull_request
 
 FLAGS = (
@@ -47,31 +47,33 @@ def main() -> int:
         has_report = markdown_file.exists()
         report = json.loads(json_file.read_bytes()) if has_report else {"verdict": "incomplete"}
         markdown = markdown_file.read_text("utf-8") if has_report else NO_REPORT
+    figures = _outputs(report)
     for name, key in OUTPUTS.items():
-        _append("GITHUB_OUTPUT", f"{name}={'' if report.get(key) is None else report[key]}\n")
+        _append("GITHUB_OUTPUT", f"{name}={'' if figures.get(key) is None else figures[key]}\n")
     _append("GITHUB_STEP_SUMMARY", markdown)
     if given("github-token"):
         keep_comment(given("github-token"), f"{given('skill-path')} {given('tasks')}", markdown)
     return exit_code
 
 
+def _outputs(report: dict[str, Any]) -> dict[str, object]:
+    """Of a batch: tasks are added up, and a figure is given only if one run is behind it."""
+    if report.get("kind") != "batch":
+        return report
+    runs = [
+        run["report"] for run in report["runs"] if run["kind"] == "comparison" and run["report"]
+    ]
+    counts = {key: sum(run[key] for run in runs) for key in ("tasksImproved", "tasksHurt")}
+    return (runs[0] if len(runs) == 1 else {}) | counts | {"verdict": report["verdict"]}
+
+
 def _for_a_pull_request(chosen: dict[str, str]) -> dict[str, str]:
     """The defaults for a folder of skills: test what changed, and block only harm."""
-    base = pull_request().get("base", {}).get("sha")
-    if not base or "tasks" in chosen or not is_library(Path(given("skill-path"))):
+    pull = pull_request()
+    if "base" not in pull or "tasks" in chosen or not is_library(Path(given("skill-path"))):
         return {}
-    if "changed-since" not in chosen:
-        _fetch(base)
+    base = chosen.get("changed-since") or fetched_base(Path(given("skill-path")), pull)
     return {"changed-since": base, "gate": "block-harm"}
-
-
-def _fetch(commit: str) -> None:
-    """The usual checkout holds one commit. If this fails, the command says what to do."""
-    try:
-        git(Path(), "cat-file", "-e", "--end-of-options", f"{commit}^{{commit}}")
-    except GitError:
-        with suppress(GitError):
-            git(Path(), "fetch", "--no-tags", "--depth=1", "--end-of-options", "origin", commit)
 
 
 def _evaluate(*formats: str) -> int:

@@ -9,6 +9,7 @@ from ninja.responses import codes_4xx
 from pydantic import Field
 
 from evals.models import Alert, Skill, Watch
+from evals.portfolio.alerts import dismiss
 from evals.portfolio.entries import Entry, entry_of, standings
 from evals.portfolio.watching import MOST_DAYS, monthly_cost, start_watching
 from judges.values import storable
@@ -27,7 +28,16 @@ class WatchEntry(Schema):
     monthly_cost: float | None
 
 
+class WatchState(Schema):
+    every_days: int
+    stage: Watch.Stage
+    due_at: datetime
+    # Why the last check could not be made.
+    problem: str
+
+
 class AlertEntry(Schema):
+    id: int
     skill: str = Field(validation_alias="skill.name")
     cause: str
     message: str
@@ -47,6 +57,17 @@ def list_portfolio(request: HttpRequest, paging: Query[Paging]) -> object:
 def list_alerts(request: HttpRequest, paging: Query[Paging]) -> object:
     """The newest first."""
     return paging.page(Alert.objects.select_related("skill").order_by("-created_at"), lambda a: a)
+
+
+@api.post("/alerts/{int:id}/dismiss", response={200: AlertEntry, codes_4xx: Errors})
+def dismiss_alert(request: HttpRequest, id: int) -> object:
+    dismiss(alert := get_object_or_404(Alert, pk=id))
+    return alert
+
+
+@api.get("/skills/{path:name}/watch", response={200: WatchState, codes_4xx: Errors})
+def get_watch(request: HttpRequest, name: str) -> object:
+    return get_object_or_404(Watch, skill__name=storable(name))
 
 
 @api.put("/skills/{path:name}/watch", response={200: WatchEntry, codes_4xx: Errors})

@@ -25,6 +25,7 @@ from skilleval_web.api.schemas import (
     RunDetail,
     RunEntry,
     detail,
+    has_report,
     run_entry,
     status_of,
 )
@@ -80,8 +81,8 @@ def _add_routes(prefix: str, model: type[Run] | type[Batch], shape: type) -> Non
 
     @route("GET", "report", "/report")
     def report(request: HttpRequest, id: str, format: Form = "json") -> HttpResponse:
-        if (status := status_of(work := find(id))) != Run.Status.DONE:
-            raise control.RunStateError(f"The {noun} is {status}, so it has no report.")
+        if not has_report(work := find(id)):
+            raise control.RunStateError(f"The {noun} is {status_of(work)}, so it has no report.")
         text = RENDERERS[format](sheet_for(work))
         return HttpResponse(text, content_type=f"{CONTENT_TYPES[format]}; charset=utf-8")
 

@@ -60,8 +60,13 @@ class Accepted(BaseModel):
     id: str
     status: Run.Status
     url: str
+    started_by: str
     warnings: list[str]
     estimate: str
+
+
+class AcceptedRun(Accepted, RunEntry):
+    pass
 
 
 class Estimated(BaseModel):
@@ -105,9 +110,17 @@ def status_of(work: Run | Batch) -> str:
     return work.status if isinstance(work, Run) else BatchSummary(work).status
 
 
+def has_report(work: Run | Batch) -> bool:
+    """Where only some of a batch's runs have stopped, the others still have something to say."""
+    status = status_of(work)
+    return status == Run.Status.DONE or (
+        status not in Run.ACTIVE and work.all_runs().done().exists()
+    )
+
+
 def detail(work: Run | Batch, url: str) -> RunDetail | BatchDetail:
     status = status_of(work)
-    sheet = sheet_for(work) if status == Run.Status.DONE else None
+    sheet = sheet_for(work) if has_report(work) else None
     fields = {
         "progress": asdict(progress(work.all_runs())),
         "exit_code": sheet and sheet.exit_code,

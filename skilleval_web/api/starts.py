@@ -4,7 +4,7 @@ from functools import partial
 from typing import Annotated, Literal
 
 from django.http import HttpRequest
-from pydantic import Field
+from pydantic import Field, Json
 
 from evals.engine.allowing import server_rules
 from evals.formats.bundle import Bundle
@@ -15,16 +15,19 @@ from evals.models import Skill
 from evals.plans.batching import draft_jobs, library_jobs, listings
 from evals.plans.checks import triggers_job
 from evals.plans.comparison import own_queries, read_comparison
-from evals.plans.job import Job, Jobs
+from evals.plans.job import Job, Jobs, LeftOut
 from evals.plans.options import OptionError
 from evals.plans.planning import comparison_job
-from evals.portfolio.remeasuring import on_other_models
+from evals.portfolio.remeasuring import ASKED_ANEW, on_other_models
 from evals.runners.drafting import MOST_TASKS, USUAL_COUNT, Brief
 from skilleval_web import labels, submitting
 from skilleval_web.api.base import api
+from skilleval_web.api.schemas import Accepted
 from skilleval_web.api.submissions import Form, Posted, accept, blamed_on
 from skilleval_web.uploads import bundle_of
 
+_SAMPLING = ("runs", "max_cost", "fresh", "concurrency")
+_ANSWERING = ("model", "max_tokens", *_SAMPLING)
 _SKILL = "A zip or a SKILL.md."
 _REPOSITORY = "A zip of one skill or many."
 RUN = Form(
@@ -38,7 +41,9 @@ RUN = Form(
 )
 BATCH = Form(
     {"repository": _REPOSITORY, "base": "The same before a change; then only changes are run."},
+    {"invalid": "A JSON object: for each skill that could not be sent, why. They fail the batch."},
     required=("repository",),
+    accepted=Accepted,
 )
 TRIGGERS = Form(
     {
@@ -47,17 +52,21 @@ TRIGGERS = Form(
         "among": "A zip of the rivals. Default: the team's other skills.",
     },
     required=("skill",),
+    options=_ANSWERING,
 )
 JUDGE_CHECK = Form(
     {"calibration": "Labelled pairs. Default: the bundled set."},
     {"reviews": "If true, the labels are the team's blind reviews."},
+    options=("judge_model", "judge_provider", *_SAMPLING),
 )
 DRAFTS = Form(
     {"repository": _REPOSITORY},
     {"kind": "chat (default) or coding.", "count": "Tasks in each suite."},
     required=("repository",),
+    options=_ANSWERING,
+    accepted=Accepted,
 )
-REMEASURE = Form({}, required=("model",))
+REMEASURE = Form({}, required=("model",), options=ASKED_ANEW, accepted=Accepted)
 
 
 @api.post("/runs", **RUN.route)
@@ -111,9 +120,12 @@ def _comparison(posted: Posted) -> Job:
 
 def _library(posted: Posted) -> Jobs:
     members, base = (posted.file(name, unpacked_library) for name in ("repository", "base"))
-    if not (members or base):
+    invalid: dict[str, str] = posted.value("invalid", Json[dict[str, str]], {})
+    if not (members or base or invalid):
         raise OptionError("repository", "There is no SKILL.md in it.")
-    return library_jobs(members or [], posted.options_for_each_model, server_rules(), base)
+    jobs = library_jobs(members or [], posted.options_for_each_model, server_rules(), base)
+    jobs.left_out += [LeftOut(skill=k, status="invalid", reason=why) for k, why in invalid.items()]
+    return jobs
 
 
 def _triggers(posted: Posted) -> Job:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ from evals.engine.starting import Origin
 from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
 from evals.models import Batch, Run
+from evals.plans.batching import CHANGES_BRANCH
 from evals.plans.forewarning import forewarnings
 from evals.plans.job import Job, Jobs
 from evals.plans.options import OptionError, Options
@@ -24,7 +25,7 @@ from skilleval_web import submitting
 from skilleval_web.api.base import RefusalError, token_of
 from skilleval_web.api.callbacks import check_address
 from skilleval_web.api.models import Submission, queue_if_ended
-from skilleval_web.api.schemas import Accepted, Errors, Estimated, status_of
+from skilleval_web.api.schemas import Accepted, AcceptedRun, Errors, Estimated, run_entry, status_of
 from skilleval_web.links import absolute, path_of
 from skilleval_web.uploads import bundle_of
 
@@ -42,20 +43,23 @@ _COMMON = {
 
 @dataclass(frozen=True)
 class Form:
-    """A route's fields besides a run's options, each with its description."""
+    """A route's fields, each with its description."""
 
     files: Mapping[str, str]
     texts: Mapping[str, str] = field(default_factory=dict)
     required: tuple[str, ...] = ()
+    # Those of a run's options that it heeds.
+    options: Collection[str] = tuple(Options.model_fields)
+    accepted: type[Accepted] = AcceptedRun
 
     @property
     def fields(self) -> dict[str, Any]:
         binary = {"type": "string", "format": "binary"}
         options = Options.model_json_schema()
-        gate = {"gate": options["$defs"]["Gate"]}
+        shapes = options["properties"] | {"gate": options["$defs"]["Gate"]}
         return {
             **{name: binary | {"description": text} for name, text in self.files.items()},
-            **options["properties"] | gate,
+            **{name: shapes[name] for name in self.options},
             **{
                 k: {"type": "string", "description": v}
                 for k, v in {**self.texts, **_COMMON}.items()
@@ -66,7 +70,7 @@ class Form:
     def route(self) -> dict[str, Any]:
         schema = {"type": "object", "required": list(self.required), "properties": self.fields}
         return {
-            "response": {202: Accepted, 200: Estimated, codes_4xx: Errors},
+            "response": {202: self.accepted, 200: Estimated, codes_4xx: Errors},
             "openapi_extra": {
                 "parameters": [{"in": "header", "name": KEY_HEADER, "schema": {"type": "string"}}],
                 "requestBody": {"content": {"multipart/form-data": {"schema": schema}}},
@@ -119,8 +123,10 @@ def accept(request: HttpRequest, form: Form, plan: Callable[[Posted], Job | Jobs
         return Estimated(warnings=warnings, estimate=str(likely), calls=likely.calls, cost=cost)
     started = _start_once(posted, work)
     url = absolute(path_of(started), request)
-    fields = {"id": started.id, "status": status_of(started), "url": url, "estimate": str(likely)}
-    return Status(202, Accepted.model_validate(fields | {"warnings": warnings}))
+    fields = run_entry(started, url).model_dump() if isinstance(started, Run) else {}
+    fields |= {"id": started.id, "status": status_of(started), "started_by": started.started_by}
+    fields |= {"url": url, "warnings": warnings, "estimate": str(likely)}
+    return Status(202, form.accepted.model_validate(fields))
 
 
 @contextmanager
@@ -135,6 +141,8 @@ def blamed_on(name: str) -> Iterator[None]:
 def _start_once(posted: Posted, work: Job | Jobs) -> Run | Batch:
     request = posted.request
     commit, branch, callback_url = map(posted.text, ("commit", "branch", "callback_url"))
+    if "base" in request.FILES:
+        branch = branch or CHANGES_BRANCH
     if callback_url:
         check_address(callback_url)
     key, token = request.headers.get(KEY_HEADER, ""), token_of(request)
@@ -166,7 +174,7 @@ def _start_once(posted: Posted, work: Job | Jobs) -> Run | Batch:
 
 def _check_names(request: HttpRequest, form: Form) -> None:
     """A misspelt gate must not pass for no gate."""
-    known = [*form.files, *Options.model_fields, *form.texts, *_COMMON]
+    known = [*form.files, *form.options, *form.texts, *_COMMON]
     for name in (*request.POST, *request.FILES):
         if name not in known:
             raise OptionError(name, f"There is no such field. They are: {', '.join(known)}.")

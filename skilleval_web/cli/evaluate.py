@@ -5,14 +5,15 @@ from pathlib import Path
 
 from evals.formats.findings import refusal
 from evals.formats.library import Member, is_library, read_library, repository_of
-from evals.formats.revisions import commits_to_compare, library_at
-from evals.plans.batching import library_jobs
+from evals.formats.repository import Repository
+from evals.formats.revisions import commit_of, fork_from, library_at
+from evals.plans.batching import CHANGES_BRANCH, library_jobs
 from evals.plans.comparison import Comparison
 from evals.plans.options import OptionError, Options
-from evals.plans.pairing import without_others_changes
+from evals.plans.pairing import without_others_changes, without_strangers
 from evals.plans.planning import comparison_work
 from evals.runners.rules import Rules
-from skilleval_web.cli import uploading
+from skilleval_web.cli import console, uploading
 from skilleval_web.cli.flags import Choices, Inputs, Output, Setup
 from skilleval_web.cli.launching import launch
 from skilleval_web.cli.locating import comparison_of, located, skill_folder
@@ -62,17 +63,27 @@ def _evaluate_library(
     repository = repository_of(folder)
     members, before = read_library(repository, folder), None
     if ref:
-        commit, fork = commits_to_compare(repository.root, ref)
-        before = library_at(repository, folder, commit, ref)
-        if fork != commit:
-            at_fork = library_at(repository, folder, fork, ref)
-            before = without_others_changes(members, before, at_fork)
-        # A change is on no main branch yet, whatever is checked out.
-        setup = replace(setup, branch=setup.branch or "changes")
+        before = library_before(repository, folder, members, ref)
+        setup = replace(setup, branch=setup.branch or CHANGES_BRANCH)
     if not (members or before):
         raise refusal(str(path), "there is no SKILL.md here", "Give the skills' folder")
     jobs = library_jobs(members, options, rules, before)
     return launch(jobs, setup, output, lambda: uploading.library(members, before, options))
+
+
+def library_before(
+    repository: Repository, folder: Path, members: list[Member], ref: str
+) -> list[Member]:
+    commit = commit_of(repository.root, ref)
+    before, fork = library_at(repository, folder, commit, ref), fork_from(repository.root, commit)
+    if fork is None:
+        console.caution(
+            f"The clone does not show where this branch left {ref}, so what others changed there "
+            "since counts as undone here. Fetch all history."
+        )
+    elif fork != commit:
+        before = without_others_changes(members, before, library_at(repository, folder, fork, ref))
+    return without_strangers(members, before, repository.relative(folder))
 
 
 def _alone(comparison: Comparison) -> Member:

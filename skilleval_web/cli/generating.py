@@ -38,7 +38,8 @@ def generate(
     def brief(skill: Skill, folder: Path | None) -> Brief:
         # Within a skill's own folder, a suite is found without being named.
         if name or folder is None or (chosen == "coding" and BENCH_FILE.exists()):
-            place = named_folder("evals", name or slugify(skill.name)[:64] or "draft")
+            called = folder.resolve().name if folder else skill.name
+            place = named_folder("evals", name or slugify(called)[:64] or "draft")
         else:
             place = folder / "evals" / "draft" if chosen == "coding" else folder
         taken = place / "tasks.yaml" if place == folder else place
@@ -48,8 +49,12 @@ def generate(
         return Brief(name=name or skill.name, kind=chosen, count=tasks, destination=str(place))
 
     if not is_library(path):
-        skill = read_skill(Bundle.from_path(path))
-        return launch(draft_job(skill, brief(skill, skill_folder(path)), options), setup, output)
+        bundle, folder = Bundle.from_path(path), skill_folder(path)
+        skill = read_skill(bundle)
+        # Beside a suite, a draft would either hide it or be hidden.
+        if folder and not name and repository_of(folder).suite_of(skill, folder, bundle):
+            raise CommandError(f"{skill.name} has a suite. Give --name to draft another in evals/.")
+        return launch(draft_job(skill, brief(skill, folder), options), setup, output)
     if name:
         raise OptionError("name", "It names one suite, and this folder holds several skills.")
     repository = repository_of(path)

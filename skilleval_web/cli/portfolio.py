@@ -10,8 +10,9 @@ from rich.prompt import Confirm
 
 from evals.formats.bundle import Bundle
 from evals.formats.skill import read_skill
-from evals.models import Skill, Watch
+from evals.models import Alert, Skill, Watch
 from evals.numbers import counted, dollars, percent, points
+from evals.plans.options import OptionError
 from evals.portfolio.entries import entry_of, standings
 from evals.portfolio.history import points_of, standing_runs
 from evals.portfolio.watching import monthly_cost, start_watching
@@ -75,7 +76,11 @@ def show_portfolio(*, as_json: bool, html: Path | None) -> None:
     rows = [
         Row([e.skill, e.advice, percent(e.win_rate), e.reason, e.evidence or ""]) for e in entries
     ]
-    return Console().print(render_table(Table(counted(len(rows), "skill"), columns, rows)))
+    alerts = Alert.objects.filter(dismissed_at=None, skill__archived_at=None).order_by("created_at")
+    remarks = [f"Alert: {alert.message}" for alert in alerts]
+    remarks += [f"The {w} made no check: {w.problem}" for w in Watch.objects.exclude(problem="")]
+    table = Table(counted(len(rows), "skill"), columns, rows, remarks)
+    return Console().print(render_table(table))
 
 
 def change_watch(given: str, every_days: int, *, stop: bool, yes: bool) -> None:
@@ -83,8 +88,12 @@ def change_watch(given: str, every_days: int, *, stop: bool, yes: bool) -> None:
     if stop:
         Watch.objects.filter(skill=skill).delete()
         return say(f"{skill} is not watched.")
-    cost = dollars(monthly_cost(skill, every_days))
-    say(f"Measuring {skill} every {counted(every_days, 'day')} costs about {cost} a month.")
+    try:
+        cost = monthly_cost(skill, every_days)
+    except OptionError as error:
+        raise CommandError(str(error)) from error
+    price = "has no known price" if cost is None else f"costs about {dollars(cost)} a month"
+    say(f"Measuring {skill} every {counted(every_days, 'day')} {price}.")
     if not yes and not console.has_a_person():
         return say("There is no terminal to ask on, so it is not watched. Add --yes to agree.")
     if yes or Confirm.ask("Watch it?", console=console.errors, default=False):

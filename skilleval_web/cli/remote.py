@@ -52,10 +52,12 @@ class Remote:
                 self._client.call("POST", f"{path}/pause")
                 say(f"It is paused. Resume it at {url}")
             return INTERRUPTED
+        if work["report"]:
+            report = f"{path}/report?format="
+            deliver(output, lambda form: self._client.call("GET", f"{report}{form}").text)
         if work["status"] != "done":
             say(f"{name} is {work['status']}. {work['cause']}", "red")
             return BAD_INPUT
-        deliver(output, lambda form: self._client.call("GET", f"{path}/report?format={form}").text)
         return int(work["exit_code"])
 
     def _post(self, upload: Upload, **more: str) -> Any:

@@ -1,10 +1,10 @@
 """What `--server` sends. Only what was read goes up: no .env, no .git, nothing else."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from evals.formats.archive import zip_files
-from evals.formats.findings import InputError
 from evals.formats.library import Member, folder_name, zipped_library
 from evals.formats.skill import Skill
 from evals.formats.suite import Suite
@@ -25,7 +25,8 @@ class Upload:
     @property
     def fields(self) -> dict[str, object]:
         chosen = self.options[0].model_dump(mode="json", exclude_unset=True)
-        return chosen | {"model": [each.model for each in self.options]} | self.texts
+        models = {"model": [each.model for each in self.options]} if "model" in chosen else {}
+        return chosen | models | self.texts
 
 
 def zipped(content: Skill | Suite) -> File:
@@ -44,16 +45,20 @@ def library(
 ) -> Upload:
     earlier = predecessors(members, before or ())
     same = {m.folder for m in members if m.folder in earlier and is_unchanged(m, earlier[m.folder])}
-    if errors := [error for m in members if m.folder not in same for error in m.errors]:
-        raise InputError(*errors)
-    now = [as_a_rival(member) if member.folder in same else member for member in members]
+    # What cannot be read cannot be sent, so the server is told of it, for its report.
+    invalid = {m.folder: m for m in members if m.errors and m.folder not in same}
+    now = [as_a_rival(m) if m.folder in same else m for m in members if m.folder not in invalid]
     files = [("repository", ("repository.zip", zipped_library(now)))]
     if before is not None:
-        unchanged = {earlier[folder].folder for folder in same}
-        then = [member for member in before if member.folder not in unchanged]
-        then += [member for member in now if member.folder in same]
-        files.append(("base", ("base.zip", zipped_library(then, "before"))))
-    return Upload("/batches", options, files)
+        unchanged, unsent = (
+            {earlier[f].folder for f in of if f in earlier} for of in (same, invalid)
+        )
+        then = [
+            as_a_rival(m) if m.folder in unchanged else m for m in before if m.folder not in unsent
+        ]
+        files.append(("base", ("base.zip", zipped_library(then))))
+    faults = json.dumps({member.name: member.faults for member in invalid.values()})
+    return Upload("/batches", options, files, {"invalid": faults})
 
 
 def as_a_rival(member: Member) -> Member:

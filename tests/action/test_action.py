@@ -11,7 +11,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from evals.formats.revisions import fork_from
+from skilleval_web.action.base import fetched_base
 from tests.support.commands import program
+from tests.support.library import Repository, skill_files
 from tests.support.listener import Listener
 from tests.support.planted import acting, verdict
 
@@ -44,11 +47,12 @@ def github():
 def action(project, provider, github, tmp_path_factory):
     runner = tmp_path_factory.mktemp("runner")
     (runner / "skilleval").symlink_to(sys.prefix)
-    (runner / "event.json").write_text('{"pull_request": {"number": 7}}')
     provider.respond = acting()
     step = ACTION["runs"]["steps"][-1]
 
-    def run(**inputs):
+    def run(pull=None, **inputs):
+        event = {"pull_request": {"number": 7, **(pull or {})}}
+        (runner / "event.json").write_text(json.dumps(event))
         inputs = {"model": "gpt-6-luna", "judge_provider": "openai", "github_token": "t"} | inputs
         environment = {
             name: inputs.get(
@@ -98,6 +102,50 @@ def test_it_gates_sets_outputs_and_keeps_one_comment(action, project, provider, 
     github.comments[:] = [imitation, ours | {"id": 1}]
     assert action(**inputs, fail_below="2.5").returncode == 1
     assert ["Gate failed" in comment["body"] for comment in github.comments] == [False, True]
+
+
+@pytest.fixture
+def pull(project, tmp_path_factory):
+    """It harms one skill and adds another, while the base moves on twice."""
+    origin = Repository(tmp_path_factory.mktemp("origin"))
+    origin.commit(skill_files("a") | skill_files("theirs", quality=0))
+    origin.git("switch", "--create", "topic")
+    origin.commit(skill_files("a", quality=0))
+    head = origin.commit(skill_files("new"))
+    origin.git("switch", "main")
+    base = origin.commit(skill_files("theirs", quality=1))
+    origin.commit(skill_files("theirs", quality=3))
+    origin.git("switch", "--create", "merge")
+    origin.git("merge", "--no-edit", "topic")
+
+    def checked_out(branch):
+        Repository(project.folder).git(
+            "clone", "--depth=1", "-b", branch, origin.folder.as_uri(), "."
+        )
+        return {"base": {"sha": base}, "head": {"sha": head}}
+
+    return checked_out
+
+
+def test_a_pull_request_on_a_folder_blocks_its_own_harm_in_one_comment(action, pull, github):
+    result = action(pull("merge"), skill_path="skills", openai_api_key="k")
+    assert result.returncode == 1 and "Fetch all" not in result.stdout, result.stdout
+    assert result.outputs == {
+        "avg-diff": "",
+        "tasks-improved": "6",
+        "tasks-hurt": "6",
+        "confidence": "",
+        "verdict": "hurts",
+    }
+    (comment,) = github.comments
+    assert "3 skills: 1 hurts, 1 helps, 1 unchanged." in comment["body"]
+    assert "block-harm" in comment["body"]
+
+
+def test_a_shallow_checkout_of_the_head_is_deepened_to_where_it_left_the_base(project, pull):
+    event = pull("topic")
+    assert fetched_base(project.folder, event) == event["base"]["sha"]
+    assert fork_from(project.folder, event["base"]["sha"]) not in (None, event["base"]["sha"])
 
 
 def test_no_input_is_run_as_code_and_no_reply_as_a_command(action, project, provider, github):

@@ -1,3 +1,5 @@
+import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -5,13 +7,8 @@ import pytest
 from evals.models import Policy, Run
 from skilleval_web.accounts.models import Token, User
 from tests.support import planted
-from tests.support.api import Api
+from tests.support.api import Api, problem
 from tests.support.runs import work
-
-
-def problem(response):
-    (error,) = response.json()["errors"]
-    return response.status_code, error["field"]
 
 
 def test_a_run_goes_from_submission_to_its_report(api):
@@ -125,7 +122,12 @@ def test_only_allowed_and_priced_models_run(api, settings):
     assert problem(api.submit(model="local:/some/folder")) == (422, "model")
 
 
-def test_the_openapi_document_describes_the_form(api, client):
-    form = client.get("/api/v1/openapi.json").json()["paths"]["/api/v1/runs"]["post"]["requestBody"]
+def test_the_openapi_document_describes_every_form_and_refers_to_nothing_missing(api, client):
+    document = client.get("/api/v1/openapi.json").json()
+    form = document["paths"]["/api/v1/runs"]["post"]["requestBody"]
     fields = form["content"]["multipart/form-data"]["schema"]["properties"]
     assert {"skill", "suite", "fail_below", "callback_url"} <= set(fields)
+    known = {f"#/components/schemas/{name}" for name in document["components"]["schemas"]}
+    assert set(re.findall(r'"\$ref": "(.*?)"', json.dumps(document))) <= known
+    names = [each["operationId"] for path in document["paths"].values() for each in path.values()]
+    assert len(names) == len(set(names))

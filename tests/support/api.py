@@ -3,6 +3,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
+from evals.formats.archive import zip_files
 from skilleval_web.accounts.models import Token
 from tests.support import planted
 from tests.support.runs import MODELS
@@ -26,3 +27,16 @@ class Api(Client):
             if file
         }
         return self.post("/api/v1/runs", MODELS | fields | uploads, headers=headers)
+
+    def start(self, route, headers=None, **fields):
+        """A field that is a dict of paths and texts is sent as a zip."""
+        for name, value in fields.items():
+            if isinstance(value, dict):
+                files = {path: text.encode() for path, text in value.items()}
+                fields[name] = SimpleUploadedFile(f"{name}.zip", zip_files(files))
+        return self.post(f"/api/v1/{route}", fields, headers=headers)
+
+
+def problem(response):
+    (error,) = response.json()["errors"]
+    return response.status_code, error["field"]

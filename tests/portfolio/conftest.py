@@ -1,0 +1,8 @@
+import pytest
+
+from tests.support.library import acting
+
+
+@pytest.fixture(autouse=True)
+def _records(transactional_db, provider, quick_retries):
+    provider.respond = acting

@@ -1,0 +1,95 @@
+import pytest
+
+from evals.engine.starting import Origin, start_run
+from evals.formats.bundle import Bundle
+from evals.formats.findings import InputError
+from evals.formats.skill import read_skill
+from evals.formats.trigger_set import read_trigger_set
+from evals.models import Standing
+from evals.plans.checks import triggers_job
+from evals.plans.options import Options
+from evals.reports.sheets import sheet_of
+from evals.runners.triggering import Listing
+from tests.support import planted
+from tests.support.fake_provider import Fail, Say
+from tests.support.library import choice, queries_text, skill_text
+from tests.support.runs import evaluate, work
+
+SHEETS = Listing(name="sheets", description="Use for tables & <charts>.", queries=("MARK-QUERY",))
+
+
+def queries(text):
+    return read_trigger_set(Bundle.from_uploads([("queries.json", text.encode())]))[0]
+
+
+def check(should=(), should_not=(), model="gpt-6-luna", runs=3, description="Use for pdf."):
+    text = skill_text("greeter", description=description)
+    skill = read_skill(Bundle.from_uploads([("SKILL.md", text.encode())]))
+    asked = queries(queries_text(should, should_not))
+    run = start_run(triggers_job(skill, asked, [SHEETS], Options(model=model, runs=runs)), Origin())
+    work()
+    run.refresh_from_db()
+    return run.exit_code, sheet_of(run).data()
+
+
+@pytest.mark.parametrize("model", ["gpt-6-luna", "claude-haiku-4-5", "gemini-3.5-flash"])
+def test_every_protocol_is_offered_only_names_and_descriptions(provider, model):
+    code, report = check(["read my pdf", "sum these tables"], ["joke about pdf", "say hi"], model)
+    assert (code, report.recall.share, report.false_triggers.share) == (0, 0.5, 0.5)
+    assert [query.taken_by for query in report.queries] == [{}, {"sheets": 3}, {}, {}]
+    assert [seen.tools for seen in provider.requests] == [["load_skill"]] * 12
+    assert not any("MARK" in str(seen.body) for seen in provider.requests)
+
+
+def test_the_interval_counts_queries_and_not_their_repeats():
+    once, often = (check(["a pdf", "the pdf"], runs=runs)[1].recall for runs in (1, 5))
+    assert once == often and (once.low, once.high) == pytest.approx((0.342, 1), abs=0.001)
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [Fail(500), Say("", stop="cut-off"), Say("", tool_calls=[("load_skill", {})])],
+    ids=["server error", "cut off", "no name"],
+)
+def test_a_failed_call_is_an_error_and_not_a_correct_non_trigger(provider, failure):
+    provider.respond = lambda seen: failure
+    code, report = check(should_not=["say hi"], runs=1)
+    (query,) = report.queries
+    assert (code, report.false_triggers, query.errors, query.repeats) == (2, None, 1, 0)
+
+
+def test_a_few_failed_calls_do_not_lower_recall(provider):
+    provider.respond = lambda seen: Fail(500) if "0" in seen.messages[-1][1] else choice(seen)
+    code, report = check([f"{number} pdf" for number in range(10)], runs=1)
+    assert (code, report.recall.share, report.recall.cases) == (0, 1, 9)
+
+
+def test_a_skill_that_is_never_picked_has_no_recall_and_no_precision():
+    _, report = check(["one", "two"], ["three", "four"])
+    assert (report.recall.share, report.precision) == (0, None)
+
+
+def test_a_helpful_skill_that_is_not_loaded_needs_fixing_until_its_description_is():
+    evaluate(planted.comparison(quality=3))
+    asked = [f"{number} forms" for number in range(5)]
+    check(asked[:1], runs=1)
+    assert Standing.objects.get().advice == "keep"
+    _, report = check(asked, runs=1)
+    standing = Standing.objects.get()
+    assert (standing.advice, standing.evidence_id) == ("fix", report.id)
+    check(asked, runs=1, description="Use for forms.")
+    assert Standing.objects.get().advice == "keep"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[]",
+        '[{"query": "a"}]',
+        '[{"query": "", "should_trigger": true}]',
+        '[{"query": "a", "should_trigger": true}, {"query": "a", "should_trigger": false}]',
+    ],
+)
+def test_a_trigger_set_that_cannot_be_scored_is_refused(text):
+    with pytest.raises(InputError):
+        queries(text)
