@@ -76,7 +76,7 @@ class Door:
         task = plan.tasks[step.pair.task_index]
         is_second_twin = step.side == Side.CANDIDATE and plan.arms_are_alike_on(task)
         side = step.side if is_second_twin or step.kind == Step.Kind.JUDGEMENT else ""
-        return f"{step.pair.round}/{side}/{task.id}"
+        return Call.sample_of(step.pair.round, side, task.id)
 
     def _key(self, request: Request) -> str:
         # Another address may serve another model under the same name.

@@ -33,3 +33,7 @@ class Call(models.Model):
 
     def __str__(self) -> str:
         return f"{self.model} {self.key[:8]} {self.sample}"
+
+    @staticmethod
+    def sample_of(round_number: int, side: str, task_id: str) -> str:
+        return f"{round_number}/{side}/{task_id}"

@@ -61,6 +61,11 @@ class Provider:
         """The variable whose key is in use, or "" if none is set."""
         return next((name for name in self.key_variables if _setting(name)), "")
 
+    def usual_key_variable(self) -> str:
+        """The one to advise."""
+        own = f"{self.name.upper()}_API_KEY"
+        return own if own in self.key_variables else self.key_variables[0]
+
     def has_key(self) -> bool:
         return bool(self.key_variable())
 

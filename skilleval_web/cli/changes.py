@@ -33,9 +33,10 @@ def show_changes(skill: Path) -> None:
         console.print(plain(when, "dim"), plain(sentences.headline(summary)), sep="\n")
     table = columns(5)
     table.add_row("", "before", "now", "change", style="dim")
-    both = before.avg_diff is not None and after.avg_diff is not None
-    change = (after.avg_diff or 0) - (before.avg_diff or 0) if both else None
-    table.add_row("Effectiveness", *map(points, (before.avg_diff, after.avg_diff, change)))
+    change, was, now = None, before.avg_diff, after.avg_diff
+    if was is not None and now is not None and before.plan.scale.limit == after.plan.scale.limit:
+        change = now - was
+    table.add_row("Effectiveness", *map(points, (was, now, change)))
     for each in task_changes(before, after):
         diffs = (result.diff if result else None for result in (each.before, each.after))
         table.add_row(plain(each.task_id), *map(points, (*diffs, each.change)), each.label)

@@ -30,6 +30,6 @@ def write_bench_file(flags: list[str]) -> None:
     write_new({BENCH_FILE: json.dumps(content, indent=2) + "\n"})
     BENCH_FILE.chmod(0o600)
     if provider.needs_key and provider.key_variables:
-        say(f"Set {provider.key_variables[-1]}, or put the key in the file.")
+        say(f"Set {provider.usual_key_variable()}, or put the key in the file.")
         if would_be_committed(BENCH_FILE):
             say(f"git would commit {BENCH_FILE}: add it to .gitignore before it holds a key.")

@@ -87,7 +87,7 @@ def _connect(provider: Provider, bench: BenchConfig) -> None:
     if bench.api_key and provider.key_variables:
         os.environ[provider.key_variables[0]] = bench.api_key.get_secret_value()
         if would_be_committed(BENCH_FILE):
-            advice = f"Add it to .gitignore, or move the key to {provider.key_variables[-1]}."
+            advice = f"Add it to .gitignore, or move the key to {provider.usual_key_variable()}."
             console.caution(f"{BENCH_FILE} holds a key, and git would commit it. {advice}")
     for variable, value in (
         (provider.address_variable, bench.base_url),

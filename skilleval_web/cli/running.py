@@ -11,7 +11,7 @@ from evals.reports.batches import sheet_for
 from evals.reports.formats import RENDERERS
 from skilleval_web.cli.boot import is_kept
 from skilleval_web.cli.by_products import leave_files
-from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, say
+from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, caution, say
 from skilleval_web.cli.flags import Output, Setup
 from skilleval_web.cli.output import deliver
 from skilleval_web.cli.working import work_on
@@ -30,6 +30,10 @@ def resume_work(work_id: str | None, max_cost: float | None, output: Output) -> 
         for run in control.stopped(work):
             if run.status != Run.Status.DONE:
                 control.resume(run, control.this_process(), max_cost)
+            elif max_cost is not None:
+                caution(
+                    f"Run {run.id} has ended. To go further, repeat its command with the new limit."
+                )
     except control.RunStateError as error:
         raise CommandError(str(error)) from error
     return finish(work, output)

@@ -147,3 +147,12 @@ def test_the_scoring_can_be_overridden_either_way(provider):
     assert (summary.avg_diff, summary.grades) == (2, {})
     with pytest.raises(OptionError, match="takes a judge"):
         start(scoring="graded", judge_provider="none")
+
+
+def test_one_answer_reused_in_three_suites_is_not_three_flat_runs():
+    suite = {}
+    for name in ("fix", "more", "most"):
+        suite |= task_folder(name)
+        grade = graded(suite, quality=96).grades[0]
+    assert (grade.task.id, grade.trend, grade.is_mature) == ("fix", None, False)
+    assert graded(suite, quality=96, fresh=True).grades[0].earlier_totals == [96]

@@ -107,3 +107,12 @@ def test_the_skills_text_is_one_cacheable_prefix_for_every_task(bought):
     requests = bought(comparison(2), model="claude-sonnet-4-6")
     first, second = (seen.body["system"] for seen in requests if "QUALITY" in seen.system)
     assert first == second and first[-1]["cache_control"] == {"type": "ephemeral"}
+
+
+def test_running_again_keeps_its_baseline_though_another_skill_has_sampled_a_new_one(provider):
+    provider.respond = acting()
+    evaluate(comparison(1))
+    provider.respond = acting(lambda seen: "QUALITY 9")
+    evaluate(comparison(1, name="other"), fresh=True)
+    again = evaluate(comparison(1))
+    assert (again.avg_diff, again.total_use.cost) == (2, 0)
