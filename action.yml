@@ -41,13 +41,13 @@ inputs:
 
 outputs:
   avg-diff:
-    description: "Effectiveness. Empty if nothing was scored."
+    description: "Effectiveness. Empty unless exactly one comparison was scored."
     value: ${{ steps.evaluate.outputs.avg-diff }}
   tasks-improved:
-    description: "How many tasks improved."
+    description: "How many tasks improved, over all skills."
     value: ${{ steps.evaluate.outputs.tasks-improved }}
   tasks-hurt:
-    description: "How many tasks were hurt."
+    description: "How many tasks were hurt, over all skills."
     value: ${{ steps.evaluate.outputs.tasks-hurt }}
   confidence:
     description: "HIGH, MEDIUM, LOW, UNRATED or NONE."

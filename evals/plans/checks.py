@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from evals.formats.skill import Skill
 from evals.formats.text import digest_of
 from evals.formats.trigger_set import Query
+from evals.numbers import counted
 from evals.plans.choosing import judge_for, max_tokens_for, runner_for
 from evals.plans.job import Job
 from evals.plans.options import OptionError, Options
@@ -51,7 +52,7 @@ def judge_check_job(pairs: Sequence[LabelledPair], labels: str, options: Options
     return Job(plan)
 
 
-def rematch_job(original: Plan, answers: Sequence[tuple[Task, Answer, Answer]]) -> Job:
+def rematch_job(original: Plan, side: Side, answers: Sequence[tuple[Task, Answer, Answer]]) -> Job:
     """Each task's old answer is the baseline, and its new one the candidate."""
     plan = Plan(
         kind=Kind.REMATCH,
@@ -63,6 +64,10 @@ def rematch_job(original: Plan, answers: Sequence[tuple[Task, Answer, Answer]]) 
         arms=_NO_ARMS,
         tasks=tuple(task for task, _, _ in answers),
         given=tuple({Side.BASELINE: old, Side.CANDIDATE: new} for _, old, new in answers),
+        notes=(
+            f"These are the answers {'with' if side is Side.CANDIDATE else 'without'} the skill. "
+            f"The suite has {counted(len(original.tasks), 'task')}, listed once for each round.",
+        ),
     )
     return Job(plan)
 

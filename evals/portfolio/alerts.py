@@ -35,7 +35,7 @@ def rematch(before: Run, now: Run, side: Side) -> Job:
         numbered = task.model_copy(update={"id": f"{task.id} ({number})"})
         matches.append((numbered, old[index, number], new[index, number]))
     assert now.candidate is not None
-    return replace(rematch_job(now.plan, matches), candidate=now.candidate.read())
+    return replace(rematch_job(now.plan, side, matches), candidate=now.candidate.read())
 
 
 def raise_alert(before: Run, now: Run, rematches: dict[str, str]) -> None:

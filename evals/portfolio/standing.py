@@ -32,7 +32,7 @@ def refresh_standing(skill: Skill) -> None:
     )
     standing.description = descriptions.last() or standing.description
     # An alert about an older version says nothing about this one.
-    alerts = skill.alerts.filter(dismissed_at=None, after__candidate=run and run.candidate)
+    alerts = skill.alerts.filter(dismissed_at=None, after__candidate=run.candidate if run else None)
     triggers = _latest_triggers(skill, standing.description)
     advice = advise(run, triggers, alerts.order_by("created_at").last())
     standing.advice, standing.reason, standing.urgency = advice.word, advice.reason, advice.urgency

@@ -9,6 +9,7 @@ from evals.plans.options import OptionError
 from evals.portfolio.watching import monthly_cost, start_watching
 from judges import drift
 from skilleval_web.chores import do_chores
+from skilleval_web.cli.portfolio import show_portfolio
 from tests.support import planted
 from tests.support.api import Api
 from tests.support.fake_provider import Fail
@@ -61,7 +62,7 @@ def test_an_unchanged_model_is_sampled_afresh_when_due_and_raises_no_alert(slack
     [(0, 0, "skill got worse", "fix"), (3, 3, "model caught up", "measure-more")],
 )
 def test_a_drop_is_confirmed_and_explained_once(
-    slack, provider, with_skill, without, cause, advice
+    slack, provider, capsys, with_skill, without, cause, advice
 ):
     provider.respond = answering(with_skill, without)
     next_week(4)
@@ -69,6 +70,8 @@ def test_a_drop_is_confirmed_and_explained_once(
     (message,) = (json.loads(request.body)["text"] for request in slack.requests)
     assert "from +3.00 to 0.00" in message and cause in message
     assert Standing.objects.get().advice == advice
+    show_portfolio(as_json=False, html=None)
+    assert f"Alert: {message}" in " ".join(capsys.readouterr().out.split())
     next_week(3)
     api = Api()
     (alert,) = api.get("/api/v1/alerts").json()["items"]
