@@ -24,6 +24,8 @@ class Outlook:
     tasks: int | None
     tasks_cost: Decimal | None
     stopped_because: str
+    # A gate can be settled while the verdict stays unproven.
+    question: str
 
     def __str__(self) -> str:
         ways = [
@@ -34,9 +36,11 @@ class Outlook:
             )
             if count
         ]
-        advice = f"If the scores hold, about {' or '.join(ways)} would settle it."
+        advice = f"If the scores hold, about {' or '.join(ways)} would settle {self.question}."
         if not ways:
-            advice = f"Even {FURTHEST_ROUND_FORESEEN} rounds are unlikely to settle it."
+            advice = (
+                f"Even {FURTHEST_ROUND_FORESEEN} rounds are unlikely to settle {self.question}."
+            )
         return f"{_WHY_IT_STOPPED.get(self.stopped_because, '')} {advice}".strip()
 
 
@@ -56,4 +60,5 @@ def outlook(summary: Summary) -> Outlook | None:
         *(more.more_rounds, price(more.more_rounds, rounds)),
         *(more.more_tasks, price(more.more_tasks, tasks)),
         summary.run.stopped_because,
+        "the gate" if open_gate else "it",
     )

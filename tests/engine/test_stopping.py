@@ -51,7 +51,8 @@ def test_auto_stops_at_the_round_limit_and_can_be_topped_up():
 def test_auto_gives_up_when_the_round_limit_would_not_be_enough():
     summary = evaluate(comparison(2, quality=0), runs="auto", max_rounds=3, gate="prove-help")
     assert ending(summary) == ("unproven", "out-of-reach", 2)
-    assert "It stopped early" in rendered(summary)
+    note = as_json(summary)["notes"][0]
+    assert note.startswith("It stopped early") and note.endswith("would settle the gate.")
 
 
 def test_auto_buys_no_round_after_an_outage_and_goes_on_once_it_is_retried(provider):
