@@ -44,8 +44,8 @@ def test_the_arms_differ_only_by_the_skills_in_order():
 
 
 def test_any_skill_name_gets_a_folder_of_its_own():
-    paths = readable_files([skill("../a"), skill("a"), skill("..")])
-    assert list(paths) == ["a/SKILL.md", "a.2/SKILL.md", "skill/SKILL.md"]
+    paths = readable_files([skill(name, notes=b"n") for name in ("../a", "a", "..")])
+    assert list(paths) == ["a/notes", "a.2/notes", "skill/notes"]
 
 
 def test_a_skills_files_can_be_read_and_run_but_not_written(sandboxed):
