@@ -88,6 +88,20 @@ def test_the_teams_skills_are_rivals_and_can_be_remeasured_and_watched(api):
     assert [api.delete(watch).status_code for _ in range(2)] == [204, 404]
 
 
+def test_the_body_and_the_answer_key_reach_only_those_meant_to_see_them(api, provider):
+    case = {"id": 1, "prompt": "Go.", "assertions": ["MARK-KEY"], "files": ["SKILL.md"]}
+    skill = skill_files("pdf", 0, should=["read my pdf"])
+    skill["skills/pdf/evals/evals.json"] = json.dumps({"evals": [case]})
+    provider.respond = lambda seen: "Done."
+    assert "SKILL.md" in " ".join(api.start("runs", skill=skill, **MODELS).json()["warnings"])
+    finished(api, api.start("trigger-checks", skill=skill, model="gpt-6-luna"), "runs")
+    choices = [seen for seen in provider.requests if "load_skill" in seen.tools]
+    answers = [seen for seen in provider.requests if not seen.is_judge and seen not in choices]
+    assert len(choices) == 3 and not any("MARK" in str(seen.body) for seen in choices)
+    assert sorted("MARK-BODY" in str(seen.body) for seen in answers) == [False, True]
+    assert all(("MARK-KEY" in seen.text) == seen.is_judge for seen in provider.requests)
+
+
 def test_suites_are_drafted_and_a_judge_is_checked(api, provider):
     drafts = finished(api, api.start("drafts", repository=LIBRARY, count=2, model="gpt-6-luna"))
     (run,) = drafts["report"]["runs"]

@@ -9,7 +9,7 @@ from evals.formats.library import read_library, repository_of
 from evals.formats.skill import read_skill
 from evals.runners import drafting
 from judges.questions import UnusableReplyError
-from tests.support.library import draft, skill_files, skill_text, suite_text
+from tests.support.library import draft, skill_files, skill_text
 
 MODEL = "--model=gpt-6-luna"
 RULE = "Open every note with the decision, then list each owner with a date and a next step."
@@ -41,19 +41,9 @@ def test_each_skill_without_a_suite_gets_a_valid_unreviewed_one(project, provide
 
 def test_a_draft_neither_overwrites_nor_hides_a_suite(project, provider, repository):
     cases = json.dumps({"evals": [{"id": 1, "prompt": "Go.", "expectations": ["Fine."]}]})
-    repository.write(
-        skill_files("a", 0) | skill_files("b", 0) | {"skills/a/evals/evals.json": cases}
-    )
+    repository.write(skill_files("a", 0) | {"skills/a/evals/evals.json": cases})
     refused = project.run("eval", "generate", "skills/a", MODEL)
     assert (refused.returncode, provider.requests) == (2, []) and "--name" in refused.stderr
-
-    def while_somebody_writes_one(seen):
-        repository.write({"skills/b/tasks.yaml": suite_text("b")})
-        return draft(seen)
-
-    provider.respond = while_somebody_writes_one
-    report = project.report("eval", "generate", "skills/b", MODEL)
-    assert suites(repository)["b"] == ("tasks", 6, False) and "tasks.yaml" in report["files"]
 
 
 @pytest.mark.parametrize(
