@@ -77,7 +77,6 @@ TEMPLATES = [
     }
 ]
 
-FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [resources.STATIC]
 # Straight from the package, so that there is no collectstatic step.

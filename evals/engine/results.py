@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Protocol, TypeVar
 
 from evals.models import Outcome, Step
-from evals.plans.plan import Kind, Plan, Side
+from evals.plans.plan import Plan, Side
 from evals.runners.answers import Answer
 from judges import calibration, pairwise, rubric, scores
 from judges.assertions import Check, failures
@@ -12,10 +12,6 @@ from judges.tasks import Task
 from judges.values import Value
 
 Shape = TypeVar("Shape", bound=Value)
-
-# What the reader of a report knows each answer as.
-_ARMS = {Side.BASELINE: "the baseline", Side.CANDIDATE: "the candidate"}
-_OUTPUTS = {Side.BASELINE: "outputA", Side.CANDIDATE: "outputB"}
 
 
 class Answered(Value):
@@ -89,7 +85,7 @@ def _compared(
     by_position = winners in (["A", "A"], ["B", "B"])
     has_both = len(winners) == len(Side)
     caveat = "; the judge chose the same position in both orders" if by_position else ""
-    name = (_OUTPUTS if plan.kind is Kind.JUDGE_CHECK else _ARMS)[first]
+    name = plan.label_of(first)
     return {
         "judged": judged,
         "reasoning": f"{judgements[first].rationale} (A is {name}{caveat})",

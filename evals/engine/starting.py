@@ -76,6 +76,8 @@ def start_run(job: Job, origin: Origin, batch: Batch | None = None, cost_share: 
 def start_batch(jobs: Jobs, origin: Origin) -> Batch:
     left_out = [each.model_dump() for each in jobs.left_out]
     batch = Batch.objects.create(left_out=left_out, started_by=origin.started_by)
+    for skill in jobs.without_suites if origin.is_on_a_main_branch else ():
+        store_skill(skill)
     price = Policy.current().cost
     costs = [float(estimate([job.plan], price).cost or 0) for job in jobs.jobs]
     for job, cost in zip(jobs.jobs, costs, strict=True):

@@ -17,6 +17,15 @@ _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+")
 
 
 def lint_pair(skill: Skill, suite: Suite) -> tuple[Finding, ...]:
+    if any(task.skill_target in (None, skill.name) for task in suite.tasks):
+        return leaks(skill, suite)
+    problem = f"every task has a `skillTarget` other than {quoted(skill.name)}"
+    fix = "Correct them, or pass --skill-target"
+    return (*leaks(skill, suite), Finding(suite.label or suite.main_file, None, problem, fix))
+
+
+def leaks(skill: Skill, suite: Suite) -> tuple[Finding, ...]:
+    """Where a task hands the baseline the skill."""
     findings = Findings()
     file = suite.label or suite.main_file
     passages = set(map(hash, _passages(skill.body)))
@@ -41,9 +50,6 @@ def lint_pair(skill: Skill, suite: Suite) -> tuple[Finding, ...]:
         for name in (name for name, path in task.files.items() if path in copies):
             problem = f"{subject} starts with {quoted(name)}, which hands the baseline the skill"
             findings.warn(Finding(file, line, problem, "Remove the file from the task"))
-    if all(task.skill_target not in (None, skill.name) for task in suite.tasks):
-        problem = f"every task has a `skillTarget` other than {quoted(skill.name)}"
-        findings.warn(Finding(file, None, problem, "Correct them, or pass --skill-target"))
     return findings.settle()
 
 

@@ -43,6 +43,7 @@ def library_jobs(
                 continue
             if not (member.suite or (old and old.suite)):
                 _leave_out(found, member, "not-measured", "It has no suite.")
+                found.without_suites += [member.skill] if member.skill else []
     matched = {member.folder for member in earlier.values()}
     for member in before or ():
         if member.folder not in matched:

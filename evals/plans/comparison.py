@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from evals.formats.bundle import Bundle
 from evals.formats.findings import Finding, InputError
-from evals.formats.lint import lint_pair
+from evals.formats.lint import leaks
 from evals.formats.skill import Skill, locate_skill, read_skill
 from evals.formats.suite import Suite, own_suite, read_suite
 from evals.formats.trigger_set import Query, own_trigger_set, read_trigger_set
@@ -36,7 +36,7 @@ class Comparison:
         found = [
             *(w for skill in self.baseline_skills + self.candidate_skills for w in skill.warnings),
             *self.suite.warnings,
-            *lint_pair(self.candidate, self.suite),
+            *leaks(self.candidate, self.suite),
         ]
         return list(dict.fromkeys(found))
 

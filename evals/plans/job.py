@@ -52,6 +52,8 @@ class Jobs:
 
     jobs: list[Job] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    # Kept all the same, so that the portfolio shows what is not measured.
+    without_suites: list[Skill] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
 
     @property

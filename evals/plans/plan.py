@@ -120,6 +120,14 @@ class Plan(Value):
     def answered_sides(self) -> list[Side]:
         return [side for side in Side if side in self.arms]
 
+    def label_of(self, side: Side) -> str:
+        """What the reader of a report knows that side's answer as."""
+        labels = {
+            Kind.JUDGE_CHECK: ("outputA", "outputB"),
+            Kind.REMATCH: ("the old answer", "the new answer"),
+        }.get(self.kind)
+        return labels[side is Side.CANDIDATE] if labels else f"the {side}"
+
     def judged_sides(self, task_index: int, round_number: int) -> list[Side]:
         """A pair's judgements, each known by the side whose answer is graded, or shown first."""
         if self.judge is None:

@@ -27,6 +27,11 @@ _AGAINST_A_SKILL = {
 }
 
 
+_OF_A_REMATCH = _AGAINST_A_SKILL | {
+    Verdict.UNPROVEN: "Too close to call whether the new sample differs from the old one"
+}
+
+
 def no_verdict(summary: Summary) -> str:
     if not summary.is_final:
         return f"No verdict yet: the run is {summary.run.status}."
@@ -43,8 +48,8 @@ def headline(summary: Summary) -> str:
             f"{summary.candidate_name} gives the model the same prompts as "
             f"{summary.baseline_name}, so nothing was run."
         )
-    is_alone = summary.plan.kind is Kind.COMPARISON and not summary.run.baseline
-    claims = _AGAINST_NO_SKILL if is_alone else _AGAINST_A_SKILL
+    claims = _AGAINST_A_SKILL if summary.run.baseline else _AGAINST_NO_SKILL
+    claims = _OF_A_REMATCH if summary.plan.kind is Kind.REMATCH else claims
     claim = claims[summary.verdict].format(
         candidate=summary.candidate_name, baseline=summary.baseline_name
     )

@@ -113,7 +113,10 @@ class Summary:
         if self.plan.arms_are_alike:
             return OF_ALIKE_ARMS
         by_task = ([outcome.score for outcome in task.outcomes] for task in self.tasks)
-        return assess(by_task, len(self.unscored), self.plan.scale, self.rounds)
+        found = assess(by_task, len(self.unscored), self.plan.scale, self.rounds)
+        # A rematch lists a task once for each round, which would pass for more tasks.
+        is_rematch = self.plan.kind is Kind.REMATCH
+        return replace(found, effect_on_similar_tasks=None) if is_rematch else found
 
     @property
     def verdict(self) -> Verdict:

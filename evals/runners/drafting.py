@@ -11,7 +11,7 @@ from evals.formats.bundle import Bundle
 from evals.formats.criteria_file import CORE_DIMENSIONS
 from evals.formats.findings import InputError
 from evals.formats.intake import is_ignored, leaves_its_folder, tidy_path
-from evals.formats.lint import lint_pair
+from evals.formats.lint import leaks
 from evals.formats.skill import Skill
 from evals.formats.suite import Suite, read_suite
 from judges.questions import UnusableReplyError, quoted, read_reply
@@ -104,8 +104,8 @@ def read(brief: Brief, skill: Skill, reply: str) -> Draft:
         suite = draft.suite(brief.name)
     except InputError as error:
         raise UnusableReplyError(error.errors[0].problem) from error
-    if leaks := lint_pair(skill, suite):
-        raise UnusableReplyError(leaks[0].problem)
+    if found := leaks(skill, suite):
+        raise UnusableReplyError(found[0].problem)
     return draft
 
 

@@ -27,7 +27,7 @@ class Shown:
 
     @property
     def label(self) -> str:
-        return f"the {self.step.side}"
+        return self.step.run.plan.label_of(Side(self.step.side))
 
     @property
     def name(self) -> str:
@@ -45,7 +45,7 @@ class Shown:
         assert isinstance(self.result, pairwise.Judgement)
         first = Side(self.step.side)
         side = {"A": first, "B": first.other}.get(self.result.winner)
-        return f"the {side}" if side else ""
+        return self.step.run.plan.label_of(side) if side else ""
 
     @property
     def unusable(self) -> list[Call]:

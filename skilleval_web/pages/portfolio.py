@@ -3,15 +3,14 @@
 from django.db.models import Count, F, Max, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from evals.engine.allowing import server_rules
 from evals.models import Alert, Run, Skill, Standing
 from evals.plans.job import Jobs
+from evals.portfolio.alerts import dismiss
 from evals.portfolio.entries import standings
 from evals.portfolio.remeasuring import on_other_models
-from evals.portfolio.standing import refresh_standing
 from skilleval_web.pages.choices import OptionsForm, RunForm, model_field
 from skilleval_web.pages.navigation import asked, page_of
 from skilleval_web.pages.starting import start_page
@@ -92,7 +91,5 @@ def model_grid(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def dismiss_alert(request: HttpRequest, alert_id: int) -> HttpResponse:
-    alert = get_object_or_404(Alert, pk=alert_id)
-    Alert.objects.filter(pk=alert.pk).update(dismissed_at=timezone.now())
-    refresh_standing(alert.skill)
+    dismiss(get_object_or_404(Alert, pk=alert_id))
     return redirect("home")

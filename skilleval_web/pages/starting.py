@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django import forms
+from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRedirect
@@ -27,9 +28,14 @@ class Preview:
     estimate: Estimate | None = None
 
 
+class _Renderer(TemplatesSetting):
+    field_template_name = "parts/field.html"
+
+
 class StartForm(forms.Form):
     """`work` and `save` raise InputError or OptionError, and may add to `preview` first."""
 
+    default_renderer = _Renderer
     start_label = "Start run"
     # With one, the form can also be saved without spending.
     save_label = ""
@@ -40,8 +46,6 @@ class StartForm(forms.Form):
         data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
         super().__init__(data, files, initial=dict(initial or {}), label_suffix="")
         self.preview = Preview()
-        for each in self.fields.values():
-            each.template_name = "parts/field.html"
 
     def work(self) -> Job | Jobs | None:
         """None while there is nothing to start yet."""

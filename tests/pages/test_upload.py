@@ -62,6 +62,7 @@ def test_a_repositorys_zip_is_one_batch_and_its_bare_skills_can_get_drafts(membe
     work()
     page = member.get(response.url, headers=HTMX).text
     assert "3 skills: 1 hurts, 1 helps, 1 not measured." in page and 'id="poll"' not in page
+    assert ">bare</a>" in member.get("/?show=measure-more").text
 
     upload(member, action="start", draft="on", skill=SimpleUploadedFile("repo.zip", zipped))
     work()
