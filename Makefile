@@ -8,7 +8,7 @@ run: install
 
 test: lint
 	$(BIN)/pytest -n 2
-	$(BIN)/pytest -n 2 --postgresql tests/engine tests/reports tests/api
+	$(BIN)/pytest -n 2 --postgresql tests/engine tests/reports tests/api tests/portfolio
 
 lint: install
 	$(BIN)/ruff check .

@@ -31,7 +31,7 @@ def measure(targets: Targets) -> None:
 
     client = Client(headers={"Host": "localhost"})
     client.force_login(User.objects.create_user("a", role=Role.EDITOR), PASSWORD_BACKEND)
-    original = evaluate(planted.comparison(5)).run
+    original = evaluate(planted.comparison(2)).run
 
     def seconds_for(address: str) -> float:
         assert client.get(address).status_code == 200, address

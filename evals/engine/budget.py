@@ -30,13 +30,13 @@ class OverBudgetError(Exception):
 class Limit:
     name: str
     amount: Decimal
-    spend: QuerySet[Spend]
+    spend: QuerySet[Spend] | QuerySet[Run]
     # The steps whose reservations count against it.
     steps: Q
     remedy: str
 
 
-def spent(rows: QuerySet[Spend]) -> Decimal:
+def spent(rows: QuerySet[Spend] | QuerySet[Run]) -> Decimal:
     return rows.aggregate(total=Sum("cost"))["total"] or Decimal(0)
 
 
@@ -72,14 +72,18 @@ def reserve(policy: Policy, step: Step, request: Request) -> Decimal | None:
 
 def book(run: Run, call: Call, reserved: Decimal) -> None:
     """A call whose usage went unreported is booked at its reservation."""
+    amounts = (reserved if call.cost is None else call.cost, int(call.cost is None))
     sql.changes(
-        "INSERT INTO evals_spend (run_id, month, skill, person, from_ci, cost, calls,"
-        " unpriced_calls) VALUES (%s, %s, %s, %s, %s, %s, 1, %s)"
-        " ON CONFLICT (run_id, month) DO UPDATE SET"
+        "UPDATE evals_run SET cost = cost + %s, unpriced_calls = unpriced_calls + %s WHERE id = %s",
+        *(*amounts, run.id),
+    )
+    sql.changes(
+        "INSERT INTO evals_spend (month, skill, person, from_ci, cost, unpriced_calls, calls)"
+        " VALUES (%s, %s, %s, %s, %s, %s, 1)"
+        " ON CONFLICT (month, skill, person, from_ci) DO UPDATE SET"
         " cost = evals_spend.cost + excluded.cost, calls = evals_spend.calls + 1,"
         " unpriced_calls = evals_spend.unpriced_calls + excluded.unpriced_calls",
-        *(run.id, this_month(), run.plan.subject, run.started_by, run.from_ci),
-        *(reserved if call.cost is None else call.cost, int(call.cost is None)),
+        *(this_month(), run.plan.subject, run.started_by, run.from_ci, *amounts),
     )
 
 
@@ -105,9 +109,8 @@ def _limits(policy: Policy, run: Run) -> Iterator[Limit]:
             name = "Outside CI, the monthly budget"
             yield Limit(name, share, month.filter(from_ci=False), Q(run__from_ci=False), remedy)
     if run.max_cost is not None:
-        runs = run.with_its_batch().values("pk")
-        spend, remedy = Spend.objects.filter(run_id__in=runs), "Resume it with a higher limit."
-        yield Limit("The cost limit", run.max_cost, spend, Q(run__in=runs), remedy)
+        runs, remedy = run.with_its_batch(), "Resume it with a higher limit."
+        yield Limit("The cost limit", run.max_cost, runs, Q(run__in=runs), remedy)
 
 
 def _has_room(limit: Limit, step: Step, most: Decimal) -> bool:

@@ -80,8 +80,13 @@ class Run(models.Model):
     # These two may be raised later.
     rounds = models.PositiveIntegerField(default=0)
     max_cost = models.DecimalField(max_digits=15, decimal_places=9, null=True)
-    cost_share = models.FloatField(default=1, help_text="Of a batch's max_cost, for auto rounds.")
-    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
+    cost_share = models.FloatField(
+        default=1, help_text="Of a batch's max_cost, for auto rounds."
+    )  # What it has paid so far.
+    cost = models.DecimalField(max_digits=15, decimal_places=9, default=0)
+    unpriced_calls = models.PositiveIntegerField(default=0)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     cause = models.TextField(blank=True, help_text="Why it is paused, failed or cancelled.")
     # Only its owner spends on a run: the server, or one command-line process while that lives.
     owner = models.CharField(max_length=300)
@@ -104,6 +109,9 @@ class Run(models.Model):
     ended_at = models.DateTimeField(null=True)
 
     objects = RunQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=[first, "created_at"]) for first in ("status", "kind")]
 
     def __str__(self) -> str:
         return self.id

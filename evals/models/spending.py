@@ -49,10 +49,9 @@ class Policy(models.Model):
 
 
 class Spend(models.Model):
-    """One run's spend in one month, by name, so that deleting a skill refunds nothing."""
+    """What one person spent on one skill in a month: by name, so that deleting refunds nothing."""
 
     month = models.DateField()
-    run_id = models.CharField(max_length=12)
     skill = models.CharField(max_length=200)
     person = models.CharField(max_length=150, blank=True)
     from_ci = models.BooleanField(default=False)
@@ -61,8 +60,11 @@ class Spend(models.Model):
     unpriced_calls = models.PositiveIntegerField(default=0)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["run_id", "month"], name="one_row_a_month")]
-        indexes = [models.Index(fields=["month"])]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["month", "skill", "person", "from_ci"], name="one_row_a_month"
+            )
+        ]
 
     def __str__(self) -> str:
-        return f"{self.run_id} in {self.month:%Y-%m}"
+        return f"{self.skill} in {self.month:%Y-%m}"

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from django.db.models import Count, Q, QuerySet, Sum
 
-from evals.models import Run, Spend, Step
+from evals.models import Run, Step
 from evals.plans.estimate import total_cost
 
 JUDGE = "judge"
@@ -98,5 +98,5 @@ def progress(runs: QuerySet[Run]) -> Progress:
 
 
 def spent_on(runs: QuerySet[Run]) -> Decimal | None:
-    months = Spend.objects.filter(run_id__in=runs.values("pk"))
-    return total_cost(None if month.unpriced_calls else month.cost for month in months)
+    paid = runs.values_list("cost", "unpriced_calls")
+    return total_cost(None if unpriced else cost for cost, unpriced in paid)

@@ -43,7 +43,7 @@ def portfolio(request: HttpRequest) -> HttpResponse:
     alerts = Alert.objects.filter(dismissed_at=None, skill__archived_at=None).select_related(
         "skill"
     )
-    unfinished = Run.objects.filter(status__in=[*Run.ACTIVE, Run.Status.PAUSED]).with_names()
+    unfinished = Run.objects.filter(status__in=Run.ACTIVE + Run.RESUMABLE).with_names()
     context = {
         "page": page_of(request, rows),
         "counts": counts,

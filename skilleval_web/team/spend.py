@@ -9,6 +9,7 @@ from django.shortcuts import render
 from evals.engine.budget import spent_this_month
 from evals.models import Policy, Spend
 from evals.models.spending import this_month
+from skilleval_web.pages.navigation import page_of
 
 
 def spend_page(request: HttpRequest) -> HttpResponse:
@@ -19,7 +20,7 @@ def spend_page(request: HttpRequest) -> HttpResponse:
     context = {
         "months": months,
         "month": month,
-        "by_skill": _totals(of_month, "skill"),
+        "by_skill": page_of(request, _totals(of_month, "skill")),
         "by_person": _totals(of_month, "person"),
         "budget": Policy.current().monthly_budget,
         "spent": spent_this_month(),

@@ -29,12 +29,12 @@ def test_a_wrong_rule_names_its_line_and_keeps_what_was_typed(signed_in):
 
 
 def test_spend_is_shown_by_month_skill_and_person(signed_in):
-    for run_id, month, skill, person, cost in (
-        ("a", this_month(), "alpha", "viewer", 1),
-        ("b", this_month(), "beta", "viewer", 2),
-        ("c", "2020-01-01", "gamma", "editor", 4),
+    for month, skill, person, cost in (
+        (this_month(), "alpha", "viewer", 1),
+        (this_month(), "beta", "viewer", 2),
+        ("2020-01-01", "gamma", "editor", 4),
     ):
-        Spend.objects.create(run_id=run_id, month=month, skill=skill, person=person, cost=cost)
+        Spend.objects.create(month=month, skill=skill, person=person, cost=cost)
     viewer = signed_in("viewer")
     page = viewer.get("/team/spend").context
     assert [row["usd"] for row in page["months"]] == [3, 4]

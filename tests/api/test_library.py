@@ -78,7 +78,11 @@ def test_the_teams_skills_are_rivals_and_can_be_remeasured_and_watched(api):
 
     finished(api, api.start("portfolio/remeasure", model="gpt-6-sol", runs=1))
     entries = api.get("/api/v1/portfolio").json()["items"]
-    assert [(e["skill"], e["model"]) for e in entries] == [("a", "gpt-6-sol"), ("b", "gpt-6-sol")]
+    assert {e["skill"]: e["model"] for e in entries} == {
+        "a": "gpt-6-sol",
+        "b": "gpt-6-sol",
+        "c": None,
+    }
 
     watch = "/api/v1/skills/a/watch"
     assert api.put(f"{watch}?estimate_only=true").json()["monthly_cost"] > 0
@@ -131,7 +135,7 @@ def test_what_a_route_cannot_do_or_would_ignore_is_refused(api, route, fields, f
 
 def test_the_share_kept_for_ci_is_spent_by_nobody_else(api):
     Policy.objects.create(pk=1, monthly_budget=100, ci_percent=30)
-    Spend.objects.create(month=this_month(), run_id="earlier", cost=70)
+    Spend.objects.create(month=this_month(), skill="earlier", cost=70)
     by_hand = start(origin=Origin(started_by="ada"))
     work()
     assert finished(api, api.submit(), "runs")["status"] == "done"

@@ -37,7 +37,9 @@ def test_the_first_start_gives_a_real_verdict_and_spends_no_key(project, provide
     process.send_signal(signal.SIGINT)
     assert process.wait() == 0
     (saved,) = (project.folder / ".skilleval/history").iterdir()
-    assert json.loads(saved.read_text())["pairs"] == {"scored": 18, "unscored": 0}
+    stored = json.loads(saved.read_text())
+    assert stored["pairs"] == {"scored": 6 * stored["rounds"], "unscored": 0}
+    assert stored["stoppedBecause"] == "settled"
 
 
 def test_when_the_download_fails_the_dashboard_comes_up_and_says_why(project):

@@ -41,7 +41,7 @@ def test_calls_in_flight_never_pass_the_budget_and_the_run_pauses_and_says_so(pr
 
 def test_last_months_spend_does_not_count():
     Policy.objects.update(monthly_budget=7)
-    Spend.objects.create(month="2020-01-01", run_id="old", skill="s", cost=100)
+    Spend.objects.create(month="2020-01-01", skill="s", cost=100)
     assert evaluate(comparison(TASKS[:1]), **PRICED).run.status == "done"
 
 

@@ -17,7 +17,7 @@ PLANTED = {
     "mapped": ("helps", "keep"),
     "harmful": ("hurts", "retire"),
     "neutral": ("unproven", "measure more"),
-    "bare": ("not-measured", None),
+    "bare": ("not-measured", "measure more"),
     "broken": ("invalid", None),
 }
 

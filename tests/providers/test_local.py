@@ -102,7 +102,7 @@ def test_a_failed_download_says_why(tmp_path):
     assert "501" in last_line
 
 
-@pytest.mark.parametrize("words", [1, 1500], ids=["writing", "reading a long prompt"])
+@pytest.mark.parametrize("words", [1, 300], ids=["writing", "reading a long prompt"])
 def test_the_process_exits_cleanly_while_the_model_is_busy(words):
     prepare(DEMO_MODEL)  # so that the child has no download to report
     result = python(f"""

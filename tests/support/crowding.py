@@ -53,8 +53,7 @@ def _copy_skill(original, count):
     for model in (FrozenPlan, Tally):
         data = model.objects.get(run=original).data
         saved(model(run=run, data=data) for run in runs)
-    spend = Spend.objects.get(run_id=original.id)
-    saved(copied(spend, run_id=run.id, skill=skill.name) for run in runs)
+    saved([copied(Spend.objects.get(skill=original.skill_name), skill=skill.name)])
     _copy_evidence(original, runs)
     refresh_standing(skill)
     return runs[-1]
