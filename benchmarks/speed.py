@@ -12,6 +12,7 @@ import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import httpx2
 import pytest
@@ -55,7 +56,7 @@ def bare_pool(calls: int, concurrency: int) -> Cost:
     return measure(sys.executable, "-m", "benchmarks.bare_pool", calls, concurrency)
 
 
-def on_a_running_server() -> float:
+def on_a_running_server(floor: float) -> float:
     with tempfile.TemporaryDirectory() as folder, Project(Path(folder)) as project:
         address = project.serve()[1].partition("/sign-in")[0]
         token = project.run("token", "create", "benchmark").stdout.strip()
@@ -70,18 +71,20 @@ def on_a_running_server() -> float:
             fields = MODELS | {"runs": rounds, "concurrency": 60}
             run = api.post("/api/v1/runs", data=fields, files=files).json()
             while not api.get(f"/api/v1/runs/{run['id']}").json()["report"]:
-                time.sleep(0.2)
+                # As often as `--server` does, then often enough to see when it ends.
+                time.sleep(1 if time.monotonic() - start < floor else 0.1)
         return time.monotonic() - start
 
 
 def latency(provider: FakeProvider, targets: Targets) -> None:
     provider.delay = 4
     floor = 240 / 60 * provider.delay
-    sdk_import = bare_pool(0, 1).seconds
+    sdk_import = median(bare_pool(0, 1).seconds for _ in range(5))
     bare = bare_pool(240, 60).seconds
     print(f"bare pool, less the SDK's import ÷ floor: {(bare - sdk_import) / floor:.3g}")
-    targets.at_most("running server ÷ floor", on_a_running_server() / floor, 1.1)
-    cold = cold_command(20, 3, 60).seconds
+    server = median(on_a_running_server(floor) for _ in range(3))
+    targets.at_most("running server ÷ floor", server / floor, 1.1)
+    cold = median(cold_command(20, 3, 60).seconds for _ in range(3))
     targets.at_most("cold command, less the SDK's import ÷ floor", (cold - sdk_import) / floor, 1.2)
 
 

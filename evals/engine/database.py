@@ -9,7 +9,14 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import (
+    DEFAULT_DB_ALIAS,
+    InterfaceError,
+    OperationalError,
+    connection,
+    connections,
+    transaction,
+)
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -57,6 +64,30 @@ def exclusively(change: Callable[Arguments, Result]) -> Callable[Arguments, Resu
                 time.sleep(SECONDS_BETWEEN_TRIES)
 
     return run
+
+
+class SharedConnection:
+    """For threads that reach SQLite only through `exclusively`. Opening a connection of its own,
+    with empty caches, would cost each of them more than a step does."""
+
+    def __init__(self) -> None:
+        self._connection = connections.create_connection(DEFAULT_DB_ALIAS)
+        self._connection.inc_thread_sharing()
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        if connection.vendor != "sqlite":
+            yield
+            return
+        own, connections[DEFAULT_DB_ALIAS] = connections[DEFAULT_DB_ALIAS], self._connection
+        try:
+            yield
+        finally:
+            connections[DEFAULT_DB_ALIAS] = own
+
+    def close(self) -> None:
+        with _turn:
+            self._connection.close()
 
 
 def return_connection() -> None:

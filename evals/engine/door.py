@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from pydantic import JsonValue
 
-from evals.engine import budget, calls
+from evals.engine import budget, calls, sql
 from evals.engine.database import exclusively
 from evals.engine.leases import is_still_wanted
 from evals.models import Call, Policy, Step
@@ -131,7 +131,7 @@ class Door:
     @exclusively
     def _reserve(self, request: Request) -> Policy | None:
         self._check_still_wanted()
-        policy = Policy.current()
+        policy = sql.policy()
         reserved = budget.reserve(policy, self.step, request)
         self._reserved = reserved or Decimal(0)
         return None if reserved is None else policy

@@ -15,7 +15,7 @@ from django.db.models.functions import Now
 
 from evals.engine import sql
 from evals.engine.database import exclusively
-from evals.models import Pair, Policy, Run, Step
+from evals.models import Pair, Run, Step
 from evals.models.runs import plan_of
 
 # By the database's clock, which is the same for every worker.
@@ -46,7 +46,7 @@ def claim_next(owner: str) -> Claim | None:
     )
     in_flight = Counter(group for group, _ in leased)
     calling = Counter(provider for _, provider in leased)
-    limits = Policy.current().provider_limits
+    limits = sql.policy().provider_limits
     full = [provider for provider, limit in limits.items() if calling[provider] >= limit]
     active = sql.rows(
         "SELECT id, coalesce(batch_id, id), concurrency FROM evals_run"
@@ -81,7 +81,8 @@ def _next_two_steps(run_id: str, full_providers: list[str]) -> list[tuple[Any, .
 
 def _leased(run_id: str, *row: Any) -> Step:
     step_id, kind, side, provider, pair_id, task_index, round_number = row
-    (run,) = Run.objects.raw(f"SELECT {_NEEDED_OF_A_RUN} FROM evals_run WHERE id = %s", [run_id])
+    run = sql.record(Run, f"SELECT {_NEEDED_OF_A_RUN} FROM evals_run WHERE id = %s", run_id)
+    assert run is not None
     # Read now, while a failing database is still waited for.
     run.plan = plan_of(run.id)
     pair = Pair(id=pair_id, run=run, task_index=task_index, round=round_number)
@@ -95,8 +96,7 @@ def _leased(run_id: str, *row: Any) -> Step:
         step.pk,
     )
     if run.status == Run.Status.QUEUED:
-        run.status = Run.Status.RUNNING
-        run.save(update_fields=["status"])
+        Run.objects.filter(pk=run_id).update(status=Run.Status.RUNNING)
     return step
 
 

@@ -5,14 +5,19 @@ Having the ORM compile them took three quarters of a step's CPU time.
 
 import json
 from datetime import date, datetime
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeVar, cast
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model
 
+from evals.models import Policy
 from judges.values import Value
+
+Record = TypeVar("Record", bound=Model)
+_NO_POLICY = Policy(pk=1)
 
 
 def rows(statement: str, *values: object) -> list[tuple[Any, ...]]:
@@ -35,6 +40,21 @@ def insert(row: Model) -> None:
     slots = ", ".join(["%s"] * len(values))
     with connection.cursor() as cursor:
         cursor.execute(f"INSERT INTO {meta.db_table} ({columns}) VALUES ({slots})", values)
+
+
+def record(model: type[Record], statement: str, *values: object) -> Record | None:
+    """For reading only: while its row stays the same, every caller gets the same object."""
+    found = rows(statement, *values)
+    return cast(Record, _record(model, statement, values, found[0])) if found else None
+
+
+def policy() -> Policy:
+    return record(Policy, "SELECT * FROM evals_policy") or _NO_POLICY
+
+
+@lru_cache(maxsize=128)
+def _record(model: type[Model], statement: str, values: tuple[object, ...], row: object) -> Model:
+    return model._default_manager.raw(statement, values)[0]
 
 
 def as_json(stored: Any) -> Any:

@@ -10,7 +10,12 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 
 from evals.engine import leases
-from evals.engine.database import outlasting_outages, return_connection
+from evals.engine.database import (
+    SharedConnection,
+    exclusively,
+    outlasting_outages,
+    return_connection,
+)
 from evals.engine.performing import perform
 from evals.models import Step
 
@@ -24,6 +29,7 @@ class Worker:
         self.owner = owner
         self.wake = wake
         self._held: dict[int, Step] = {}
+        self._queueing: set[int] = set()
         self._is_claiming = True
         self._closed = threading.Event()
         self.every(settings.LEASE_SECONDS / 4, self._renew)
@@ -36,16 +42,26 @@ class Worker:
         """Work until there is nothing to claim, or hand over once the time is up."""
         end = time.monotonic() + seconds
         with outlasting_outages():
-            while self._is_claiming and (claim := leases.claim_next(self.owner)):
+            while self._is_claiming and (claim := self._claim()):
                 self._perform(claim)
                 if time.monotonic() > end:
                     self.wake()
                     return
 
+    def _claim(self) -> leases.Claim | None:
+        @exclusively
+        def in_its_turn() -> leases.Claim | None:
+            self._queueing.discard(threading.get_ident())
+            return leases.claim_next(self.owner)
+
+        self._queueing.add(threading.get_ident())
+        return in_its_turn()
+
     def _perform(self, claim: leases.Claim) -> None:
         self._held[id(claim)] = claim.step
         try:
-            if claim.more:
+            # A thread that is yet to claim will find that work, and wake the next itself.
+            if claim.more and not self._queueing:
                 self.wake()
             perform(claim.step)
         finally:
@@ -86,6 +102,15 @@ class ThreadWorker(Worker):
     def __init__(self, owner: str) -> None:
         super().__init__(owner, self._start_thread)
         self._threads: set[threading.Thread] = set()
+        self._connection = SharedConnection()
+
+    def drain(self, seconds: float = math.inf) -> None:
+        with self._connection.in_use():
+            super().drain(seconds)
+
+    def close(self) -> None:
+        super().close()
+        self._connection.close()
 
     def start(self) -> None:
         self.every(self.SECONDS_BETWEEN_SWEEPS, self._sweep)

@@ -38,8 +38,7 @@ class Policy(models.Model):
 
     @classmethod
     def current(cls) -> "Policy":
-        # Raw, because it is read for every call.
-        return next(iter(cls.objects.raw("SELECT * FROM evals_policy")), None) or cls(pk=1)
+        return cls.objects.first() or cls(pk=1)
 
     def cost(self, model: str, usage: Usage | None) -> Decimal | None:
         if usage is None or model not in self.prices:

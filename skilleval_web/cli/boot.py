@@ -5,10 +5,13 @@ import secrets
 from pathlib import Path
 
 import django
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
 from skilleval_web.cli.console import CommandError
@@ -84,5 +87,17 @@ def _needs_migrating() -> bool:
 
 
 def _migrate() -> None:
-    if _needs_migrating():
+    if connection.vendor == "sqlite" and not connection.introspection.table_names():
+        _create_tables()
+    elif _needs_migrating():
         call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def _create_tables() -> None:
+    """What replaying every migration would give, a second sooner."""
+    loader, recorder = MigrationLoader(None), MigrationRecorder(connection)
+    with connection.schema_editor() as editor:
+        for model in (*apps.get_models(), recorder.Migration):
+            editor.create_model(model)
+        applied = (recorder.Migration(app=app, name=name) for app, name in loader.graph.nodes)
+        recorder.migration_qs.bulk_create(applied)

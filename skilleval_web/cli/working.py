@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 
 from django.db.models import QuerySet
 
@@ -12,7 +13,9 @@ from evals.engine import control
 from evals.engine.worker import ThreadWorker
 from evals.models import Run
 from evals.numbers import counted
+from evals.providers import prices
 from evals.providers.errors import FatalError
+from evals.providers.messages import Usage
 from evals.providers.registry import prepare
 from evals.reports.usage import progress
 from skilleval_web.cli.console import has_a_person, say
@@ -22,6 +25,7 @@ SECONDS_BETWEEN_LOOKS = 0.25
 # With nobody to press Ctrl-C again. CI servers kill a cancelled job after a few seconds.
 UNATTENDED_GRACE_SECONDS = 5
 PATIENT_SECONDS = 600
+SECONDS_TO_SEND_THE_FIRST_CALLS = 1
 INTERRUPTION = "It was interrupted."
 
 
@@ -30,10 +34,12 @@ def work_on(runs: QuerySet[Run]) -> bool:
     if not (active := list(runs.filter(status__in=Run.ACTIVE))):
         return True
     worker = ThreadWorker(control.this_process())
+    models = {model for run in active for model in run.plan.models.values()}
     try:
-        for model in {model for run in active for model in run.plan.models.values()}:
+        for model in models:
             prepare(model)
         worker.start()
+        threading.Thread(target=_load_while_waiting, args=[models], daemon=True).start()
         _follow(runs, worker)
     except FatalError as error:
         for run in active:
@@ -59,6 +65,14 @@ def wind_down(worker: ThreadWorker, cause: str) -> None:
             is_patient = has_a_person() or not cause
             worker.wait_until_idle(PATIENT_SECONDS if is_patient else UNATTENDED_GRACE_SECONDS)
     worker.close()
+
+
+def _load_while_waiting(models: set[str]) -> None:
+    """The price list and SciPy are slow to load, and the first calls leave time for that."""
+    time.sleep(SECONDS_TO_SEND_THE_FIRST_CALLS)
+    for model in models:
+        prices.cost(model, Usage())
+    import_module("scipy.special")
 
 
 def _follow(runs: QuerySet[Run], worker: ThreadWorker) -> None:
