@@ -58,7 +58,8 @@ def _on_merit(run: Run | None) -> Advice:
     if always_lost:
         return Advice(Word.FIX, f"It lost every round of {_named(always_lost)}.", run, 4)
     if run.verdict == Verdict.HELPS:
-        return Advice(Word.KEEP, "It helps on its suite.", run, -1)
+        reason = f"It helps, though {doubt}." if doubt else "It helps on its suite."
+        return Advice(Word.KEEP, reason, run, -1)
     if run.verdict == Verdict.UNPROVEN:
         return Advice(Word.MEASURE_MORE, "Its effect is too close to call.", run, 2)
     if doubt:

@@ -122,7 +122,7 @@ def _task(summary: Summary, result: TaskResult) -> Fields:
         "runs": len(result.diffs),
     }
     if result.task.assertions.count:
-        missed = result.assertion_failures
+        missed = list(result.assertion_failures)
         fields |= {"assertions_passed": not missed, "assertion_failures": missed}
     if summary.run.baseline:
         fields |= {"skill_a_score": baseline, "skill_b_score": candidate}

@@ -78,7 +78,7 @@ def grade_table(grade: Grade) -> Table:
 
 
 def _task_row(summary: Summary, result: TaskResult) -> Row:
-    details = [result.reasoning, *(f"✗ {failure}" for failure in result.assertion_failures)]
+    details = [result.reasoning, *result.misses]
     if result.outcomes:
         details += [f"Round {p.round} unscored. {p.unscored_reason}" for p in result.unscored]
     why = "\n".join(" ".join(line.split()) for line in details)

@@ -1,5 +1,6 @@
 """How one task came out over its rounds."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -66,8 +67,17 @@ class TaskResult:
             return self.unscored[0].unscored_reason if self.unscored else "Not run yet."
         return min(self.outcomes, key=lambda outcome: abs(outcome.diff - diff)).reasoning
 
+    @cached_property
+    def assertion_failures(self) -> Counter[str]:
+        """The candidate's, and in how many rounds."""
+        missed = (dict.fromkeys(failures(each.checks[Side.CANDIDATE])) for each in self.outcomes)
+        return Counter(text for texts in missed for text in texts)
+
     @property
-    def assertion_failures(self) -> list[str]:
-        """The candidate's, each once."""
-        missed = (text for each in self.outcomes for text in failures(each.checks[Side.CANDIDATE]))
-        return list(dict.fromkeys(missed))
+    def misses(self) -> list[str]:
+        """For a reader, beside the reasoning of one round that may have had none."""
+        rounds = len(self.outcomes)
+        return [
+            f"✗ {text}" + (f" (in {count} of {rounds} rounds)" if count < rounds else "")
+            for text, count in self.assertion_failures.items()
+        ]
