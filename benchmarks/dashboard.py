@@ -1,6 +1,6 @@
 """Each page at 500 skills and 20,000 runs, against a tenth of that: python -m benchmarks.dashboard
 
-Add --postgresql for the team's database.
+On SQLite. The two sizes take turns, so that a machine which slows down slows both.
 """
 
 import os
@@ -15,7 +15,6 @@ from benchmarks.targets import Targets
 from skilleval_web.cli.boot import boot
 from tests.support import planted
 from tests.support.fake_provider import FakeProvider, clear_provider_variables
-from tests.support.services import Postgres
 
 SKILLS, RUNS_EACH = 500, 40
 
@@ -33,19 +32,22 @@ def measure(targets: Targets) -> None:
     client.force_login(User.objects.create_user("a", role=Role.EDITOR), PASSWORD_BACKEND)
     original = evaluate(planted.comparison(2)).run
 
-    def seconds_for(address: str) -> float:
+    def seconds_for(database: object, address: str) -> float:
+        connection.close()
+        connection.settings_dict["NAME"] = database
         assert client.get(address).status_code == 200, address
-        return min(timeit.repeat(lambda: client.get(address), number=1, repeat=20))
+        return min(timeit.repeat(lambda: client.get(address), number=1, repeat=3))
 
-    def seconds_with(more_skills: int) -> dict[str, float]:
-        pages = addresses(crowd(original, more_skills, RUNS_EACH))
-        if connection.vendor == "postgresql":
-            connection.cursor().execute("ANALYZE")  # as autovacuum soon would
-        return {name: seconds_for(address) for name, address in pages.items()}
-
-    tenth, whole = seconds_with(SKILLS // 10), seconds_with(SKILLS - SKILLS // 10)
-    for name, seconds in whole.items():
-        targets.at_most(f"{name} ({1000 * seconds:.0f} ms) ÷ at a tenth", seconds / tenth[name], 2)
+    whole = connection.settings_dict["NAME"]
+    tenth, small = f"{whole}.tenth", addresses(crowd(original, SKILLS // 10, RUNS_EACH))
+    connection.cursor().execute("VACUUM INTO %s", [tenth])
+    large = addresses(crowd(original, SKILLS - SKILLS // 10, RUNS_EACH))
+    for name in large:
+        turns = [
+            (seconds_for(tenth, small[name]), seconds_for(whole, large[name])) for _ in range(5)
+        ]
+        before, after = map(min, zip(*turns, strict=True))
+        targets.at_most(f"{name} ({1000 * after:.0f} ms) ÷ at a tenth", after / before, 2)
 
 
 def main() -> int:
@@ -59,10 +61,7 @@ def main() -> int:
         os.environ.update(
             provider.env, SKILLEVAL_HOME=stack.enter_context(tempfile.TemporaryDirectory())
         )
-        if "--postgresql" in sys.argv:
-            url = stack.enter_context(Postgres()).url()
-            os.environ.update(SKILLEVAL_DATABASE_URL=url, SKILLEVAL_SECRET_KEY="k" * 50)
-        boot(may_migrate=True)
+        boot()
         measure(targets)
     return targets.exit_code
 

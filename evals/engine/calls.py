@@ -42,7 +42,11 @@ def is_stored(call: Call) -> bool:
 
 def store(step: Step, call: Call) -> None:
     # The step is gone if its skill was deleted meanwhile.
-    if sql.changes("UPDATE evals_step SET reserved = 0 WHERE id = %s", step.pk):
+    if sql.changes(
+        "UPDATE evals_step SET reserved = CASE WHEN lease = %s THEN 0 ELSE reserved END"
+        " WHERE id = %s",
+        *(step.lease, step.pk),
+    ):
         sql.insert(call)
         _link(step, call)
 

@@ -9,7 +9,7 @@ from evals.engine.concluding import end
 from evals.engine.database import exclusively
 from evals.engine.leases import lease_end, release, sweep
 from evals.engine.rounds import plan_rounds
-from evals.models import Batch, Run, Step
+from evals.models import Batch, Run, Step, run_reopened
 from evals.plans.options import MOST_ROUNDS
 from evals.plans.plan import Kind
 from judges.stopping import Stop
@@ -35,19 +35,15 @@ def has_died(owner: str) -> bool:
         return True
 
 
-def unfinished(work: Run | Batch) -> list[Run]:
-    """The runs to cancel. A lone run is always named, so that it can say why it cannot be."""
-    runs = work.all_runs()
-    return list(
-        runs if isinstance(work, Run) else runs.filter(status__in=Run.ACTIVE + Run.RESUMABLE)
-    )
+def _unfinished(work: Run | Batch) -> list[Run]:
+    return list(work.all_runs().filter(status__in=Run.ACTIVE + Run.RESUMABLE))
 
 
 def stopped(work: Run | Batch) -> list[Run]:
     """The runs to resume."""
     if isinstance(work, Run):
         return [work]
-    return [run for run in unfinished(work) if run.is_resumable or has_died(run.owner)]
+    return [run for run in _unfinished(work) if run.is_resumable or has_died(run.owner)]
 
 
 @exclusively
@@ -66,11 +62,14 @@ def fail(run: Run, cause: str) -> None:
 
 
 @exclusively
-def cancel(run: Run, cause: str) -> None:
-    run.refresh_from_db()
-    if not (run.is_active or run.is_resumable):
-        raise RunStateError(f"Run {run.id} is {run.status}, so there is nothing to cancel.")
-    end(run, Run.Status.CANCELLED, cause)
+def cancel(work: Run | Batch, cause: str) -> None:
+    work.refresh_from_db()
+    runs = _unfinished(work)
+    if isinstance(work, Run) and not runs:
+        raise RunStateError(f"Run {work.id} is {work.status}, so there is nothing to cancel.")
+    for run in runs:
+        end(run, Run.Status.CANCELLED, cause)
+    work.refresh_from_db()
 
 
 @exclusively
@@ -132,3 +131,4 @@ def _requeue(run: Run, owner: str) -> None:
         **dict.fromkeys(("ended_at", "exit_code", "effect_mean", "effect_low", "effect_high")),
     )
     run.refresh_from_db()
+    run_reopened.send(Run, run=run)

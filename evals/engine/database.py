@@ -50,8 +50,8 @@ def exclusively(change: Callable[Arguments, Result]) -> Callable[Arguments, Resu
             return change(*args, **kwargs)
         # A thread that kept a connection while it queued could starve the one whose turn it is.
         return_connection()
-        with _turn:
-            while True:
+        while True:
+            with _turn:
                 try:
                     with _transaction():
                         return change(*args, **kwargs)
@@ -61,7 +61,7 @@ def exclusively(change: Callable[Arguments, Result]) -> Callable[Arguments, Resu
                     logger.warning("Waiting for the database: %s", str(error).partition("\n")[0])
                 finally:
                     return_connection()
-                time.sleep(SECONDS_BETWEEN_TRIES)
+            time.sleep(SECONDS_BETWEEN_TRIES)
 
     return run
 

@@ -42,7 +42,7 @@ class Worker:
         """Work until there is nothing to claim, or hand over once the time is up."""
         end = time.monotonic() + seconds
         with outlasting_outages():
-            while self._is_claiming and (claim := self._claim()):
+            while claim := self._claim():
                 self._perform(claim)
                 if time.monotonic() > end:
                     self.wake()
@@ -52,7 +52,7 @@ class Worker:
         @exclusively
         def in_its_turn() -> leases.Claim | None:
             self._queueing.discard(threading.get_ident())
-            return leases.claim_next(self.owner)
+            return leases.claim_next(self.owner) if self._is_claiming else None
 
         self._queueing.add(threading.get_ident())
         return in_its_turn()

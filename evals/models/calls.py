@@ -13,7 +13,7 @@ class Call(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     key = models.CharField(max_length=64, help_text="The hash of the request.")
     sample = models.CharField(max_length=250, help_text="Tells apart draws of the same request.")
-    paid_by = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="paid_calls")
+    paid_by = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
 
     model = models.CharField(max_length=200)
     request = models.JSONField()

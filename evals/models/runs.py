@@ -12,6 +12,8 @@ from judges.statistics import Effect
 
 # Sent with `run`, inside the transaction that makes it done, failed or cancelled.
 run_ended = Signal()
+# Likewise when it is set going again, and so has no verdict any more.
+run_reopened = Signal()
 
 
 def new_run_id() -> str:
@@ -23,7 +25,8 @@ class RunQuerySet(models.QuerySet["Run"]):
         return self.filter(kind=Kind.COMPARISON)
 
     def done(self) -> "RunQuerySet":
-        return self.filter(status=Run.Status.DONE)
+        # Not by status: SQLite would take that index, and read every run there is.
+        return self.filter(exit_code__isnull=False)
 
     def with_names(self) -> "RunQuerySet":
         return self.select_related("candidate__skill", "baseline__skill", "suite__suite")
@@ -64,7 +67,9 @@ class Run(models.Model):
     batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="runs")
     # A comparison always has a candidate and a suite.
     candidate = models.ForeignKey(SkillVersion, models.CASCADE, null=True, related_name="runs")
-    baseline = models.ForeignKey(SkillVersion, models.CASCADE, null=True, related_name="+")
+    baseline = models.ForeignKey(
+        SkillVersion, models.CASCADE, null=True, related_name="+", db_index=False
+    )
     suite = models.ForeignKey(SuiteVersion, models.CASCADE, null=True, related_name="runs")
     # Copied from the plan, for queries.
     model = models.CharField(max_length=200)
@@ -80,9 +85,9 @@ class Run(models.Model):
     # These two may be raised later.
     rounds = models.PositiveIntegerField(default=0)
     max_cost = models.DecimalField(max_digits=15, decimal_places=9, null=True)
-    cost_share = models.FloatField(
-        default=1, help_text="Of a batch's max_cost, for auto rounds."
-    )  # What it has paid so far.
+    cost_share = models.FloatField(default=1, help_text="Of a batch's max_cost, for auto rounds.")
+
+    # What it has paid so far.
     cost = models.DecimalField(max_digits=15, decimal_places=9, default=0)
     unpriced_calls = models.PositiveIntegerField(default=0)
 
@@ -111,7 +116,13 @@ class Run(models.Model):
     objects = RunQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=[first, "created_at"]) for first in ("status", "kind")]
+        indexes = [
+            models.Index(fields=["status", "created_at"]),
+            # Most runs have none, so looking for those by this index would read them all.
+            models.Index(
+                fields=["baseline"], condition=models.Q(baseline__isnull=False), name="run_baseline"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.id

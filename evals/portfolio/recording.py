@@ -21,7 +21,7 @@ ROUNDS_TO_BLAME_A_TASK = 3
 
 
 def record(run: Run, **_: object) -> None:
-    """In the transaction that ends the run."""
+    """In the transaction that ends or reopens the run."""
     Tally.objects.filter(run=run).delete()
     if run.status == Run.Status.DONE:
         summary = Summary.of(run)

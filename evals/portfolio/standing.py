@@ -24,7 +24,9 @@ def refresh_standing(skill: Skill) -> None:
         standing.strength = run.effect.mean / figures.scale
         standing.win_rate = figures.won / (figures.won + figures.lost + figures.tied)
         standing.added_cost = figures.added_cost
-        standing.added_tokens = figures.added_tokens or _estimated_tokens(run)
+        standing.added_tokens = figures.added_tokens
+        if standing.added_tokens is None:
+            standing.added_tokens = _estimated_tokens(run)
     # A trigger check alone can bring a new description.
     spoken_for = Run.objects.done().filter(candidate__skill=skill, sets_standing=True)
     descriptions = spoken_for.order_by("created_at").values_list(

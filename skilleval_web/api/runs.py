@@ -88,8 +88,7 @@ def _add_routes(prefix: str, model: type[Run] | type[Batch], shape: type) -> Non
 
     @route("POST", "cancel", "/cancel")
     def cancel(request: HttpRequest, id: str) -> object:
-        for run in control.unfinished(find(id)):
-            control.cancel(run, f"{token_of(request).person} cancelled it.")
+        control.cancel(find(id), f"{token_of(request).person} cancelled it.")
         return get(request, id)
 
     @route("POST", "pause", "/pause")

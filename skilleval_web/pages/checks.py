@@ -65,7 +65,8 @@ class TriggersForm(OptionsForm):
 
 
 def judge_page(request: HttpRequest) -> HttpResponse:
-    earlier = Run.objects.filter(kind=Kind.JUDGE_CHECK).with_names().order_by("-created_at")
+    # Having no skill is what the index knows them by.
+    earlier = Run.objects.filter(kind=Kind.JUDGE_CHECK, candidate=None).order_by("-created_at")
     return start_page(request, JudgeCheckForm(request), "judges.html", runs=earlier[:CHECKS_LISTED])
 
 

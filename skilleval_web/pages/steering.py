@@ -27,8 +27,7 @@ def steer(request: HttpRequest, work_id: str) -> HttpResponse:
 def _do(request: HttpRequest, work: Run | Batch) -> None:
     match request.POST.get("action"), work:
         case "cancel", _:
-            for run in control.unfinished(work):
-                control.cancel(run, f"{request.user} cancelled it.")
+            control.cancel(work, f"{request.user} cancelled it.")
         case "resume", _:
             submitting.resume(
                 work, Options.read({"max_cost": request.POST.get("max_cost")}).max_cost

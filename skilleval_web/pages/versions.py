@@ -126,7 +126,9 @@ def compare(request: HttpRequest, skill_id: int) -> HttpResponse:
         if run := runs.with_names().order_by("created_at").last():
             summary = Summary.of(run)
             context = {"run": run, "summary": summary, "sheet": sheet_from(summary)}
-        context["diff"] = "\n".join(islice(_diff(old.files(), new.files()), LONGEST_DIFF_LINES))
+        lines = _diff(old.files(), new.files())
+        context["diff"] = "\n".join(islice(lines, LONGEST_DIFF_LINES))
+        context["is_cut"] = next(lines, None) is not None
     return start_page(
         request, form, "skills/compare.html", old=old, new=new, numbers=numbers, **context
     )
