@@ -97,7 +97,8 @@ def _create_tables() -> None:
     """What replaying every migration would give, a second sooner."""
     loader, recorder = MigrationLoader(None), MigrationRecorder(connection)
     with connection.schema_editor() as editor:
-        for model in (*apps.get_models(), recorder.Migration):
+        editor.create_model(recorder.Migration)
+        for model in apps.get_models():
             editor.create_model(model)
         applied = (recorder.Migration(app=app, name=name) for app, name in loader.graph.nodes)
         recorder.migration_qs.bulk_create(applied)
