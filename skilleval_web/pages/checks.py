@@ -31,7 +31,7 @@ class JudgeCheckForm(OptionsForm):
     source = forms.ChoiceField(
         label="Labelled pairs",
         choices=[
-            ("bundled", "The bundled set (model-labelled)"),
+            ("bundled", "Bundled, model-labelled"),
             ("reviews", "The team's blind reviews"),
         ],
     )
