@@ -66,8 +66,12 @@ class Door:
     def keep(self, observations: JsonValue) -> None:
         """Keep tool results with the latest call, so that a replay asks the same next question."""
         assert self._latest is not None
+        call = Call.objects.filter(pk=self._latest.pk)
+        if call.values_list("observations", flat=True).first() not in (None, observations):
+            # Another run shares the call and was first. The step starts over, and replays those.
+            raise StoppedError
         self._latest.observations = observations
-        Call.objects.filter(pk=self._latest.pk).update(observations=observations)
+        call.update(observations=observations)
 
     @property
     def _sample(self) -> str:

@@ -3,6 +3,7 @@
 import uuid
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -12,6 +13,7 @@ from django.db import connection
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Now
+from pydantic import ValidationError
 
 from evals.engine import sql
 from evals.engine.database import exclusively
@@ -83,8 +85,10 @@ def _leased(run_id: str, *row: Any) -> Step:
     step_id, kind, side, provider, pair_id, task_index, round_number = row
     run = sql.record(Run, f"SELECT {_NEEDED_OF_A_RUN} FROM evals_run WHERE id = %s", run_id)
     assert run is not None
-    # Read now, while a failing database is still waited for.
-    run.plan = plan_of(run.id)
+    # Read now, while a failing database is still waited for. A plan that cannot be read fails its
+    # own run when the step is performed, and must not hold up the others here.
+    with suppress(ValidationError):
+        run.plan = plan_of(run.id)
     pair = Pair(id=pair_id, run=run, task_index=task_index, round=round_number)
     step = Step(id=step_id, run=run, pair=pair, kind=kind, side=side, provider=provider)
     step.lease = uuid.uuid4()

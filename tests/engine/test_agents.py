@@ -3,9 +3,11 @@
 import pytest
 
 from evals.engine import control
+from evals.engine.database import exclusively
 from evals.engine.results import answers_of
-from evals.models import Run
+from evals.models import Call, Run
 from evals.plans.plan import Side
+from evals.runners import tools
 from evals.runners.rules import Rules
 from tests.formats.samples import evals
 from tests.support.fake_provider import Fail, Say
@@ -82,3 +84,22 @@ def test_an_agent_that_never_stops_is_cut_off_and_the_report_names_the_limit(pro
 
     assert (len(turns(provider)), summary.assessment.scored) == (4, 1)
     assert "2 turns" in rendered(summary) and "--max-tokens" not in rendered(summary)
+
+
+def test_a_turn_that_another_run_carried_out_first_is_replayed_and_not_overwritten(
+    provider, monkeypatch
+):
+    carry_out, theirs = tools.carry_out, []
+
+    def overtaken(*arguments):
+        turn = carry_out(*arguments)
+        if not theirs:
+            theirs.append(turn.model_copy(update={"milliseconds": 4321}).model_dump(mode="json"))
+            exclusively(lambda: Call.objects.update(observations=theirs[0]))()
+        return turn
+
+    monkeypatch.setattr(tools, "carry_out", overtaken)
+    summary = evaluate(graded_comparison(), concurrency=1)
+
+    assert Call.objects.earliest("created_at").observations == theirs[0]
+    assert (len(turns(provider)), summary.grades[0].total.delta) == (4, 55)

@@ -10,7 +10,8 @@ from django.core import serializers
 from evals.engine import control, leases, performing
 from evals.engine.finishing import fail_step
 from evals.engine.starting import Origin
-from evals.models import Call, Run, Step
+from evals.models import Call, FrozenPlan, Run, Step
+from evals.models.runs import plan_of
 from evals.reports import sentences
 from evals.reports.gate import gate
 from tests.support import planted
@@ -168,3 +169,13 @@ def test_a_retry_buys_only_what_failed_and_more_rounds_only_themselves(provider)
     assert (run.status, run.verdict) == ("queued", "")
     work()
     assert (summary_of(run).verdict, len(provider.requests)) == ("helps", 34)
+
+
+def test_a_plan_that_cannot_be_read_fails_its_own_run_and_holds_up_no_other(provider):
+    provider.respond = acting()
+    broken, sound = start(), start(fresh=True)
+    FrozenPlan.objects.filter(run=broken).update(data={"tasks": "damaged"})
+    plan_of.cache_clear()
+    work()
+    broken.refresh_from_db()
+    assert (broken.status, summary_of(sound).run.status) == ("failed", "done")
