@@ -1,6 +1,16 @@
-from django.urls import include, path
+from django.urls import include, path, register_converter
+from django.urls.converters import IntConverter
 
 from skilleval_web.team import health, policy, spend
+
+
+class IdConverter(IntConverter):
+    """No more digits than a database can take."""
+
+    regex = "[0-9]{1,18}"
+
+
+register_converter(IdConverter, "id")
 
 urlpatterns = [
     path("healthz", health.health, name="health"),

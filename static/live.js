@@ -23,9 +23,16 @@ document.addEventListener("htmx:beforeSwap", (event) => {
   }
 });
 
+function reasonIn({ responseText, status }) {
+  const errorPage = new DOMParser().parseFromString(responseText, "text/html");
+  const [title, advice] = errorPage.querySelectorAll("[data-reason]");
+  if (advice) return `${title.textContent}. ${advice.textContent}`;
+  return status === 413 ? "The upload is too large." : `The server refused the last request (status ${status}). Reload the page.`;
+}
+
 document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
   trouble.hidden = xhr.status === 200 && !xhr.wasSignedOut;
   if (xhr.wasSignedOut) trouble.textContent = "You are signed out. Sign in again in another tab, and nothing here is lost.";
   else if (!xhr.status) trouble.textContent = "The server does not answer, or a chosen file has changed since it was chosen.";
-  else trouble.textContent = `The server refused the last request (status ${xhr.status}). Reload the page.`;
+  else if (!trouble.hidden) trouble.textContent = reasonIn(xhr);
 });

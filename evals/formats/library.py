@@ -99,14 +99,20 @@ def read_copy(root: Path, under: str, label: str) -> list[Member]:
     def relabelled(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         return tuple(replace(each, file=each.file.replace(str(root), label)) for each in findings)
 
+    def as_known(member: Member) -> Member:
+        skill, suite = member.skill, member.suite
+        if skill:
+            skill = replace(skill, warnings=relabelled(skill.warnings))
+        if suite:
+            known = suite.label.replace(str(root), label)
+            suite = replace(suite, warnings=relabelled(suite.warnings), label=known)
+        errors, warnings = relabelled(member.errors), relabelled(member.warnings)
+        return replace(member, skill=skill, suite=suite, errors=errors, warnings=warnings)
+
     try:
-        members = read_library(repository_at(root), root / under)
+        return [as_known(each) for each in read_library(repository_at(root), root / under)]
     except InputError as error:
         raise InputError(*relabelled(error.errors)) from error
-    return [
-        replace(each, errors=relabelled(each.errors), warnings=relabelled(each.warnings))
-        for each in members
-    ]
 
 
 def unpacked_library(bundle: Bundle) -> list[Member]:

@@ -39,7 +39,7 @@ def check_job(skill: Skill, options: Options | None = None) -> Job:
 
 
 def monthly_cost(skill: Skill, every_days: int) -> Decimal | None:
-    """Of the checks alone. A drop costs about one and a half checks more to follow up."""
+    """Of the checks alone. A drop costs up to two checks more to follow up."""
     cost = estimate([check_job(skill).plan], Policy.current().cost).cost
     return cost and cost * DAYS_IN_A_MONTH / every_days
 

@@ -86,7 +86,9 @@ class Provider:
     def _checked_key(self) -> str:
         if self.needs_key and self.key_variables and not self.has_key():
             names = " or ".join(self.key_variables)
-            raise FatalError(f"There is no key for {self.name}. Set {names}.")
+            raise FatalError(
+                f"There is no key for {self.name}. Set {names} in skilleval's environment."
+            )
         key = _setting(self.key_variable())
         if not (key.isascii() and key.isprintable()):
             raise FatalError(f"{self.key_variable()} holds characters that no key has.")

@@ -84,7 +84,8 @@ class BatchSummary:
     def gate(self) -> GateResult:
         asked = (run.plan.options for run in self.comparisons[:1])
         gates = (gate for o in asked for gate in (o.gate, o.fail_below, o.fail_if_hurt_pct))
-        is_set = bool(self.problems) or any(gate is not None for gate in gates)
+        has_failed = any(code == GATE_FAILED for code, _ in self.problems)
+        is_set = has_failed or any(gate is not None for gate in gates)
         return GateResult(is_set, list(dict.fromkeys(reason for _, reason in self.problems)))
 
     @property
@@ -92,7 +93,7 @@ class BatchSummary:
         states = [_state(run) for run in self.comparisons or self.runs]
         counts = Counter([*states, *(each.status for each in self.left_out)])
         ordered = sorted(counts, key=lambda state: (*_ORDER, state).index(state))
-        told = ", ".join(f"{counts[state]} {state.replace('not-', 'not ')}" for state in ordered)
+        told = ", ".join(_counted_state(counts[state], state) for state in ordered)
         skills = len({run.skill_name for run in self.runs} | {e.skill for e in self.left_out})
         on = f" on {len(self.models)} models" if len(self.models) > 1 else ""
         return f"{counted(skills, 'skill')}{on}: {told or 'nothing to do'}."
@@ -108,7 +109,7 @@ def overview(summary: BatchSummary) -> Sheet:
         setup=f"{counted(len(summary.runs), 'run')}{f', answered by {models}' if models else ''}.",
         tables=[table for table in _tables(summary) if table.rows],
         cost=f"Cost in all: {dollars(summary.spent)}.",
-        gate="" if summary.is_active else sentences.gate_result(summary.gate),
+        gate="" if summary.is_active else _ending(summary.gate),
         cases=[*map(_case, summary.runs), *map(_case_left_out, summary.left_out)],
         exit_code=code,
         data=lambda: _data(summary),
@@ -129,6 +130,12 @@ def sheet_for(work: Run | Batch) -> Sheet:
     return replace(overview(summary), parts=[sheet_of(run) for run in telling])
 
 
+def _ending(gate: GateResult) -> str:
+    if gate.reasons and not gate.is_set:
+        return f"Incomplete: {'; '.join(gate.reasons)}."
+    return sentences.gate_result(gate)
+
+
 def _exit_code(run: Run) -> int:
     return NO_VERDICT if run.exit_code is None else run.exit_code
 
@@ -139,6 +146,12 @@ def _name(run: Run) -> str:
 
 def _state(run: Run) -> str:
     return run.verdict or (Verdict.INCOMPLETE if run.exit_code else run.status)
+
+
+def _counted_state(count: int, state: str) -> str:
+    if state in (Verdict.HELPS, Verdict.HURTS):
+        return f"{count} {state if count == 1 else state.removesuffix('s')}"
+    return f"{count} {'with ' if state == Verdict.NO_EFFECT else ''}{state.replace('-', ' ')}"
 
 
 def _effect(run: Run) -> str:

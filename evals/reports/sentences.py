@@ -25,14 +25,15 @@ _AGAINST_A_SKILL = {
     Verdict.NO_EFFECT: "{candidate} is no different from {baseline} on this suite",
     Verdict.UNPROVEN: "Too close to call whether {candidate} beats {baseline}",
 }
-
-
 _OF_A_REMATCH = _AGAINST_A_SKILL | {
     Verdict.UNPROVEN: "Too close to call whether the new sample differs from the old one"
 }
+_ENDINGS = {"failed": "failed", "cancelled": "was cancelled"}
 
 
 def no_verdict(summary: Summary) -> str:
+    if ending := _ENDINGS.get(summary.run.status):
+        return f"No verdict: the run {ending}."
     if not summary.is_final:
         return f"No verdict yet: the run is {summary.run.status}."
     pairs = counted(len(summary.pairs), "pair" if summary.plan.is_scored else "repeat")
@@ -63,13 +64,13 @@ def figures(summary: Summary) -> list[tuple[str, str]]:
     scored, counts = len(summary.scored_tasks), summary.counts
     if not scored:
         return []
-    confidence = summary.confidence
+    meaning = "one round" if summary.rounds == 1 else "how steady the scores are"
     lines = [
         ("Effectiveness", f"{points(summary.avg_diff)} / {summary.plan.scale.limit:g}"),
         ("Tasks improved", f"{counts['improved']} / {scored}"),
         ("Tasks hurt", f"{counts['hurt']} / {scored}"),
         ("Pairs scored", f"{summary.assessment.scored} / {len(summary.pairs)}"),
-        ("Confidence", f"{confidence} (one round)" if summary.rounds == 1 else confidence),
+        ("Confidence", f"{summary.confidence} ({meaning})"),
     ]
     if grades := summary.grades.values():
         lines.insert(3, ("Tasks passed", f"{sum(grade.passed for grade in grades)} / {scored}"))

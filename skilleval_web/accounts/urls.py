@@ -11,8 +11,8 @@ urlpatterns = [
     path("join/<slug:secret>", members.join, name="join"),
     path("team/password", signing_in.change_password, name="password"),
     path("team/members", members.member_list, name="members"),
-    path("team/members/<int:user_id>", members.change_member, name="change-member"),
-    path("team/invitations/<int:invitation_id>/revoke", members.revoke_invitation, name="uninvite"),
+    path("team/members/<id:user_id>", members.change_member, name="change-member"),
+    path("team/invitations/<id:invitation_id>/revoke", members.revoke_invitation, name="uninvite"),
     path("team/tokens", tokens.token_list, name="tokens"),
-    path("team/tokens/<int:token_id>/revoke", tokens.revoke_token, name="revoke-token"),
+    path("team/tokens/<id:token_id>/revoke", tokens.revoke_token, name="revoke-token"),
 ]

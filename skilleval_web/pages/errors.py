@@ -1,5 +1,6 @@
 """Pages for when there is nothing else to show."""
 
+from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -8,8 +9,10 @@ from evals.formats.limits import MAX_FILES, MAX_UPLOAD_BYTES, MB
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    limits = f"An upload may hold {MAX_FILES:,} files and {MAX_UPLOAD_BYTES // MB} MB."
-    return _bare(400, "That request cannot be read", f"Check the address. {limits}")
+    if isinstance(exception, TooManyFilesSent | RequestDataTooBig):
+        limits = f"It may hold {MAX_FILES:,} files and {MAX_UPLOAD_BYTES // MB} MB."
+        return _bare(400, "The upload is too large", f"{limits} Choose only what the skill needs.")
+    return _bare(400, "That request cannot be read", "Check the address.")
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -13,6 +13,7 @@ from evals.providers.messages import Request
 from evals.reports.grades import Grade
 from evals.reports.tasks import TaskResult
 from judges import pairwise, rubric
+from judges.tasks import Dimension
 from judges.values import Value
 from skilleval_web.pages.navigation import asked
 
@@ -46,6 +47,12 @@ class Shown:
         first = Side(self.step.side)
         side = {"A": first, "B": first.other}.get(self.result.winner)
         return self.step.run.plan.label_of(side) if side else ""
+
+    @property
+    def marks(self) -> list[tuple[Dimension, rubric.Mark]]:
+        assert isinstance(self.result, rubric.Grading)
+        dimensions = rubric.rubric_of(self.step.pair.task).dimensions
+        return list(zip(dimensions, self.result.dimensions, strict=True))
 
     @property
     def unusable(self) -> list[Call]:

@@ -7,6 +7,7 @@ from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from evals.formats.limits import MAX_PATH_CHARS
 from judges.values import storable
 
 ROWS_PER_PAGE = 50
@@ -21,4 +22,5 @@ def page_of(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":
 
 
 def asked(request: HttpRequest, name: str) -> str:
-    return storable(request.GET.get(name, "")).strip()
+    """A file's path is the longest thing that an address names."""
+    return storable(request.GET.get(name, "")[:MAX_PATH_CHARS]).strip()

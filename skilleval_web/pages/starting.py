@@ -98,7 +98,7 @@ def _act(request: HttpRequest, form: StartForm) -> str | None:
             return None
         cautions = (text for plan in work.plans for text in forewarnings(plan))
         preview.warnings = list(
-            dict.fromkeys([*preview.warnings, *map(str, work.warnings), *cautions])
+            dict.fromkeys([*cautions, *preview.warnings, *map(str, work.warnings)])
         )
         preview.estimate = submitting.checked_estimate(work.plans)
         if action == "start":

@@ -56,9 +56,10 @@ class UploadForm(RunForm):
 
     @cached_property
     def members(self) -> list[Member]:
-        if (skill := self._bundle("skill", "SKILL.md")) is None:
+        skill, suite = self._bundle("skill", "SKILL.md"), self._bundle("suite", "tasks")
+        if skill is None:
+            self.preview.read += ["Add the skill that this suite tests."] if suite else []
             return []
-        suite = self._bundle("suite", "tasks")
         if suite is None and layout.outermost_folders(skill.files, "SKILL.md") not in ([], [""]):
             members = unpacked_library(skill)
         else:

@@ -14,8 +14,8 @@ from skilleval_web.pages import (
     versions,
 )
 
-_SKILL = "skills/<int:skill_id>"
-_VERSION = f"{_SKILL}/versions/<int:number>"
+_SKILL = "skills/<id:skill_id>"
+_VERSION = f"{_SKILL}/versions/<id:number>"
 _RUN = "runs/<slug:run_id>"
 
 urlpatterns = [
@@ -23,7 +23,7 @@ urlpatterns = [
     path("portfolio/models", portfolio.model_grid, name="models"),
     path("portfolio/remeasure", portfolio.remeasure, name="remeasure"),
     path("portfolio/export", export.portfolio, name="export-portfolio"),
-    path("alerts/<int:alert_id>/dismiss", portfolio.dismiss_alert, name="dismiss-alert"),
+    path("alerts/<id:alert_id>/dismiss", portfolio.dismiss_alert, name="dismiss-alert"),
     path("upload", upload.upload_page, name="upload"),
     path("judges", checks.judge_page, name="judges"),
     path(_SKILL, skills.skill_page, name="skill"),
@@ -37,16 +37,16 @@ urlpatterns = [
     path(f"{_VERSION}/measure", versions.measure, name="measure"),
     path(f"{_VERSION}/edit", versions.edit, name="edit-skill"),
     path(f"{_VERSION}/download", export.skill_version, name="download-skill"),
-    path("suites/<int:version_id>", suites.suite_page, name="suite"),
-    path("suites/<int:version_id>/edit", suites.edit, name="edit-suite"),
-    path("suites/<int:version_id>/download", export.suite_version, name="download-suite"),
+    path("suites/<id:version_id>", suites.suite_page, name="suite"),
+    path("suites/<id:version_id>/edit", suites.edit, name="edit-suite"),
+    path("suites/<id:version_id>/download", export.suite_version, name="download-suite"),
     path("runs", runs.run_list, name="runs"),
     path(_RUN, runs.run_page, name="run"),
     path(f"{_RUN}/compare", runs.compare_runs, name="compare-runs"),
     path(f"{_RUN}/review", reviews.review_page, name="review"),
     path(f"{_RUN}/report.json", export.run_as_json, name="export-json"),
     path(f"{_RUN}/pairs.csv", export.run_as_csv, name="export-csv"),
-    path(f"{_RUN}/tasks/<int:task_index>", evidence.evidence_page, name="evidence"),
+    path(f"{_RUN}/tasks/<id:task_index>", evidence.evidence_page, name="evidence"),
     path("batches/<slug:batch_id>", runs.batch_page, name="batch"),
     path("steer/<slug:work_id>", steering.steer, name="steer"),
 ]

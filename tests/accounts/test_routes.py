@@ -35,6 +35,16 @@ def test_every_route_is_closed_to_a_stranger(client):
             )
 
 
+def test_an_address_past_any_records_size_finds_nothing(signed_in):
+    administrator, huge = signed_in("administrator"), "9" * 30
+    for _, path in routes():
+        if "/1" in path and not path.startswith("/api/"):
+            path = path.replace("/1", f"/{huge}")
+            statuses = {administrator.generic(m, path).status_code for m in ("GET", "POST")}
+            assert statuses - {405} == {404}, path
+    assert administrator.get("/", {"q": "a" * 60_000}).status_code == 200
+
+
 def test_a_session_does_not_open_the_api(signed_in):
     assert signed_in("administrator").get("/api/v1/runs").status_code == 401
 

@@ -36,7 +36,7 @@ def test_sixty_skills_get_one_estimate_one_report_and_their_planted_verdicts(
 
     files = ("--format=json=r.json", "--format=junit=r.xml", "--format=markdown=r.md")
     result = project.run("run", "skills", *FLAGS, "--judge-orders=one", "--concurrency=4", *files)
-    headline = "60 skills: 10 hurts, 2 invalid, 15 unproven, 25 helps, 8 not measured."
+    headline = "60 skills: 10 hurt, 2 invalid, 15 unproven, 25 help, 8 not measured."
     assert result.returncode == 2 and result.stdout.startswith(headline)
     assert result.stderr.count("Estimated cost") == 1 and "(900 calls" in result.stderr
     assert len(provider.requests) == 900 and provider.peak_in_flight <= 4

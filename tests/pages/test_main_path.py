@@ -2,6 +2,7 @@ import threading
 
 from playwright.sync_api import expect
 
+from evals.formats.limits import MAX_FILES
 from tests.support import planted
 from tests.support.planted import acting
 from tests.support.runs import MODELS
@@ -106,3 +107,27 @@ def test_the_dashboard_opens_only_to_its_link_its_host_and_its_own_forms(project
     client.cookies.clear()
     assert client.get("/").status_code == 403
     assert client.get("/sign-in?token=guess").status_code == 403
+
+
+def test_going_back_offers_no_files_without_their_folders(project, provider, page):
+    provider.respond = acting()
+    project.skill()
+    page.goto(project.serve()[1] + "&next=/upload")
+    page.get_by_label("Choose a folder: skill").set_input_files(project.folder / "greeter")
+    choose_models(page)
+    page.get_by_role("button", name="Start run").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("greeter helps")
+    with page.expect_response(lambda response: response.request.method == "POST"):
+        page.go_back()
+    assert page.get_by_label("Choose files: skill").evaluate("input => input.files.length") == 0
+
+
+def test_a_folder_of_too_many_files_is_told_the_limit(project, provider, page):
+    project.skill()
+    for number in range(MAX_FILES):
+        (project.folder / f"greeter/{number}.txt").touch()
+    page.goto(project.serve()[1] + "&next=/upload")
+    page.get_by_label("Choose a folder: skill").set_input_files(project.folder / "greeter")
+    expect(page.get_by_role("alert")).to_contain_text("too large. It may hold 2,000 files")
+    assert all("400" in error for error in page.errors)
+    page.errors.clear()

@@ -1,3 +1,5 @@
+from tempfile import gettempdir
+
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evals.formats.archive import zip_files
@@ -67,3 +69,17 @@ def test_a_repositorys_zip_is_one_batch_and_its_bare_skills_can_get_drafts(membe
     upload(member, action="start", draft="on", skill=SimpleUploadedFile("repo.zip", zipped))
     work()
     assert SuiteVersion.objects.get(unreviewed=True).suite.skill.name == "bare"
+
+
+def test_a_repository_of_one_skill_has_its_warnings_under_the_uploads_name(member):
+    links = " ".join(f"[more](references/{number}.md)" for number in range(7))
+    files = {"SKILL.md": planted.skill_text(body=links), "tasks.yaml": planted.suite_text()}
+    files = {f"repo/skills/greeter/{path}": text.encode() for path, text in files.items()}
+    zipped = zip_files(files | {"repo/README.md": b"Skills"})
+    preview = upload(member, HTMX, skill=SimpleUploadedFile("repo.zip", zipped)).text
+    assert preview.count("</b> repo.zip/repo/skills/greeter/SKILL.md:6") == 7
+    assert gettempdir() not in preview and "more</summary>" in preview
+
+
+def test_a_suite_alone_asks_for_its_skill(member):
+    assert "Add the skill" in upload(member, HTMX, suite_text=planted.suite_text()).text
