@@ -7,6 +7,8 @@ import dj_database_url
 from skilleval_web.environment import PREFIX, Environment, SettingError
 
 CONNECTIONS_PER_PROCESS = 6
+# A process may take this long to notice that the database is back.
+CONNECTION_WAIT_SECONDS = 10
 
 
 def database(environment: Environment) -> dict[str, Any]:
@@ -39,7 +41,7 @@ def _postgresql(url: str) -> dict[str, Any]:
         "pool": {
             "min_size": 1,
             "max_size": CONNECTIONS_PER_PROCESS,
-            "timeout": 10,
+            "timeout": CONNECTION_WAIT_SECONDS,
             # Starting afresh often keeps the pool's back-off from outlasting an outage.
             "reconnect_timeout": 3,
         },

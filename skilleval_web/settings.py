@@ -5,8 +5,7 @@ import secrets
 from datetime import timedelta
 
 from evals.formats import limits
-from skilleval_web import resources
-from skilleval_web.databases import database
+from skilleval_web import databases, resources
 from skilleval_web.environment import Environment
 
 _environment = Environment.read()
@@ -25,7 +24,8 @@ SECRET_KEY = _environment.secret_key or secrets.token_urlsafe(50)
 # Set by `serve`, which prints it in its sign-in link.
 SIGN_IN_TOKEN = ""
 
-DATABASES = {"default": database(_environment)}
+DATABASES = {"default": databases.database(_environment)}
+CONNECTION_WAIT_SECONDS = databases.CONNECTION_WAIT_SECONDS
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 USE_TZ = True
 TIME_ZONE = "UTC"

@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from django.conf import settings
 from django.db import connections
@@ -12,6 +14,11 @@ from tests.support.services import Postgres
 
 def pytest_addoption(parser):
     parser.addoption("--postgresql", action="store_true", help="Keep the records in PostgreSQL.")
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

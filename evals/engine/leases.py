@@ -1,5 +1,6 @@
 """Who works on which step, and for how long without a sign of life."""
 
+import math
 import uuid
 from collections import Counter
 from collections.abc import Collection
@@ -137,7 +138,8 @@ def renew(owner: str, leases: Collection[uuid.UUID | None]) -> None:
 @exclusively
 def sweep() -> None:
     """Take back the steps of dead workers, and pause the runs of dead command lines."""
-    if _database_has_just_started():
+    # Nobody could renew a lease while the database was down, so the living get time to do so.
+    if database_uptime() < settings.CONNECTION_WAIT_SECONDS + settings.LEASE_SECONDS:
         return
     release(Step.objects.filter(leased_until__lt=Now()))
     orphans = Run.objects.filter(status__in=Run.ACTIVE, owned_until__lt=Now())
@@ -146,9 +148,8 @@ def sweep() -> None:
     )
 
 
-def _database_has_just_started() -> bool:
-    """Nobody could renew a lease while it was down, so the living get time to do so."""
+def database_uptime() -> float:
     if connection.vendor != "postgresql":
-        return False
+        return math.inf
     uptime: timedelta = sql.rows("SELECT now() - pg_postmaster_start_time()")[0][0]
-    return uptime.total_seconds() < settings.LEASE_SECONDS
+    return uptime.total_seconds()

@@ -35,7 +35,7 @@ def test_the_first_start_gives_a_real_verdict_and_spends_no_key(project, provide
     assert provider.requests == []
 
     process.send_signal(signal.SIGINT)
-    assert process.wait() == 0
+    assert process.wait(60) == 0
     (saved,) = (project.folder / ".skilleval/history").iterdir()
     stored = json.loads(saved.read_text())
     assert stored["pairs"] == {"scored": 6 * stored["rounds"], "unscored": 0}

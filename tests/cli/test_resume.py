@@ -27,7 +27,7 @@ def test_kill_9_loses_only_the_calls_in_flight(project, provider, stalled):
     process, go_on = stalled
     assert "no stopped run" in project.run("resume").stderr
     process.kill()
-    process.wait()
+    process.wait(60)
     go_on.set()
     report = project.report("resume")
     assert (report["pairs"]["scored"], report["usage"]["calls"]) == (6, STEPS)
@@ -43,7 +43,7 @@ def test_an_interruption_pauses_and_keeps_the_calls_in_flight(
     assert any("Waiting to keep 4 calls" in line for line in process.stderr)
     go_on.set()
     run_id = process.stderr.read().split("skilleval resume ")[1].strip()
-    assert (process.wait(), len(provider.requests)) == (130, ANSWERED + IN_FLIGHT)
+    assert (process.wait(60), len(provider.requests)) == (130, ANSWERED + IN_FLIGHT)
 
     project.report(project.skill("other", name="other", tasks=1, quality=3), *FLAGS)
     provider.requests.clear()
@@ -56,7 +56,7 @@ def test_a_second_ctrl_c_leaves_at_once(project, provider, stalled):
     process.send_signal(signal.SIGINT)
     assert any("Waiting to keep" in line for line in process.stderr)
     process.send_signal(signal.SIGINT)
-    assert process.wait() == 130
+    assert process.wait(60) == 130
     go_on.set()
     assert project.report("resume")["pairs"]["scored"] == 6
 

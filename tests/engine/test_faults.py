@@ -113,6 +113,12 @@ def test_a_call_stored_just_before_a_crash_is_not_bought_again(provider, monkeyp
     assert (summary_of(run).avg_diff, len(provider.requests)) == (2, 4)
 
 
+@pytest.fixture
+def long_running_database(monkeypatch):
+    monkeypatch.setattr(leases, "database_uptime", lambda: 3600)
+
+
+@pytest.mark.usefixtures("long_running_database")
 def test_an_expired_lease_goes_to_another_worker_and_the_late_one_changes_nothing(provider):
     provider.respond = acting()
     run = start(comparison(1))
@@ -126,6 +132,18 @@ def test_an_expired_lease_goes_to_another_worker_and_the_late_one_changes_nothin
     fail_step(lost, "too late")
     assert summary_of(run).avg_diff == 2
     assert set(run.steps.values_list("state", flat=True)) == {"done"}
+
+
+@pytest.mark.parametrize(("uptime", "state"), [(31, "leased"), (39, "leased"), (41, "ready")])
+def test_after_a_restart_workers_get_time_to_reconnect_and_then_to_renew(
+    provider, monkeypatch, uptime, state
+):
+    start(comparison(1))
+    step = Step.objects.filter(pk=leases.claim_next(Run.SERVER).step.pk)
+    step.update(leased_until="2020-01-01T00:00Z")
+    monkeypatch.setattr(leases, "database_uptime", lambda: uptime)
+    leases.sweep()
+    assert step.get().state == state
 
 
 def test_a_lease_is_renewed_while_its_call_lasts(provider, settings):
@@ -142,6 +160,7 @@ def test_a_lease_is_renewed_while_its_call_lasts(provider, settings):
     assert summary_of(run).avg_diff == 2
 
 
+@pytest.mark.usefixtures("long_running_database")
 def test_the_run_of_a_vanished_command_is_paused_not_taken_over(provider):
     run = start(origin=Origin(owner="1@elsewhere"))
     with pytest.raises(control.RunStateError):

@@ -70,7 +70,7 @@ def test_a_batch_stopped_by_its_limit_and_by_ctrl_c_pays_for_nothing_twice(
     process.send_signal(signal.SIGINT)
     assert any("Waiting to keep 2 calls" in line for line in process.stderr)
     go_on.set()
-    assert process.wait() == 130
+    assert process.wait(60) == 130
 
     report = project.report("resume")
     assert outcomes(report) == {"a": "helps", "b": "helps", "c": "helps", "d": "not-measured"}
