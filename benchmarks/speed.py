@@ -88,15 +88,21 @@ def latency(provider: FakeProvider, targets: Targets) -> None:
     targets.at_most("cold command, less the SDK's import ÷ floor", (cold - sdk_import) / floor, 1.2)
 
 
-def overhead(provider: FakeProvider, targets: Targets) -> None:
-    provider.delay = 0
+def overhead_once() -> tuple[float, float, float]:
     small, large = cold_command(25, 10, 16), cold_command(250, 10, 16)
     # Differences, so that start-up counts on neither side.
     step = (large.cpu_seconds - small.cpu_seconds) / 9000
     call = (bare_pool(4000, 16).cpu_seconds - bare_pool(1000, 16).cpu_seconds) / 3000
-    targets.at_most("a step ÷ a bare call, in CPU time", step / call, 4)
-    targets.at_most("10,000 steps ÷ 1,000, in time", large.seconds / small.seconds, 11)
-    targets.at_most("10,000 steps ÷ 1,000, in memory", large.memory / small.memory, 1.3)
+    return step / call, large.seconds / small.seconds, large.memory / small.memory
+
+
+def overhead(provider: FakeProvider, targets: Targets) -> None:
+    provider.delay = 0
+    cpu, seconds, memory = zip(*(overhead_once() for _ in range(3)), strict=True)
+    targets.at_most("a step ÷ a bare call, in CPU time", median(cpu), 4)
+    print(f"  from {min(cpu):.3g} to {max(cpu):.3g}")
+    targets.at_most("10,000 steps ÷ 1,000, in time", median(seconds), 11)
+    targets.at_most("10,000 steps ÷ 1,000, in memory", median(memory), 1.3)
 
 
 class Limited:

@@ -44,11 +44,13 @@ def lease_end() -> RawSQL:
 def claim_next(owner: str) -> Claim | None:
     """Lease a step of the least-served run, or batch, so that no large one starves a small one."""
     leased = sql.rows(
-        "SELECT coalesce(batch_id, run_id), provider FROM evals_step"
-        " JOIN evals_run run ON run.id = run_id WHERE state = 'leased'"
+        "SELECT coalesce(batch_id, run_id), provider, count(*) FROM evals_step"
+        " JOIN evals_run run ON run.id = run_id WHERE state = 'leased' GROUP BY 1, 2"
     )
-    in_flight = Counter(group for group, _ in leased)
-    calling = Counter(provider for _, provider in leased)
+    in_flight, calling = Counter[str](), Counter[str]()
+    for group, provider, count in leased:
+        in_flight[group] += count
+        calling[provider] += count
     limits = sql.policy().provider_limits
     full = [provider for provider, limit in limits.items() if calling[provider] >= limit]
     active = sql.rows(
