@@ -7,7 +7,7 @@ from statistics import fmean
 
 from evals.plans.plan import Side
 from evals.reports.tasks import TaskResult, exact
-from judges.rubric import rubric_of, shortfall
+from judges.rubric import ADHERENCE, rubric_of, shortfall
 from judges.tasks import Task
 
 MATURE_FROM = 95
@@ -28,6 +28,10 @@ class Line:
     @property
     def delta(self) -> float:
         return exact(self.context - self.baseline)
+
+    @property
+    def is_outside_the_effect(self) -> bool:
+        return self.name == ADHERENCE
 
     @property
     def change(self) -> str:

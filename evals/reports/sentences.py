@@ -149,7 +149,7 @@ def _caveats(summary: Summary) -> Iterator[str]:
             f"In {counted(capped, 'pair')} both arms failed an assertion. That counts against the "
             "candidate in the task's diff and in effectiveness, but not in the effect."
         )
-    if any(line.name == ADHERENCE for g in summary.grades.values() for line in g.dimensions):
+    if any(line.is_outside_the_effect for g in summary.grades.values() for line in g.dimensions):
         yield f"{ADHERENCE} counts in the totals and in PASS or FAIL, but not in the effect."
     baseline, candidate = summary.cut_off(Side.BASELINE), summary.cut_off(Side.CANDIDATE)
     if baseline or candidate:

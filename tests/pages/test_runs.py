@@ -3,7 +3,7 @@ import io
 import re
 
 from evals.models import Review, Run
-from tests.support import planted
+from tests.support import graded, planted
 from tests.support.fake_provider import Fail
 from tests.support.planted import acting
 from tests.support.runs import evaluate, start, summary_of, work
@@ -26,6 +26,14 @@ def test_regressions_come_first_and_each_count_is_a_filter(member, provider):
 
     assert listed("") == ["t4", "t1", "t3", "t2"]
     assert listed("?show=neutral") == ["t2"]
+
+
+def test_graded_evidence_gives_each_mark_its_scale_and_explains_the_effect(member, provider):
+    provider.respond = graded.grading()
+    run = evaluate(graded.graded_comparison()).run
+    evidence = member.get(f"/runs/{run.id}/tasks/0").text
+    assert "<b>correctness: 26.10 of 30</b>" in evidence
+    assert re.findall(r"(\w+) <span[^<]*no part of the effect", evidence) == ["skill_adherence"]
 
 
 def test_unscored_pairs_stand_apart_and_a_retry_pays_only_for_them(member, provider):
