@@ -5,11 +5,13 @@ Name parts to run only those: latency, overhead, limits.
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -90,6 +92,8 @@ def latency(provider: FakeProvider, targets: Targets) -> None:
 
 def overhead_once() -> tuple[float, float, float]:
     small, large = cold_command(25, 10, 16), cold_command(250, 10, 16)
+    # A child's peak memory is never reported below its parent's.
+    assert small.memory > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     # Differences, so that start-up counts on neither side.
     step = (large.cpu_seconds - small.cpu_seconds) / 9000
     call = (bare_pool(4000, 16).cpu_seconds - bare_pool(1000, 16).cpu_seconds) / 3000
@@ -98,6 +102,8 @@ def overhead_once() -> tuple[float, float, float]:
 
 def overhead(provider: FakeProvider, targets: Targets) -> None:
     provider.delay = 0
+    # Keeping so many requests would make this process larger than those that it measures.
+    provider.requests = deque(maxlen=0)
     cpu, seconds, memory = zip(*(overhead_once() for _ in range(3)), strict=True)
     targets.at_most("a step ÷ a bare call, in CPU time", median(cpu), 4)
     print(f"  from {min(cpu):.3g} to {max(cpu):.3g}")
@@ -136,7 +142,7 @@ def limits(provider: FakeProvider, targets: Targets) -> None:
         ("15 at once", Limited(1000, 15, 1)),
     ):
         provider.respond = limited
-        provider.requests.clear()
+        provider.requests = []
         cold_command(40, 3, 60, "--judge-model", MODELS["model"])
         seconds = limited.admitted[-1] - limited.admitted[0] + limited.seconds_per_call
         targets.at_least(f"throughput ÷ a limit of {name}", 480 / seconds / 15, 0.8)
