@@ -14,7 +14,7 @@ from contextlib import ExitStack
 import pytest
 
 from benchmarks.targets import Targets
-from skilleval_web.cli.boot import boot
+from skilleval_web.cli.django_setup import boot
 from tests.support import planted
 from tests.support.fake_provider import FakeProvider, clear_provider_variables
 from tests.support.services import Postgres, query

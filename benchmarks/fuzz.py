@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["evals", "judges", "yaml"]):
     from evals.formats.config import read_bench_config, read_gate_config
     from evals.formats.findings import InputError
     from evals.formats.trigger_set import read_trigger_set
-    from judges import pairwise, patterns, rubric
+    from judges import js_regex, pairwise, rubric
     from judges.questions import UnusableReplyError
     from judges.tasks import Task, Turn
     from judges.values import storable
@@ -61,8 +61,8 @@ def reply(data):
 
 
 def pattern(data):
-    with suppress(patterns.PatternError):
-        patterns.found(storable(data.decode(errors="replace")), "Some text, 42.")
+    with suppress(js_regex.PatternError):
+        js_regex.found(storable(data.decode(errors="replace")), "Some text, 42.")
 
 
 PARSERS = {

@@ -9,7 +9,8 @@ import time
 import tracemalloc
 from collections.abc import Callable
 
-from evals.formats.bundle import Bundle, zip_files
+from evals.formats.archive import zip_files
+from evals.formats.bundle import Bundle
 from evals.formats.skill import read_skill
 from evals.formats.suite import read_suite
 

@@ -1,6 +1,6 @@
 """Check one answer against a task's assertions."""
 
-from judges import patterns
+from judges import js_regex
 from judges.tasks import Assertions
 from judges.values import Value
 
@@ -19,7 +19,7 @@ def check(assertions: Assertions, answer: str) -> tuple[Check, ...]:
             (f"must not contain: {t}", t.casefold() not in folded)
             for t in assertions.must_not_contain
         ),
-        *((f"must match: {p}", patterns.found(p, answer)) for p in assertions.regex_match),
+        *((f"must match: {p}", js_regex.found(p, answer)) for p in assertions.regex_match),
     ]
     if (least := assertions.min_length) is not None:
         results.append((f"must have at least {least} characters", len(answer) >= least))

@@ -24,12 +24,12 @@ class LabelledPair(Value):
 
 
 @dataclass(frozen=True)
-class Habit:
+class Frequency:
     shown: int
     chances: int
 
     @classmethod
-    def of(cls, cases: Iterable[bool | None]) -> "Habit":
+    def of(cls, cases: Iterable[bool | None]) -> "Frequency":
         """None is a case that says nothing either way."""
         telling = [case for case in cases if case is not None]
         return cls(sum(telling), len(telling))
@@ -47,10 +47,10 @@ def longer_won(score: float, first_length: int, second_length: int) -> bool | No
     return sign(score) == sign(second_length - first_length)
 
 
-def follows_position(same_position: Habit) -> bool:
+def follows_position(same_position: Frequency) -> bool:
     enough = same_position.chances >= FEWEST_FOR_POSITION
     return enough and 2 * same_position.shown > same_position.chances
 
 
-def follows_length(longer: Habit) -> bool:
+def follows_length(longer: Frequency) -> bool:
     return longer.chances >= FEWEST_FOR_LENGTH and longer.shown >= NEARLY_ALWAYS * longer.chances

@@ -11,7 +11,7 @@ from kombu import Connection
 from kombu.exceptions import OperationalError
 
 from evals.engine import leases
-from evals.engine.database import return_connection
+from evals.engine.transactions import return_connection
 from evals.engine.worker import Worker
 from evals.models import Run
 from skilleval_web.chores import do_chores

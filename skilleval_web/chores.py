@@ -1,6 +1,6 @@
 """What a server does every few seconds, besides its runs."""
 
-from evals.portfolio.watching import advance_watches
+from evals.portfolio.watches import advance_watches
 from skilleval_web.api.callbacks import deliver_due
 
 

@@ -9,29 +9,30 @@ from evals.engine import control
 from evals.engine.allowing import check_allowed
 from evals.engine.starting import Origin, start_batch, start_run
 from evals.models import Batch, Policy, Run, Standing
-from evals.plans.choosing import short
 from evals.plans.estimate import Estimate, estimate
 from evals.plans.job import Job, Jobs
 from evals.plans.plan import Plan
-from evals.providers.registry import PROVIDERS
-from evals.runners.triggering import Listing
+from evals.providers.registry import PROVIDERS, display_name
+from evals.runners.triggering import SkillListing
 from skilleval_web import workers
 
 
 def offered_models() -> list[str]:
     """The models for a form to suggest."""
     if allowed := Policy.current().allowed_models:
-        return [short(model) for model in allowed]
+        return [display_name(model) for model in allowed]
     usable = (each for each in PROVIDERS.values() if each.has_key() or each.address())
-    return [short(f"{each.name}:{each.default_model}") for each in usable if each.default_model]
+    return [
+        display_name(f"{each.name}:{each.default_model}") for each in usable if each.default_model
+    ]
 
 
-def team_listings() -> list[Listing]:
+def team_listings() -> list[SkillListing]:
     """The rivals of a trigger check."""
     live = Standing.objects.filter(skill__archived_at=None).values_list(
         "skill__name", "description"
     )
-    return [Listing(name=name, description=description) for name, description in live]
+    return [SkillListing(name=name, description=description) for name, description in live]
 
 
 def checked_estimate(plans: Iterable[Plan]) -> Estimate:

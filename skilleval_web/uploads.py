@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.core.files.uploadedfile import UploadedFile
 
 from evals.formats.bundle import Bundle
-from evals.formats.findings import refusal
+from evals.formats.findings import input_error
 from evals.formats.limits import MAX_UPLOAD_BYTES, MB
 
 
@@ -15,7 +15,7 @@ def bundle_of(files: Sequence["UploadedFile[bytes]"], paths: Sequence[str] = ())
     if sum(file.size or 0 for file in files) > MAX_UPLOAD_BYTES:
         problem = f"the upload is larger than {MAX_UPLOAD_BYTES // MB} MB"
         fix = "Keep only what the skill or suite needs"
-        raise refusal(names[0] if len(names) == 1 else "upload", problem, fix)
+        raise input_error(names[0] if len(names) == 1 else "upload", problem, fix)
     return Bundle.from_uploads(
         [(name, file.read()) for name, file in zip(names, files, strict=True)]
     )

@@ -4,10 +4,9 @@ from django.conf import settings
 
 from evals.engine.budget import unpriced
 from evals.models import Policy
-from evals.plans.choosing import short
 from evals.plans.options import OptionError
 from evals.plans.plan import Plan
-from evals.providers.registry import provider_of
+from evals.providers.registry import display_name, provider_of
 from evals.runners.rules import Rules
 
 
@@ -32,8 +31,8 @@ def _forbidden(policy: Policy, model: str) -> str:
     if model in policy.allowed_models:
         return ""
     if policy.allowed_models:
-        allowed = ", ".join(map(short, policy.allowed_models))
-        return f"{short(model)} is not allowed on this server. Choose from: {allowed}."
+        allowed = ", ".join(map(display_name, policy.allowed_models))
+        return f"{display_name(model)} is not allowed on this server. Choose from: {allowed}."
     # Its name is a folder or a download, which is not for every member to choose.
     if settings.IS_TEAM and provider_of(model).name == "local":
         return "A local model runs on a team's server only once an administrator has allowed it."

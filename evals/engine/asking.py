@@ -4,10 +4,10 @@ import json
 from collections.abc import Callable
 from typing import TypeVar
 
-from evals.engine.database import exclusively
 from evals.engine.door import Door
 from evals.engine.finishing import steps_of_its_pair
 from evals.engine.results import Answered, answers_of
+from evals.engine.transactions import engine_transaction
 from evals.formats.skill import Skill
 from evals.models import SkillVersion, Step, StoredFile
 from evals.plans.plan import Agents, Side
@@ -41,7 +41,7 @@ def _answer(step: Step) -> Value:
         answer = _by_agent(step, request, agents, agents.starting_files(task))
     else:
         answer = chat.answer(request, Door(step).ask)
-    return Answered(answer=answer, checks=assertions.check(task.assertions, answer.work))
+    return Answered(answer=answer, checks=assertions.check(task.assertions, answer.judged_text))
 
 
 def _by_agent(step: Step, request: Request, agents: Agents, starting: dict[str, str]) -> Answer:
@@ -55,7 +55,9 @@ def _by_agent(step: Step, request: Request, agents: Agents, starting: dict[str, 
 def _judgement(step: Step) -> Value:
     plan, first = step.run.plan, Side(step.side)
     task, answers = plan.tasks[step.pair.task_index], answers_of(steps_of_its_pair(step))
-    question = plan.question(task, answers[first].answer.work, answers[first.other].answer.work)
+    question = plan.question(
+        task, answers[first].answer.judged_text, answers[first.other].answer.judged_text
+    )
 
     def read(text: str) -> Value:
         return rubric.read(task, text) if plan.is_graded else pairwise.read(text)
@@ -73,7 +75,7 @@ def _whole(read: Callable[[str], Reading]) -> Callable[[Reply], Reading]:
     return read_if_finished
 
 
-@exclusively
+@engine_transaction
 def _files(manifest: dict[str, str]) -> dict[str, bytes]:
     try:
         return StoredFile.read(manifest)
@@ -81,6 +83,6 @@ def _files(manifest: dict[str, str]) -> dict[str, bytes]:
         raise FatalError("A skill that this run uses has been deleted.") from error
 
 
-@exclusively
+@engine_transaction
 def _skill(step: Step) -> Skill:
     return SkillVersion.objects.get(runs=step.run_id).read()

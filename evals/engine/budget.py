@@ -10,11 +10,10 @@ from evals.engine import sql
 from evals.models import Call, Policy, Run, Spend, Step
 from evals.models.spending import this_month
 from evals.numbers import dollars
-from evals.plans.choosing import short
 from evals.plans.estimate import calls_of_one_round
 from evals.plans.plan import Plan
 from evals.providers.messages import Request, Usage
-from evals.providers.registry import provider_of
+from evals.providers.registry import display_name, provider_of
 
 # What a provider wraps around a request.
 OVERHEAD_TOKENS = 500
@@ -49,7 +48,8 @@ def unpriced(policy: Policy, model: str) -> str:
     if policy.monthly_budget is None or policy.cost(model, Usage(input_tokens=1)) is not None:
         return ""
     return (
-        f"{short(model)} has no known price, and there is a budget. An administrator can give one."
+        f"{display_name(model)} has no known price, and there is a budget. "
+        "An administrator can give one."
     )
 
 

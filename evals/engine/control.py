@@ -6,9 +6,9 @@ import socket
 import psutil
 
 from evals.engine.concluding import end
-from evals.engine.database import exclusively
 from evals.engine.leases import lease_end, release, sweep
 from evals.engine.rounds import plan_rounds
+from evals.engine.transactions import engine_transaction
 from evals.models import Batch, Run, Step, run_reopened
 from evals.plans.options import MOST_ROUNDS
 from evals.plans.plan import Kind
@@ -46,7 +46,7 @@ def stopped(work: Run | Batch) -> list[Run]:
     return [run for run in _unfinished(work) if run.is_resumable or has_died(run.owner)]
 
 
-@exclusively
+@engine_transaction
 def pause(run: Run, cause: str) -> None:
     Run.objects.filter(pk=run.pk, status__in=Run.ACTIVE).update(
         status=Run.Status.PAUSED, cause=cause
@@ -54,14 +54,14 @@ def pause(run: Run, cause: str) -> None:
     run.refresh_from_db()
 
 
-@exclusively
+@engine_transaction
 def fail(run: Run, cause: str) -> None:
     run.refresh_from_db()
     if run.is_active:
         end(run, Run.Status.FAILED, cause)
 
 
-@exclusively
+@engine_transaction
 def cancel(work: Run | Batch, cause: str) -> None:
     work.refresh_from_db()
     runs = _unfinished(work)
@@ -72,7 +72,7 @@ def cancel(work: Run | Batch, cause: str) -> None:
     work.refresh_from_db()
 
 
-@exclusively
+@engine_transaction
 def resume(run: Run, owner: str, max_cost: float | None = None) -> None:
     sweep()
     run.refresh_from_db()
@@ -86,7 +86,7 @@ def resume(run: Run, owner: str, max_cost: float | None = None) -> None:
         release(run.steps.all())
 
 
-@exclusively
+@engine_transaction
 def retry_unscored(run: Run, owner: str) -> None:
     """Ask again for what failed. Answers and judgements that came are kept."""
     run.refresh_from_db()
@@ -100,7 +100,7 @@ def retry_unscored(run: Run, owner: str) -> None:
     Run.objects.filter(pk=run.pk, stopped_because=Stop.INCOMPLETE).update(stopped_because="")
 
 
-@exclusively
+@engine_transaction
 def add_rounds(run: Run, count: int, owner: str) -> None:
     run.refresh_from_db()
     if run.status != Run.Status.DONE:

@@ -2,7 +2,7 @@
 
 from django.db.models import Q, QuerySet
 
-from evals.engine.database import exclusively
+from evals.engine.transactions import engine_transaction
 from evals.models import Call, Run, Skill, SkillVersion, StoredFile, SuiteVersion
 
 CHUNK = 500
@@ -12,7 +12,7 @@ def runs_that_use(skill: Skill) -> QuerySet[Run]:
     return Run.objects.filter(Q(candidate__skill=skill) | Q(baseline__skill=skill))
 
 
-@exclusively
+@engine_transaction
 def delete_skill(skill: Skill) -> None:
     runs = runs_that_use(skill)
     shared = Call.objects.filter(steps__run__in=Run.objects.exclude(pk__in=runs)).values("pk")

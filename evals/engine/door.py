@@ -11,8 +11,8 @@ from typing import TypeVar
 from pydantic import JsonValue
 
 from evals.engine import budget, calls, sql
-from evals.engine.database import exclusively
 from evals.engine.leases import is_still_wanted
+from evals.engine.transactions import engine_transaction
 from evals.models import Call, Policy, Step
 from evals.plans.plan import Side
 from evals.providers.messages import Reply, Request, Usage
@@ -62,7 +62,7 @@ class Door:
         """What was kept with the latest call, if that was a stored one."""
         return self._latest.observations if self._latest else None
 
-    @exclusively
+    @engine_transaction
     def keep(self, observations: JsonValue) -> None:
         """Keep tool results with the latest call, so that a replay asks the same next question."""
         assert self._latest is not None
@@ -87,7 +87,7 @@ class Door:
         parts = (provider_of(request.model).address(), self._unseen, request.model_dump_json())
         return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
-    @exclusively
+    @engine_transaction
     def _find_or_reserve(self, key: str, request: Request) -> Call | Policy | None:
         return calls.find(self.step, key, self._sample) or self._reserve(request)
 
@@ -121,7 +121,7 @@ class Door:
         finally:
             self._store(call)
 
-    @exclusively
+    @engine_transaction
     def _store(self, call: Call) -> None:
         if not calls.is_stored(call):
             budget.book(self.step.run, call, self._reserved)
@@ -132,7 +132,7 @@ class Door:
             time.sleep(SECONDS_BETWEEN_LOOKS)
         return policy
 
-    @exclusively
+    @engine_transaction
     def _reserve(self, request: Request) -> Policy | None:
         self._check_still_wanted()
         policy = sql.policy()
@@ -150,7 +150,7 @@ class Door:
             if time.monotonic() >= end:
                 return
 
-    @exclusively
+    @engine_transaction
     def _check_still_wanted(self) -> None:
         if not is_still_wanted(self.step):
             raise StoppedError

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from evals.engine import sql
 from evals.engine.concluding import conclude_if_complete
-from evals.engine.database import exclusively
 from evals.engine.results import outcome_of
+from evals.engine.transactions import engine_transaction
 from evals.models import Step
 from judges.values import Value, storable
 
@@ -31,7 +31,7 @@ def fail_step(step: Step, error: str) -> None:
     _close(step, Step.State.FAILED, None, storable(error))
 
 
-@exclusively
+@engine_transaction
 def steps_of_its_pair(step: Step) -> list[Sibling]:
     rows = sql.rows(
         "SELECT kind, side, state, error, result FROM evals_step WHERE pair_id = %s", step.pair_id
@@ -39,7 +39,7 @@ def steps_of_its_pair(step: Step) -> list[Sibling]:
     return [Sibling._make((*row[:-1], sql.as_json(row[-1]))) for row in rows]
 
 
-@exclusively
+@engine_transaction
 def _close(step: Step, state: Step.State, result: Value | None, error: str) -> None:
     was_still_held = sql.changes(
         "UPDATE evals_step SET state = %s, result = %s, error = %s, lease = NULL,"

@@ -24,7 +24,7 @@ def reviewed_pairs() -> list[LabelledPair]:
 
 
 def _labelled(pair: Pair, expected: int) -> LabelledPair:
-    first, second = (answers_of(pair.steps.all())[side].answer.work for side in Side)
+    first, second = (answers_of(pair.steps.all())[side].answer.judged_text for side in Side)
     task = Task(
         id=f"{pair.task.id[:150]} ({pair.pk})", turns=pair.task.turns, context=pair.task.context
     )

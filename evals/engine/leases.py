@@ -17,7 +17,7 @@ from django.db.models.functions import Now
 from pydantic import ValidationError
 
 from evals.engine import sql
-from evals.engine.database import exclusively
+from evals.engine.transactions import engine_transaction
 from evals.models import Pair, Run, Step
 from evals.models.runs import plan_of
 
@@ -40,7 +40,7 @@ def lease_end() -> RawSQL:
     return RawSQL(_SECONDS_FROM_NOW[connection.vendor], [settings.LEASE_SECONDS])
 
 
-@exclusively
+@engine_transaction
 def claim_next(owner: str) -> Claim | None:
     """Lease a step of the least-served run, or batch, so that no large one starves a small one."""
     leased = sql.rows(
@@ -124,20 +124,20 @@ def is_still_wanted(step: Step) -> bool:
     )
 
 
-@exclusively
+@engine_transaction
 def release(steps: QuerySet[Step]) -> int:
     leased = steps.filter(state=Step.State.LEASED)
     return leased.update(state=Step.State.READY, lease=None, leased_until=None)
 
 
-@exclusively
+@engine_transaction
 def renew(owner: str, leases: Collection[uuid.UUID | None]) -> None:
     Step.objects.filter(state=Step.State.LEASED, lease__in=leases).update(leased_until=lease_end())
     if owner != Run.SERVER:
         Run.objects.filter(owner=owner, status__in=Run.ACTIVE).update(owned_until=lease_end())
 
 
-@exclusively
+@engine_transaction
 def sweep() -> None:
     """Take back the steps of dead workers, and pause the runs of dead command lines."""
     # Nobody could renew a lease while the database was down, so the living get time to do so.

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from evals.engine import control
 from evals.engine.asking import result_of
 from evals.engine.budget import OverBudgetError
-from evals.engine.database import exclusively
 from evals.engine.door import TRIES_FOR_A_USABLE_REPLY, StoppedError
 from evals.engine.finishing import fail_step, finish_step
 from evals.engine.leases import release, still_held
+from evals.engine.transactions import engine_transaction
 from evals.models import Run, Step
 from evals.providers.errors import FatalError, ProviderError
-from judges.patterns import PatternError
+from judges.js_regex import PatternError
 from judges.questions import UnusableReplyError
 
 logger = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ def perform(step: Step) -> None:
         _stop_run(step, control.fail, cause)
 
 
-@exclusively
+@engine_transaction
 def _stop_run(step: Step, stop: Callable[[Run, str], None], cause: str) -> None:
     if release(still_held(step)):
         stop(Run.objects.get(pk=step.run_id), cause)

@@ -91,7 +91,9 @@ def _compared(
         "reasoning": f"{judgements[first].rationale} (A is {name}{caveat})",
         "orders_agree": sorted(winners) in (["A", "B"], ["tie", "tie"]) if has_both else None,
         "by_position": by_position if has_both else None,
-        "by_length": calibration.longer_won(judged, *(len(answers[s].answer.work) for s in Side)),
+        "by_length": calibration.longer_won(
+            judged, *(len(answers[s].answer.judged_text) for s in Side)
+        ),
     }
 
 

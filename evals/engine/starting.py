@@ -8,10 +8,10 @@ from django.utils import timezone
 
 from evals.engine.calls import REUSED_FOR
 from evals.engine.concluding import conclude_if_complete
-from evals.engine.database import exclusively
 from evals.engine.leases import lease_end
 from evals.engine.rounds import plan_rounds
 from evals.engine.storing import store_files, store_queries, store_skill, store_suite
+from evals.engine.transactions import engine_transaction
 from evals.models import Batch, FrozenPlan, Policy, Run
 from evals.plans.estimate import estimate
 from evals.plans.job import Job, Jobs
@@ -37,7 +37,7 @@ class Origin:
         return self.branch.removeprefix("refs/heads/") in ("", *settings.MAIN_BRANCHES)
 
 
-@exclusively
+@engine_transaction
 def start_run(job: Job, origin: Origin, batch: Batch | None = None, cost_share: float = 1) -> Run:
     plan = job.plan
     plan.check_ready()
@@ -72,7 +72,7 @@ def start_run(job: Job, origin: Origin, batch: Batch | None = None, cost_share: 
     return run
 
 
-@exclusively
+@engine_transaction
 def start_batch(jobs: Jobs, origin: Origin) -> Batch:
     left_out = [each.model_dump() for each in jobs.left_out]
     batch = Batch.objects.create(left_out=left_out, started_by=origin.started_by)

@@ -3,14 +3,14 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 
-from evals.engine.database import exclusively
+from evals.engine.transactions import engine_transaction
 from evals.formats import skill as skill_format
 from evals.formats import suite as suite_format
 from evals.formats.trigger_set import Query
 from evals.models import Skill, SkillVersion, Standing, StoredFile, Suite, SuiteVersion
 
 
-@exclusively
+@engine_transaction
 def store_skill(content: skill_format.Skill) -> SkillVersion:
     skill, _ = Skill.objects.get_or_create(name=content.name)
     Standing.objects.get_or_create(skill=skill, defaults={"description": content.description})
@@ -22,7 +22,7 @@ def store_skill(content: skill_format.Skill) -> SkillVersion:
     )
 
 
-@exclusively
+@engine_transaction
 def store_suite(skill: Skill, content: suite_format.Suite) -> SuiteVersion:
     known = SuiteVersion.objects.filter(suite__skill=skill, digest=content.digest).first()
     if known:

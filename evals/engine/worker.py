@@ -10,13 +10,13 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 
 from evals.engine import leases
-from evals.engine.database import (
+from evals.engine.performing import perform
+from evals.engine.transactions import (
     SharedConnection,
-    exclusively,
-    outlasting_outages,
+    engine_transaction,
+    retry_on_db_outage,
     return_connection,
 )
-from evals.engine.performing import perform
 from evals.models import Step
 
 logger = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class Worker:
     def drain(self, seconds: float = math.inf) -> None:
         """Work until there is nothing to claim, or hand over once the time is up."""
         end = time.monotonic() + seconds
-        with outlasting_outages():
+        with retry_on_db_outage():
             while claim := self._claim():
                 self._perform(claim)
                 if time.monotonic() > end:
@@ -49,7 +49,7 @@ class Worker:
                     return
 
     def _claim(self) -> leases.Claim | None:
-        @exclusively
+        @engine_transaction
         def in_its_turn() -> leases.Claim | None:
             self._queueing.discard(threading.get_ident())
             return leases.claim_next(self.owner) if self._is_claiming else None

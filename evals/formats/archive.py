@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 
-from evals.formats.findings import quoted, refusal
+from evals.formats.findings import input_error, quoted
 from evals.formats.intake import Intake
 
 _DIRECTORY_RECORD = b"PK\x01\x02"
@@ -41,10 +41,10 @@ def unzip(data: bytes, intake: Intake) -> dict[str, bytes]:
             return {path: _read(archive, entry) for path, entry in entries.items()}
     except UnicodeDecodeError as error:
         fix = "Rename the files with accents, or zip with a tool that writes UTF-8 names"
-        raise refusal(intake.source, "a file name in the zip is not UTF-8", fix) from error
+        raise input_error(intake.source, "a file name in the zip is not UTF-8", fix) from error
     except _DAMAGE as error:
         problem = "the file is not a zip, or is damaged"
-        raise refusal(intake.source, problem, "Zip the folder again") from error
+        raise input_error(intake.source, problem, "Zip the folder again") from error
 
 
 def _admitted(archive: zipfile.ZipFile, intake: Intake) -> dict[str, zipfile.ZipInfo]:
@@ -58,7 +58,7 @@ def _admitted(archive: zipfile.ZipFile, intake: Intake) -> dict[str, zipfile.Zip
             if entry.flag_bits & _ENCRYPTED or entry.compress_type not in _BOUNDED_METHODS:
                 problem = f"{quoted(path)} is encrypted, or compressed in an unusual way"
                 fix = "Zip the folder again, with no password and ordinary (deflate) compression"
-                raise refusal(intake.source, problem, fix)
+                raise input_error(intake.source, problem, fix)
             entries[path] = entry
     return entries
 

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from evals.formats.archive import is_zip, unzip, zip_files
 from evals.formats.case_files import named_paths
 from evals.formats.disk import read_folder
-from evals.formats.findings import Finding, refusal
+from evals.formats.findings import Finding, input_error
 from evals.formats.intake import Intake, TooMuch, tidy_path
 from evals.formats.layout import SKILL_FOLDERS, SUITE_FILES, TASK_FILES, files_under
 
@@ -37,8 +37,8 @@ class Bundle:
         except OSError as error:
             problem = f"it cannot be read ({error.strerror})"
             fix = "Check the path and its permissions"
-            raise refusal(str(error.filename or path), problem, fix) from error
-        raise refusal(str(path), "there is no such file or folder", "Check the path")
+            raise input_error(str(error.filename or path), problem, fix) from error
+        raise input_error(str(path), "there is no such file or folder", "Check the path")
 
     @classmethod
     def from_uploads(cls, files: Sequence[tuple[str, bytes]]) -> "Bundle":

@@ -8,7 +8,7 @@ from pydantic import Field, SecretStr
 
 from evals.formats.document import Document, keys_of
 from evals.formats.fields import Count, Entry, Number, Words
-from evals.formats.findings import Finding, Findings, refusal
+from evals.formats.findings import Finding, Findings, input_error
 from evals.formats.json_document import parse_json
 from evals.formats.limits import MAX_DOCUMENT_BYTES
 from evals.formats.text import read_text
@@ -99,5 +99,5 @@ def _parse(path: Path) -> Document:
         data = b"{}"
     except OSError as error:
         problem = f"it cannot be read ({error.strerror})"
-        raise refusal(str(path), problem, "Check the path and its permissions") from error
+        raise input_error(str(path), problem, "Check the path and its permissions") from error
     return parse_json(read_text(data, str(path)), str(path), Findings())

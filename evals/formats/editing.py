@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from evals.formats.bundle import Bundle
 from evals.formats.document import UNREVIEWED
-from evals.formats.findings import quoted, refusal
+from evals.formats.findings import input_error, quoted
 from evals.formats.skill import Skill, read_skill
 from evals.formats.suite import Suite, read_suite
 
@@ -17,7 +17,7 @@ def edited_skill(skill: Skill, text: str) -> Skill:
     edited = read_skill(Bundle(skill.files | {"SKILL.md": _as_typed(text)}, skill.name))
     if edited.name != skill.name:
         problem = f"the name is now {quoted(edited.name)}, which would make it another skill"
-        raise refusal(
+        raise input_error(
             "SKILL.md", problem, f"Keep {quoted(skill.name)}, or upload it as a new skill"
         )
     return edited

@@ -60,7 +60,7 @@ class Findings:
         return warnings
 
 
-def refusal(file: str, problem: str, fix: str, line: int | None = None) -> InputError:
+def input_error(file: str, problem: str, fix: str, line: int | None = None) -> InputError:
     return InputError(Finding(file, line, problem, fix))
 
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from evals.formats.document import Document, OverLimit
-from evals.formats.findings import Finding, Findings, InputError, quoted, refusal
+from evals.formats.findings import Finding, Findings, InputError, input_error, quoted
 from evals.formats.limits import MAX_FRONTMATTER_CHARS, MAX_NAME_CHARS
 from evals.formats.yaml_document import parse_yaml
 
@@ -53,7 +53,7 @@ def parse_skill_file(text: str, file: str, folder: str, findings: Findings) -> S
 def _parse(source: str, file: str, findings: Findings) -> Document:
     if len(source) > MAX_FRONTMATTER_CHARS:
         problem = f"the frontmatter has more than {MAX_FRONTMATTER_CHARS:,} characters"
-        raise refusal(file, problem, "Move the long text below the closing `---`", 1)
+        raise input_error(file, problem, "Move the long text below the closing `---`", 1)
     if not _is_yaml(source, file):
         source = _mended(source, file, findings)
     document = parse_yaml(source, file, findings, frontmatter=True)

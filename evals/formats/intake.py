@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from evals.formats import limits
-from evals.formats.findings import Finding, Findings, InputError, quoted, refusal
+from evals.formats.findings import Finding, Findings, InputError, input_error, quoted
 from judges.values import storable
 
 _PRIVATE = {".git", ".hg", ".svn", ".skilleval", "skill-bench.json"}
@@ -50,7 +50,7 @@ class Intake:
         path = tidy_path(name)
         if path == "." or leaves_its_folder(path):
             problem = f"the entry {quoted(name)} is not a path inside the folder"
-            raise refusal(self.source, problem, "Pack the folder again, with relative paths")
+            raise input_error(self.source, problem, "Pack the folder again, with relative paths")
         if is_ignored(path):
             return None
         self._claim(path)
@@ -85,7 +85,7 @@ class Intake:
         folders = {str(folder) for folder in PurePosixPath(path).parents}
         if path in self._paths or path in self._folders or folders & self._paths:
             problem = f"{quoted(path)} clashes with another entry of the same name"
-            raise refusal(self.source, problem, "Rename or remove one of them")
+            raise input_error(self.source, problem, "Rename or remove one of them")
         self._paths.add(path)
         self._folders |= folders
 

@@ -4,7 +4,7 @@ import json
 import re
 
 from evals.formats.document import Document, Place, check_size
-from evals.formats.findings import Findings, quoted, refusal
+from evals.formats.findings import Findings, input_error, quoted
 from evals.formats.syntax_hints import json_fix
 
 # The closing quote is optional so that an unclosed string is scanned only once.
@@ -20,7 +20,7 @@ def parse_json(text: str, file: str, findings: Findings) -> Document:
         document.value = json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
     except json.JSONDecodeError as error:
         problem = f"this is not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
-        raise refusal(file, problem, json_fix(text, error.lineno), error.lineno) from error
+        raise input_error(file, problem, json_fix(text, error.lineno), error.lineno) from error
     for place in repeated:
         document.error(place, f"the key {quoted(str(place[-1]))} is repeated", "Keep one of them")
     return document

@@ -4,7 +4,7 @@ import posixpath
 
 from evals.formats.bundle import Bundle
 from evals.formats.document import Document
-from evals.formats.findings import Findings, refusal
+from evals.formats.findings import Findings, input_error
 from evals.formats.json_document import parse_json
 from evals.formats.text import read_text
 from evals.formats.yaml_document import parse_yaml
@@ -18,7 +18,7 @@ def is_json(path: str, text: str) -> bool:
 
 def parse_lone_file(bundle: Bundle, findings: Findings) -> Document:
     if len(bundle.files) != 1:
-        raise refusal(bundle.label(), "this is not one file", "Give a YAML or JSON file")
+        raise input_error(bundle.label(), "this is not one file", "Give a YAML or JSON file")
     ((path, data),) = bundle.files.items()
     text = read_text(data, bundle.label(path))
     return (parse_json if is_json(path, text) else parse_yaml)(text, bundle.label(path), findings)

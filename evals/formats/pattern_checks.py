@@ -7,7 +7,7 @@ from evals.formats.document import Document, Place
 from evals.formats.fields import listed
 from evals.formats.findings import quoted
 from evals.formats.limits import MAX_PATTERNS_SIZE
-from judges import patterns
+from judges import js_regex
 
 # What even the shortest pattern costs to compile, in the units of its expanded size.
 _LEAST_SIZE = 25
@@ -37,9 +37,9 @@ def _check(document: Document, place: Place, subject: str, pattern: str) -> int:
         fix = "If they are delimiters, drop them, and write the flag i as a leading (?i)"
         document.warn(place, f"{what} matches its slashes literally", fix)
     try:
-        patterns.compiled(pattern)
-    except patterns.PatternError as error:
+        js_regex.compiled(pattern)
+    except js_regex.PatternError as error:
         fix = "Correct it; a backslash before a symbol matches the symbol itself"
         document.error(place, f"{what} does not compile: {error}", fix)
         return 0
-    return patterns.expanded_size(pattern)
+    return js_regex.expanded_size(pattern)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evals.formats.bundle import Bundle
-from evals.formats.findings import refusal
+from evals.formats.findings import input_error
 from evals.formats.intake import is_ignored, leaves_its_folder, tidy_path
 from evals.formats.layout import CONFIG_FILE, looks_like_trigger_set
 from evals.formats.limits import MAX_DOCUMENT_BYTES, MAX_SKILLS
@@ -37,7 +37,7 @@ class Repository:
             children[:] = [] if is_leaf else sorted(c for c in children if not is_ignored(c))
             if len(found) > MAX_SKILLS:
                 problem = f"there are more than {MAX_SKILLS:,} skills here"
-                raise refusal(str(under), problem, "Give one of its folders")
+                raise input_error(str(under), problem, "Give one of its folders")
         return found
 
     def suite_of(self, skill: Skill, folder: Path, bundle: Bundle) -> Suite | None:
@@ -68,7 +68,7 @@ class Repository:
             return None
         if leaves_its_folder(tidy_path(path)) or not self._holds(self.root / tidy_path(path)):
             problem = f"the suite of {skill.name} lies outside this file's folder"
-            raise refusal(str(self.root / CONFIG_FILE), problem, "Give a path inside it")
+            raise input_error(str(self.root / CONFIG_FILE), problem, "Give a path inside it")
         return self.root / tidy_path(path)
 
     def _beside(self, skill: Skill, folder: Path) -> Path | None:

@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from evals.formats.findings import InputError, refusal
+from evals.formats.findings import InputError, input_error
 from evals.formats.intake import leaves_its_folder, tidy_path
 from evals.formats.layout import CONFIG_FILE
-from evals.formats.library import Member, read_copy, repository_at
 from evals.formats.repository import Repository
+from evals.formats.repository_skills import RepositorySkill, read_copy, repository_at
 
 
 class GitError(Exception):
@@ -41,7 +41,9 @@ def commit_of(folder: Path, ref: str) -> str:
         commit = git(folder, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
     except GitError as error:
         problem = f"git knows no commit `{ref}` here ({error})"
-        raise refusal(str(folder), problem, "Fetch it first; in CI, fetch all history") from error
+        raise input_error(
+            str(folder), problem, "Fetch it first; in CI, fetch all history"
+        ) from error
     return commit.decode().strip()
 
 
@@ -61,7 +63,9 @@ def parents_of_head(folder: Path) -> list[str]:
     return []
 
 
-def library_at(repository: Repository, under: Path, commit: str, label: str) -> list[Member]:
+def library_at(
+    repository: Repository, under: Path, commit: str, label: str
+) -> list[RepositorySkill]:
     """With that commit's config file and suites, and the skills that may have moved in since."""
     root, inner = repository.root, repository.relative(under)
     with TemporaryDirectory() as folder:
@@ -87,7 +91,7 @@ def library_at(repository: Repository, under: Path, commit: str, label: str) -> 
             if beside := {PurePosixPath(p).parent for p in mapped if not leaves_its_folder(p)}:
                 check_out(*beside)
         except GitError as error:
-            raise refusal(str(under), f"git failed: {error}", "Check the repository") from error
+            raise input_error(str(under), f"git failed: {error}", "Check the repository") from error
         return [member for each in folders for member in read_copy(copy, str(each), label)]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from evals.formats import layout
 from evals.formats.bundle import Bundle
-from evals.formats.findings import Finding, Findings, InputError, quoted, refusal
+from evals.formats.findings import Finding, Findings, InputError, input_error, quoted
 from evals.formats.frontmatter import parse_skill_file
 from evals.formats.limits import MAX_SKILL_MD_BYTES
 from evals.formats.mentions import broken_links, named_paths
@@ -40,7 +40,7 @@ def read_skill(bundle: Bundle) -> Skill:
     findings = Findings(warnings=list(folder.warnings))
     text = read_text(folder.files[main], file, MAX_SKILL_MD_BYTES)
     if not text.strip():
-        raise refusal(file, "the file is empty", "Write the skill's instructions in it")
+        raise input_error(file, "the file is empty", "Write the skill's instructions in it")
     if main != "SKILL.md":
         findings.warn(Finding(file, None, "hosts look for `SKILL.md`", "Rename the file"))
     is_in_own_folder = main.lower() == "skill.md"
@@ -66,7 +66,7 @@ def locate_skill(bundle: Bundle) -> tuple[Bundle, str]:
     if len(folders) > 1:
         names = ", ".join(quoted(f"{folder}/SKILL.md") for folder in folders[:10])
         problem = f"there are {len(folders)} skills here: {names}{', …' * (len(folders) > 10)}"
-        raise refusal(bundle.label(), problem, "Give one skill's folder")
+        raise input_error(bundle.label(), problem, "Give one skill's folder")
     folder = bundle.folder(folders[0]) if folders else bundle
     if main := layout.find(folder.files, "SKILL.md") or lone_markdown_file(folder):
         return folder, main

@@ -11,7 +11,7 @@ from evals.formats.bundle import Bundle
 from evals.formats.case_files import Source, StartingFiles
 from evals.formats.document import Document, Place
 from evals.formats.evals_file import read_cases
-from evals.formats.findings import Finding, Findings, InputError, quoted, refusal
+from evals.formats.findings import Finding, Findings, InputError, input_error, quoted
 from evals.formats.json_document import parse_json
 from evals.formats.limits import MAX_NAME_CHARS
 from evals.formats.skill import locate_skill
@@ -72,7 +72,7 @@ def read_suite(bundle: Bundle, skill: Bundle | None = None) -> Suite:
         return _from_file(bundle.folder(folder), main, skill)
     if candidates:
         problem = f"there are several suites here: {', '.join(map(quoted, candidates[:10]))}"
-        raise refusal(bundle.label(), problem, "Give one of them")
+        raise input_error(bundle.label(), problem, "Give one of them")
     fix = "Give a tasks.yaml, an evals.json, or folders with task.md and criteria.json"
     has_skill = layout.outermost_folders(bundle.files, holding="SKILL.md")
     absent = "a skill but no suite" if has_skill else "no SKILL.md and no suite"
@@ -117,7 +117,7 @@ def _format_of(document: Document, is_json: bool) -> Literal["tasks", "evals"]:
     first = document.value[0] if isinstance(document.value, list) and document.value else None
     if isinstance(first, dict) and "should_trigger" in first:
         fix = "Give a tasks.yaml or an evals.json"
-        raise refusal(document.file, "this is a trigger set, not a suite of tasks", fix)
+        raise input_error(document.file, "this is a trigger set, not a suite of tasks", fix)
     if "tasks" in keys:
         return "tasks"
     return "evals" if "evals" in keys or is_json else "tasks"

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from evals.formats import layout
 from evals.formats.bundle import Bundle
 from evals.formats.criteria_file import read_rubric
-from evals.formats.findings import Finding, Findings, InputError, refusal
+from evals.formats.findings import Finding, Findings, InputError, input_error
 from evals.formats.json_document import parse_json
 from evals.formats.limits import MAX_NAME_CHARS
 from evals.formats.text import read_text
@@ -71,14 +71,16 @@ def _task(task_id: str, folder: Bundle, findings: Findings) -> Task:
     prompt_file, criteria_file = (layout.find(folder.files, name) for name in layout.TASK_FILES)
     label = folder.label(criteria_file or "")
     if not prompt_file or not criteria_file:
-        raise refusal(label, "there is no task.md beside this file", "Add one, or give both files")
+        raise input_error(
+            label, "there is no task.md beside this file", "Add one, or give both files"
+        )
     if len(task_id) > MAX_NAME_CHARS:
         problem = f"the folder's name has more than {MAX_NAME_CHARS} characters"
-        raise refusal(label, problem, "Shorten it")
+        raise input_error(label, problem, "Shorten it")
     rubric = read_rubric(parse_json(read_text(folder.files[criteria_file], label), label, findings))
     prompt = read_text(folder.files[prompt_file], folder.label(prompt_file)).strip()
     if not prompt:
-        raise refusal(folder.label(prompt_file), "the file is empty", "Describe the task in it")
+        raise input_error(folder.label(prompt_file), "the file is empty", "Describe the task in it")
     starting = (path for path in folder.files if path.lower() not in _NOT_STARTING_FILES)
     return Task(
         id=task_id,

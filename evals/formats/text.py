@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 
-from evals.formats.findings import refusal
+from evals.formats.findings import input_error
 from evals.formats.limits import MAX_DOCUMENT_BYTES, MB
 
 
@@ -19,13 +19,13 @@ def as_text(data: bytes) -> str | None:
 def read_text(data: bytes, file: str, limit: int = MAX_DOCUMENT_BYTES) -> str:
     if len(data) > limit:
         problem = f"the file has {len(data):,} bytes, over the limit of {limit // MB} MB"
-        raise refusal(file, problem, "Shorten it, or split it into several files")
+        raise input_error(file, problem, "Shorten it, or split it into several files")
     text = as_text(data)
     if text is None:
         readable = data.decode(errors="replace").replace("\0", "\ufffd").partition("\ufffd")[0]
         line = readable.count("\n") + 1
         problem = "the file is not UTF-8 text" + (" (it holds NUL bytes)" if b"\0" in data else "")
-        raise refusal(file, problem, "Save it as plain text, with the UTF-8 encoding", line)
+        raise input_error(file, problem, "Save it as plain text, with the UTF-8 encoding", line)
     return text
 
 

@@ -7,7 +7,7 @@ from evals.formats import layout
 from evals.formats.bundle import Bundle
 from evals.formats.document import keys_of
 from evals.formats.fields import Entry, Words
-from evals.formats.findings import Finding, Findings, quoted, refusal
+from evals.formats.findings import Finding, Findings, input_error, quoted
 from evals.formats.lone_file import parse_lone_file
 from evals.formats.task_list import entries
 from judges.values import Text, Value
@@ -59,5 +59,5 @@ def own_trigger_set(folder: Bundle) -> Bundle | None:
     ]
     if len(paths) > 1:
         problem = f"there are several trigger sets here: {', '.join(map(quoted, paths[:10]))}"
-        raise refusal(folder.label(), problem, "Keep one, or name one with --queries")
+        raise input_error(folder.label(), problem, "Keep one, or name one with --queries")
     return folder.only(paths[0]) if paths else None

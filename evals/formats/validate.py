@@ -8,8 +8,8 @@ from evals.formats import layout
 from evals.formats.bundle import Bundle
 from evals.formats.calibration_file import is_calibration, read_calibration
 from evals.formats.findings import Finding, InputError
-from evals.formats.library import Member, is_library, read_library, repository_of
 from evals.formats.lint import lint_pair
+from evals.formats.repository_skills import RepositorySkill, is_library, read_library, repository_of
 from evals.formats.skill import Skill, lone_markdown_file, read_skill
 from evals.formats.suite import Suite, own_suite, read_suite
 from evals.formats.trigger_set import Query, own_trigger_set, read_trigger_set
@@ -35,7 +35,7 @@ def validate_all(path: Path) -> list[Validation]:
     return [_of_member(repository.root / m.folder, m) for m in read_library(repository, path)]
 
 
-def _of_member(path: Path, member: Member) -> Validation:
+def _of_member(path: Path, member: RepositorySkill) -> Validation:
     found = (_distinct(member.errors), _distinct(member.warnings), member.skill, member.suite)
     return Validation(path, not member.errors, *found, len(member.queries))
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from evals.formats.document import Document, Place, check_size
-from evals.formats.findings import Findings, InputError, quoted, refusal
+from evals.formats.findings import Findings, InputError, input_error, quoted
 from evals.formats.syntax_hints import yaml_fix
 from judges.values import storable
 
@@ -28,11 +28,11 @@ def parse_yaml(text: str, file: str, findings: Findings, *, frontmatter: bool = 
         mark = (error.context_mark if unclosed else None) or error.problem_mark
         line = mark.line + 1 if mark else 1
         fix = yaml_fix(text, line)
-        raise refusal(file, f"this is not valid YAML: {error.problem}", fix, line) from error
+        raise input_error(file, f"this is not valid YAML: {error.problem}", fix, line) from error
     except yaml.reader.ReaderError as error:
         line = text.partition(chr(error.character))[0].count("\n") + 1
         problem = f"YAML does not allow the control character U+{error.character:04X}"
-        raise refusal(file, problem, "Remove it", line) from error
+        raise input_error(file, problem, "Remove it", line) from error
     return document
 
 
@@ -140,4 +140,4 @@ class _Builder:
         check_size(self.document.file, line, depth=depth, values=self.values, chars=self.chars)
 
     def _refusal(self, event: Any, problem: str, fix: str) -> InputError:
-        return refusal(self.document.file, problem, fix, event.start_mark.line + 1)
+        return input_error(self.document.file, problem, fix, event.start_mark.line + 1)

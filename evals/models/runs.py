@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from django.db import models
 from django.dispatch import Signal
 
-from evals.models.library import SkillVersion, SuiteVersion
+from evals.models.skills import SkillVersion, SuiteVersion
 from evals.plans.plan import Kind, Plan
 from judges.statistics import Effect
 

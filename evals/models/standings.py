@@ -2,8 +2,8 @@
 
 from django.db import models
 
-from evals.models.library import Skill
 from evals.models.runs import Run
+from evals.models.skills import Skill
 from judges.values import Text, Value
 
 NOT_MEASURED = "It has no verdict against no skill yet."

@@ -3,8 +3,8 @@
 from django.db import models
 from django.dispatch import Signal
 
-from evals.models.library import Skill
 from evals.models.runs import Run
+from evals.models.skills import Skill
 
 # Sent with `alert`, inside the transaction that stores it.
 alert_raised = Signal()

@@ -6,14 +6,14 @@ from evals.formats.skill import Skill
 from evals.formats.text import digest_of
 from evals.formats.trigger_set import Query
 from evals.numbers import counted
-from evals.plans.choosing import judge_for, max_tokens_for, runner_for
 from evals.plans.job import Job
+from evals.plans.model_defaults import answering_model, judging_model, max_tokens_for
 from evals.plans.options import OptionError, Options
 from evals.plans.plan import Kind, Plan, Side
 from evals.runners import drafting, triggering
 from evals.runners.answers import Answer
-from evals.runners.arms import Arm
-from evals.runners.triggering import Listing
+from evals.runners.prompts import Arm
+from evals.runners.triggering import SkillListing
 from judges.calibration import LabelledPair
 from judges.tasks import Task, Turn
 
@@ -28,7 +28,7 @@ _NO_ARMS = dict.fromkeys(Side, Arm(system=""))
 
 def judge_check_job(pairs: Sequence[LabelledPair], labels: str, options: Options) -> Job:
     """Always sampled anew: a reused reply is a usable one, and would flatter the judge."""
-    judge, _ = judge_for(options)
+    judge, _ = judging_model(options)
     if judge is None:
         raise OptionError("judge_provider", "Name a judge to check.")
     plan = Plan(
@@ -75,7 +75,7 @@ def rematch_job(original: Plan, side: Side, answers: Sequence[tuple[Task, Answer
 def triggers_job(
     skill: Skill,
     queries: Sequence[Query],
-    rivals: Sequence[Listing],
+    rivals: Sequence[SkillListing],
     options: Options,
     before: Skill | None = None,
 ) -> Job:
@@ -97,16 +97,16 @@ def triggers_job(
         kind=Kind.TRIGGERS,
         subject=skill.name,
         options=_repeated(options, TRIGGER_REPEATS),
-        model=runner_for(options),
+        model=answering_model(options),
         max_tokens=options.max_tokens or TRIGGER_MAX_TOKENS,
         arms={
             side: triggering.arm_offering(
-                [*rivals, Listing(name=skill.name, description=version.description)]
+                [*rivals, SkillListing(name=skill.name, description=version.description)]
             )
             for side, version in versions.items()
         },
         tasks=tuple(_asking(_query_id(text), text) for text in wanted | owners),
-        offer=triggering.Offer(
+        offer=triggering.TriggerSetup(
             rivals=tuple(sorted(rival.name for rival in rivals)),
             owners=tuple((wanted | owners).values()),
             own_queries=len(wanted),
@@ -115,13 +115,13 @@ def triggers_job(
     return Job(plan, skill, queries=tuple(queries))
 
 
-def draft_job(skill: Skill, brief: drafting.Brief, options: Options) -> Job:
+def draft_job(skill: Skill, brief: drafting.DraftSpec, options: Options) -> Job:
     options = options.changed(runs=1, max_tokens=options.max_tokens or DRAFT_MAX_TOKENS)
     plan = Plan(
         kind=Kind.DRAFT,
         subject=skill.name,
         options=options,
-        model=runner_for(options),
+        model=answering_model(options),
         max_tokens=max_tokens_for(options),
         arms={Side.CANDIDATE: Arm(system=brief.instructions)},
         tasks=(_asking("draft", drafting.material(skill)),),

@@ -82,7 +82,7 @@ def calls_of_one_round(plan: Plan) -> Iterator[tuple[str, Usage]]:
     for index, task in enumerate(plan.tasks):
         turns = ASSUMED_AGENT_TURNS if plan.agents_for(task) else 1
         if plan.given:
-            answer = sum(tokens_in(plan.given[index][side].work) for side in Side) // 2
+            answer = sum(tokens_in(plan.given[index][side].judged_text) for side in Side) // 2
         else:
             answer = reply * (turns + 1) // 2
             for side in plan.answered_sides:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from evals.numbers import counted
 from evals.plans.plan import Kind, Plan
 from evals.runners import sandbox
-from evals.runners.rules import refusal
-from judges.settling import PAIRS_TO_PROVE_SAFE
+from evals.runners.rules import why_forbidden
 from judges.statistics import Sample, effect
-from judges.stopping import Gate
+from judges.stopping import PAIRS_TO_PROVE_SAFE, Gate
 
 
-def forewarnings(plan: Plan) -> list[str]:
+def preflight_warnings(plan: Plan) -> list[str]:
     if plan.kind is not Kind.COMPARISON or plan.arms_are_alike:
         return []
     return [*_about_the_gate(plan), *_about_commands(plan)]
@@ -35,7 +34,7 @@ def _about_commands(plan: Plan) -> Iterator[str]:
     if plan.agents is None:
         return
     rules = plan.agents.rules
-    yield from (f"{why}." for program in rules.allowed_commands if (why := refusal(program)))
+    yield from (f"{why}." for program in rules.allowed_commands if (why := why_forbidden(program)))
     if rules.programs and not rules.sandboxed:
         yield "The agent's commands run without a sandbox."
     elif rules.programs and (why := sandbox.unavailable()):

@@ -38,7 +38,7 @@ class Job:
         return [*(part and part.digest for part in parts), arms, asked]
 
 
-class LeftOut(Value):
+class SkippedSkill(Value):
     """A skill of a batch that gets no run. Only an invalid one fails anything."""
 
     skill: Text
@@ -51,7 +51,7 @@ class Jobs:
     """What a batch will do."""
 
     jobs: list[Job] = field(default_factory=list)
-    left_out: list[LeftOut] = field(default_factory=list)
+    left_out: list[SkippedSkill] = field(default_factory=list)
     # Kept all the same, so that the portfolio shows what is not measured.
     without_suites: list[Skill] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)

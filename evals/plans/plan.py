@@ -12,7 +12,7 @@ from evals.providers.messages import Message, Request
 from evals.providers.registry import check_ready, provider_of
 from evals.runners import agent, chat, drafting, triggering
 from evals.runners.answers import Answer
-from evals.runners.arms import Arm
+from evals.runners.prompts import Arm
 from evals.runners.rules import Rules
 from judges import pairwise, rubric
 from judges.questions import Question
@@ -72,8 +72,8 @@ class Plan(Value):
     # By task: answers that exist already, and what is known to be right.
     given: tuple[dict[Side, Answer], ...] = ()
     expected_signs: tuple[int, ...] = ()
-    offer: triggering.Offer | None = None
-    brief: drafting.Brief | None = None
+    offer: triggering.TriggerSetup | None = None
+    brief: drafting.DraftSpec | None = None
 
     @property
     def scale(self) -> Scale:

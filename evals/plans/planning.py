@@ -4,14 +4,14 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 
 from evals.formats.suite import Suite
-from evals.plans.choosing import judge_for, max_tokens_for, runner_for
 from evals.plans.comparison import Comparison
-from evals.plans.forewarning import forewarnings
+from evals.plans.forewarning import preflight_warnings
 from evals.plans.job import Job, Jobs
+from evals.plans.model_defaults import answering_model, judging_model, max_tokens_for
 from evals.plans.options import OptionError, Options
 from evals.plans.plan import Agents, Plan, Side
 from evals.providers.registry import provider_of
-from evals.runners.arms import FILE_BUDGET_CHARACTERS, agent_arm_with, arm_with, readable_files
+from evals.runners.prompts import FILE_BUDGET_CHARACTERS, agent_arm_with, arm_with, readable_files
 from evals.runners.rules import Rules
 from judges.tasks import Task
 
@@ -24,8 +24,8 @@ def comparison_work(comparison: Comparison, options: Sequence[Options], rules: R
 
 def comparison_job(comparison: Comparison, options: Options, rules: Rules) -> Job:
     """`rules` are no option, because an upload must never choose them."""
-    model, suite = runner_for(options), comparison.suite
-    judge, notes = judge_for(options)
+    model, suite = answering_model(options), comparison.suite
+    judge, notes = judging_model(options)
     skills = {
         Side.BASELINE: comparison.baseline_skills,
         Side.CANDIDATE: comparison.candidate_skills,
@@ -86,7 +86,7 @@ def _notes(plan: Plan, suite: Suite) -> Iterator[str]:
         )
     if any(task.files for task in chat_tasks):
         yield "The chat runner gives the model no starting files, though some tasks have them."
-    yield from forewarnings(plan)
+    yield from preflight_warnings(plan)
     if suite.unreviewed:
         yield "The suite is a model's draft that nobody has reviewed."
     if any(provider_of(model).name == "local" for model in plan.models.values()):

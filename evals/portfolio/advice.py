@@ -7,7 +7,7 @@ from evals.models import Alert, Run, Standing
 from evals.models.standings import NOT_MEASURED, Figures
 from evals.numbers import counted, percent
 from evals.providers.registry import provider_of
-from evals.reports.choices import Choices
+from evals.reports.choices import TriggerResults
 from judges.drift import Cause
 from judges.verdicts import Verdict
 
@@ -32,7 +32,7 @@ class Advice:
     urgency: int
 
 
-def advise(run: Run | None, triggers: Choices | None, alert: Alert | None) -> Advice:
+def advise(run: Run | None, triggers: TriggerResults | None, alert: Alert | None) -> Advice:
     on_merit = _on_merit(run)
     if alert and alert.cause != Cause.MODEL_CAUGHT_UP and on_merit.word is not Word.RETIRE:
         word = Word.MEASURE_MORE if alert.cause == Cause.UNCLEAR else Word.FIX
@@ -88,7 +88,7 @@ def _doubt(run: Run, tasks: int) -> str:
     return "" if run.judge else "only as far as assertions can tell"
 
 
-def _on_triggers(choices: Choices) -> Advice | None:
+def _on_triggers(choices: TriggerResults) -> Advice | None:
     recall, wrong, run = choices.recall, choices.false_triggers, choices.summary.run
     if recall and recall.cases >= FEWEST_QUERIES and recall.high < GOOD_RECALL:
         reason = f"Its description triggers on only {percent(recall.share)} of its queries."

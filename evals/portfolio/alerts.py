@@ -8,10 +8,10 @@ from evals.engine.results import Answered
 from evals.models import Alert, Run, Step, alert_raised
 from evals.numbers import points
 from evals.plans.checks import rematch_job
-from evals.plans.choosing import short
 from evals.plans.job import Job
 from evals.plans.plan import Side
 from evals.portfolio.standing import refresh_standing
+from evals.providers.registry import display_name
 from evals.runners.answers import Answer
 from judges.drift import Cause, cause
 from judges.verdicts import Verdict
@@ -49,8 +49,9 @@ def raise_alert(before: Run, now: Run, rematches: dict[str, str]) -> None:
     known = [_EXPLANATIONS[why]] if is_whole or why is not Cause.UNCLEAR else []
     explanation = " ".join(known if is_whole else [*known, _UNFINISHED])
     message = (
-        f"The effect of {skill} on {short(now.model)} fell from {points(before.effect_mean)} to "
-        f"{points(now.effect_mean)}, in two fresh samples. {explanation}"
+        f"The effect of {skill} on {display_name(now.model)} fell from "
+        f"{points(before.effect_mean)} to {points(now.effect_mean)}, in two fresh samples. "
+        f"{explanation}"
     )
     alert = Alert.objects.create(
         skill=skill, cause=why, message=message, before=before, after=now, rematches=rematches

@@ -5,13 +5,13 @@ from datetime import datetime
 from django.db.models import QuerySet
 
 from evals.models import Standing
-from evals.plans.choosing import short
+from evals.providers.registry import display_name
 from judges.values import Value
 
 USES = 1000
 
 
-class Entry(Value):
+class PortfolioEntry(Value):
     skill: str
     advice: str
     reason: str
@@ -35,7 +35,7 @@ def standings(*, archived: bool = False) -> QuerySet[Standing]:
     return rows.select_related("skill", "run__candidate").order_by("-urgency", "skill__name")
 
 
-def entry_of(standing: Standing) -> Entry:
+def entry_of(standing: Standing) -> PortfolioEntry:
     measured = {}
     if run := standing.run:
         measured = {
@@ -43,10 +43,10 @@ def entry_of(standing: Standing) -> Entry:
             "effect": run.effect_mean,
             "low": run.effect_low,
             "high": run.effect_high,
-            "model": short(run.model),
+            "model": display_name(run.model),
             "measured_at": run.created_at,
         }
-    return Entry.model_validate(
+    return PortfolioEntry.model_validate(
         {
             **measured,
             "skill": standing.skill.name,

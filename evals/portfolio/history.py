@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from evals.models import Run, Skill
-from evals.plans.choosing import short
+from evals.providers.registry import display_name
 from evals.reports.earlier import distinct
 from judges.values import Value
 
@@ -35,8 +35,8 @@ def points_of(runs: list[Run]) -> list[Point]:
     for run in runs:
         assert run.candidate and run.effect
         setting = {
-            "model": short(run.model),
-            "judge": short(run.judge) if run.judge else "none",
+            "model": display_name(run.model),
+            "judge": display_name(run.judge) if run.judge else "none",
             "suite": str(run.suite),
             "scale": run.tally.data["scale"],
         }

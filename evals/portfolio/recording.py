@@ -9,7 +9,7 @@ from evals.models.standings import Figures, TaskTally
 from evals.plans.plan import Kind, Side
 from evals.portfolio.standing import refresh_standing
 from evals.reports.drafts import draft_of
-from evals.reports.earlier import mark_of
+from evals.reports.earlier import task_fingerprint
 from evals.reports.sheets import sheet_from
 from evals.reports.summary import Summary
 from evals.reports.tasks import TaskResult
@@ -50,8 +50,8 @@ def _figures(summary: Summary) -> Figures:
     if not summary.unscored and baseline.calls and candidate.calls:
         if not summary.plan.agents and baseline.input_tokens:
             added_tokens = round((candidate.input_tokens - baseline.input_tokens) / answers)
-        if candidate.worth is not None and baseline.worth is not None:
-            added_cost = float(candidate.worth - baseline.worth) / answers
+        if candidate.cost_with_reuse is not None and baseline.cost_with_reuse is not None:
+            added_cost = float(candidate.cost_with_reuse - baseline.cost_with_reuse) / answers
     return Figures(
         scale=summary.plan.scale.limit,
         margin=summary.plan.scale.margin,
@@ -70,7 +70,7 @@ def _task(summary: Summary, result: TaskResult) -> TaskTally:
     grade = summary.grades.get(result.index)
     return TaskTally(
         index=result.index,
-        mark=mark_of(result.task),
+        mark=task_fingerprint(result.task),
         diff=result.diff,
         scored=len(scores),
         lost_every_round=len(scores) >= ROUNDS_TO_BLAME_A_TASK and max(scores) < 0,

@@ -1,18 +1,18 @@
 """Work out a skill's line in the portfolio."""
 
-from evals.engine.database import exclusively
+from evals.engine.transactions import engine_transaction
 from evals.models import Run, Skill, Standing
 from evals.plans.estimate import tokens_in
 from evals.plans.plan import Kind, Side
 from evals.portfolio.advice import advise
 from evals.portfolio.history import points_of, standing_runs
-from evals.reports.choices import Choices
+from evals.reports.choices import TriggerResults
 from evals.reports.summary import Summary
 
 TREND_POINTS = 12
 
 
-@exclusively
+@engine_transaction
 def refresh_standing(skill: Skill) -> None:
     standing, _ = Standing.objects.get_or_create(skill=skill)
     runs = standing_runs(skill, TREND_POINTS)
@@ -47,7 +47,7 @@ def _estimated_tokens(run: Run) -> int:
     return tokens_in(arms[Side.CANDIDATE].system) - tokens_in(arms[Side.BASELINE].system)
 
 
-def _latest_triggers(skill: Skill, description: str) -> Choices | None:
+def _latest_triggers(skill: Skill, description: str) -> TriggerResults | None:
     """A check of an older description says nothing about this one."""
     checks = Run.objects.filter(
         kind=Kind.TRIGGERS,
@@ -57,4 +57,4 @@ def _latest_triggers(skill: Skill, description: str) -> Choices | None:
         exit_code=0,
     )
     latest = checks.order_by("created_at").last()
-    return Choices(Summary.of(latest)) if latest else None
+    return TriggerResults(Summary.of(latest)) if latest else None

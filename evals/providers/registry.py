@@ -78,3 +78,12 @@ def _build(model: str, connection: Connection) -> Adapter:
     check_ready(model)
     adapter: Adapter = pkgutil.resolve_name(provider_of(model).adapter)(name_of(model), connection)
     return adapter
+
+
+def display_name(model: str) -> str:
+    """A model's name without its provider, where that finds the same model."""
+    bare = model.partition(":")[2] or model
+    try:
+        return bare if qualified(bare) == model else model
+    except FatalError:
+        return model

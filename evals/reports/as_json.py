@@ -5,9 +5,9 @@ from dataclasses import asdict
 from statistics import fmean, median, pstdev
 from typing import Any
 
-from evals.plans.choosing import short
 from evals.plans.plan import Side
-from evals.reports import sentences
+from evals.providers.registry import display_name
+from evals.reports import wording
 from evals.reports.gate import GateResult, gate
 from evals.reports.grades import Grade
 from evals.reports.outlook import outlook
@@ -39,7 +39,7 @@ def report(summary: Summary) -> Report:
     return Report.model_validate(
         {
             **_scores(summary),
-            **common(summary, sentences.headline(summary), gate(summary), sentences.notes(summary)),
+            **common(summary, wording.headline(summary), gate(summary), wording.notes(summary)),
             "verdict": summary.verdict,
             "attempt": summary.run.attempt,
             "stopped_because": summary.run.stopped_because or None,
@@ -74,8 +74,8 @@ def _scores(summary: Summary) -> Fields:
     diffs = [outcome.diff for outcome in summary.outcomes]
     fields: Fields = {
         "skill_name": summary.run.skill_name,
-        "model": short(summary.plan.model),
-        "judge_model": short(summary.plan.judge) if summary.plan.judge else "none",
+        "model": display_name(summary.plan.model),
+        "judge_model": display_name(summary.plan.judge) if summary.plan.judge else "none",
         "total_tasks": len(summary.scored_tasks),
         "avg_diff": summary.avg_diff,
         "avg_stddev": pstdev(diffs) if diffs else None,
@@ -91,7 +91,7 @@ def _scores(summary: Summary) -> Fields:
         "runs": summary.rounds,
     }
     if summary.verdict is Verdict.INCOMPLETE:
-        fields["warning"] = sentences.headline(summary)
+        fields["warning"] = wording.headline(summary)
     return fields | _rounds(summary) | _head_to_head(summary)
 
 

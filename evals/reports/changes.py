@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from evals.plans.choosing import short
 from evals.plans.plan import Side
+from evals.providers.registry import display_name
 from evals.reports.summary import Summary
 from evals.reports.tasks import TaskResult, exact
 
@@ -51,7 +51,7 @@ def unfairness(before: Summary, after: Summary) -> list[str]:
     """What else differs, so that a change in the scores may not be the skill's doing."""
     old, new = before.plan, after.plan
     differences = [
-        f"the {role} changed from {short(was or 'none')} to {short(now or 'none')}"
+        f"the {role} changed from {display_name(was or 'none')} to {display_name(now or 'none')}"
         for role, was, now in (("model", old.model, new.model), ("judge", old.judge, new.judge))
         if was != now
     ]

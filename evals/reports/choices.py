@@ -56,7 +56,7 @@ class QueryResult:
 
 
 @dataclass(frozen=True)
-class Choices:
+class TriggerResults:
     summary: Summary
 
     @cached_property

@@ -3,7 +3,7 @@
 from functools import partial
 
 from evals.numbers import points
-from evals.reports import as_json, sentences
+from evals.reports import as_json, wording
 from evals.reports.gate import gate
 from evals.reports.grades import Grade
 from evals.reports.sheet import (
@@ -48,14 +48,14 @@ def sheet(summary: Summary) -> Sheet:
     passed = PASSED if gate(summary).passed else GATE_FAILED
     return Sheet(
         subject=summary.candidate_name,
-        headline=sentences.headline(summary),
+        headline=wording.headline(summary),
         tone=TONES.get(summary.verdict, ""),
-        setup=sentences.setup(summary),
-        figures=sentences.figures(summary),
+        setup=wording.setup(summary),
+        figures=wording.figures(summary),
         tables=[Table("", _TASK_COLUMNS, rows), *grades] if rows else [],
-        notes=sentences.notes(summary),
-        cost=sentences.cost(summary),
-        gate=sentences.gate_result(gate(summary)),
+        notes=wording.notes(summary),
+        cost=wording.cost(summary),
+        gate=wording.gate_result(gate(summary)),
         cases=[_case(summary, result) for result in summary.tasks],
         exit_code=NO_VERDICT if summary.verdict is Verdict.INCOMPLETE else passed,
         data=partial(as_json.report, summary),

@@ -2,8 +2,8 @@
 
 from evals.models import Run, Step
 from evals.numbers import counted
-from evals.plans.choosing import short
-from evals.reports import as_json, schema, sentences
+from evals.providers.registry import display_name
+from evals.reports import as_json, schema, wording
 from evals.reports.gate import GateResult
 from evals.reports.sheet import NO_VERDICT, PASSED, Sheet
 from evals.reports.summary import Summary
@@ -33,9 +33,9 @@ def sheet(summary: Summary) -> Sheet:
         subject=plan.subject,
         headline=headline,
         tone="" if draft else "warn",
-        setup=f"Written by {short(plan.model)}.",
+        setup=f"Written by {display_name(plan.model)}.",
         notes=notes,
-        cost=sentences.cost(summary),
+        cost=wording.cost(summary),
         exit_code=PASSED if draft else NO_VERDICT,
         data=lambda: schema.DraftReport.model_validate(
             {

@@ -13,7 +13,7 @@ from judges.tasks import Task
 RUNS_LOOKED_BACK = 50
 
 
-def mark_of(task: Task) -> str:
+def task_fingerprint(task: Task) -> str:
     """Tells a task from another of the same id."""
     return digest_of((turn.role, turn.content.encode()) for turn in task.turns)[:12]
 
@@ -47,7 +47,7 @@ def earlier_totals(run: Run, tasks: Iterable[Task]) -> dict[str, list[float]]:
         seen = {gradings.get((run.id, task.id))}
         for run_id, tally in tallies.items():
             found, grading = tally.get(task.id), gradings.get((run_id, task.id))
-            if found and found.total is not None and found.mark == mark_of(task):
+            if found and found.total is not None and found.mark == task_fingerprint(task):
                 if grading is None or grading not in seen:
                     yield found.total
                 seen.add(grading)

@@ -14,7 +14,7 @@ from django.utils.text import slugify
 
 from evals.models import Run
 from evals.plans.plan import Kind
-from evals.reports.formats import RENDERERS
+from evals.reports.render.formats import RENDERERS
 from evals.reports.sheets import sheet_of
 
 logger = logging.getLogger(__name__)

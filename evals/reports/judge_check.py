@@ -5,9 +5,9 @@ from functools import cached_property
 
 from evals.models import Call, Outcome
 from evals.numbers import counted, percent, rate_with_range
-from evals.plans.choosing import short
 from evals.plans.plan import Side
-from evals.reports import as_json, schema, sentences
+from evals.providers.registry import display_name
+from evals.reports import as_json, schema, wording
 from evals.reports.gate import GateResult
 from evals.reports.sheet import (
     GATE_FAILED,
@@ -22,7 +22,7 @@ from evals.reports.sheet import (
 )
 from evals.reports.summary import Summary
 from evals.reports.tasks import TaskResult
-from judges.calibration import MOST_UNUSABLE_SHARE, Habit, longer_won, sign
+from judges.calibration import MOST_UNUSABLE_SHARE, Frequency, longer_won, sign
 from judges.rates import Rate, rate
 
 _LABELS = {-1: "outputA", 0: "tie", 1: "outputB"}
@@ -52,16 +52,16 @@ class JudgeCheck:
     @property
     def labelled_longer(self) -> float | None:
         plan = self.summary.plan
-        habit = Habit.of(
-            longer_won(expected, *(len(answers[side].work) for side in Side))
+        habit = Frequency.of(
+            longer_won(expected, *(len(answers[side].judged_text) for side in Side))
             for expected, answers in zip(plan.expected_signs, plan.given, strict=True)
         )
         return habit.shown / habit.chances if habit.chances else None
 
     @cached_property
-    def unusable(self) -> Habit:
+    def unusable(self) -> Frequency:
         usable = Call.objects.filter(paid_by=self.summary.run).values_list("usable", flat=True)
-        return Habit.of(not each for each in usable)
+        return Frequency.of(not each for each in usable)
 
     @property
     def unusable_share(self) -> float | None:
@@ -79,11 +79,11 @@ class JudgeCheck:
 
     @property
     def headline(self) -> str:
-        judge = short(self.summary.plan.model)
+        judge = display_name(self.summary.plan.model)
         if self.has_failed:
             return f"{judge} fails as a judge: {self.gate.reasons[0]}."
         if not self.summary.is_complete:
-            return sentences.no_verdict(self.summary)
+            return wording.no_verdict(self.summary)
         return f"{judge} agrees with the labels on {rate_with_range(self.accuracy)} of the pairs."
 
     def data(self) -> schema.JudgeReport:
@@ -92,7 +92,7 @@ class JudgeCheck:
             {
                 **as_json.common(self.summary, self.headline, self.gate, self.notes),
                 **{name: (found := getattr(self, name)) and asdict(found) for name in rates},
-                "judge_model": short(self.summary.plan.model),
+                "judge_model": display_name(self.summary.plan.model),
                 "labelled_longer": self.labelled_longer,
                 "replies": self.unusable.chances,
                 "unusable_share": self.unusable_share,
@@ -101,7 +101,7 @@ class JudgeCheck:
 
     @property
     def notes(self) -> list[str]:
-        return [*sentences.position_warning(self.summary), *self.summary.plan.notes]
+        return [*wording.position_warning(self.summary), *self.summary.plan.notes]
 
 
 def sheet(summary: Summary) -> Sheet:
@@ -110,7 +110,7 @@ def sheet(summary: Summary) -> Sheet:
     misses = [_row(check, task) for task in summary.tasks if not all(check.hits(task) or [False])]
     code = GATE_FAILED if check.has_failed else PASSED if summary.is_complete else NO_VERDICT
     return Sheet(
-        subject=short(summary.plan.model),
+        subject=display_name(summary.plan.model),
         headline=check.headline,
         tone="bad" if check.has_failed else "",
         setup=f"{counted(len(summary.tasks), 'labelled pair')} × "
@@ -126,8 +126,8 @@ def sheet(summary: Summary) -> Sheet:
         if misses
         else [],
         notes=check.notes,
-        cost=sentences.cost(summary),
-        gate=sentences.gate_result(check.gate),
+        cost=wording.cost(summary),
+        gate=wording.gate_result(check.gate),
         cases=[Case("usable replies", RESULTS[code], check.headline)],
         exit_code=code,
         data=check.data,

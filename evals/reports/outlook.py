@@ -5,8 +5,7 @@ from decimal import Decimal
 
 from evals.numbers import counted, dollars
 from evals.reports.summary import Summary
-from judges.settling import FURTHEST_ROUND_FORESEEN, settling
-from judges.stopping import Stop, is_settled
+from judges.stopping import FURTHEST_ROUND_FORESEEN, Stop, is_settled, settling
 from judges.verdicts import Verdict
 
 _WHY_IT_STOPPED: dict[str, str] = {
@@ -53,7 +52,7 @@ def outlook(summary: Summary) -> Outlook | None:
     more = settling(found.sample, scale, open_gate, tasks, rounds)
 
     def price(count: int | None, out_of: int) -> Decimal | None:
-        worth = summary.total_use.worth
+        worth = summary.total_use.cost_with_reuse
         return None if worth is None or count is None else worth * count / out_of
 
     return Outlook(

@@ -11,7 +11,7 @@ from evals.plans.plan import Kind, Plan, Side
 from evals.reports.earlier import earlier_totals
 from evals.reports.grades import Grade
 from evals.reports.tasks import Standing, TaskResult, exact
-from evals.reports.usage import JUDGE, Metered, Use, metered, total
+from evals.reports.usage import JUDGE, Metered, UsageTotals, metered, total
 from judges import scores
 from judges.verdicts import Assessment, Verdict, assess, is_incomplete
 
@@ -134,14 +134,14 @@ class Summary:
         return scores.confidence(diffs, self.rounds, self.plan.scale)
 
     @cached_property
-    def usage(self) -> dict[str, Use]:
+    def usage(self) -> dict[str, UsageTotals]:
         return {
             party: total(each.use for each in self.metered if each.party == party)
             for party in (*map(str, Side), JUDGE)
         }
 
     @property
-    def total_use(self) -> Use:
+    def total_use(self) -> UsageTotals:
         return total(self.usage.values())
 
     def cut_off(self, side: Side) -> int:

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from functools import partial
 
 from evals.numbers import counted, percent, rate_with_range
-from evals.plans.choosing import short
 from evals.plans.plan import Side
-from evals.reports import as_json, schema, sentences
-from evals.reports.choices import Choices, QueryResult
+from evals.providers.registry import display_name
+from evals.reports import as_json, schema, wording
+from evals.reports.choices import QueryResult, TriggerResults
 from evals.reports.gate import GateResult
 from evals.reports.sheet import NO_VERDICT, PASSED, Case, Column, Row, Sheet, Table
 from evals.reports.summary import Summary
@@ -18,7 +18,7 @@ _QUERY = Column("Query", "quoted")
 
 
 def sheet(summary: Summary) -> Sheet:
-    choices, plan = Choices(summary), summary.plan
+    choices, plan = TriggerResults(summary), summary.plan
     assert plan.offer is not None
     figures = [
         ("Recall", rate_with_range(choices.recall)),
@@ -35,20 +35,20 @@ def sheet(summary: Summary) -> Sheet:
         headline=_headline(choices),
         tone="" if summary.is_complete else "warn",
         setup=f"{counted(len(plan.tasks), 'query')} × {counted(summary.rounds, 'repeat')}, put to "
-        f"{short(plan.model)}, among {counted(len(plan.offer.rivals), 'other skill')}.",
+        f"{display_name(plan.model)}, among {counted(len(plan.offer.rivals), 'other skill')}.",
         figures=figures,
         tables=[table for table in _tables(choices) if table.rows],
         notes=[NOTE],
-        cost=sentences.cost(summary),
+        cost=wording.cost(summary),
         cases=[_case(query) for query in choices.queries if query.is_from_own_set],
         exit_code=PASSED if summary.is_complete else NO_VERDICT,
         data=partial(_data, choices),
     )
 
 
-def _headline(choices: Choices) -> str:
+def _headline(choices: TriggerResults) -> str:
     if not choices.summary.is_complete:
-        return sentences.no_verdict(choices.summary)
+        return wording.no_verdict(choices.summary)
     claims = [
         f"{percent(found.share)} of the queries that {which} load it"
         for found, which in ((choices.recall, "should"), (choices.false_triggers, "should not"))
@@ -70,7 +70,7 @@ def _headline(choices: Choices) -> str:
     return f"{skill} {loaded}.{change}"
 
 
-def _tables(choices: Choices) -> list[Table]:
+def _tables(choices: TriggerResults) -> list[Table]:
     queries = choices.queries
     loaded, taken = Column("Loaded", "number"), Column("Taken by", "quoted")
     moves = (
@@ -122,7 +122,7 @@ def _case(query: QueryResult) -> Case:
     return Case(_line(query), "failure" if query.is_wrong else "passed", message, _takers(query))
 
 
-def _data(choices: Choices) -> schema.TriggerReport:
+def _data(choices: TriggerResults) -> schema.TriggerReport:
     summary = choices.summary
     gate = GateResult(False, [] if summary.is_complete else ["the run is incomplete"])
     queries = [
@@ -142,7 +142,7 @@ def _data(choices: Choices) -> schema.TriggerReport:
         {
             **as_json.common(summary, _headline(choices), gate, [NOTE]),
             "skill_name": summary.plan.subject,
-            "model": short(summary.plan.model),
+            "model": display_name(summary.plan.model),
             "recall": choices.recall and asdict(choices.recall),
             "false_triggers": choices.false_triggers and asdict(choices.false_triggers),
             "precision": choices.precision,

@@ -13,14 +13,14 @@ JUDGE = "judge"
 
 
 @dataclass(frozen=True)
-class Use:
+class UsageTotals:
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     seconds: float = 0
     # What this run paid, and what the calls cost whoever paid for them.
     cost: Decimal | None = Decimal(0)
-    worth: Decimal | None = Decimal(0)
+    cost_with_reuse: Decimal | None = Decimal(0)
     reused_calls: int = 0
 
     @property
@@ -28,15 +28,15 @@ class Use:
         return self.seconds / self.calls if self.calls else None
 
 
-def total(uses: Iterable[Use]) -> Use:
+def total(uses: Iterable[UsageTotals]) -> UsageTotals:
     parts = list(uses)
-    return Use(
+    return UsageTotals(
         calls=sum(part.calls for part in parts),
         input_tokens=sum(part.input_tokens for part in parts),
         output_tokens=sum(part.output_tokens for part in parts),
         seconds=sum(part.seconds for part in parts),
         cost=total_cost(part.cost for part in parts),
-        worth=total_cost(part.worth for part in parts),
+        cost_with_reuse=total_cost(part.cost_with_reuse for part in parts),
         reused_calls=sum(part.reused_calls for part in parts),
     )
 
@@ -46,7 +46,7 @@ class Metered:
     round: int
     # A side, or JUDGE.
     party: str
-    use: Use
+    use: UsageTotals
 
 
 def metered(run: Run) -> list[Metered]:
@@ -57,7 +57,7 @@ def metered(run: Run) -> list[Metered]:
         .annotate(
             count=Count("calls"),
             priced=Count("calls__cost"),
-            worth=Sum("calls__cost"),
+            cost_with_reuse=Sum("calls__cost"),
             bought=Count("calls", filter=paid),
             bought_at_a_price=Count("calls__cost", filter=paid),
             cost=Sum("calls__cost", filter=paid, default=Decimal(0)),
@@ -70,13 +70,13 @@ def metered(run: Run) -> list[Metered]:
         Metered(
             row["pair__round"],
             row["side"] if row["kind"] == Step.Kind.ANSWER else JUDGE,
-            Use(
+            UsageTotals(
                 calls=row["count"],
                 input_tokens=row["sent"],
                 output_tokens=row["received"],
                 seconds=row["seconds"],
                 cost=row["cost"] if row["bought_at_a_price"] == row["bought"] else None,
-                worth=row["worth"] if row["priced"] == row["count"] else None,
+                cost_with_reuse=row["cost_with_reuse"] if row["priced"] == row["count"] else None,
                 reused_calls=row["count"] - row["bought"],
             ),
         )

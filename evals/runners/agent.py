@@ -9,8 +9,8 @@ from evals.providers.errors import ProviderError
 from evals.providers.messages import Message, Reply, Request
 from evals.runners import chat, limits, tools
 from evals.runners.answers import Answer
-from evals.runners.arms import Arm
 from evals.runners.files import listing
+from evals.runners.prompts import Arm
 from evals.runners.rules import Rules
 from evals.runners.tools import Observations
 from evals.runners.workspace import Workspace, temporary_home

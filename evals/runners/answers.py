@@ -18,7 +18,7 @@ class Answer(Value):
     limit_met: str = ""
 
     @property
-    def work(self) -> str:
+    def judged_text(self) -> str:
         """What judges and assertions see. A transcript would show which arm had the skill."""
         if self.diff is None:
             return self.text

@@ -17,7 +17,7 @@ from judges.values import Value
 Kind = Literal["file", "program", "link", "folder", "described"]
 
 
-class Entry(NamedTuple):
+class FileState(NamedTuple):
     kind: Kind
     data: bytes = b""
 
@@ -30,7 +30,7 @@ class Change(Value):
     base64: str = ""
 
     @classmethod
-    def of(cls, path: str, entry: Entry | None) -> "Change":
+    def of(cls, path: str, entry: FileState | None) -> "Change":
         quoted = quote(os.fsencode(path))
         if entry is None:
             return cls(quoted_path=quoted, kind=None)
@@ -41,21 +41,21 @@ class Change(Value):
         return os.fsdecode(unquote_to_bytes(self.quoted_path))
 
     @property
-    def entry(self) -> Entry | None:
-        return Entry(self.kind, b64decode(self.base64)) if self.kind else None
+    def entry(self) -> FileState | None:
+        return FileState(self.kind, b64decode(self.base64)) if self.kind else None
 
 
-def read_entry(path: Path, status: os.stat_result) -> Entry:
+def read_entry(path: Path, status: os.stat_result) -> FileState:
     if stat.S_ISDIR(status.st_mode):
-        return Entry("folder")
+        return FileState("folder")
     if stat.S_ISLNK(status.st_mode):
-        return Entry("link", os.fsencode(path.readlink()))
+        return FileState("link", os.fsencode(path.readlink()))
     if not stat.S_ISREG(status.st_mode):
-        return Entry("described", b"a pipe or a socket")
-    return Entry("program" if status.st_mode & stat.S_IXUSR else "file", path.read_bytes())
+        return FileState("described", b"a pipe or a socket")
+    return FileState("program" if status.st_mode & stat.S_IXUSR else "file", path.read_bytes())
 
 
-def find_changes(root: Path, known: Mapping[str, Entry]) -> tuple[list[Change], str]:
+def find_changes(root: Path, known: Mapping[str, FileState]) -> tuple[list[Change], str]:
     """The changes, and the limit that the workspace is over, if any."""
     found: dict[str, os.stat_result] = {}
     limit_met = ""
@@ -75,7 +75,7 @@ def find_changes(root: Path, known: Mapping[str, Entry]) -> tuple[list[Change], 
         elif old and len(old.data) == size and read_entry(root / path, status) == old:
             entry = old
         else:
-            entry = Entry("described", f"{size:,} bytes, too much to keep".encode())
+            entry = FileState("described", f"{size:,} bytes, too much to keep".encode())
         if entry != old:
             changes.append(Change.of(path, entry))
             room -= size if size <= room else 0
@@ -93,11 +93,11 @@ def lay_down(root: Path, changes: Sequence[Change]) -> None:
         elif change.kind != "folder":
             shutil.rmtree(path)
         match entry:
-            case Entry("folder"):
+            case FileState("folder"):
                 path.mkdir(exist_ok=True)
-            case Entry("link", target):
+            case FileState("link", target):
                 path.symlink_to(os.fsdecode(target))
-            case Entry("file" | "program" as kind, data):
+            case FileState("file" | "program" as kind, data):
                 path.write_bytes(data)
                 path.chmod(0o755 if kind == "program" else 0o644)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from evals.providers.messages import Message, Reply, Request
 from evals.runners.answers import Answer
-from evals.runners.arms import Arm
+from evals.runners.prompts import Arm
 from judges.tasks import Task
 
 

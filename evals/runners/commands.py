@@ -11,8 +11,8 @@ from evals.formats.limits import MB
 from evals.providers.errors import ProviderError
 from evals.runners import limits, sandbox
 from evals.runners.files import ToolError
-from evals.runners.rules import Rules, refusal
-from evals.runners.watching import ENVIRONMENT, Outcome, watch
+from evals.runners.rules import Rules, why_forbidden
+from evals.runners.watching import ENVIRONMENT, CommandResult, watch
 from evals.runners.workspace import SKILLS_PATH, WORKSPACE_PATH, Workspace, folders_in
 
 MAX_COMMAND_BYTES = 64_000
@@ -63,7 +63,7 @@ def _allowed_words(command: str, rules: Rules) -> list[str]:
     if not words:
         raise ToolError("The command is empty.")
     if words[0] not in rules.programs:
-        reason = refusal(words[0]) or f"`{words[0]}` is not allowed"
+        reason = why_forbidden(words[0]) or f"`{words[0]}` is not allowed"
         raise ToolError(f"{reason}. {what_may_run(rules)}")
     if not _OPERATORS.isdisjoint(words):
         raise ToolError("There is no shell: give one program, without pipes or redirection.")
@@ -72,7 +72,7 @@ def _allowed_words(command: str, rules: Rules) -> list[str]:
     return words
 
 
-def _run_unconfined(words: list[str], home: Path, seconds: float) -> Outcome:
+def _run_unconfined(words: list[str], home: Path, seconds: float) -> CommandResult:
     root, scratch = folders_in(home)[0], home / "tmp"
     scratch.mkdir(exist_ok=True)
     folders = (f"{WORKSPACE_PATH}/", f"{SKILLS_PATH}/")

@@ -12,13 +12,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from evals.runners import git, limits
-from evals.runners.changes import Entry
+from evals.runners.changes import FileState
 from evals.runners.tree import is_work
 
 _MODES = {"file": "100644", "program": "100755", "link": "120000", "described": "100644"}
 
 
-def diff(before: Mapping[str, Entry], after: Mapping[str, Entry], scratch: Path) -> str:
+def diff(before: Mapping[str, FileState], after: Mapping[str, FileState], scratch: Path) -> str:
     old, new = _work(before), _work(after)
     changed = [path for path in old.keys() | new.keys() if old.get(path) != new.get(path)]
     # Of too many files, generated ones are likeliest to be new and deep.
@@ -34,11 +34,11 @@ def diff(before: Mapping[str, Entry], after: Mapping[str, Entry], scratch: Path)
     return "".join(_fitted(parts))
 
 
-def _work(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+def _work(entries: Mapping[str, FileState]) -> dict[str, FileState]:
     return {path: e for path, e in entries.items() if e.kind != "folder" and is_work(path)}
 
 
-def _bodies(pairs: list[tuple[Entry | None, Entry | None]], scratch: Path) -> list[str]:
+def _bodies(pairs: list[tuple[FileState | None, FileState | None]], scratch: Path) -> list[str]:
     with TemporaryDirectory(dir=scratch) as folder:
         for side, name in enumerate(("old", "new")):
             Path(folder, name).mkdir()
@@ -50,7 +50,7 @@ def _bodies(pairs: list[tuple[Entry | None, Entry | None]], scratch: Path) -> li
     return [bodies.get(str(number), "") for number in range(len(pairs))]
 
 
-def _content(entry: Entry | None) -> bytes:
+def _content(entry: FileState | None) -> bytes:
     if entry is None:
         return b""
     if entry.kind == "described":
@@ -61,7 +61,7 @@ def _content(entry: Entry | None) -> bytes:
     return entry.data
 
 
-def _part(path: str, old: Entry | None, new: Entry | None, body: str) -> str:
+def _part(path: str, old: FileState | None, new: FileState | None, body: str) -> str:
     a, b = _quoted(f"a/{path}"), _quoted(f"b/{path}")
     header = f"diff --git {a} {b}\n"
     was, now = (_MODES[entry.kind] if entry else "" for entry in (old, new))

@@ -69,7 +69,7 @@ class _CodingSuite(Value):
     tasks: tuple[_CodingTask, ...]
 
 
-class Brief(Value):
+class DraftSpec(Value):
     name: Text
     kind: Literal["chat", "coding"]
     count: int
@@ -97,7 +97,7 @@ def material(skill: Skill) -> str:
     return quoted([("skill", f"{skill.name}: {skill.description}\n\n{skill.body}")])
 
 
-def read(brief: Brief, skill: Skill, reply: str) -> Draft:
+def read(brief: DraftSpec, skill: Skill, reply: str) -> Draft:
     """Only a draft that would pass `validate`, and does not quote the skill, is usable."""
     draft = Draft(files=_chat_files(reply) if brief.kind == "chat" else _coding_files(reply))
     try:

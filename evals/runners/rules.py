@@ -41,10 +41,10 @@ class Rules(Value):
     @property
     def programs(self) -> list[str]:
         """The allowed commands that are not refused regardless."""
-        return sorted({program for program in self.allowed_commands if not refusal(program)})
+        return sorted({program for program in self.allowed_commands if not why_forbidden(program)})
 
 
-def refusal(program: str) -> str:
+def why_forbidden(program: str) -> str:
     """Why a program can never be allowed, or "" if it can."""
     if not re.fullmatch(r"[\w./+@][\w./+@-]*", program):
         return f"{program!r} is not the name of one program, without arguments"

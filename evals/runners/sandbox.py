@@ -16,7 +16,7 @@ import psutil
 from evals.providers.errors import ProviderError
 from evals.runners import limits
 from evals.runners.tree import OverfullError, walk
-from evals.runners.watching import ENVIRONMENT, Outcome, watch
+from evals.runners.watching import ENVIRONMENT, CommandResult, watch
 from evals.runners.workspace import SKILLS_PATH, WORKSPACE_PATH, folders_in, temporary_home
 
 # Root is exempt from the process limit and owns the devices, so its commands run under an id
@@ -37,7 +37,7 @@ def unavailable() -> str:
     return _probe()[0]
 
 
-def run(words: Sequence[str], home: Path, seconds: float) -> Outcome:
+def run(words: Sequence[str], home: Path, seconds: float) -> CommandResult:
     return _run(words, home, seconds, with_proc=_probe()[1])
 
 
@@ -58,7 +58,7 @@ def _probe() -> tuple[str, bool]:
     return f"{reason} {_FIX}", False
 
 
-def _run(words: Sequence[str], home: Path, seconds: float, *, with_proc: bool) -> Outcome:
+def _run(words: Sequence[str], home: Path, seconds: float, *, with_proc: bool) -> CommandResult:
     user = _hand_over(home) if os.geteuid() == 0 else {}
     reading, writing = os.pipe()
     with os.fdopen(reading) as status:

@@ -6,7 +6,7 @@ from html import escape, unescape
 from pydantic import ValidationError
 
 from evals.providers.messages import Reply, Tool
-from evals.runners.arms import NEUTRAL_PROMPT, Arm
+from evals.runners.prompts import NEUTRAL_PROMPT, Arm
 from judges.questions import UnusableReplyError
 from judges.values import Text, Value
 
@@ -27,14 +27,14 @@ LOAD_SKILL = Tool(
 )
 
 
-class Listing(Value):
+class SkillListing(Value):
     name: Text
     description: Text
     # Those that should trigger it. They are never shown with it.
     queries: tuple[Text, ...] = ()
 
 
-class Offer(Value):
+class TriggerSetup(Value):
     rivals: tuple[Text, ...]
     # For each query, the skill that should take it, or "" for any but the one under test.
     owners: tuple[Text, ...]
@@ -50,7 +50,7 @@ class _Arguments(Value):
     name: Text
 
 
-def arm_offering(skills: Sequence[Listing]) -> Arm:
+def arm_offering(skills: Sequence[SkillListing]) -> Arm:
     entries = (
         f"<skill>\n<name>{escape(skill.name, quote=False)}</name>\n"
         f"<description>{escape(skill.description, quote=False)}</description>\n</skill>"

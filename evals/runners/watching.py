@@ -27,13 +27,13 @@ ENVIRONMENT = git.IDENTITY | {
 }
 
 
-class Outcome(NamedTuple):
+class CommandResult(NamedTuple):
     output: bytes
     exit_code: int
     limit_met: str = ""
 
 
-def watch(process: subprocess.Popen[bytes], root: Path, seconds: float) -> Outcome:
+def watch(process: subprocess.Popen[bytes], root: Path, seconds: float) -> CommandResult:
     """Wait for the leader of a process group, then end whatever it started."""
     assert process.stdout is not None
     pipe, output, limit_met = process.stdout.fileno(), bytearray(), ""
@@ -60,7 +60,7 @@ def watch(process: subprocess.Popen[bytes], root: Path, seconds: float) -> Outco
                 looked = time.monotonic()
     finally:
         _end(process, family)
-    return Outcome(bytes(output), process.returncode, limit_met)
+    return CommandResult(bytes(output), process.returncode, limit_met)
 
 
 def _has_input(pipe: int, seconds: float) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from evals.providers.errors import ProviderError
 from evals.runners import git
-from evals.runners.changes import Change, Entry, find_changes, lay_down, read_entry
+from evals.runners.changes import Change, FileState, find_changes, lay_down, read_entry
 from evals.runners.diff import diff
 from evals.runners.tree import OverfullError, walk
 
@@ -35,7 +35,7 @@ class Workspace:
             self._start = {path: read_entry(self.root / path, s) for path, s in walk(self.root)}
         except OverfullError as error:
             raise ProviderError(f"The task's starting files exceed {error}.") from error
-        self._known: dict[str, Entry] = dict(self._start)
+        self._known: dict[str, FileState] = dict(self._start)
 
     def take_changes(self) -> tuple[list[Change], str]:
         """What changed since the last time, and the limit that the workspace is over, if any."""

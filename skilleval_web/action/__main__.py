@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from evals.formats.library import is_library
+from evals.formats.repository_skills import is_library
 from skilleval_web.action.base import fetched_base
 from skilleval_web.action.comment import keep_comment, pull_request
 

@@ -25,7 +25,7 @@ LAST_USE_PRECISION = timedelta(minutes=5)
 logger = logging.getLogger(__name__)
 
 
-class RefusalError(Exception):
+class ApiError(Exception):
     def __init__(self, status: int, field: str | None, *messages: str) -> None:
         super().__init__(*messages)
         self.status, self.field, self.messages = status, field, messages
@@ -45,7 +45,7 @@ def token_of(request: HttpRequest) -> Token:
     return token
 
 
-def refusal(status: int, problems: Iterable[tuple[str | None, str]]) -> JsonResponse:
+def error_response(status: int, problems: Iterable[tuple[str | None, str]]) -> JsonResponse:
     errors = [{"field": field, "message": message} for field, message in problems]
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
     return JsonResponse({"errors": errors}, status=status, headers=headers)
@@ -53,26 +53,32 @@ def refusal(status: int, problems: Iterable[tuple[str | None, str]]) -> JsonResp
 
 def _explain(request: HttpRequest, error: object) -> JsonResponse:
     match error:
-        case RefusalError():
-            return refusal(error.status, [(error.field, message) for message in error.messages])
+        case ApiError():
+            return error_response(
+                error.status, [(error.field, message) for message in error.messages]
+            )
         case InputError():
-            return refusal(422, [(None, str(finding)) for finding in error.errors])
+            return error_response(422, [(None, str(finding)) for finding in error.errors])
         case OptionError():
-            return refusal(422, [("suite" if error.field == "tasks" else error.field, str(error))])
+            return error_response(
+                422, [("suite" if error.field == "tasks" else error.field, str(error))]
+            )
         case ValidationError():
-            return refusal(422, [(str(each["loc"][-1]), each["msg"]) for each in error.errors])
+            return error_response(
+                422, [(str(each["loc"][-1]), each["msg"]) for each in error.errors]
+            )
         case AuthenticationError():
-            return refusal(401, [("Authorization", "Send a live token, as: Bearer TOKEN")])
+            return error_response(401, [("Authorization", "Send a live token, as: Bearer TOKEN")])
         case PermissionDenied():
-            return refusal(403, [("Authorization", str(error))])
+            return error_response(403, [("Authorization", str(error))])
         case Http404():
-            return refusal(404, [(None, "There is no such thing.")])
+            return error_response(404, [(None, "There is no such thing.")])
         case RunStateError():
-            return refusal(409, [("status", str(error))])
+            return error_response(409, [("status", str(error))])
         case SuspiciousOperation() | MultiPartParserError():
-            return refusal(400, [(None, f"The request cannot be read: {error}")])
+            return error_response(400, [(None, f"The request cannot be read: {error}")])
     logger.exception("An API request failed")
-    return refusal(500, [(None, "The server failed; its log has the details.")])
+    return error_response(500, [(None, "The server failed; its log has the details.")])
 
 
 # Ninja's own documentation page would load scripts from another host.

@@ -6,7 +6,7 @@ from datetime import timedelta
 import httpx2
 from django.utils import timezone
 
-from evals.engine.database import exclusively, return_connection
+from evals.engine.transactions import engine_transaction, return_connection
 from evals.models import Policy
 from evals.plans.options import OptionError
 from skilleval_web.api.models import Callback
@@ -46,7 +46,7 @@ def deliver_due() -> None:
         _record(callback, _send(callback, address))
 
 
-@exclusively
+@engine_transaction
 def _claim() -> tuple[Callback, str] | None:
     due = Callback.objects.filter(due_at__lte=timezone.now())
     for callback in due.order_by("due_at"):

@@ -10,8 +10,8 @@ from pydantic import Field
 
 from evals.models import Alert, Skill, Watch
 from evals.portfolio.alerts import dismiss
-from evals.portfolio.entries import Entry, entry_of, standings
-from evals.portfolio.watching import MOST_DAYS, monthly_cost, start_watching
+from evals.portfolio.entries import PortfolioEntry, entry_of, standings
+from evals.portfolio.watches import MOST_DAYS, monthly_cost, start_watching
 from judges.values import storable
 from skilleval_web.api.base import api, token_of
 from skilleval_web.api.paging import Paging
@@ -47,7 +47,7 @@ class AlertEntry(Schema):
     dismissed_at: datetime | None
 
 
-@api.get("/portfolio", response=Page[Entry])
+@api.get("/portfolio", response=Page[PortfolioEntry])
 def list_portfolio(request: HttpRequest, paging: Query[Paging]) -> object:
     """What needs attention comes first."""
     return paging.page(standings(), entry_of)

@@ -8,11 +8,11 @@ from django.shortcuts import get_object_or_404
 from ninja import Query
 from ninja.responses import codes_4xx
 
+from evals.batches.report import sheet_for
 from evals.engine import control
 from evals.models import Batch, Run
 from evals.plans.options import Options
-from evals.reports.batches import sheet_for
-from evals.reports.formats import RENDERERS
+from evals.reports.render.formats import RENDERERS
 from judges.values import storable
 from skilleval_web import submitting
 from skilleval_web.accounts.access import View

@@ -6,8 +6,8 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
+from evals.batches.report import BatchSummary, sheet_for
 from evals.models import Batch, Run
-from evals.reports.batches import BatchSummary, sheet_for
 from evals.reports.schema import BatchReport, RunReport
 from evals.reports.usage import progress
 

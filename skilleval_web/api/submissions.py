@@ -12,17 +12,17 @@ from ninja import Status
 from ninja.responses import codes_4xx
 from pydantic import TypeAdapter, ValidationError
 
-from evals.engine.database import exclusively
+from evals.batches.plan import CHANGES_BRANCH
 from evals.engine.starting import Origin
+from evals.engine.transactions import engine_transaction
 from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
 from evals.models import Batch, Run
-from evals.plans.batching import CHANGES_BRANCH
-from evals.plans.forewarning import forewarnings
+from evals.plans.forewarning import preflight_warnings
 from evals.plans.job import Job, Jobs
 from evals.plans.options import OptionError, Options
 from skilleval_web import submitting
-from skilleval_web.api.base import RefusalError, token_of
+from skilleval_web.api.base import ApiError, token_of
 from skilleval_web.api.callbacks import check_address
 from skilleval_web.api.models import Submission, queue_if_ended
 from skilleval_web.api.schemas import Accepted, AcceptedRun, Errors, Estimated, run_entry, status_of
@@ -115,7 +115,10 @@ def accept(request: HttpRequest, form: Form, plan: Callable[[Posted], Job | Jobs
     _check_names(request, form)
     posted = Posted(request)
     work = plan(posted)
-    warnings = [*map(str, work.warnings), *(w for each in work.plans for w in forewarnings(each))]
+    warnings = [
+        *map(str, work.warnings),
+        *(w for each in work.plans for w in preflight_warnings(each)),
+    ]
     warnings = list(dict.fromkeys(warnings))
     likely = submitting.checked_estimate(work.plans)
     if posted.value("estimate_only", bool, False):
@@ -134,10 +137,10 @@ def blamed_on(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise RefusalError(422, name, *map(str, error.errors)) from error
+        raise ApiError(422, name, *map(str, error.errors)) from error
 
 
-@exclusively
+@engine_transaction
 def _start_once(posted: Posted, work: Job | Jobs) -> Run | Batch:
     request = posted.request
     commit, branch, callback_url = map(posted.text, ("commit", "branch", "callback_url"))
@@ -152,9 +155,7 @@ def _start_once(posted: Posted, work: Job | Jobs) -> Run | Batch:
     fingerprint = hashlib.sha256(asked.encode()).hexdigest()
     if key and (earlier := Submission.objects.filter(token=token, idempotency_key=key).first()):
         if earlier.fingerprint != fingerprint:
-            raise RefusalError(
-                409, KEY_HEADER, "This key was used for another request; use a new one."
-            )
+            raise ApiError(409, KEY_HEADER, "This key was used for another request; use a new one.")
         return earlier.work
     origin = Origin(started_by=token.person, commit=commit, branch=branch, from_ci=True)
     started = submitting.submit(work, origin)

@@ -7,8 +7,8 @@ from django.urls import URLPattern, include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 
 # Each adds its routes to the one table: a path split over two routers answers only the first.
-from skilleval_web.api import portfolio, runs, skills, starts  # noqa: F401
-from skilleval_web.api.base import api, refusal
+from skilleval_web.api import portfolio, runs, skills, start_routes  # noqa: F401
+from skilleval_web.api.base import api, error_response
 
 View = Callable[..., HttpResponse]
 
@@ -21,7 +21,7 @@ def _without_a_session(view: View) -> View:
         response = view(request, **arguments)
         if response.status_code != 405:
             return response
-        explained = refusal(405, [(None, f"This route takes {response['Allow']}.")])
+        explained = error_response(405, [(None, f"This route takes {response['Allow']}.")])
         explained["Allow"] = response["Allow"]
         return explained
 
@@ -29,7 +29,7 @@ def _without_a_session(view: View) -> View:
 
 
 def _unknown(request: HttpRequest) -> HttpResponse:
-    return refusal(404, [(None, "There is no such route; see /api/v1/openapi.json.")])
+    return error_response(404, [(None, "There is no such route; see /api/v1/openapi.json.")])
 
 
 _patterns, _app_name, _namespace = api.urls

@@ -12,7 +12,7 @@ from typer.main import get_group
 from evals.formats.findings import InputError
 from evals.plans.options import OptionError
 from skilleval_web.cli.commands import checks, files, history, runs, scaffolds, service
-from skilleval_web.cli.console import BAD_INPUT, CommandError, say, warn
+from skilleval_web.cli.console import BAD_INPUT, CommandError, say, warn_of_findings
 from skilleval_web.environment import SettingError
 
 app = Typer(
@@ -39,7 +39,7 @@ def main() -> None:
     try:
         app(_with_default_command(arguments), prog_name="skilleval")
     except InputError as error:
-        warn(error.warnings)
+        warn_of_findings(error.warnings)
         for finding in error.errors:
             say(f"error: {finding}", "red")
     except OptionError as error:

@@ -2,23 +2,28 @@
 
 from pathlib import Path
 
+from evals.batches.plan import listings
 from evals.formats.bundle import Bundle
 from evals.formats.calibration_file import read_calibration
-from evals.formats.findings import refusal
-from evals.formats.library import Member, read_library, repository_of, zipped_library
+from evals.formats.findings import input_error
+from evals.formats.repository_skills import (
+    RepositorySkill,
+    read_library,
+    repository_of,
+    zipped_library,
+)
 from evals.formats.skill import read_skill
 from evals.formats.trigger_set import Query, read_trigger_set, trigger_set_text
-from evals.plans.batching import listings
 from evals.plans.checks import triggers_job
 from evals.plans.comparison import own_queries
 from evals.plans.options import OptionError, Options
 from skilleval_web import labels
-from skilleval_web.cli import console, uploading
-from skilleval_web.cli.boot import boot
-from skilleval_web.cli.flags import Output, Setup
-from skilleval_web.cli.launching import launch, send
-from skilleval_web.cli.locating import located, skill_folder
-from skilleval_web.cli.uploading import Upload
+from skilleval_web.cli import console, uploads
+from skilleval_web.cli.django_setup import boot
+from skilleval_web.cli.flags import LaunchFlags, OutputFlags
+from skilleval_web.cli.launch import launch, send
+from skilleval_web.cli.paths import located, skill_folder
+from skilleval_web.cli.uploads import Upload
 
 
 def check_triggers(
@@ -26,8 +31,8 @@ def check_triggers(
     file: Path | None,
     among: Path | None,
     options: Options,
-    setup: Setup,
-    output: Output,
+    setup: LaunchFlags,
+    output: OutputFlags,
 ) -> int:
     path = located(path, "skills")
     bundle = Bundle.from_path(path)
@@ -35,10 +40,10 @@ def check_triggers(
 
     def upload() -> Upload:
         text = trigger_set_text(queries).encode()
-        files = [("skill", uploading.zipped(skill)), ("queries", ("queries.json", text))]
+        files = [("skill", uploads.zipped(skill)), ("queries", ("queries.json", text))]
         if among:
             files.append(
-                ("among", ("among.zip", zipped_library(list(map(uploading.as_a_rival, rivals)))))
+                ("among", ("among.zip", zipped_library(list(map(uploads.as_a_rival, rivals)))))
             )
         return Upload("/trigger-checks", [options], files)
 
@@ -46,10 +51,10 @@ def check_triggers(
 
 
 def check_judge(
-    file: Path | None, reviews: bool, options: Options, setup: Setup, output: Output
+    file: Path | None, reviews: bool, options: Options, setup: LaunchFlags, output: OutputFlags
 ) -> int:
     bundle = Bundle.from_path(file) if file else None
-    console.warn(read_calibration(bundle)[1] if bundle else ())
+    console.warn_of_findings(read_calibration(bundle)[1] if bundle else ())
     if setup.server:
         files = [("calibration", each) for each in (bundle.files.items() if bundle else ())]
         return send(Upload("/judge-checks", [options], files, {"reviews": reviews}), setup, output)
@@ -67,14 +72,16 @@ def _queries(path: Path, bundle: Bundle, file: Path | None) -> tuple[Query, ...]
     if trigger_set is None:
         return own_queries(bundle)
     queries, warnings = read_trigger_set(trigger_set)
-    console.warn(warnings)
+    console.warn_of_findings(warnings)
     return queries
 
 
-def _rivals(among: Path | None) -> list[Member]:
+def _rivals(among: Path | None) -> list[RepositorySkill]:
     if among is None:
         return []
     if not (members := read_library(repository_of(among), among)):
-        raise refusal(str(among), "there is no SKILL.md here", "Give a folder of skills")
-    console.warn(error for member in members if not member.skill for error in member.errors)
+        raise input_error(str(among), "there is no SKILL.md here", "Give a folder of skills")
+    console.warn_of_findings(
+        error for member in members if not member.skill for error in member.errors
+    )
     return members

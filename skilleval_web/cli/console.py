@@ -22,13 +22,13 @@ def say(message: str, style: str = "") -> None:
     errors.print(printable(message), style=style)
 
 
-def caution(message: str) -> None:
+def warn(message: str) -> None:
     say(f"warning: {message}", "yellow")
 
 
-def warn(findings: Iterable[Finding]) -> None:
+def warn_of_findings(findings: Iterable[Finding]) -> None:
     for finding in dict.fromkeys(findings):
-        caution(str(finding))
+        warn(str(finding))
 
 
 def has_a_person() -> bool:

@@ -3,38 +3,38 @@
 from dataclasses import replace
 from pathlib import Path
 
-from evals.formats.findings import refusal
-from evals.formats.library import Member, is_library, read_library, repository_of
+from evals.batches.plan import CHANGES_BRANCH, library_jobs
+from evals.batches.version_matching import without_others_changes, without_strangers
+from evals.formats.findings import input_error
 from evals.formats.repository import Repository
+from evals.formats.repository_skills import RepositorySkill, is_library, read_library, repository_of
 from evals.formats.revisions import commit_of, fork_from, library_at
-from evals.plans.batching import CHANGES_BRANCH, library_jobs
 from evals.plans.comparison import Comparison
 from evals.plans.options import OptionError, Options
-from evals.plans.pairing import without_others_changes, without_strangers
 from evals.plans.planning import comparison_work
 from evals.runners.rules import Rules
-from skilleval_web.cli import console, uploading
-from skilleval_web.cli.flags import Choices, Inputs, Output, Setup
-from skilleval_web.cli.launching import launch
-from skilleval_web.cli.locating import comparison_of, located, skill_folder
-from skilleval_web.cli.project import open_project
+from skilleval_web.cli import console, uploads
+from skilleval_web.cli.config import read_config
+from skilleval_web.cli.flags import InputFlags, LaunchFlags, OutputFlags, RunFlags
+from skilleval_web.cli.launch import launch
+from skilleval_web.cli.paths import comparison_of, located, skill_folder
 
 FAST_MODEL = "claude-haiku-4-5"
 
 
 def evaluate(
     target: Path,
-    choices: Choices,
-    inputs: Inputs,
-    setup: Setup,
-    output: Output,
+    choices: RunFlags,
+    inputs: InputFlags,
+    setup: LaunchFlags,
+    output: OutputFlags,
     *,
     baseline: Path | None = None,
     changed_since: str | None = None,
 ) -> int:
     if inputs.no_sandbox and setup.server:
         raise OptionError("no_sandbox", "A server never runs commands without its sandbox.")
-    project = open_project(setup)
+    project = read_config(setup)
     options = project.options_for_each_model(choices, model=FAST_MODEL if inputs.fast else None)
     rules = project.rules(sandboxed=not inputs.no_sandbox)
     is_about_one = baseline or inputs.tasks or inputs.skill
@@ -49,35 +49,40 @@ def evaluate(
     comparison = comparison_of(target, baseline, inputs)
     work = comparison_work(comparison, options, rules)
     if len(options) == 1:
-        return launch(work, setup, output, lambda: uploading.comparison(comparison, options[0]))
-    return launch(
-        work, setup, output, lambda: uploading.library([_alone(comparison)], None, options)
-    )
+        return launch(work, setup, output, lambda: uploads.comparison(comparison, options[0]))
+    return launch(work, setup, output, lambda: uploads.library([_alone(comparison)], None, options))
 
 
 def _evaluate_library(
-    path: Path, ref: str | None, options: list[Options], rules: Rules, setup: Setup, output: Output
+    path: Path,
+    ref: str | None,
+    options: list[Options],
+    rules: Rules,
+    setup: LaunchFlags,
+    output: OutputFlags,
 ) -> int:
     if (folder := skill_folder(path)) is None or not folder.is_dir():
-        raise refusal(str(path), "this is no folder of a git repository", "Give the skills' folder")
+        raise input_error(
+            str(path), "this is no folder of a git repository", "Give the skills' folder"
+        )
     repository = repository_of(folder)
     members, before = read_library(repository, folder), None
     if ref:
         before = library_before(repository, folder, members, ref)
         setup = replace(setup, branch=setup.branch or CHANGES_BRANCH)
     if not (members or before):
-        raise refusal(str(path), "there is no SKILL.md here", "Give the skills' folder")
+        raise input_error(str(path), "there is no SKILL.md here", "Give the skills' folder")
     jobs = library_jobs(members, options, rules, before)
-    return launch(jobs, setup, output, lambda: uploading.library(members, before, options))
+    return launch(jobs, setup, output, lambda: uploads.library(members, before, options))
 
 
 def library_before(
-    repository: Repository, folder: Path, members: list[Member], ref: str
-) -> list[Member]:
+    repository: Repository, folder: Path, members: list[RepositorySkill], ref: str
+) -> list[RepositorySkill]:
     commit = commit_of(repository.root, ref)
     before, fork = library_at(repository, folder, commit, ref), fork_from(repository.root, commit)
     if fork is None:
-        console.caution(
+        console.warn(
             f"The clone does not show where this branch left {ref}, so what others changed there "
             "since counts as undone here. Fetch all history."
         )
@@ -86,7 +91,7 @@ def library_before(
     return without_strangers(members, before, repository.relative(folder))
 
 
-def _alone(comparison: Comparison) -> Member:
+def _alone(comparison: Comparison) -> RepositorySkill:
     if comparison.baseline or comparison.chained:
         raise OptionError("model", "On a server, several models take one skill against none.")
-    return Member("skill", comparison.candidate, comparison.suite, comparison.queries)
+    return RepositorySkill("skill", comparison.candidate, comparison.suite, comparison.queries)

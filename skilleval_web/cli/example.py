@@ -11,8 +11,8 @@ from evals.providers.registry import DEMO_MODEL
 from evals.runners.rules import Rules
 from skilleval_web import resources
 from skilleval_web.cli.console import INTERRUPTED, say
-from skilleval_web.cli.flags import Output
-from skilleval_web.cli.running import finish
+from skilleval_web.cli.flags import OutputFlags
+from skilleval_web.cli.local_run import finish
 
 NAME = "acme-support"
 OPTIONS = Options(model=DEMO_MODEL, judge_provider="none", runs="auto", max_tokens=64)
@@ -36,6 +36,6 @@ def run_example_once() -> Run | None:
         say(f"The example cannot run. {error}", "yellow")
         return None
     say(f"Running the example skill {NAME} on a tiny local model. It uses no key.")
-    if finish(run, Output()) == INTERRUPTED:
+    if finish(run, OutputFlags()) == INTERRUPTED:
         raise KeyboardInterrupt
     return run

@@ -35,7 +35,7 @@ def flag(panel: str, metavar: str | None, explanation: str, *names: str) -> Opti
 
 
 @dataclass(frozen=True)
-class Answering:
+class ModelFlags:
     model: Annotated[
         list[str] | None,
         flag("Models", "MODEL", "Who answers. Default: claude-sonnet-4-6.", "--model", "-m"),
@@ -44,7 +44,7 @@ class Answering:
 
 
 @dataclass(frozen=True)
-class Judging:
+class JudgeFlags:
     judge_model: Annotated[Word, flag("Models", "MODEL", "Who judges.")] = None
     judge_provider: Annotated[
         Word, flag("Models", "NAME", "gemini-flash, claude, openai, or none for assertions.")
@@ -52,7 +52,7 @@ class Judging:
 
 
 @dataclass(frozen=True)
-class Sampling:
+class SamplingFlags:
     runs: Annotated[Word, flag("Run", "N|auto", "Rounds of every task; auto stops when sure.")] = (
         None
     )
@@ -62,7 +62,7 @@ class Sampling:
 
 
 @dataclass(frozen=True)
-class Scoring:
+class ScoringFlags:
     judge_orders: Annotated[
         Word, flag("Models", "WHICH", "both (default), or one at half the judge's cost.")
     ] = None
@@ -85,12 +85,12 @@ class Scoring:
 
 
 @dataclass(frozen=True)
-class Choices(Scoring, Sampling, Judging, Answering):
+class RunFlags(ScoringFlags, SamplingFlags, JudgeFlags, ModelFlags):
     pass
 
 
 @dataclass(frozen=True)
-class Inputs:
+class InputFlags:
     tasks: Annotated[
         Path | None, flag("Run", "PATH", "The suite. Default: the skill's own.", "--tasks", "-t")
     ] = None
@@ -106,7 +106,7 @@ class Inputs:
 
 
 @dataclass(frozen=True)
-class Setup:
+class LaunchFlags:
     cost: Annotated[bool, flag("Run", None, "Estimate the cost, and ask first.", "--cost")] = False
     no_history: Annotated[bool, flag("Output", None, "Keep no records.", "--no-history")] = False
     server: Annotated[
@@ -117,7 +117,7 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Output:
+class OutputFlags:
     json: Annotated[bool, flag("Output", None, "The same as --format json.", "--json")] = False
     format: Annotated[
         list[str] | None,

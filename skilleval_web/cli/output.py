@@ -6,11 +6,11 @@ from collections.abc import Callable
 from rich.console import Console, RenderableType
 
 from skilleval_web.cli.console import CommandError
-from skilleval_web.cli.flags import Format, Output
+from skilleval_web.cli.flags import Format, OutputFlags
 
 
 def deliver(
-    output: Output, render: Callable[[Format], str], coloured: RenderableType | None = None
+    output: OutputFlags, render: Callable[[Format], str], coloured: RenderableType | None = None
 ) -> None:
     if coloured and output.printed is Format.TEXT and sys.stdout.isatty():
         Console().print(coloured)

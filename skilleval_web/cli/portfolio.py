@@ -15,10 +15,10 @@ from evals.numbers import counted, dollars, percent, points
 from evals.plans.options import OptionError
 from evals.portfolio.entries import entry_of, standings
 from evals.portfolio.history import points_of, standing_runs
-from evals.portfolio.watching import monthly_cost, start_watching
+from evals.portfolio.watches import monthly_cost, start_watching
 from evals.reports.comparison import TONES
+from evals.reports.render.terminal import render_table
 from evals.reports.sheet import Column, Row, Table
-from evals.reports.terminal import render_table
 from judges.values import printable, storable
 from skilleval_web.cli import console
 from skilleval_web.cli.console import CommandError, say

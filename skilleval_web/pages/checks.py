@@ -13,12 +13,12 @@ from evals.plans.checks import triggers_job
 from evals.plans.job import Job
 from evals.plans.options import OptionError
 from evals.plans.plan import Kind
-from evals.portfolio.watching import monthly_cost, start_watching
+from evals.portfolio.watches import monthly_cost, start_watching
 from skilleval_web import labels, submitting
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
-from skilleval_web.pages.choices import OptionsForm, RunForm, model_field, text_field
-from skilleval_web.pages.starting import start_page
+from skilleval_web.pages.option_forms import OptionsForm, RunForm, model_field, text_field
+from skilleval_web.pages.start_form import start_page
 from skilleval_web.uploads import bundle_of
 
 CHECKS_LISTED = 10

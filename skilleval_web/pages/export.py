@@ -8,12 +8,12 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from evals.formats.bundle import Bundle
-from evals.formats.library import folder_name
+from evals.formats.repository_skills import folder_name
 from evals.models import Run, SkillVersion, SuiteVersion
 from evals.portfolio.entries import entry_of, standings
-from evals.reports.formats import RENDERERS
+from evals.reports.render.csv_export import as_csv
+from evals.reports.render.formats import RENDERERS
 from evals.reports.sheets import sheet_of
-from evals.reports.spreadsheet import as_csv
 from skilleval_web import resources
 from skilleval_web.links import absolute
 

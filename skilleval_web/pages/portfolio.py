@@ -10,10 +10,10 @@ from evals.models import Alert, Run, Skill, Standing
 from evals.plans.job import Jobs
 from evals.portfolio.alerts import dismiss
 from evals.portfolio.entries import standings
-from evals.portfolio.remeasuring import on_other_models
-from skilleval_web.pages.choices import OptionsForm, RunForm, model_field
+from evals.portfolio.remeasure import on_other_models
 from skilleval_web.pages.navigation import asked, page_of
-from skilleval_web.pages.starting import start_page
+from skilleval_web.pages.option_forms import OptionsForm, RunForm, model_field
+from skilleval_web.pages.start_form import start_page
 
 SHOWN_AT_THE_TOP = 5
 MODELS_IN_THE_GRID = 6

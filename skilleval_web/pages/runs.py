@@ -3,11 +3,11 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from evals.batches.report import BatchSummary, overview
 from evals.models import Batch, Run
 from evals.plans.options import MOST_ROUNDS
 from evals.plans.plan import Kind, Side
 from evals.reports.agreement import agreement
-from evals.reports.batches import BatchSummary, overview
 from evals.reports.changes import task_changes, unfairness
 from evals.reports.outlook import outlook
 from evals.reports.sheets import sheet_from

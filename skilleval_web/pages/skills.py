@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from evals.engine.deleting import delete_skill, runs_that_use
 from evals.models import Run, Skill, Standing, SuiteVersion, Watch
 from evals.portfolio.history import points_of, standing_runs
-from evals.portfolio.tasks import task_grid
+from evals.portfolio.task_history import task_grid
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
 from skilleval_web.pages.navigation import page_of

@@ -13,13 +13,13 @@ from evals.formats.text import as_text
 from evals.models import Skill, SuiteVersion
 from evals.plans.checks import draft_job
 from evals.plans.job import Job
-from evals.portfolio.tasks import blind_tasks
-from evals.runners.drafting import MOST_TASKS, USUAL_COUNT, Brief
+from evals.portfolio.task_history import blind_tasks
+from evals.runners.drafting import MOST_TASKS, USUAL_COUNT, DraftSpec
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
-from skilleval_web.pages.choices import OptionsForm, model_field
 from skilleval_web.pages.navigation import asked
-from skilleval_web.pages.starting import Preview, start_page
+from skilleval_web.pages.option_forms import OptionsForm, model_field
+from skilleval_web.pages.start_form import Preview, start_page
 
 
 def suite_page(request: HttpRequest, version_id: int) -> HttpResponse:
@@ -92,7 +92,7 @@ class DraftForm(OptionsForm):
     def work(self) -> Job:
         kind = self.cleaned_data["kind"]
         count = self.cleaned_data["count"] or USUAL_COUNT[kind]
-        brief = Brief(name=f"{kind} draft", kind=kind, count=count)
+        brief = DraftSpec(name=f"{kind} draft", kind=kind, count=count)
         return draft_job(self.skill.latest.read(), brief, self.options)
 
 

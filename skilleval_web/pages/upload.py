@@ -9,27 +9,27 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from pydantic import TypeAdapter, ValidationError
 
+from evals.batches.plan import draft_jobs, library_jobs
 from evals.engine.allowing import server_rules
 from evals.engine.storing import store_queries, store_skill, store_suite
 from evals.formats import layout
 from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
-from evals.formats.library import Member, unpacked_library
+from evals.formats.repository_skills import RepositorySkill, unpacked_library
 from evals.formats.skill import read_skill
 from evals.formats.suite import own_suite, read_suite
 from evals.models import SkillVersion, SuiteVersion
 from evals.numbers import counted
-from evals.plans.batching import draft_jobs, library_jobs
 from evals.plans.comparison import Comparison, own_queries
 from evals.plans.job import Job, Jobs
 from evals.plans.options import OptionError
 from evals.plans.planning import comparison_work
-from evals.runners.drafting import USUAL_COUNT, Brief
+from evals.runners.drafting import USUAL_COUNT, DraftSpec
 from skilleval_web import resources
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
-from skilleval_web.pages.choices import RunForm, text_field
-from skilleval_web.pages.starting import start_page
+from skilleval_web.pages.option_forms import RunForm, text_field
+from skilleval_web.pages.start_form import start_page
 from skilleval_web.uploads import bundle_of
 
 STARTER = resources.TEMPLATES / "starters" / "chat"
@@ -55,7 +55,7 @@ class UploadForm(RunForm):
         return [each for each in super().plain_fields if not each.name.endswith("_text")]
 
     @cached_property
-    def members(self) -> list[Member]:
+    def members(self) -> list[RepositorySkill]:
         skill, suite = self._bundle("skill", "SKILL.md"), self._bundle("suite", "tasks")
         if skill is None:
             self.preview.read += ["Add the skill that this suite tests."] if suite else []
@@ -66,7 +66,7 @@ class UploadForm(RunForm):
             read = read_skill(skill)
             self.preview.warnings += map(str, read.warnings)
             tasks = read_suite(suite, skill) if suite else own_suite(skill)
-            members = [Member(read.name, read, tasks, own_queries(skill))]
+            members = [RepositorySkill(read.name, read, tasks, own_queries(skill))]
         if len(members) == 1 and members[0].errors:
             raise InputError(*members[0].errors, warnings=members[0].warnings)
         members = [member if member.suite else _with_its_stored_suite(member) for member in members]
@@ -79,7 +79,7 @@ class UploadForm(RunForm):
         if self.cleaned_data["draft"]:
             count = USUAL_COUNT["chat"]
             return draft_jobs(
-                members, lambda s, _: Brief(name=s.name, kind="chat", count=count), self.options
+                members, lambda s, _: DraftSpec(name=s.name, kind="chat", count=count), self.options
             )
         before = (
             list(filter(None, map(_previous, members))) if self.cleaned_data["against"] else None
@@ -135,20 +135,20 @@ def _paths(text: str) -> list[str]:
     return []
 
 
-def _with_its_stored_suite(member: Member) -> Member:
+def _with_its_stored_suite(member: RepositorySkill) -> RepositorySkill:
     stored = (
         SuiteVersion.objects.filter(suite__skill__name=member.name).order_by("created_at").last()
     )
     return replace(member, suite=stored.read()) if stored and member.skill else member
 
 
-def _previous(member: Member) -> Member | None:
+def _previous(member: RepositorySkill) -> RepositorySkill | None:
     versions = SkillVersion.objects.filter(skill__name=member.name).order_by("number")
     latest = versions.exclude(digest=member.skill.digest).last() if member.skill else None
-    return Member(member.folder, latest.read()) if latest else None
+    return RepositorySkill(member.folder, latest.read()) if latest else None
 
 
-def _described(member: Member) -> str:
+def _described(member: RepositorySkill) -> str:
     if member.errors or member.skill is None:
         return f"{member.name}: will not be run. {member.errors[0]}"
     versions = dict(

@@ -6,9 +6,9 @@ from skilleval_web.pages import (
     export,
     portfolio,
     reviews,
+    run_actions,
     runs,
     skills,
-    steering,
     suites,
     upload,
     versions,
@@ -48,5 +48,5 @@ urlpatterns = [
     path(f"{_RUN}/pairs.csv", export.run_as_csv, name="export-csv"),
     path(f"{_RUN}/tasks/<id:task_index>", evidence.evidence_page, name="evidence"),
     path("batches/<slug:batch_id>", runs.batch_page, name="batch"),
-    path("steer/<slug:work_id>", steering.steer, name="steer"),
+    path("steer/<slug:work_id>", run_actions.steer, name="steer"),
 ]

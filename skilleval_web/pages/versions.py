@@ -19,9 +19,9 @@ from evals.reports.sheets import sheet_from
 from evals.reports.summary import Summary
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
-from skilleval_web.pages.choices import StoredSkillForm, text_field
 from skilleval_web.pages.navigation import asked
-from skilleval_web.pages.starting import start_page
+from skilleval_web.pages.option_forms import StoredSkillForm, text_field
+from skilleval_web.pages.start_form import start_page
 
 LONGEST_DIFF_LINES = 3000
 

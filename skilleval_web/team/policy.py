@@ -13,7 +13,7 @@ from django.views.decorators.cache import never_cache
 from evals.models import Policy
 from evals.providers.errors import FatalError
 from evals.providers.registry import PROVIDERS, qualified
-from evals.runners.rules import refusal
+from evals.runners.rules import why_forbidden
 from skilleval_web.accounts.access import needs, posted
 from skilleval_web.accounts.models import Role
 from skilleval_web.api.signing import signing_secret
@@ -72,7 +72,7 @@ def _host(host: str) -> str:
 
 
 def _program(name: str) -> str:
-    if why := refusal(name):
+    if why := why_forbidden(name):
         raise forms.ValidationError(f"{why}.")
     return name
 

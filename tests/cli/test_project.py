@@ -9,12 +9,12 @@ import pytest
 
 from evals.formats.findings import InputError
 from evals.providers.registry import PROVIDERS
-from skilleval_web.cli.by_products import BENCH_HISTORY, leave_files
+from skilleval_web.cli.config import BENCH_FILE, read_config
 from skilleval_web.cli.console import CommandError
-from skilleval_web.cli.flags import Choices, Inputs
-from skilleval_web.cli.initialising import write_bench_file
-from skilleval_web.cli.locating import comparison_of
-from skilleval_web.cli.project import BENCH_FILE, open_project
+from skilleval_web.cli.flags import InputFlags, RunFlags
+from skilleval_web.cli.init import write_bench_file
+from skilleval_web.cli.output_files import BENCH_HISTORY, write_output_files
+from skilleval_web.cli.paths import comparison_of
 from tests.formats.samples import write
 from tests.support.graded import graded_comparison, grading, task_folder
 from tests.support.planted import comparison, write_skill
@@ -30,13 +30,13 @@ def _in_a_folder(tmp_path, monkeypatch, provider):
 
 def opened(**bench):
     BENCH_FILE.write_text(json.dumps(bench))
-    return open_project()
+    return read_config()
 
 
 @pytest.mark.parametrize("name", [name for name, row in PROVIDERS.items() if row.default_model])
 def test_what_init_writes_names_the_model_and_the_judge_and_is_never_overwritten(name):
     write_bench_file([f"--{name}"])
-    options = open_project().options(Choices())
+    options = read_config().options(RunFlags())
     assert options.model == options.judge_model == f"{name}:{PROVIDERS[name].default_model}"
     with pytest.raises(CommandError, match="Nothing was written"):
         write_bench_file(["--openai"])
@@ -50,7 +50,7 @@ def test_init_names_the_variable_that_people_know(name, capsys):
 
 def test_flags_override_the_file_and_its_limits_reach_the_agent():
     project = opened(provider="openai", max_execution_time=5, allowed_commands=["ruby"])
-    options = project.options(Choices(model=["claude-haiku-4-5"], judge_provider="none"))
+    options = project.options(RunFlags(model=["claude-haiku-4-5"], judge_provider="none"))
     assert (options.model, options.judge_model) == ("claude-haiku-4-5", None)
     rules = project.rules(sandboxed=True)
     assert (rules.command_seconds, rules.programs) == (5, ["ruby"])
@@ -84,7 +84,7 @@ def test_a_files_own_key_is_the_only_one_that_its_address_gets(provider, monkeyp
 def test_a_chain_follows_the_skill_of_each_arm_that_has_one():
     for name in ("old", "new", "extra"):
         write_skill(Path("skills", name), name=name)
-    chain = Inputs(skill=[Path("extra")])
+    chain = InputFlags(skill=[Path("extra")])
     alone, versus = (
         comparison_of(Path("new"), None, chain),
         comparison_of(Path("new"), Path("old"), chain),
@@ -101,7 +101,7 @@ def test_a_name_that_two_folders_have_is_not_guessed():
     write(Path("evals"), task_folder("a/fix") | task_folder("b/fix"))
     write_skill(Path("skills/greeter"))
     with pytest.raises(InputError, match="evals/a/fix, evals/b/fix"):
-        comparison_of(Path("fix"), None, Inputs(skill=[Path("greeter")]))
+        comparison_of(Path("fix"), None, InputFlags(skill=[Path("greeter")]))
 
 
 @pytest.mark.django_db(transaction=True)
@@ -109,9 +109,9 @@ def test_the_history_gets_a_run_once_and_a_broken_one_is_left_alone(provider, ca
     provider.respond = grading()
     run = evaluate(graded_comparison(), runner="chat").run
     for _ in range(2):
-        leave_files(run)
+        write_output_files(run)
     assert [entry["run_id"] for entry in json.loads(BENCH_HISTORY.read_text())] == [run.id]
 
     BENCH_HISTORY.write_text("[{")
-    leave_files(run)
+    write_output_files(run)
     assert BENCH_HISTORY.read_text() == "[{" and "was not updated" in capsys.readouterr().err

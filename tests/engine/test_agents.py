@@ -3,8 +3,8 @@
 import pytest
 
 from evals.engine import control
-from evals.engine.database import exclusively
 from evals.engine.results import answers_of
+from evals.engine.transactions import engine_transaction
 from evals.models import Call, Run
 from evals.plans.plan import Side
 from evals.runners import tools
@@ -34,7 +34,7 @@ def test_the_judge_gets_the_diff_and_final_message_and_the_transcript_is_kept(pr
     assert "+QUALITY 87" in answer.diff and "app.py" not in answer.diff
     assert [message.text for message in answer.transcript] == ["Writing.", "", "Done."]
     shown = [block(seen, "answer") for seen in provider.requests if seen.is_judge]
-    assert answer.work in shown and "Writing." not in answer.work
+    assert answer.judged_text in shown and "Writing." not in answer.judged_text
     assert (summary.grades[0].total.delta, summary.usage["candidate"].calls) == (55, 2)
 
 
@@ -95,7 +95,7 @@ def test_a_turn_that_another_run_carried_out_first_is_replayed_and_not_overwritt
         turn = carry_out(*arguments)
         if not theirs:
             theirs.append(turn.model_copy(update={"milliseconds": 4321}).model_dump(mode="json"))
-            exclusively(lambda: Call.objects.update(observations=theirs[0]))()
+            engine_transaction(lambda: Call.objects.update(observations=theirs[0]))()
         return turn
 
     monkeypatch.setattr(tools, "carry_out", overtaken)

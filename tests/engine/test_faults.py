@@ -12,7 +12,7 @@ from evals.engine.finishing import fail_step
 from evals.engine.starting import Origin
 from evals.models import Call, FrozenPlan, Run, Step
 from evals.models.runs import plan_of
-from evals.reports import sentences
+from evals.reports import wording
 from evals.reports.gate import gate
 from tests.support import planted
 from tests.support.commands import wait_for
@@ -73,7 +73,7 @@ def test_an_empty_refused_or_cut_off_answer_is_an_answer(provider, stop):
     task = {"id": "t", "prompt": "Hi", "assertions": {"min_length": 1}}
     summary = evaluate(comparison([task]), judge_provider="none")
     assert summary.avg_diff == -3
-    is_flagged = any("1 of the candidate's, 0 of" in note for note in sentences.notes(summary))
+    is_flagged = any("1 of the candidate's, 0 of" in note for note in wording.notes(summary))
     assert is_flagged == (stop == "cut-off")
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from evals.models import Call
-from evals.reports.spreadsheet import as_csv
+from evals.reports.render.csv_export import as_csv
 from judges.values import storable
 from tests.support import planted
 from tests.support.fake_provider import Say

@@ -9,7 +9,7 @@ import pytest
 from evals.models import Call, Run, SkillVersion
 from evals.plans.options import OptionError
 from evals.plans.plan import Side
-from evals.reports import sentences
+from evals.reports import wording
 from tests.support import planted
 from tests.support.fake_provider import Say
 from tests.support.planted import acting, comparison, verdict
@@ -45,7 +45,7 @@ def test_a_harmful_or_idle_skill_is_called_so(quality, expected):
 
 def test_two_versions_are_scored_candidate_minus_baseline():
     summary = evaluate(comparison(quality=1, baseline={"quality": 3}), runs=2)
-    assert sentences.headline(summary).startswith("greeter v2 is worse than greeter v1")
+    assert wording.headline(summary).startswith("greeter v2 is worse than greeter v1")
     assert summary.avg_diff == -2
 
 
@@ -74,7 +74,7 @@ def test_a_file_past_the_budget_is_left_out_and_the_report_says_so():
     files = [("big.md", b"x" * 100_001), ("small.md", b"y")]
     summary = evaluate(comparison(1, body="See big.md and small.md.", files=files))
     assert summary.plan.arms[Side.CANDIDATE].files_given == ("small.md",)
-    assert any("big.md" in note for note in sentences.notes(summary))
+    assert any("big.md" in note for note in wording.notes(summary))
 
 
 def test_calls_run_at_once_up_to_the_limit(provider):
@@ -116,7 +116,7 @@ def test_cost_includes_the_judge_and_an_unknown_price_is_unknown(provider):
     summary = evaluate(comparison(1))
     assert summary.usage["judge"].cost == Decimal("0.003")
     assert summary.total_use.cost == Decimal("0.0033")
-    assert "Cost: unknown" in sentences.cost(evaluate(comparison(1), model="openai:mystery"))
+    assert "Cost: unknown" in wording.cost(evaluate(comparison(1), model="openai:mystery"))
 
 
 def test_when_both_arms_miss_a_requirement_the_task_is_hurt_but_the_effect_stands():
@@ -124,7 +124,7 @@ def test_when_both_arms_miss_a_requirement_the_task_is_hurt_but_the_effect_stand
     summary = evaluate(comparison([task]))
     assert (summary.tasks[0].standing, summary.avg_diff) == ("hurt", -0.5)
     assert summary.run.effect.mean == 2
-    assert any("both arms failed" in note for note in sentences.notes(summary))
+    assert any("both arms failed" in note for note in wording.notes(summary))
 
 
 def test_a_task_runs_when_its_target_is_this_skill_or_the_one_named():

@@ -4,7 +4,7 @@ import pytest
 
 from evals.engine import control
 from evals.models import Policy, Run
-from evals.plans.forewarning import forewarnings
+from evals.plans.forewarning import preflight_warnings
 from evals.plans.options import OptionError
 from evals.reports.sheets import sheet_from
 from tests.support import planted
@@ -117,8 +117,8 @@ def test_each_gate_passes_what_it_promises(quality, tasks, found, passing):
     ],
 )
 def test_a_gate_that_the_suite_is_too_small_for_warns_beforehand(tasks, runs, gate, warning):
-    assert warning in forewarnings(start(comparison(tasks), runs=runs, gate=gate).plan)[0]
-    assert forewarnings(start(comparison(20), runs="auto", gate=gate).plan) == []
+    assert warning in preflight_warnings(start(comparison(tasks), runs=runs, gate=gate).plan)[0]
+    assert preflight_warnings(start(comparison(20), runs="auto", gate=gate).plan) == []
 
 
 def test_a_run_warns_of_a_judge_that_follows_position(provider):

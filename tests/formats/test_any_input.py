@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from evals.formats.bundle import zip_files
+from evals.formats.archive import zip_files
 from evals.formats.config import read_bench_config, read_gate_config
 from evals.formats.findings import InputError
 from judges.values import storable

@@ -5,7 +5,8 @@ import zipfile
 
 import pytest
 
-from evals.formats.bundle import Bundle, zip_files
+from evals.formats.archive import zip_files
+from evals.formats.bundle import Bundle
 from evals.formats.skill import read_skill
 from tests.formats.samples import SKILL, evals, refused, said, upload, write
 

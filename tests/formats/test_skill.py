@@ -1,6 +1,7 @@
 import pytest
 
-from evals.formats.bundle import Bundle, zip_files
+from evals.formats.archive import zip_files
+from evals.formats.bundle import Bundle
 from evals.formats.skill import read_skill
 from tests.formats.samples import (
     SKILL,

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from evals.formats.tasks_schema import json_schema
-from judges.patterns import found
+from judges.js_regex import found
 from judges.tasks import Assertions, Task, Turn
 from tests.formats.samples import TASKS, refused, said, suite_of
 

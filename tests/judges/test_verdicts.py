@@ -1,8 +1,8 @@
 import pytest
 
 from judges.scores import PAIRWISE
-from judges.settling import settling
 from judges.statistics import Effect
+from judges.stopping import settling
 from judges.verdicts import assess
 
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from evals.batches.plan import library_jobs
 from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
-from evals.formats.library import read_library, repository_of, unpacked_library
-from evals.plans.batching import library_jobs
+from evals.formats.repository_skills import read_library, repository_of, unpacked_library
 from evals.plans.options import Options
 from evals.runners.rules import Rules
-from skilleval_web.cli import uploading
+from skilleval_web.cli import uploads
 from skilleval_web.cli.evaluate import library_before
 from tests.support.library import (
     outcomes,
@@ -47,7 +47,7 @@ def planned(folder="skills", ref="main"):
     members = read_library(repository, folder)
     before = library_before(repository, folder, members, ref)
     here = in_brief(library_jobs(members, OPTIONS, Rules(), before))
-    upload = uploading.library(members, before, OPTIONS)
+    upload = uploads.library(members, before, OPTIONS)
     now, then = (unpacked_library(Bundle.from_uploads([file])) for _, file in upload.files)
     invalid = dict.fromkeys(json.loads(upload.texts["invalid"]), "invalid")
     assert in_brief(library_jobs(now, OPTIONS, Rules(), then)) | invalid == here
@@ -187,7 +187,7 @@ def test_a_server_reads_every_layout_as_it_was_read_here(repository):
         | skill_files("queried", 0)
     )
     here = read_library(repository_of(Path("skills")), Path("skills"))
-    ((_, file),) = uploading.library(here, None, OPTIONS).files
+    ((_, file),) = uploads.library(here, None, OPTIONS).files
     there = unpacked_library(Bundle.from_uploads([file]))
 
     def contents(members):

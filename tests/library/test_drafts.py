@@ -5,7 +5,7 @@ import json
 import pytest
 
 from evals.formats.bundle import Bundle
-from evals.formats.library import read_library, repository_of
+from evals.formats.repository_skills import read_library, repository_of
 from evals.formats.skill import read_skill
 from evals.runners import drafting
 from judges.questions import UnusableReplyError
@@ -61,7 +61,7 @@ def test_a_coding_draft_that_is_unsafe_invalid_or_quotes_the_skill_is_unusable(t
 
     def read(tasks):
         reply = json.dumps({"tasks": [usual | task for task in tasks]})
-        return drafting.read(drafting.Brief(name="a", kind="coding", count=1), skill, reply)
+        return drafting.read(drafting.DraftSpec(name="a", kind="coding", count=1), skill, reply)
 
     assert set(read([{}]).files) == {"t/task.md", "t/criteria.json"}
     with pytest.raises(UnusableReplyError):

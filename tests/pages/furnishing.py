@@ -6,14 +6,14 @@ from evals.engine.storing import store_skill
 from evals.formats.trigger_set import Query
 from evals.models import Review
 from evals.plans.checks import draft_job, triggers_job
-from evals.plans.job import Jobs, LeftOut
+from evals.plans.job import Jobs, SkippedSkill
 from evals.plans.options import Options
 from evals.plans.plan import Side
 from evals.plans.planning import comparison_job
 from evals.portfolio.alerts import raise_alert, rematch
-from evals.runners.drafting import Brief
+from evals.runners.drafting import DraftSpec
 from evals.runners.rules import Rules
-from evals.runners.triggering import Listing
+from evals.runners.triggering import SkillListing
 from skilleval_web import labels
 from tests.support import graded, library, planted
 from tests.support.fake_provider import Fail
@@ -60,16 +60,19 @@ def furnish(provider):
     broken = [{"id": "fine", "prompt": "Hi"}, {"id": "broken", "prompt": "Break"}]
     incomplete = evaluate(planted.comparison(broken, name="flaky")).run
     unproven = evaluate(planted.comparison(3, name="long-" * 12 + "name", quality=1)).run
-    files, rival = planted.comparison().candidate, Listing(name="rival", description="Does logs.")
+    files, rival = (
+        planted.comparison().candidate,
+        SkillListing(name="rival", description="Does logs."),
+    )
     queries = [Query(text=f"Do {word}", should_trigger=True) for word in ("Greets", "logs")]
     triggers = done(triggers_job(files, queries, [rival], options))
-    draft = done(draft_job(files, Brief(name="draft", kind="chat", count=5), options))
+    draft = done(draft_job(files, DraftSpec(name="draft", kind="chat", count=5), options))
     judge = done(labels.judge_check(None, False, options.changed(runs=1)))
     jobs = [
         comparison_job(planted.comparison(name=name, quality=quality), options, Rules())
         for name, quality in (("helpful", 3), ("harmful", -3))
     ]
-    bare = LeftOut(skill="bare", status="not-measured", reason="It has no suite.")
+    bare = SkippedSkill(skill="bare", status="not-measured", reason="It has no suite.")
     batch = start_batch(Jobs(jobs, [bare]), Origin())
     work()
     bare_id = store_skill(planted.comparison(name="bare").candidate).skill_id

@@ -9,7 +9,7 @@ from evals.models.standings import Figures, TaskTally
 from evals.plans.options import Options
 from evals.portfolio.advice import lost_beyond_chance
 from evals.portfolio.entries import entry_of
-from evals.portfolio.remeasuring import on_other_models
+from evals.portfolio.remeasure import on_other_models
 from evals.runners.rules import Rules
 from tests.support import planted
 from tests.support.fake_provider import Fail, Say

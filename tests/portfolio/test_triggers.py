@@ -9,13 +9,15 @@ from evals.models import Standing
 from evals.plans.checks import triggers_job
 from evals.plans.options import Options
 from evals.reports.sheets import sheet_of
-from evals.runners.triggering import Listing
+from evals.runners.triggering import SkillListing
 from tests.support import planted
 from tests.support.fake_provider import Fail, Say
 from tests.support.library import choice, queries_text, skill_text
 from tests.support.runs import evaluate, work
 
-SHEETS = Listing(name="sheets", description="Use for tables & <charts>.", queries=("MARK-QUERY",))
+SHEETS = SkillListing(
+    name="sheets", description="Use for tables & <charts>.", queries=("MARK-QUERY",)
+)
 
 
 def queries(text):

@@ -6,7 +6,7 @@ from django.utils import timezone
 from evals.engine import control
 from evals.models import Alert, Policy, Run, Skill, Standing, Watch
 from evals.plans.options import OptionError
-from evals.portfolio.watching import monthly_cost, start_watching
+from evals.portfolio.watches import monthly_cost, start_watching
 from judges import drift
 from skilleval_web.chores import do_chores
 from skilleval_web.cli.portfolio import show_portfolio

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from evals.reports.formats import RENDERERS
+from evals.reports.render.formats import RENDERERS
 from tests.support.fake_provider import Fail
 from tests.support.planted import acting, comparison, verdict
 from tests.support.runs import as_json, evaluate, rendered

@@ -5,7 +5,7 @@ import shlex
 
 from evals.providers.messages import Reply, ToolCall
 from evals.runners import agent
-from evals.runners.arms import agent_arm_with, readable_files
+from evals.runners.prompts import agent_arm_with, readable_files
 from evals.runners.rules import Rules
 from judges.tasks import Task, Turn
 

@@ -6,7 +6,7 @@ import pytest
 
 from evals.formats.limits import MB
 from evals.runners import limits
-from evals.runners.rules import refusal
+from evals.runners.rules import why_forbidden
 from tests.runners.scripted import Door, python, result_of, results, run
 from tests.support.commands import wait_for
 
@@ -15,7 +15,7 @@ NEVER = "bash sh /bin/dash ./zsh BASH ksh93 curl curl.exe nc.openbsd ssh sudo su
 
 @pytest.mark.parametrize("program", [*NEVER.split(), "bash -c", "", "--help"])
 def test_some_programs_can_never_be_allowed(program):
-    assert refusal(program)
+    assert why_forbidden(program)
     assert result_of(run(program), allowed_commands=[program]).is_error
 
 
@@ -23,7 +23,7 @@ def test_some_programs_can_never_be_allowed(program):
     "program", ["python3.12", "ruby", "bin/rails", "g++", "sha256sum", "rspec"]
 )
 def test_ordinary_programs_can_be_allowed(program):
-    assert refusal(program) == ""
+    assert why_forbidden(program) == ""
 
 
 def test_no_command_is_allowed_by_default():

@@ -7,7 +7,7 @@ from evals.engine.worker import ThreadWorker
 from evals.models import Run
 from evals.plans.options import Options
 from evals.plans.planning import comparison_job
-from evals.reports.formats import RENDERERS
+from evals.reports.render.formats import RENDERERS
 from evals.reports.sheets import sheet_from
 from evals.reports.summary import Summary
 from evals.runners.rules import Rules

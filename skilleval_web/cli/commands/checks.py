@@ -6,11 +6,11 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from skilleval_web.cli.flags import (
-    Answering,
-    Judging,
-    Output,
-    Sampling,
-    Setup,
+    JudgeFlags,
+    LaunchFlags,
+    ModelFlags,
+    OutputFlags,
+    SamplingFlags,
     SkillPath,
     with_flag_groups,
 )
@@ -24,10 +24,10 @@ commands.add_typer(judges, name="judge")
 @with_flag_groups
 def triggers(
     skill: SkillPath,
-    answering: Answering,
-    sampling: Sampling,
-    setup: Setup,
-    output: Output,
+    answering: ModelFlags,
+    sampling: SamplingFlags,
+    setup: LaunchFlags,
+    output: OutputFlags,
     queries: Annotated[
         Path | None, Option(metavar="FILE", help="The trigger set. Default: the skill's own.")
     ] = None,
@@ -35,19 +35,19 @@ def triggers(
 ) -> None:
     """See whether a model loads the skill when it should. Each query is put three times."""
     from skilleval_web.cli.checks import check_triggers
-    from skilleval_web.cli.project import open_project
+    from skilleval_web.cli.config import read_config
 
-    options = open_project(setup).options(answering, sampling)
+    options = read_config(setup).options(answering, sampling)
     raise Exit(check_triggers(skill, queries, among, options, setup, output))
 
 
 @judges.command("check")
 @with_flag_groups
 def check_a_judge(
-    judging: Judging,
-    sampling: Sampling,
-    setup: Setup,
-    output: Output,
+    judging: JudgeFlags,
+    sampling: SamplingFlags,
+    setup: LaunchFlags,
+    output: OutputFlags,
     file: Annotated[
         Path | None,
         Argument(metavar="[FILE]", help="A calibration file. Default: the bundled one."),
@@ -56,7 +56,7 @@ def check_a_judge(
 ) -> None:
     """Put labelled pairs to a judge ten times. Exit 1 if 10% of its replies are unusable."""
     from skilleval_web.cli.checks import check_judge
-    from skilleval_web.cli.project import open_project
+    from skilleval_web.cli.config import read_config
 
-    options = open_project(setup).options(judging, sampling)
+    options = read_config(setup).options(judging, sampling)
     raise Exit(check_judge(file, reviews, options, setup, output))

@@ -14,6 +14,6 @@ def validate(
     json: Annotated[bool, Option("--json", help="Print a list, one entry for each path.")] = False,
 ) -> None:
     """Check skills and suites. Calls no model."""
-    from skilleval_web.cli.validation import show_validation
+    from skilleval_web.cli.validate import show_validation
 
     raise Exit(show_validation(paths, as_json=json))

@@ -6,8 +6,15 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from evals.plans.options import OptionError
-from skilleval_web.cli.boot import boot
-from skilleval_web.cli.flags import Answering, Output, Sampling, Setup, SkillPath, with_flag_groups
+from skilleval_web.cli.django_setup import boot
+from skilleval_web.cli.flags import (
+    LaunchFlags,
+    ModelFlags,
+    OutputFlags,
+    SamplingFlags,
+    SkillPath,
+    with_flag_groups,
+)
 
 PANEL = "Earlier runs"
 Stored = Annotated[str, Argument(metavar="SKILL", help="Its name, or its folder.")]
@@ -20,7 +27,7 @@ commands = Typer()
 def diff(skill: SkillPath) -> None:
     """Show what changed since the skill's run before."""
     boot(create=False)
-    from skilleval_web.cli.changes import show_changes
+    from skilleval_web.cli.diff import show_changes
 
     show_changes(skill)
 
@@ -48,21 +55,23 @@ def portfolio(
 
 @commands.command(rich_help_panel=PANEL)
 @with_flag_groups
-def remeasure(answering: Answering, sampling: Sampling, setup: Setup, output: Output) -> None:
+def remeasure(
+    answering: ModelFlags, sampling: SamplingFlags, setup: LaunchFlags, output: OutputFlags
+) -> None:
     """Measure every skill again on another model, with automatic rounds."""
-    from skilleval_web.cli.launching import launch, send
-    from skilleval_web.cli.project import open_project
-    from skilleval_web.cli.uploading import Upload
+    from skilleval_web.cli.config import read_config
+    from skilleval_web.cli.launch import launch, send
+    from skilleval_web.cli.uploads import Upload
 
     if not answering.model or setup.no_history:
         raise OptionError("model", "Name the model to measure on, and keep the records.")
-    project = open_project(setup)
+    project = read_config(setup)
     options = project.options_for_each_model(answering, sampling)
     if setup.server:
         raise Exit(send(Upload("/portfolio/remeasure", options), setup, output))
     boot(create=False)
     from evals.models import Skill
-    from evals.portfolio.remeasuring import on_other_models
+    from evals.portfolio.remeasure import on_other_models
 
     jobs = on_other_models(Skill.objects.all(), options, project.rules(sandboxed=True))
     raise Exit(launch(jobs, setup, output))

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from evals.plans.options import Options
-from skilleval_web.cli.boot import boot
-from skilleval_web.cli.flags import Choices, Inputs, Output, Setup, with_flag_groups
+from skilleval_web.cli.django_setup import boot
+from skilleval_web.cli.flags import InputFlags, LaunchFlags, OutputFlags, RunFlags, with_flag_groups
 
 commands = Typer()
 
@@ -21,10 +21,10 @@ def run(
             metavar="SKILL", help="A skill, a folder of skills, or with --skill a coding task."
         ),
     ],
-    choices: Choices,
-    inputs: Inputs,
-    setup: Setup,
-    output: Output,
+    choices: RunFlags,
+    inputs: InputFlags,
+    setup: LaunchFlags,
+    output: OutputFlags,
     compare: Annotated[
         Path | None, Option(metavar="SKILL2", help="Score SKILL2 against SKILL.")
     ] = None,
@@ -49,10 +49,10 @@ def run(
 def compare(
     a: Annotated[Path, Argument(metavar="A", help="The baseline.")],
     b: Annotated[Path, Argument(metavar="B", help="The candidate.")],
-    choices: Choices,
-    inputs: Inputs,
-    setup: Setup,
-    output: Output,
+    choices: RunFlags,
+    inputs: InputFlags,
+    setup: LaunchFlags,
+    output: OutputFlags,
 ) -> None:
     """Run a suite with two skills, or two versions of one, scored B − A."""
     from skilleval_web.cli.evaluate import evaluate
@@ -63,18 +63,18 @@ def compare(
 @commands.command()
 @with_flag_groups
 def resume(
-    output: Output,
+    output: OutputFlags,
     run_id: Annotated[
         str | None, Argument(metavar="[RUN]", help="A run or a batch. Default: the latest.")
     ] = None,
     max_cost: Annotated[float | None, Option(metavar="USD", help="A new limit, in all.")] = None,
 ) -> None:
     """Carry on with a run that was stopped. Finished calls are not paid for again."""
-    from skilleval_web.cli.project import open_project
+    from skilleval_web.cli.config import read_config
 
     limit = Options.read({"max_cost": max_cost}).max_cost
-    open_project()
+    read_config()
     boot(create=False)
-    from skilleval_web.cli.running import resume_work
+    from skilleval_web.cli.local_run import resume_work
 
     raise Exit(resume_work(run_id, limit, output))

@@ -5,7 +5,13 @@ from typing import Annotated, Literal
 
 from typer import Argument, Context, Exit, Option, Typer
 
-from skilleval_web.cli.flags import Answering, Output, Sampling, Setup, with_flag_groups
+from skilleval_web.cli.flags import (
+    LaunchFlags,
+    ModelFlags,
+    OutputFlags,
+    SamplingFlags,
+    with_flag_groups,
+)
 
 commands = Typer()
 skills = Typer(help="Start a skill.", no_args_is_help=True)
@@ -52,10 +58,10 @@ def new_eval(
 @with_flag_groups
 def generate_eval(
     skill: Annotated[Path, Argument(metavar="SKILL", help="A skill, or a folder of skills.")],
-    answering: Answering,
-    sampling: Sampling,
-    setup: Setup,
-    output: Output,
+    answering: ModelFlags,
+    sampling: SamplingFlags,
+    setup: LaunchFlags,
+    output: OutputFlags,
     name: Annotated[str | None, Option(metavar="N", help="Write it in evals/N.")] = None,
     kind: Annotated[
         Literal["chat", "coding"] | None,
@@ -66,16 +72,16 @@ def generate_eval(
     ] = None,
 ) -> None:
     """Have a model draft a suite for you to edit."""
-    from skilleval_web.cli.generating import generate
-    from skilleval_web.cli.project import open_project
+    from skilleval_web.cli.config import read_config
+    from skilleval_web.cli.generate import generate
 
-    options = open_project(setup).options(answering, sampling)
+    options = read_config(setup).options(answering, sampling)
     raise Exit(generate(skill, name, kind, count, options, setup, output))
 
 
 @commands.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def init(context: Context) -> None:
     """Write skill-bench.json for a provider: --openai, --anthropic, --ollama and so on."""
-    from skilleval_web.cli.initialising import write_bench_file
+    from skilleval_web.cli.init import write_bench_file
 
     write_bench_file(context.args)

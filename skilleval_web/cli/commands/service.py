@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
-from skilleval_web.cli.boot import boot
 from skilleval_web.cli.console import say
+from skilleval_web.cli.django_setup import boot
 
 DEFAULT_PORT = 8765
 TEAM = "Team deployment"
@@ -32,7 +32,7 @@ def serve(
 ) -> None:
     """Serve the dashboard and the API, and print the sign-in link."""
     boot()
-    from skilleval_web.cli.serving import serve_dashboard
+    from skilleval_web.cli.serve import serve_dashboard
 
     serve_dashboard(host, port, with_example=example)
 

@@ -7,15 +7,15 @@ from django.utils.timesince import timesince
 
 from evals import numbers
 from evals.models import Run
-from evals.plans.choosing import short
 from evals.plans.plan import Kind
+from evals.providers.registry import display_name
 from evals.reports.comparison import TONES
 from evals.reports.sheet import Column, Row, Table
 
 register = template.Library()
 for each in (
     *(numbers.points, numbers.point_range, numbers.dollars, numbers.counted),
-    *(numbers.percent, numbers.rate_with_range, short),
+    *(numbers.percent, numbers.rate_with_range, display_name),
 ):
     register.filter(each)
 
@@ -66,7 +66,7 @@ def ago(moment: datetime) -> str:
 def titled(run: Run) -> str:
     if run.kind == Kind.COMPARISON:
         return f"{run.candidate} against {run.baseline or 'no skill'}"
-    return f"{_KINDS[run.kind]} {run.candidate or short(run.model)}"
+    return f"{_KINDS[run.kind]} {run.candidate or display_name(run.model)}"
 
 
 @register.filter

@@ -6,20 +6,23 @@ from collections.abc import Callable
 from rich.prompt import Confirm
 
 from evals.plans.estimate import Estimate, estimate
-from evals.plans.forewarning import forewarnings
+from evals.plans.forewarning import preflight_warnings
 from evals.plans.job import Job, Jobs
 from skilleval_web.cli import console
-from skilleval_web.cli.boot import boot
-from skilleval_web.cli.flags import Format, Output, Setup
-from skilleval_web.cli.uploading import Upload
+from skilleval_web.cli.django_setup import boot
+from skilleval_web.cli.flags import Format, LaunchFlags, OutputFlags
+from skilleval_web.cli.uploads import Upload
 
 
 def launch(
-    work: Job | Jobs, setup: Setup, output: Output, upload: Callable[[], Upload] | None = None
+    work: Job | Jobs,
+    setup: LaunchFlags,
+    output: OutputFlags,
+    upload: Callable[[], Upload] | None = None,
 ) -> int:
-    console.warn(work.warnings)
-    for warning in dict.fromkeys(text for plan in work.plans for text in forewarnings(plan)):
-        console.caution(warning)
+    console.warn_of_findings(work.warnings)
+    for warning in dict.fromkeys(text for plan in work.plans for text in preflight_warnings(plan)):
+        console.warn(warning)
     if setup.server and upload:
         return send(upload(), setup, output)
     if setup.cost and not is_accepted(_figures(estimate(work.plans)), output):
@@ -29,13 +32,13 @@ def launch(
     for plan in work.plans:
         plan.check_ready()
     boot(on_disk=not setup.no_history)
-    from skilleval_web.cli.running import run_here
+    from skilleval_web.cli.local_run import run_here
 
     return run_here(work, setup, output)
 
 
-def send(upload: Upload, setup: Setup, output: Output) -> int:
-    from skilleval_web.cli.remote import Remote
+def send(upload: Upload, setup: LaunchFlags, output: OutputFlags) -> int:
+    from skilleval_web.cli.remote_run import Remote
 
     remote = Remote(setup)
     if setup.cost and not is_accepted(remote.estimate(upload), output):
@@ -43,7 +46,7 @@ def send(upload: Upload, setup: Setup, output: Output) -> int:
     return remote.run(upload, output)
 
 
-def is_accepted(likely: dict[str, object], output: Output) -> bool:
+def is_accepted(likely: dict[str, object], output: OutputFlags) -> bool:
     sentence = str(likely.pop("estimate"))
     if console.has_a_person():
         console.say(sentence)

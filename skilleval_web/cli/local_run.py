@@ -1,5 +1,6 @@
-"""Work on this process's runs until they end, or until someone interrupts."""
+"""A run or a batch is worked on in this process until it ends or someone interrupts."""
 
+import logging
 import signal
 import threading
 import time
@@ -9,17 +10,86 @@ from importlib import import_module
 
 from django.db.models import QuerySet
 
+from evals.batches.report import sheet_for
 from evals.engine import control
+from evals.engine.starting import Origin, start_batch, start_run
 from evals.engine.worker import ThreadWorker
-from evals.models import Run
+from evals.models import Batch, Run
 from evals.numbers import counted
+from evals.plans.job import Job, Jobs
 from evals.providers import prices
 from evals.providers.errors import FatalError
 from evals.providers.messages import Usage
 from evals.providers.registry import prepare
+from evals.reports.render import terminal
+from evals.reports.render.formats import RENDERERS
 from evals.reports.usage import progress
-from skilleval_web.cli.console import has_a_person, say
+from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, has_a_person, say, warn
+from skilleval_web.cli.django_setup import is_kept
+from skilleval_web.cli.flags import LaunchFlags, OutputFlags
+from skilleval_web.cli.output import deliver
+from skilleval_web.cli.output_files import write_output_files
 from skilleval_web.cli.progress import progress_display
+
+
+def run_here(work: Job | Jobs, setup: LaunchFlags, output: OutputFlags) -> int:
+    origin = Origin(control.this_process(), commit=setup.commit, branch=setup.branch)
+    return finish(
+        start_run(work, origin) if isinstance(work, Job) else start_batch(work, origin), output
+    )
+
+
+def resume_work(work_id: str | None, max_cost: float | None, output: OutputFlags) -> int:
+    work = _named(work_id) if work_id else _latest_stopped()
+    try:
+        for run in control.stopped(work):
+            if run.status != Run.Status.DONE:
+                control.resume(run, control.this_process(), max_cost)
+            elif max_cost is not None:
+                warn(
+                    f"Run {run.id} has ended. To go further, repeat its command with the new limit."
+                )
+    except control.RunStateError as error:
+        raise CommandError(str(error)) from error
+    return finish(work, output)
+
+
+def finish(work: Run | Batch, output: OutputFlags) -> int:
+    if output.verbose:
+        logging.getLogger("evals").setLevel(logging.INFO)
+    name = f"{type(work).__name__} {work.id}"
+    say(name, "dim")
+    was_interrupted = not work_on(work.all_runs().filter(owner=control.this_process()))
+    work.refresh_from_db()
+    for run in work.all_runs().done():
+        write_output_files(run)
+    stopped = work.all_runs().exclude(status=Run.Status.DONE).first()
+    # Where only some of a batch's runs have stopped, the others still have something to say.
+    if not stopped or (work.all_runs().done().exists() and not was_interrupted):
+        sheet = sheet_for(work)
+        deliver(output, lambda form: RENDERERS[form](sheet), terminal.render(sheet))
+        if not stopped:
+            return sheet.exit_code
+    say(f"{name} is {stopped.status}. {stopped.cause}", "red")
+    if stopped.is_resumable and is_kept():
+        more = " --max-cost USD" if stopped.max_cost is not None and not was_interrupted else ""
+        say(f"What was paid for is kept. Carry on with: skilleval resume {work.id}{more}")
+    return INTERRUPTED if was_interrupted else BAD_INPUT
+
+
+def _named(work_id: str) -> Run | Batch:
+    if work := Run.objects.filter(pk=work_id).first() or Batch.objects.filter(pk=work_id).first():
+        return work
+    raise CommandError(f"There is no run or batch {work_id}. Name none to resume the latest.")
+
+
+def _latest_stopped() -> Run | Batch:
+    unfinished = Run.objects.filter(status__in=Run.ACTIVE + Run.RESUMABLE).order_by("-created_at")
+    for run in unfinished:
+        if run.is_resumable or control.has_died(run.owner):
+            return run.batch or run
+    raise CommandError("There is no stopped run to resume.")
+
 
 SECONDS_BETWEEN_LOOKS = 0.25
 # With nobody to press Ctrl-C again. CI servers kill a cancelled job after a few seconds.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from evals.models import Run, SuiteVersion
 from evals.models.standings import TaskTally
-from evals.reports.earlier import distinct, mark_of
+from evals.reports.earlier import distinct, task_fingerprint
 from evals.reports.tasks import standing_of
 from judges.tasks import Task
 
@@ -45,7 +45,7 @@ def blind_tasks(version: SuiteVersion, tasks: Sequence[Task]) -> dict[str, int]:
     figures = [run.tally.figures for run in distinct(runs)[:RUNS_LOOKED_AT]]
     blind = {}
     for task in tasks:
-        mark = mark_of(task)
+        mark = task_fingerprint(task)
         found = [
             (t, each.margin)
             for each in figures

@@ -33,12 +33,12 @@ _has_the_lock = ContextVar("has_the_lock", default=False)
 _is_patient = ContextVar("is_patient", default=False)
 
 
-def outlasting_outages() -> AbstractContextManager[None]:
+def retry_on_db_outage() -> AbstractContextManager[None]:
     """For workers, who may hold a reply that was paid for. A web request had better fail."""
     return _switched_on(_is_patient)
 
 
-def exclusively(change: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def engine_transaction(change: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Run in a transaction that no other change of the engine's overlaps. Keep it short.
 
     It may be run again after an outage, even one that struck just after it was committed.
@@ -67,8 +67,10 @@ def exclusively(change: Callable[Arguments, Result]) -> Callable[Arguments, Resu
 
 
 class SharedConnection:
-    """For threads that reach SQLite only through `exclusively`. Opening a connection of its own,
-    with empty caches, would cost each of them more than a step does."""
+    """One SQLite connection serves all the threads of a worker, inside `engine_transaction` only.
+
+    A connection of its own, with empty caches, would cost each thread more than a step does.
+    """
 
     def __init__(self) -> None:
         self._connection = connections.create_connection(DEFAULT_DB_ALIAS)

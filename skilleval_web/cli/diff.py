@@ -8,10 +8,10 @@ from evals.formats.bundle import Bundle
 from evals.formats.skill import read_skill
 from evals.models import Run
 from evals.numbers import points
-from evals.reports import sentences
+from evals.reports import wording
 from evals.reports.changes import task_changes, unfairness
+from evals.reports.render.terminal import columns, plain
 from evals.reports.summary import Summary
-from evals.reports.terminal import columns, plain
 
 
 def show_changes(skill: Path) -> None:
@@ -30,7 +30,7 @@ def show_changes(skill: Path) -> None:
     for label, summary in (("Before", before), ("Now", after)):
         run = summary.run
         when = f"{label} ({run.candidate}, {run.created_at:%Y-%m-%d %H:%M} UTC, run {run.id})"
-        console.print(plain(when, "dim"), plain(sentences.headline(summary)), sep="\n")
+        console.print(plain(when, "dim"), plain(wording.headline(summary)), sep="\n")
     table = columns(5)
     table.add_row("", "before", "now", "change", style="dim")
     change, was, now = None, before.avg_diff, after.avg_diff

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from evals.formats.bundle import Bundle
-from evals.formats.findings import refusal
-from evals.formats.library import repository_of
+from evals.formats.findings import input_error
+from evals.formats.repository_skills import repository_of
 from evals.formats.skill import read_skill
 from evals.formats.suite import Suite
 from evals.formats.validate import is_skill
 from evals.plans.comparison import Comparison, read_comparison
 from evals.plans.options import OptionError
-from skilleval_web.cli.flags import Inputs
+from skilleval_web.cli.flags import InputFlags
 
 
 def located(name: Path, *homes: str) -> Path:
@@ -23,13 +23,13 @@ def located(name: Path, *homes: str) -> Path:
         found = sorted(p for p in home.rglob("*") if p.name == str(name) and p.is_dir())
         if len(found) > 1:
             problem = f"it could be any of {', '.join(map(str, found[:5]))}"
-            raise refusal(str(name), problem, "Give the whole path")
+            raise input_error(str(name), problem, "Give the whole path")
         if found:
             return found[0]
     return name
 
 
-def comparison_of(target: Path, baseline: Path | None, inputs: Inputs) -> Comparison:
+def comparison_of(target: Path, baseline: Path | None, inputs: InputFlags) -> Comparison:
     """With --skill, the target is either the first of the chain or the task to run it on."""
     more, tasks = [located(each, "skills") for each in inputs.skill or ()], inputs.tasks
     target = located(target, *(("evals", "skills") if more and not tasks else ("skills",)))

@@ -19,7 +19,7 @@ def as_csv(run: Run) -> bytes:
     """With a BOM, without which Excel takes UTF-8 for something else."""
     steps = run.steps.filter(kind=Step.Kind.ANSWER, state=Step.State.DONE)
     answers = {
-        (pair_id, side): Answered.model_validate(result).answer.work
+        (pair_id, side): Answered.model_validate(result).answer.judged_text
         for pair_id, side, result in steps.values_list("pair_id", "side", "result").iterator()
     }
     page = io.StringIO()

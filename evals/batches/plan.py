@@ -3,17 +3,17 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from evals.formats.library import Member
+from evals.batches.version_matching import is_unchanged, predecessors
+from evals.formats.repository_skills import RepositorySkill
 from evals.formats.skill import Skill
 from evals.plans.checks import draft_job, triggers_job
 from evals.plans.comparison import Comparison
-from evals.plans.job import Job, Jobs, LeftOut
+from evals.plans.job import Job, Jobs, SkippedSkill
 from evals.plans.options import OptionError, Options
-from evals.plans.pairing import is_unchanged, predecessors
 from evals.plans.planning import comparison_job
-from evals.runners.drafting import Brief
+from evals.runners.drafting import DraftSpec
 from evals.runners.rules import Rules
-from evals.runners.triggering import Listing
+from evals.runners.triggering import SkillListing
 
 # Of the rivals' queries, only those most like an edited description are worth asking.
 RIVAL_QUERIES = 30
@@ -22,10 +22,10 @@ CHANGES_BRANCH = "changes"
 
 
 def library_jobs(
-    members: Sequence[Member],
+    members: Sequence[RepositorySkill],
     options: Sequence[Options],
     rules: Rules,
-    before: Sequence[Member] | None = None,
+    before: Sequence[RepositorySkill] | None = None,
 ) -> Jobs:
     """One job for each skill and each of `options`. With `before`, for the changed skills only."""
     found, earlier = Jobs(), predecessors(members, before or ())
@@ -52,7 +52,7 @@ def library_jobs(
 
 
 def draft_jobs(
-    members: Sequence[Member], brief: Callable[[Skill, str], Brief], options: Options
+    members: Sequence[RepositorySkill], brief: Callable[[Skill, str], DraftSpec], options: Options
 ) -> Jobs:
     """For the skills that have no suite. `brief` is given each one, and its folder."""
     found = Jobs()
@@ -64,9 +64,9 @@ def draft_jobs(
     return found
 
 
-def listings(members: Sequence[Member]) -> list[Listing]:
+def listings(members: Sequence[RepositorySkill]) -> list[SkillListing]:
     by_name = {
-        member.name: Listing(
+        member.name: SkillListing(
             name=member.name,
             description=member.skill.description,
             queries=tuple(query.text for query in member.queries if query.should_trigger),
@@ -77,7 +77,7 @@ def listings(members: Sequence[Member]) -> list[Listing]:
     return list(by_name.values())
 
 
-def _is_valid(found: Jobs, member: Member) -> bool:
+def _is_valid(found: Jobs, member: RepositorySkill) -> bool:
     found.warnings += member.warnings
     if member.errors:
         _leave_out(found, member, "invalid", member.faults)
@@ -85,9 +85,9 @@ def _is_valid(found: Jobs, member: Member) -> bool:
 
 
 def _jobs_of(
-    member: Member,
-    old: Member | None,
-    members: Sequence[Member],
+    member: RepositorySkill,
+    old: RepositorySkill | None,
+    members: Sequence[RepositorySkill],
     options: Sequence[Options],
     rules: Rules,
 ) -> Iterator[Job]:
@@ -106,7 +106,7 @@ def _jobs_of(
                 yield triggers_job(member.skill, queries, rivals, unrepeated, baseline)
 
 
-def _with_likely_queries(everyone: Sequence[Listing], skill: Skill) -> list[Listing]:
+def _with_likely_queries(everyone: Sequence[SkillListing], skill: Skill) -> list[SkillListing]:
     def words(text: str) -> set[str]:
         return set(re.findall(r"\w{4,}|[^\x00-\u2fff]", text.casefold()))
 
@@ -122,6 +122,6 @@ def _with_likely_queries(everyone: Sequence[Listing], skill: Skill) -> list[List
     ]
 
 
-def _leave_out(found: Jobs, member: Member, status: str, reason: str) -> None:
+def _leave_out(found: Jobs, member: RepositorySkill, status: str, reason: str) -> None:
     entry = {"skill": member.name, "status": status, "reason": reason}
-    found.left_out.append(LeftOut.model_validate(entry))
+    found.left_out.append(SkippedSkill.model_validate(entry))

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from evals.engine.allowing import check_allowed, server_rules
 from evals.engine.concluding import assessment_of
-from evals.engine.database import exclusively
 from evals.engine.starting import Origin, start_run
+from evals.engine.transactions import engine_transaction
 from evals.formats.findings import InputError
 from evals.models import Policy, Run, Skill, Watch
 from evals.plans.estimate import estimate
@@ -18,7 +18,7 @@ from evals.plans.job import Job
 from evals.plans.options import OptionError, Options
 from evals.plans.plan import Side
 from evals.portfolio.alerts import NO_VERDICT, raise_alert, rematch
-from evals.portfolio.remeasuring import job_again, options_of
+from evals.portfolio.remeasure import job_again, options_of
 from judges.drift import has_dropped, rounds_for
 
 Stage = Watch.Stage
@@ -44,7 +44,7 @@ def monthly_cost(skill: Skill, every_days: int) -> Decimal | None:
     return cost and cost * DAYS_IN_A_MONTH / every_days
 
 
-@exclusively
+@engine_transaction
 def start_watching(skill: Skill, every_days: int, person: str) -> None:
     plan = check_job(skill).plan
     check_allowed(plan)
@@ -61,7 +61,7 @@ def advance_watches() -> None:
         _advance(skill_id)
 
 
-@exclusively
+@engine_transaction
 def _advance(skill_id: int) -> None:
     watch = Watch.objects.filter(pk=skill_id).first()
     if watch is None:

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from judges import patterns
-from judges.patterns import PatternError, compiled, found
+from judges import js_regex
+from judges.js_regex import PatternError, compiled, found
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_a_high_upper_bound_is_no_bomb():
 
 
 def test_a_runaway_search_is_stopped(monkeypatch):
-    monkeypatch.setattr(patterns, "SECONDS_PER_SEARCH", 0.01)
+    monkeypatch.setattr(js_regex, "SECONDS_PER_SEARCH", 0.01)
     with pytest.raises(PatternError, match="simplify it"):
         found(r"^(a|aa)+\1$", "a" * 200 + "!")
 

@@ -4,21 +4,23 @@ from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
-from evals.formats.library import Member
+from evals.formats.repository_skills import RepositorySkill
 
 # Git's own bar for calling a change a rename.
 SIMILAR_ENOUGH = 0.5
 
-_IDENTITIES: tuple[Callable[[Member], object], ...] = (
+_IDENTITIES: tuple[Callable[[RepositorySkill], object], ...] = (
     lambda member: (member.folder, member.name),
     lambda member: member.name,
     lambda member: member.folder,
 )
 
 
-def predecessors(now: Sequence[Member], before: Sequence[Member]) -> dict[str, Member]:
+def predecessors(
+    now: Sequence[RepositorySkill], before: Sequence[RepositorySkill]
+) -> dict[str, RepositorySkill]:
     """By today's folder. The same name or folder decides, and failing that a similar text."""
-    found: dict[str, Member] = {}
+    found: dict[str, RepositorySkill] = {}
     left = {member.folder: member for member in before}
     for identity in _IDENTITIES:
         known = {identity(member): member for member in left.values()}
@@ -33,15 +35,17 @@ def predecessors(now: Sequence[Member], before: Sequence[Member]) -> dict[str, M
     return found
 
 
-def is_unchanged(now: Member, before: Member) -> bool:
+def is_unchanged(now: RepositorySkill, before: RepositorySkill) -> bool:
     if now.errors or not (now.skill and before.skill):
         return bool(before.errors) and now.fingerprint == before.fingerprint
     return now.skill.digest == before.skill.digest
 
 
 def without_others_changes(
-    now: Sequence[Member], at_ref: Sequence[Member], at_fork: Sequence[Member]
-) -> list[Member]:
+    now: Sequence[RepositorySkill],
+    at_ref: Sequence[RepositorySkill],
+    at_fork: Sequence[RepositorySkill],
+) -> list[RepositorySkill]:
     """The library at the ref, less what happened there after this branch left it."""
     forked, current = predecessors(now, at_fork), predecessors(now, at_ref)
     kept = []
@@ -54,13 +58,15 @@ def without_others_changes(
     return kept + [m for m in at_ref if m.folder in known and m.folder not in matched]
 
 
-def without_strangers(now: Sequence[Member], before: Sequence[Member], under: str) -> list[Member]:
+def without_strangers(
+    now: Sequence[RepositorySkill], before: Sequence[RepositorySkill], under: str
+) -> list[RepositorySkill]:
     """Of the skills that lay elsewhere, only those that have moved here."""
     moved = {member.folder for member in predecessors(now, before).values()}
     return [m for m in before if m.folder in moved or PurePosixPath(m.folder).is_relative_to(under)]
 
 
-def _similarity(now: Member, before: Member) -> float:
+def _similarity(now: RepositorySkill, before: RepositorySkill) -> float:
     if not (now.skill and before.skill):
         return 0
     if now.suite and before.suite and now.suite.digest == before.suite.digest:

@@ -10,19 +10,19 @@ from typing import Any
 
 from evals.formats.revisions import GitError, git
 from evals.plans.options import OptionError
-from skilleval_web.cli.client import Client
+from skilleval_web.cli.api_client import Client
 from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, say
-from skilleval_web.cli.flags import Output, Setup
+from skilleval_web.cli.flags import LaunchFlags, OutputFlags
 from skilleval_web.cli.output import deliver
 from skilleval_web.cli.progress import progress_display
-from skilleval_web.cli.uploading import Upload
+from skilleval_web.cli.uploads import Upload
 
 SECONDS_BETWEEN_LOOKS = 1
 _BATCH_ROUTES = ("/batches", "/drafts", "/portfolio/remeasure")
 
 
 class Remote:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: LaunchFlags) -> None:
         if setup.no_history:
             raise OptionError("no_history", "A server keeps every run; drop it, or drop --server.")
         self._client = Client(setup.server or "")
@@ -36,7 +36,7 @@ class Remote:
             "calls": found["calls"],
         }
 
-    def run(self, upload: Upload, output: Output) -> int:
+    def run(self, upload: Upload, output: OutputFlags) -> int:
         work, is_batch = self._post(upload), upload.route in _BATCH_ROUTES
         name = f"{'Batch' if is_batch else 'Run'} {work['id']}"
         path, url = f"/{'batches' if is_batch else 'runs'}/{work['id']}", work["url"]

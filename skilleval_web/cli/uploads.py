@@ -4,13 +4,13 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from evals.batches.version_matching import is_unchanged, predecessors
 from evals.formats.archive import zip_files
-from evals.formats.library import Member, folder_name, zipped_library
+from evals.formats.repository_skills import RepositorySkill, folder_name, zipped_library
 from evals.formats.skill import Skill
 from evals.formats.suite import Suite
 from evals.plans.comparison import Comparison
 from evals.plans.options import Options
-from evals.plans.pairing import is_unchanged, predecessors
 
 File = tuple[str, bytes]
 
@@ -41,7 +41,9 @@ def comparison(what: Comparison, options: Options) -> Upload:
 
 
 def library(
-    members: Sequence[Member], before: Sequence[Member] | None, options: Sequence[Options]
+    members: Sequence[RepositorySkill],
+    before: Sequence[RepositorySkill] | None,
+    options: Sequence[Options],
 ) -> Upload:
     earlier = predecessors(members, before or ())
     same = {m.folder for m in members if m.folder in earlier and is_unchanged(m, earlier[m.folder])}
@@ -61,7 +63,7 @@ def library(
     return Upload("/batches", options, files, {"invalid": faults})
 
 
-def as_a_rival(member: Member) -> Member:
+def as_a_rival(member: RepositorySkill) -> RepositorySkill:
     """All that a trigger check needs of a skill that is not run itself."""
     skill = member.skill and replace(
         member.skill, files={"SKILL.md": member.skill.files["SKILL.md"]}

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from evals.models import Batch, Run
 from evals.numbers import counted, dollars, point_range, points
-from evals.plans.choosing import short
-from evals.plans.job import LeftOut
+from evals.plans.job import SkippedSkill
 from evals.plans.plan import Kind
-from evals.reports import schema, sentences
+from evals.providers.registry import display_name
+from evals.reports import schema, wording
 from evals.reports.comparison import TONES
 from evals.reports.gate import GateResult
 from evals.reports.sheet import (
@@ -50,8 +50,8 @@ class BatchSummary:
         return list(dict.fromkeys(run.model for run in self.runs))
 
     @cached_property
-    def left_out(self) -> list[LeftOut]:
-        return [LeftOut.model_validate(each) for each in self.batch.left_out]
+    def left_out(self) -> list[SkippedSkill]:
+        return [SkippedSkill.model_validate(each) for each in self.batch.left_out]
 
     @property
     def status(self) -> str:
@@ -76,7 +76,7 @@ class BatchSummary:
         for run in self.runs:
             if code := _exit_code(run):
                 what = "failed its gate" if code == GATE_FAILED else "has no verdict"
-                on = f" on {short(run.model)}" if len(self.models) > 1 else ""
+                on = f" on {display_name(run.model)}" if len(self.models) > 1 else ""
                 found.append((code, f"{_name(run)}{on} {what}"))
         return found
 
@@ -100,7 +100,7 @@ class BatchSummary:
 
 
 def overview(summary: BatchSummary) -> Sheet:
-    models = ", ".join(map(short, summary.models))
+    models = ", ".join(map(display_name, summary.models))
     code = max((code for code, _ in summary.problems), default=PASSED)
     return Sheet(
         subject="skills",
@@ -133,7 +133,7 @@ def sheet_for(work: Run | Batch) -> Sheet:
 def _ending(gate: GateResult) -> str:
     if gate.reasons and not gate.is_set:
         return f"Incomplete: {'; '.join(gate.reasons)}."
-    return sentences.gate_result(gate)
+    return wording.gate_result(gate)
 
 
 def _exit_code(run: Run) -> int:
@@ -204,15 +204,15 @@ def _grid(runs: list[Run], models: list[str]) -> Table:
         found = [by_place.get((version, suite, model)) for model in models]
         cells = [f"{_state(run)} {_effect(run)}" if run else "" for run in found]
         rows.append(Row([skill, *cells], cell_runs=["", *(r.id if r else "" for r in found)]))
-    return Table("", (_SKILL, *(Column(short(model)) for model in models)), rows)
+    return Table("", (_SKILL, *(Column(display_name(model)) for model in models)), rows)
 
 
 def _case(run: Run) -> Case:
     result = RESULTS[_exit_code(run)]
-    return Case(f"{_name(run)} on {short(run.model)}", result, run.headline or run.cause)
+    return Case(f"{_name(run)} on {display_name(run.model)}", result, run.headline or run.cause)
 
 
-def _case_left_out(each: LeftOut) -> Case:
+def _case_left_out(each: SkippedSkill) -> Case:
     return Case(each.skill, "error" if each.status == "invalid" else "skipped", each.reason)
 
 
@@ -223,7 +223,7 @@ def _data(summary: BatchSummary) -> schema.BatchReport:
             "id": run.id,
             "kind": run.kind,
             "skill_name": run.skill_name,
-            "model": short(run.model),
+            "model": display_name(run.model),
             "status": run.status,
             "verdict": run.verdict or None,
             "report": sheet_of(run).data() if run.status == Run.Status.DONE else None,

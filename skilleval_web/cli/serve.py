@@ -14,10 +14,10 @@ from waitress.server import create_server
 from evals.engine import control
 from evals.formats.limits import MAX_UNPACKED_BYTES
 from evals.models import Run
-from skilleval_web.cli.boot import lasting_secret_key
 from skilleval_web.cli.console import CommandError, say
+from skilleval_web.cli.django_setup import lasting_secret_key
 from skilleval_web.cli.example import run_example_once
-from skilleval_web.cli.working import wind_down
+from skilleval_web.cli.local_run import wind_down
 from skilleval_web.environment import Environment
 from skilleval_web.workers import thread_worker
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from evals.formats.archive import zip_files
 from evals.formats.bundle import Bundle
 from evals.formats.config import read_gate_config
-from evals.formats.findings import Finding, InputError, refusal
+from evals.formats.findings import Finding, InputError, input_error
 from evals.formats.layout import CONFIG_FILE, find
 from evals.formats.lint import lint_pair
 from evals.formats.repository import Repository
@@ -21,7 +21,7 @@ from evals.formats.trigger_set import Query, read_trigger_set, trigger_set_text
 
 
 @dataclass(frozen=True)
-class Member:
+class RepositorySkill:
     # Relative to the repository's root.
     folder: str
     skill: Skill | None = None
@@ -64,7 +64,7 @@ def repository_at(root: Path) -> Repository:
     return Repository(root, read_gate_config(root / CONFIG_FILE).suites)
 
 
-def read_library(repository: Repository, under: Path) -> list[Member]:
+def read_library(repository: Repository, under: Path) -> list[RepositorySkill]:
     members = [read_member(repository, folder) for folder in repository.skill_folders(under)]
     folders: dict[str, str] = {}
     for index, member in enumerate(members):
@@ -75,8 +75,8 @@ def read_library(repository: Repository, under: Path) -> list[Member]:
     return members
 
 
-def read_member(repository: Repository, folder: Path) -> Member:
-    member = Member(repository.relative(folder))
+def read_member(repository: Repository, folder: Path) -> RepositorySkill:
+    member = RepositorySkill(repository.relative(folder))
     try:
         bundle = Bundle.from_path(folder)
         member = replace(member, fingerprint=digest_of(sorted(bundle.files.items())))
@@ -93,13 +93,13 @@ def read_member(repository: Repository, folder: Path) -> Member:
     return member
 
 
-def read_copy(root: Path, under: str, label: str) -> list[Member]:
+def read_copy(root: Path, under: str, label: str) -> list[RepositorySkill]:
     """From a temporary copy, whose findings name `label` in its place."""
 
     def relabelled(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         return tuple(replace(each, file=each.file.replace(str(root), label)) for each in findings)
 
-    def as_known(member: Member) -> Member:
+    def as_known(member: RepositorySkill) -> RepositorySkill:
         skill, suite = member.skill, member.suite
         if skill:
             skill = replace(skill, warnings=relabelled(skill.warnings))
@@ -115,7 +115,7 @@ def read_copy(root: Path, under: str, label: str) -> list[Member]:
         raise InputError(*relabelled(error.errors)) from error
 
 
-def unpacked_library(bundle: Bundle) -> list[Member]:
+def unpacked_library(bundle: Bundle) -> list[RepositorySkill]:
     """An upload is read as a folder is, so that the two cannot differ."""
     with TemporaryDirectory() as folder:
         root = Path(folder).resolve() / (bundle.name.strip(". ") or "upload")
@@ -125,11 +125,11 @@ def unpacked_library(bundle: Bundle) -> list[Member]:
                 (root / path).write_bytes(data)
         except OSError as error:
             problem = f"it cannot be unpacked ({error.strerror})"
-            raise refusal(bundle.label(), problem, "Shorten its file names") from error
+            raise input_error(bundle.label(), problem, "Shorten its file names") from error
         return read_copy(root, ".", bundle.label())
 
 
-def zipped_library(members: Sequence[Member]) -> bytes:
+def zipped_library(members: Sequence[RepositorySkill]) -> bytes:
     """Only what was read, laid out so that it reads back the same, though in other folders."""
     files: dict[str, bytes] = {}
     suites = {}

@@ -2,7 +2,7 @@
 
 from evals.plans.options import OptionError, Options
 from evals.providers.errors import FatalError
-from evals.providers.registry import PROVIDERS, provider_of, qualified
+from evals.providers.registry import PROVIDERS, display_name, provider_of, qualified
 
 DEFAULT_JUDGES = {
     "gemini": "gemini:gemini-3.5-flash",
@@ -12,15 +12,15 @@ DEFAULT_JUDGES = {
 _JUDGE_PROVIDERS = {"gemini-flash": "gemini", "claude": "anthropic", "openai": "openai"}
 
 
-def runner_for(options: Options) -> str:
+def answering_model(options: Options) -> str:
     return _qualified("model", options.model)
 
 
 def max_tokens_for(options: Options) -> int:
-    return options.max_tokens or provider_of(runner_for(options)).default_max_tokens
+    return options.max_tokens or provider_of(answering_model(options)).default_max_tokens
 
 
-def judge_for(options: Options) -> tuple[str | None, list[str]]:
+def judging_model(options: Options) -> tuple[str | None, list[str]]:
     """The judge, or None for assertions alone, and anything that the report must say about it."""
     if options.judge_provider == "none":
         if options.judge_model:
@@ -31,21 +31,12 @@ def judge_for(options: Options) -> tuple[str | None, list[str]]:
         return _qualified("judge_model", options.judge_model, provider), []
     if provider or PROVIDERS["gemini"].has_key():
         return DEFAULT_JUDGES[provider or "gemini"], []
-    runner = runner_for(options)
+    runner = answering_model(options)
     judge = DEFAULT_JUDGES.get(provider_of(runner).name, runner)
     return judge, [
-        f"With no Gemini key and no judge named, the runner's provider judges ({short(judge)}). "
-        "A model may favour answers in its own style."
+        f"With no Gemini key and no judge named, the runner's provider judges "
+        f"({display_name(judge)}). A model may favour answers in its own style."
     ]
-
-
-def short(model: str) -> str:
-    """The name without its provider, where that finds the same model."""
-    bare = model.partition(":")[2] or model
-    try:
-        return bare if qualified(bare) == model else model
-    except FatalError:
-        return model
 
 
 def _qualified(field: str, model: str, provider: str | None = None) -> str:

@@ -4,8 +4,8 @@ import json
 
 from evals.providers.registry import PROVIDERS
 from evals.runners.rules import Rules
+from skilleval_web.cli.config import BENCH_FILE, would_be_committed
 from skilleval_web.cli.console import CommandError, say
-from skilleval_web.cli.project import BENCH_FILE, would_be_committed
 from skilleval_web.cli.scaffold import write_new
 
 

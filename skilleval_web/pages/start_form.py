@@ -13,7 +13,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from evals.engine.starting import Origin
 from evals.formats.findings import InputError
 from evals.plans.estimate import Estimate
-from evals.plans.forewarning import forewarnings
+from evals.plans.forewarning import preflight_warnings
 from evals.plans.job import Job, Jobs
 from evals.plans.options import OptionError
 from skilleval_web import submitting
@@ -96,7 +96,7 @@ def _act(request: HttpRequest, form: StartForm) -> str | None:
         if (work := form.work()) is None:
             preview.errors += ["There is nothing to run yet."] if action else []
             return None
-        cautions = (text for plan in work.plans for text in forewarnings(plan))
+        cautions = (text for plan in work.plans for text in preflight_warnings(plan))
         preview.warnings = list(
             dict.fromkeys([*cautions, *preview.warnings, *map(str, work.warnings)])
         )

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from evals.formats.config import BenchConfig, GateConfig, read_bench_config, read_gate_config
-from evals.formats.findings import refusal
+from evals.formats.findings import input_error
 from evals.formats.layout import CONFIG_FILE
 from evals.formats.revisions import GitError, git
 from evals.plans.options import OptionError, Options
@@ -15,14 +15,14 @@ from evals.providers.provider import Provider
 from evals.providers.registry import PROVIDERS
 from evals.runners.rules import Rules
 from skilleval_web.cli import console
-from skilleval_web.cli.flags import Setup
+from skilleval_web.cli.flags import LaunchFlags
 
 BENCH_FILE = Path("skill-bench.json")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)
-class Project:
+class FolderConfig:
     gates: GateConfig
     bench: BenchConfig
     # skill-bench.json's, as `provider:model`.
@@ -51,24 +51,24 @@ class Project:
         return Rules(allowed_commands=commands, sandboxed=sandboxed, command_seconds=seconds)
 
 
-def open_project(setup: Setup | None = None) -> Project:
+def read_config(setup: LaunchFlags | None = None) -> FolderConfig:
     """A server has keys, models and rules of its own, so skill-bench.json has no say there."""
     gates = read_gate_config(Path(CONFIG_FILE))
     bench = BenchConfig() if setup and setup.server else read_bench_config(BENCH_FILE)
-    console.warn([*gates.warnings, *bench.warnings])
+    console.warn_of_findings([*gates.warnings, *bench.warnings])
     if bench.provider is None:
         if bench.model or bench.api_key or bench.base_url:
-            raise refusal(str(BENCH_FILE), "there is a `config` but no `provider`", "Name one")
-        return Project(gates, bench, None)
+            raise input_error(str(BENCH_FILE), "there is a `config` but no `provider`", "Name one")
+        return FolderConfig(gates, bench, None)
     if (provider := PROVIDERS.get(bench.provider)) is None:
         fix = f"Choose from {', '.join(PROVIDERS)}"
-        raise refusal(str(BENCH_FILE), f"`{bench.provider}` is not a known provider", fix)
+        raise input_error(str(BENCH_FILE), f"`{bench.provider}` is not a known provider", fix)
     if not (name := bench.model or provider.default_model):
-        raise refusal(
+        raise input_error(
             str(BENCH_FILE), f"{provider.name} has no default model", "Set `config.model`"
         )
     _connect(provider, bench)
-    return Project(gates, bench, f"{provider.name}:{name}")
+    return FolderConfig(gates, bench, f"{provider.name}:{name}")
 
 
 def would_be_committed(path: Path) -> bool:
@@ -88,7 +88,7 @@ def _connect(provider: Provider, bench: BenchConfig) -> None:
         os.environ[provider.key_variables[0]] = bench.api_key.get_secret_value()
         if would_be_committed(BENCH_FILE):
             advice = f"Add it to .gitignore, or move the key to {provider.usual_key_variable()}."
-            console.caution(f"{BENCH_FILE} holds a key, and git would commit it. {advice}")
+            console.warn(f"{BENCH_FILE} holds a key, and git would commit it. {advice}")
     for variable, value in (
         (provider.address_variable, bench.base_url),
         (provider.version_variable, bench.api_version),
@@ -106,7 +106,7 @@ def _check_may_have_the_key(provider: Provider, address: str) -> None:
     except ValueError:
         is_trusted = False
     if not is_trusted:
-        raise refusal(
+        raise input_error(
             str(BENCH_FILE),
             f"its address would be sent the key in {provider.key_variable()}",
             f"If you trust it, set {provider.address_variable} to that address too",

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from evals.numbers import counted, dollars, point_range, points
-from evals.plans.choosing import short
 from evals.plans.plan import Kind, Side
+from evals.providers.registry import display_name
 from evals.reports.gate import GateResult
 from evals.reports.outlook import outlook
 from evals.reports.summary import Summary
 from evals.reports.usage import JUDGE
-from judges.calibration import Habit, follows_length, follows_position
+from judges.calibration import Frequency, follows_length, follows_position
 from judges.rubric import ADHERENCE
 from judges.verdicts import Verdict
 
@@ -84,11 +84,11 @@ def figures(summary: Summary) -> list[tuple[str, str]]:
 def setup(summary: Summary) -> str:
     plan = summary.plan
     verb = "graded" if plan.is_graded else "judged"
-    judge = f"{verb} by {short(plan.judge)}" if plan.judge else "scored by assertions alone"
+    judge = f"{verb} by {display_name(plan.judge)}" if plan.judge else "scored by assertions alone"
     return (
         f"{summary.candidate_name} against {summary.baseline_name}, "
         f"{counted(len(plan.tasks), 'task')} × {counted(summary.rounds, 'round')}, "
-        f"answered by {short(plan.model)}{' as an agent' if plan.agents else ''}, {judge}."
+        f"answered by {display_name(plan.model)}{' as an agent' if plan.agents else ''}, {judge}."
     )
 
 
@@ -121,7 +121,7 @@ def notes(summary: Summary) -> list[str]:
 
 
 def position_warning(summary: Summary, advice: str = "") -> Iterator[str]:
-    habit = Habit.of(outcome.by_position for outcome in summary.outcomes)
+    habit = Frequency.of(outcome.by_position for outcome in summary.outcomes)
     if follows_position(habit):
         yield (
             f"The judge mostly follows position: in {habit.shown} of {habit.chances} pairs it "
@@ -130,7 +130,7 @@ def position_warning(summary: Summary, advice: str = "") -> Iterator[str]:
 
 
 def _length_warning(summary: Summary) -> Iterator[str]:
-    habit = Habit.of(outcome.by_length for outcome in summary.outcomes)
+    habit = Frequency.of(outcome.by_length for outcome in summary.outcomes)
     if follows_length(habit):
         yield (
             f"The winner was the longer answer in {habit.shown} of {habit.chances} pairs. Read "

@@ -6,20 +6,20 @@ from typing import Annotated, Literal
 from django.http import HttpRequest
 from pydantic import Field, Json
 
+from evals.batches.plan import draft_jobs, library_jobs, listings
 from evals.engine.allowing import server_rules
 from evals.formats.bundle import Bundle
-from evals.formats.library import unpacked_library
+from evals.formats.repository_skills import unpacked_library
 from evals.formats.skill import read_skill
 from evals.formats.trigger_set import read_trigger_set
 from evals.models import Skill
-from evals.plans.batching import draft_jobs, library_jobs, listings
 from evals.plans.checks import triggers_job
 from evals.plans.comparison import own_queries, read_comparison
-from evals.plans.job import Job, Jobs, LeftOut
+from evals.plans.job import Job, Jobs, SkippedSkill
 from evals.plans.options import OptionError
 from evals.plans.planning import comparison_job
-from evals.portfolio.remeasuring import ASKED_ANEW, on_other_models
-from evals.runners.drafting import MOST_TASKS, USUAL_COUNT, Brief
+from evals.portfolio.remeasure import ASKED_ANEW, on_other_models
+from evals.runners.drafting import MOST_TASKS, USUAL_COUNT, DraftSpec
 from skilleval_web import labels, submitting
 from skilleval_web.api.base import api
 from skilleval_web.api.schemas import Accepted
@@ -124,7 +124,9 @@ def _library(posted: Posted) -> Jobs:
     if not (members or base or invalid):
         raise OptionError("repository", "There is no SKILL.md in it.")
     jobs = library_jobs(members or [], posted.options_for_each_model, server_rules(), base)
-    jobs.left_out += [LeftOut(skill=k, status="invalid", reason=why) for k, why in invalid.items()]
+    jobs.left_out += [
+        SkippedSkill(skill=k, status="invalid", reason=why) for k, why in invalid.items()
+    ]
     return jobs
 
 
@@ -147,7 +149,7 @@ def _drafts(posted: Posted) -> Jobs:
         raise OptionError("repository", "There is no SKILL.md in it.")
     kind: Literal["chat", "coding"] = posted.value("kind", Literal["chat", "coding"], "chat")
     count = posted.value("count", Annotated[int, Field(ge=1, le=MOST_TASKS)], None)
-    brief = partial(Brief, kind=kind, count=count or USUAL_COUNT[kind])
+    brief = partial(DraftSpec, kind=kind, count=count or USUAL_COUNT[kind])
     return draft_jobs(members, lambda skill, _: brief(name=skill.name), posted.options)
 
 

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from evals.models import Run, Skill
 from evals.plans.comparison import Comparison
-from evals.plans.job import Job, Jobs, LeftOut
+from evals.plans.job import Job, Jobs, SkippedSkill
 from evals.plans.options import AUTO, OptionError, Options
 from evals.plans.planning import comparison_job
 from evals.runners.rules import Rules
@@ -32,7 +32,9 @@ def on_other_models(skills: QuerySet[Skill], options: Sequence[Options], rules: 
     for skill in skills.filter(archived_at=None).order_by("name"):
         if (run := skill.standing.run) is None:
             reason = "It has never been measured against no skill."
-            found.left_out.append(LeftOut(skill=skill.name, status="not-measured", reason=reason))
+            found.left_out.append(
+                SkippedSkill(skill=skill.name, status="not-measured", reason=reason)
+            )
             continue
         for choices in options:
             asked = choices.model_dump(include=set(ASKED_ANEW), exclude_unset=True)
@@ -42,6 +44,6 @@ def on_other_models(skills: QuerySet[Skill], options: Sequence[Options], rules: 
             except OptionError as error:
                 if error.field == "model":
                     raise
-                left = LeftOut(skill=skill.name, status="not-measured", reason=str(error))
+                left = SkippedSkill(skill=skill.name, status="not-measured", reason=str(error))
                 found.left_out.append(left)
     return found

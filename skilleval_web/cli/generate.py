@@ -5,18 +5,18 @@ from typing import Literal
 
 from django.utils.text import slugify
 
+from evals.batches.plan import draft_jobs
 from evals.formats.bundle import Bundle
-from evals.formats.library import is_library, read_library, repository_of
+from evals.formats.repository_skills import is_library, read_library, repository_of
 from evals.formats.skill import Skill, read_skill
-from evals.plans.batching import draft_jobs
 from evals.plans.checks import draft_job
 from evals.plans.options import OptionError, Options
-from evals.runners.drafting import USUAL_COUNT, Brief
+from evals.runners.drafting import USUAL_COUNT, DraftSpec
+from skilleval_web.cli.config import BENCH_FILE
 from skilleval_web.cli.console import CommandError
-from skilleval_web.cli.flags import Output, Setup
-from skilleval_web.cli.launching import launch
-from skilleval_web.cli.locating import located, skill_folder
-from skilleval_web.cli.project import BENCH_FILE
+from skilleval_web.cli.flags import LaunchFlags, OutputFlags
+from skilleval_web.cli.launch import launch
+from skilleval_web.cli.paths import located, skill_folder
 from skilleval_web.cli.scaffold import named_folder
 
 Kind = Literal["chat", "coding"]
@@ -28,14 +28,14 @@ def generate(
     kind: Kind | None,
     count: int | None,
     options: Options,
-    setup: Setup,
-    output: Output,
+    setup: LaunchFlags,
+    output: OutputFlags,
 ) -> int:
     if setup.server:
         raise OptionError("server", "A draft is written here. On a server, use the skill's page.")
     path, chosen = located(path, "skills"), kind or ("coding" if BENCH_FILE.exists() else "chat")
 
-    def brief(skill: Skill, folder: Path | None) -> Brief:
+    def brief(skill: Skill, folder: Path | None) -> DraftSpec:
         # Within a skill's own folder, a suite is found without being named.
         if name or folder is None or (chosen == "coding" and BENCH_FILE.exists()):
             called = folder.resolve().name if folder else skill.name
@@ -46,7 +46,7 @@ def generate(
         if taken.exists() or taken.is_symlink():
             raise CommandError(f"Nothing was drafted, to keep {taken}. Give another --name.")
         tasks = count or USUAL_COUNT[chosen]
-        return Brief(name=name or skill.name, kind=chosen, count=tasks, destination=str(place))
+        return DraftSpec(name=name or skill.name, kind=chosen, count=tasks, destination=str(place))
 
     if not is_library(path):
         bundle, folder = Bundle.from_path(path), skill_folder(path)

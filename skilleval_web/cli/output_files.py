@@ -6,20 +6,20 @@ from pathlib import Path
 from filelock import FileLock
 
 from evals.models import Run
-from evals.plans.choosing import short
 from evals.plans.plan import Side
+from evals.providers.registry import display_name
 from evals.reports.drafts import draft_of
 from evals.reports.grades import Grade
 from evals.reports.history import write_atomically
 from evals.reports.summary import Summary
-from skilleval_web.cli.boot import is_kept
-from skilleval_web.cli.console import CommandError, caution
+from skilleval_web.cli.console import CommandError, warn
+from skilleval_web.cli.django_setup import is_kept
 from skilleval_web.cli.scaffold import write_new
 
 BENCH_HISTORY = Path(".skill-bench-history.json")
 
 
-def leave_files(run: Run) -> None:
+def write_output_files(run: Run) -> None:
     if run.plan.brief and run.plan.brief.destination:
         _write_draft(run, Path(run.plan.brief.destination))
     elif run.plan.is_graded and is_kept():
@@ -36,7 +36,7 @@ def _write_draft(run: Run, folder: Path) -> None:
         try:
             write_new({folder / p.removeprefix(lone): text for p, text in draft.files.items()})
         except CommandError as error:
-            caution(f"{error} The draft is kept with run {run.id}.")
+            warn(f"{error} The draft is kept with run {run.id}.")
 
 
 def _entry(run: Run, grade: Grade) -> dict[str, object]:
@@ -45,7 +45,7 @@ def _entry(run: Run, grade: Grade) -> dict[str, object]:
         "timestamp": run.created_at.isoformat(timespec="seconds"),
         "eval_name": grade.task.id,
         "skill_names": run.plan.arms[Side.CANDIDATE].skill_names,
-        "model": short(run.model),
+        "model": display_name(run.model),
         "verdict": grade.passed,
         "baseline_total": grade.total.baseline,
         "context_total": grade.total.context,
@@ -65,4 +65,4 @@ def _append(entries: list[dict[str, object]]) -> None:
             kept = [e for e in earlier if not (isinstance(e, dict) and e.get("run_id") == run_id)]
             write_atomically(BENCH_HISTORY, json.dumps([*kept, *entries], indent=2) + "\n")
     except (OSError, ValueError) as error:
-        caution(f"{BENCH_HISTORY} was not updated: {error}. Mend or remove it.")
+        warn(f"{BENCH_HISTORY} was not updated: {error}. Mend or remove it.")

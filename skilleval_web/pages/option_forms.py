@@ -8,14 +8,14 @@ from django.http import HttpRequest
 from evals.engine.allowing import server_rules
 from evals.formats.skill import Skill as SkillFiles
 from evals.models import Run, Skill, SuiteVersion
-from evals.plans.choosing import short
 from evals.plans.comparison import Comparison
 from evals.plans.job import Job, Jobs
 from evals.plans.options import AUTO, DEFAULT_MODEL, OptionError, Options
 from evals.plans.planning import comparison_work
+from evals.providers.registry import display_name
 from judges.stopping import Gate
 from skilleval_web import submitting
-from skilleval_web.pages.starting import StartForm
+from skilleval_web.pages.start_form import StartForm
 
 NO_JUDGE = "none"
 SUITES_OFFERED = 30
@@ -128,6 +128,6 @@ class StoredSkillForm(RunForm):
 def _as_before(run: Run) -> dict[str, Any]:
     kept = run.plan.options.model_dump(include={"scoring", "runner", "max_tokens", "skill_target"})
     return kept | {
-        "model": short(run.model),
-        "judge_model": short(run.judge) if run.judge else NO_JUDGE,
+        "model": display_name(run.model),
+        "judge_model": display_name(run.judge) if run.judge else NO_JUDGE,
     }

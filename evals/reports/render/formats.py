@@ -5,7 +5,7 @@ from io import StringIO
 
 from rich.console import Console
 
-from evals.reports import junit, markdown, terminal
+from evals.reports.render import junit, markdown, terminal
 from evals.reports.sheet import Sheet
 
 PLAIN_TEXT_WIDTH = 120

@@ -1,0 +1,1 @@
+"""Each module here turns a report into one form of text."""
