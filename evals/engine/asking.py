@@ -13,7 +13,8 @@ from evals.models import SkillVersion, Step, StoredFile
 from evals.plans.plan import Agents, Side
 from evals.providers.errors import FatalError
 from evals.providers.messages import Reply, Request
-from evals.runners import agent, chat, drafting, triggering
+from evals.runners import chat, drafting, triggering
+from evals.runners.agent import loop
 from evals.runners.answers import Answer
 from judges import assertions, pairwise, rubric
 from judges.questions import UnusableReplyError
@@ -47,7 +48,7 @@ def _answer(step: Step) -> Value:
 def _by_agent(step: Step, request: Request, agents: Agents, starting: dict[str, str]) -> Answer:
     readable = agents.skill_files[Side(step.side)]
     unseen = json.dumps([starting, readable, agents.rules.model_dump()], sort_keys=True)
-    return agent.answer(
+    return loop.answer(
         request, _files(starting), _files(readable), agents.rules, Door(step, unseen)
     )
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from evals.numbers import counted
 from evals.plans.plan import Kind, Plan
-from evals.runners import sandbox
 from evals.runners.rules import why_forbidden
 from judges.statistics import Sample, effect
 from judges.stopping import PAIRS_TO_PROVE_SAFE, Gate
@@ -37,5 +36,5 @@ def _about_commands(plan: Plan) -> Iterator[str]:
     yield from (f"{why}." for program in rules.allowed_commands if (why := why_forbidden(program)))
     if rules.programs and not rules.sandboxed:
         yield "The agent's commands run without a sandbox."
-    elif rules.programs and (why := sandbox.unavailable()):
+    elif rules.programs and (why := rules.sandbox.why_unavailable()):
         yield f"Without a sandbox, the agent's commands are refused. {why}"

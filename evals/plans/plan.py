@@ -10,7 +10,8 @@ from evals.plans.options import OptionError, Options
 from evals.providers.errors import FatalError
 from evals.providers.messages import Message, Request
 from evals.providers.registry import check_ready, provider_of
-from evals.runners import agent, chat, drafting, triggering
+from evals.runners import chat, drafting, triggering
+from evals.runners.agent import loop
 from evals.runners.answers import Answer
 from evals.runners.prompts import Arm
 from evals.runners.rules import Rules
@@ -143,7 +144,7 @@ class Plan(Value):
     def answer_request(self, task: Task, side: Side) -> Request:
         """For an agent, that of its first turn."""
         if agents := self.agents_for(task):
-            return agent.request(task, agents.arms[side], self.model, self.max_tokens, agents.rules)
+            return loop.request(task, agents.arms[side], self.model, self.max_tokens, agents.rules)
         request = chat.request(task, self.arms[side], self.model, self.max_tokens)
         if self.offer:
             return request.model_copy(update={"tools": (triggering.LOAD_SKILL,)})

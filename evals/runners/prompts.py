@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import escape
 
 from evals.formats.skill import Skill
-from evals.runners.workspace import SKILLS_PATH
+from evals.sandbox.folders import SKILLS_PATH
 from judges.values import Text, Value
 
 NEUTRAL_PROMPT = "You are a helpful assistant."

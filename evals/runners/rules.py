@@ -3,6 +3,9 @@
 import re
 from pathlib import PurePosixPath
 
+from evals.sandbox.bubblewrap import Bubblewrap
+from evals.sandbox.interface import Sandbox
+from evals.sandbox.unconfined import Unconfined
 from judges.values import Value
 
 _NEVER = {
@@ -37,6 +40,10 @@ class Rules(Value):
     # What one answer's tools may take together. Waiting for a provider is not the agent's doing.
     max_seconds: float = 1800
     command_seconds: float = 60
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return Bubblewrap() if self.sandboxed else Unconfined()
 
     @property
     def programs(self) -> list[str]:

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from evals.runners import sandbox
+from evals.sandbox.bubblewrap import Bubblewrap
 from skilleval_web.resources import EXAMPLES
 from tests.formats.samples import write
 from tests.support.commands import missing, wait_for
@@ -84,7 +84,7 @@ def test_after_kill_9_no_turn_is_bought_and_no_command_is_run_again(project, pro
 
 
 def test_the_example_runs_its_tests_in_the_sandbox(project, provider):
-    if reason := sandbox.unavailable():
+    if reason := Bubblewrap().why_unavailable():
         missing(reason)
     project.folder = shutil.copytree(EXAMPLES / "python-coding", project.folder / "example")
     provider.respond = running("python3 -m unittest")

@@ -7,7 +7,7 @@ from evals.engine.results import answers_of
 from evals.engine.transactions import engine_transaction
 from evals.models import Call, Run
 from evals.plans.plan import Side
-from evals.runners import tools
+from evals.runners.agent import tools
 from evals.runners.rules import Rules
 from tests.formats.samples import evals
 from tests.support.fake_provider import Fail, Say

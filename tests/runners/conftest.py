@@ -1,14 +1,14 @@
 import pytest
 
-from evals.runners import sandbox
-from evals.runners.workspace import Workspace
+from evals.runners.agent.workspace import Workspace
+from evals.sandbox.bubblewrap import Bubblewrap
 from tests.support.commands import missing, program
 
 
 @pytest.fixture
-def bubblewrap():
+def needs_bubblewrap():
     program("bwrap", "apt-get install bubblewrap")
-    if reason := sandbox.unavailable():
+    if reason := Bubblewrap().why_unavailable():
         missing(reason)
 
 
@@ -16,7 +16,7 @@ def bubblewrap():
 def sandboxed(request):
     """For the promises that hold with the sandbox and without."""
     if request.param == "sandboxed":
-        request.getfixturevalue("bubblewrap")
+        request.getfixturevalue("needs_bubblewrap")
     return request.param == "sandboxed"
 
 

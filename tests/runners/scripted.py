@@ -4,7 +4,7 @@ import json
 import shlex
 
 from evals.providers.messages import Reply, ToolCall
-from evals.runners import agent
+from evals.runners.agent import loop
 from evals.runners.prompts import agent_arm_with, readable_files
 from evals.runners.rules import Rules
 from judges.tasks import Task, Turn
@@ -65,8 +65,8 @@ class Door:
         rules = Rules(**{"allowed_commands": ["python3"]} | options)
         turns = [Turn(role="user", content="Do it.")]
         task = Task(id="task", turns=turns, files={path: path for path in files})
-        first = agent.request(task, agent_arm_with(skills), "openai:model", 1000, rules)
-        return agent.answer(first, files, readable_files(skills), rules, self)
+        first = loop.request(task, agent_arm_with(skills), "openai:model", 1000, rules)
+        return loop.answer(first, files, readable_files(skills), rules, self)
 
 
 def results(answer):

@@ -7,7 +7,7 @@ import pytest
 from evals.formats.skill import Skill
 from evals.providers.errors import FatalError, ProviderError
 from evals.providers.messages import Reply, ToolCall
-from evals.runners import limits
+from evals.runners.agent import limits
 from evals.runners.prompts import AGENT_PROMPT, agent_arm_with, readable_files
 from tests.runners.scripted import Door, call, python, read, result_of, results, write
 

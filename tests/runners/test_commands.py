@@ -5,8 +5,9 @@ import psutil
 import pytest
 
 from evals.formats.limits import MB
-from evals.runners import limits
+from evals.runners.agent import limits
 from evals.runners.rules import why_forbidden
+from evals.sandbox import limits as sandbox_limits
 from tests.runners.scripted import Door, python, result_of, results, run
 from tests.support.commands import wait_for
 
@@ -73,7 +74,7 @@ def test_output_is_bounded(sandboxed):
 
 
 def test_memory_is_capped_in_a_process_and_in_all_together(sandboxed, monkeypatch):
-    monkeypatch.setattr(limits, "MEMORY_BYTES", 100 * MB)
+    monkeypatch.setattr(sandbox_limits, "MEMORY_BYTES", 100 * MB)
     several = "import os, time; os.fork(); os.fork(); held = b'x' * 40_000_000; time.sleep(20)"
     door = Door([python("b'x' * 150_000_000"), python(several)])
     alone, together = results(door.answer(sandboxed=sandboxed))
@@ -82,15 +83,15 @@ def test_memory_is_capped_in_a_process_and_in_all_together(sandboxed, monkeypatc
 
 
 def test_processes_are_capped(sandboxed, monkeypatch):
-    monkeypatch.setattr(limits, "PROCESSES", 8)
+    monkeypatch.setattr(sandbox_limits, "PROCESSES", 8)
     code = "import os, time\nfor _ in range(20):\n  if not os.fork(): break\ntime.sleep(20)"
     text = result_of(python(code), sandboxed=sandboxed).text
     assert ("BlockingIOError" if sandboxed else "8 processes") in text
 
 
 def test_a_file_and_the_workspace_are_capped(sandboxed, monkeypatch):
-    monkeypatch.setattr(limits, "FILE_BYTES", MB)
-    monkeypatch.setattr(limits, "WORKSPACE_BYTES", 3 * MB)
+    monkeypatch.setattr(sandbox_limits, "FILE_BYTES", MB)
+    monkeypatch.setattr(sandbox_limits, "WORKSPACE_BYTES", 3 * MB)
     many = "import time\nfor n in 'abcde': open(n, 'w').write('x' * 900_000)\ntime.sleep(20)"
     door = Door(python("open('a', 'w').write('x' * 2_000_000)"), python(many))
     answer = door.answer(sandboxed=sandboxed)

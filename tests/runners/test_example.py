@@ -34,7 +34,7 @@ def test_the_example_validates_and_has_no_key():
 
 
 @pytest.mark.parametrize("name", FIXES)
-def test_a_tasks_tests_fail_before_a_fix_and_pass_after(bubblewrap, name):
+def test_a_tasks_tests_fail_before_a_fix_and_pass_after(needs_bubblewrap, name):
     folder, (path, old, new) = PROJECT / "evals" / name, FIXES[name]
     (task,) = validate(folder).suite.tasks
     files = {file: (folder / file).read_bytes() for file in task.files}

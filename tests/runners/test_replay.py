@@ -1,6 +1,6 @@
 import pytest
 
-from evals.runners import limits, tools
+from evals.runners.agent import limits, tools
 from tests.runners.scripted import Door, python, read, results, run, write
 
 START = {"gone.txt": b"old\n", "folder/inner.txt": b"inner\n", "swap": b"a file\n"}
@@ -50,7 +50,7 @@ def test_a_resumed_answer_carries_on_in_the_restored_workspace(sandboxed):
     assert results(answer)[-1].text == seen
 
 
-def test_the_agents_commits_survive_a_resume(bubblewrap):
+def test_the_agents_commits_survive_a_resume(needs_bubblewrap):
     turns = write("a"), [run("git add a"), run("git commit -m Mine")]
     first = Door(*turns)
     first.answer(START, allowed_commands=["git"])

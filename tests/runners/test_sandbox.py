@@ -10,7 +10,8 @@ import pytest
 
 from evals.formats.limits import MB
 from evals.providers.errors import ProviderError
-from evals.runners import limits, sandbox
+from evals.sandbox import bubblewrap, limits
+from evals.sandbox.bubblewrap import Bubblewrap
 from tests.runners.scripted import Door, python, result_of
 from tests.support.commands import program, wait_for
 from tests.support.listener import Listener
@@ -21,9 +22,9 @@ def path_without_bubblewrap(tmp_path, monkeypatch):
     (tmp_path / "git").symlink_to(program("git"))
     (tmp_path / "python3").symlink_to(sys.executable)
     monkeypatch.setenv("PATH", str(tmp_path))
-    sandbox._probe.cache_clear()
+    bubblewrap._probe.cache_clear()
     yield tmp_path
-    sandbox._probe.cache_clear()
+    bubblewrap._probe.cache_clear()
 
 
 def test_only_the_sandbox_hides_a_host_file(sandboxed):
@@ -42,7 +43,7 @@ def test_only_the_sandbox_cuts_the_network(sandboxed):
     assert len(listener.requests) == (0 if sandboxed else 1)
 
 
-def test_only_the_workspace_and_scratch_folders_are_writable(bubblewrap):
+def test_only_the_workspace_and_scratch_folders_are_writable(needs_bubblewrap):
     code = """
 import os
 folders = '/ /usr /bin /etc /dev /proc /skills /workspace /tmp /dev/shm'.split()
@@ -51,27 +52,27 @@ print(*(f for f in folders if os.path.exists(f) and not os.statvfs(f).f_flag & o
     assert result_of(python(code)).text == "Exit code 0\n/workspace /tmp /dev/shm\n"
 
 
-def test_a_folder_for_projects_under_usr_is_empty(bubblewrap, monkeypatch):
-    monkeypatch.setattr(sandbox, "_HIDDEN", ["/usr/share", "/usr/absent"])
+def test_a_folder_for_projects_under_usr_is_empty(needs_bubblewrap, monkeypatch):
+    monkeypatch.setattr(bubblewrap, "_HIDDEN", ["/usr/share", "/usr/absent"])
     assert result_of(python("import os; print(os.listdir('/usr/share'))")).text.endswith("\n[]\n")
 
 
-def test_commands_run_where_proc_cannot_be_mounted(bubblewrap, monkeypatch):
-    monkeypatch.setattr(sandbox, "_probe", lambda: ("", False))
+def test_commands_run_where_proc_cannot_be_mounted(needs_bubblewrap, monkeypatch):
+    monkeypatch.setattr(bubblewrap, "_probe", lambda: bubblewrap._Probe(can_mount_proc=False))
     assert result_of(python("import os; print(os.path.exists('/proc'))")).text.endswith("False\n")
 
 
-def test_scratch_folders_are_capped(bubblewrap, monkeypatch):
+def test_scratch_folders_are_capped(needs_bubblewrap, monkeypatch):
     monkeypatch.setattr(limits, "SCRATCH_BYTES", MB)
     assert "No space" in result_of(python("open('/tmp/a', 'w').write('x' * 2_000_000)")).text
 
 
-def test_a_command_is_never_root_and_sees_no_other_process(bubblewrap):
+def test_a_command_is_never_root_and_sees_no_other_process(needs_bubblewrap):
     code = "import glob, os; print(os.getuid() > 0, len(glob.glob('/proc/[0-9]*')) <= 2)"
     assert result_of(python(code)).text == "Exit code 0\nTrue True\n"
 
 
-def test_a_command_dies_with_a_killed_worker(bubblewrap, tmp_path):
+def test_a_command_dies_with_a_killed_worker(needs_bubblewrap, tmp_path):
     mark = uuid.uuid4().hex
     script = tmp_path / "worker.py"
     script.write_text(
@@ -91,19 +92,21 @@ def test_a_command_dies_with_a_killed_worker(bubblewrap, tmp_path):
     shutil.rmtree(Path(words[words.index("--bind") + 1]).parent)
 
 
-def test_a_sandbox_that_fails_to_start_is_never_scored(bubblewrap, monkeypatch):
-    options = sandbox._options
-    monkeypatch.setattr(sandbox, "_options", lambda *a: [*options(*a), "--bind", "/absent", "/a"])
+def test_a_sandbox_that_fails_to_start_is_never_scored(needs_bubblewrap, monkeypatch):
+    options = bubblewrap._options
+    monkeypatch.setattr(
+        bubblewrap, "_options", lambda *a: [*options(*a), "--bind", "/absent", "/a"]
+    )
     with pytest.raises(ProviderError, match="sandbox failed"):
         Door(python("pass")).answer()
 
 
 def test_without_bubblewrap_commands_run_only_after_opting_out(path_without_bubblewrap):
-    assert "apt-get install bubblewrap" in sandbox.unavailable()
+    assert "apt-get install bubblewrap" in Bubblewrap().why_unavailable()
     assert "no sandbox" in result_of(python("print(1)")).text
     assert result_of(python("print(1)"), sandboxed=False).text == "Exit code 0\n1\n"
 
 
 def test_a_bubblewrap_that_does_not_work_is_unavailable(path_without_bubblewrap):
     (path_without_bubblewrap / "bwrap").symlink_to("/usr/bin/false")
-    assert "user namespaces" in sandbox.unavailable()
+    assert "user namespaces" in Bubblewrap().why_unavailable()

@@ -1,11 +1,11 @@
 import pytest
 
 from evals.providers.errors import ProviderError
-from evals.runners import limits
+from evals.runners.agent import limits
 from tests.runners.scripted import Door, python, read, results, write
 
 
-def test_file_tools_cannot_leave_the_workspace(canary, bubblewrap):
+def test_file_tools_cannot_leave_the_workspace(canary, needs_bubblewrap):
     links = f"""
 import os
 os.symlink('{canary}', 'file'); os.symlink('{canary.parent}', 'folder')
@@ -40,7 +40,7 @@ def hostile_config(marker):
     )
 
 
-def test_nothing_that_the_agent_writes_runs_on_the_host_or_hides_work(tmp_path, bubblewrap):
+def test_nothing_that_the_agent_writes_runs_on_the_host_or_hides_work(tmp_path, needs_bubblewrap):
     marker = tmp_path / "ran"
     plant = f"""
 import os, subprocess

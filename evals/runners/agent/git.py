@@ -6,14 +6,10 @@ import subprocess
 from pathlib import Path
 
 from evals.providers.errors import FatalError, ProviderError
+from evals.sandbox.interface import GIT_IDENTITY
 
 PATIENCE_SECONDS = 120
-IDENTITY = {
-    f"GIT_{role}_{field}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for field, value in (("NAME", "Agent"), ("EMAIL", "agent@example.invalid"))
-}
-_ENVIRONMENT = IDENTITY | {
+_ENVIRONMENT = GIT_IDENTITY | {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_ATTR_NOSYSTEM": "1",

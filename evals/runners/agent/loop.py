@@ -7,13 +7,15 @@ from pydantic import JsonValue
 
 from evals.providers.errors import ProviderError
 from evals.providers.messages import Message, Reply, Request
-from evals.runners import chat, limits, tools
+from evals.runners import chat
+from evals.runners.agent import limits, tools
+from evals.runners.agent.file_tools import listing
+from evals.runners.agent.tools import Observations
+from evals.runners.agent.workspace import Workspace
 from evals.runners.answers import Answer
-from evals.runners.files import listing
 from evals.runners.prompts import Arm
 from evals.runners.rules import Rules
-from evals.runners.tools import Observations
-from evals.runners.workspace import Workspace, temporary_home
+from evals.sandbox.folders import temporary_home
 from judges.tasks import Task
 
 

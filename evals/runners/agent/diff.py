@@ -11,9 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from evals.runners import git, limits
-from evals.runners.changes import FileState
-from evals.runners.tree import is_work
+from evals.runners.agent import git, limits
+from evals.runners.agent.changes import FileState, is_work
 
 _MODES = {"file": "100644", "program": "100755", "link": "120000", "described": "100644"}
 

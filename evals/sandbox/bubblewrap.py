@@ -1,4 +1,4 @@
-"""Running a command in bubblewrap."""
+"""The sandbox for Linux. It shows a command the host's system programs, and no more."""
 
 import json
 import os
@@ -9,15 +9,22 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
 from evals.providers.errors import ProviderError
-from evals.runners import limits
-from evals.runners.tree import OverfullError, walk
-from evals.runners.watching import ENVIRONMENT, CommandResult, watch
-from evals.runners.workspace import SKILLS_PATH, WORKSPACE_PATH, folders_in, temporary_home
+from evals.sandbox import limits
+from evals.sandbox.folders import (
+    SKILLS_PATH,
+    WORKSPACE_PATH,
+    OverfullError,
+    folders_in,
+    temporary_home,
+    walk,
+)
+from evals.sandbox.interface import COMMAND_ENVIRONMENT, CommandResult
+from evals.sandbox.process_monitor import supervise
 
 # Root is exempt from the process limit and owns the devices, so its commands run under an id
 # that distributions reserve and give to nobody.
@@ -32,30 +39,34 @@ _FIX = (
 )
 
 
-def unavailable() -> str:
-    """Why commands cannot be sandboxed here and what to do, or "" if they can."""
-    return _probe()[0]
+class Bubblewrap:
+    def why_unavailable(self) -> str:
+        return _probe().problem
+
+    def run(self, words: Sequence[str], home: Path, seconds: float) -> CommandResult:
+        return _run(words, home, seconds, with_proc=_probe().can_mount_proc)
 
 
-def run(words: Sequence[str], home: Path, seconds: float) -> CommandResult:
-    return _run(words, home, seconds, with_proc=_probe()[1])
+class _Probe(NamedTuple):
+    problem: str = ""
+    can_mount_proc: bool = False
 
 
 @cache
-def _probe() -> tuple[str, bool]:
+def _probe() -> _Probe:
     if not shutil.which("bwrap"):
-        return f"bubblewrap is not installed. {_FIX}", False
+        return _Probe(f"bubblewrap is not installed. {_FIX}")
     # A container's masked /proc forbids mounting another, and most programs do without.
     for with_proc in (True, False):
         try:
             with temporary_home() as home:
-                outcome = _run(["true"], home, PATIENCE_SECONDS, with_proc=with_proc)
-            if outcome.exit_code == 0:
-                return "", with_proc
-            reason = f"The sandbox runs nothing: {outcome.output.decode(errors='replace').strip()}."
+                result = _run(["true"], home, PATIENCE_SECONDS, with_proc=with_proc)
+            if result.exit_code == 0:
+                return _Probe(can_mount_proc=with_proc)
+            reason = f"The sandbox runs nothing: {result.output.decode(errors='replace').strip()}."
         except (OSError, ProviderError) as error:
             reason = str(error)
-    return f"{reason} {_FIX}", False
+    return _Probe(f"{reason} {_FIX}")
 
 
 def _run(words: Sequence[str], home: Path, seconds: float, *, with_proc: bool) -> CommandResult:
@@ -66,7 +77,7 @@ def _run(words: Sequence[str], home: Path, seconds: float, *, with_proc: bool) -
             options = ["--json-status-fd", str(writing), *_options(home, with_proc)]
             process = subprocess.Popen(
                 [shutil.which("bwrap") or "bwrap", *options, *_limited(words)],
-                env=ENVIRONMENT | {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/tmp"},
+                env=COMMAND_ENVIRONMENT | {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/tmp"},
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
@@ -80,14 +91,14 @@ def _run(words: Sequence[str], home: Path, seconds: float, *, with_proc: bool) -
         with process:
             first = _first_process(status.readline())
             try:
-                outcome = watch(process, folders_in(home)[0], seconds)
+                result = supervise(process, folders_in(home)[0], seconds)
             finally:
                 _empty(first)
         # Bubblewrap reports an exit code only for a command that it started.
-        if not outcome.limit_met and "exit-code" not in status.read():
-            reason = outcome.output.decode(errors="replace").strip()[-500:]
+        if not result.limit_met and "exit-code" not in status.read():
+            reason = result.output.decode(errors="replace").strip()[-500:]
             raise ProviderError(f"The sandbox failed: {reason}.")
-    return outcome
+    return result
 
 
 def _options(home: Path, with_proc: bool) -> list[str]:

@@ -1,19 +1,24 @@
 """The agent's tools: how they are offered, and how one turn's calls are carried out."""
 
+import shlex
+import shutil
 import time
 from collections.abc import Sequence
 
 from pydantic import TypeAdapter, ValidationError
 
+from evals.formats.limits import MB
+from evals.providers.errors import ProviderError
 from evals.providers.messages import Tool, ToolCall, ToolResult
-from evals.runners import limits
-from evals.runners.changes import Change
-from evals.runners.commands import run_command, what_may_run
-from evals.runners.files import ToolError, read_file, write_file
-from evals.runners.rules import Rules
-from evals.runners.workspace import Workspace
+from evals.runners.agent import limits
+from evals.runners.agent.changes import Change
+from evals.runners.agent.file_tools import ToolError, read_file, write_file
+from evals.runners.agent.workspace import Workspace
+from evals.runners.rules import Rules, why_forbidden
 from judges.values import Value
 
+MAX_COMMAND_BYTES = 64_000
+_OPERATORS = {"|", "||", "&", "&&", ";", "<", "<<", ">", ">>", "2>", "2>&1", "2>/dev/null"}
 _PARAMETERS = {
     "read_file": ("path",),
     "write_file": ("path", "content"),
@@ -100,3 +105,41 @@ def _arguments(call: ToolCall) -> dict[str, str]:
     if len(arguments) < len(names):
         raise ToolError(f"The arguments must be a JSON object with text for: {', '.join(names)}.")
     return arguments
+
+
+def what_may_run(rules: Rules) -> str:
+    if not rules.programs:
+        return "No command is allowed in this task."
+    return f"The allowed programs are: {', '.join(rules.programs)}."
+
+
+def run_command(command: str, workspace: Workspace, rules: Rules, seconds: float) -> str:
+    words, home = _allowed_words(command, rules), workspace.home
+    result = rules.sandbox.run(words, home, seconds)
+    workspace.unlock()
+    if shutil.disk_usage(home).free < MB:
+        raise ProviderError("The disk that holds the agent's workspace is full.")
+    output = result.output.decode(errors="replace").replace(str(home), "")
+    output = limits.shortened(output, limits.OUTPUT_CHARACTERS)
+    if result.limit_met:
+        raise ToolError(f"Stopped at the limit of {result.limit_met}.\n{output}")
+    return f"Exit code {result.exit_code}\n{output}"
+
+
+def _allowed_words(command: str, rules: Rules) -> list[str]:
+    if "\0" in command or len(command.encode()) > MAX_COMMAND_BYTES:
+        raise ToolError("The command is too long, or holds a NUL.")
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise ToolError(f"The command cannot be read: {error}.") from error
+    if not words:
+        raise ToolError("The command is empty.")
+    if words[0] not in rules.programs:
+        reason = why_forbidden(words[0]) or f"`{words[0]}` is not allowed"
+        raise ToolError(f"{reason}. {what_may_run(rules)}")
+    if not _OPERATORS.isdisjoint(words):
+        raise ToolError("There is no shell: give one program, without pipes or redirection.")
+    if rules.sandbox.why_unavailable():
+        raise ToolError("Commands are refused, because this machine has no sandbox.")
+    return words

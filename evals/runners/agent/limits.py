@@ -1,17 +1,7 @@
-"""An agent's fixed limits. docs/agents.md states the same figures."""
+"""The fixed limits of an agent's answer. docs/agents.md states the same figures."""
 
 from evals.formats.limits import MB
 
-# A command, with everything that it starts.
-MEMORY_BYTES = 2048 * MB
-PROCESSES = 256
-FILE_BYTES = 100 * MB
-SCRATCH_BYTES = 256 * MB
-OUTPUT_BYTES = 8 * MB
-
-WORKSPACE_BYTES = 1024 * MB
-WORKSPACE_ENTRIES = 20_000
-PATH_BYTES = 800
 # The content of changed files that is stored with one turn.
 KEPT_BYTES = 2 * MB
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from evals.runners import limits
-from evals.runners.changes import is_behind_link
-from evals.runners.tree import OverfullError, is_work, walk
-from evals.runners.workspace import SKILLS_PATH, WORKSPACE_PATH, folders_in
+from evals.runners.agent import limits
+from evals.runners.agent.changes import is_behind_link, is_work
+from evals.sandbox.folders import SKILLS_PATH, WORKSPACE_PATH, OverfullError, folders_in, walk
+from evals.sandbox.limits import PATH_BYTES
 
 MAX_LISTED = 300
 # Any other error is the host's, such as a full disk.
@@ -72,7 +72,7 @@ def _files_in(folder: Path) -> Iterator[str]:
 
 
 def _locate(path: str, home: Path) -> Path:
-    if "\0" in path or len(path.encode()) > limits.PATH_BYTES:
+    if "\0" in path or len(path.encode()) > PATH_BYTES:
         raise ToolError("The path is too long, or holds a NUL.")
     seen = PurePosixPath(posixpath.normpath(posixpath.join(WORKSPACE_PATH, path)))
     for name, root in zip((WORKSPACE_PATH, SKILLS_PATH), folders_in(home), strict=True):

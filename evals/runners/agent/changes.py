@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
-from evals.runners import limits
-from evals.runners.tree import OverfullError, is_work, walk
+from evals.runners.agent import limits
+from evals.sandbox.folders import OverfullError, walk
 from judges.values import Value
+
+_TOOL_FOLDERS = {".git", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"}
 
 # What is "described" is not kept: a pipe, a socket, or a file that is too large.
 Kind = Literal["file", "program", "link", "folder", "described"]
@@ -106,3 +108,10 @@ def is_behind_link(root: Path, path: Path) -> bool:
     """Asked from the top down, so that no link is crossed on the way."""
     inside = path.relative_to(root)
     return any((root / part).is_symlink() for part in (*reversed(inside.parents), inside))
+
+
+def is_work(path: str) -> bool:
+    """Whether a path belongs in a diff, unlike git's records and caches."""
+    parts = path.split("/")
+    is_bytecode = "__pycache__" in parts and path.endswith((".pyc", "__pycache__"))
+    return not is_bytecode and _TOOL_FOLDERS.isdisjoint(part.lower() for part in parts)

@@ -1,20 +1,27 @@
-"""Looking through a folder that an agent has had: no link is followed, and the work is bounded."""
+"""The folders that a command works in. Nothing in them is trusted, so no link is followed."""
 
+import logging
 import os
 import stat
+import subprocess
+import tempfile
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evals.formats.limits import MB
-from evals.runners import limits
+from evals.sandbox import limits
 
-_TOOL_FOLDERS = {".git", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"}
+# A command sees the two folders at these paths, wherever they really are.
+WORKSPACE_PATH = "/workspace"
+SKILLS_PATH = "/skills"
+
+logger = logging.getLogger(__name__)
 
 
 class OverfullError(Exception):
-    """Its message is the limit that was met."""
+    """A folder is over a limit, which the message names."""
 
 
 def walk(root: Path, *, unlock: bool = False) -> Iterator[tuple[str, os.stat_result]]:
@@ -42,16 +49,45 @@ def walk(root: Path, *, unlock: bool = False) -> Iterator[tuple[str, os.stat_res
             yield path, status
 
 
-def is_work(path: str) -> bool:
-    """Whether a path belongs in a diff, unlike git's records and caches."""
-    parts = path.split("/")
-    is_bytecode = "__pycache__" in parts and path.endswith((".pyc", "__pycache__"))
-    return not is_bytecode and _TOOL_FOLDERS.isdisjoint(part.lower() for part in parts)
-
-
 def _entries(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
     # A running command may remove anything at any moment.
     with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
         for entry in entries:
             with suppress(FileNotFoundError):
                 yield entry.name, entry.stat(follow_symlinks=False)
+
+
+def folders_in(home: Path) -> tuple[Path, Path]:
+    return home / "workspace", home / "skills"
+
+
+@contextmanager
+def temporary_home() -> Iterator[Path]:
+    """A private folder, with an empty workspace and an empty folder for skills."""
+    home = Path(tempfile.mkdtemp(prefix="skilleval-agent-", dir=_parent())).resolve()
+    try:
+        for folder in folders_in(home):
+            folder.mkdir()
+        yield home
+    finally:
+        _remove(home)
+
+
+def _parent() -> Path:
+    parent = Path(tempfile.gettempdir()).resolve()
+    is_open = all(folder.stat().st_mode & stat.S_IXOTH for folder in (parent, *parent.parents))
+    # Root's commands run as another user, who must be able to get there.
+    return parent if is_open or os.geteuid() else Path("/tmp")
+
+
+def _remove(home: Path) -> None:
+    # Unlike shutil.rmtree, these cope with locked folders and any depth. Neither follows a link.
+    for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
+        subprocess.run(
+            [*command, home],
+            env={"PATH": f"{os.defpath}:{os.environ.get('PATH', '')}"},
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+    if home.exists():
+        logger.warning("Could not remove %s", home)

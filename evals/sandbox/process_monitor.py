@@ -1,4 +1,4 @@
-"""Watching a running command, for the limits that the kernel does not keep for a whole family."""
+"""A running command is held to the limits that the kernel does not keep for a process tree."""
 
 import os
 import select
@@ -7,33 +7,18 @@ import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import psutil
 
 from evals.formats.limits import MB
-from evals.runners import git, limits
-from evals.runners.tree import OverfullError, walk
+from evals.sandbox import limits
+from evals.sandbox.folders import OverfullError, walk
+from evals.sandbox.interface import CommandResult
 
 SECONDS_BETWEEN_LOOKS = 0.1
-# All that a command is told, besides PATH and HOME.
-ENVIRONMENT = git.IDENTITY | {
-    "LANG": "C.UTF-8",
-    "USER": "agent",
-    "TERM": "dumb",
-    "NO_COLOR": "1",
-    # Python would trust stale bytecode after an edit of the same size in the same second.
-    "PYTHONDONTWRITEBYTECODE": "1",
-}
 
 
-class CommandResult(NamedTuple):
-    output: bytes
-    exit_code: int
-    limit_met: str = ""
-
-
-def watch(process: subprocess.Popen[bytes], root: Path, seconds: float) -> CommandResult:
+def supervise(process: subprocess.Popen[bytes], root: Path, seconds: float) -> CommandResult:
     """Wait for the leader of a process group, then end whatever it started."""
     assert process.stdout is not None
     pipe, output, limit_met = process.stdout.fileno(), bytearray(), ""

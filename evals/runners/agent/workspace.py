@@ -1,25 +1,14 @@
 """The temporary git repository in which one answer is made."""
 
-import logging
-import os
-import stat
-import subprocess
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from evals.providers.errors import ProviderError
-from evals.runners import git
-from evals.runners.changes import Change, FileState, find_changes, lay_down, read_entry
-from evals.runners.diff import diff
-from evals.runners.tree import OverfullError, walk
-
-# Where the agent sees its folders, wherever they are.
-WORKSPACE_PATH = "/workspace"
-SKILLS_PATH = "/skills"
-
-logger = logging.getLogger(__name__)
+from evals.runners.agent import git
+from evals.runners.agent.changes import Change, FileState, find_changes, lay_down, read_entry
+from evals.runners.agent.diff import diff
+from evals.sandbox.folders import OverfullError, folders_in, walk
 
 
 class Workspace:
@@ -65,29 +54,6 @@ class Workspace:
                 self._known.pop(change.path, None)
 
 
-def folders_in(home: Path) -> tuple[Path, Path]:
-    return home / "workspace", home / "skills"
-
-
-@contextmanager
-def temporary_home() -> Iterator[Path]:
-    """A private folder, with an empty workspace and an empty folder for skills."""
-    home = Path(tempfile.mkdtemp(prefix="skilleval-agent-", dir=_parent())).resolve()
-    try:
-        for folder in folders_in(home):
-            folder.mkdir()
-        yield home
-    finally:
-        _remove(home)
-
-
-def _parent() -> Path:
-    parent = Path(tempfile.gettempdir()).resolve()
-    is_open = all(folder.stat().st_mode & stat.S_IXOTH for folder in (parent, *parent.parents))
-    # Root's commands run as another user, who must be able to get there.
-    return parent if is_open or os.geteuid() else Path("/tmp")
-
-
 def _fill(root: Path, files: Mapping[str, bytes]) -> None:
     for name, data in files.items():
         path = PurePosixPath(name)
@@ -98,16 +64,3 @@ def _fill(root: Path, files: Mapping[str, bytes]) -> None:
             (root / path).write_bytes(data)
             # Uploads have no modes.
             (root / path).chmod(0o755 if data.startswith(b"#!") else 0o644)
-
-
-def _remove(home: Path) -> None:
-    # Unlike shutil.rmtree, these cope with locked folders and any depth. Neither follows a link.
-    for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
-        subprocess.run(
-            [*command, home],
-            env={"PATH": f"{os.defpath}:{os.environ.get('PATH', '')}"},
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-    if home.exists():
-        logger.warning("Could not remove %s", home)

@@ -1,0 +1,1 @@
+"""Our own agent: a model that works in a temporary folder, with a few tools."""

@@ -1,0 +1,14 @@
+"""The fixed limits of a command and its workspace. docs/agents.md states the same figures."""
+
+from evals.formats.limits import MB
+
+# These hold for a command together with everything that it starts.
+MEMORY_BYTES = 2048 * MB
+PROCESSES = 256
+FILE_BYTES = 100 * MB
+SCRATCH_BYTES = 256 * MB
+OUTPUT_BYTES = 8 * MB
+
+WORKSPACE_BYTES = 1024 * MB
+WORKSPACE_ENTRIES = 20_000
+PATH_BYTES = 800
