@@ -9,7 +9,7 @@ from evals.plans.estimate import Estimate, estimate
 from evals.plans.forewarning import preflight_warnings
 from evals.plans.job import Job, Jobs
 from skilleval_web.cli import console
-from skilleval_web.cli.django_setup import boot
+from skilleval_web.cli.django_setup import open_records, start_django
 from skilleval_web.cli.flags import Format, LaunchFlags, OutputFlags
 from skilleval_web.cli.uploads import Upload
 
@@ -31,7 +31,8 @@ def launch(
         console.say(str(estimate(work.plans)))
     for plan in work.plans:
         plan.check_ready()
-    boot(on_disk=not setup.no_history)
+    start_django(on_disk=not setup.no_history)
+    open_records()
     from skilleval_web.cli.local_run import run_here
 
     return run_here(work, setup, output)

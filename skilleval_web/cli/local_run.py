@@ -25,7 +25,7 @@ from evals.reports.render import terminal
 from evals.reports.render.formats import RENDERERS
 from evals.reports.usage import progress
 from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, has_a_person, say, warn
-from skilleval_web.cli.django_setup import is_kept
+from skilleval_web.cli.django_setup import records_are_kept
 from skilleval_web.cli.flags import LaunchFlags, OutputFlags
 from skilleval_web.cli.output import deliver
 from skilleval_web.cli.output_files import write_output_files
@@ -71,7 +71,7 @@ def finish(work: Run | Batch, output: OutputFlags) -> int:
         if not stopped:
             return sheet.exit_code
     say(f"{name} is {stopped.status}. {stopped.cause}", "red")
-    if stopped.is_resumable and is_kept():
+    if stopped.is_resumable and records_are_kept():
         more = " --max-cost USD" if stopped.max_cost is not None and not was_interrupted else ""
         say(f"What was paid for is kept. Carry on with: skilleval resume {work.id}{more}")
     return INTERRUPTED if was_interrupted else BAD_INPUT

@@ -13,7 +13,7 @@ from evals.reports.grades import Grade
 from evals.reports.history import write_atomically
 from evals.reports.summary import Summary
 from skilleval_web.cli.console import CommandError, warn
-from skilleval_web.cli.django_setup import is_kept
+from skilleval_web.cli.django_setup import records_are_kept
 from skilleval_web.cli.scaffold import write_new
 
 BENCH_HISTORY = Path(".skill-bench-history.json")
@@ -22,7 +22,7 @@ BENCH_HISTORY = Path(".skill-bench-history.json")
 def write_output_files(run: Run) -> None:
     if run.plan.brief and run.plan.brief.destination:
         _write_draft(run, Path(run.plan.brief.destination))
-    elif run.plan.is_graded and is_kept():
+    elif run.plan.is_graded and records_are_kept():
         grades = [grade for grade in Summary.of(run).grades.values() if grade.is_binding]
         if grades:
             _append([_entry(run, grade) for grade in grades])
