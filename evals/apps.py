@@ -5,10 +5,11 @@ class EvalsConfig(AppConfig):
     name = "evals"
 
     def ready(self) -> None:
-        from evals.models import run_ended, run_reopened
-        from evals.portfolio.recording import record
-        from evals.reports.history import save_when_done
+        """Hand the lower layers what they need of the upper ones, which they may not import."""
+        from evals.kinds.table import KINDS
+        from evals.models import run_changed
+        from evals.plans.plan import PLAN_TYPES
+        from evals.portfolio.refresh import refresh_run
 
-        run_ended.connect(record)
-        run_reopened.connect(record)
-        run_ended.connect(save_when_done)
+        PLAN_TYPES.update({name: kind.plan for name, kind in KINDS.items()})
+        run_changed.connect(refresh_run)

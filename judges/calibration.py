@@ -34,6 +34,10 @@ class Frequency:
         telling = [case for case in cases if case is not None]
         return cls(sum(telling), len(telling))
 
+    @property
+    def share(self) -> float | None:
+        return self.shown / self.chances if self.chances else None
+
 
 def sign(score: float) -> int:
     return (score > 0) - (score < 0)
@@ -54,3 +58,7 @@ def follows_position(same_position: Frequency) -> bool:
 
 def follows_length(longer: Frequency) -> bool:
     return longer.chances >= FEWEST_FOR_LENGTH and longer.shown >= NEARLY_ALWAYS * longer.chances
+
+
+def is_too_often_unusable(unusable: Frequency) -> bool:
+    return (unusable.share or 0) >= MOST_UNUSABLE_SHARE

@@ -8,7 +8,7 @@ from judges.questions import QUOTING_RULE, Question, quoted, read_reply, task_bl
 from judges.tasks import Task
 from judges.values import Text, Value
 
-INSTRUCTIONS = f"""\
+_FIRST_INSTRUCTIONS = f"""\
 You compare two answers, A and B, to the last user message of a conversation.
 
 Weigh correctness first, then depth, then fit to the context and the conversation. Length, \
@@ -20,6 +20,9 @@ Reply with one JSON object:
 - "rationale": one or two sentences on the difference that decides it.
 - "winner": "A", "B" or "tie".
 - "margin": 0 for a tie, 1 if slightly better, 2 if clearly better, 3 if far better."""
+
+# A run keeps the version that it began with, so add a version instead of editing one.
+INSTRUCTIONS = {1: _FIRST_INSTRUCTIONS}
 
 
 class Judgement(Value):
@@ -35,9 +38,9 @@ class Judgement(Value):
 _SCHEMA = Judgement.model_json_schema()
 
 
-def question(task: Task, first: str, second: str) -> Question:
+def question(task: Task, first: str, second: str, version: int = 1) -> Question:
     material = quoted([*task_blocks(task), ("answer-A", first), ("answer-B", second)])
-    return Question(instructions=INSTRUCTIONS, material=material, reply_schema=_SCHEMA)
+    return Question(instructions=INSTRUCTIONS[version], material=material, reply_schema=_SCHEMA)
 
 
 def read(reply: str) -> Judgement:

@@ -21,7 +21,7 @@ ADHERENCE = "skill_adherence"
 PASS_THRESHOLD = 70
 MINIMUM_DELTA = 10
 
-INSTRUCTIONS = f"""\
+_FIRST_INSTRUCTIONS = f"""\
 You grade one answer to the last user message of a conversation, on the rubric that comes with it.
 
 Grade each dimension by itself, on what the answer shows and not on what it claims. Length and \
@@ -34,6 +34,9 @@ Reply with one JSON object whose "dimensions" lists every dimension of the rubri
 - "name": as in the rubric.
 - "rationale": one or two sentences.
 - "score": from 0 to its "max". Where "pass_or_fail" is true, 1 if it is fully met, otherwise 0."""
+
+# A run keeps the version that it began with, so add a version instead of editing one.
+INSTRUCTIONS = {1: _FIRST_INSTRUCTIONS}
 
 # For a task that brings no rubric of its own.
 GENERAL = Rubric(
@@ -66,7 +69,7 @@ def rubric_of(task: Task) -> Rubric:
     return task.rubric or GENERAL
 
 
-def question(task: Task, answer: str, skill: str) -> Question:
+def question(task: Task, answer: str, skill: str, version: int = 1) -> Question:
     """`skill` is the same text for both arms, so it gives neither away."""
     rubric = rubric_of(task)
     listed = [
@@ -84,7 +87,7 @@ def question(task: Task, answer: str, skill: str) -> Question:
     if any(each.name == ADHERENCE for each in rubric.dimensions):
         blocks.append(("skill", skill))
     material = quoted([*blocks, *task_blocks(task), ("answer", answer)])
-    return Question(instructions=INSTRUCTIONS, material=material, reply_schema=_SCHEMA)
+    return Question(instructions=INSTRUCTIONS[version], material=material, reply_schema=_SCHEMA)
 
 
 def read(task: Task, reply: str) -> Grading:

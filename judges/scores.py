@@ -25,9 +25,11 @@ ASSERTIONS = Scale(limit=3, margin=0.5, level=0.0015)
 GRADED = Scale(limit=100, margin=10, level=0.001)
 
 
-def assertion_score(baseline: tuple[Check, ...], candidate: tuple[Check, ...]) -> float:
-    """A pair's score where there is no judge."""
-    return ASSERTIONS.limit * (share_passed(candidate) - share_passed(baseline))
+def assertion_score(
+    baseline: tuple[Check, ...], candidate: tuple[Check, ...], scale: Scale = ASSERTIONS
+) -> float:
+    """Score a pair that has no judge."""
+    return scale.limit * (share_passed(candidate) - share_passed(baseline))
 
 
 def with_assertions(

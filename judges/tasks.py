@@ -17,6 +17,14 @@ class Assertions(Value):
     min_length: int | None = None
     max_length: int | None = None
 
+    hashed_at_default = (
+        "must_contain",
+        "must_not_contain",
+        "regex_match",
+        "min_length",
+        "max_length",
+    )
+
     @property
     def count(self) -> int:
         lengths = sum(limit is not None for limit in (self.min_length, self.max_length))
@@ -28,6 +36,8 @@ class Dimension(Value):
     description: Text
     max_score: float
     pass_or_fail: bool = False
+
+    hashed_at_default = ("pass_or_fail",)
 
     @property
     def label(self) -> str:
@@ -43,6 +53,8 @@ class Rubric(Value):
     pass_threshold: float | None = None
     minimum_delta: float | None = None
 
+    hashed_at_default = ("guidance", "pass_threshold", "minimum_delta")
+
 
 class Task(Value):
     id: Text
@@ -54,6 +66,8 @@ class Task(Value):
     rubric: Rubric | None = None
     # Starting files: the path in the workspace, and the path among the suite's files.
     files: dict[str, str] = {}
+
+    hashed_at_default = ("context", "skill_target", "assertions", "rubric", "files")
 
     @property
     def prompt(self) -> str:

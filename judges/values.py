@@ -1,7 +1,8 @@
 """Text that is safe to keep and show, and the base of every value stored as JSON."""
 
 import re
-from typing import Annotated
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
@@ -22,5 +23,30 @@ def printable(text: str) -> str:
 Text = Annotated[str, BeforeValidator(lambda raw: storable(raw) if isinstance(raw, str) else raw)]
 
 
+# An upgrade turns one version of a stored document into the next.
+Upgrade = Callable[[dict[str, Any]], dict[str, Any]]
+
+
 class Value(BaseModel):
+    """A value never changes. `evals.documents` stores, loads and hashes it."""
+
     model_config = ConfigDict(frozen=True)
+
+    # A value that is stored by itself has one of these for each version after its first.
+    upgrades: ClassVar[tuple[Upgrade, ...]] = ()
+    # Hashes leave out a field that is at its default, except these, which the first release hashed.
+    # Never change this list, or the default of a field.
+    hashed_at_default: ClassVar[tuple[str, ...]] = ()
+
+
+def chosen_by_name(variants: Mapping[str, type[Value]]) -> BeforeValidator:
+    """Read a field as the one of these classes that its stored `name` gives."""
+
+    def read(stored: object) -> object:
+        if isinstance(stored, dict) and stored.get("name") in variants:
+            return variants[stored["name"]].model_validate(stored)
+        if isinstance(stored, Value):
+            return stored
+        raise ValueError(f"its name is none of {', '.join(variants)}")
+
+    return BeforeValidator(read)

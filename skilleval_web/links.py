@@ -4,7 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 
-from evals.models import Batch, Run
+from evals.models import Job
 
 
 def absolute(path: str, request: HttpRequest) -> str:
@@ -13,5 +13,5 @@ def absolute(path: str, request: HttpRequest) -> str:
     )
 
 
-def path_of(work: Run | Batch) -> str:
-    return reverse("run" if isinstance(work, Run) else "batch", args=[work.id])
+def path_of(job: Job) -> str:
+    return reverse(job.noun, args=[job.id])

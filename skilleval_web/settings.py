@@ -58,6 +58,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "skilleval_web.pages.errors.UnreadableRecordMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "skilleval_web.urls"

@@ -3,7 +3,6 @@
 from functools import cache
 
 from django.conf import settings
-from django.db import transaction
 
 from evals.engine.worker import ThreadWorker
 from evals.models import Run
@@ -20,10 +19,10 @@ def thread_worker() -> ThreadWorker:
 
 
 def wake() -> None:
-    """Say that there may be work, once the records that hold it are committed."""
+    """Say that there may be work."""
     if settings.BROKER_URL:
         from skilleval_web.celery import send_wake_up
 
-        transaction.on_commit(send_wake_up)
+        send_wake_up()
     else:
-        transaction.on_commit(thread_worker().wake)
+        thread_worker().wake()

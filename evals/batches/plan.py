@@ -1,4 +1,4 @@
-"""From a library to the jobs of a batch."""
+"""A repository's skills become the work of a batch here."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from evals.batches.version_matching import is_unchanged, predecessors
 from evals.formats.repository_skills import RepositorySkill
 from evals.formats.skill import Skill
-from evals.plans.checks import draft_job, triggers_job
-from evals.plans.comparison import Comparison
-from evals.plans.job import Job, Jobs, SkippedSkill
+from evals.kinds.comparison.request import Comparison, comparison_request
+from evals.kinds.draft.plan import draft_request
+from evals.kinds.draft.steps import DraftSpec
+from evals.kinds.triggers.plan import triggers_request
+from evals.kinds.triggers.steps import SkillListing
 from evals.plans.options import OptionError, Options
-from evals.plans.planning import comparison_job
-from evals.runners.drafting import DraftSpec
+from evals.plans.work import RunRequest, SkippedSkill, Work
 from evals.runners.rules import Rules
-from evals.runners.triggering import SkillListing
 
 # Of the rivals' queries, only those most like an edited description are worth asking.
 RIVAL_QUERIES = 30
@@ -21,47 +21,49 @@ RIVAL_QUERIES = 30
 CHANGES_BRANCH = "changes"
 
 
-def library_jobs(
+def library_work(
     members: Sequence[RepositorySkill],
     options: Sequence[Options],
     rules: Rules,
     before: Sequence[RepositorySkill] | None = None,
-) -> Jobs:
-    """One job for each skill and each of `options`. With `before`, for the changed skills only."""
-    found, earlier = Jobs(), predecessors(members, before or ())
+) -> Work:
+    """Ask for a run of each skill with each of `options`. With `before`, only if it changed."""
+    work, earlier = Work(), predecessors(members, before or ())
     for member in members:
         old = earlier.get(member.folder)
         if old and is_unchanged(member, old):
-            _leave_out(found, member, "unchanged", "It has not changed.")
-        elif _is_valid(found, member):
+            _skip(work, member, "unchanged", "It has not changed.")
+        elif _is_valid(work, member):
             try:
-                found.jobs += list(_jobs_of(member, old, members, options, rules))
+                work.requests += list(_requests_of(member, old, members, options, rules))
             except OptionError as error:
                 if error.field in ("model", "judge_model"):
                     raise
-                _leave_out(found, member, "invalid", str(error))
+                _skip(work, member, "invalid", str(error))
                 continue
             if not (member.suite or (old and old.suite)):
-                _leave_out(found, member, "not-measured", "It has no suite.")
-                found.without_suites += [member.skill] if member.skill else []
+                _skip(work, member, "not-measured", "It has no suite.")
+                work.without_suites += [member.skill] if member.skill else []
     matched = {member.folder for member in earlier.values()}
     for member in before or ():
         if member.folder not in matched:
-            _leave_out(found, member, "removed", "It is no longer there.")
-    return found
+            _skip(work, member, "removed", "It is no longer there.")
+    return work
 
 
-def draft_jobs(
-    members: Sequence[RepositorySkill], brief: Callable[[Skill, str], DraftSpec], options: Options
-) -> Jobs:
-    """For the skills that have no suite. `brief` is given each one, and its folder."""
-    found = Jobs()
+def drafts_work(
+    members: Sequence[RepositorySkill], spec: Callable[[Skill, str], DraftSpec], options: Options
+) -> Work:
+    """Ask for a draft for each skill that has no suite. `spec` is given it and its folder."""
+    work = Work()
     for member in members:
         if member.suite:
-            _leave_out(found, member, "unchanged", "It has a suite.")
-        elif _is_valid(found, member) and member.skill:
-            found.jobs.append(draft_job(member.skill, brief(member.skill, member.folder), options))
-    return found
+            _skip(work, member, "unchanged", "It has a suite.")
+        elif _is_valid(work, member) and member.skill:
+            work.requests.append(
+                draft_request(member.skill, spec(member.skill, member.folder), options)
+            )
+    return work
 
 
 def listings(members: Sequence[RepositorySkill]) -> list[SkillListing]:
@@ -77,43 +79,42 @@ def listings(members: Sequence[RepositorySkill]) -> list[SkillListing]:
     return list(by_name.values())
 
 
-def _is_valid(found: Jobs, member: RepositorySkill) -> bool:
-    found.warnings += member.warnings
+def _is_valid(work: Work, member: RepositorySkill) -> bool:
+    work.warnings += member.warnings
     if member.errors:
-        _leave_out(found, member, "invalid", member.faults)
+        _skip(work, member, "invalid", member.faults)
     return not member.errors
 
 
-def _jobs_of(
+def _requests_of(
     member: RepositorySkill,
     old: RepositorySkill | None,
     members: Sequence[RepositorySkill],
     options: Sequence[Options],
     rules: Rules,
-) -> Iterator[Job]:
+) -> Iterator[RunRequest]:
     assert member.skill is not None
-    # As they were, so that a change cannot weaken its own test.
-    suite, queries = (old and old.suite) or member.suite, (old and old.queries) or member.queries
+    # They are taken as they were, so that a change cannot weaken its own test.
+    suite = (old and old.suite) or member.suite
+    queries = (old and old.queries) or member.queries
     baseline = old.skill if old else None
     for choices in options:
         if suite:
             comparison = Comparison(member.skill, suite, baseline, queries=member.queries)
-            yield comparison_job(comparison, choices, rules)
+            yield comparison_request(comparison, choices, rules)
         if baseline and baseline.description != member.skill.description:
             rivals = _with_likely_queries(listings(members), member.skill)
             if queries or any(rival.queries for rival in rivals):
                 unrepeated = choices.changed(runs=None, max_tokens=None, gate=None)
-                yield triggers_job(member.skill, queries, rivals, unrepeated, baseline)
+                yield triggers_request(member.skill, queries, rivals, unrepeated, baseline)
 
 
 def _with_likely_queries(everyone: Sequence[SkillListing], skill: Skill) -> list[SkillListing]:
     def words(text: str) -> set[str]:
         return set(re.findall(r"\w{4,}|[^\x00-\u2fff]", text.casefold()))
 
-    rivals, described = (
-        [each for each in everyone if each.name != skill.name],
-        words(skill.description),
-    )
+    rivals = [each for each in everyone if each.name != skill.name]
+    described = words(skill.description)
     texts = [text for rival in rivals for text in rival.queries]
     likely = set(sorted(texts, key=lambda text: -len(words(text) & described))[:RIVAL_QUERIES])
     return [
@@ -122,6 +123,6 @@ def _with_likely_queries(everyone: Sequence[SkillListing], skill: Skill) -> list
     ]
 
 
-def _leave_out(found: Jobs, member: RepositorySkill, status: str, reason: str) -> None:
+def _skip(work: Work, member: RepositorySkill, status: str, reason: str) -> None:
     entry = {"skill": member.name, "status": status, "reason": reason}
-    found.left_out.append(SkippedSkill.model_validate(entry))
+    work.skipped.append(SkippedSkill.model_validate(entry))

@@ -3,29 +3,22 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
 
-from evals.models import Batch, Run
+from django.utils.functional import cached_property
+
+from evals import documents
+from evals.kinds.comparison.plan import ComparisonPlan
+from evals.kinds.table import KINDS, run_report
+from evals.models import Batch, Job, Run
+from evals.models.runs import least_finished
 from evals.numbers import counted, dollars, point_range, points
-from evals.plans.job import SkippedSkill
-from evals.plans.plan import Kind
+from evals.plans.results import GATE_FAILED, NO_VERDICT, PASSED, GateResult
+from evals.plans.work import SkippedSkill
 from evals.providers.registry import display_name
-from evals.reports import schema, wording
-from evals.reports.comparison import TONES
-from evals.reports.gate import GateResult
-from evals.reports.sheet import (
-    GATE_FAILED,
-    NO_VERDICT,
-    PASSED,
-    RESULTS,
-    Case,
-    Column,
-    Row,
-    Sheet,
-    Table,
-)
-from evals.reports.sheets import sheet_of
+from evals.reports import schema
+from evals.reports.report import RESULTS, TONES, Case, Column, Report, Row, Table
 from evals.reports.usage import spent_on
+from evals.reports.wording import gate_sentence
 from judges.verdicts import Verdict
 
 _SKILL = Column("Skill", "quoted")
@@ -43,22 +36,19 @@ class BatchSummary:
 
     @property
     def comparisons(self) -> list[Run]:
-        return [run for run in self.runs if run.kind == Kind.COMPARISON]
+        return list(filter(_is_comparison, self.runs))
 
     @cached_property
     def models(self) -> list[str]:
         return list(dict.fromkeys(run.model for run in self.runs))
 
     @cached_property
-    def left_out(self) -> list[SkippedSkill]:
-        return [SkippedSkill.model_validate(each) for each in self.batch.left_out]
+    def skipped(self) -> list[SkippedSkill]:
+        return [documents.load(SkippedSkill, each) for each in self.batch.skipped]
 
     @property
     def status(self) -> str:
-        """That of its least finished run."""
-        found = {run.status for run in self.runs}
-        order = ("running", "queued", "paused", "failed", "cancelled")
-        return next((status for status in order if status in found), "done")
+        return least_finished(run.status for run in self.runs)
 
     @property
     def is_active(self) -> bool:
@@ -70,8 +60,8 @@ class BatchSummary:
 
     @cached_property
     def problems(self) -> list[tuple[int, str]]:
-        """Each with the exit code that it calls for."""
-        invalid = (each for each in self.left_out if each.status == "invalid")
+        """What is wrong, each with the exit code that it calls for."""
+        invalid = (each for each in self.skipped if each.status == "invalid")
         found = [(NO_VERDICT, f"{each.skill} is invalid") for each in invalid]
         for run in self.runs:
             if code := _exit_code(run):
@@ -82,27 +72,27 @@ class BatchSummary:
 
     @property
     def gate(self) -> GateResult:
-        asked = (run.plan.options for run in self.comparisons[:1])
-        gates = (gate for o in asked for gate in (o.gate, o.fail_below, o.fail_if_hurt_pct))
+        # Every comparison of a batch has the same gate.
+        was_asked_for = any(run.plan.options.sets_a_gate for run in self.comparisons[:1])
         has_failed = any(code == GATE_FAILED for code, _ in self.problems)
-        is_set = has_failed or any(gate is not None for gate in gates)
-        return GateResult(is_set, list(dict.fromkeys(reason for _, reason in self.problems)))
+        reasons = list(dict.fromkeys(reason for _, reason in self.problems))
+        return GateResult(was_asked_for or has_failed, reasons)
 
     @property
     def headline(self) -> str:
         states = [_state(run) for run in self.comparisons or self.runs]
-        counts = Counter([*states, *(each.status for each in self.left_out)])
+        counts = Counter([*states, *(each.status for each in self.skipped)])
         ordered = sorted(counts, key=lambda state: (*_ORDER, state).index(state))
         told = ", ".join(_counted_state(counts[state], state) for state in ordered)
-        skills = len({run.skill_name for run in self.runs} | {e.skill for e in self.left_out})
+        skills = len({run.skill_name for run in self.runs} | {e.skill for e in self.skipped})
         on = f" on {len(self.models)} models" if len(self.models) > 1 else ""
         return f"{counted(skills, 'skill')}{on}: {told or 'nothing to do'}."
 
 
-def overview(summary: BatchSummary) -> Sheet:
+def overview(summary: BatchSummary) -> Report:
     models = ", ".join(map(display_name, summary.models))
     code = max((code for code, _ in summary.problems), default=PASSED)
-    return Sheet(
+    return Report(
         subject="skills",
         headline=summary.headline,
         tone="" if summary.is_active or not code else "bad",
@@ -110,30 +100,39 @@ def overview(summary: BatchSummary) -> Sheet:
         tables=[table for table in _tables(summary) if table.rows],
         cost=f"Cost in all: {dollars(summary.spent)}.",
         gate="" if summary.is_active else _ending(summary.gate),
-        cases=[*map(_case, summary.runs), *map(_case_left_out, summary.left_out)],
+        cases=[*map(_case, summary.runs), *map(_case_skipped, summary.skipped)],
         exit_code=code,
         data=lambda: _data(summary),
     )
 
 
-def sheet_for(work: Run | Batch) -> Sheet:
-    """A batch's holds the full report of each run that failed, hurts or checks triggers."""
-    if isinstance(work, Run):
-        return sheet_of(work)
-    summary = BatchSummary(work)
-    telling = [
-        run
-        for run in summary.runs
-        if run.status == Run.Status.DONE
-        and (run.exit_code or run.verdict == Verdict.HURTS or run.kind == Kind.TRIGGERS)
-    ]
-    return replace(overview(summary), parts=[sheet_of(run) for run in telling])
+def build_report(job: Job) -> Report:
+    """A batch's report holds in full that of each run which a reader should look at."""
+    if isinstance(job, Run):
+        return run_report(job)
+    summary = BatchSummary(job)
+    parts = [run_report(run) for run in summary.runs if _deserves_a_look(run)]
+    return replace(overview(summary), parts=parts)
+
+
+def _deserves_a_look(run: Run) -> bool:
+    is_wrong = bool(run.exit_code) or run.verdict == Verdict.HURTS
+    return run.has_report and (is_wrong or KINDS[run.kind].always_in_full)
+
+
+def _is_comparison(run: Run) -> bool:
+    return run.kind == ComparisonPlan.kind
+
+
+def _headline(run: Run) -> str:
+    """The stored headline follows a moment after the run has ended."""
+    return (run.headline or run_report(run).headline) if run.has_report else run.cause
 
 
 def _ending(gate: GateResult) -> str:
     if gate.reasons and not gate.is_set:
         return f"Incomplete: {'; '.join(gate.reasons)}."
-    return wording.gate_result(gate)
+    return gate_sentence(gate)
 
 
 def _exit_code(run: Run) -> int:
@@ -141,7 +140,7 @@ def _exit_code(run: Run) -> int:
 
 
 def _name(run: Run) -> str:
-    return run.skill_name if run.kind == Kind.COMPARISON else f"{run.skill_name} ({run.kind})"
+    return run.skill_name if _is_comparison(run) else f"{run.skill_name} ({run.kind})"
 
 
 def _state(run: Run) -> str:
@@ -163,15 +162,15 @@ def _effect(run: Run) -> str:
 
 
 def _tables(summary: BatchSummary) -> list[Table]:
-    others = [run for run in summary.runs if run.kind != Kind.COMPARISON]
-    changed = [each for each in summary.left_out if each.status != "unchanged"]
+    others = [run for run in summary.runs if not _is_comparison(run)]
+    changed = [each for each in summary.skipped if each.status != "unchanged"]
     models = list(dict.fromkeys(run.model for run in summary.comparisons))
     return [
         _grid(summary.comparisons, models) if len(models) > 1 else _list(summary.comparisons),
         Table(
             "Other runs" if models else "",
             (_SKILL, Column("Result")),
-            [Row([_name(r), r.headline or r.cause or r.status], "", r.id) for r in others],
+            [Row([_name(r), _headline(r) or r.status], "", r.id) for r in others],
         ),
         Table(
             "Not run",
@@ -195,12 +194,11 @@ def _list(runs: list[Run]) -> Table:
 
 
 def _grid(runs: list[Run], models: list[str]) -> Table:
-    # Not by name, which two skills of a repository may share.
+    # Two skills of a repository may share a name, so a row is a version and its suite.
     by_place = {(run.candidate_id, run.suite_id, run.model): run for run in runs}
     rows = []
-    for (version, suite), skill in {
-        (r.candidate_id, r.suite_id): r.skill_name for r in runs
-    }.items():
+    skills = {(run.candidate_id, run.suite_id): run.skill_name for run in runs}
+    for (version, suite), skill in skills.items():
         found = [by_place.get((version, suite, model)) for model in models]
         cells = [f"{_state(run)} {_effect(run)}" if run else "" for run in found]
         rows.append(Row([skill, *cells], cell_runs=["", *(r.id if r else "" for r in found)]))
@@ -209,10 +207,10 @@ def _grid(runs: list[Run], models: list[str]) -> Table:
 
 def _case(run: Run) -> Case:
     result = RESULTS[_exit_code(run)]
-    return Case(f"{_name(run)} on {display_name(run.model)}", result, run.headline or run.cause)
+    return Case(f"{_name(run)} on {display_name(run.model)}", result, _headline(run))
 
 
-def _case_left_out(each: SkippedSkill) -> Case:
+def _case_skipped(each: SkippedSkill) -> Case:
     return Case(each.skill, "error" if each.status == "invalid" else "skipped", each.reason)
 
 
@@ -226,7 +224,7 @@ def _data(summary: BatchSummary) -> schema.BatchReport:
             "model": display_name(run.model),
             "status": run.status,
             "verdict": run.verdict or None,
-            "report": sheet_of(run).data() if run.status == Run.Status.DONE else None,
+            "report": run_report(run).data() if run.status == Run.Status.DONE else None,
         }
         for run in summary.runs
     ]
@@ -244,6 +242,6 @@ def _data(summary: BatchSummary) -> schema.BatchReport:
             "estimated_cost": summary.spent,
             "notes": [],
             "runs": runs,
-            "not_run": [each.model_dump() for each in summary.left_out],
+            "not_run": [each.model_dump() for each in summary.skipped],
         }
     )

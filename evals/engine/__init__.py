@@ -1,1 +1,1 @@
-"""Plan a run, claim and perform its steps, and finish it."""
+"""The engine starts runs, performs their steps and ends them. It knows no kind by name."""

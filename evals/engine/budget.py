@@ -1,23 +1,22 @@
-"""Reserve the most that a call can cost before it is made, and book what it did cost after."""
+"""The most that a call can cost is reserved before it is made, and its real cost booked after."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import F, Q, QuerySet, Sum
 
-from evals.engine import sql
 from evals.models import Call, Policy, Run, Spend, Step
 from evals.models.spending import this_month
 from evals.numbers import dollars
-from evals.plans.estimate import calls_of_one_round
 from evals.plans.plan import Plan
 from evals.providers.messages import Request, Usage
-from evals.providers.registry import display_name, provider_of
+from evals.providers.registry import display_name
 
-# What a provider wraps around a request.
+# A provider wraps up to this many tokens around a request.
 OVERHEAD_TOKENS = 500
-# Of a request as JSON, for each estimated token.
+# A request as JSON is assumed to have this many bytes for each estimated token.
 BYTES_ALLOWED_PER_TOKEN = 6
 
 
@@ -26,11 +25,18 @@ class OverBudgetError(Exception):
 
 
 @dataclass(frozen=True)
+class Reservation:
+    # The call is priced by the policy that it was reserved under.
+    policy: Policy
+    amount: Decimal
+
+
+@dataclass(frozen=True)
 class Limit:
     name: str
     amount: Decimal
     spend: QuerySet[Spend] | QuerySet[Run]
-    # The steps whose reservations count against it.
+    # The reservations of these steps count against it.
     steps: Q
     remedy: str
 
@@ -44,7 +50,7 @@ def spent_this_month() -> Decimal:
 
 
 def unpriced(policy: Policy, model: str) -> str:
-    """Why the budget forbids this model, if it does."""
+    """Say why the budget forbids this model, if it does."""
     if policy.monthly_budget is None or policy.cost(model, Usage(input_tokens=1)) is not None:
         return ""
     return (
@@ -53,51 +59,59 @@ def unpriced(policy: Policy, model: str) -> str:
     )
 
 
-def reserve(policy: Policy, step: Step, request: Request) -> Decimal | None:
-    """The amount reserved, or None while calls in flight hold what is left of a limit."""
+def reserve(step: Step, request: Request) -> Reservation | None:
+    """Give None while the calls in flight hold what is left of a limit."""
+    policy = Policy.current()
     if not (limits := list(_limits(policy, step.run))):
-        return Decimal(0)
+        return Reservation(policy, Decimal(0))
     sent = len(request.model_dump_json().encode())
     most = policy.cost(request.model, _largest_usage(sent, request.max_tokens))
     if most is None:
         raise OverBudgetError(unpriced(policy, request.model) or "A model has no known price.")
-    if not most:
-        return most
-    # A list, so that a limit which is used up raises even while another only has to wait.
-    if not all([_has_room(limit, step, most) for limit in limits]):  # noqa: C419
-        return None
-    Step.objects.filter(pk=step.pk).update(reserved=most)
-    return most
+    if most:
+        # Every limit is asked, so that one which is used up raises while another only has to wait.
+        has_room = [_has_room(limit, step, most) for limit in limits]
+        if not all(has_room):
+            return None
+        Step.objects.filter(pk=step.pk).update(reserved=most)
+    return Reservation(policy, most)
 
 
-def book(run: Run, call: Call, reserved: Decimal) -> None:
-    """A call whose usage went unreported is booked at its reservation."""
-    amounts = (reserved if call.cost is None else call.cost, int(call.cost is None))
-    sql.changes(
-        "UPDATE evals_run SET cost = cost + %s, unpriced_calls = unpriced_calls + %s WHERE id = %s",
-        *(*amounts, run.id),
-    )
-    sql.changes(
-        "INSERT INTO evals_spend (month, skill, person, from_ci, cost, unpriced_calls, calls)"
-        " VALUES (%s, %s, %s, %s, %s, %s, 1)"
-        " ON CONFLICT (month, skill, person, from_ci) DO UPDATE SET"
-        " cost = evals_spend.cost + excluded.cost, calls = evals_spend.calls + 1,"
-        " unpriced_calls = evals_spend.unpriced_calls + excluded.unpriced_calls",
-        *(this_month(), run.plan.subject, run.started_by, run.from_ci, *amounts),
-    )
+def book(step: Step, call: Call, reservation: Reservation) -> None:
+    """Add a call to the run's cost and the month's spend, and free its reservation.
+
+    A call whose usage went unreported is booked at what was reserved for it.
+    """
+    run = step.run
+    added = {
+        "cost": F("cost") + (reservation.amount if call.cost is None else call.cost),
+        "unpriced_calls": F("unpriced_calls") + int(call.cost is None),
+    }
+    Run.objects.filter(pk=run.pk).update(**added)
+    account = {
+        "month": this_month(),
+        "skill": run.plan.subject,
+        "person": run.started_by,
+        "from_ci": run.from_ci,
+    }
+    while not Spend.objects.filter(**account).update(calls=F("calls") + 1, **added):
+        Spend.objects.bulk_create([Spend(**account)], ignore_conflicts=True)
+    if reservation.amount:
+        Step.objects.filter(pk=step.pk, lease=step.lease).update(reserved=0)
 
 
 def dearest_call(plan: Plan) -> Decimal:
-    """About the largest reservation that the plan will make."""
-    policy, sizes = Policy.current(), dict.fromkeys(plan.models.values(), 0)
-    for model, usage in calls_of_one_round(plan):
-        sizes[model] = max(sizes[model], BYTES_ALLOWED_PER_TOKEN * usage.input_tokens)
-    longest = {plan.model: plan.max_tokens}
-    if plan.judge:
-        usual = provider_of(plan.judge).default_max_tokens
-        longest[plan.judge] = max(usual, longest.get(plan.judge, 0))
-    costs = (policy.cost(m, _largest_usage(size, longest[m])) for m, size in sizes.items())
-    return max(cost or Decimal(0) for cost in costs)
+    """Estimate the largest reservation that the plan will make."""
+    policy = Policy.current()
+    sizes: Counter[tuple[str, int]] = Counter()
+    for model, usage, max_tokens in plan.expected_calls():
+        size = BYTES_ALLOWED_PER_TOKEN * usage.input_tokens
+        sizes[model, max_tokens] = max(sizes[model, max_tokens], size)
+    costs = [
+        policy.cost(model, _largest_usage(size, max_tokens)) or Decimal(0)
+        for (model, max_tokens), size in sizes.items()
+    ]
+    return max(costs, default=Decimal(0))
 
 
 def _limits(policy: Policy, run: Run) -> Iterator[Limit]:

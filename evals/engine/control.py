@@ -1,17 +1,15 @@
-"""Stop a run, and set it going again. Whatever was paid for stays."""
+"""A run is stopped and set going again here. Whatever was paid for stays."""
 
 import os
 import socket
 
 import psutil
 
-from evals.engine.concluding import end
 from evals.engine.leases import lease_end, release, sweep
-from evals.engine.rounds import plan_rounds
+from evals.engine.runs import announce_change, end_run, lay_out_rounds
 from evals.engine.transactions import engine_transaction
-from evals.models import Batch, Run, Step, run_reopened
+from evals.models import Job, Run, Step
 from evals.plans.options import MOST_ROUNDS
-from evals.plans.plan import Kind
 from judges.stopping import Stop
 
 
@@ -20,12 +18,12 @@ class RunStateError(Exception):
 
 
 def this_process() -> str:
-    """The owner of the runs of a command line."""
+    """Name this process, as the owner of the runs that its command starts."""
     return f"{os.getpid()}@{socket.gethostname()}"
 
 
 def has_died(owner: str) -> bool:
-    """Known at once on the same machine. Elsewhere, its lease has to run out."""
+    """An owner's death is known at once on its own machine. Elsewhere, its lease has to run out."""
     pid, _, host = owner.partition("@")
     if host != socket.gethostname():
         return False
@@ -35,15 +33,13 @@ def has_died(owner: str) -> bool:
         return True
 
 
-def _unfinished(work: Run | Batch) -> list[Run]:
-    return list(work.all_runs().filter(status__in=Run.ACTIVE + Run.RESUMABLE))
+def can_resume(run: Run) -> bool:
+    return run.is_resumable or (run.is_active and has_died(run.owner))
 
 
-def stopped(work: Run | Batch) -> list[Run]:
-    """The runs to resume."""
-    if isinstance(work, Run):
-        return [work]
-    return [run for run in _unfinished(work) if run.is_resumable or has_died(run.owner)]
+def runs_to_resume(job: Job) -> list[Run]:
+    """A batch passes over the runs that need nothing. A lone run is left for `resume` to refuse."""
+    return [run for run in job.all_runs() if run.batch_id != job.id or can_resume(run)]
 
 
 @engine_transaction
@@ -58,18 +54,18 @@ def pause(run: Run, cause: str) -> None:
 def fail(run: Run, cause: str) -> None:
     run.refresh_from_db()
     if run.is_active:
-        end(run, Run.Status.FAILED, cause)
+        end_run(run, Run.Status.FAILED, cause)
 
 
 @engine_transaction
-def cancel(work: Run | Batch, cause: str) -> None:
-    work.refresh_from_db()
-    runs = _unfinished(work)
-    if isinstance(work, Run) and not runs:
-        raise RunStateError(f"Run {work.id} is {work.status}, so there is nothing to cancel.")
+def cancel(job: Job, cause: str) -> None:
+    job.refresh_from_db()
+    runs = list(job.all_runs().unfinished())
+    if isinstance(job, Run) and not runs:
+        raise RunStateError(f"Run {job.id} is {job.status}, so there is nothing to cancel.")
     for run in runs:
-        end(run, Run.Status.CANCELLED, cause)
-    work.refresh_from_db()
+        end_run(run, Run.Status.CANCELLED, cause)
+    job.refresh_from_db()
 
 
 @engine_transaction
@@ -77,7 +73,7 @@ def resume(run: Run, owner: str, max_cost: float | None = None) -> None:
     sweep()
     run.refresh_from_db()
     abandoned = has_died(run.owner)
-    if not (run.is_resumable or (run.is_active and abandoned)):
+    if not can_resume(run):
         raise RunStateError(f"Run {run.id} is {run.status}, so there is nothing to resume.")
     if max_cost is not None:
         run.with_its_batch().update(max_cost=max_cost)
@@ -105,12 +101,12 @@ def add_rounds(run: Run, count: int, owner: str) -> None:
     run.refresh_from_db()
     if run.status != Run.Status.DONE:
         raise RunStateError(f"Run {run.id} is {run.status}; add rounds once it is done.")
-    if run.plan.arms_are_alike or run.kind != Kind.COMPARISON:
+    if not run.plan.takes_more_rounds:
         raise RunStateError(f"More rounds would tell nothing about run {run.id}.")
     if not 1 <= count <= MOST_ROUNDS - run.rounds:
         raise RunStateError(f"Add at least one round, and up to {MOST_ROUNDS} in all.")
     _requeue(run, owner)
-    plan_rounds(run, count)
+    lay_out_rounds(run, count)
     if run.stopped_because:
         Run.objects.filter(pk=run.pk).update(stopped_because=Stop.TOPPED_UP)
     if run.max_cost is not None:
@@ -128,7 +124,11 @@ def _requeue(run: Run, owner: str) -> None:
         owned_until=lease_end(),
         verdict="",
         headline="",
-        **dict.fromkeys(("ended_at", "exit_code", "effect_mean", "effect_low", "effect_high")),
+        ended_at=None,
+        exit_code=None,
+        effect_mean=None,
+        effect_low=None,
+        effect_high=None,
     )
     run.refresh_from_db()
-    run_reopened.send(Run, run=run)
+    announce_change(run)

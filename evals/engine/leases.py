@@ -1,4 +1,4 @@
-"""Who works on which step, and for how long without a sign of life."""
+"""A lease says which worker has a step, and for how long without a sign of life."""
 
 import math
 import uuid
@@ -7,121 +7,82 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import QuerySet
-from django.db.models.expressions import RawSQL
+from django.db.models import Count, QuerySet
+from django.db.models.expressions import Combinable
 from django.db.models.functions import Now
-from pydantic import ValidationError
 
-from evals.engine import sql
+from evals.documents import UnreadableDocumentError
 from evals.engine.transactions import engine_transaction
-from evals.models import Pair, Run, Step
+from evals.models import Policy, Run, Step
 from evals.models.runs import plan_of
-
-# By the database's clock, which is the same for every worker.
-_SECONDS_FROM_NOW = {
-    "postgresql": "statement_timestamp() + %s * interval '1 second'",
-    "sqlite": "strftime('%%Y-%%m-%%d %%H:%%M:%%f', 'now', %s || ' seconds')",
-}
-_NEEDED_OF_A_RUN = "id, status, batch_id, inputs, attempt, max_cost, started_by, from_ci"
 
 
 @dataclass(frozen=True)
 class Claim:
     step: Step
-    # Whether another worker might find a step too, and so is worth waking.
+    # This says whether another worker might find a step too, and so is worth waking.
     more: bool
 
 
-def lease_end() -> RawSQL:
-    return RawSQL(_SECONDS_FROM_NOW[connection.vendor], [settings.LEASE_SECONDS])
+def lease_end() -> Combinable:
+    """A lease is timed by the database's clock, which is the same for every worker."""
+    return Now() + timedelta(seconds=settings.LEASE_SECONDS)
 
 
 @engine_transaction
 def claim_next(owner: str) -> Claim | None:
-    """Lease a step of the least-served run, or batch, so that no large one starves a small one."""
-    leased = sql.rows(
-        "SELECT coalesce(batch_id, run_id), provider, count(*) FROM evals_step"
-        " JOIN evals_run run ON run.id = run_id WHERE state = 'leased' GROUP BY 1, 2"
-    )
-    in_flight, calling = Counter[str](), Counter[str]()
-    for group, provider, count in leased:
-        in_flight[group] += count
-        calling[provider] += count
-    limits = sql.policy().provider_limits
-    full = [provider for provider, limit in limits.items() if calling[provider] >= limit]
-    active = sql.rows(
-        "SELECT id, coalesce(batch_id, id), concurrency FROM evals_run"
-        " WHERE status IN ('queued', 'running') AND owner = %s ORDER BY created_at",
-        owner,
-    )
-    runs = sorted(
-        ((run_id, group, most) for run_id, group, most in active if in_flight[group] < most),
-        key=lambda run: in_flight[run[1]],
-    )
-    for position, (run_id, group, most) in enumerate(runs, start=1):
-        if steps := _next_two_steps(run_id, full):
-            others = {other for _, other, _ in runs[position:]}
-            has_more = len(steps) > 1 or group in others
-            more = (has_more and in_flight[group] + 1 < most) or bool(others - {group})
-            return Claim(_leased(run_id, *steps[0]), more)
+    """Lease a step of the least-served job, so that no large one starves a small one."""
+    by_job, by_provider = _in_flight()
+    limits = Policy.current().provider_limits
+    full = [provider for provider, limit in limits.items() if by_provider[provider] >= limit]
+    active = Run.objects.active().filter(owner=owner).order_by("created_at")
+    runs = [run for run in active if by_job[run.job_id] < run.concurrency]
+    runs.sort(key=lambda run: by_job[run.job_id])
+    for position, run in enumerate(runs):
+        # Steps were created in the order in which they are best done.
+        ready = run.steps.filter(state=Step.State.READY).exclude(provider__in=full)
+        steps = list(ready.select_related("pair").order_by("pk")[:2])
+        if not steps:
+            continue
+        later_jobs = {each.job_id for each in runs[position + 1 :]}
+        has_more = len(steps) > 1 or run.job_id in later_jobs
+        has_room = by_job[run.job_id] + 1 < run.concurrency
+        more = (has_more and has_room) or bool(later_jobs - {run.job_id})
+        return Claim(_lease(steps[0]), more)
     return None
 
 
-def _next_two_steps(run_id: str, full_providers: list[str]) -> list[tuple[Any, ...]]:
-    """Steps were created in the order in which they are best done."""
-    return sql.rows(
-        "SELECT step.id, kind, side, provider, pair_id, task_index, round"
-        " FROM evals_step step JOIN evals_pair pair ON pair.id = pair_id"
-        " WHERE step.run_id = %s AND state = 'ready'"
-        + " AND provider != %s" * len(full_providers)
-        + " ORDER BY step.id LIMIT 2",
-        run_id,
-        *full_providers,
-    )
+def _in_flight() -> tuple[Counter[str], Counter[str]]:
+    """Count the leased steps of each job, and of each provider."""
+    by_job, by_provider = Counter[str](), Counter[str]()
+    leased = Step.objects.filter(state=Step.State.LEASED)
+    groups = leased.values_list("run__batch", "run", "provider").annotate(Count("pk"))
+    for batch_id, run_id, provider, count in groups:
+        by_job[batch_id or run_id] += count
+        by_provider[provider] += count
+    return by_job, by_provider
 
 
-def _leased(run_id: str, *row: Any) -> Step:
-    step_id, kind, side, provider, pair_id, task_index, round_number = row
-    run = sql.record(Run, f"SELECT {_NEEDED_OF_A_RUN} FROM evals_run WHERE id = %s", run_id)
-    assert run is not None
-    # Read now, while a failing database is still waited for. A plan that cannot be read fails its
-    # own run when the step is performed, and must not hold up the others here.
-    with suppress(ValidationError):
-        run.plan = plan_of(run.id)
-    pair = Pair(id=pair_id, run=run, task_index=task_index, round=round_number)
-    step = Step(id=step_id, run=run, pair=pair, kind=kind, side=side, provider=provider)
+def _lease(step: Step) -> Step:
     step.lease = uuid.uuid4()
-    sql.changes(
-        f"UPDATE evals_step SET state = 'leased', lease = %s, reserved = 0,"
-        f" leased_until = {_SECONDS_FROM_NOW[connection.vendor]} WHERE id = %s AND state = 'ready'",
-        step.lease,
-        settings.LEASE_SECONDS,
-        step.pk,
+    Step.objects.filter(pk=step.pk).update(
+        state=Step.State.LEASED, lease=step.lease, leased_until=lease_end(), reserved=0
     )
-    if run.status == Run.Status.QUEUED:
-        Run.objects.filter(pk=run_id).update(status=Run.Status.RUNNING)
+    if step.run.status == Run.Status.QUEUED:
+        Run.objects.filter(pk=step.run_id).update(status=Run.Status.RUNNING)
+    # The plan is read now, while a failing database is still waited for. One that cannot be read
+    # fails its own run when the step is performed, and must not hold up the others here.
+    with suppress(UnreadableDocumentError):
+        step.run.plan = plan_of(step.run_id)
     return step
 
 
 def still_held(step: Step) -> QuerySet[Step]:
-    """The step's row, unless its lease ran out and it went to another worker."""
+    """Give the step's row, unless its lease ran out and it went to another worker."""
     return Step.objects.filter(pk=step.pk, state=Step.State.LEASED, lease=step.lease)
-
-
-def is_still_wanted(step: Step) -> bool:
-    """Whether this worker may go on spending on the step."""
-    return bool(
-        sql.rows(
-            "SELECT 1 FROM evals_step step JOIN evals_run run ON run.id = run_id"
-            " WHERE step.id = %s AND lease = %s AND status IN ('queued', 'running')",
-            step.pk,
-            step.lease,
-        )
-    )
 
 
 @engine_transaction
@@ -153,5 +114,7 @@ def sweep() -> None:
 def database_uptime() -> float:
     if connection.vendor != "postgresql":
         return math.inf
-    uptime: timedelta = sql.rows("SELECT now() - pg_postmaster_start_time()")[0][0]
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT now() - pg_postmaster_start_time()")
+        uptime: timedelta = cursor.fetchone()[0]
     return uptime.total_seconds()

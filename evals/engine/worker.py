@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 
 from evals.engine import leases
-from evals.engine.performing import perform
+from evals.engine.steps import perform
 from evals.engine.transactions import (
     SharedConnection,
     engine_transaction,

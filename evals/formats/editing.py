@@ -1,13 +1,17 @@
-"""A stored skill or suite with one file rewritten."""
+"""A stored skill or suite is edited one file at a time, and two versions can be diffed."""
 
+import difflib
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from evals.formats.bundle import Bundle
 from evals.formats.document import UNREVIEWED
 from evals.formats.findings import input_error, quoted
 from evals.formats.skill import Skill, read_skill
 from evals.formats.suite import Suite, read_suite
+from evals.formats.text import as_text
 
 # As a draft is written: first in its file.
 _DRAFT_MARK = re.compile(rf'^[ \t]*"?{UNREVIEWED}"?: true,?[ \t]*\r?\n'.encode(), re.MULTILINE)
@@ -34,3 +38,18 @@ def edited_suite(suite: Suite, path: str, text: str) -> Suite:
 def _as_typed(text: str) -> bytes:
     """A browser sends CRLF, whatever was typed."""
     return text.replace("\r\n", "\n").encode()
+
+
+def diff_of_files(old: dict[str, bytes], new: dict[str, bytes]) -> Iterator[str]:
+    """Give the lines of a diff between two versions, SKILL.md first."""
+    for path in sorted(old | new, key=lambda path: (path != "SKILL.md", path)):
+        if old.get(path) == new.get(path):
+            continue
+        before, after = (as_text(files.get(path, b"")) for files in (old, new))
+        yield f"diff {path}"
+        if before is None or after is None:
+            yield "It is not text."
+        else:
+            yield from islice(
+                difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""), 2, None
+            )

@@ -1,22 +1,27 @@
-"""A bundle into a suite, whichever of the three formats it is in."""
+"""A bundle is read as a suite here, whichever format it is in."""
 
 import json
 import posixpath
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
 
 from evals.formats import layout, lone_file
 from evals.formats.bundle import Bundle
 from evals.formats.case_files import Source, StartingFiles
 from evals.formats.document import Document, Place
-from evals.formats.evals_file import read_cases
 from evals.formats.findings import Finding, Findings, InputError, input_error, quoted
 from evals.formats.json_document import parse_json
 from evals.formats.limits import MAX_NAME_CHARS
 from evals.formats.skill import locate_skill
+from evals.formats.suite_formats import (
+    CRITERIA,
+    EVALS,
+    FILE_FORMATS,
+    TASKS,
+    FileFormat,
+    SuiteFormat,
+)
 from evals.formats.task_folders import has_task_folders, read_task_folders
-from evals.formats.tasks_file import read_tasks
 from evals.formats.text import digest_of, read_text
 from evals.formats.yaml_document import parse_yaml
 from judges.tasks import Task
@@ -28,7 +33,7 @@ FEWEST_TASKS = 5
 @dataclass(frozen=True)
 class Suite:
     name: str
-    format: Literal["tasks", "evals", "criteria"]
+    format: SuiteFormat
     tasks: tuple[Task, ...]
     # The source and starting files; they read back to the same tasks with nothing beside them.
     files: dict[str, bytes] = field(repr=False)
@@ -92,35 +97,43 @@ def _from_file(bundle: Bundle, main: str, skill: Bundle | None) -> Suite:
     findings = Findings(warnings=list(bundle.warnings))
     label, data = bundle.label(main), bundle.files[main]
     text = read_text(data, label)
-    stem = posixpath.splitext(posixpath.basename(main))[0]
     is_json = lone_file.is_json(main, text)
     document = (parse_json if is_json else parse_yaml)(text, label, findings)
-    kind = _format_of(document, is_json)
+    file_format = _format_of(document, is_json)
+
     sources = [Source(bundle.files, main)]
-    if skill and kind == "evals":
+    if skill:
         sources.append(Source(locate_skill(skill)[0].files))
     starting = StartingFiles(sources)
-    tasks = read_cases(document, starting) if kind == "evals" else read_tasks(document)
-    declared = document.at(("skill_name",))
-    names = (declared, None if stem.lower() in ("tasks", "evals") else stem, bundle.name)
-    main_file = f"{kind}.{'json' if is_json else 'yaml'}"
-    files = {main_file: data, **starting.stored}
+    tasks = file_format.read(document, starting)
     warnings = _settle(findings, tasks, label)
-    listed: Place = () if isinstance(document.value, list) else (kind,)
-    lines = {task.id: document.line((*listed, index)) for index, task in enumerate(tasks)}
-    name, unreviewed = _name(*names, kind), findings.is_unreviewed
-    return Suite(name, kind, tuple(tasks), files, main_file, warnings, label, unreviewed, lines)
+
+    stem = posixpath.splitext(posixpath.basename(main))[0]
+    is_usual_stem = any(stem.lower() == each.name for each in FILE_FORMATS)
+    declared = document.at(("skill_name",))
+    main_file = f"{file_format.name}.{'json' if is_json else 'yaml'}"
+    listed: Place = () if isinstance(document.value, list) else (file_format.name,)
+    return Suite(
+        name=_name(declared, None if is_usual_stem else stem, bundle.name, file_format.name),
+        format=file_format,
+        tasks=tuple(tasks),
+        files={main_file: data, **starting.stored},
+        main_file=main_file,
+        warnings=warnings,
+        label=label,
+        unreviewed=findings.is_unreviewed,
+        lines={task.id: document.line((*listed, index)) for index, task in enumerate(tasks)},
+    )
 
 
-def _format_of(document: Document, is_json: bool) -> Literal["tasks", "evals"]:
-    keys = document.keys_at(())
+def _format_of(document: Document, is_json: bool) -> FileFormat:
     first = document.value[0] if isinstance(document.value, list) and document.value else None
     if isinstance(first, dict) and "should_trigger" in first:
         fix = "Give a tasks.yaml or an evals.json"
         raise input_error(document.file, "this is a trigger set, not a suite of tasks", fix)
-    if "tasks" in keys:
-        return "tasks"
-    return "evals" if "evals" in keys or is_json else "tasks"
+    # A bare list, or a faulty file, is read as the usual format of its syntax.
+    usual = EVALS if is_json else TASKS
+    return next((each for each in FILE_FORMATS if each.recognises(document)), usual)
 
 
 def _from_folders(bundle: Bundle, name: str) -> Suite:
@@ -128,9 +141,9 @@ def _from_folders(bundle: Bundle, name: str) -> Suite:
     tasks, files = read_task_folders(bundle, findings)
     warnings = _settle(findings, tasks, bundle.label())
     main_file = layout.find(files, f"{tasks[0].id}/task.md") or ""
-    name = _name(name, tasks[0].id, "criteria")
+    name = _name(name, tasks[0].id, CRITERIA.name)
     label, unreviewed = bundle.label(), findings.is_unreviewed
-    return Suite(name, "criteria", tuple(tasks), files, main_file, warnings, label, unreviewed)
+    return Suite(name, CRITERIA, tuple(tasks), files, main_file, warnings, label, unreviewed)
 
 
 def _settle(findings: Findings, tasks: list[Task], label: str) -> tuple[Finding, ...]:

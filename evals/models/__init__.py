@@ -1,12 +1,12 @@
 """The records, split by noun."""
 
 from evals.models.calls import Call
+from evals.models.derived import RunStats, SkillStatus
 from evals.models.reviews import Review
-from evals.models.runs import Batch, FrozenPlan, Run, run_ended, run_reopened
+from evals.models.runs import Batch, FrozenPlan, Job, Run, run_changed, run_ended
 from evals.models.skills import Skill, SkillVersion, StoredFile, Suite, SuiteVersion
 from evals.models.spending import Policy, Spend
-from evals.models.standings import Standing, Tally
-from evals.models.steps import Outcome, Pair, Step
+from evals.models.steps import Pair, Step
 from evals.models.watches import Alert, Watch, alert_raised
 
 __all__ = [
@@ -14,22 +14,22 @@ __all__ = [
     "Batch",
     "Call",
     "FrozenPlan",
-    "Outcome",
+    "Job",
     "Pair",
     "Policy",
     "Review",
     "Run",
+    "RunStats",
     "Skill",
+    "SkillStatus",
     "SkillVersion",
     "Spend",
-    "Standing",
     "Step",
     "StoredFile",
     "Suite",
     "SuiteVersion",
-    "Tally",
     "Watch",
     "alert_raised",
+    "run_changed",
     "run_ended",
-    "run_reopened",
 ]

@@ -1,19 +1,26 @@
-"""A comparison, frozen at the start, and how far it has come."""
+"""A run is a plan that was frozen at its start, and how far it has come."""
 
 import secrets
-from functools import cached_property, lru_cache
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import TypeVar
 
 from django.db import models
 from django.dispatch import Signal
+from django.utils.functional import cached_property
 
+from evals import documents
 from evals.models.skills import SkillVersion, SuiteVersion
-from evals.plans.plan import Kind, Plan
+from evals.plans.plan import PLAN_TYPES, Plan
+from evals.plans.scored_plan import ScoredPlan
 from judges.statistics import Effect
 
-# Sent with `run`, inside the transaction that makes it done, failed or cancelled.
+# This is sent with `run`, inside the transaction that makes it done, failed or cancelled.
 run_ended = Signal()
-# Likewise when it is set going again, and so has no verdict any more.
-run_reopened = Signal()
+# This is sent with `run_id`, once the transaction that ended or reopened the run is committed.
+run_changed = Signal()
+
+OwnPlan = TypeVar("OwnPlan", bound=Plan)
 
 
 def new_run_id() -> str:
@@ -21,23 +28,28 @@ def new_run_id() -> str:
 
 
 class RunQuerySet(models.QuerySet["Run"]):
-    def comparisons(self) -> "RunQuerySet":
-        return self.filter(kind=Kind.COMPARISON)
-
     def done(self) -> "RunQuerySet":
-        # Not by status: SQLite would take that index, and read every run there is.
+        # A filter on the status would have SQLite take that index, and read every run there is.
         return self.filter(exit_code__isnull=False)
+
+    def active(self) -> "RunQuerySet":
+        return self.filter(status__in=Run.ACTIVE)
+
+    def unfinished(self) -> "RunQuerySet":
+        return self.filter(status__in=Run.ACTIVE + Run.RESUMABLE)
 
     def with_names(self) -> "RunQuerySet":
         return self.select_related("candidate__skill", "baseline__skill", "suite__suite")
 
 
 class Batch(models.Model):
-    """Runs started together. They share one concurrency and one cost limit."""
+    """The runs of a batch start together, and share one concurrency and one cost limit."""
+
+    noun = "batch"
 
     id = models.CharField(primary_key=True, max_length=12, default=new_run_id)
-    # The skills that got no run, and why.
-    left_out = models.JSONField(default=list)
+    # This lists the skills that got no run, and why.
+    skipped = models.JSONField(default=list)
     started_by = models.CharField(max_length=150, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -46,6 +58,23 @@ class Batch(models.Model):
 
     def all_runs(self) -> RunQuerySet:
         return Run.objects.filter(batch=self)
+
+    @property
+    def status(self) -> str:
+        return least_finished(self.all_runs().values_list("status", flat=True).distinct())
+
+    @property
+    def cause(self) -> str:
+        runs = self.all_runs().filter(status=self.status)
+        return runs.values_list("cause", flat=True).first() or ""
+
+    @property
+    def has_report(self) -> bool:
+        """Where only some runs have stopped short, the others still have something to say."""
+        status = self.status
+        if status in Run.ACTIVE:
+            return False
+        return status == Run.Status.DONE or self.all_runs().done().exists()
 
 
 class Run(models.Model):
@@ -59,11 +88,12 @@ class Run(models.Model):
 
     ACTIVE = (Status.QUEUED, Status.RUNNING)
     RESUMABLE = (Status.PAUSED, Status.FAILED)
-    # The owner of every run that was submitted to a server.
+    # This owns every run that was submitted to a server.
     SERVER = "server"
+    noun = "run"
 
     id = models.CharField(primary_key=True, max_length=12, default=new_run_id)
-    kind = models.CharField(max_length=20, default=Kind.COMPARISON.value)
+    kind = models.CharField(max_length=20)
     batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="runs")
     # A comparison always has a candidate and a suite.
     candidate = models.ForeignKey(SkillVersion, models.CASCADE, null=True, related_name="runs")
@@ -71,15 +101,15 @@ class Run(models.Model):
         SkillVersion, models.CASCADE, null=True, related_name="+", db_index=False
     )
     suite = models.ForeignKey(SuiteVersion, models.CASCADE, null=True, related_name="runs")
-    # Copied from the plan, for queries.
+    # These three are copied from the plan, for queries.
     model = models.CharField(max_length=200)
     judge = models.CharField(max_length=200, blank=True)
     concurrency = models.PositiveIntegerField()
-    # One skill against none, and not from a side branch.
-    sets_standing = models.BooleanField(default=False)
+    # Such a run bears on its skill's line in the portfolio. None from a side branch does.
+    counts_for_status = models.BooleanField(default=False)
 
-    # The hash of all that determines its calls, and which sampling of those this is.
-    inputs = models.CharField(max_length=64, blank=True, db_index=True)
+    # These are the hash of all that determines its calls, and which sampling of those this is.
+    input_hash = models.CharField(max_length=64, blank=True, db_index=True)
     attempt = models.PositiveIntegerField(default=1)
 
     # These two may be raised later.
@@ -87,7 +117,7 @@ class Run(models.Model):
     max_cost = models.DecimalField(max_digits=15, decimal_places=9, null=True)
     cost_share = models.FloatField(default=1, help_text="Of a batch's max_cost, for auto rounds.")
 
-    # What it has paid so far.
+    # This is what it has paid so far.
     cost = models.DecimalField(max_digits=15, decimal_places=9, default=0)
     unpriced_calls = models.PositiveIntegerField(default=0)
 
@@ -97,14 +127,17 @@ class Run(models.Model):
     owner = models.CharField(max_length=300)
     owned_until = models.DateTimeField(null=True)
 
-    # Set when the run is done.
+    # The engine sets these when the run is done. Its plan holds the method that gave them.
     verdict = models.CharField(max_length=12, blank=True)
-    headline = models.TextField(blank=True)
     exit_code = models.PositiveSmallIntegerField(null=True)
     stopped_because = models.CharField(max_length=15, blank=True, help_text="Under auto.")
     effect_mean = models.FloatField(null=True)
     effect_low = models.FloatField(null=True)
     effect_high = models.FloatField(null=True)
+
+    # The headline is derived after the run has ended, like its stats and its skill's status.
+    headline = models.TextField(blank=True)
+    needs_refresh = models.BooleanField(default=False, help_text="What is derived is outdated.")
 
     started_by = models.CharField(max_length=150, blank=True)
     from_ci = models.BooleanField(default=False)
@@ -122,14 +155,22 @@ class Run(models.Model):
             models.Index(
                 fields=["baseline"], condition=models.Q(baseline__isnull=False), name="run_baseline"
             ),
+            models.Index(
+                fields=["created_at"],
+                condition=models.Q(needs_refresh=True),
+                name="run_needs_refresh",
+            ),
         ]
 
     def __str__(self) -> str:
         return self.id
 
     def all_runs(self) -> RunQuerySet:
-        """So that what follows or steers a batch can do so for one run too."""
         return Run.objects.filter(pk=self.pk)
+
+    @property
+    def job_id(self) -> str:
+        return self.batch_id or self.id
 
     def with_its_batch(self) -> RunQuerySet:
         return Run.objects.filter(batch=self.batch_id) if self.batch_id else self.all_runs()
@@ -141,6 +182,20 @@ class Run(models.Model):
     @cached_property
     def plan(self) -> Plan:
         return plan_of(self.id)
+
+    def plan_as(self, shape: type[OwnPlan]) -> OwnPlan:
+        """Give the plan to a caller that knows which kind of run this is."""
+        assert isinstance(self.plan, shape)
+        return self.plan
+
+    @property
+    def scored_plan(self) -> ScoredPlan:
+        assert isinstance(self.plan, ScoredPlan)
+        return self.plan
+
+    @property
+    def has_report(self) -> bool:
+        return self.status == Run.Status.DONE
 
     @property
     def is_active(self) -> bool:
@@ -158,7 +213,7 @@ class Run(models.Model):
 
 
 class FrozenPlan(models.Model):
-    """Apart from its run, because it is large and the run's row is written often."""
+    """A plan is kept apart from its run, because it is large and the run is written often."""
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True)
     data = models.JSONField()
@@ -167,6 +222,22 @@ class FrozenPlan(models.Model):
         return f"plan of {self.run_id}"
 
 
+# A job is what was started. Both kinds are followed and steered through the same members.
+Job = Run | Batch
+
+
+def find_job(job_id: str) -> Job | None:
+    return Run.objects.filter(pk=job_id).first() or Batch.objects.filter(pk=job_id).first()
+
+
+def least_finished(statuses: Iterable[str]) -> str:
+    """Give the status that stands for several runs."""
+    found = set(statuses)
+    order = ("running", "queued", "paused", "failed", "cancelled")
+    return next((status for status in order if status in found), "done")
+
+
 @lru_cache(maxsize=128)
 def plan_of(run_id: str) -> Plan:
-    return Plan.model_validate(FrozenPlan.objects.get(run_id=run_id).data)
+    kind, document = FrozenPlan.objects.values_list("run__kind", "data").get(run=run_id)
+    return documents.load(PLAN_TYPES[kind], document)

@@ -5,13 +5,15 @@ from dataclasses import replace
 
 from django.db import models
 
+from evals import documents
 from evals.formats import skill as skill_format
 from evals.formats import suite as suite_format
 from evals.formats.bundle import Bundle
+from evals.formats.trigger_set import Query
 
 
 class StoredFile(models.Model):
-    """Known by its hash, so that versions share the files that did not change."""
+    """A file is known by its hash, so that versions share the files that did not change."""
 
     digest = models.CharField(primary_key=True, max_length=64)
     content = models.BinaryField()
@@ -51,6 +53,11 @@ class Skill(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def trigger_set(self) -> list[Query]:
+        found = (documents.load_if_readable(Query, each) for each in self.queries)
+        return [query for query in found if query]
 
     @property
     def latest(self) -> "SkillVersion":

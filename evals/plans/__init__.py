@@ -1,1 +1,1 @@
-"""Options and inputs to the frozen plan of a run, and its likely cost. No Django."""
+"""A plan is all that a run will do. These modules hold what plans of every kind share."""

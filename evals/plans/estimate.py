@@ -1,22 +1,14 @@
 """What a plan is likely to cost, from the text that it will send."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
 from evals.numbers import counted, dollars
-from evals.plans.plan import Kind, Plan, Side
-from evals.providers import prices
+from evals.plans.plan import ExpectedCall, Plan
 from evals.providers.messages import Request, Usage
-from judges.rubric import rubric_of
 
 BYTES_PER_TOKEN = 4
-# Nobody knows beforehand how long a reply will be, or how many turns an agent will take.
-ASSUMED_ANSWER_TOKENS = {Kind.TRIGGERS: 300, Kind.DRAFT: 4000}
-USUAL_ANSWER_TOKENS = 800
-ASSUMED_JUDGEMENT_TOKENS = 300
-ASSUMED_TOKENS_PER_DIMENSION = 80
-ASSUMED_AGENT_TURNS = 8
 
 Pricing = Callable[[str, Usage], Decimal | None]
 
@@ -60,40 +52,24 @@ def total_cost(costs: Iterable[Decimal | None]) -> Decimal | None:
     return total
 
 
-def estimate(plans: Iterable[Plan], price: Pricing = prices.cost) -> Estimate:
-    calls = [
-        (plan.options, usage, price(model, usage))
-        for plan in plans
-        for model, usage in calls_of_one_round(plan)
-    ]
-    return Estimate(
-        calls=sum(options.most_rounds for options, _, _ in calls),
-        input_tokens=sum(options.most_rounds * use.input_tokens for options, use, _ in calls),
-        output_tokens=sum(options.most_rounds * use.output_tokens for options, use, _ in calls),
-        cost=total_cost(cost and options.most_rounds * cost for options, _, cost in calls),
-        least_cost=total_cost(cost and options.first_rounds * cost for options, _, cost in calls),
-    )
+def expected_call(request: Request, reply_tokens: int) -> ExpectedCall:
+    """Nobody knows beforehand how long a reply will be, so the caller assumes a length."""
+    output_tokens = min(reply_tokens, request.max_tokens)
+    usage = Usage(input_tokens=input_tokens(request), output_tokens=output_tokens)
+    return ExpectedCall(request.model, usage, request.max_tokens)
 
 
-def calls_of_one_round(plan: Plan) -> Iterator[tuple[str, Usage]]:
-    if plan.arms_are_alike:
-        return
-    reply = min(ASSUMED_ANSWER_TOKENS.get(plan.kind, USUAL_ANSWER_TOKENS), plan.max_tokens)
-    for index, task in enumerate(plan.tasks):
-        turns = ASSUMED_AGENT_TURNS if plan.agents_for(task) else 1
-        if plan.given:
-            answer = sum(tokens_in(plan.given[index][side].judged_text) for side in Side) // 2
-        else:
-            answer = reply * (turns + 1) // 2
-            for side in plan.answered_sides:
-                sent = input_tokens(plan.answer_request(task, side))
-                for turn in range(turns):
-                    yield plan.model, Usage(input_tokens=sent + turn * reply, output_tokens=reply)
-        for _ in plan.judged_sides(index, 1):
-            request = plan.judge_request(plan.question(task, "", ""))
-            shown, written = 2 * answer, ASSUMED_JUDGEMENT_TOKENS
-            if plan.is_graded:
-                shown = answer
-                written += ASSUMED_TOKENS_PER_DIMENSION * len(rubric_of(task).dimensions)
-            sent = input_tokens(request) + shown
-            yield request.model, Usage(input_tokens=sent, output_tokens=written)
+def estimate(plans: Iterable[Plan], price: Pricing) -> Estimate:
+    calls = sent = received = 0
+    most: list[Decimal | None] = []
+    least: list[Decimal | None] = []
+    for plan in plans:
+        rounds = plan.options.most_rounds
+        for call in plan.expected_calls():
+            calls += rounds
+            sent += rounds * call.usage.input_tokens
+            received += rounds * call.usage.output_tokens
+            cost = price(call.model, call.usage)
+            most.append(cost and rounds * cost)
+            least.append(cost and plan.options.first_rounds * cost)
+    return Estimate(calls, sent, received, total_cost(most), total_cost(least))

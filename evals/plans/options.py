@@ -1,10 +1,13 @@
 """The choices for a run, the same on the command line, in a form and in the API."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, GetPydanticSchema, ValidationError, field_validator
+from pydantic_core import core_schema
 
+from evals.runners.table import RUNNERS
+from judges.scorers.table import JUDGE_SCORERS
 from judges.stopping import Gate
 from judges.values import Text, Value
 
@@ -12,7 +15,14 @@ DEFAULT_MODEL = "claude-sonnet-4-6"
 MOST_ROUNDS = 100
 AUTO = "auto"
 
+
+def _one_of(names: Iterable[str]) -> GetPydanticSchema:
+    return GetPydanticSchema(lambda *_: core_schema.literal_schema(list(names)))
+
+
 Rounds = Annotated[int, Field(ge=1, le=MOST_ROUNDS)]
+ScorerName = Annotated[str, _one_of(JUDGE_SCORERS)]
+RunnerName = Annotated[str, _one_of(RUNNERS)]
 
 
 class OptionError(Exception):
@@ -31,8 +41,8 @@ class Options(Value):
     judge_provider: Literal["gemini-flash", "claude", "openai", "none"] | None = None
     judge_orders: Literal["both", "one"] = "both"
     # These two default to what suits the suite.
-    scoring: Literal["pairwise", "graded"] | None = None
-    runner: Literal["chat", "agent"] | None = None
+    scoring: ScorerName | None = None
+    runner: RunnerName | None = None
     runs: Rounds | Literal["auto"] = 1
     max_rounds: Rounds = 10
     max_cost: float | None = Field(default=None, gt=0, le=100_000)
@@ -44,6 +54,26 @@ class Options(Value):
     gate: Gate | None = None
     fail_below: float | None = None
     fail_if_hurt_pct: float | None = Field(default=None, ge=0, le=100)
+
+    hashed_at_default = (
+        "model",
+        "judge_model",
+        "judge_provider",
+        "judge_orders",
+        "scoring",
+        "runner",
+        "runs",
+        "max_rounds",
+        "max_cost",
+        "fresh",
+        "seed",
+        "concurrency",
+        "max_tokens",
+        "skill_target",
+        "gate",
+        "fail_below",
+        "fail_if_hurt_pct",
+    )
 
     @field_validator("judge_provider", mode="before")
     @classmethod
@@ -61,8 +91,25 @@ class Options(Value):
                 problem = f"Give a number from 1 to {MOST_ROUNDS}, or {AUTO}"
             raise OptionError(field, f"{problem}.") from error
 
+    @classmethod
+    def for_each_model(
+        cls, given: Mapping[str, object], models: Iterable[object]
+    ) -> list["Options"]:
+        """Read the same choices once for each model. With no model, the default one is taken."""
+        distinct = list(dict.fromkeys(models)) or [None]
+        return [cls.read({**given, "model": model}) for model in distinct]
+
     def changed(self, **choices: object) -> "Options":
         return Options.read(self.model_dump(exclude_unset=True) | choices)
+
+    def with_default_rounds(self, rounds: int) -> "Options":
+        """A check always has a fixed number of rounds: the one given, or else this one."""
+        is_chosen = "runs" in self.model_fields_set and not self.is_auto
+        return self if is_chosen else self.changed(runs=rounds)
+
+    @property
+    def sets_a_gate(self) -> bool:
+        return any(each is not None for each in (self.gate, self.fail_below, self.fail_if_hurt_pct))
 
     @property
     def is_auto(self) -> bool:
@@ -75,3 +122,10 @@ class Options(Value):
     @property
     def most_rounds(self) -> int:
         return self.runs if isinstance(self.runs, int) else self.max_rounds
+
+
+def for_one_model(options: Sequence[Options]) -> Options:
+    first, *others = options
+    if others:
+        raise OptionError("model", "Name one model here. Only a comparison takes several.")
+    return first

@@ -1,172 +1,151 @@
-"""Everything that a run will do, settled before the first call."""
+"""A plan is everything that a run will do, settled and stored before the first call.
 
-import hashlib
-import json
+Each kind of run is a subclass, in its own folder of `evals.kinds`. The engine knows only this
+interface.
+"""
+
 import random
-from enum import StrEnum
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Protocol
 
+from evals.documents import Stored, hashed_form, stable_hash
+from evals.formats.skill import Skill
 from evals.plans.options import OptionError, Options
+from evals.plans.results import RunRecords, RunResult, StepKind
 from evals.providers.errors import FatalError
-from evals.providers.messages import Message, Request
+from evals.providers.messages import Reply, Usage
 from evals.providers.registry import check_ready, provider_of
-from evals.runners import chat, drafting, triggering
-from evals.runners.agent import loop
-from evals.runners.answers import Answer
-from evals.runners.prompts import Arm
+from evals.runners.interface import FileReader, ModelCaller, Reading
 from evals.runners.rules import Rules
-from judges import pairwise, rubric
-from judges.questions import Question
-from judges.scores import ASSERTIONS, GRADED, PAIRWISE, Scale
-from judges.tasks import Task
+from judges.pairs import Outcome, Side
+from judges.questions import UnusableReplyError
+from judges.stopping import Stop
+from judges.tasks import Task, Turn
 from judges.values import Text, Value
 
+# The app fills this as it starts, so that a stored plan is read as its own kind.
+PLAN_TYPES: dict[str, type["Plan"]] = {}
 
-class Side(StrEnum):
-    BASELINE = "baseline"
-    CANDIDATE = "candidate"
-
-    @property
-    def other(self) -> "Side":
-        return Side.BASELINE if self is Side.CANDIDATE else Side.CANDIDATE
-
-
-class Kind(StrEnum):
-    COMPARISON = "comparison"
-    # These two judge answers that exist already: labelled ones, or new ones against old ones.
-    JUDGE_CHECK = "judge-check"
-    REMATCH = "rematch"
-    # These two have no judge and no score.
-    TRIGGERS = "triggers"
-    DRAFT = "draft"
+# The first release hashed these keys for every kind of run, so each hash starts from them.
+_BLANK_INPUTS: dict[str, Any] = {
+    "arms": {},
+    "judge": None,
+    "is_graded": False,
+    "agents": None,
+    "skill_text": "",
+    "given": [],
+    "expected_signs": [],
+    "offer": None,
+    "brief": None,
+}
 
 
-class Agents(Value):
-    """What the agent needs, for the tasks that it answers. Files are known by their digests."""
+class PairRecords(Protocol):
+    def results(self, kind: StepKind, shape: type[Stored]) -> dict[Side, Stored]:
+        """Give what the pair's finished steps of one kind have stored."""
 
-    task_ids: frozenset[Text]
-    rules: Rules
-    arms: dict[Side, Arm]
-    skill_files: dict[Side, dict[str, str]]
-    suite_files: dict[str, str]
 
-    def starting_files(self, task: Task) -> dict[str, str]:
-        return {name: self.suite_files[path] for name, path in task.files.items()}
+@dataclass(frozen=True)
+class StepContext:
+    """The engine hands this to a plan for each step that it is to perform."""
+
+    kind: StepKind
+    # The step is about this side's answer, or shows it first.
+    side: Side
+    task_index: int
+    pair: PairRecords
+    caller: ModelCaller
+    read_files: FileReader
+    read_skill: Callable[[], Skill]
+
+
+class ExpectedCall(NamedTuple):
+    model: str
+    usage: Usage
+    max_tokens: int
 
 
 class Plan(Value):
-    kind: Kind = Kind.COMPARISON
-    # The skill that it is about, if any.
+    # This names the skill that the run is about, if any.
     subject: Text = ""
     options: Options
     model: str
-    judge: str | None = None
-    is_graded: bool = False
-    max_tokens: int
-    arms: dict[Side, Arm]
+    # A run that asks for no answer has no limit on one.
+    max_tokens: int = 0
+    # The run has one pair for each of these in each round.
     tasks: tuple[Task, ...]
     notes: tuple[Text, ...] = ()
 
-    agents: Agents | None = None
-    # The candidate's instructions, which a judge needs to grade adherence.
-    skill_text: Text = ""
-    # By task: answers that exist already, and what is known to be right.
-    given: tuple[dict[Side, Answer], ...] = ()
-    expected_signs: tuple[int, ...] = ()
-    offer: triggering.TriggerSetup | None = None
-    brief: drafting.DraftSpec | None = None
+    # Records and reports know the kind by this name.
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def perform(self, step: StepContext) -> Value:
+        """Do one step, and give what is to be stored as its result."""
+
+    @abstractmethod
+    def expected_calls(self) -> Iterator[ExpectedCall]:
+        """Give the calls that one round is likely to make."""
+
+    @abstractmethod
+    def result(self, records: RunRecords) -> RunResult:
+        """Decide how the run ends, once all its steps are closed."""
+
+    @abstractmethod
+    def own_inputs(self) -> Mapping[str, object]:
+        """Give what determines this kind's calls, beyond the fields that every plan has."""
 
     @property
-    def scale(self) -> Scale:
-        return GRADED if self.is_graded else PAIRWISE if self.judge else ASSERTIONS
-
-    @property
-    def is_scored(self) -> bool:
-        return self.kind not in (Kind.TRIGGERS, Kind.DRAFT)
-
-    @cached_property
-    def arms_are_alike(self) -> bool:
-        """Then any difference between their answers is chance, and not worth a call."""
-        return self.kind is Kind.COMPARISON and all(map(self.arms_are_alike_on, self.tasks))
-
-    def arms_are_alike_on(self, task: Task) -> bool:
-        if agents := self.agents_for(task):
-            given = [(agents.arms[side].system, agents.skill_files[side]) for side in Side]
-            return given[0] == given[1]
-        return len({arm.system for arm in self.arms.values()}) < len(self.arms)
+    def judge(self) -> str | None:
+        return None
 
     @property
     def models(self) -> dict[str, str]:
         """The models that will be called, by the option that names each."""
-        named = {"model": None if self.given else self.model, "judge_model": self.judge}
-        return {} if self.arms_are_alike else {k: model for k, model in named.items() if model}
+        return {"model": self.model}
 
-    @cached_property
-    def inputs(self) -> str:
-        """The hash of all that determines the calls of a round."""
-        content = self.model_dump(mode="json", exclude={"options", "notes"})
-        if self.agents:
-            content["agents"]["task_ids"].sort()
-        addresses = [provider_of(model).address() for model in self.models.values()]
-        return hashlib.sha256(json.dumps([content, addresses], sort_keys=True).encode()).hexdigest()
+    @property
+    def first_rounds(self) -> int:
+        return self.options.first_rounds
 
-    @cached_property
-    def places(self) -> dict[int, int]:
-        """Each task's place in the seeded order of work, by its index."""
-        order = list(range(len(self.tasks)))
-        random.Random(self.options.seed).shuffle(order)
-        return {index: place for place, index in enumerate(order)}
+    @property
+    def counts_for_status(self) -> bool:
+        """Whether such a run, from a main branch, bears on its skill's line in the portfolio."""
+        return False
+
+    @property
+    def takes_more_rounds(self) -> bool:
+        return False
 
     @property
     def answered_sides(self) -> list[Side]:
-        return [side for side in Side if side in self.arms]
-
-    def label_of(self, side: Side) -> str:
-        """What the reader of a report knows that side's answer as."""
-        labels = {
-            Kind.JUDGE_CHECK: ("outputA", "outputB"),
-            Kind.REMATCH: ("the old answer", "the new answer"),
-        }.get(self.kind)
-        return labels[side is Side.CANDIDATE] if labels else f"the {side}"
+        return [Side.CANDIDATE]
 
     def judged_sides(self, task_index: int, round_number: int) -> list[Side]:
-        """A pair's judgements, each known by the side whose answer is graded, or shown first."""
-        if self.judge is None:
-            return []
-        if self.is_graded or self.options.judge_orders == "both":
-            return list(Side)
-        # Alternating balances the sides within each round and within each task.
-        return [list(Side)[(self.places[task_index] + round_number) % 2]]
+        return []
 
-    def agents_for(self, task: Task) -> Agents | None:
-        return self.agents if self.agents and task.id in self.agents.task_ids else None
+    def arms_are_alike_on(self, task: Task) -> bool:
+        """Say whether both sides send the same requests, which must then be separate draws."""
+        return False
 
-    def answer_request(self, task: Task, side: Side) -> Request:
-        """For an agent, that of its first turn."""
-        if agents := self.agents_for(task):
-            return loop.request(task, agents.arms[side], self.model, self.max_tokens, agents.rules)
-        request = chat.request(task, self.arms[side], self.model, self.max_tokens)
-        if self.offer:
-            return request.model_copy(update={"tools": (triggering.LOAD_SKILL,)})
-        if self.brief:
-            return request.model_copy(update={"reply_schema": self.brief.reply_schema})
-        return request
+    def outcome(self, task_index: int, pair: PairRecords) -> Outcome | None:
+        """Score a pair whose steps have all succeeded, if this kind scores at all."""
+        return None
 
-    def question(self, task: Task, first: str, second: str) -> Question:
-        """A graded question shows the first answer alone."""
-        if self.is_graded:
-            return rubric.question(task, first, self.skill_text)
-        return pairwise.question(task, first, second)
+    def why_stop(self, records: RunRecords) -> Stop | None:
+        """Say why a run with automatic rounds should end now. None asks for another round."""
+        return Stop.ROUND_LIMIT
 
-    def judge_request(self, question: Question) -> Request:
-        assert self.judge is not None
-        return Request(
-            model=self.judge,
-            system=question.instructions,
-            messages=(Message(role="user", text=question.material),),
-            max_tokens=provider_of(self.judge).default_max_tokens,
-            reply_schema=question.reply_schema,
-        )
+    def warnings(self) -> Iterator[str]:
+        """Give what someone should know before paying for it."""
+        return iter(())
+
+    def stays_within(self, rules: Rules) -> bool:
+        """Say whether a server with these rules may run it."""
+        return True
 
     def check_ready(self) -> None:
         """Refuse now what would fail on the first call, such as a missing key."""
@@ -175,3 +154,42 @@ class Plan(Value):
                 check_ready(model)
             except FatalError as error:
                 raise OptionError(field, str(error)) from error
+
+    def hashed_inputs(self) -> dict[str, Any]:
+        return {
+            **_BLANK_INPUTS,
+            "kind": self.kind,
+            "subject": self.subject,
+            "model": self.model,
+            "max_tokens": self.max_tokens,
+            "tasks": [hashed_form(task) for task in self.tasks],
+            **self.own_inputs(),
+        }
+
+    def input_hash(self) -> str:
+        """Hash all that determines the calls of a round. Equal hashes mean a repeated run."""
+        addresses = [provider_of(model).address() for model in self.models.values()]
+        return stable_hash([self.hashed_inputs(), addresses])
+
+    @cached_property
+    def places(self) -> dict[int, int]:
+        """Each task's place in the seeded order of work, by its index."""
+        order = list(range(len(self.tasks)))
+        random.Random(self.options.seed).shuffle(order)
+        return {index: place for place, index in enumerate(order)}
+
+
+def whole_reply(read: Callable[[str], Reading]) -> Callable[[Reply], Reading]:
+    """Make a reader of text refuse a reply that did not finish."""
+
+    def read_if_finished(reply: Reply) -> Reading:
+        if reply.stop != "finished":
+            # What there is may be a verdict that the judge was only quoting.
+            raise UnusableReplyError("it was cut off" if reply.stop == "cut-off" else "it refused")
+        return read(reply.text)
+
+    return read_if_finished
+
+
+def one_turn_task(task_id: str, prompt: str) -> Task:
+    return Task(id=task_id, turns=(Turn(role="user", content=prompt),))

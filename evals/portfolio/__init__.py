@@ -1,1 +1,1 @@
-"""What a skill's runs add up to over time: its history, its standing, advice and alerts."""
+"""The portfolio is what a skill's runs add up to: its history, status, advice and alerts."""

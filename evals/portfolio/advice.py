@@ -1,17 +1,18 @@
-"""One word on what to do with a skill, and why."""
+"""Advice is one word on what to do with a skill, and the reason for it."""
 
 from dataclasses import dataclass
 
 from evals.formats.suite import FEWEST_TASKS
-from evals.models import Alert, Run, Standing
-from evals.models.standings import NOT_MEASURED, Figures
+from evals.kinds.comparison.stats import Stats
+from evals.kinds.triggers.summary import TriggersSummary
+from evals.models import Alert, Run, SkillStatus
+from evals.models.derived import NOT_MEASURED
 from evals.numbers import counted, percent
-from evals.providers.registry import provider_of
-from evals.reports.choices import TriggerResults
+from evals.providers.registry import is_local
 from judges.drift import Cause
 from judges.verdicts import Verdict
 
-Word = Standing.Advice
+Word = SkillStatus.Advice
 
 # Triggers need fixing once their interval is wholly on the wrong side of these.
 GOOD_RECALL = 0.8
@@ -25,15 +26,17 @@ TASKS_NAMED = 4
 
 @dataclass(frozen=True)
 class Advice:
-    word: Standing.Advice
+    word: SkillStatus.Advice
     reason: str
     evidence: Run | None
     # The portfolio shows the most urgent first.
     urgency: int
 
 
-def advise(run: Run | None, triggers: TriggerResults | None, alert: Alert | None) -> Advice:
-    on_merit = _on_merit(run)
+def advise(
+    latest: tuple[Run, Stats] | None, triggers: TriggersSummary | None, alert: Alert | None
+) -> Advice:
+    on_merit = _on_merit(*latest) if latest else Advice(Word.MEASURE_MORE, NOT_MEASURED, None, 0)
     if alert and alert.cause != Cause.MODEL_CAUGHT_UP and on_merit.word is not Word.RETIRE:
         word = Word.MEASURE_MORE if alert.cause == Cause.UNCLEAR else Word.FIX
         return Advice(word, alert.message, alert.after, 7)
@@ -42,14 +45,11 @@ def advise(run: Run | None, triggers: TriggerResults | None, alert: Alert | None
     return on_merit
 
 
-def _on_merit(run: Run | None) -> Advice:
-    if run is None:
-        return Advice(Word.MEASURE_MORE, NOT_MEASURED, None, 0)
-    figures = run.tally.figures
-    diffs = {name: task.diff for name, task in figures.tasks.items() if task.diff is not None}
-    hurt = sorted((name for name in diffs if diffs[name] <= -figures.margin), key=diffs.__getitem__)
-    always_lost = lost_beyond_chance(figures)
-    helps_somewhere = any(diff >= figures.margin for diff in diffs.values())
+def _on_merit(run: Run, stats: Stats) -> Advice:
+    diffs = {name: task.diff for name, task in stats.tasks.items() if task.diff is not None}
+    hurt = sorted((name for name in diffs if diffs[name] <= -stats.margin), key=diffs.__getitem__)
+    always_lost = lost_beyond_chance(stats)
+    helps_somewhere = any(diff >= stats.margin for diff in diffs.values())
     doubt = _doubt(run, len(diffs))
     if run.verdict == Verdict.HURTS:
         if helps_somewhere or doubt:
@@ -64,32 +64,32 @@ def _on_merit(run: Run | None) -> Advice:
         return Advice(Word.MEASURE_MORE, "Its effect is too close to call.", run, 2)
     if doubt:
         return Advice(Word.MEASURE_MORE, f"It made no difference, but {doubt}.", run, 2)
-    reason = f"Its effect lies within ±{figures.margin:g}: the model does as well without it."
+    reason = f"Its effect lies within ±{stats.margin:g}: the model does as well without it."
     return Advice(Word.RETIRE, reason, run, 3)
 
 
-def lost_beyond_chance(figures: Figures) -> list[str]:
+def lost_beyond_chance(stats: Stats) -> list[str]:
     """Among twenty tasks, a noisy judge alone makes some lose three rounds in a row."""
-    losers = {name: task.scored for name, task in figures.tasks.items() if task.lost_every_round}
-    pairs, theirs = figures.won + figures.lost + figures.tied, sum(losers.values())
-    usual = (figures.lost - theirs + 1) / (pairs - theirs + 2)
-    chances = {name: len(figures.tasks) * usual**rounds for name, rounds in losers.items()}
+    losers = {name: task.scored for name, task in stats.tasks.items() if task.lost_every_round}
+    pairs, theirs = stats.won + stats.lost + stats.tied, sum(losers.values())
+    usual = (stats.lost - theirs + 1) / (pairs - theirs + 2)
+    chances = {name: len(stats.tasks) * usual**rounds for name, rounds in losers.items()}
     return [name for name, chance in chances.items() if chance <= FALSE_BLAME]
 
 
 def _doubt(run: Run, tasks: int) -> str:
-    """Why the run is too slight a ground for retiring a skill."""
+    """Say why the run is too slight a ground for retiring a skill."""
     if tasks < FEWEST_TASKS:
         return f"on only {counted(tasks, 'task')}"
     if run.suite and run.suite.unreviewed:
         return "on a suite that nobody has reviewed"
-    if provider_of(run.model).name == "local":
+    if is_local(run.model):
         return "only on a tiny local model"
     return "" if run.judge else "only as far as assertions can tell"
 
 
-def _on_triggers(choices: TriggerResults) -> Advice | None:
-    recall, wrong, run = choices.recall, choices.false_triggers, choices.summary.run
+def _on_triggers(triggers: TriggersSummary) -> Advice | None:
+    recall, wrong, run = triggers.recall, triggers.false_triggers, triggers.run
     if recall and recall.cases >= FEWEST_QUERIES and recall.high < GOOD_RECALL:
         reason = f"Its description triggers on only {percent(recall.share)} of its queries."
     elif wrong and wrong.cases >= FEWEST_QUERIES and wrong.low > TOLERABLE_FALSE_TRIGGERS:

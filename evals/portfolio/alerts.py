@@ -1,19 +1,17 @@
-"""Find out why an effect has dropped, and say so."""
-
-from dataclasses import replace
+"""An alert says that an effect has dropped, and why."""
 
 from django.utils import timezone
 
-from evals.engine.results import Answered
-from evals.models import Alert, Run, Step, alert_raised
+from evals.engine.records import StoredRun
+from evals.kinds.rematch.plan import rematch_plan
+from evals.models import Alert, Run, alert_raised
 from evals.numbers import points
-from evals.plans.checks import rematch_job
-from evals.plans.job import Job
-from evals.plans.plan import Side
-from evals.portfolio.standing import refresh_standing
+from evals.plans.results import Answered
+from evals.plans.work import RunRequest
+from evals.portfolio.refresh import refresh_status
 from evals.providers.registry import display_name
-from evals.runners.answers import Answer
 from judges.drift import Cause, cause
+from judges.pairs import Side
 from judges.verdicts import Verdict
 
 _EXPLANATIONS = {
@@ -23,19 +21,15 @@ _EXPLANATIONS = {
     Cause.UNCLEAR: "Neither arm clearly differs from its old answers; the judge may have changed.",
 }
 _UNFINISHED = "Not all the new answers could be judged against the old ones."
-NO_VERDICT = ("", Verdict.INCOMPLETE)
+INCONCLUSIVE = ("", Verdict.INCOMPLETE)
 
 
-def rematch(before: Run, now: Run, side: Side) -> Job:
-    """One arm's new answers against its old ones."""
-    old, new = _answers(before, side), _answers(now, side)
-    matches = []
-    for index, number in sorted(old.keys() & new.keys()):
-        task = now.plan.tasks[index]
-        numbered = task.model_copy(update={"id": f"{task.id} ({number})"})
-        matches.append((numbered, old[index, number], new[index, number]))
+def rematch(before: Run, now: Run, side: Side) -> RunRequest:
+    """Ask for one arm's new answers to be judged against its old ones."""
     assert now.candidate is not None
-    return replace(rematch_job(now.plan, side, matches), candidate=now.candidate.read())
+    old, new = StoredRun(before).answers(Answered), StoredRun(now).answers(Answered)
+    plan = rematch_plan(now.scored_plan, side, old, new)
+    return RunRequest(plan, candidate=now.candidate.read())
 
 
 def raise_alert(before: Run, now: Run, rematches: dict[str, str]) -> None:
@@ -45,7 +39,7 @@ def raise_alert(before: Run, now: Run, rematches: dict[str, str]) -> None:
     found = [verdicts.get(rematches[side], "") for side in (Side.CANDIDATE, Side.BASELINE)]
     why = cause(*found)
     # An arm that was not judged may have changed too.
-    is_whole = not any(verdict in NO_VERDICT for verdict in found)
+    is_whole = not any(verdict in INCONCLUSIVE for verdict in found)
     known = [_EXPLANATIONS[why]] if is_whole or why is not Cause.UNCLEAR else []
     explanation = " ".join(known if is_whole else [*known, _UNFINISHED])
     message = (
@@ -56,21 +50,11 @@ def raise_alert(before: Run, now: Run, rematches: dict[str, str]) -> None:
     alert = Alert.objects.create(
         skill=skill, cause=why, message=message, before=before, after=now, rematches=rematches
     )
-    refresh_standing(skill)
+    refresh_status(skill)
     alert_raised.send(Alert, alert=alert)
 
 
 def dismiss(alert: Alert) -> None:
     alert.dismissed_at = alert.dismissed_at or timezone.now()
     alert.save(update_fields=["dismissed_at"])
-    refresh_standing(alert.skill)
-
-
-def _answers(run: Run, side: Side) -> dict[tuple[int, int], Answer]:
-    steps = run.steps.filter(kind=Step.Kind.ANSWER, side=side, state=Step.State.DONE)
-    return {
-        (index, number): Answered.model_validate(result).answer.model_copy(
-            update={"transcript": ()}
-        )
-        for index, number, result in steps.values_list("pair__task_index", "pair__round", "result")
-    }
+    refresh_status(alert.skill)

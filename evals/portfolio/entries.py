@@ -1,10 +1,13 @@
-"""The portfolio as a list, for pages, the API and the command line."""
+"""The portfolio is listed here, for pages, the API and the command line."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
-from evals.models import Standing
+from evals.kinds.comparison.history import measurements
+from evals.kinds.triggers.steps import SkillListing
+from evals.models import Run, Skill, SkillStatus
 from evals.providers.registry import display_name
 from judges.values import Value
 
@@ -15,7 +18,7 @@ class PortfolioEntry(Value):
     skill: str
     advice: str
     reason: str
-    # The id of the run that the advice rests on.
+    # This is the id of the run that the advice rests on.
     evidence: str | None
     # These are null for a skill that has not been measured.
     verdict: str | None = None
@@ -29,15 +32,15 @@ class PortfolioEntry(Value):
     added_cost_per_1000_uses: float | None
 
 
-def standings(*, archived: bool = False) -> QuerySet[Standing]:
+def statuses(*, archived: bool = False) -> QuerySet[SkillStatus]:
     """What needs attention comes first."""
-    rows = Standing.objects.filter(skill__archived_at__isnull=not archived)
+    rows = SkillStatus.objects.filter(skill__archived_at__isnull=not archived)
     return rows.select_related("skill", "run__candidate").order_by("-urgency", "skill__name")
 
 
-def entry_of(standing: Standing) -> PortfolioEntry:
+def entry_of(status: SkillStatus) -> PortfolioEntry:
     measured = {}
-    if run := standing.run:
+    if run := status.run:
         measured = {
             "verdict": run.verdict,
             "effect": run.effect_mean,
@@ -49,12 +52,33 @@ def entry_of(standing: Standing) -> PortfolioEntry:
     return PortfolioEntry.model_validate(
         {
             **measured,
-            "skill": standing.skill.name,
-            "advice": standing.get_advice_display().lower(),
-            "reason": standing.reason,
-            "evidence": standing.evidence_id,
-            "win_rate": standing.win_rate,
-            "added_tokens": standing.added_tokens,
-            "added_cost_per_1000_uses": standing.added_cost and USES * standing.added_cost,
+            "skill": status.skill.name,
+            "advice": status.get_advice_display().lower(),
+            "reason": status.reason,
+            "evidence": status.evidence_id,
+            "win_rate": status.win_rate,
+            "added_tokens": status.added_tokens,
+            "added_cost_per_1000_uses": status.added_cost and USES * status.added_cost,
         }
     )
+
+
+def team_listings() -> list[SkillListing]:
+    """Give the skills that a trigger check on a server chooses among."""
+    live = SkillStatus.objects.filter(skill__archived_at=None)
+    return [
+        SkillListing(name=name, description=description)
+        for name, description in live.values_list("skill__name", "description")
+    ]
+
+
+def latest_on_each_model(skills: Sequence[Skill]) -> dict[tuple[int, str], Run]:
+    """Give each skill's latest measurement on each model, by both, the oldest first."""
+    runs = measurements().filter(candidate__skill__in=skills, counts_for_status=True)
+    latest = runs.values("candidate__skill", "model").annotate(at=Max("created_at"))
+    found = runs.filter(created_at__in=latest.values("at")).select_related("candidate")
+    return {
+        (run.candidate.skill_id, run.model): run
+        for run in found.order_by("created_at")
+        if run.candidate
+    }

@@ -1,12 +1,12 @@
 """What a skill's runs show about its single tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from evals.kinds.comparison.history import distinct, measurements, with_stats
+from evals.kinds.comparison.stats import Stats, TaskStats, task_fingerprint
 from evals.models import Run, SuiteVersion
-from evals.models.standings import TaskTally
-from evals.reports.earlier import distinct, task_fingerprint
-from evals.reports.tasks import standing_of
+from evals.plans.scores import task_status_of
 from judges.tasks import Task
 
 RUNS_LOOKED_AT = 20
@@ -16,42 +16,50 @@ PAIRS_TO_CALL_A_TASK_BLIND = 3
 @dataclass(frozen=True)
 class Cell:
     run: Run
-    tally: TaskTally | None
-    standing: str = ""
-    # Clearly lower than in the run before, which was like for like.
+    stats: TaskStats | None
+    status: str = ""
+    # The task did clearly worse than in the run before, which was like for like.
     has_regressed: bool = False
 
 
-def task_grid(runs: Sequence[Run], breaks: Sequence[bool]) -> dict[str, list[Cell]]:
-    """Each task's cells, oldest run first. Tasks that regressed lately come first."""
-    figures = [run.tally.figures for run in runs]
-    grid: dict[str, list[Cell]] = {name: [] for each in reversed(figures) for name in each.tasks}
-    for name, cells in grid.items():
-        for run, found, is_break in zip(runs, figures, breaks, strict=True):
-            tally = found.tasks.get(name)
-            if tally is None or tally.diff is None:
-                cells.append(Cell(run, tally))
-                continue
-            before = cells[-1].tally if cells and not is_break else None
-            drop = before.diff - tally.diff if before and before.diff is not None else 0
-            standing = standing_of(tally.diff, found.margin)
-            cells.append(Cell(run, tally, standing, drop >= 2 * found.margin))
-    return dict(sorted(grid.items(), key=lambda row: [not c.has_regressed for c in row[1][::-1]]))
+def task_grid(history: Sequence[tuple[Run, Stats]]) -> dict[str, list[Cell]]:
+    """Give each task's cells, the oldest run first. Tasks that regressed lately come first."""
+    task_ids = dict.fromkeys(task_id for _, stats in reversed(history) for task_id in stats.tasks)
+    grid = {task_id: list(_cells(task_id, history)) for task_id in task_ids}
+
+    def lateness_of_regressions(task_id: str) -> list[bool]:
+        return [cell.has_regressed for cell in reversed(grid[task_id])]
+
+    return {each: grid[each] for each in sorted(grid, key=lateness_of_regressions, reverse=True)}
+
+
+def _cells(task_id: str, history: Sequence[tuple[Run, Stats]]) -> Iterator[Cell]:
+    before: Stats | None = None
+    for run, stats in history:
+        task = stats.tasks.get(task_id)
+        if task is None or task.diff is None:
+            yield Cell(run, task)
+        else:
+            is_like_for_like = before and not before.setup.differences(stats.setup)
+            earlier = before.tasks.get(task_id) if before and is_like_for_like else None
+            drop = earlier.diff - task.diff if earlier and earlier.diff is not None else 0
+            yield Cell(run, task, task_status_of(task.diff, stats.margin), drop >= 2 * stats.margin)
+        before = stats
 
 
 def blind_tasks(version: SuiteVersion, tasks: Sequence[Task]) -> dict[str, int]:
-    """Those that were neutral in every run against no skill, with their number of pairs."""
-    runs = Run.objects.filter(suite__suite=version.suite_id, baseline=None).select_related("tally")
-    figures = [run.tally.figures for run in distinct(runs)[:RUNS_LOOKED_AT]]
+    """Give the tasks that were neutral in every run against no skill, with their pairs' number."""
+    runs = measurements().filter(suite__suite=version.suite_id, baseline=None)
+    history = with_stats(distinct(runs)[:RUNS_LOOKED_AT])
     blind = {}
     for task in tasks:
-        mark = task_fingerprint(task)
-        found = [
-            (t, each.margin)
-            for each in figures
-            if (t := each.tasks.get(task.id)) and t.mark == mark
-        ]
-        pairs = sum(tally.scored for tally, _ in found)
-        if pairs >= PAIRS_TO_CALL_A_TASK_BLIND and all(abs(t.diff or 0) < m for t, m in found):
+        fingerprint = task_fingerprint(task)
+        pairs, was_always_neutral = 0, True
+        for _, stats in history:
+            found = stats.tasks.get(task.id)
+            if found and found.fingerprint == fingerprint:
+                pairs += found.scored
+                was_always_neutral &= abs(found.diff or 0) < stats.margin
+        if was_always_neutral and pairs >= PAIRS_TO_CALL_A_TASK_BLIND:
             blind[task.id] = pairs
     return blind

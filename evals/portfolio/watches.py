@@ -1,4 +1,4 @@
-"""Measure watched skills again when they are due, and follow up a drop."""
+"""A watch measures a skill again whenever it is due, and follows up a drop."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -7,19 +7,19 @@ from decimal import Decimal
 from django.db.models import Q
 from django.utils import timezone
 
-from evals.engine.allowing import check_allowed, server_rules
-from evals.engine.concluding import assessment_of
-from evals.engine.starting import Origin, start_run
+from evals import documents, services
+from evals.documents import UnreadableDocumentError
 from evals.engine.transactions import engine_transaction
 from evals.formats.findings import InputError
-from evals.models import Policy, Run, Skill, Watch
-from evals.plans.estimate import estimate
-from evals.plans.job import Job
+from evals.models import Run, Skill, Watch
 from evals.plans.options import OptionError, Options
-from evals.plans.plan import Side
-from evals.portfolio.alerts import NO_VERDICT, raise_alert, rematch
-from evals.portfolio.remeasure import job_again, options_of
+from evals.plans.work import Work
+from evals.portfolio.alerts import INCONCLUSIVE, raise_alert, rematch
+from evals.portfolio.remeasure import options_of, request_again
+from evals.reports.summary import ScoredSummary
+from evals.services import Origin
 from judges.drift import has_dropped, rounds_for
+from judges.pairs import Side
 
 Stage = Watch.Stage
 
@@ -27,29 +27,27 @@ DAYS_IN_A_MONTH = 30
 MOST_DAYS = 365
 
 
-def check_job(skill: Skill, options: Options | None = None) -> Job:
-    """Fresh answers and a fixed number of rounds: stopping when sure would bias the effect."""
-    run = skill.standing.run
+def check_work(skill: Skill, options: Options | None = None) -> Work:
+    """A check has fresh answers and fixed rounds, as stopping when sure would bias the effect."""
+    run = skill.status.run
     if run is None:
         raise OptionError("skill", f"Measure {skill} against no skill before you watch it.")
     rounds = rounds_for(len(run.plan.tasks))
-    return job_again(
-        run, options or options_of(run).changed(runs=rounds, fresh=True), server_rules()
-    )
+    options = options or options_of(run).changed(runs=rounds, fresh=True)
+    return Work.single(request_again(run, options, services.server_rules()))
 
 
 def monthly_cost(skill: Skill, every_days: int) -> Decimal | None:
-    """Of the checks alone. A drop costs up to two checks more to follow up."""
-    cost = estimate([check_job(skill).plan], Policy.current().cost).cost
+    """Estimate the checks alone. A drop costs up to two checks more to follow up."""
+    cost = services.preview(check_work(skill)).estimate.cost
     return cost and cost * DAYS_IN_A_MONTH / every_days
 
 
 @engine_transaction
 def start_watching(skill: Skill, every_days: int, person: str) -> None:
-    plan = check_job(skill).plan
-    check_allowed(plan)
-    plan.check_ready()
-    options = plan.options.model_dump(mode="json", exclude_unset=True)
+    work = check_work(skill)
+    services.check(work)
+    options = documents.dump(work.plans[0].options)
     agreed = {"options": options, "every_days": every_days, "started_by": person}
     Watch.objects.update_or_create(agreed, agreed | {"due_at": timezone.now()}, skill=skill)
 
@@ -74,7 +72,7 @@ def _advance(skill_id: int) -> None:
             _begin_if_due(watch, is_due)
         else:
             _go_on(watch)
-    except (InputError, OptionError) as error:
+    except (InputError, OptionError, UnreadableDocumentError) as error:
         watch.stage, watch.problem = Stage.IDLE, str(error)
     watch.save()
 
@@ -88,7 +86,7 @@ def _awaited(watch: Watch) -> Iterator[Run]:
 
 def _begin_if_due(watch: Watch, is_due: bool) -> None:
     # A newer version is being measured: a check of the old one would displace it.
-    measuring = Run.objects.filter(candidate__skill=watch.skill, sets_standing=True)
+    measuring = Run.objects.filter(candidate__skill=watch.skill, counts_for_status=True)
     if is_due and not measuring.filter(status__in=Run.ACTIVE).exists():
         watch.due_at, watch.problem = timezone.now() + timedelta(days=watch.every_days), ""
         _sample(watch, Stage.CHECKING)
@@ -97,9 +95,9 @@ def _begin_if_due(watch: Watch, is_due: bool) -> None:
 def _go_on(watch: Watch) -> None:
     stage, watch.stage = watch.stage, Stage.IDLE
     before, now = watch.reference, watch.latest
-    if now is None or now.verdict in NO_VERDICT:
+    if now is None or now.verdict in INCONCLUSIVE:
         watch.problem = (now and (now.cause or now.headline)) or "Its run was deleted."
-    elif before is None or before.inputs != now.inputs:
+    elif before is None or before.input_hash != now.input_hash:
         # The skill or its suite has changed, so there is nothing like it to compare with.
         watch.reference = now
     elif stage == Stage.DIAGNOSING:
@@ -109,21 +107,23 @@ def _go_on(watch: Watch) -> None:
         if stage == Stage.CHECKING:
             _sample(watch, Stage.CONFIRMING)
         else:
-            started = {side: _start(watch, rematch(before, now, side)) for side in Side}
+            started = {
+                side: _start(watch, Work.single(rematch(before, now, side))) for side in Side
+            }
             watch.rematches = {side: run.id for side, run in started.items()}
             watch.stage = Stage.DIAGNOSING
 
 
 def _has_dropped(before: Run, now: Run) -> bool:
-    old, new = assessment_of(before).sample, assessment_of(now).sample
-    return bool(old and new and has_dropped(old, new, now.plan.scale))
+    old, new = (ScoredSummary.of(run).scores.assessment.sample for run in (before, now))
+    return bool(old and new and has_dropped(old, new, now.scored_plan.scale))
 
 
 def _sample(watch: Watch, stage: Watch.Stage) -> None:
-    watch.latest = _start(watch, check_job(watch.skill, Options.read(watch.options)))
+    watch.latest = _start(watch, check_work(watch.skill, documents.load(Options, watch.options)))
     watch.stage = stage
 
 
-def _start(watch: Watch, job: Job) -> Run:
-    check_allowed(job.plan)
-    return start_run(job, Origin(started_by=watch.started_by))
+def _start(watch: Watch, work: Work) -> Run:
+    job = services.submit(work, Origin(started_by=watch.started_by))
+    return job.all_runs().get()

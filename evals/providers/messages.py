@@ -29,6 +29,8 @@ class ToolResult(Value):
     text: Text
     is_error: bool = False
 
+    hashed_at_default = ("is_error",)
+
 
 class Message(Value):
     role: Literal["user", "assistant"]
@@ -39,6 +41,8 @@ class Message(Value):
     # A user's, one for each call of the turn before.
     tool_results: tuple[ToolResult, ...] = ()
 
+    hashed_at_default = ("tool_calls", "echo", "tool_results")
+
 
 class Request(Value):
     model: str  # always `provider:model`
@@ -47,6 +51,8 @@ class Request(Value):
     max_tokens: int
     reply_schema: dict[str, JsonValue] | None = None
     tools: tuple[Tool, ...] = ()
+
+    hashed_at_default = ("reply_schema", "tools")
 
 
 class Usage(Value):

@@ -39,6 +39,10 @@ def provider_of(model: str) -> Provider:
     return PROVIDERS[qualified(model).partition(":")[0]]
 
 
+def is_local(model: str) -> bool:
+    return provider_of(model).name == "local"
+
+
 def name_of(model: str) -> str:
     """The model as its provider knows it."""
     return qualified(model).partition(":")[2]

@@ -1,1 +1,1 @@
-"""One summary of a run, rendered for the terminal, JSON, JUnit and Markdown."""
+"""A run is read as a summary, and told as one report, which each renderer puts into its form."""

@@ -8,6 +8,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 
 from evals.models import Run, Step
 from evals.plans.estimate import total_cost
+from evals.plans.results import StepKind
 
 JUDGE = "judge"
 
@@ -69,7 +70,7 @@ def metered(run: Run) -> list[Metered]:
     return [
         Metered(
             row["pair__round"],
-            row["side"] if row["kind"] == Step.Kind.ANSWER else JUDGE,
+            row["side"] if row["kind"] == StepKind.ANSWER else JUDGE,
             UsageTotals(
                 calls=row["count"],
                 input_tokens=row["sent"],

@@ -17,6 +17,8 @@ class Answer(Value):
     # The limit that cut an agent off, in words.
     limit_met: str = ""
 
+    hashed_at_default = ("diff", "transcript", "limit_met")
+
     @property
     def judged_text(self) -> str:
         """What judges and assertions see. A transcript would show which arm had the skill."""

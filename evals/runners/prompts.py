@@ -24,6 +24,8 @@ class Arm(Value):
     files_given: tuple[Text, ...] = ()
     files_left_out: tuple[Text, ...] = ()
 
+    hashed_at_default = ("skill_names", "files_given", "files_left_out")
+
 
 def arm_with(skills: Sequence[Skill]) -> Arm:
     """The neutral prompt, then each skill's body and as many of the files it names as fit."""

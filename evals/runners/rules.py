@@ -41,6 +41,14 @@ class Rules(Value):
     max_seconds: float = 1800
     command_seconds: float = 60
 
+    hashed_at_default = (
+        "allowed_commands",
+        "sandboxed",
+        "max_turns",
+        "max_seconds",
+        "command_seconds",
+    )
+
     @property
     def sandbox(self) -> Sandbox:
         return Bubblewrap() if self.sandboxed else Unconfined()

@@ -40,7 +40,7 @@ def deliver_due() -> None:
     while claimed := _claim():
         callback, address = claimed
         if (submission := callback.submission) and not callback.body:
-            body = detail(submission.work, submission.page_url)
+            body = detail(submission.job, submission.page_url)
             callback.body = body.model_dump_json(by_alias=True, exclude_unset=True)
         return_connection()
         _record(callback, _send(callback, address))

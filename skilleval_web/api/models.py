@@ -6,10 +6,11 @@ from html import escape
 
 from django.conf import settings
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from evals.models import Alert, Batch, Policy, Run
+from evals.models import Alert, Batch, Job, Policy, Run
 from skilleval_web.accounts.models import Token
 
 
@@ -27,7 +28,7 @@ class Submission(models.Model):
         return f"submission of {self.run_id or self.batch_id}"
 
     @property
-    def work(self) -> Run | Batch:
+    def job(self) -> Job:
         found = self.run or self.batch
         assert found is not None
         return found
@@ -50,17 +51,15 @@ class Callback(models.Model):
 
 
 def queue_callback(run: Run, **_: object) -> None:
-    """In the transaction that ends the run, so that no crash can lose it."""
+    """This is called in the transaction that ends the run, so that no crash can lose it."""
     submissions = Submission.objects.exclude(callback_url="")
-    submission = submissions.filter(
-        **{"batch": run.batch_id} if run.batch_id else {"run": run}
-    ).first()
-    if submission:
+    of_its_job = Q(batch=run.batch_id) if run.batch_id else Q(run=run)
+    if submission := submissions.filter(of_its_job).first():
         queue_if_ended(submission)
 
 
 def queue_if_ended(submission: Submission) -> None:
-    if submission.callback_url and not submission.work.all_runs().filter(ended_at=None).exists():
+    if submission.callback_url and not submission.job.all_runs().filter(ended_at=None).exists():
         submission.callbacks.create()
 
 

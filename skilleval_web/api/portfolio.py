@@ -10,7 +10,7 @@ from pydantic import Field
 
 from evals.models import Alert, Skill, Watch
 from evals.portfolio.alerts import dismiss
-from evals.portfolio.entries import PortfolioEntry, entry_of, standings
+from evals.portfolio.entries import PortfolioEntry, entry_of, statuses
 from evals.portfolio.watches import MOST_DAYS, monthly_cost, start_watching
 from judges.values import storable
 from skilleval_web.api.base import api, token_of
@@ -50,7 +50,7 @@ class AlertEntry(Schema):
 @api.get("/portfolio", response=Page[PortfolioEntry])
 def list_portfolio(request: HttpRequest, paging: Query[Paging]) -> object:
     """What needs attention comes first."""
-    return paging.page(standings(), entry_of)
+    return paging.page(statuses(), entry_of)
 
 
 @api.get("/alerts", response=Page[AlertEntry])

@@ -8,13 +8,13 @@ from django.shortcuts import get_object_or_404
 from ninja import Query
 from ninja.responses import codes_4xx
 
-from evals.batches.report import sheet_for
+from evals import services
+from evals.batches.report import build_report
 from evals.engine import control
-from evals.models import Batch, Run
+from evals.models import Batch, Job, Run
 from evals.plans.options import Options
 from evals.reports.render.formats import RENDERERS
 from judges.values import storable
-from skilleval_web import submitting
 from skilleval_web.accounts.access import View
 from skilleval_web.api.base import api, token_of
 from skilleval_web.api.paging import Paging
@@ -25,9 +25,7 @@ from skilleval_web.api.schemas import (
     RunDetail,
     RunEntry,
     detail,
-    has_report,
     run_entry,
-    status_of,
 )
 from skilleval_web.links import absolute, path_of
 
@@ -56,7 +54,7 @@ def list_runs(
 
 def _add_routes(prefix: str, model: type[Run] | type[Batch], shape: type) -> None:
     """A batch is followed and steered exactly as a run is."""
-    noun = model.__name__.lower()
+    noun = model.noun
 
     def route(method: str, verb: str, path: str = "") -> Callable[[View], View]:
         answers = {"response": {200: shape, codes_4xx: Errors}} if verb != "report" else {}
@@ -71,19 +69,19 @@ def _add_routes(prefix: str, model: type[Run] | type[Batch], shape: type) -> Non
             **answers,  # type: ignore[arg-type]
         )
 
-    def find(work_id: str) -> Run | Batch:
-        return get_object_or_404(model, pk=work_id)  # type: ignore[return-value]
+    def find(job_id: str) -> Job:
+        return get_object_or_404(model, pk=job_id)  # type: ignore[return-value]
 
     @route("GET", "get")
     def get(request: HttpRequest, id: str) -> object:
         """`report` is null until it is done."""
-        return detail(work := find(id), absolute(path_of(work), request))
+        return detail(job := find(id), absolute(path_of(job), request))
 
     @route("GET", "report", "/report")
     def report(request: HttpRequest, id: str, format: Form = "json") -> HttpResponse:
-        if not has_report(work := find(id)):
-            raise control.RunStateError(f"The {noun} is {status_of(work)}, so it has no report.")
-        text = RENDERERS[format](sheet_for(work))
+        if not (job := find(id)).has_report:
+            raise control.RunStateError(f"The {noun} is {job.status}, so it has no report.")
+        text = RENDERERS[format](build_report(job))
         return HttpResponse(text, content_type=f"{CONTENT_TYPES[format]}; charset=utf-8")
 
     @route("POST", "cancel", "/cancel")
@@ -100,7 +98,7 @@ def _add_routes(prefix: str, model: type[Run] | type[Batch], shape: type) -> Non
 
     @route("POST", "resume", "/resume")
     def resume(request: HttpRequest, id: str, max_cost: float | None = None) -> object:
-        submitting.resume(find(id), Options.read({"max_cost": max_cost}).max_cost)
+        services.resume(find(id), Options.read({"max_cost": max_cost}).max_cost)
         return get(request, id)
 
 

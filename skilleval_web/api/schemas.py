@@ -6,8 +6,8 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
-from evals.batches.report import BatchSummary, sheet_for
-from evals.models import Batch, Run
+from evals.batches.report import build_report
+from evals.models import Job, Run
 from evals.reports.schema import BatchReport, RunReport
 from evals.reports.usage import progress
 
@@ -106,29 +106,14 @@ def run_entry(run: Run, url: str) -> RunEntry:
     return RunEntry(**fields, url=url, skill=run.skill_name, verdict=verdict, batch=run.batch_id)
 
 
-def status_of(work: Run | Batch) -> str:
-    return work.status if isinstance(work, Run) else BatchSummary(work).status
-
-
-def has_report(work: Run | Batch) -> bool:
-    """Where only some of a batch's runs have stopped, the others still have something to say."""
-    status = status_of(work)
-    return status == Run.Status.DONE or (
-        status not in Run.ACTIVE and work.all_runs().done().exists()
-    )
-
-
-def detail(work: Run | Batch, url: str) -> RunDetail | BatchDetail:
-    status = status_of(work)
-    sheet = sheet_for(work) if has_report(work) else None
-    fields = {
-        "progress": asdict(progress(work.all_runs())),
-        "exit_code": sheet and sheet.exit_code,
-        "report": sheet and sheet.data(),
+def detail(job: Job, url: str) -> RunDetail | BatchDetail:
+    report = build_report(job) if job.has_report else None
+    fields: dict[str, object] = {
+        "progress": asdict(progress(job.all_runs())),
+        "exit_code": report and report.exit_code,
+        "report": report and report.data(),
     }
-    if isinstance(work, Run):
-        return RunDetail.model_validate(run_entry(work, url).model_dump() | fields)
-    cause = work.runs.filter(status=status).values_list("cause", flat=True).first() or ""
-    return BatchDetail.model_validate(
-        fields | {"id": work.id, "status": status, "url": url, "cause": cause}
-    )
+    if isinstance(job, Run):
+        return RunDetail.model_validate(run_entry(job, url).model_dump() | fields)
+    fields |= {"id": job.id, "status": job.status, "url": url, "cause": job.cause}
+    return BatchDetail.model_validate(fields)

@@ -1,26 +1,29 @@
 """The routes that start work."""
 
-from functools import partial
 from typing import Annotated, Literal
 
 from django.http import HttpRequest
 from pydantic import Field, Json
 
-from evals.batches.plan import draft_jobs, library_jobs, listings
-from evals.engine.allowing import server_rules
+from evals import services
+from evals.batches.plan import drafts_work, library_work, listings
 from evals.formats.bundle import Bundle
 from evals.formats.repository_skills import unpacked_library
 from evals.formats.skill import read_skill
 from evals.formats.trigger_set import read_trigger_set
+from evals.kinds.comparison.request import (
+    comparison_work,
+    own_queries,
+    read_comparison,
+)
+from evals.kinds.draft.steps import MOST_TASKS, DraftSpec
+from evals.kinds.triggers.plan import triggers_request
 from evals.models import Skill
-from evals.plans.checks import triggers_job
-from evals.plans.comparison import own_queries, read_comparison
-from evals.plans.job import Job, Jobs, SkippedSkill
 from evals.plans.options import OptionError
-from evals.plans.planning import comparison_job
+from evals.plans.work import SkippedSkill, Work
+from evals.portfolio.entries import team_listings
 from evals.portfolio.remeasure import ASKED_ANEW, on_other_models
-from evals.runners.drafting import MOST_TASKS, USUAL_COUNT, DraftSpec
-from skilleval_web import labels, submitting
+from skilleval_web import judge_labels
 from skilleval_web.api.base import api
 from skilleval_web.api.schemas import Accepted
 from skilleval_web.api.submissions import Form, Posted, accept, blamed_on
@@ -107,7 +110,7 @@ def _skill(bundle: Bundle) -> Bundle:
     return bundle
 
 
-def _comparison(posted: Posted) -> Job:
+def _comparison(posted: Posted) -> Work:
     options, skill = posted.options, posted.file("skill", _skill)
     assert skill is not None
     baseline, suite = posted.file("baseline", _skill), posted.file("suite", lambda bundle: bundle)
@@ -115,43 +118,46 @@ def _comparison(posted: Posted) -> Job:
         chained = [_skill(bundle_of([file])) for file in posted.request.FILES.getlist("chained")]
     with blamed_on("suite"):
         comparison = read_comparison(skill, suite=suite, baseline=baseline, chained=chained)
-    return comparison_job(comparison, options, server_rules())
+    return comparison_work(comparison, [options], services.server_rules())
 
 
-def _library(posted: Posted) -> Jobs:
+def _library(posted: Posted) -> Work:
     members, base = (posted.file(name, unpacked_library) for name in ("repository", "base"))
     invalid: dict[str, str] = posted.value("invalid", Json[dict[str, str]], {})
     if not (members or base or invalid):
         raise OptionError("repository", "There is no SKILL.md in it.")
-    jobs = library_jobs(members or [], posted.options_for_each_model, server_rules(), base)
-    jobs.left_out += [
+    work = library_work(members or [], posted.options_for_each_model, services.server_rules(), base)
+    work.skipped += [
         SkippedSkill(skill=k, status="invalid", reason=why) for k, why in invalid.items()
     ]
-    return jobs
+    return work
 
 
-def _triggers(posted: Posted) -> Job:
+def _triggers(posted: Posted) -> Work:
     skill, among = posted.file("skill", _skill), posted.file("among", unpacked_library)
     assert skill is not None
     queries = posted.file("queries", lambda file: read_trigger_set(file)[0]) or own_queries(skill)
-    rivals = submitting.team_listings() if among is None else listings(among)
-    return triggers_job(read_skill(skill), queries, rivals, posted.options)
+    rivals = team_listings() if among is None else listings(among)
+    return Work.single(triggers_request(read_skill(skill), queries, rivals, posted.options))
 
 
-def _judge_check(posted: Posted) -> Job:
+def _judge_check(posted: Posted) -> Work:
     reviews, file = posted.value("reviews", bool, False), posted.file("calibration", lambda b: b)
     with blamed_on("calibration"):
-        return labels.judge_check(file, reviews, posted.options)
+        return judge_labels.judge_check(file, reviews, posted.options)
 
 
-def _drafts(posted: Posted) -> Jobs:
+def _drafts(posted: Posted) -> Work:
     if not (members := posted.file("repository", unpacked_library)):
         raise OptionError("repository", "There is no SKILL.md in it.")
     kind: Literal["chat", "coding"] = posted.value("kind", Literal["chat", "coding"], "chat")
     count = posted.value("count", Annotated[int, Field(ge=1, le=MOST_TASKS)], None)
-    brief = partial(DraftSpec, kind=kind, count=count or USUAL_COUNT[kind])
-    return draft_jobs(members, lambda skill, _: brief(name=skill.name), posted.options)
+    return drafts_work(
+        members, lambda skill, _: DraftSpec.of(skill.name, kind, count), posted.options
+    )
 
 
-def _remeasure(posted: Posted) -> Jobs:
-    return on_other_models(Skill.objects.all(), posted.options_for_each_model, server_rules())
+def _remeasure(posted: Posted) -> Work:
+    return on_other_models(
+        Skill.objects.all(), posted.options_for_each_model, services.server_rules()
+    )

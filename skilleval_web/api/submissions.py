@@ -12,20 +12,19 @@ from ninja import Status
 from ninja.responses import codes_4xx
 from pydantic import TypeAdapter, ValidationError
 
+from evals import services
 from evals.batches.plan import CHANGES_BRANCH
-from evals.engine.starting import Origin
 from evals.engine.transactions import engine_transaction
 from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
-from evals.models import Batch, Run
-from evals.plans.forewarning import preflight_warnings
-from evals.plans.job import Job, Jobs
-from evals.plans.options import OptionError, Options
-from skilleval_web import submitting
+from evals.models import Batch, Job, Run
+from evals.plans.options import OptionError, Options, for_one_model
+from evals.plans.work import Work
+from evals.services import Origin
 from skilleval_web.api.base import ApiError, token_of
 from skilleval_web.api.callbacks import check_address
 from skilleval_web.api.models import Submission, queue_if_ended
-from skilleval_web.api.schemas import Accepted, AcceptedRun, Errors, Estimated, run_entry, status_of
+from skilleval_web.api.schemas import Accepted, AcceptedRun, Errors, Estimated, run_entry
 from skilleval_web.links import absolute, path_of
 from skilleval_web.uploads import bundle_of
 
@@ -100,34 +99,27 @@ class Posted:
     @property
     def options_for_each_model(self) -> list[Options]:
         given = {name: self.text(name) for name in Options.model_fields}
-        models = dict.fromkeys(self.request.POST.getlist("model") or [""])
-        return [Options.read(given | {"model": model}) for model in models]
+        return Options.for_each_model(given, self.request.POST.getlist("model"))
 
     @property
     def options(self) -> Options:
-        first, *others = self.options_for_each_model
-        if others:
-            raise OptionError("model", "Give one model here; a batch takes several.")
-        return first
+        return for_one_model(self.options_for_each_model)
 
 
-def accept(request: HttpRequest, form: Form, plan: Callable[[Posted], Job | Jobs]) -> object:
+def accept(request: HttpRequest, form: Form, plan: Callable[[Posted], Work]) -> object:
     _check_names(request, form)
     posted = Posted(request)
     work = plan(posted)
-    warnings = [
-        *map(str, work.warnings),
-        *(w for each in work.plans for w in preflight_warnings(each)),
-    ]
-    warnings = list(dict.fromkeys(warnings))
-    likely = submitting.checked_estimate(work.plans)
+    services.check(work)
+    preview = services.preview(work)
+    warnings, likely = preview.warnings, preview.estimate
     if posted.value("estimate_only", bool, False):
         cost = None if likely.cost is None else float(likely.cost)
         return Estimated(warnings=warnings, estimate=str(likely), calls=likely.calls, cost=cost)
     started = _start_once(posted, work)
     url = absolute(path_of(started), request)
     fields = run_entry(started, url).model_dump() if isinstance(started, Run) else {}
-    fields |= {"id": started.id, "status": status_of(started), "started_by": started.started_by}
+    fields |= {"id": started.id, "status": started.status, "started_by": started.started_by}
     fields |= {"url": url, "warnings": warnings, "estimate": str(likely)}
     return Status(202, form.accepted.model_validate(fields))
 
@@ -141,7 +133,7 @@ def blamed_on(name: str) -> Iterator[None]:
 
 
 @engine_transaction
-def _start_once(posted: Posted, work: Job | Jobs) -> Run | Batch:
+def _start_once(posted: Posted, work: Work) -> Job:
     request = posted.request
     commit, branch, callback_url = map(posted.text, ("commit", "branch", "callback_url"))
     if "base" in request.FILES:
@@ -151,14 +143,14 @@ def _start_once(posted: Posted, work: Job | Jobs) -> Run | Batch:
     key, token = request.headers.get(KEY_HEADER, ""), token_of(request)
     if len(key) > LONGEST_KEY or not key.isprintable():
         raise OptionError(KEY_HEADER, f"Give at most {LONGEST_KEY} printable characters.")
-    asked = json.dumps([work.identity, commit, branch, callback_url])
+    asked = json.dumps([work.identity(), commit, branch, callback_url])
     fingerprint = hashlib.sha256(asked.encode()).hexdigest()
     if key and (earlier := Submission.objects.filter(token=token, idempotency_key=key).first()):
         if earlier.fingerprint != fingerprint:
             raise ApiError(409, KEY_HEADER, "This key was used for another request; use a new one.")
-        return earlier.work
+        return earlier.job
     origin = Origin(started_by=token.person, commit=commit, branch=branch, from_ci=True)
-    started = submitting.submit(work, origin)
+    started = services.submit(work, origin)
     submission = Submission.objects.create(
         run=started if isinstance(started, Run) else None,
         batch=started if isinstance(started, Batch) else None,

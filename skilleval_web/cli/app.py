@@ -9,6 +9,7 @@ from pathlib import Path
 from typer import Typer
 from typer.main import get_group
 
+from evals.documents import UnreadableDocumentError
 from evals.formats.findings import InputError
 from evals.plans.options import OptionError
 from skilleval_web.cli.commands import checks, files, history, runs, scaffolds, service
@@ -44,7 +45,7 @@ def main() -> None:
             say(f"error: {finding}", "red")
     except OptionError as error:
         say(f"error: --{error.field.replace('_', '-')}: {error}", "red")
-    except (CommandError, SettingError) as error:
+    except (CommandError, SettingError, UnreadableDocumentError) as error:
         say(f"error: {error}", "red")
     except Exception:
         # Python's own exit code for a crash would read as a failed gate.

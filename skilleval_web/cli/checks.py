@@ -14,10 +14,11 @@ from evals.formats.repository_skills import (
 )
 from evals.formats.skill import read_skill
 from evals.formats.trigger_set import Query, read_trigger_set, trigger_set_text
-from evals.plans.checks import triggers_job
-from evals.plans.comparison import own_queries
+from evals.kinds.comparison.request import own_queries
+from evals.kinds.triggers.plan import triggers_request
 from evals.plans.options import OptionError, Options
-from skilleval_web import labels
+from evals.plans.work import Work
+from skilleval_web import judge_labels
 from skilleval_web.cli import console, uploads
 from skilleval_web.cli.django_setup import boot
 from skilleval_web.cli.flags import LaunchFlags, OutputFlags
@@ -47,7 +48,8 @@ def check_triggers(
             )
         return Upload("/trigger-checks", [options], files)
 
-    return launch(triggers_job(skill, queries, listings(rivals), options), setup, output, upload)
+    work = Work.single(triggers_request(skill, queries, listings(rivals), options))
+    return launch(work, setup, output, upload)
 
 
 def check_judge(
@@ -62,7 +64,7 @@ def check_judge(
         if setup.no_history:
             raise OptionError("no_history", "The reviews are in the records; drop one of the two.")
         boot(create=False)
-    return launch(labels.judge_check(bundle, reviews, options), setup, output)
+    return launch(judge_labels.judge_check(bundle, reviews, options), setup, output)
 
 
 def _queries(path: Path, bundle: Bundle, file: Path | None) -> tuple[Query, ...]:

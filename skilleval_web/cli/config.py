@@ -10,7 +10,7 @@ from evals.formats.config import BenchConfig, GateConfig, read_bench_config, rea
 from evals.formats.findings import input_error
 from evals.formats.layout import CONFIG_FILE
 from evals.formats.revisions import GitError, git
-from evals.plans.options import OptionError, Options
+from evals.plans.options import Options, for_one_model
 from evals.providers.provider import Provider
 from evals.providers.registry import PROVIDERS
 from evals.runners.rules import Rules
@@ -36,14 +36,11 @@ class FolderConfig:
         # Its service may well have no other model.
         if not given.keys() & {"judge_model", "judge_provider"}:
             defaults["judge_model"] = self.model
-        models = dict.fromkeys(given.get("model") or [defaults.get("model") or self.model])
-        return [Options.read(defaults | given | {"model": model}) for model in models]
+        models = given.get("model") or [defaults.get("model") or self.model]
+        return Options.for_each_model(defaults | given, models)
 
     def options(self, *groups: Any) -> Options:
-        first, *others = self.options_for_each_model(*groups)
-        if others:
-            raise OptionError("model", "This command takes one model.")
-        return first
+        return for_one_model(self.options_for_each_model(*groups))
 
     def rules(self, *, sandboxed: bool) -> Rules:
         seconds = self.bench.max_execution_time or Rules().command_seconds

@@ -2,45 +2,49 @@
 
 from pathlib import Path
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 
 from evals.formats.bundle import Bundle
 from evals.formats.skill import read_skill
-from evals.models import Run
+from evals.kinds.comparison import wording
+from evals.kinds.comparison.history import comparisons, run_before
+from evals.kinds.comparison.setup import Setup
+from evals.kinds.comparison.summary import ComparisonSummary
+from evals.kinds.comparison.task_changes import task_changes
 from evals.numbers import points
-from evals.reports import wording
-from evals.reports.changes import task_changes, unfairness
 from evals.reports.render.terminal import columns, plain
-from evals.reports.summary import Summary
 
 
 def show_changes(skill: Path) -> None:
     name = read_skill(Bundle.from_path(skill)).name
-    done = Run.objects.comparisons().filter(candidate__skill__name=name, status=Run.Status.DONE)
-    latest = done.order_by("-created_at").first()
-    # An effect against no skill and one against another version are different quantities.
-    alike = done.filter(baseline__isnull=not (latest and latest.baseline_id))
-    runs = list(alike.order_by("-created_at")[:2])
+    latest = comparisons().done().filter(candidate__skill__name=name).order_by("created_at").last()
+    earlier = latest and run_before(latest)
     console = Console()
-    if len(runs) < 2:
+    if not (latest and earlier):
         console.print(plain(f"Not enough history: {name} needs two finished runs of one kind."))
         return
 
-    after, before = map(Summary.of, runs)
+    before, after = ComparisonSummary.of(earlier), ComparisonSummary.of(latest)
     for label, summary in (("Before", before), ("Now", after)):
         run = summary.run
         when = f"{label} ({run.candidate}, {run.created_at:%Y-%m-%d %H:%M} UTC, run {run.id})"
         console.print(plain(when, "dim"), plain(wording.headline(summary)), sep="\n")
+    console.print("", _table(before, after), "", sep="\n")
+    if differences := Setup.of(earlier).differences(Setup.of(latest)):
+        clauses = "; ".join(difference.clause for difference in differences)
+        console.print(plain(f"Not like for like: {clauses}.", "yellow"))
+    console.print("Two runs differ by chance too. To test an edit, use `skilleval compare`.")
+
+
+def _table(before: ComparisonSummary, after: ComparisonSummary) -> RenderableType:
     table = columns(5)
     table.add_row("", "before", "now", "change", style="dim")
-    change, was, now = None, before.avg_diff, after.avg_diff
+    was, now = before.scores.avg_diff, after.scores.avg_diff
+    change = None
     if was is not None and now is not None and before.plan.scale.limit == after.plan.scale.limit:
         change = now - was
-    table.add_row("Effectiveness", *map(points, (was, now, change)))
-    for each in task_changes(before, after):
-        diffs = (result.diff if result else None for result in (each.before, each.after))
-        table.add_row(plain(each.task_id), *map(points, (*diffs, each.change)), each.label)
-    console.print("", table, "", sep="\n")
-    if differences := unfairness(before, after):
-        console.print(plain(f"Not like for like: {'; '.join(differences)}.", "yellow"))
-    console.print("Two runs differ by chance too. To test an edit, use `skilleval compare`.")
+    table.add_row("Effectiveness", points(was), points(now), points(change))
+    for task in task_changes(before, after):
+        diffs = [result.diff if result else None for result in (task.before, task.after)]
+        table.add_row(plain(task.task_id), *map(points, diffs), points(task.change), task.label)
+    return table

@@ -3,15 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-from evals.batches.plan import CHANGES_BRANCH, library_jobs
+from evals.batches.plan import CHANGES_BRANCH, library_work
 from evals.batches.version_matching import without_others_changes, without_strangers
 from evals.formats.findings import input_error
 from evals.formats.repository import Repository
 from evals.formats.repository_skills import RepositorySkill, is_library, read_library, repository_of
 from evals.formats.revisions import commit_of, fork_from, library_at
-from evals.plans.comparison import Comparison
+from evals.kinds.comparison.request import Comparison, comparison_work
 from evals.plans.options import OptionError, Options
-from evals.plans.planning import comparison_work
 from evals.runners.rules import Rules
 from skilleval_web.cli import console, uploads
 from skilleval_web.cli.config import read_config
@@ -34,9 +33,9 @@ def evaluate(
 ) -> int:
     if inputs.no_sandbox and setup.server:
         raise OptionError("no_sandbox", "A server never runs commands without its sandbox.")
-    project = read_config(setup)
-    options = project.options_for_each_model(choices, model=FAST_MODEL if inputs.fast else None)
-    rules = project.rules(sandboxed=not inputs.no_sandbox)
+    config = read_config(setup)
+    options = config.options_for_each_model(choices, model=FAST_MODEL if inputs.fast else None)
+    rules = config.rules(sandboxed=not inputs.no_sandbox)
     is_about_one = baseline or inputs.tasks or inputs.skill
     if changed_since and is_about_one:
         raise OptionError(
@@ -72,8 +71,8 @@ def _evaluate_library(
         setup = replace(setup, branch=setup.branch or CHANGES_BRANCH)
     if not (members or before):
         raise input_error(str(path), "there is no SKILL.md here", "Give the skills' folder")
-    jobs = library_jobs(members, options, rules, before)
-    return launch(jobs, setup, output, lambda: uploads.library(members, before, options))
+    work = library_work(members, options, rules, before)
+    return launch(work, setup, output, lambda: uploads.library(members, before, options))
 
 
 def library_before(

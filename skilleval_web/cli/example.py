@@ -1,12 +1,11 @@
 """The bundled example, on a tiny local model: no key, and nothing to pay."""
 
+from evals import services
 from evals.engine import control
-from evals.engine.starting import Origin, start_run
 from evals.formats.bundle import Bundle
-from evals.models import Run
-from evals.plans.comparison import read_comparison
+from evals.kinds.comparison.request import comparison_work, read_comparison
+from evals.models import Job, Run
 from evals.plans.options import OptionError, Options
-from evals.plans.planning import comparison_job
 from evals.providers.registry import DEMO_MODEL
 from evals.runners.rules import Rules
 from skilleval_web import resources
@@ -18,24 +17,23 @@ NAME = "acme-support"
 OPTIONS = Options(model=DEMO_MODEL, judge_provider="none", runs="auto", max_tokens=64)
 
 
-def run_example_once() -> Run | None:
-    """Start it, or carry on with it. None when it has run before, or cannot run."""
+def run_example_once() -> Job | None:
+    """Start it, or carry on with it. Give None if it has run before, or cannot run."""
     earlier = Run.objects.filter(candidate__skill__name=NAME, model=DEMO_MODEL, judge="")
-    run = earlier.order_by("created_at").first()
+    job: Job | None = earlier.order_by("created_at").first()
     try:
-        if run:
-            control.resume(run, control.this_process())
+        if job:
+            services.resume(job, owner=control.this_process())
         else:
             comparison = read_comparison(Bundle.from_path(resources.EXAMPLES / NAME))
-            run = start_run(
-                comparison_job(comparison, OPTIONS, Rules()), Origin(owner=control.this_process())
-            )
+            work = comparison_work(comparison, [OPTIONS], Rules())
+            job = services.submit(work, services.Origin(owner=control.this_process()))
     except control.RunStateError:
         return None
     except OptionError as error:
         say(f"The example cannot run. {error}", "yellow")
         return None
     say(f"Running the example skill {NAME} on a tiny local model. It uses no key.")
-    if finish(run, OutputFlags()) == INTERRUPTED:
+    if finish(job, OutputFlags()) == INTERRUPTED:
         raise KeyboardInterrupt
-    return run
+    return job

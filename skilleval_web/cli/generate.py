@@ -1,17 +1,17 @@
 """`eval generate`: have a model draft a suite."""
 
 from pathlib import Path
-from typing import Literal
 
 from django.utils.text import slugify
 
-from evals.batches.plan import draft_jobs
+from evals.batches.plan import drafts_work
 from evals.formats.bundle import Bundle
 from evals.formats.repository_skills import is_library, read_library, repository_of
 from evals.formats.skill import Skill, read_skill
-from evals.plans.checks import draft_job
+from evals.kinds.draft.plan import draft_request
+from evals.kinds.draft.steps import DraftSpec, TaskKind
 from evals.plans.options import OptionError, Options
-from evals.runners.drafting import USUAL_COUNT, DraftSpec
+from evals.plans.work import Work
 from skilleval_web.cli.config import BENCH_FILE
 from skilleval_web.cli.console import CommandError
 from skilleval_web.cli.flags import LaunchFlags, OutputFlags
@@ -19,13 +19,11 @@ from skilleval_web.cli.launch import launch
 from skilleval_web.cli.paths import located, skill_folder
 from skilleval_web.cli.scaffold import named_folder
 
-Kind = Literal["chat", "coding"]
-
 
 def generate(
     path: Path,
     name: str | None,
-    kind: Kind | None,
+    kind: TaskKind | None,
     count: int | None,
     options: Options,
     setup: LaunchFlags,
@@ -33,9 +31,10 @@ def generate(
 ) -> int:
     if setup.server:
         raise OptionError("server", "A draft is written here. On a server, use the skill's page.")
-    path, chosen = located(path, "skills"), kind or ("coding" if BENCH_FILE.exists() else "chat")
+    path = located(path, "skills")
+    chosen: TaskKind = kind or ("coding" if BENCH_FILE.exists() else "chat")
 
-    def brief(skill: Skill, folder: Path | None) -> DraftSpec:
+    def spec(skill: Skill, folder: Path | None) -> DraftSpec:
         # Within a skill's own folder, a suite is found without being named.
         if name or folder is None or (chosen == "coding" and BENCH_FILE.exists()):
             called = folder.resolve().name if folder else skill.name
@@ -45,8 +44,7 @@ def generate(
         taken = place / "tasks.yaml" if place == folder else place
         if taken.exists() or taken.is_symlink():
             raise CommandError(f"Nothing was drafted, to keep {taken}. Give another --name.")
-        tasks = count or USUAL_COUNT[chosen]
-        return DraftSpec(name=name or skill.name, kind=chosen, count=tasks, destination=str(place))
+        return DraftSpec.of(name or skill.name, chosen, count, str(place))
 
     if not is_library(path):
         bundle, folder = Bundle.from_path(path), skill_folder(path)
@@ -54,12 +52,14 @@ def generate(
         # Beside a suite, a draft would either hide it or be hidden.
         if folder and not name and repository_of(folder).suite_of(skill, folder, bundle):
             raise CommandError(f"{skill.name} has a suite. Give --name to draft another in evals/.")
-        return launch(draft_job(skill, brief(skill, folder), options), setup, output)
+        return launch(
+            Work.single(draft_request(skill, spec(skill, folder), options)), setup, output
+        )
     if name:
         raise OptionError("name", "It names one suite, and this folder holds several skills.")
     repository = repository_of(path)
     members = read_library(repository, path)
-    jobs = draft_jobs(
-        members, lambda skill, folder: brief(skill, repository.root / folder), options
+    work = drafts_work(
+        members, lambda skill, folder: spec(skill, repository.root / folder), options
     )
-    return launch(jobs, setup, output)
+    return launch(work, setup, output)

@@ -1,41 +1,45 @@
-"""Start what a command has planned, here or on a server, once its warnings have been given."""
+"""What a command has planned is started here or on a server, once its warnings are given."""
 
 import json
 from collections.abc import Callable
 
 from rich.prompt import Confirm
 
-from evals.plans.estimate import Estimate, estimate
-from evals.plans.forewarning import preflight_warnings
-from evals.plans.job import Job, Jobs
+from evals.plans.estimate import Estimate
+from evals.plans.work import Work
 from skilleval_web.cli import console
-from skilleval_web.cli.django_setup import open_records, start_django
+from skilleval_web.cli.django_setup import has_records, open_records, start_django
 from skilleval_web.cli.flags import Format, LaunchFlags, OutputFlags
 from skilleval_web.cli.uploads import Upload
 
 
 def launch(
-    work: Job | Jobs,
-    setup: LaunchFlags,
-    output: OutputFlags,
-    upload: Callable[[], Upload] | None = None,
+    work: Work, setup: LaunchFlags, output: OutputFlags, upload: Callable[[], Upload] | None = None
 ) -> int:
-    console.warn_of_findings(work.warnings)
-    for warning in dict.fromkeys(text for plan in work.plans for text in preflight_warnings(plan)):
+    start_django(on_disk=not setup.no_history)
+    from evals import services
+    from evals.engine.control import this_process
+    from evals.models import Policy
+    from skilleval_web.cli.local_run import finish
+
+    # Nothing is created on disk for work that may yet be refused or declined.
+    is_open = has_records() and not setup.server
+    if is_open:
+        open_records()
+    preview = services.preview(work, Policy.current() if is_open else Policy())
+    for warning in preview.warnings:
         console.warn(warning)
     if setup.server and upload:
         return send(upload(), setup, output)
-    if setup.cost and not is_accepted(_figures(estimate(work.plans)), output):
+    if setup.cost and not is_accepted(_figures(preview.estimate), output):
         return 0
-    if isinstance(work, Jobs) and work.jobs and not setup.cost:
-        console.say(str(estimate(work.plans)))
-    for plan in work.plans:
-        plan.check_ready()
-    start_django(on_disk=not setup.no_history)
-    open_records()
-    from skilleval_web.cli.local_run import run_here
-
-    return run_here(work, setup, output)
+    if work.is_batch and work.requests and not setup.cost:
+        console.say(str(preview.estimate))
+    origin = services.Origin(this_process(), commit=setup.commit, branch=setup.branch)
+    services.check(work, origin.owner)
+    if not is_open:
+        open_records()
+    return finish(services.submit(work, origin), output)
 
 
 def send(upload: Upload, setup: LaunchFlags, output: OutputFlags) -> int:

@@ -10,13 +10,13 @@ from importlib import import_module
 
 from django.db.models import QuerySet
 
-from evals.batches.report import sheet_for
+from evals import services
+from evals.batches.report import build_report
 from evals.engine import control
-from evals.engine.starting import Origin, start_batch, start_run
 from evals.engine.worker import ThreadWorker
-from evals.models import Batch, Run
+from evals.models import Job, Run
+from evals.models.runs import find_job
 from evals.numbers import counted
-from evals.plans.job import Job, Jobs
 from evals.providers import prices
 from evals.providers.errors import FatalError
 from evals.providers.messages import Usage
@@ -26,81 +26,77 @@ from evals.reports.render.formats import RENDERERS
 from evals.reports.usage import progress
 from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, has_a_person, say, warn
 from skilleval_web.cli.django_setup import records_are_kept
-from skilleval_web.cli.flags import LaunchFlags, OutputFlags
+from skilleval_web.cli.flags import OutputFlags
 from skilleval_web.cli.output import deliver
 from skilleval_web.cli.output_files import write_output_files
 from skilleval_web.cli.progress import progress_display
 
-
-def run_here(work: Job | Jobs, setup: LaunchFlags, output: OutputFlags) -> int:
-    origin = Origin(control.this_process(), commit=setup.commit, branch=setup.branch)
-    return finish(
-        start_run(work, origin) if isinstance(work, Job) else start_batch(work, origin), output
-    )
-
-
-def resume_work(work_id: str | None, max_cost: float | None, output: OutputFlags) -> int:
-    work = _named(work_id) if work_id else _latest_stopped()
-    try:
-        for run in control.stopped(work):
-            if run.status != Run.Status.DONE:
-                control.resume(run, control.this_process(), max_cost)
-            elif max_cost is not None:
-                warn(
-                    f"Run {run.id} has ended. To go further, repeat its command with the new limit."
-                )
-    except control.RunStateError as error:
-        raise CommandError(str(error)) from error
-    return finish(work, output)
-
-
-def finish(work: Run | Batch, output: OutputFlags) -> int:
-    if output.verbose:
-        logging.getLogger("evals").setLevel(logging.INFO)
-    name = f"{type(work).__name__} {work.id}"
-    say(name, "dim")
-    was_interrupted = not work_on(work.all_runs().filter(owner=control.this_process()))
-    work.refresh_from_db()
-    for run in work.all_runs().done():
-        write_output_files(run)
-    stopped = work.all_runs().exclude(status=Run.Status.DONE).first()
-    # Where only some of a batch's runs have stopped, the others still have something to say.
-    if not stopped or (work.all_runs().done().exists() and not was_interrupted):
-        sheet = sheet_for(work)
-        deliver(output, lambda form: RENDERERS[form](sheet), terminal.render(sheet))
-        if not stopped:
-            return sheet.exit_code
-    say(f"{name} is {stopped.status}. {stopped.cause}", "red")
-    if stopped.is_resumable and records_are_kept():
-        more = " --max-cost USD" if stopped.max_cost is not None and not was_interrupted else ""
-        say(f"What was paid for is kept. Carry on with: skilleval resume {work.id}{more}")
-    return INTERRUPTED if was_interrupted else BAD_INPUT
-
-
-def _named(work_id: str) -> Run | Batch:
-    if work := Run.objects.filter(pk=work_id).first() or Batch.objects.filter(pk=work_id).first():
-        return work
-    raise CommandError(f"There is no run or batch {work_id}. Name none to resume the latest.")
-
-
-def _latest_stopped() -> Run | Batch:
-    unfinished = Run.objects.filter(status__in=Run.ACTIVE + Run.RESUMABLE).order_by("-created_at")
-    for run in unfinished:
-        if run.is_resumable or control.has_died(run.owner):
-            return run.batch or run
-    raise CommandError("There is no stopped run to resume.")
-
-
 SECONDS_BETWEEN_LOOKS = 0.25
-# With nobody to press Ctrl-C again. CI servers kill a cancelled job after a few seconds.
+# In CI nobody presses Ctrl-C again, and a cancelled job is killed after a few seconds.
 UNATTENDED_GRACE_SECONDS = 5
 PATIENT_SECONDS = 600
 SECONDS_TO_SEND_THE_FIRST_CALLS = 1
 INTERRUPTION = "It was interrupted."
 
 
+def resume_job(job_id: str | None, max_cost: float | None, output: OutputFlags) -> int:
+    job = _named(job_id) if job_id else _latest_stopped()
+    if job.status != Run.Status.DONE:
+        try:
+            services.resume(job, max_cost, control.this_process())
+        except control.RunStateError as error:
+            raise CommandError(str(error)) from error
+    elif max_cost is not None:
+        warn(f"{_name(job)} has ended. To go further, repeat its command with the new limit.")
+    return finish(job, output)
+
+
+def finish(job: Job, output: OutputFlags) -> int:
+    """Work on the job until it stops, report on it, and give the command's exit code."""
+    if output.verbose:
+        logging.getLogger("evals").setLevel(logging.INFO)
+    say(_name(job), "dim")
+    was_interrupted = not work_on(job.all_runs().filter(owner=control.this_process()))
+    job.refresh_from_db()
+    for run in job.all_runs().done():
+        write_output_files(run)
+    stopped = job.all_runs().exclude(status=Run.Status.DONE).first()
+    if stopped is None:
+        return _deliver_report(job, output)
+    if job.has_report and not was_interrupted:
+        _deliver_report(job, output)
+    say(f"{_name(job)} is {stopped.status}. {stopped.cause}", "red")
+    if stopped.is_resumable and records_are_kept():
+        more = " --max-cost USD" if stopped.max_cost is not None and not was_interrupted else ""
+        say(f"What was paid for is kept. Carry on with: skilleval resume {job.id}{more}")
+    return INTERRUPTED if was_interrupted else BAD_INPUT
+
+
+def _deliver_report(job: Job, output: OutputFlags) -> int:
+    report = build_report(job)
+    deliver(output, lambda form: RENDERERS[form](report), terminal.render(report))
+    return report.exit_code
+
+
+def _name(job: Job) -> str:
+    return f"{job.noun.capitalize()} {job.id}"
+
+
+def _named(job_id: str) -> Job:
+    if job := find_job(job_id):
+        return job
+    raise CommandError(f"There is no run or batch {job_id}. Name none to resume the latest.")
+
+
+def _latest_stopped() -> Job:
+    for run in Run.objects.unfinished().order_by("-created_at"):
+        if control.can_resume(run):
+            return run.batch or run
+    raise CommandError("There is no stopped run to resume.")
+
+
 def work_on(runs: QuerySet[Run]) -> bool:
-    """Says whether it went uninterrupted."""
+    """Work on these runs until they end, and say whether that went uninterrupted."""
     if not (active := list(runs.filter(status__in=Run.ACTIVE))):
         return True
     worker = ThreadWorker(control.this_process())
@@ -161,7 +157,7 @@ def _follow(runs: QuerySet[Run], worker: ThreadWorker) -> None:
 
 @contextmanager
 def _interrupts_deferred() -> Iterator[threading.Event]:
-    """So that Ctrl-C does not land in the middle of a query."""
+    """Note Ctrl-C instead of raising it, so that it does not land in the middle of a query."""
     interrupted = threading.Event()
     signals = (signal.SIGINT, signal.SIGTERM)
     before = [signal.signal(each, lambda *_: interrupted.set()) for each in signals]

@@ -5,13 +5,15 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from evals.files import write_atomically
+from evals.kinds.comparison.grades import Grade, grades_of
+from evals.kinds.comparison.plan import ComparisonPlan
+from evals.kinds.draft.plan import DraftPlan
+from evals.kinds.draft.report import DraftSummary
 from evals.models import Run
-from evals.plans.plan import Side
 from evals.providers.registry import display_name
-from evals.reports.drafts import draft_of
-from evals.reports.grades import Grade
-from evals.reports.history import write_atomically
-from evals.reports.summary import Summary
+from evals.reports.summary import ScoredSummary
+from judges.pairs import Side
 from skilleval_web.cli.console import CommandError, warn
 from skilleval_web.cli.django_setup import records_are_kept
 from skilleval_web.cli.scaffold import write_new
@@ -20,31 +22,42 @@ BENCH_HISTORY = Path(".skill-bench-history.json")
 
 
 def write_output_files(run: Run) -> None:
-    if run.plan.brief and run.plan.brief.destination:
-        _write_draft(run, Path(run.plan.brief.destination))
-    elif run.plan.is_graded and records_are_kept():
-        grades = [grade for grade in Summary.of(run).grades.values() if grade.is_binding]
-        if grades:
-            _append([_entry(run, grade) for grade in grades])
+    writers = {DraftPlan.kind: _write_draft, ComparisonPlan.kind: _write_bench_history}
+    if write := writers.get(run.kind):
+        write(run)
 
 
-def _write_draft(run: Run, folder: Path) -> None:
-    if draft := draft_of(run):
-        tasks = {path.partition("/")[0] for path in draft.files}
-        # A lone coding task needs no folder within its folder.
-        lone = f"{tasks.pop()}/" if len(tasks) == 1 else ""
-        try:
-            write_new({folder / p.removeprefix(lone): text for p, text in draft.files.items()})
-        except CommandError as error:
-            warn(f"{error} The draft is kept with run {run.id}.")
+def _write_bench_history(run: Run) -> None:
+    if not records_are_kept():
+        return
+    summary = ScoredSummary.of(run)
+    grades = grades_of(summary.plan, summary.scores).values()
+    if entries := [_entry(summary, grade) for grade in grades if grade.is_binding]:
+        _append(entries)
 
 
-def _entry(run: Run, grade: Grade) -> dict[str, object]:
+def _write_draft(run: Run) -> None:
+    summary = DraftSummary.of(run)
+    draft, destination = summary.draft, summary.plan.spec.destination
+    if not (draft and destination):
+        return
+    tasks = {path.partition("/")[0] for path in draft.files}
+    # A lone coding task needs no folder within its folder.
+    lone = f"{tasks.pop()}/" if len(tasks) == 1 else ""
+    files = {Path(destination, path.removeprefix(lone)): text for path, text in draft.files.items()}
+    try:
+        write_new(files)
+    except CommandError as error:
+        warn(f"{error} The draft is kept with run {run.id}.")
+
+
+def _entry(summary: ScoredSummary, grade: Grade) -> dict[str, object]:
+    run = summary.run
     return {
         "run_id": run.id,
         "timestamp": run.created_at.isoformat(timespec="seconds"),
         "eval_name": grade.task.id,
-        "skill_names": run.plan.arms[Side.CANDIDATE].skill_names,
+        "skill_names": summary.plan.arms[Side.CANDIDATE].skill_names,
         "model": display_name(run.model),
         "verdict": grade.passed,
         "baseline_total": grade.total.baseline,

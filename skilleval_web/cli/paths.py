@@ -8,7 +8,7 @@ from evals.formats.repository_skills import repository_of
 from evals.formats.skill import read_skill
 from evals.formats.suite import Suite
 from evals.formats.validate import is_skill
-from evals.plans.comparison import Comparison, read_comparison
+from evals.kinds.comparison.request import Comparison, read_comparison
 from evals.plans.options import OptionError
 from skilleval_web.cli.flags import InputFlags
 

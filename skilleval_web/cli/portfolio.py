@@ -13,12 +13,12 @@ from evals.formats.skill import read_skill
 from evals.models import Alert, Skill, Watch
 from evals.numbers import counted, dollars, percent, points
 from evals.plans.options import OptionError
-from evals.portfolio.entries import entry_of, standings
-from evals.portfolio.history import points_of, standing_runs
+from evals.portfolio.entries import entry_of, statuses
+from evals.portfolio.history import history_of, points_of
+from evals.portfolio.refresh import refresh_outdated
 from evals.portfolio.watches import monthly_cost, start_watching
-from evals.reports.comparison import TONES
 from evals.reports.render.terminal import render_table
-from evals.reports.sheet import Column, Row, Table
+from evals.reports.report import TONES, Column, Row, Table
 from judges.values import printable, storable
 from skilleval_web.cli import console
 from skilleval_web.cli.console import CommandError, say
@@ -39,7 +39,7 @@ def stored_skill(given: str) -> Skill:
 
 def show_history(given: str, *, as_json: bool) -> None:
     skill = stored_skill(given)
-    trend = points_of(standing_runs(skill, LONGEST_HISTORY))
+    trend = points_of(history_of(skill, LONGEST_HISTORY))
     if as_json:
         return _print_json(trend)
     if not trend:
@@ -50,7 +50,9 @@ def show_history(given: str, *, as_json: bool) -> None:
     rows = [
         Row(
             [
-                *(f"{point.at:%Y-%m-%d %H:%M}", f"v{point.version}", point.verdict),
+                f"{point.at:%Y-%m-%d %H:%M}",
+                f"v{point.version}",
+                point.verdict,
                 f"{points(point.mean)} ({points(point.low)} to {points(point.high)})",
                 point.run_id,
                 f"new {', '.join(point.changes)}: not like for like" if point.changes else "",
@@ -63,7 +65,8 @@ def show_history(given: str, *, as_json: bool) -> None:
 
 
 def show_portfolio(*, as_json: bool, html: Path | None) -> None:
-    entries = [entry_of(standing) for standing in standings()]
+    refresh_outdated()
+    entries = [entry_of(status) for status in statuses()]
     if html:
         try:
             html.write_text(portfolio_page(), "utf-8")
@@ -88,6 +91,7 @@ def change_watch(given: str, every_days: int, *, stop: bool, yes: bool) -> None:
     if stop:
         Watch.objects.filter(skill=skill).delete()
         return say(f"{skill} is not watched.")
+    refresh_outdated()
     try:
         cost = monthly_cost(skill, every_days)
     except OptionError as error:

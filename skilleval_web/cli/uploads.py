@@ -9,7 +9,7 @@ from evals.formats.archive import zip_files
 from evals.formats.repository_skills import RepositorySkill, folder_name, zipped_library
 from evals.formats.skill import Skill
 from evals.formats.suite import Suite
-from evals.plans.comparison import Comparison
+from evals.kinds.comparison.request import Comparison
 from evals.plans.options import Options
 
 File = tuple[str, bytes]

@@ -6,15 +6,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from evals.formats.bundle import Bundle
-from evals.formats.trigger_set import Query, read_trigger_set, trigger_set_text
+from evals.formats.trigger_set import read_trigger_set, trigger_set_text
+from evals.kinds.judge_check.plan import JudgeCheckPlan
+from evals.kinds.triggers.plan import triggers_request
 from evals.models import Run, Skill, Watch
 from evals.numbers import counted
-from evals.plans.checks import triggers_job
-from evals.plans.job import Job
 from evals.plans.options import OptionError
-from evals.plans.plan import Kind
+from evals.plans.work import Work
+from evals.portfolio.entries import team_listings
 from evals.portfolio.watches import monthly_cost, start_watching
-from skilleval_web import labels, submitting
+from skilleval_web import judge_labels
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
 from skilleval_web.pages.option_forms import OptionsForm, RunForm, model_field, text_field
@@ -38,14 +39,14 @@ class JudgeCheckForm(OptionsForm):
     file = forms.FileField(label="Or a calibration file", required=False)
     start_label = "Check the judge"
 
-    def work(self) -> Job:
+    def work(self) -> Work:
         file = self.cleaned_data["file"]
         reviews = self.cleaned_data["source"] == "reviews"
-        job = labels.judge_check(bundle_of([file]) if file else None, reviews, self.options)
+        work = judge_labels.judge_check(bundle_of([file]) if file else None, reviews, self.options)
         self.preview.read.append(
-            f"{counted(len(job.plan.tasks), 'pair')}, each put ten times in both orders."
+            f"{counted(len(work.plans[0].tasks), 'pair')}, each put ten times in both orders."
         )
-        return job
+        return work
 
 
 class TriggersForm(OptionsForm):
@@ -55,25 +56,24 @@ class TriggersForm(OptionsForm):
     start_label = "Check triggers"
     skill: Skill
 
-    def work(self) -> Job:
+    def work(self) -> Work:
         typed = Bundle({"trigger set": self.cleaned_data["queries"].encode()})
         queries, warnings = read_trigger_set(typed)
         self.preview.warnings += map(str, warnings)
-        return triggers_job(
-            self.skill.latest.read(), queries, submitting.team_listings(), self.options
-        )
+        skill = self.skill.latest.read()
+        return Work.single(triggers_request(skill, queries, team_listings(), self.options))
 
 
 def judge_page(request: HttpRequest) -> HttpResponse:
-    # Having no skill is what the index knows them by.
-    earlier = Run.objects.filter(kind=Kind.JUDGE_CHECK, candidate=None).order_by("-created_at")
+    # A judge check has no skill, and saying so lets the database use its index of candidates.
+    earlier = Run.objects.filter(kind=JudgeCheckPlan.kind, candidate=None).order_by("-created_at")
     return start_page(request, JudgeCheckForm(request), "judges.html", runs=earlier[:CHECKS_LISTED])
 
 
 @needs(Role.EDITOR)
 def triggers_page(request: HttpRequest, skill_id: int) -> HttpResponse:
     skill = get_object_or_404(Skill, pk=skill_id)
-    known = trigger_set_text(map(Query.model_validate, skill.queries)) if skill.queries else ""
+    known = trigger_set_text(skill.trigger_set) if skill.queries else ""
     form = TriggersForm(request, {"queries": known})
     form.skill = skill
     return start_page(request, form, "start.html", skill=skill, title=f"Does {skill} trigger?")

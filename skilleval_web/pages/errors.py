@@ -4,7 +4,9 @@ from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
 
+from evals.documents import UnreadableDocumentError
 from evals.formats.limits import MAX_FILES, MAX_UPLOAD_BYTES, MB
 
 
@@ -41,3 +43,12 @@ def _bare(status: int, title: str, advice: str) -> HttpResponse:
     return HttpResponse(
         render_to_string("error.html", {"title": title, "advice": advice}), status=status
     )
+
+
+class UnreadableRecordMiddleware(MiddlewareMixin):
+    """A damaged record is named, so that it is not taken for a fault of the server."""
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if isinstance(exception, UnreadableDocumentError):
+            return _page(request, 500, "This record cannot be read", str(exception))
+        return None

@@ -6,36 +6,42 @@ from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from evals.engine.results import Answered
+from evals import documents
+from evals.engine.records import StoredRun
+from evals.kinds.comparison.grades import grade_of
 from evals.models import Call, Run, Step
-from evals.plans.plan import Kind, Plan, Side
-from evals.providers.messages import Request
-from evals.reports.grades import Grade
-from evals.reports.tasks import TaskResult
+from evals.plans.results import Answered, StepKind
+from evals.plans.scored_plan import ScoredPlan
+from evals.plans.scores import TaskResult
+from evals.providers.messages import Reply, Request
 from judges import pairwise, rubric
+from judges.pairs import Side
 from judges.tasks import Dimension
 from judges.values import Value
-from skilleval_web.pages.navigation import asked
+from skilleval_web.pages.navigation import asked, is_htmx
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownStep:
+    """This is one step of the pair, as its page shows it."""
+
+    plan: ScoredPlan
     step: Step
     result: Value | None
-    # The first request, as it is stored with its call.
+    # This is the first request, as it is stored with its call.
     sent: Request | None
     calls: list[Call]
 
     @property
     def label(self) -> str:
-        return self.step.run.plan.label_of(Side(self.step.side))
+        return self.plan.label_of(Side(self.step.side))
 
     @property
     def name(self) -> str:
-        """What the arm was given."""
-        run = self.step.run
-        if run.kind != Kind.COMPARISON:
+        """The name of the skill that the arm was given, if the run asked for its answer."""
+        if self.plan.first_request(self.step.pair.task, Side(self.step.side)) is None:
             return ""
+        run = self.step.run
         return str(
             (run.baseline if self.step.side == Side.BASELINE else run.candidate) or "no skill"
         )
@@ -46,7 +52,7 @@ class Shown:
         assert isinstance(self.result, pairwise.Judgement)
         first = Side(self.step.side)
         side = {"A": first, "B": first.other}.get(self.result.winner)
-        return self.step.run.plan.label_of(side) if side else ""
+        return self.plan.label_of(side) if side else ""
 
     @property
     def marks(self) -> list[tuple[Dimension, rubric.Mark]]:
@@ -55,8 +61,8 @@ class Shown:
         return list(zip(dimensions, self.result.dimensions, strict=True))
 
     @property
-    def unusable(self) -> list[Call]:
-        return [call for call in self.calls if not call.usable]
+    def unusable_replies(self) -> list[Reply]:
+        return [documents.load(Reply, call.reply) for call in self.calls if not call.usable]
 
     @property
     def is_reused(self) -> bool:
@@ -64,32 +70,40 @@ class Shown:
 
 
 def evidence_page(request: HttpRequest, run_id: str, task_index: int) -> HttpResponse:
-    run = get_object_or_404(Run.objects.with_names(), pk=run_id)
-    pairs = list(run.pairs.filter(task_index=task_index).order_by("round"))
-    if not (pairs and run.plan.is_scored):
+    run = scored_run_or_404(run_id)
+    plan = run.scored_plan
+    if not (pairs := StoredRun(run).pairs_of_task(task_index)):
         raise Http404
     pair = next((each for each in pairs if str(each.round) == asked(request, "round")), pairs[0])
-    result = TaskResult(task_index, pair.task, pairs, run.rounds, run.plan.scale)
-    grade = (
-        Grade(result, bool(run.baseline_id), ()) if run.plan.is_graded and result.outcomes else None
+    result = TaskResult(task_index, pair.task, pairs, run.rounds, plan.scale)
+    grade = grade_of(plan, result)
+    shown = _shown(
+        plan, list(run.steps.filter(pair=pair.id).select_related("pair").order_by("side"))
     )
-    shown = _shown(run.plan, list(run.steps.filter(pair=pair).order_by("side")))
     context = {
         "run": run,
         "result": result,
         "pair": pair,
         "grade": grade,
         "lines": grade and [*grade.dimensions, grade.total],
-        "answers": [each for each in shown if each.step.kind == Step.Kind.ANSWER],
-        "judgements": [each for each in shown if each.step.kind == Step.Kind.JUDGEMENT],
-        "is_inline": "HX-Request" in request.headers,
+        "answers": [each for each in shown if each.step.kind == StepKind.ANSWER],
+        "judgements": [each for each in shown if each.step.kind == StepKind.JUDGEMENT],
+        "judgement_template": f"runs/judgements/{plan.scorer.name}.html",
+        "is_inline": is_htmx(request),
     }
     return render(
-        request, "runs/_evidence.html" if context["is_inline"] else "runs/evidence.html", context
+        request, "runs/_evidence.html" if is_htmx(request) else "runs/evidence.html", context
     )
 
 
-def _shown(plan: Plan, steps: list[Step]) -> list[Shown]:
+def scored_run_or_404(run_id: str) -> Run:
+    run = get_object_or_404(Run.objects.with_names(), pk=run_id)
+    if not isinstance(run.plan, ScoredPlan):
+        raise Http404
+    return run
+
+
+def _shown(plan: ScoredPlan, steps: list[Step]) -> list[ShownStep]:
     """An agent's later requests only repeat its transcript, so they are not loaded."""
     made = Call.objects.filter(steps__in=steps).annotate(step=F("steps")).order_by("created_at")
     calls: dict[int, list[Call]] = {step.pk: [] for step in steps}
@@ -100,15 +114,11 @@ def _shown(plan: Plan, steps: list[Step]) -> list[Shown]:
     shown = []
     for step in steps:
         own = calls[step.pk]
-        sent = Request.model_validate(requests[own[0].pk]) if own else None
-        if step.kind == Step.Kind.ANSWER and step.error and not sent:
-            sent = plan.answer_request(step.pair.task, Side(step.side))
-        result = _shape(plan, step).model_validate(step.result) if step.result else None
-        shown.append(Shown(step, result, sent, own))
+        sent = documents.load(Request, requests[own[0].pk]) if own else None
+        is_answer = step.kind == StepKind.ANSWER
+        if is_answer and step.error and not sent:
+            sent = plan.first_request(step.pair.task, Side(step.side))
+        shape = Answered if is_answer else plan.judge_scorer.judgement_type
+        result = documents.load(shape, step.result) if step.result else None
+        shown.append(ShownStep(plan, step, result, sent, own))
     return shown
-
-
-def _shape(plan: Plan, step: Step) -> type[Value]:
-    if step.kind == Step.Kind.ANSWER:
-        return Answered
-    return rubric.Grading if plan.is_graded else pairwise.Judgement

@@ -1,6 +1,6 @@
 """What leaves the dashboard as a file."""
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
 from django.utils import timezone
@@ -9,13 +9,14 @@ from django.utils.text import slugify
 
 from evals.formats.bundle import Bundle
 from evals.formats.repository_skills import folder_name
+from evals.kinds.table import run_report
 from evals.models import Run, SkillVersion, SuiteVersion
-from evals.portfolio.entries import entry_of, standings
+from evals.portfolio.entries import entry_of, statuses
 from evals.reports.render.csv_export import as_csv
 from evals.reports.render.formats import RENDERERS
-from evals.reports.sheets import sheet_of
 from skilleval_web import resources
 from skilleval_web.links import absolute
+from skilleval_web.pages.evidence import scored_run_or_404
 
 
 def portfolio_page(address: str = "") -> str:
@@ -23,7 +24,7 @@ def portfolio_page(address: str = "") -> str:
     styles = "".join(
         (resources.STATIC / name).read_text("utf-8") for name in ("base.css", "parts.css")
     )
-    rows = [(standing, entry_of(standing)) for standing in standings()]
+    rows = [(status, entry_of(status)) for status in statuses()]
     context = {"rows": rows, "styles": styles, "now": timezone.now()}
     context |= {"address": address, "is_unlinked": not address}
     return render_to_string("portfolio/export.html", context)
@@ -36,15 +37,12 @@ def portfolio(request: HttpRequest) -> HttpResponse:
 
 
 def run_as_json(request: HttpRequest, run_id: str) -> HttpResponse:
-    report = RENDERERS["json"](sheet_of(get_object_or_404(Run, pk=run_id)))
+    report = RENDERERS["json"](run_report(get_object_or_404(Run, pk=run_id)))
     return _download(f"run-{run_id}.json", "application/json", report)
 
 
 def run_as_csv(request: HttpRequest, run_id: str) -> HttpResponse:
-    run = get_object_or_404(Run, pk=run_id)
-    if not run.plan.is_scored:
-        raise Http404
-    return _download(f"run-{run_id}.csv", "text/csv", as_csv(run))
+    return _download(f"run-{run_id}.csv", "text/csv", as_csv(scored_run_or_404(run_id)))
 
 
 def skill_version(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:

@@ -24,3 +24,8 @@ def page_of(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":
 def asked(request: HttpRequest, name: str) -> str:
     """A file's path is the longest thing that an address names."""
     return storable(request.GET.get(name, "")[:MAX_PATH_CHARS]).strip()
+
+
+def is_htmx(request: HttpRequest) -> bool:
+    """Say whether only a part of the page is asked for."""
+    return bool(request.htmx)  # type: ignore[attr-defined]

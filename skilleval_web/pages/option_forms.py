@@ -1,20 +1,23 @@
 """The fields that become a run's options."""
 
+from contextlib import suppress
 from typing import Any
 
 from django import forms
 from django.http import HttpRequest
 
-from evals.engine.allowing import server_rules
+from evals import services
+from evals.documents import UnreadableDocumentError
 from evals.formats.skill import Skill as SkillFiles
+from evals.kinds.comparison.history import comparisons
+from evals.kinds.comparison.request import Comparison, comparison_work
 from evals.models import Run, Skill, SuiteVersion
-from evals.plans.comparison import Comparison
-from evals.plans.job import Job, Jobs
-from evals.plans.options import AUTO, DEFAULT_MODEL, OptionError, Options
-from evals.plans.planning import comparison_work
+from evals.plans.options import AUTO, DEFAULT_MODEL, Options, for_one_model
+from evals.plans.work import Work
 from evals.providers.registry import display_name
+from evals.runners.table import RUNNERS
+from judges.scorers.table import JUDGE_SCORERS
 from judges.stopping import Gate
-from skilleval_web import submitting
 from skilleval_web.pages.start_form import StartForm
 
 NO_JUDGE = "none"
@@ -42,26 +45,22 @@ def choice_field(label: str, default: str, *values: str) -> forms.ChoiceField:
 
 
 class OptionsForm(StartForm):
-    """Its fields that are named as options are options."""
+    """A field that has the name of an option sets that option."""
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
-        self.initial.setdefault("model", next(iter(submitting.offered_models()), DEFAULT_MODEL))
+        self.initial.setdefault("model", next(iter(services.offered_models()), DEFAULT_MODEL))
 
     @property
     def options_for_each_model(self) -> list[Options]:
         given = {k: v for k, v in self.cleaned_data.items() if k in Options.model_fields}
         if given.get("judge_model") == NO_JUDGE:
             given |= {"judge_model": None, "judge_provider": NO_JUDGE}
-        models = dict.fromkeys(given.get("model", "").replace(",", " ").split() or [""])
-        return [Options.read(given | {"model": model}) for model in models]
+        return Options.for_each_model(given, given.get("model", "").replace(",", " ").split())
 
     @property
     def options(self) -> Options:
-        first, *others = self.options_for_each_model
-        if others:
-            raise OptionError("model", "Name one model here.")
-        return first
+        return for_one_model(self.options_for_each_model)
 
 
 class RunForm(OptionsForm):
@@ -75,8 +74,8 @@ class RunForm(OptionsForm):
     )
     max_cost = forms.FloatField(label="Cost limit in USD", required=False)
     gate = choice_field("Gate", "None", *Gate)
-    scoring = choice_field("Scoring", "As suits the suite", "pairwise", "graded")
-    runner = choice_field("Runner", "As suits the task", "chat", "agent")
+    scoring = choice_field("Scoring", "As suits the suite", *JUDGE_SCORERS)
+    runner = choice_field("Runner", "As suits the task", *RUNNERS)
     max_tokens = forms.IntegerField(label="Longest answer in tokens", required=False)
     skill_target = forms.CharField(label="Also run the skillTarget", required=False)
     fresh = forms.BooleanField(label="Sample anew, reusing no stored answer", required=False)
@@ -93,7 +92,7 @@ class RunForm(OptionsForm):
 
 
 class StoredSkillForm(RunForm):
-    """Starts as the skill was last run, on the newest version of that suite."""
+    """The form starts as the skill was last run, on the newest version of that suite."""
 
     suite = forms.ChoiceField(
         label="Suite", error_messages={"required": "Add one to the skill first."}
@@ -101,9 +100,7 @@ class StoredSkillForm(RunForm):
     field_order = ["text", "version", "suite"]
 
     def __init__(self, request: HttpRequest, skill: Skill, **initial: Any) -> None:
-        last = (
-            Run.objects.comparisons().filter(candidate__skill=skill).order_by("created_at").last()
-        )
+        last = comparisons().filter(candidate__skill=skill).order_by("created_at").last()
         versions = SuiteVersion.objects.filter(suite__skill=skill).select_related("suite")
         self.suites = {
             str(each.pk): each for each in versions.order_by("-created_at")[:SUITES_OFFERED]
@@ -119,14 +116,18 @@ class StoredSkillForm(RunForm):
             )
             self.initial.setdefault("suite", next(same, None))
 
-    def comparing(self, candidate: SkillFiles, baseline: SkillFiles | None) -> Job | Jobs:
+    def comparing(self, candidate: SkillFiles, baseline: SkillFiles | None) -> Work:
         suite = self.suites[self.cleaned_data["suite"]].read()
         comparison = Comparison(candidate, suite, baseline)
-        return comparison_work(comparison, self.options_for_each_model, server_rules())
+        return comparison_work(comparison, self.options_for_each_model, services.server_rules())
 
 
 def _as_before(run: Run) -> dict[str, Any]:
-    kept = run.plan.options.model_dump(include={"scoring", "runner", "max_tokens", "skill_target"})
+    kept = {}
+    with suppress(UnreadableDocumentError):
+        kept = run.plan.options.model_dump(
+            include={"scoring", "runner", "max_tokens", "skill_target"}
+        )
     return kept | {
         "model": display_name(run.model),
         "judge_model": display_name(run.judge) if run.judge else NO_JUDGE,

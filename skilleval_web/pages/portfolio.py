@@ -1,15 +1,15 @@
 """Every skill at a glance, and on every model."""
 
-from django.db.models import Count, F, Max, Q
+from django.db.models import Count, F, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from evals.engine.allowing import server_rules
-from evals.models import Alert, Run, Skill, Standing
-from evals.plans.job import Jobs
+from evals import services
+from evals.models import Alert, Run, Skill, SkillStatus
+from evals.plans.work import Work
 from evals.portfolio.alerts import dismiss
-from evals.portfolio.entries import standings
+from evals.portfolio.entries import latest_on_each_model, statuses
 from evals.portfolio.remeasure import on_other_models
 from skilleval_web.pages.navigation import asked, page_of
 from skilleval_web.pages.option_forms import OptionsForm, RunForm, model_field
@@ -28,28 +28,30 @@ SORTS = {
 
 def portfolio(request: HttpRequest) -> HttpResponse:
     words, show, sort = (asked(request, name) for name in ("q", "show", "sort"))
-    rows = standings(archived=show == "archived")
+    rows = statuses(archived=show == "archived")
     for word in words.split()[:10]:
         rows = rows.filter(Q(skill__name__icontains=word) | Q(description__icontains=word))
-    if show in Standing.Advice.values:
+    if show in SkillStatus.Advice.values:
         rows = rows.filter(advice=show)
     if order := SORTS.get(sort, SORTS[""])[1]:
         rows = rows.order_by(order, "skill__name")
     live = Q(skill__archived_at=None)
-    by_advice = {word: Count("pk", filter=live & Q(advice=word)) for word in Standing.Advice.values}
-    counts = Standing.objects.aggregate(
+    by_advice = {
+        word: Count("pk", filter=live & Q(advice=word)) for word in SkillStatus.Advice.values
+    }
+    counts = SkillStatus.objects.aggregate(
         all=Count("pk", filter=live), archived=Count("pk", filter=~live), **by_advice
     )
     alerts = Alert.objects.filter(dismissed_at=None, skill__archived_at=None).select_related(
         "skill"
     )
-    unfinished = Run.objects.filter(status__in=Run.ACTIVE + Run.RESUMABLE).with_names()
+    unfinished = Run.objects.unfinished().with_names()
     context = {
         "page": page_of(request, rows),
         "counts": counts,
         "filters": [
             (word, label, counts[word])
-            for word, label in (*Standing.Advice.choices, ("archived", "Archived"))
+            for word, label in (*SkillStatus.Advice.choices, ("archived", "Archived"))
         ],
         "sorts": [(key, label) for key, (label, _) in SORTS.items()],
         "alerts": alerts.order_by("-created_at")[:SHOWN_AT_THE_TOP],
@@ -66,8 +68,10 @@ class RemeasureForm(OptionsForm):
     runs, max_cost = RunForm.base_fields["runs"], RunForm.base_fields["max_cost"]
     start_label = "Measure every skill"
 
-    def work(self) -> Jobs:
-        return on_other_models(Skill.objects.all(), self.options_for_each_model, server_rules())
+    def work(self) -> Work:
+        return on_other_models(
+            Skill.objects.all(), self.options_for_each_model, services.server_rules()
+        )
 
 
 def remeasure(request: HttpRequest) -> HttpResponse:
@@ -76,14 +80,9 @@ def remeasure(request: HttpRequest) -> HttpResponse:
 
 
 def model_grid(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, standings().order_by("skill__name"))
-    skills = [standing.skill for standing in page]
-    runs = Run.objects.filter(candidate__skill__in=skills, sets_standing=True, tally__isnull=False)
-    latest = runs.values("candidate__skill", "model").annotate(at=Max("created_at"))
-    found = runs.filter(created_at__in=latest.values("at")).select_related("candidate")
-    cells = {
-        (r.candidate.skill_id, r.model): r for r in found.order_by("created_at") if r.candidate
-    }
+    page = page_of(request, statuses().order_by("skill__name"))
+    skills = [status.skill for status in page]
+    cells = latest_on_each_model(skills)
     models = list(dict.fromkeys(model for _, model in reversed(cells)))[:MODELS_IN_THE_GRID]
     rows = [(skill, [cells.get((skill.pk, model)) for model in models]) for skill in skills]
     return render(request, "portfolio/models.html", {"page": page, "models": models, "rows": rows})

@@ -5,37 +5,35 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from evals import services
 from evals.engine import control
-from evals.models import Batch, Run
+from evals.models import Job, Run
+from evals.models.runs import find_job
 from evals.plans.options import OptionError, Options
-from skilleval_web import submitting
 from skilleval_web.links import path_of
 
 
 @require_POST
 def steer(request: HttpRequest, work_id: str) -> HttpResponse:
-    work = Run.objects.filter(pk=work_id).first() or Batch.objects.filter(pk=work_id).first()
-    if work is None:
+    if (job := find_job(work_id)) is None:
         raise Http404
     try:
-        _do(request, work)
+        _do(request, job)
     except (control.RunStateError, OptionError) as error:
         messages.error(request, str(error))
-    return redirect(path_of(work))
+    return redirect(path_of(job))
 
 
-def _do(request: HttpRequest, work: Run | Batch) -> None:
-    match request.POST.get("action"), work:
+def _do(request: HttpRequest, job: Job) -> None:
+    match request.POST.get("action"), job:
         case "cancel", _:
-            control.cancel(work, f"{request.user} cancelled it.")
+            control.cancel(job, f"{request.user} cancelled it.")
         case "resume", _:
-            submitting.resume(
-                work, Options.read({"max_cost": request.POST.get("max_cost")}).max_cost
-            )
+            services.resume(job, Options.read({"max_cost": request.POST.get("max_cost")}).max_cost)
         case "retry", Run() as run:
-            submitting.retry_unscored(run)
+            services.retry_unscored(run)
         case "add-rounds", Run() as run:
-            submitting.add_rounds(
+            services.add_rounds(
                 run, Options.read({"runs": request.POST.get("rounds")}).first_rounds
             )
         case _:

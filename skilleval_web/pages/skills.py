@@ -1,4 +1,4 @@
-"""One skill: its standing, history, versions and suites."""
+"""One skill: its status, history, versions and suites."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -6,9 +6,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from evals.engine.deleting import delete_skill, runs_that_use
-from evals.models import Run, Skill, Standing, SuiteVersion, Watch
-from evals.portfolio.history import points_of, standing_runs
+from evals.engine.versions import delete_skill, runs_that_use
+from evals.models import Run, Skill, SkillStatus, SuiteVersion, Watch
+from evals.portfolio.history import history_of, points_of
 from evals.portfolio.task_history import task_grid
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
@@ -21,26 +21,25 @@ LISTED = 10
 
 
 def skill_page(request: HttpRequest, skill_id: int) -> HttpResponse:
-    standing = get_object_or_404(Standing.objects.select_related("skill", "run"), skill=skill_id)
-    skill = standing.skill
-    runs = standing_runs(skill, RUNS_IN_THE_CHART)
-    points = points_of(runs)
-    recent = runs[-RUNS_IN_THE_GRID:]
-    grid = task_grid(recent, [bool(point.changes) for point in points[-RUNS_IN_THE_GRID:]])
-    dimensions = [run.tally.data["dimensions"] for run in runs]
+    status = get_object_or_404(SkillStatus.objects.select_related("skill", "run"), skill=skill_id)
+    skill = status.skill
+    history = history_of(skill, RUNS_IN_THE_CHART)
+    points = points_of(history)
+    grid = task_grid(history[-RUNS_IN_THE_GRID:])
+    dimensions = [stats.dimensions for _, stats in history]
     suites = (
         SuiteVersion.objects.filter(suite__skill=skill).select_related("suite").defer("manifest")
     )
     context = {
         "skill": skill,
-        "standing": standing,
+        "status": status,
         "points": points,
         "chart": {
             "points": [point.model_dump(mode="json") for point in points],
             "dimensions": dimensions,
         },
         "has_dimensions": any(dimensions),
-        "grid_runs": list(zip(runs, points, strict=True))[-RUNS_IN_THE_GRID:],
+        "grid_points": points[-RUNS_IN_THE_GRID:],
         "grid": list(grid.items())[:TASKS_IN_THE_GRID],
         "tasks_left_out": max(len(grid) - TASKS_IN_THE_GRID, 0),
         "page": page_of(request, skill.versions.defer("manifest").order_by("-number")),
@@ -56,7 +55,7 @@ def skill_page(request: HttpRequest, skill_id: int) -> HttpResponse:
 
 @require_POST
 def archive(request: HttpRequest, skill_id: int) -> HttpResponse:
-    """Or bring it back."""
+    """Archive a skill, or restore an archived one."""
     skill = get_object_or_404(Skill, pk=skill_id)
     skill.archived_at = None if "restore" in request.POST else timezone.now()
     skill.save(update_fields=["archived_at"])

@@ -10,18 +10,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRedirect
 
-from evals.engine.starting import Origin
+from evals import services
 from evals.formats.findings import InputError
 from evals.plans.estimate import Estimate
-from evals.plans.forewarning import preflight_warnings
-from evals.plans.job import Job, Jobs
 from evals.plans.options import OptionError
-from skilleval_web import submitting
+from evals.plans.work import Work
+from evals.services import Origin
 from skilleval_web.links import path_of
+from skilleval_web.pages.navigation import is_htmx
 
 
 @dataclass
-class Preview:
+class FormPreview:
     read: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -45,14 +45,14 @@ class StartForm(forms.Form):
     def __init__(self, request: HttpRequest, initial: Mapping[str, Any] | None = None) -> None:
         data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
         super().__init__(data, files, initial=dict(initial or {}), label_suffix="")
-        self.preview = Preview()
+        self.preview = FormPreview()
 
-    def work(self) -> Job | Jobs | None:
-        """None while there is nothing to start yet."""
+    def work(self) -> Work | None:
+        """Give None while there is nothing to start yet."""
         raise NotImplementedError
 
     def save(self) -> str:
-        """The address to go on to."""
+        """Save without spending, and give the address to go on to."""
         raise NotImplementedError
 
     @property
@@ -65,14 +65,14 @@ class StartForm(forms.Form):
 
     @property
     def offered_models(self) -> list[str]:
-        return submitting.offered_models()
+        return services.offered_models()
 
 
 def start_page(
     request: HttpRequest, form: StartForm, template: str, **context: Any
 ) -> HttpResponse:
     """Under htmx only the preview is replaced, so even chosen files outlive an error."""
-    is_partial = "HX-Request" in request.headers
+    is_partial = is_htmx(request)
     if form.is_bound and (destination := _act(request, form)):
         return HttpResponseClientRedirect(destination) if is_partial else redirect(destination)
     if is_partial:
@@ -96,13 +96,13 @@ def _act(request: HttpRequest, form: StartForm) -> str | None:
         if (work := form.work()) is None:
             preview.errors += ["There is nothing to run yet."] if action else []
             return None
-        cautions = (text for plan in work.plans for text in preflight_warnings(plan))
-        preview.warnings = list(
-            dict.fromkeys([*cautions, *preview.warnings, *map(str, work.warnings)])
-        )
-        preview.estimate = submitting.checked_estimate(work.plans)
+        found = services.preview(work)
+        warnings = [*found.plan_warnings, *preview.warnings, *found.file_warnings]
+        preview.warnings = list(dict.fromkeys(warnings))
+        services.check(work)
+        preview.estimate = found.estimate
         if action == "start":
-            return path_of(submitting.submit(work, Origin(started_by=request.user.get_username())))
+            return path_of(services.submit(work, Origin(started_by=request.user.get_username())))
     except InputError as error:
         preview.errors += map(str, error.errors)
         preview.warnings += map(str, error.warnings)

@@ -5,21 +5,21 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from evals.engine.storing import store_suite
+from evals.engine.versions import store_suite
 from evals.formats.editing import edited_suite
 from evals.formats.findings import InputError
 from evals.formats.lint import lint_pair
 from evals.formats.text import as_text
+from evals.kinds.draft.plan import draft_request
+from evals.kinds.draft.steps import MOST_TASKS, DraftSpec
 from evals.models import Skill, SuiteVersion
-from evals.plans.checks import draft_job
-from evals.plans.job import Job
+from evals.plans.work import Work
 from evals.portfolio.task_history import blind_tasks
-from evals.runners.drafting import MOST_TASKS, USUAL_COUNT, DraftSpec
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
 from skilleval_web.pages.navigation import asked
 from skilleval_web.pages.option_forms import OptionsForm, model_field
-from skilleval_web.pages.start_form import Preview, start_page
+from skilleval_web.pages.start_form import FormPreview, start_page
 
 
 def suite_page(request: HttpRequest, version_id: int) -> HttpResponse:
@@ -32,7 +32,7 @@ def suite_page(request: HttpRequest, version_id: int) -> HttpResponse:
         "latest": latest,
         "tasks": [(task, blind.get(task.id)) for task in suite.tasks],
         "blind": len(blind),
-        "preview": Preview(
+        "preview": FormPreview(
             warnings=list(map(str, [*suite.warnings, *lint_pair(latest.read(), suite)]))
         ),
     }
@@ -42,7 +42,7 @@ def suite_page(request: HttpRequest, version_id: int) -> HttpResponse:
 @needs(Role.EDITOR)
 def edit(request: HttpRequest, version_id: int) -> HttpResponse:
     version = _version(version_id)
-    suite, preview = version.read(), Preview()
+    suite, preview = version.read(), FormPreview()
     texts = {
         path: text for path, data in suite.files.items() if (text := as_text(data)) is not None
     }
@@ -53,7 +53,7 @@ def edit(request: HttpRequest, version_id: int) -> HttpResponse:
         try:
             saved = store_suite(version.suite.skill, edited_suite(suite, path, text))
         except InputError as error:
-            preview = Preview(
+            preview = FormPreview(
                 errors=list(map(str, error.errors)), warnings=list(map(str, error.warnings))
             )
         else:
@@ -89,11 +89,10 @@ class DraftForm(OptionsForm):
     start_label = "Draft a suite"
     skill: Skill
 
-    def work(self) -> Job:
+    def work(self) -> Work:
         kind = self.cleaned_data["kind"]
-        count = self.cleaned_data["count"] or USUAL_COUNT[kind]
-        brief = DraftSpec(name=f"{kind} draft", kind=kind, count=count)
-        return draft_job(self.skill.latest.read(), brief, self.options)
+        spec = DraftSpec.of(f"{kind} draft", kind, self.cleaned_data["count"])
+        return Work.single(draft_request(self.skill.latest.read(), spec, self.options))
 
 
 @needs(Role.EDITOR)

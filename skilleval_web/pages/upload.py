@@ -1,30 +1,29 @@
 """Bring in a skill, or a repository of them, and start its first run."""
 
 from contextlib import suppress
-from dataclasses import replace
-from functools import cached_property
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
+from django.utils.functional import cached_property
 from pydantic import TypeAdapter, ValidationError
 
-from evals.batches.plan import draft_jobs, library_jobs
-from evals.engine.allowing import server_rules
-from evals.engine.storing import store_queries, store_skill, store_suite
+from evals import services
+from evals.batches.plan import drafts_work, library_work
+from evals.batches.stored_versions import previous_version, with_its_stored_suite
+from evals.engine.versions import store_queries, store_skill, store_suite
 from evals.formats import layout
 from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
 from evals.formats.repository_skills import RepositorySkill, unpacked_library
 from evals.formats.skill import read_skill
 from evals.formats.suite import own_suite, read_suite
-from evals.models import SkillVersion, SuiteVersion
+from evals.kinds.comparison.request import Comparison, comparison_work, own_queries
+from evals.kinds.draft.steps import DraftSpec
+from evals.models import SkillVersion
 from evals.numbers import counted
-from evals.plans.comparison import Comparison, own_queries
-from evals.plans.job import Job, Jobs
 from evals.plans.options import OptionError
-from evals.plans.planning import comparison_work
-from evals.runners.drafting import USUAL_COUNT, DraftSpec
+from evals.plans.work import Work
 from skilleval_web import resources
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
@@ -69,24 +68,26 @@ class UploadForm(RunForm):
             members = [RepositorySkill(read.name, read, tasks, own_queries(skill))]
         if len(members) == 1 and members[0].errors:
             raise InputError(*members[0].errors, warnings=members[0].warnings)
-        members = [member if member.suite else _with_its_stored_suite(member) for member in members]
+        members = [member if member.suite else with_its_stored_suite(member) for member in members]
         self.preview.read += map(_described, members)
         return members
 
-    def work(self) -> Job | Jobs | None:
+    def work(self) -> Work | None:
         if not (members := self.members):
             return None
         if self.cleaned_data["draft"]:
-            count = USUAL_COUNT["chat"]
-            return draft_jobs(
-                members, lambda s, _: DraftSpec(name=s.name, kind="chat", count=count), self.options
+            return drafts_work(
+                members, lambda skill, _: DraftSpec.of(skill.name, "chat"), self.options
             )
         before = (
-            list(filter(None, map(_previous, members))) if self.cleaned_data["against"] else None
+            list(filter(None, map(previous_version, members)))
+            if self.cleaned_data["against"]
+            else None
         )
-        (first, *others), options = members, self.options_for_each_model
+        first, *others = members
+        options = self.options_for_each_model
         if others or first.skill is None:
-            return library_jobs(members, options, server_rules(), before)
+            return library_work(members, options, services.server_rules(), before)
         if first.suite is None:
             raise OptionError(
                 "", "It has no suite. Add one, or save it and have a model draft one."
@@ -95,7 +96,7 @@ class UploadForm(RunForm):
             raise OptionError("against", f"{first.name} has no other version here.")
         baseline = before[0].skill if before else None
         comparison = Comparison(first.skill, first.suite, baseline, queries=first.queries)
-        return comparison_work(comparison, options, server_rules())
+        return comparison_work(comparison, options, services.server_rules())
 
     def save(self) -> str:
         if errors := [error for member in self.members for error in member.errors]:
@@ -133,19 +134,6 @@ def _paths(text: str) -> list[str]:
     with suppress(ValidationError):
         return TypeAdapter(list[str]).validate_json(text)
     return []
-
-
-def _with_its_stored_suite(member: RepositorySkill) -> RepositorySkill:
-    stored = (
-        SuiteVersion.objects.filter(suite__skill__name=member.name).order_by("created_at").last()
-    )
-    return replace(member, suite=stored.read()) if stored and member.skill else member
-
-
-def _previous(member: RepositorySkill) -> RepositorySkill | None:
-    versions = SkillVersion.objects.filter(skill__name=member.name).order_by("number")
-    latest = versions.exclude(digest=member.skill.digest).last() if member.skill else None
-    return RepositorySkill(member.folder, latest.read()) if latest else None
 
 
 def _described(member: RepositorySkill) -> str:

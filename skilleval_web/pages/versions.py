@@ -1,7 +1,5 @@
 """A skill's versions: run one, edit one, or compare two."""
 
-import difflib
-from collections.abc import Iterator
 from itertools import islice
 
 from django.db.models import Q
@@ -9,17 +7,18 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from evals.engine.storing import store_skill
-from evals.formats.editing import edited_skill
+from evals.engine.versions import store_skill
+from evals.formats.editing import diff_of_files, edited_skill
 from evals.formats.skill import Skill as SkillFiles
 from evals.formats.text import as_text
+from evals.kinds.comparison.history import comparisons
+from evals.kinds.comparison.summary import ComparisonSummary
+from evals.kinds.table import report_of
 from evals.models import Run, SkillVersion
-from evals.plans.job import Job, Jobs
-from evals.reports.sheets import sheet_from
-from evals.reports.summary import Summary
+from evals.plans.work import Work
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
-from skilleval_web.pages.navigation import asked
+from skilleval_web.pages.navigation import asked, is_htmx
 from skilleval_web.pages.option_forms import StoredSkillForm, text_field
 from skilleval_web.pages.start_form import start_page
 
@@ -37,7 +36,7 @@ class VersionsForm(StoredSkillForm):
         super().__init__(request, candidate.skill, **initial)
         self.candidate, self.baseline = candidate, baseline
 
-    def work(self) -> Job | Jobs:
+    def work(self) -> Work:
         baseline = self.baseline.read() if self.baseline else None
         return self.comparing(self.candidate.read(), baseline)
 
@@ -56,7 +55,7 @@ class EditForm(StoredSkillForm):
     def edited(self) -> SkillFiles:
         return edited_skill(self.before, self.cleaned_data["text"])
 
-    def work(self) -> Job | Jobs | None:
+    def work(self) -> Work | None:
         if (edited := self.edited).digest == self.before.digest:
             self.preview.read.append("Nothing has changed yet.")
             return None
@@ -120,13 +119,13 @@ def compare(request: HttpRequest, skill_id: int) -> HttpResponse:
     new = _version(skill_id, by_name.get(asked(request, "b"), numbers[0]))
     form = VersionsForm(request, new, old)
     context: dict[str, object] = {}
-    if "HX-Request" not in request.headers:
+    if not is_htmx(request):
         either_way = Q(baseline=old, candidate=new) | Q(baseline=new, candidate=old)
-        runs = Run.objects.comparisons().filter(either_way).exclude(status=Run.Status.CANCELLED)
+        runs = comparisons().filter(either_way).exclude(status=Run.Status.CANCELLED)
         if run := runs.with_names().order_by("created_at").last():
-            summary = Summary.of(run)
-            context = {"run": run, "summary": summary, "sheet": sheet_from(summary)}
-        lines = _diff(old.files(), new.files())
+            summary = ComparisonSummary.of(run)
+            context = {"run": run, "summary": summary, "report": report_of(summary)}
+        lines = diff_of_files(old.files(), new.files())
         context["diff"] = "\n".join(islice(lines, LONGEST_DIFF_LINES))
         context["is_cut"] = next(lines, None) is not None
     return start_page(
@@ -138,17 +137,3 @@ def _version(skill_id: int, number: int) -> SkillVersion:
     return get_object_or_404(
         SkillVersion.objects.select_related("skill"), skill=skill_id, number=number
     )
-
-
-def _diff(old: dict[str, bytes], new: dict[str, bytes]) -> Iterator[str]:
-    for path in sorted(old | new, key=lambda path: (path != "SKILL.md", path)):
-        if old.get(path) == new.get(path):
-            continue
-        before, after = (as_text(files.get(path, b"")) for files in (old, new))
-        yield f"diff {path}"
-        if before is None or after is None:
-            yield "It is not text."
-        else:
-            yield from islice(
-                difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""), 2, None
-            )

@@ -2,13 +2,15 @@
 
 import pytest
 
+from evals import documents
 from evals.engine import control
-from evals.engine.results import answers_of
+from evals.engine.records import StoredPair
 from evals.engine.transactions import engine_transaction
 from evals.models import Call, Run
-from evals.plans.plan import Side
+from evals.plans.results import Answered, StepKind
 from evals.runners.agent import tools
 from evals.runners.rules import Rules
+from judges.pairs import Side
 from tests.formats.samples import evals
 from tests.support.fake_provider import Fail, Say
 from tests.support.graded import block, graded_comparison, grading, task_folder
@@ -30,7 +32,9 @@ def turns(provider):
 def test_the_judge_gets_the_diff_and_final_message_and_the_transcript_is_kept(provider, model):
     summary = evaluate(graded_comparison(), model=model)
 
-    answer = answers_of(summary.run.steps.all())[Side.CANDIDATE].answer
+    answer = (
+        StoredPair(summary.pairs[0].id).results(StepKind.ANSWER, Answered)[Side.CANDIDATE].answer
+    )
     assert "+QUALITY 87" in answer.diff and "app.py" not in answer.diff
     assert [message.text for message in answer.transcript] == ["Writing.", "", "Done."]
     shown = [block(seen, "answer") for seen in provider.requests if seen.is_judge]
@@ -43,7 +47,7 @@ def test_a_case_gets_the_agent_if_it_has_files_or_it_is_asked_for(provider, runn
     cases = evals({"prompt": "A", "files": ["in.txt"]}, {"prompt": "B"})
     summary = evaluate(graded_comparison({"evals.json": cases, "in.txt": "x"}), runner=runner)
     assert {seen.messages[0][1][0] for seen in turns(provider) if seen.tools} == by_agent
-    assert summary.avg_diff == 100
+    assert summary.scores.avg_diff == 100
 
 
 def test_a_case_cannot_hand_the_baseline_the_skill_or_any_arm_its_checks(provider):
@@ -82,7 +86,7 @@ def test_an_agent_that_never_stops_is_cut_off_and_the_report_names_the_limit(pro
     provider.respond = lambda seen: grading()(seen) if seen.is_judge else again
     summary = evaluate(graded_comparison(), rules=Rules(max_turns=2))
 
-    assert (len(turns(provider)), summary.assessment.scored) == (4, 1)
+    assert (len(turns(provider)), summary.scores.assessment.scored) == (4, 1)
     assert "2 turns" in rendered(summary) and "--max-tokens" not in rendered(summary)
 
 
@@ -94,7 +98,7 @@ def test_a_turn_that_another_run_carried_out_first_is_replayed_and_not_overwritt
     def overtaken(*arguments):
         turn = carry_out(*arguments)
         if not theirs:
-            theirs.append(turn.model_copy(update={"milliseconds": 4321}).model_dump(mode="json"))
+            theirs.append(documents.dump(turn.model_copy(update={"milliseconds": 4321})))
             engine_transaction(lambda: Call.objects.update(observations=theirs[0]))()
         return turn
 

@@ -7,13 +7,12 @@ import threading
 import pytest
 from django.core import serializers
 
-from evals.engine import control, leases, performing
-from evals.engine.finishing import fail_step
-from evals.engine.starting import Origin
+from evals.engine import control, leases, steps
+from evals.engine.runs import Origin
+from evals.engine.steps import fail_step
+from evals.kinds.comparison import wording
 from evals.models import Call, FrozenPlan, Run, Step
 from evals.models.runs import plan_of
-from evals.reports import wording
-from evals.reports.gate import gate
 from tests.support import planted
 from tests.support.commands import wait_for
 from tests.support.fake_provider import Fail, Say
@@ -26,7 +25,7 @@ pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("
 def test_a_baseline_that_always_fails_is_no_win(provider):
     provider.respond = acting(lambda seen: "fine" if "QUALITY" in seen.system else Fail(500))
     summary = evaluate(comparison(2))
-    assert (summary.verdict, summary.run.effect, gate(summary).passed) == (
+    assert (summary.verdict, summary.run.effect, summary.gate.passed) == (
         "incomplete",
         None,
         False,
@@ -38,7 +37,7 @@ def test_a_baseline_that_always_fails_is_no_win(provider):
 def test_passing_faults_cost_no_pair(provider):
     faults = iter([Fail(429, retry_after=0), Fail(500), Fail(529)])
     provider.respond = lambda seen: next(faults, None) or acting()(seen)
-    assert evaluate().assessment.scored == 6
+    assert evaluate().scores.assessment.scored == 6
     assert (len(provider.requests), Call.objects.count()) == (27, 24)
 
 
@@ -46,14 +45,14 @@ def test_one_refused_request_leaves_only_its_pair_unscored(provider):
     provider.respond = lambda s: Fail(400, "too-long") if "Question 3?" in s.text else acting()(s)
     summary = evaluate(comparison(10))
     assert [pair.task.id for pair in summary.unscored] == ["t3"]
-    assert (summary.verdict, summary.avg_diff) == ("helps", 2)
+    assert (summary.verdict, summary.scores.avg_diff) == ("helps", 2)
 
 
 def test_an_unusable_judgement_is_asked_again_and_still_counted(provider):
     replies = iter(["I like both."])
     provider.respond = acting(judge=lambda seen: next(replies, None) or planted.judgement(seen))
     summary = evaluate(comparison(1))
-    assert (summary.avg_diff, summary.usage["judge"].calls) == (2, 3)
+    assert (summary.scores.avg_diff, summary.usage["judge"].calls) == (2, 3)
 
 
 @pytest.mark.parametrize(
@@ -62,8 +61,8 @@ def test_an_unusable_judgement_is_asked_again_and_still_counted(provider):
 def test_a_judge_that_stays_unusable_leaves_the_pair_unscored_with_its_replies(provider, reply):
     provider.respond = acting(judge=lambda seen: reply)
     summary = evaluate(comparison(1))
-    assert (summary.verdict, summary.counts["neutral"]) == ("incomplete", 0)
-    assert "no usable reply in 3 tries" in summary.tasks[0].reasoning
+    assert (summary.verdict, summary.scores.counts["neutral"]) == ("incomplete", 0)
+    assert "no usable reply in 3 tries" in summary.scores.tasks[0].reasoning
     assert Call.objects.filter(usable=False).count() == 6
 
 
@@ -72,7 +71,7 @@ def test_an_empty_refused_or_cut_off_answer_is_an_answer(provider, stop):
     provider.respond = lambda seen: Say("", stop=stop) if "QUALITY" in seen.system else "hello"
     task = {"id": "t", "prompt": "Hi", "assertions": {"min_length": 1}}
     summary = evaluate(comparison([task]), judge_provider="none")
-    assert summary.avg_diff == -3
+    assert summary.scores.avg_diff == -3
     is_flagged = any("1 of the candidate's, 0 of" in note for note in wording.notes(summary))
     assert is_flagged == (stop == "cut-off")
 
@@ -90,7 +89,7 @@ def test_a_fatal_fault_stops_the_run_at_once_and_resume_pays_for_nothing_twice(p
     provider.respond = acting()
     control.resume(run, Run.SERVER)
     work()
-    assert (summary_of(run).assessment.scored, len(provider.requests)) == (6, 25)
+    assert (summary_of(run).scores.assessment.scored, len(provider.requests)) == (6, 25)
 
 
 def test_no_key_reaches_a_record_even_if_the_provider_echoes_it(provider):
@@ -105,12 +104,12 @@ def test_no_key_reaches_a_record_even_if_the_provider_echoes_it(provider):
 def test_a_call_stored_just_before_a_crash_is_not_bought_again(provider, monkeypatch):
     provider.respond = acting()
     with monkeypatch.context() as patch:
-        patch.setattr(performing, "finish_step", lambda *_: 1 / 0)
+        patch.setattr(steps, "finish_step", lambda *_: 1 / 0)
         run = evaluate(comparison(1), concurrency=1).run
     assert (run.status, len(provider.requests)) == ("failed", 1)
     control.resume(run, Run.SERVER)
     work()
-    assert (summary_of(run).avg_diff, len(provider.requests)) == (2, 4)
+    assert (summary_of(run).scores.avg_diff, len(provider.requests)) == (2, 4)
 
 
 @pytest.fixture
@@ -130,7 +129,7 @@ def test_an_expired_lease_goes_to_another_worker_and_the_late_one_changes_nothin
     leases.sweep()
     work()
     fail_step(lost, "too late")
-    assert summary_of(run).avg_diff == 2
+    assert summary_of(run).scores.avg_diff == 2
     assert set(run.steps.values_list("state", flat=True)) == {"done"}
 
 
@@ -157,7 +156,7 @@ def test_a_lease_is_renewed_while_its_call_lasts(provider, settings):
     wait_for(run.steps.filter(lease=first.lease, leased_until__gt=first.leased_until).exists)
     renewed.set()
     working.join()
-    assert summary_of(run).avg_diff == 2
+    assert summary_of(run).scores.avg_diff == 2
 
 
 @pytest.mark.usefixtures("long_running_database")
@@ -183,7 +182,7 @@ def test_a_retry_buys_only_what_failed_and_more_rounds_only_themselves(provider)
     provider.respond = acting()
     control.retry_unscored(run, Run.SERVER)
     work()
-    assert (summary_of(run).assessment.scored, len(provider.requests)) == (2, 10)
+    assert (summary_of(run).scores.assessment.scored, len(provider.requests)) == (2, 10)
     control.add_rounds(run, 3, Run.SERVER)
     assert (run.status, run.verdict) == ("queued", "")
     work()

@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from evals.kinds.table import report_of
 from evals.models import Call
 from evals.plans.options import OptionError
-from evals.reports.sheets import sheet_from
 from tests.formats.samples import criteria, evals
 from tests.support.graded import block, graded_comparison, grading, marks, task_folder
 from tests.support.planted import acting, comparison
@@ -40,19 +40,19 @@ def test_a_task_passes_on_its_total_and_its_delta(provider, total, delta, outcom
 
     (task,), passed = as_json(summary)["results"], outcome == "PASS"
     assert (task["contextTotal"], task["baselineTotal"]) == (total, total - delta)
-    assert (task["pass"], sheet_from(summary).exit_code) == (passed, 0 if passed else 1)
+    assert (task["pass"], report_of(summary).exit_code) == (passed, 0 if passed else 1)
     assert f"fix: {outcome}" in rendered(summary)
     assert (ElementTree.fromstring(rendered(summary, "junit")).find(".//failure") is None) == passed
 
 
 def test_between_versions_only_the_threshold_applies():
-    assert sheet_from(graded(baseline=89, quality=87)).exit_code == 0
-    assert sheet_from(graded(baseline=40, quality=65)).exit_code == 1
+    assert report_of(graded(baseline=89, quality=87)).exit_code == 0
+    assert report_of(graded(baseline=40, quality=65)).exit_code == 1
 
 
 def test_a_named_gate_takes_the_place_of_the_bars():
     summary = evaluate(graded_comparison(quality=65), runner="chat", gate="block-harm")
-    assert (as_json(summary)["results"][0]["pass"], sheet_from(summary).exit_code) == (False, 0)
+    assert (as_json(summary)["results"][0]["pass"], report_of(summary).exit_code) == (False, 0)
 
 
 def test_adherence_counts_in_the_totals_but_not_in_the_effect():
@@ -90,7 +90,7 @@ def test_each_case_is_graded_on_its_own_checks_and_sets_no_bar(provider):
     labels = [[line.label for line in grade.dimensions] for grade in summary.grades.values()]
     assert labels == [["Names a colour"], ["Names a fruit"], ["A tidy note."]]
     assert "expectation_1" not in rendered(summary)
-    assert (summary.grades[0].passed, sheet_from(summary).exit_code) == (False, 0)
+    assert (summary.grades[0].passed, report_of(summary).exit_code) == (False, 0)
 
 
 @pytest.mark.parametrize("name", ["with", "new"])
@@ -115,7 +115,7 @@ def test_a_grading_that_stays_unusable_is_no_fail_and_no_zero(provider):
     provider.respond = grading(marks=lambda seen: marks(seen)[1:])
     summary = graded()
     (task,) = as_json(summary)["results"]
-    assert (task["status"], sheet_from(summary).exit_code) == ("skipped", 2)
+    assert (task["status"], report_of(summary).exit_code) == ("skipped", 2)
     assert "no score for correctness" in task["skipReason"] and "pass" not in task
     assert Call.objects.filter(usable=False).count() == 6
 
@@ -141,10 +141,10 @@ def test_the_weakest_dimension_is_the_lowest_share_not_the_fewest_points(provide
 
 
 def test_the_scoring_can_be_overridden_either_way(provider):
-    assert evaluate(comparison(1, quality=52), scoring="graded").avg_diff == 20
+    assert evaluate(comparison(1, quality=52), scoring="graded").scores.avg_diff == 20
     provider.respond = acting()
     summary = evaluate(graded_comparison(quality=2), runner="chat", scoring="pairwise")
-    assert (summary.avg_diff, summary.grades) == (2, {})
+    assert (summary.scores.avg_diff, summary.grades) == (2, {})
     with pytest.raises(OptionError, match="takes a judge"):
         start(scoring="graded", judge_provider="none")
 

@@ -3,11 +3,11 @@ import itertools
 import pytest
 import yaml
 
-from evals.engine.starting import Origin, start_run
+from evals.engine.runs import Origin, start_run
+from evals.kinds.table import report_of
 from evals.models import Review
 from evals.plans.options import OptionError, Options
-from evals.reports.sheets import sheet_from
-from skilleval_web.labels import judge_check
+from skilleval_web.judge_labels import judge_check
 from tests.formats.samples import upload
 from tests.support.fake_provider import Fail
 from tests.support.graded import block
@@ -25,7 +25,9 @@ FILE = upload({"mine.yaml": yaml.safe_dump({"calibration": PAIRS})})
 
 
 def checked(file=FILE, reviews=False, **options):
-    job = judge_check(file, reviews, Options(judge_model=MODELS["judge_model"], **options))
+    job = judge_check(
+        file, reviews, Options(judge_model=MODELS["judge_model"], **options)
+    ).requests[0]
     run = start_run(job, Origin())
     work()
     return summary_of(run)
@@ -64,13 +66,13 @@ def test_it_fails_at_a_tenth_unusable_though_asking_again_mended_each(provider, 
     provider.respond = lambda seen: "Hmm." if next(numbers) in bad else judgement(seen)
     summary = checked(runs=9, concurrency=1)
     assert as_json(summary)["unusableShare"] == round(slips / (36 + slips), 4)
-    assert sheet_from(summary).exit_code == exit_code
+    assert report_of(summary).exit_code == exit_code
 
 
 def test_an_outage_neither_passes_nor_fails_the_judge(provider):
     provider.respond = lambda seen: Fail(400)
     summary = checked(runs=1)
-    assert (sheet_from(summary).exit_code, as_json(summary)["accuracy"]) == (2, None)
+    assert (report_of(summary).exit_code, as_json(summary)["accuracy"]) == (2, None)
 
 
 def test_the_bundled_set_cannot_be_passed_by_length_and_says_who_labelled_it(provider):
@@ -92,5 +94,5 @@ def test_the_teams_reviews_serve_as_labels(provider):
     with pytest.raises(OptionError, match="Nobody has reviewed"):
         checked(None, reviews=True)
     for pair, winner in zip(pairs, ["candidate"] * 3 + ["baseline"], strict=True):
-        Review.objects.create(pair=pair, reviewer="editor", winner=winner)
+        Review.objects.create(pair_id=pair.id, reviewer="editor", winner=winner)
     assert habits(checked(None, reviews=True, runs=1))[0] == 0.75

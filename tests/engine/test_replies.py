@@ -33,7 +33,7 @@ def _compatible(provider, monkeypatch):
 
 def test_a_verdict_is_read_from_the_text_and_not_from_the_thinking(provider):
     provider.respond = acting(judge=lambda s: Say(planted.judgement(s), thinking=verdict("tie")))
-    assert evaluate(comparison(1), judge_model=CLAUDE).avg_diff == 2
+    assert evaluate(comparison(1), judge_model=CLAUDE).scores.avg_diff == 2
 
 
 @pytest.mark.parametrize("reply", [Say(""), Say(verdict("A")[:20], stop="cut-off")])

@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
+from evals.kinds.table import report_of
 from evals.models import Call, Run
-from evals.reports.sheets import sheet_from
 from tests.support.fake_provider import Fail
 from tests.support.planted import acting, answer, comparison
 from tests.support.runs import as_json, evaluate, rendered
@@ -58,7 +58,7 @@ def test_a_red_job_stays_red_for_nothing_and_a_fresh_one_says_which_attempt_it_i
     red, paid = job(), len(provider.requests)
     provider.respond = acting()
     again = job()
-    assert (again.run.effect, sheet_from(again).exit_code) == (red.run.effect, 1)
+    assert (again.run.effect, report_of(again).exit_code) == (red.run.effect, 1)
     assert (len(provider.requests), again.total_use.cost, again.run.attempt) == (paid, 0, 1)
     assert f"{paid} of them reused at no cost" in rendered(again)
 
@@ -98,7 +98,7 @@ def test_versions_with_identical_prompts_pass_without_a_call_or_a_key(gate):
     pair = comparison(baseline={}, files=[("unnamed.md", b"new")])
     summary = evaluate(pair, gate=gate, runs="auto", fail_below=0.3)
 
-    assert (summary.verdict, sheet_from(summary).exit_code) == ("no-effect", 0)
+    assert (summary.verdict, report_of(summary).exit_code) == ("no-effect", 0)
     assert "same prompts as greeter v1" in as_json(summary)["headline"]
     assert not Call.objects.exists()
 
@@ -115,4 +115,4 @@ def test_running_again_keeps_its_baseline_though_another_skill_has_sampled_a_new
     provider.respond = acting(lambda seen: "QUALITY 9")
     evaluate(comparison(1, name="other"), fresh=True)
     again = evaluate(comparison(1))
-    assert (again.avg_diff, again.total_use.cost) == (2, 0)
+    assert (again.scores.avg_diff, again.total_use.cost) == (2, 0)

@@ -6,10 +6,11 @@ from decimal import Decimal
 
 import pytest
 
+from evals.kinds.comparison import wording
 from evals.models import Call, Run, SkillVersion
 from evals.plans.options import OptionError
-from evals.plans.plan import Side
-from evals.reports import wording
+from evals.reports.wording import cost_sentence
+from judges.pairs import Side
 from tests.support import planted
 from tests.support.fake_provider import Say
 from tests.support.planted import acting, comparison, verdict
@@ -46,14 +47,14 @@ def test_a_harmful_or_idle_skill_is_called_so(quality, expected):
 def test_two_versions_are_scored_candidate_minus_baseline():
     summary = evaluate(comparison(quality=1, baseline={"quality": 3}), runs=2)
     assert wording.headline(summary).startswith("greeter v2 is worse than greeter v1")
-    assert summary.avg_diff == -2
+    assert summary.scores.avg_diff == -2
 
 
 def test_a_judge_with_a_favourite_position_finds_nothing(provider):
     provider.respond = acting(judge=lambda seen: verdict("A", 3))
     summary = evaluate()
-    assert [task.diff for task in summary.tasks] == [0] * 6
-    assert "same position in both orders" in summary.tasks[0].reasoning
+    assert [task.diff for task in summary.scores.tasks] == [0] * 6
+    assert "same position in both orders" in summary.scores.tasks[0].reasoning
 
 
 def test_only_the_candidate_sees_the_skill_and_nobody_the_assertions(provider):
@@ -82,7 +83,7 @@ def test_calls_run_at_once_up_to_the_limit(provider):
     provider.respond = lambda seen: together.wait() * 0 or "QUALITY 0"
     tasks = [{"id": n, "prompt": "Hi", "assertions": {"min_length": 1}} for n in range(2)]
     summary = evaluate(comparison(tasks), judge_provider="none", runs=4, concurrency=8)
-    assert (provider.peak_in_flight, summary.assessment.scored) == (8, 8)
+    assert (provider.peak_in_flight, summary.scores.assessment.scored) == (8, 8)
 
 
 def test_judging_keeps_close_behind_answering(provider):
@@ -116,13 +117,13 @@ def test_cost_includes_the_judge_and_an_unknown_price_is_unknown(provider):
     summary = evaluate(comparison(1))
     assert summary.usage["judge"].cost == Decimal("0.003")
     assert summary.total_use.cost == Decimal("0.0033")
-    assert "Cost: unknown" in wording.cost(evaluate(comparison(1), model="openai:mystery"))
+    assert "Cost: unknown" in cost_sentence(evaluate(comparison(1), model="openai:mystery"))
 
 
 def test_when_both_arms_miss_a_requirement_the_task_is_hurt_but_the_effect_stands():
     task = {"id": "t", "prompt": "Hi", "assertions": {"must_contain": ["absent"]}}
     summary = evaluate(comparison([task]))
-    assert (summary.tasks[0].standing, summary.avg_diff) == ("hurt", -0.5)
+    assert (summary.scores.tasks[0].status, summary.scores.avg_diff) == ("hurt", -0.5)
     assert summary.run.effect.mean == 2
     assert any("both arms failed" in note for note in wording.notes(summary))
 

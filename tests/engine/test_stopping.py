@@ -3,10 +3,9 @@
 import pytest
 
 from evals.engine import control
+from evals.kinds.table import report_of
 from evals.models import Policy, Run
-from evals.plans.forewarning import preflight_warnings
 from evals.plans.options import OptionError
-from evals.reports.sheets import sheet_from
 from tests.support import planted
 from tests.support.fake_provider import Fail, Say
 from tests.support.planted import acting, comparison, verdict
@@ -105,7 +104,7 @@ def test_an_unproven_report_prices_both_ways_to_settle_it(dollar_calls):
 def test_each_gate_passes_what_it_promises(quality, tasks, found, passing):
     for gate in ("block-harm", "prove-safe", "prove-help"):
         summary = evaluate(comparison(tasks, quality=quality), gate=gate, judge_orders="one")
-        assert (summary.verdict, sheet_from(summary).exit_code) == (found, gate not in passing)
+        assert (summary.verdict, report_of(summary).exit_code) == (found, gate not in passing)
 
 
 @pytest.mark.parametrize(
@@ -117,8 +116,8 @@ def test_each_gate_passes_what_it_promises(quality, tasks, found, passing):
     ],
 )
 def test_a_gate_that_the_suite_is_too_small_for_warns_beforehand(tasks, runs, gate, warning):
-    assert warning in preflight_warnings(start(comparison(tasks), runs=runs, gate=gate).plan)[0]
-    assert preflight_warnings(start(comparison(20), runs="auto", gate=gate).plan) == []
+    assert warning in next(start(comparison(tasks), runs=runs, gate=gate).plan.warnings())
+    assert list(start(comparison(20), runs="auto", gate=gate).plan.warnings()) == []
 
 
 def test_a_run_warns_of_a_judge_that_follows_position(provider):

@@ -23,7 +23,7 @@ def task_folder(name: str, rubric: str = criteria()) -> dict[str, str]:
 def test_a_task_folder_gets_default_thresholds_and_descriptions():
     suite = suite_of(task_folder("cart", criteria(context="Look for tests.")))
     (task,) = suite.tasks
-    assert (suite.format, suite.main_file) == ("criteria", "cart/task.md")
+    assert (suite.format.name, suite.main_file) == ("criteria", "cart/task.md")
     assert (task.id, task.prompt, task.context) == ("cart", "Build it.", "")
     assert (task.rubric.pass_threshold, task.rubric.minimum_delta) == (70, 10)
     assert task.rubric.guidance == "Look for tests."
@@ -100,10 +100,10 @@ def test_a_skills_own_suite_is_its_tasks_then_its_evals_then_its_task_folders():
     files = {"SKILL.md": SKILL}
     assert own_suite(upload(files)) is None
     files |= task_folder("evals/one")
-    assert own_suite(upload(files)).format == "criteria"
+    assert own_suite(upload(files)).format.name == "criteria"
     files |= {"evals/evals.json": evals({})}
-    assert own_suite(upload(files)).format == "evals"
-    assert own_suite(upload(files | {"tasks.yaml": TASKS})).format == "tasks"
+    assert own_suite(upload(files)).format.name == "evals"
+    assert own_suite(upload(files | {"tasks.yaml": TASKS})).format.name == "tasks"
 
 
 def test_of_several_suites_none_is_picked_silently():

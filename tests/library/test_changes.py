@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from evals.batches.plan import library_jobs
+from evals.batches.plan import library_work
 from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
 from evals.formats.repository_skills import read_library, repository_of, unpacked_library
@@ -36,9 +36,9 @@ def branch(repository):
 def in_brief(jobs):
     """For each skill: its baseline's name and its number of tasks, or why it gets no run."""
     runs = {
-        j.candidate.name: (j.baseline and j.baseline.name, len(j.plan.tasks)) for j in jobs.jobs
+        j.candidate.name: (j.baseline and j.baseline.name, len(j.plan.tasks)) for j in jobs.requests
     }
-    return runs | {each.skill: each.status for each in jobs.left_out if each.status != "unchanged"}
+    return runs | {each.skill: each.status for each in jobs.skipped if each.status != "unchanged"}
 
 
 def planned(folder="skills", ref="main"):
@@ -46,11 +46,11 @@ def planned(folder="skills", ref="main"):
     repository = repository_of(folder := Path(folder))
     members = read_library(repository, folder)
     before = library_before(repository, folder, members, ref)
-    here = in_brief(library_jobs(members, OPTIONS, Rules(), before))
+    here = in_brief(library_work(members, OPTIONS, Rules(), before))
     upload = uploads.library(members, before, OPTIONS)
     now, then = (unpacked_library(Bundle.from_uploads([file])) for _, file in upload.files)
     invalid = dict.fromkeys(json.loads(upload.texts["invalid"]), "invalid")
-    assert in_brief(library_jobs(now, OPTIONS, Rules(), then)) | invalid == here
+    assert in_brief(library_work(now, OPTIONS, Rules(), then)) | invalid == here
     return here
 
 

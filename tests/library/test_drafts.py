@@ -7,7 +7,7 @@ import pytest
 from evals.formats.bundle import Bundle
 from evals.formats.repository_skills import read_library, repository_of
 from evals.formats.skill import read_skill
-from evals.runners import drafting
+from evals.kinds.draft import steps
 from judges.questions import UnusableReplyError
 from tests.support.library import draft, skill_files, skill_text
 
@@ -19,7 +19,7 @@ def suites(repository):
     members = read_library(repository_of(repository.folder), repository.folder)
     assert not any(member.errors for member in members)
     return {
-        m.name: m.suite and (m.suite.format, len(m.suite.tasks), m.suite.unreviewed)
+        m.name: m.suite and (m.suite.format.name, len(m.suite.tasks), m.suite.unreviewed)
         for m in members
     }
 
@@ -61,7 +61,7 @@ def test_a_coding_draft_that_is_unsafe_invalid_or_quotes_the_skill_is_unusable(t
 
     def read(tasks):
         reply = json.dumps({"tasks": [usual | task for task in tasks]})
-        return drafting.read(drafting.DraftSpec(name="a", kind="coding", count=1), skill, reply)
+        return steps.read(steps.DraftSpec(name="a", kind="coding", count=1), skill, reply)
 
     assert set(read([{}]).files) == {"t/task.md", "t/criteria.json"}
     with pytest.raises(UnusableReplyError):

@@ -1,20 +1,21 @@
 """Records of every kind, made by the real engine, and the pages that show them."""
 
 from evals.engine import control
-from evals.engine.starting import Origin, start_batch, start_run
-from evals.engine.storing import store_skill
+from evals.engine.runs import Origin, start_batch, start_run
+from evals.engine.versions import store_skill
 from evals.formats.trigger_set import Query
+from evals.kinds.comparison.request import comparison_request
+from evals.kinds.draft.plan import draft_request
+from evals.kinds.draft.steps import DraftSpec
+from evals.kinds.triggers.plan import triggers_request
+from evals.kinds.triggers.steps import SkillListing
 from evals.models import Review
-from evals.plans.checks import draft_job, triggers_job
-from evals.plans.job import Jobs, SkippedSkill
 from evals.plans.options import Options
-from evals.plans.plan import Side
-from evals.plans.planning import comparison_job
+from evals.plans.work import SkippedSkill, Work
 from evals.portfolio.alerts import raise_alert, rematch
-from evals.runners.drafting import DraftSpec
 from evals.runners.rules import Rules
-from evals.runners.triggering import SkillListing
-from skilleval_web import labels
+from judges.pairs import Side
+from skilleval_web import judge_labels
 from tests.support import graded, library, planted
 from tests.support.fake_provider import Fail
 from tests.support.runs import MODELS, evaluate, start, work
@@ -65,15 +66,15 @@ def furnish(provider):
         SkillListing(name="rival", description="Does logs."),
     )
     queries = [Query(text=f"Do {word}", should_trigger=True) for word in ("Greets", "logs")]
-    triggers = done(triggers_job(files, queries, [rival], options))
-    draft = done(draft_job(files, DraftSpec(name="draft", kind="chat", count=5), options))
-    judge = done(labels.judge_check(None, False, options.changed(runs=1)))
+    triggers = done(triggers_request(files, queries, [rival], options))
+    draft = done(draft_request(files, DraftSpec(name="draft", kind="chat", count=5), options))
+    judge = done(judge_labels.judge_check(None, False, options.changed(runs=1)).requests[0])
     jobs = [
-        comparison_job(planted.comparison(name=name, quality=quality), options, Rules())
+        comparison_request(planted.comparison(name=name, quality=quality), options, Rules())
         for name, quality in (("helpful", 3), ("harmful", -3))
     ]
     bare = SkippedSkill(skill="bare", status="not-measured", reason="It has no suite.")
-    batch = start_batch(Jobs(jobs, [bare]), Origin())
+    batch = start_batch(Work(jobs, [bare]), Origin())
     work()
     bare_id = store_skill(planted.comparison(name="bare").candidate).skill_id
     paused = start(planted.comparison(name="dear"), max_cost=5)

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from evals.engine.deleting import delete_skill
-from evals.engine.starting import Origin
-from evals.models import Call, Policy, Run, Skill, Spend, Standing, StoredFile
-from evals.models.standings import Figures, TaskTally
+from evals.engine.runs import Origin
+from evals.engine.versions import delete_skill
+from evals.kinds.comparison.stats import Stats, TaskStats
+from evals.models import Call, Policy, Run, Skill, SkillStatus, Spend, StoredFile
 from evals.plans.options import Options
 from evals.portfolio.advice import lost_beyond_chance
 from evals.portfolio.entries import entry_of
@@ -17,7 +17,7 @@ from tests.support.runs import evaluate, start, summary_of, work
 
 
 def entry():
-    return entry_of(Standing.objects.get())
+    return entry_of(SkillStatus.objects.get())
 
 
 def reversed_on(prompt):
@@ -59,11 +59,11 @@ def test_a_noisy_judge_alone_seldom_gets_a_task_blamed(losing):
     for _ in range(300):
         losses = [sum(chance.random() < losing for _ in range(3)) for _ in range(20)]
         tasks = {
-            str(n): TaskTally(index=n, mark="", diff=0, scored=3, lost_every_round=lost == 3)
+            str(n): TaskStats(index=n, fingerprint="", diff=0, scored=3, lost_every_round=lost == 3)
             for n, lost in enumerate(losses)
         }
         counts = {"won": 60 - sum(losses), "lost": sum(losses), "tied": 0}
-        blamed += bool(lost_beyond_chance(Figures.model_construct(tasks=tasks, **counts)))
+        blamed += bool(lost_beyond_chance(Stats.model_construct(tasks=tasks, **counts)))
     assert blamed <= 15
 
 
@@ -77,8 +77,12 @@ def test_only_a_verdict_against_no_skill_from_a_main_branch_sets_standing_and_tr
     work()
     provider.respond = lambda seen: Fail(400, "too-long")
     assert evaluate(harmful, fresh=True).run.verdict == "incomplete"
-    standing = Standing.objects.get()
-    assert (standing.advice, standing.run.inputs, len(standing.trend)) == ("keep", first.inputs, 1)
+    standing = SkillStatus.objects.get()
+    assert (standing.advice, standing.run.input_hash, len(standing.trend)) == (
+        "keep",
+        first.input_hash,
+        1,
+    )
 
 
 def test_the_added_cost_is_that_of_the_answers_alone_even_when_they_are_reused(provider):
@@ -97,7 +101,7 @@ def test_a_skill_that_a_model_cannot_take_does_not_stop_the_others_being_remeasu
     evaluate(planted.comparison(1, name="agent"), runner="agent")
     jobs = on_other_models(Skill.objects.all(), [Options(model="local:m", max_tokens=9)], Rules())
     assert [(plan.subject, plan.max_tokens) for plan in jobs.plans] == [("chat", 9)]
-    assert "cannot call tools" in jobs.left_out[0].reason
+    assert "cannot call tools" in jobs.skipped[0].reason
 
 
 def test_deleting_a_skill_keeps_what_others_share_and_refunds_nothing():
@@ -106,5 +110,5 @@ def test_deleting_a_skill_keeps_what_others_share_and_refunds_nothing():
     spend = list(Spend.objects.values())
     delete_skill(Skill.objects.get(name="gone"))
     assert (Run.objects.get(), Call.objects.count(), StoredFile.objects.count()) == (kept, 8, 2)
-    assert len(summary_of(kept).outcomes) == len(kept.suite.read().tasks) == 2
+    assert len(summary_of(kept).scores.outcomes) == len(kept.suite.read().tasks) == 2
     assert list(Spend.objects.values()) == spend

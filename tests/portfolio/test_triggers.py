@@ -1,15 +1,15 @@
 import pytest
 
-from evals.engine.starting import Origin, start_run
+from evals.engine.runs import Origin, start_run
 from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
 from evals.formats.skill import read_skill
 from evals.formats.trigger_set import read_trigger_set
-from evals.models import Standing
-from evals.plans.checks import triggers_job
+from evals.kinds.table import run_report
+from evals.kinds.triggers.plan import triggers_request
+from evals.kinds.triggers.steps import SkillListing
+from evals.models import SkillStatus
 from evals.plans.options import Options
-from evals.reports.sheets import sheet_of
-from evals.runners.triggering import SkillListing
 from tests.support import planted
 from tests.support.fake_provider import Fail, Say
 from tests.support.library import choice, queries_text, skill_text
@@ -28,10 +28,12 @@ def check(should=(), should_not=(), model="gpt-6-luna", runs=3, description="Use
     text = skill_text("greeter", description=description)
     skill = read_skill(Bundle.from_uploads([("SKILL.md", text.encode())]))
     asked = queries(queries_text(should, should_not))
-    run = start_run(triggers_job(skill, asked, [SHEETS], Options(model=model, runs=runs)), Origin())
+    run = start_run(
+        triggers_request(skill, asked, [SHEETS], Options(model=model, runs=runs)), Origin()
+    )
     work()
     run.refresh_from_db()
-    return run.exit_code, sheet_of(run).data()
+    return run.exit_code, run_report(run).data()
 
 
 @pytest.mark.parametrize("model", ["gpt-6-luna", "claude-haiku-4-5", "gemini-3.5-flash"])
@@ -75,12 +77,12 @@ def test_a_helpful_skill_that_is_not_loaded_needs_fixing_until_its_description_i
     evaluate(planted.comparison(quality=3))
     asked = [f"{number} forms" for number in range(5)]
     check(asked[:1], runs=1)
-    assert Standing.objects.get().advice == "keep"
+    assert SkillStatus.objects.get().advice == "keep"
     _, report = check(asked, runs=1)
-    standing = Standing.objects.get()
+    standing = SkillStatus.objects.get()
     assert (standing.advice, standing.evidence_id) == ("fix", report.id)
     check(asked, runs=1, description="Use for forms.")
-    assert Standing.objects.get().advice == "keep"
+    assert SkillStatus.objects.get().advice == "keep"
 
 
 @pytest.mark.parametrize(

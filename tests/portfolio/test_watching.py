@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from evals.engine import control
-from evals.models import Alert, Policy, Run, Skill, Standing, Watch
+from evals.models import Alert, Policy, Run, Skill, SkillStatus, Watch
 from evals.plans.options import OptionError
 from evals.portfolio.watches import monthly_cost, start_watching
 from judges import drift
@@ -69,7 +69,7 @@ def test_a_drop_is_confirmed_and_explained_once(
     assert new_runs() == ["comparison", "comparison", "rematch", "rematch"]
     (message,) = (json.loads(request.body)["text"] for request in slack.requests)
     assert "from +3.00 to 0.00" in message and cause in message
-    assert Standing.objects.get().advice == advice
+    assert SkillStatus.objects.get().advice == advice
     show_portfolio(as_json=False, html=None)
     assert f"Alert: {message}" in " ".join(capsys.readouterr().out.split())
     next_week(3)
@@ -77,7 +77,7 @@ def test_a_drop_is_confirmed_and_explained_once(
     (alert,) = api.get("/api/v1/alerts").json()["items"]
     assert (alert["cause"], len(slack.requests)) == (cause.replace(" ", "-"), 1)
     assert api.post(f"/api/v1/alerts/{alert['id']}/dismiss").json()["dismissed_at"]
-    assert Standing.objects.get().advice == "measure-more"
+    assert SkillStatus.objects.get().advice == "measure-more"
 
 
 def test_a_drop_that_the_second_sample_does_not_show_raises_no_alert(slack, provider):
@@ -109,7 +109,7 @@ def test_an_alert_claims_no_cause_that_was_not_judged_and_a_new_version_outlives
     )
     provider.respond = planted.acting()
     evaluate(planted.comparison(quality=3, body="Mended."), judge_orders="one")
-    assert Standing.objects.get().advice == "keep"
+    assert SkillStatus.objects.get().advice == "keep"
 
 
 def test_a_check_waits_for_a_new_version_and_takes_it_for_no_drop(slack):

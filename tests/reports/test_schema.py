@@ -4,10 +4,10 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from evals.engine.starting import Origin, start_run
+from evals.engine.runs import Origin, start_run
 from evals.plans.options import Options
 from evals.reports.schema import json_schema
-from skilleval_web.labels import judge_check
+from skilleval_web.judge_labels import judge_check
 from tests.support.fake_provider import Fail
 from tests.support.graded import graded_comparison, grading
 from tests.support.planted import acting, comparison, verdict
@@ -21,7 +21,7 @@ def test_the_published_schema_is_current():
 
 
 def a_judge_check():
-    run = start_run(judge_check(None, False, Options(**MODELS, runs=1)), Origin())
+    run = start_run(judge_check(None, False, Options(**MODELS, runs=1)).requests[0], Origin())
     work()
     return summary_of(run)
 

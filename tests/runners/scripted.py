@@ -1,12 +1,14 @@
-"""A door whose model follows a script, and which stores calls as the real one does."""
+"""A caller whose model follows a script, and which stores calls as the engine's does."""
 
 import json
 import shlex
 
+from evals import documents
 from evals.providers.messages import Reply, ToolCall
-from evals.runners.agent import loop
-from evals.runners.prompts import agent_arm_with, readable_files
+from evals.runners.agent.runner import AgentRunner
+from evals.runners.interface import RunnerInputs
 from evals.runners.rules import Rules
+from judges.pairs import Side
 from judges.tasks import Task, Turn
 
 
@@ -30,7 +32,7 @@ def python(code):
     return run(f"python3 -c {shlex.quote(code)}")
 
 
-class Door:
+class ScriptedCaller:
     """A turn is a call, a list of calls, a Reply or an exception. After the last: "Done."."""
 
     def __init__(self, *turns, stored=None):
@@ -50,13 +52,15 @@ class Door:
         calls = turn if isinstance(turn, list) else [turn]
         return Reply(text="Working.", stop="finished", usage=None, tool_calls=calls)
 
-    @property
-    def observations(self):
-        return json.loads(self.stored.get(self.requests[-1], "null"))
+    def saved_tool_results(self, shape):
+        saved = self.stored.get(self.requests[-1])
+        return saved and documents.load(shape, json.loads(saved))
 
-    def keep(self, observations):
+    def save_tool_results(self, results):
         # As PostgreSQL does: keys in another order, and no NUL or lone surrogate.
-        text = json.dumps(observations, sort_keys=True, ensure_ascii=False, allow_nan=False)
+        text = json.dumps(
+            documents.dump(results), sort_keys=True, ensure_ascii=False, allow_nan=False
+        )
         assert b"\\u0000" not in text.encode()
         self.stored[self.requests[-1]] = text
 
@@ -65,8 +69,17 @@ class Door:
         rules = Rules(**{"allowed_commands": ["python3"]} | options)
         turns = [Turn(role="user", content="Do it.")]
         task = Task(id="task", turns=turns, files={path: path for path in files})
-        first = loop.request(task, agent_arm_with(skills), "openai:model", 1000, rules)
-        return loop.answer(first, files, readable_files(skills), rules, self)
+        inputs = RunnerInputs(dict.fromkeys(Side, skills), [task], files, rules)
+        runner = AgentRunner.create(inputs)
+        first = runner.first_request(task, Side.CANDIDATE, "openai:model", 1000)
+
+        def read_files(manifest):
+            return {path: inputs.kept_files[digest] for path, digest in manifest.items()}
+
+        return runner.answer(task, Side.CANDIDATE, first, self, read_files)
+
+    def with_extra_key(self, extra_key):
+        return self
 
 
 def results(answer):
@@ -74,5 +87,5 @@ def results(answer):
 
 
 def result_of(turn, **options):
-    (result,) = results(Door(turn).answer(**options))
+    (result,) = results(ScriptedCaller(turn).answer(**options))
     return result

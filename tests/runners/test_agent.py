@@ -9,7 +9,7 @@ from evals.providers.errors import FatalError, ProviderError
 from evals.providers.messages import Reply, ToolCall
 from evals.runners.agent import limits
 from evals.runners.prompts import AGENT_PROMPT, agent_arm_with, readable_files
-from tests.runners.scripted import Door, call, python, read, result_of, results, write
+from tests.runners.scripted import ScriptedCaller, call, python, read, result_of, results, write
 
 
 def skill(name, **files):
@@ -17,8 +17,8 @@ def skill(name, **files):
 
 
 def test_the_answer_is_the_diff_and_the_final_message():
-    door = Door(read("a.py"), [write("a.py", "x = 2\n"), write("new/b.py", "y = 1\n")])
-    answer = door.answer({"a.py": b"x = 1\n"})
+    caller = ScriptedCaller(read("a.py"), [write("a.py", "x = 2\n"), write("new/b.py", "y = 1\n")])
+    answer = caller.answer({"a.py": b"x = 1\n"})
     assert (answer.text, answer.stop, answer.limit_met) == ("Done.", "finished", "")
     assert answer.diff == (
         "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-x = 1\n+x = 2\n"
@@ -30,9 +30,9 @@ def test_the_answer_is_the_diff_and_the_final_message():
 
 
 def test_the_model_learns_which_files_exist_without_a_command():
-    door = Door([write("b.txt"), read(".")])
-    answer = door.answer({"lib/a.rb": b""}, allowed_commands=[])
-    assert "lib/a.rb" in door.requests[0]
+    caller = ScriptedCaller([write("b.txt"), read(".")])
+    answer = caller.answer({"lib/a.rb": b""}, allowed_commands=[])
+    assert "lib/a.rb" in caller.requests[0]
     assert results(answer)[1].text == "b.txt\nlib/a.rb"
 
 
@@ -50,8 +50,10 @@ def test_any_skill_name_gets_a_folder_of_its_own():
 
 def test_a_skills_files_can_be_read_and_run_but_not_written(sandboxed):
     path = "/skills/one/tool"
-    door = Door([write(path), read(path), call("run_command", command=f"python3 {path}")])
-    answer = door.answer(skills=[skill("one", tool=b"print(7)")], sandboxed=sandboxed)
+    caller = ScriptedCaller(
+        [write(path), read(path), call("run_command", command=f"python3 {path}")]
+    )
+    answer = caller.answer(skills=[skill("one", tool=b"print(7)")], sandboxed=sandboxed)
     texts = [result.text for result in results(answer)]
     assert texts == [f"{path} is read-only.", "print(7)", "Exit code 0\n7\n"]
     assert answer.diff == ""
@@ -77,37 +79,37 @@ def test_a_bad_call_is_an_error_result(mistake):
 
 
 def test_the_turn_limit_cuts_off_and_keeps_the_work():
-    door = Door(*(write(f"{number}.txt") for number in range(5)))
-    answer = door.answer(max_turns=2)
-    assert (answer.stop, answer.limit_met, len(door.requests)) == ("cut-off", "2 turns", 2)
+    caller = ScriptedCaller(*(write(f"{number}.txt") for number in range(5)))
+    answer = caller.answer(max_turns=2)
+    assert (answer.stop, answer.limit_met, len(caller.requests)) == ("cut-off", "2 turns", 2)
     assert "1.txt" in answer.diff
 
 
 @pytest.mark.parametrize("stop", ["cut-off", "refused"])
 def test_the_calls_of_an_unfinished_reply_are_not_run(stop):
-    answer = Door(Reply(text="", stop=stop, usage=None, tool_calls=[write("a")])).answer()
+    answer = ScriptedCaller(Reply(text="", stop=stop, usage=None, tool_calls=[write("a")])).answer()
     assert (answer.stop, answer.diff, bool(answer.limit_met)) == (stop, "", stop == "cut-off")
 
 
 def test_tool_output_is_bounded_in_a_result_and_in_an_answer():
-    answer = Door(*[read("big")] * 20).answer({"big": b"x" * 1_000_000})
+    answer = ScriptedCaller(*[read("big")] * 20).answer({"big": b"x" * 1_000_000})
     assert len(results(answer)[0].text) < limits.READ_CHARACTERS + 100
     assert "tool output" in answer.limit_met
 
 
 def test_the_workspace_is_deleted_even_on_an_exception(homes):
-    Door(write("a")).answer()
+    ScriptedCaller(write("a")).answer()
     with pytest.raises(KeyboardInterrupt):
-        Door(write("a"), KeyboardInterrupt()).answer()
+        ScriptedCaller(write("a"), KeyboardInterrupt()).answer()
     assert [home.exists() for home in homes] == [False, False]
 
 
 def test_without_git_nothing_is_asked(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
-    door = Door()
+    caller = ScriptedCaller()
     with pytest.raises(FatalError, match="git"):
-        door.answer()
-    assert not door.requests
+        caller.answer()
+    assert not caller.requests
 
 
 def test_a_full_disk_is_not_the_agents_mistake(monkeypatch):
@@ -115,15 +117,15 @@ def test_a_full_disk_is_not_the_agents_mistake(monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(Path, "write_bytes", full)
-    door = Door(write("a"))
+    caller = ScriptedCaller(write("a"))
     with pytest.raises(ProviderError, match="No space"):
-        door.answer()
-    assert not door.stored
+        caller.answer()
+    assert not caller.stored
 
 
 def test_answers_made_at_once_do_not_mix(sandboxed):
     def make(number):
-        return Door(python(f"open('n{number}', 'w')")).answer(sandboxed=sandboxed).diff
+        return ScriptedCaller(python(f"open('n{number}', 'w')")).answer(sandboxed=sandboxed).diff
 
     with ThreadPoolExecutor(12) as pool:
         diffs = list(pool.map(make, range(24)))

@@ -8,7 +8,7 @@ from evals.formats.limits import MB
 from evals.runners.agent import limits
 from evals.runners.rules import why_forbidden
 from evals.sandbox import limits as sandbox_limits
-from tests.runners.scripted import Door, python, result_of, results, run
+from tests.runners.scripted import ScriptedCaller, python, result_of, results, run
 from tests.support.commands import wait_for
 
 NEVER = "bash sh /bin/dash ./zsh BASH ksh93 curl curl.exe nc.openbsd ssh sudo su env xargs timeout"
@@ -76,8 +76,8 @@ def test_output_is_bounded(sandboxed):
 def test_memory_is_capped_in_a_process_and_in_all_together(sandboxed, monkeypatch):
     monkeypatch.setattr(sandbox_limits, "MEMORY_BYTES", 100 * MB)
     several = "import os, time; os.fork(); os.fork(); held = b'x' * 40_000_000; time.sleep(20)"
-    door = Door([python("b'x' * 150_000_000"), python(several)])
-    alone, together = results(door.answer(sandboxed=sandboxed))
+    caller = ScriptedCaller([python("b'x' * 150_000_000"), python(several)])
+    alone, together = results(caller.answer(sandboxed=sandboxed))
     assert "MemoryError" in alone.text
     assert "100 MB of memory" in together.text
 
@@ -93,8 +93,8 @@ def test_a_file_and_the_workspace_are_capped(sandboxed, monkeypatch):
     monkeypatch.setattr(sandbox_limits, "FILE_BYTES", MB)
     monkeypatch.setattr(sandbox_limits, "WORKSPACE_BYTES", 3 * MB)
     many = "import time\nfor n in 'abcde': open(n, 'w').write('x' * 900_000)\ntime.sleep(20)"
-    door = Door(python("open('a', 'w').write('x' * 2_000_000)"), python(many))
-    answer = door.answer(sandboxed=sandboxed)
+    caller = ScriptedCaller(python("open('a', 'w').write('x' * 2_000_000)"), python(many))
+    answer = caller.answer(sandboxed=sandboxed)
     assert "File too large" in results(answer)[0].text
     assert "Stopped at the limit of 3 MB" in results(answer)[1].text
     assert answer.limit_met == "3 MB in the workspace"

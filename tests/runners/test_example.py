@@ -4,7 +4,7 @@ from evals.formats.config import read_bench_config
 from evals.formats.lint import lint_pair
 from evals.formats.validate import validate
 from skilleval_web.resources import EXAMPLES
-from tests.runners.scripted import Door, results, run, write
+from tests.runners.scripted import ScriptedCaller, results, run, write
 
 PROJECT = EXAMPLES / "python-coding"
 FIXES = {
@@ -39,9 +39,9 @@ def test_a_tasks_tests_fail_before_a_fix_and_pass_after(needs_bubblewrap, name):
     (task,) = validate(folder).suite.tasks
     files = {file: (folder / file).read_bytes() for file in task.files}
     tests = run("python3 -m unittest")
-    door = Door(tests, write(path, files[path].decode().replace(old, new)), tests)
+    caller = ScriptedCaller(tests, write(path, files[path].decode().replace(old, new)), tests)
     allowed = read_bench_config(PROJECT / "skill-bench.json").allowed_commands
-    answer = door.answer(files, allowed_commands=allowed)
+    answer = caller.answer(files, allowed_commands=allowed)
     before, _, after = (result.text for result in results(answer))
     assert "FAILED (failures=1)" in before
     assert after.startswith("Exit code 0") and "Ran 2 tests" in after

@@ -12,7 +12,7 @@ from evals.formats.limits import MB
 from evals.providers.errors import ProviderError
 from evals.sandbox import bubblewrap, limits
 from evals.sandbox.bubblewrap import Bubblewrap
-from tests.runners.scripted import Door, python, result_of
+from tests.runners.scripted import ScriptedCaller, python, result_of
 from tests.support.commands import program, wait_for
 from tests.support.listener import Listener
 
@@ -98,7 +98,7 @@ def test_a_sandbox_that_fails_to_start_is_never_scored(needs_bubblewrap, monkeyp
         bubblewrap, "_options", lambda *a: [*options(*a), "--bind", "/absent", "/a"]
     )
     with pytest.raises(ProviderError, match="sandbox failed"):
-        Door(python("pass")).answer()
+        ScriptedCaller(python("pass")).answer()
 
 
 def test_without_bubblewrap_commands_run_only_after_opting_out(path_without_bubblewrap):

@@ -2,7 +2,7 @@ import pytest
 
 from evals.providers.errors import ProviderError
 from evals.runners.agent import limits
-from tests.runners.scripted import Door, python, read, results, write
+from tests.runners.scripted import ScriptedCaller, python, read, results, write
 
 
 def test_file_tools_cannot_leave_the_workspace(canary, needs_bubblewrap):
@@ -13,7 +13,7 @@ os.symlink('{canary.parent}/new', 'dangling'); os.symlink('loop', 'loop'); os.mk
 """
     paths = [canary, f"../../../../..{canary}", f"/skills/..{canary}", "../beside", "pipe"]
     paths += ["file", "folder/canary.txt", "folder/new/a", "dangling", "loop/../file", "loop/a"]
-    answer = Door(python(links), [*map(read, paths)], [*map(write, paths)]).answer()
+    answer = ScriptedCaller(python(links), [*map(read, paths)], [*map(write, paths)]).answer()
     made, *tries = results(answer)
     assert made.text == "Exit code 0\n"
     assert all(result.is_error for result in tries)
@@ -23,12 +23,12 @@ os.symlink('{canary.parent}/new', 'dangling'); os.symlink('loop', 'loop'); os.mk
 
 @pytest.mark.parametrize("path", [".git/config", "a/.GIT/x", "__pycache__/a.pyc"])
 def test_nothing_is_written_where_the_diff_does_not_look(path):
-    assert results(Door(write(path)).answer())[0].is_error
+    assert results(ScriptedCaller(write(path)).answer())[0].is_error
 
 
 def test_starting_files_cannot_leave_the_workspace(canary):
     with pytest.raises(ProviderError):
-        Door().answer({str(canary): b"changed"})
+        ScriptedCaller().answer({str(canary): b"changed"})
     assert canary.read_text() == "tweet"
 
 
@@ -54,7 +54,7 @@ os.mkfifo('nested/.gitignore')
 """
     hide = [write(".gitignore", "*\n"), write(".gitattributes", "* filter=x diff=x -diff\n")]
     work = [write("a", "one\n"), write("nested/b", "two\n"), write("c", "three\0\n")]
-    answer = Door(python(plant), hide, work, write("__pycache__/d.py", "four\n")).answer()
+    answer = ScriptedCaller(python(plant), hide, work, write("__pycache__/d.py", "four\n")).answer()
     assert results(answer)[0].text == "Exit code 0\n"
     assert all(f"\n+{word}" in answer.diff for word in ("one", "two", "three", "four"))
     assert not marker.exists()
@@ -62,25 +62,27 @@ os.mkfifo('nested/.gitignore')
 
 def test_the_users_git_configuration_does_not_matter(tmp_path, monkeypatch):
     files = {"a": b"old\n", ".gitattributes": b"* filter=x diff=x\n"}
-    plain = Door(write("a")).answer(files)
+    plain = ScriptedCaller(write("a")).answer(files)
     config = hostile_config(tmp_path / "ran")
     (tmp_path / ".gitconfig").write_text(config)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("GIT_DIR", str(tmp_path / "elsewhere"))
-    assert Door(write("a")).answer(files | {".git/config": config.encode()}) == plain
+    assert ScriptedCaller(write("a")).answer(files | {".git/config": config.encode()}) == plain
     assert list(tmp_path.iterdir()) == [tmp_path / ".gitconfig"]
 
 
 def test_caches_are_left_out_of_the_diff(sandboxed):
     code = "import os, py_compile; py_compile.compile('a.py'); os.mkdir('.pytest_cache')"
-    door = Door(python(f"{code}; open('.pytest_cache/v', 'w')"))
-    answer = door.answer({"a.py": b""}, sandboxed=sandboxed)
+    caller = ScriptedCaller(python(f"{code}; open('.pytest_cache/v', 'w')"))
+    answer = caller.answer({"a.py": b""}, sandboxed=sandboxed)
     assert (results(answer)[0].text, answer.diff) == ("Exit code 0\n", "")
 
 
 def test_locked_folders_hide_nothing_and_are_removed(sandboxed, homes):
     lock = python("import os\nfor path in ('a/b', 'a', '.'): os.chmod(path, 0)")
-    answer = Door([write("a/b"), lock, python("print(1)"), lock]).answer(sandboxed=sandboxed)
+    answer = ScriptedCaller([write("a/b"), lock, python("print(1)"), lock]).answer(
+        sandboxed=sandboxed
+    )
     assert results(answer)[2].text == "Exit code 0\n1\n"
     assert "+written" in answer.diff
     assert not homes[0].exists()
@@ -88,14 +90,14 @@ def test_locked_folders_hide_nothing_and_are_removed(sandboxed, homes):
 
 def test_endless_nesting_ends_the_answer_and_is_removed(sandboxed, homes):
     nest = python("import os\nfor _ in range(1200): os.mkdir('down'); os.chdir('down')")
-    answer = Door([write("a"), nest]).answer(sandboxed=sandboxed)
+    answer = ScriptedCaller([write("a"), nest]).answer(sandboxed=sandboxed)
     assert "bytes in a path" in answer.limit_met
     assert "+written" in answer.diff
     assert not homes[0].exists()
 
 
 def test_a_long_diff_is_cut_in_its_longest_file():
-    diff = Door([write("a", "line\n" * 200_000), write("z")]).answer().diff
+    diff = ScriptedCaller([write("a", "line\n" * 200_000), write("z")]).answer().diff
     assert len(diff) <= limits.DIFF_CHARACTERS
     assert "characters left out" in diff
     assert diff.endswith("+written\n")
@@ -103,7 +105,7 @@ def test_a_long_diff_is_cut_in_its_longest_file():
 
 def test_a_flood_of_files_does_not_hide_an_edit(sandboxed):
     flood = python("for n in range(1000): open(f'a{n}', 'w').write('x\\n' * 500)")
-    diff = Door([flood, write("z")]).answer({"z": b""}, sandboxed=sandboxed).diff
+    diff = ScriptedCaller([flood, write("z")]).answer({"z": b""}, sandboxed=sandboxed).diff
     assert len(diff) <= limits.DIFF_CHARACTERS
     assert "+written" in diff
     assert "701 more files changed" in diff

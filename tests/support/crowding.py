@@ -6,9 +6,9 @@ from uuid import uuid4
 
 from django.db import transaction
 
-from evals.models import Call, FrozenPlan, Pair, Run, Spend, Step, Tally
+from evals.models import Call, FrozenPlan, Pair, Run, RunStats, Spend, Step
 from evals.models.runs import new_run_id
-from evals.portfolio.standing import refresh_standing
+from evals.portfolio.refresh import refresh_status
 
 RUNS_PER_VERSION = 10
 
@@ -44,18 +44,18 @@ def _copy_skill(original, count):
         for n in range(1, count // RUNS_PER_VERSION + 3)
     )
     runs = saved(
-        copied(original, id=new_run_id(), inputs=uuid4().hex, suite=tasks, candidate=version)
+        copied(original, id=new_run_id(), input_hash=uuid4().hex, suite=tasks, candidate=version)
         for version in (versions[n // RUNS_PER_VERSION] for n in range(count))
     )
     for age, run in enumerate(reversed(runs)):
         run.created_at -= timedelta(days=age)
     Run.objects.bulk_update(runs, ["created_at"])
-    for model in (FrozenPlan, Tally):
+    for model in (FrozenPlan, RunStats):
         data = model.objects.get(run=original).data
         saved(model(run=run, data=data) for run in runs)
     saved([copied(Spend.objects.get(skill=original.skill_name), skill=skill.name)])
     _copy_evidence(original, runs)
-    refresh_standing(skill)
+    refresh_status(skill)
     return runs[-1]
 
 

@@ -4,7 +4,7 @@ import json
 import re
 
 from evals.formats.bundle import Bundle
-from evals.plans.comparison import read_comparison
+from evals.kinds.comparison.request import read_comparison
 from tests.formats.samples import criteria, upload
 from tests.support.fake_provider import Say
 from tests.support.planted import qualities, skill_text

@@ -6,7 +6,7 @@ import re
 import yaml
 
 from evals.formats.bundle import Bundle
-from evals.plans.comparison import read_comparison
+from evals.kinds.comparison.request import read_comparison
 
 
 def skill_text(name="greeter", quality=2, body=""):

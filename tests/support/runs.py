@@ -2,14 +2,14 @@
 
 import json
 
-from evals.engine.starting import Origin, start_run
+from evals.engine.runs import Origin, start_run
 from evals.engine.worker import ThreadWorker
+from evals.kinds import table
+from evals.kinds.comparison.request import comparison_request
+from evals.kinds.table import report_of
 from evals.models import Run
 from evals.plans.options import Options
-from evals.plans.planning import comparison_job
 from evals.reports.render.formats import RENDERERS
-from evals.reports.sheets import sheet_from
-from evals.reports.summary import Summary
 from evals.runners.rules import Rules
 from tests.support import planted
 from tests.support.commands import PATIENCE_SECONDS
@@ -21,7 +21,7 @@ __all__ = ["FLAGS", "MODELS", "as_json", "evaluate", "rendered", "start", "summa
 def start(comparison=None, origin=None, rules=None, **options):
     comparison = comparison or planted.comparison()
     models = {"model": MODELS["model"]} if "judge_provider" in options else MODELS
-    job = comparison_job(comparison, Options(**models | options), rules or Rules())
+    job = comparison_request(comparison, Options(**models | options), rules or Rules())
     return start_run(job, origin or Origin())
 
 
@@ -36,7 +36,7 @@ def work(owner=Run.SERVER):
 
 def summary_of(run):
     run.refresh_from_db()
-    return Summary.of(run)
+    return table.summary_of(run)
 
 
 def evaluate(comparison=None, **options):
@@ -46,7 +46,7 @@ def evaluate(comparison=None, **options):
 
 
 def rendered(summary, form="text"):
-    return RENDERERS[form](sheet_from(summary))
+    return RENDERERS[form](report_of(summary))
 
 
 def as_json(summary):

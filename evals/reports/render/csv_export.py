@@ -4,40 +4,46 @@ import csv
 import io
 import re
 
-from evals.engine.results import Answered
-from evals.models import Run, Step
-from evals.plans.plan import Side
+from evals.engine.records import StoredRun
+from evals.models import Run
+from evals.plans.results import Answered, PairResult
+from judges.pairs import Side
 
 COLUMNS = (
-    *("task", "round", "status", "score", "diff", "reason"),
-    *("prompt", "baseline_answer", "candidate_answer"),
+    "task",
+    "round",
+    "status",
+    "score",
+    "diff",
+    "reason",
+    "prompt",
+    "baseline_answer",
+    "candidate_answer",
 )
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 
 
 def as_csv(run: Run) -> bytes:
-    """With a BOM, without which Excel takes UTF-8 for something else."""
-    steps = run.steps.filter(kind=Step.Kind.ANSWER, state=Step.State.DONE)
+    """The file has a BOM, without which Excel takes UTF-8 for something else."""
+    records = StoredRun(run)
     answers = {
-        (pair_id, side): Answered.model_validate(result).answer.judged_text
-        for pair_id, side, result in steps.values_list("pair_id", "side", "result").iterator()
+        (each.task_index, each.round, each.side): each.value.answer.judged_text
+        for each in records.answers(Answered)
     }
     page = io.StringIO()
     writer = csv.writer(page, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(COLUMNS)
-    for pair in run.pairs.order_by("task_index", "round"):
-        if outcome := pair.outcome:
-            result = ["scored", outcome.score, outcome.diff, outcome.reasoning]
-        else:
-            result = [
-                "unscored" if pair.unscored_reason else "pending",
-                "",
-                "",
-                pair.unscored_reason,
-            ]
-        texts = [pair.task.prompt, *(answers.get((pair.pk, side), "") for side in Side)]
-        writer.writerow(map(_inert, [pair.task.id, pair.round, *result, *texts]))
+    for pair in sorted(records.pairs, key=lambda pair: pair.task_index):
+        texts = [answers.get((pair.task_index, pair.round, side), "") for side in Side]
+        cells = [pair.task.id, pair.round, *_result(pair), pair.task.prompt, *texts]
+        writer.writerow(map(_inert, cells))
     return page.getvalue().encode("utf-8-sig")
+
+
+def _result(pair: PairResult) -> list[object]:
+    if outcome := pair.outcome:
+        return ["scored", outcome.score, outcome.diff, outcome.reasoning]
+    return ["unscored" if pair.unscored_reason else "pending", "", "", pair.unscored_reason]
 
 
 def _inert(cell: object) -> object:

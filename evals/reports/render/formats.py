@@ -6,22 +6,22 @@ from io import StringIO
 from rich.console import Console
 
 from evals.reports.render import junit, markdown, terminal
-from evals.reports.sheet import Sheet
+from evals.reports.report import Report
 
 PLAIN_TEXT_WIDTH = 120
 
 
-def _text(sheet: Sheet) -> str:
+def _text(report: Report) -> str:
     page = StringIO()
-    Console(file=page, width=PLAIN_TEXT_WIDTH, color_system=None).print(terminal.render(sheet))
+    Console(file=page, width=PLAIN_TEXT_WIDTH, color_system=None).print(terminal.render(report))
     return "".join(f"{line.rstrip()}\n" for line in page.getvalue().splitlines())
 
 
-def _json(sheet: Sheet) -> str:
-    return sheet.data().model_dump_json(by_alias=True, exclude_unset=True, indent=2) + "\n"
+def _json(report: Report) -> str:
+    return report.data().model_dump_json(by_alias=True, exclude_unset=True, indent=2) + "\n"
 
 
-RENDERERS: dict[str, Callable[[Sheet], str]] = {
+RENDERERS: dict[str, Callable[[Report], str]] = {
     "text": _text,
     "json": _json,
     "junit": junit.render,

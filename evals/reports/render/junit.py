@@ -3,27 +3,29 @@
 from collections import Counter
 from xml.etree import ElementTree
 
-from evals.reports.sheet import Sheet
+from evals.reports.report import Report
 from judges.values import printable
 
 
-def render(sheet: Sheet) -> str:
-    counts = Counter(case.result for case in sheet.cases)
+def render(report: Report) -> str:
+    counts = Counter(case.result for case in report.cases)
     suite = ElementTree.Element(
         "testsuite",
-        name=sheet.subject,
-        tests=str(len(sheet.cases)),
+        name=report.subject,
+        tests=str(len(report.cases)),
         failures=str(counts["failure"]),
         errors=str(counts["error"]),
         skipped=str(counts["skipped"]),
     )
-    for case in sheet.cases:
-        element = ElementTree.SubElement(suite, "testcase", name=case.name, classname=sheet.subject)
+    for case in report.cases:
+        element = ElementTree.SubElement(
+            suite, "testcase", name=case.name, classname=report.subject
+        )
         if case.result == "passed":
             ElementTree.SubElement(element, "system-out").text = f"{case.message}\n{case.details}"
         else:
             ElementTree.SubElement(element, case.result, message=case.message).text = case.details
-    lines = [sheet.headline, sheet.gate, *sheet.notes]
+    lines = [report.headline, report.gate, *report.notes]
     ElementTree.SubElement(suite, "system-out").text = "\n".join(filter(None, lines))
     root = ElementTree.Element("testsuites")
     root.append(suite)

@@ -2,7 +2,7 @@
 
 import re
 
-from evals.reports.sheet import Column, Sheet, Table
+from evals.reports.report import Column, Report, Table
 from judges.values import printable
 
 LONGEST_REASON = 400
@@ -22,22 +22,22 @@ def escaped(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|#&~@$!])", r"\\\1", " ".join(text.split()))
 
 
-def render(sheet: Sheet) -> str:
-    return printable("\n\n".join(_blocks(sheet, "###"))) + "\n"
+def render(report: Report) -> str:
+    return printable("\n\n".join(_blocks(report, "###"))) + "\n"
 
 
-def _blocks(sheet: Sheet, heading: str) -> list[str]:
-    blocks = [f"{heading} {escaped(sheet.headline)}", escaped(sheet.setup)]
-    if sheet.gate:
-        blocks.append(f"**{escaped(sheet.gate)}**")
-    if sheet.figures:
-        blocks.append("\n".join(f"- {label}: {escaped(value)}" for label, value in sheet.figures))
-    for table in sheet.tables:
+def _blocks(report: Report, heading: str) -> list[str]:
+    blocks = [f"{heading} {escaped(report.headline)}", escaped(report.setup)]
+    if report.gate:
+        blocks.append(f"**{escaped(report.gate)}**")
+    if report.figures:
+        blocks.append("\n".join(f"- {label}: {escaped(value)}" for label, value in report.figures))
+    for table in report.tables:
         blocks += [f"**{escaped(table.title)}**"] if table.title else []
         blocks += [_table(table), *map(escaped, table.remarks)]
-    blocks += [f"> {escaped(note)}" for note in sheet.notes]
-    blocks.append(escaped(sheet.cost))
-    for part in sheet.parts:
+    blocks += [f"> {escaped(note)}" for note in report.notes]
+    blocks.append(escaped(report.cost))
+    for part in report.parts:
         blocks += _blocks(part, f"{heading}#")
     return blocks
 

@@ -5,7 +5,7 @@ from rich.console import Group, RenderableType
 from rich.rule import Rule
 from rich.text import Text
 
-from evals.reports.sheet import Sheet, Table
+from evals.reports.report import Report, Table
 from judges.values import printable
 
 _STYLES = {"": "", "good": "green", "bad": "red", "warn": "yellow"}
@@ -23,25 +23,25 @@ def columns(count: int) -> table.Table:
     return grid
 
 
-def render(sheet: Sheet) -> RenderableType:
+def render(report: Report) -> RenderableType:
     parts: list[RenderableType] = [
-        plain(sheet.headline, f"bold {_STYLES[sheet.tone]}"),
-        plain(sheet.setup, "dim"),
+        plain(report.headline, f"bold {_STYLES[report.tone]}"),
+        plain(report.setup, "dim"),
     ]
-    if sheet.figures:
+    if report.figures:
         figures = columns(2)
-        for label, value in sheet.figures:
+        for label, value in report.figures:
             figures.add_row(label, plain(value))
         parts += ["", figures]
-    for each in sheet.tables:
+    for each in report.tables:
         parts += ["", render_table(each)]
-    for part in sheet.parts:
+    for part in report.parts:
         parts += ["", Rule(style="dim"), render(part)]
-    parts += ["", Rule(style="dim")] if sheet.parts else [""]
-    parts += [plain(f"Note: {note}") for note in sheet.notes]
-    parts.append(plain(sheet.cost))
-    if sheet.gate:
-        parts.append(plain(sheet.gate, "bold"))
+    parts += ["", Rule(style="dim")] if report.parts else [""]
+    parts += [plain(f"Note: {note}") for note in report.notes]
+    parts.append(plain(report.cost))
+    if report.gate:
+        parts.append(plain(report.gate, "bold"))
     return Group(*parts)
 
 

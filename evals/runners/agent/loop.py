@@ -1,43 +1,16 @@
 """An answer made in turns: the model calls tools in a workspace until it has no more to do."""
 
 from collections.abc import Mapping
-from typing import Protocol
-
-from pydantic import JsonValue
 
 from evals.providers.errors import ProviderError
 from evals.providers.messages import Message, Reply, Request
-from evals.runners import chat
 from evals.runners.agent import limits, tools
-from evals.runners.agent.file_tools import listing
 from evals.runners.agent.tools import Observations
 from evals.runners.agent.workspace import Workspace
 from evals.runners.answers import Answer
-from evals.runners.prompts import Arm
+from evals.runners.interface import ModelCaller
 from evals.runners.rules import Rules
 from evals.sandbox.folders import temporary_home
-from judges.tasks import Task
-
-
-class Door(Protocol):
-    def ask(self, request: Request) -> Reply: ...
-
-    @property
-    def observations(self) -> JsonValue: ...
-
-    def keep(self, observations: JsonValue) -> None: ...
-
-
-def request(task: Task, arm: Arm, model: str, max_tokens: int, rules: Rules) -> Request:
-    *earlier, last = chat.conversation(task)
-    text = f"{last.text}\n\n<workspace-files>\n{listing(task.files)}\n</workspace-files>"
-    return Request(
-        model=model,
-        system=arm.system,
-        messages=(*earlier, Message(role="user", text=text)),
-        max_tokens=max_tokens,
-        tools=tools.offered(rules),
-    )
 
 
 def answer(
@@ -45,28 +18,28 @@ def answer(
     files: Mapping[str, bytes],
     skill_files: Mapping[str, bytes],
     rules: Rules,
-    door: Door,
+    caller: ModelCaller,
 ) -> Answer:
     """`files` are named by their paths in the workspace; `skill_files` by `readable_files`."""
     try:
         with temporary_home() as home:
-            return _converse(first, Workspace(home, files, skill_files), rules, door)
+            return _converse(first, Workspace(home, files, skill_files), rules, caller)
     except OSError as error:
         raise ProviderError(f"The agent's workspace failed: {error.strerror or error}.") from error
 
 
-def _converse(first: Request, workspace: Workspace, rules: Rules, door: Door) -> Answer:
+def _converse(first: Request, workspace: Workspace, rules: Rules, caller: ModelCaller) -> Answer:
     transcript: list[Message] = []
     turns: list[Observations] = []
     limit_met = ""
     while not limit_met:
-        reply = door.ask(first.model_copy(update={"messages": (*first.messages, *transcript)}))
+        reply = caller.ask(first.model_copy(update={"messages": (*first.messages, *transcript)}))
         transcript.append(reply.as_message())
         if reply.stop == "cut-off":
             limit_met = f"{first.max_tokens:,} tokens in a reply"
         if reply.stop != "finished" or not reply.tool_calls:
             break
-        turns.append(_observe(reply, workspace, rules, rules.max_seconds - _seconds(turns), door))
+        turns.append(_observe(reply, workspace, rules, rules.max_seconds - _seconds(turns), caller))
         transcript.append(Message(role="user", text="", tool_results=turns[-1].results))
         limit_met = _limit_met(turns, rules)
     return Answer.model_validate(
@@ -82,14 +55,13 @@ def _converse(first: Request, workspace: Workspace, rules: Rules, door: Door) ->
 
 
 def _observe(
-    reply: Reply, workspace: Workspace, rules: Rules, seconds_left: float, door: Door
+    reply: Reply, workspace: Workspace, rules: Rules, seconds_left: float, caller: ModelCaller
 ) -> Observations:
-    if door.observations is not None:
-        turn = Observations.model_validate(door.observations)
+    if turn := caller.saved_tool_results(Observations):
         workspace.restore(turn.changes)
     else:
         turn = tools.carry_out(reply.tool_calls, workspace, rules, seconds_left)
-        door.keep(turn.model_dump(mode="json"))
+        caller.save_tool_results(turn)
     return turn
 
 

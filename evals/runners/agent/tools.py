@@ -37,7 +37,7 @@ class Observations(Value):
     limit_met: str = ""
 
 
-def offered(rules: Rules) -> tuple[Tool, ...]:
+def _first_tools(rules: Rules) -> tuple[Tool, ...]:
     descriptions = {
         "read_file": "Read a text file, or list the files under a folder, such as `.`.",
         "write_file": "Create a file, or replace all its content. Missing folders are made.",
@@ -58,6 +58,10 @@ def offered(rules: Rules) -> tuple[Tool, ...]:
         )
         for name, parameters in _PARAMETERS.items()
     )
+
+
+# A run keeps the version that it began with, so add a version instead of editing one.
+TOOLS = {1: _first_tools}
 
 
 def carry_out(

@@ -65,16 +65,18 @@ def remeasure(
 
     if not answering.model or setup.no_history:
         raise OptionError("model", "Name the model to measure on, and keep the records.")
-    project = read_config(setup)
-    options = project.options_for_each_model(answering, sampling)
+    config = read_config(setup)
+    options = config.options_for_each_model(answering, sampling)
     if setup.server:
         raise Exit(send(Upload("/portfolio/remeasure", options), setup, output))
     boot(create=False)
     from evals.models import Skill
+    from evals.portfolio.refresh import refresh_outdated
     from evals.portfolio.remeasure import on_other_models
 
-    jobs = on_other_models(Skill.objects.all(), options, project.rules(sandboxed=True))
-    raise Exit(launch(jobs, setup, output))
+    refresh_outdated()
+    work = on_other_models(Skill.objects.all(), options, config.rules(sandboxed=True))
+    raise Exit(launch(work, setup, output))
 
 
 @commands.command(rich_help_panel=PANEL)

@@ -75,6 +75,6 @@ def resume(
     limit = Options.read({"max_cost": max_cost}).max_cost
     read_config()
     boot(create=False)
-    from skilleval_web.cli.local_run import resume_work
+    from skilleval_web.cli.local_run import resume_job
 
-    raise Exit(resume_work(run_id, limit, output))
+    raise Exit(resume_job(run_id, limit, output))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
-from skilleval_web.cli.console import say
+from skilleval_web.cli.console import CommandError, say
 from skilleval_web.cli.django_setup import boot
 
 DEFAULT_PORT = 8765
@@ -42,6 +42,17 @@ def migrate() -> None:
     """Bring the database up to date."""
     boot(may_migrate=True)
     say("The database is up to date.")
+
+
+@commands.command(rich_help_panel=TEAM)
+def rebuild() -> None:
+    """Make the portfolio and the histories anew from the runs. Calls no model."""
+    boot(create=False)
+    from evals.portfolio import refresh
+
+    if failures := refresh.rebuild():
+        raise CommandError(f"All is rebuilt but the {failures} named above.")
+    say("The portfolio and the histories are rebuilt.")
 
 
 @commands.command(rich_help_panel=TEAM)

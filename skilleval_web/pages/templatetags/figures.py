@@ -6,18 +6,22 @@ from django import template
 from django.utils.timesince import timesince
 
 from evals import numbers
+from evals.kinds.table import KINDS, title_of
 from evals.models import Run
-from evals.plans.plan import Kind
+from evals.portfolio.history import trend_of
 from evals.providers.registry import display_name
-from evals.reports.comparison import TONES
-from evals.reports.sheet import Column, Row, Table
+from evals.reports.report import TONES, Column, Row, Table
 
 register = template.Library()
-for each in (
-    *(numbers.points, numbers.point_range, numbers.dollars, numbers.counted),
-    *(numbers.percent, numbers.rate_with_range, display_name),
-):
-    register.filter(each)
+register.filter(numbers.counted)
+register.filter(numbers.dollars)
+register.filter(numbers.percent)
+register.filter(numbers.point_range)
+register.filter(numbers.points)
+register.filter(numbers.rate_with_range)
+register.filter(display_name)
+register.filter("titled", title_of)
+register.filter("trend", trend_of)
 
 _WORDS = {
     "helps": "Helps",
@@ -28,12 +32,6 @@ _WORDS = {
 }
 # Against another version, "no effect" must not read as "useless".
 _BETWEEN_VERSIONS = _WORDS | {"helps": "Better", "hurts": "Worse", "no-effect": "No different"}
-_KINDS: dict[str, str] = {
-    Kind.JUDGE_CHECK: "Check of the judge",
-    Kind.REMATCH: "New against old answers of",
-    Kind.TRIGGERS: "Triggers of",
-    Kind.DRAFT: "Draft of a suite for",
-}
 _OTHER_TONES = {
     **dict.fromkeys(("keep", "better"), "good"),
     **dict.fromkeys(("fix", "worse", "failed"), "bad"),
@@ -63,14 +61,12 @@ def ago(moment: datetime) -> str:
 
 
 @register.filter
-def titled(run: Run) -> str:
-    if run.kind == Kind.COMPARISON:
-        return f"{run.candidate} against {run.baseline or 'no skill'}"
-    return f"{_KINDS[run.kind]} {run.candidate or display_name(run.model)}"
+def shows_verdict(run: Run) -> bool:
+    return KINDS[run.kind].shows_verdict
 
 
 @register.filter
 def cells(row: Row, table: Table) -> list[tuple[str, Column, str]]:
-    """Each one's text, its column, and the run that it links to."""
+    """Give each cell's text, its column, and the run that it links to."""
     runs = [*(row.cell_runs or [row.run_id]), *[""] * len(row.cells)]
     return list(zip(row.cells, table.columns, runs, strict=False))

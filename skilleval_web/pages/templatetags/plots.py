@@ -1,10 +1,10 @@
 """The small plots that stand in table rows, as SVG that needs no script."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from django import template
 
+from evals.portfolio.history import Point
 from judges.statistics import Effect
 
 register = template.Library()
@@ -25,16 +25,16 @@ def diff_plot(diff: float, rounds: Sequence[float], limit: float, tone: str) -> 
 
 
 @register.inclusion_tag("parts/trend.svg")
-def trend_plot(points: Sequence[dict[str, Any]]) -> dict[str, object]:
+def trend_plot(points: Sequence[Point]) -> dict[str, object]:
     """The line is broken wherever two runs were not like for like."""
     step = (TREND_WIDTH - 8) / max(len(points) - 1, 1)
     dots, strokes = [], []
     for index, point in enumerate(points):
         x = TREND_WIDTH - 4 - step * (len(points) - 1 - index)
-        y = TREND_HEIGHT / 2 - point["mean"] / point["scale"] * (TREND_HEIGHT / 2 - 3)
+        y = TREND_HEIGHT / 2 - point.mean / point.scale * (TREND_HEIGHT / 2 - 3)
         dots.append((f"{x:.1f}", f"{y:.1f}"))
-        strokes.append(f"{'M' if point['changes'] or not index else 'L'}{x:.1f} {y:.1f}")
-    return {"dots": dots, "path": "".join(strokes), "means": [point["mean"] for point in points]}
+        strokes.append(f"{'M' if point.changes or not index else 'L'}{x:.1f} {y:.1f}")
+    return {"dots": dots, "path": "".join(strokes), "means": [point.mean for point in points]}
 
 
 def _across(value: float, limit: float) -> str:

@@ -1,0 +1,83 @@
+"""A run's stored pairs and steps are read here, for its plan and for its reports."""
+
+from django.db.models import Count, Q
+from django.utils.functional import cached_property
+
+from evals import documents
+from evals.documents import Stored
+from evals.engine.transactions import engine_transaction
+from evals.models import Call, Run, Step
+from evals.plans.results import PairResult, StepKind, StepResult
+from judges.calibration import Frequency
+from judges.pairs import Outcome, Side
+
+
+class StoredRun:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    @property
+    def rounds(self) -> int:
+        return self._run.rounds
+
+    @cached_property
+    def pairs(self) -> list[PairResult]:
+        """All its pairs, the earliest round first."""
+        return self._pairs(Q())
+
+    def pairs_of_task(self, task_index: int) -> list[PairResult]:
+        return self._pairs(Q(task_index=task_index))
+
+    def answers(self, shape: type[Stored]) -> list[StepResult[Stored]]:
+        steps = self._run.steps.filter(kind=StepKind.ANSWER, state=Step.State.DONE).order_by("pk")
+        rows = steps.values_list("pair__task_index", "pair__round", "side", "result")
+        return [
+            StepResult(task_index, round_number, Side(side), documents.load(shape, result))
+            for task_index, round_number, side, result in rows.iterator()
+        ]
+
+    def unusable_replies(self) -> Frequency:
+        counts = Call.objects.filter(paid_by=self._run).aggregate(
+            shown=Count("pk", filter=Q(usable=False)), chances=Count("pk")
+        )
+        return Frequency(**counts)
+
+    def _pairs(self, condition: Q) -> list[PairResult]:
+        tasks = self._run.plan.tasks
+        pairs = self._run.pairs.filter(condition).order_by("round")
+        rows = pairs.values_list("pk", "task_index", "round", "outcome", "unscored_reason")
+        return [
+            PairResult(
+                id=pair_id,
+                task_index=task_index,
+                task=tasks[task_index],
+                round=round_number,
+                outcome=documents.load(Outcome, outcome) if outcome else None,
+                unscored_reason=reason,
+            )
+            for pair_id, task_index, round_number, outcome, reason in rows.iterator()
+        ]
+
+
+class StoredPair:
+    """The pair's steps are read once, when they are first needed.
+
+    That takes Django's `cached_property`: Python 3.11's has one lock for all instances, on which
+    threads that wait for the database would deadlock.
+    """
+
+    def __init__(self, pair_id: int) -> None:
+        self._pair_id = pair_id
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return _steps_of(self._pair_id)
+
+    def results(self, kind: StepKind, shape: type[Stored]) -> dict[Side, Stored]:
+        found = {step.side: step.result for step in self.steps if step.kind == kind and step.result}
+        return {side: documents.load(shape, found[side]) for side in Side if side in found}
+
+
+@engine_transaction
+def _steps_of(pair_id: int) -> list[Step]:
+    return list(Step.objects.filter(pair=pair_id).only("kind", "side", "state", "error", "result"))

@@ -1,0 +1,120 @@
+"""A leased step is performed, its result is stored, and its pair and its run move on."""
+
+import logging
+from collections.abc import Callable, Mapping
+
+from evals import documents
+from evals.documents import UnreadableDocumentError
+from evals.engine import control
+from evals.engine.budget import OverBudgetError
+from evals.engine.leases import release, still_held
+from evals.engine.model_calls import TRIES_FOR_A_USABLE_REPLY, StepCaller, StoppedError
+from evals.engine.records import StoredPair
+from evals.engine.runs import advance_run
+from evals.engine.transactions import engine_transaction
+from evals.formats.skill import Skill
+from evals.models import Pair, Run, SkillVersion, Step, StoredFile
+from evals.plans.plan import StepContext
+from evals.plans.results import StepKind
+from evals.providers.errors import FatalError, ProviderError
+from judges.js_regex import PatternError
+from judges.pairs import Side
+from judges.questions import UnusableReplyError
+from judges.values import Value, storable
+
+logger = logging.getLogger(__name__)
+
+
+def perform(step: Step) -> None:
+    """Do the step, and decide what each kind of failure means for its run."""
+    try:
+        finish_step(step, step.run.plan.perform(_context(step)))
+    except StoppedError:
+        release(still_held(step))
+    except OverBudgetError as error:
+        _stop_run(step, control.pause, str(error))
+    except (FatalError, UnreadableDocumentError) as error:
+        _stop_run(step, control.fail, str(error))
+    except (ProviderError, PatternError) as error:
+        # An outage says nothing about the skill, so it gets no score.
+        fail_step(step, str(error))
+    except UnusableReplyError as error:
+        fail_step(step, f"no usable reply in {TRIES_FOR_A_USABLE_REPLY} tries ({error})")
+    except Exception as error:
+        # Left to its lease, a step that hits a bug would be tried, and paid for, without end.
+        logger.exception("A step of run %s hit a bug", step.run_id)
+        cause = f"skilleval hit a bug ({type(error).__name__}); its log has the details."
+        _stop_run(step, control.fail, cause)
+
+
+def finish_step(step: Step, result: Value) -> None:
+    logger.info("%s: done", step)
+    _close(step, state=Step.State.DONE, result=documents.dump(result))
+
+
+def fail_step(step: Step, error: str) -> None:
+    logger.info("%s: %s", step, error)
+    _close(step, state=Step.State.FAILED, error=storable(error))
+
+
+def _context(step: Step) -> StepContext:
+    return StepContext(
+        kind=StepKind(step.kind),
+        side=Side(step.side),
+        task_index=step.pair.task_index,
+        pair=StoredPair(step.pair_id),
+        caller=StepCaller(step),
+        read_files=_read_files,
+        read_skill=lambda: _read_skill(step),
+    )
+
+
+@engine_transaction
+def _read_files(manifest: Mapping[str, str]) -> dict[str, bytes]:
+    try:
+        return StoredFile.read(manifest)
+    except KeyError as error:
+        raise FatalError("A skill that this run uses has been deleted.") from error
+
+
+@engine_transaction
+def _read_skill(step: Step) -> Skill:
+    return SkillVersion.objects.get(runs=step.run_id).read()
+
+
+@engine_transaction
+def _close(step: Step, **fields: object) -> None:
+    was_still_held = still_held(step).update(lease=None, leased_until=None, **fields)
+    if was_still_held and _advance_pair(step):
+        advance_run(step.run_id)
+
+
+def _advance_pair(closed: Step) -> bool:
+    """Ready the judgements once both answers exist, and say whether the pair has ended."""
+    pair = StoredPair(closed.pair_id)
+    states = {step.state for step in pair.steps}
+    if states & {Step.State.READY, Step.State.LEASED}:
+        return False
+    reasons = sorted({_reason(step) for step in pair.steps if step.state == Step.State.FAILED})
+    if Step.State.WAITING in states:
+        waiting = Step.objects.filter(pair=closed.pair_id, state=Step.State.WAITING)
+        waiting.update(state=Step.State.SKIPPED if reasons else Step.State.READY)
+        if not reasons:
+            return False
+    row = Pair.objects.filter(pk=closed.pair_id)
+    if reasons:
+        row.update(unscored_reason=" ".join(reasons))
+    elif outcome := closed.run.plan.outcome(closed.pair.task_index, pair):
+        row.update(outcome=documents.dump(outcome))
+    return True
+
+
+def _reason(step: Step) -> str:
+    who = "The judge" if step.kind == StepKind.JUDGEMENT else f"The {step.side}'s answer"
+    return f"{who} failed: {step.error.rstrip('.')}."
+
+
+@engine_transaction
+def _stop_run(step: Step, stop: Callable[[Run, str], None], cause: str) -> None:
+    if release(still_held(step)):
+        stop(Run.objects.get(pk=step.run_id), cause)

@@ -1,0 +1,91 @@
+"""Skills and suites are stored and deleted here. The same content makes no new version."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+from django.db.models import Q, QuerySet
+
+from evals import documents
+from evals.engine.transactions import engine_transaction
+from evals.formats import skill as skill_format
+from evals.formats import suite as suite_format
+from evals.formats.trigger_set import Query
+from evals.models import (
+    Call,
+    Run,
+    Skill,
+    SkillStatus,
+    SkillVersion,
+    StoredFile,
+    Suite,
+    SuiteVersion,
+)
+
+CHUNK = 500
+
+
+@engine_transaction
+def store_skill(content: skill_format.Skill) -> SkillVersion:
+    skill, _ = Skill.objects.get_or_create(name=content.name)
+    SkillStatus.objects.get_or_create(skill=skill, defaults={"description": content.description})
+    return skill.versions.filter(digest=content.digest).first() or skill.versions.create(
+        number=skill.versions.count() + 1,
+        digest=content.digest,
+        manifest=store_files(content.files),
+        description=content.description,
+    )
+
+
+@engine_transaction
+def store_suite(skill: Skill, content: suite_format.Suite) -> SuiteVersion:
+    known = SuiteVersion.objects.filter(suite__skill=skill, digest=content.digest).first()
+    if known:
+        return known
+    suite, _ = Suite.objects.get_or_create(skill=skill, name=content.name[:200])
+    return suite.versions.create(
+        number=suite.versions.count() + 1,
+        digest=content.digest,
+        manifest=store_files(content.files),
+        task_count=len(content.tasks),
+        unreviewed=content.unreviewed,
+    )
+
+
+def store_queries(skill: Skill, queries: Sequence[Query]) -> None:
+    skill.queries = [documents.dump(query) for query in queries]
+    skill.save(update_fields=["queries"])
+
+
+def store_files(files: Mapping[str, bytes]) -> dict[str, str]:
+    manifest = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
+    StoredFile.objects.bulk_create(
+        [StoredFile(digest, files[path]) for path, digest in manifest.items()],
+        ignore_conflicts=True,
+    )
+    return manifest
+
+
+def runs_that_use(skill: Skill) -> QuerySet[Run]:
+    return Run.objects.filter(Q(candidate__skill=skill) | Q(baseline__skill=skill))
+
+
+@engine_transaction
+def delete_skill(skill: Skill) -> None:
+    """The calls and files that nothing else uses go with it. Its spend stays booked."""
+    runs = runs_that_use(skill)
+    shared = Call.objects.filter(steps__run__in=Run.objects.exclude(pk__in=runs)).values("pk")
+    Call.objects.filter(steps__run__in=runs).exclude(pk__in=shared).only("pk").delete()
+    digests = _digests(skill.versions.all(), SuiteVersion.objects.filter(suite__skill=skill))
+    skill.delete()
+    unused = sorted(digests - _digests(SkillVersion.objects.all(), SuiteVersion.objects.all()))
+    for start in range(0, len(unused), CHUNK):
+        StoredFile.objects.filter(pk__in=unused[start : start + CHUNK]).delete()
+
+
+def _digests(skills: QuerySet[SkillVersion], suites: QuerySet[SuiteVersion]) -> set[str]:
+    return {
+        digest
+        for versions in (skills, suites)
+        for manifest in versions.values_list("manifest", flat=True).iterator()
+        for digest in manifest.values()
+    }

@@ -1,0 +1,129 @@
+"""How a graded task came out, dimension by dimension and against earlier runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from evals.plans.scored_plan import ScoredPlan
+from evals.plans.scores import Scores, TaskResult, exact
+from judges.pairs import Side
+from judges.rubric import ADHERENCE, rubric_of, shortfall
+from judges.tasks import Task
+
+MATURE_FROM = 95
+RUNS_TO_MATURE = 3
+# Totals this close together are flat.
+FLAT_WITHIN = 3
+
+
+@dataclass(frozen=True)
+class GradeLine:
+    name: str
+    # An expectation is labelled with its sentence.
+    label: str
+    most: float
+    baseline: float
+    context: float
+
+    @property
+    def delta(self) -> float:
+        return exact(self.context - self.baseline)
+
+    @property
+    def is_outside_the_effect(self) -> bool:
+        return self.name == ADHERENCE
+
+    @property
+    def change(self) -> str:
+        return f"{self.delta:+.4g}" if self.delta else "0"
+
+
+@dataclass(frozen=True)
+class Grade:
+    result: TaskResult
+    is_between_versions: bool
+    # These are the candidate's totals in earlier runs of this task and skill, the latest first.
+    earlier_totals: Sequence[float] = ()
+
+    @property
+    def task(self) -> Task:
+        return self.result.task
+
+    @cached_property
+    def dimensions(self) -> list[GradeLine]:
+        outcomes = self.result.outcomes
+        return [
+            GradeLine(
+                each.name,
+                each.label,
+                each.max_score,
+                *(fmean(outcome.points[side][each.name] for outcome in outcomes) for side in Side),
+            )
+            for each in rubric_of(self.task).dimensions
+        ]
+
+    @cached_property
+    def total(self) -> GradeLine:
+        baseline = exact(sum(line.baseline for line in self.dimensions))
+        context = exact(sum(line.context for line in self.dimensions))
+        return GradeLine("total", "Total", 100, baseline, context)
+
+    @property
+    def shortfall(self) -> str:
+        delta = None if self.is_between_versions else self.total.delta
+        return shortfall(rubric_of(self.task), self.total.context, delta)
+
+    @property
+    def passed(self) -> bool:
+        return not self.shortfall
+
+    @property
+    def is_binding(self) -> bool:
+        """Only a criteria.json sets a bar that a run can fail on."""
+        return rubric_of(self.task).pass_threshold is not None
+
+    @property
+    def trend(self) -> float | None:
+        return exact(self.total.context - self.earlier_totals[0]) if self.earlier_totals else None
+
+    @property
+    def weakest(self) -> GradeLine | None:
+        line = min(self.dimensions, key=lambda line: line.context / line.most)
+        return line if exact(line.most - line.context) else None
+
+    @property
+    def is_mature(self) -> bool:
+        totals = [self.total.context, *self.earlier_totals][:RUNS_TO_MATURE]
+        is_flat = len(totals) == RUNS_TO_MATURE and max(totals) - min(totals) <= FLAT_WITHIN
+        return is_flat and min(totals) >= MATURE_FROM
+
+    @property
+    def outcome(self) -> str:
+        return "PASS" if self.passed else f"FAIL ({self.shortfall})"
+
+    @property
+    def remarks(self) -> list[str]:
+        remarks = []
+        if (trend := self.trend) is not None:
+            arrow = "↑" if trend > 0 else "↓" if trend < 0 else "→"
+            remarks.append(f"Trend: {arrow} {trend:+.3g} since the run before.")
+        if line := self.weakest:
+            remarks.append(f"Weakest: {line.label}, {line.context:.3g} of {line.most:.3g}.")
+        if self.is_mature:
+            remarks.append(
+                f"The skill looks mature on this task: {MATURE_FROM} or more, and flat for "
+                f"{RUNS_TO_MATURE} runs."
+            )
+        return remarks
+
+
+def grades_of(plan: ScoredPlan, scores: Scores) -> dict[int, Grade]:
+    """Give the grade of each task that has been graded, by the task's index."""
+    return {result.index: grade for result in scores.tasks if (grade := grade_of(plan, result))}
+
+
+def grade_of(plan: ScoredPlan, result: TaskResult) -> Grade | None:
+    if not any(outcome.points for outcome in result.outcomes):
+        return None
+    return Grade(result, is_between_versions=bool(plan.arms[Side.BASELINE].skill_names))

@@ -1,0 +1,101 @@
+"""The one definition of a skill's earlier runs, and of "the run before"."""
+
+from collections.abc import Iterable, Iterator
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q
+
+from evals.kinds.comparison.plan import ComparisonPlan
+from evals.kinds.comparison.stats import Stats, stats_of, task_fingerprint
+from evals.models import Call, Run
+from evals.models.runs import RunQuerySet
+from evals.plans.results import StepKind
+from judges.pairs import Side
+from judges.tasks import Task
+from judges.verdicts import Verdict
+
+RUNS_LOOKED_BACK = 50
+
+
+def comparisons() -> RunQuerySet:
+    return Run.objects.filter(kind=ComparisonPlan.kind)
+
+
+def measurements() -> RunQuerySet:
+    """Give the comparisons that scored enough pairs to reach a verdict."""
+    return comparisons().filter(rounds__gt=0).exclude(verdict__in=("", Verdict.INCOMPLETE))
+
+
+def distinct(runs: RunQuerySet, among: Q | None = None) -> RunQuerySet:
+    """Give each sample once, the latest first. A run that repeats another stands in for it.
+
+    With `among`, only those runs count as repeats.
+    """
+    repeats = measurements().filter(
+        among or Q(),
+        input_hash=OuterRef("input_hash"),
+        attempt=OuterRef("attempt"),
+        counts_for_status=OuterRef("counts_for_status"),
+        created_at__gt=OuterRef("created_at"),
+        rounds__gte=OuterRef("rounds"),
+    )
+    return runs.filter(~Exists(repeats)).select_related("stats").order_by("-created_at")
+
+
+def with_stats(runs: Iterable[Run]) -> list[tuple[Run, Stats]]:
+    """Pair each run with its stats, leaving out any run that cannot be read."""
+    return [(run, stats) for run in runs if (stats := stats_of(run))]
+
+
+def earlier_runs(run: Run) -> RunQuerySet:
+    """Give the skill's measurements from before this run, without any that this one repeats."""
+    is_earlier = Q(created_at__lt=run.created_at)
+    of_the_skill = measurements().filter(is_earlier, candidate__skill__name=run.skill_name)
+    other_samples = of_the_skill.exclude(input_hash=run.input_hash, attempt=run.attempt)
+    return distinct(other_samples, among=is_earlier)
+
+
+def run_before(run: Run) -> Run | None:
+    """Give the latest earlier run whose effect is the same quantity as this one's.
+
+    An effect against no skill and one against another version are different quantities. A run
+    that is a point of the skill's history follows the point before it, and no side branch.
+    """
+    candidates = earlier_runs(run).filter(baseline__isnull=run.baseline_id is None)
+    if run.counts_for_status:
+        candidates = candidates.filter(counts_for_status=True)
+    return next((each for each in candidates[:RUNS_LOOKED_BACK] if stats_of(each)), None)
+
+
+def earlier_totals(run: Run, tasks: Iterable[Task]) -> dict[str, list[float]]:
+    """Give each graded task's totals with the skill in the earlier runs, the latest first.
+
+    A total does not depend on the baseline, so every earlier run counts.
+    """
+    earlier = with_stats(earlier_runs(run)[:RUNS_LOOKED_BACK])
+    gradings = _first_gradings([run.id, *(each.id for each, _ in earlier)])
+
+    def totals(task: Task) -> Iterator[float]:
+        # A task's answer is reused when only its suite has changed, and is then no new evidence.
+        seen = {gradings.get((run.id, task.id))}
+        for each, stats in earlier:
+            found, grading = stats.tasks.get(task.id), gradings.get((each.id, task.id))
+            if found and found.total is not None and found.fingerprint == task_fingerprint(task):
+                if grading is None or grading not in seen:
+                    yield found.total
+                seen.add(grading)
+
+    return {task.id: list(totals(task)) for task in tasks}
+
+
+def _first_gradings(run_ids: list[str]) -> dict[tuple[str, str], UUID]:
+    """Find the call that graded the candidate's answer in round 1, by run and task id."""
+    prefix = Call.sample_of(1, Side.CANDIDATE, "")
+    calls = Call.objects.filter(
+        steps__run__in=run_ids,
+        steps__kind=StepKind.JUDGEMENT,
+        sample__startswith=prefix,
+        usable=True,
+    )
+    rows = calls.values_list("steps__run", "sample", "pk")
+    return {(run_id, sample.removeprefix(prefix)): pk for run_id, sample, pk in rows}

@@ -1,0 +1,78 @@
+"""The report of a comparison."""
+
+from functools import partial
+
+from evals.kinds.comparison import wording
+from evals.kinds.comparison.grades import Grade
+from evals.kinds.comparison.json_report import json_report
+from evals.kinds.comparison.summary import ComparisonSummary
+from evals.numbers import points
+from evals.plans.scores import TaskResult
+from evals.reports.report import TONES, Case, Column, Report, Row, Table
+from evals.reports.wording import cost_sentence, gate_sentence
+
+_TASK_COLUMNS = (
+    Column("Task", "quoted"),
+    Column("Diff", "number"),
+    Column("Result"),
+    Column("Why", "quoted"),
+)
+_GRADE_COLUMNS = (
+    Column("Dimension", "quoted"),
+    *(Column(name, "number") for name in ("Max", "Baseline", "Context", "Delta")),
+)
+
+
+def comparison_report(summary: ComparisonSummary) -> Report:
+    tasks = summary.scores.tasks_worst_first
+    rows = [_task_row(summary, result) for result in tasks]
+    grades = [grade_table(grade) for task in tasks if (grade := summary.grades.get(task.index))]
+    return Report(
+        subject=summary.candidate_name,
+        headline=wording.headline(summary),
+        tone=TONES.get(summary.verdict, ""),
+        setup=wording.setup(summary),
+        figures=wording.figures(summary),
+        tables=[Table("", _TASK_COLUMNS, rows), *grades] if rows else [],
+        notes=wording.notes(summary),
+        cost=cost_sentence(summary),
+        gate=gate_sentence(summary.gate),
+        cases=[_case(summary, result) for result in summary.scores.tasks],
+        exit_code=summary.exit_code,
+        data=partial(json_report, summary),
+    )
+
+
+def grade_table(grade: Grade) -> Table:
+    lines = [*grade.dimensions, grade.total]
+    rows = [
+        Row(
+            [
+                line.label,
+                *(f"{n:.4g}" for n in (line.most, line.baseline, line.context)),
+                line.change,
+            ]
+        )
+        for line in lines
+    ]
+    return Table(f"{grade.task.id}: {grade.outcome}", _GRADE_COLUMNS, rows, grade.remarks)
+
+
+def _task_row(summary: ComparisonSummary, result: TaskResult) -> Row:
+    details = [result.reasoning, *result.misses]
+    if result.outcomes:
+        details += [f"Round {p.round} unscored. {p.unscored_reason}" for p in result.unscored]
+    why = "\n".join(" ".join(line.split()) for line in details)
+    cells = [result.task.id, points(result.diff), result.status, why]
+    return Row(cells, TONES.get(result.status, ""), summary.run.id, result.index)
+
+
+def _case(summary: ComparisonSummary, result: TaskResult) -> Case:
+    message = f"{result.status}: {points(result.diff)}"
+    details = "\n".join([result.reasoning, *result.assertion_failures])
+    if result.diff is None:
+        return Case(result.task.id, "error" if result.unscored else "skipped", message, details)
+    has_failed = result.status == "hurt"
+    if (grade := summary.grades.get(result.index)) and grade.is_binding:
+        message, has_failed = grade.outcome, not grade.passed
+    return Case(result.task.id, "failure" if has_failed else "passed", message, details)

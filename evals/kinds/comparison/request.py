@@ -1,0 +1,186 @@
+"""A comparison's files and options become the request for a run here."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from evals.formats.bundle import Bundle
+from evals.formats.findings import Finding, InputError
+from evals.formats.lint import leaks
+from evals.formats.skill import Skill, locate_skill, read_skill
+from evals.formats.suite import Suite, own_suite, read_suite
+from evals.formats.trigger_set import Query, own_trigger_set, read_trigger_set
+from evals.kinds.comparison.plan import ComparisonPlan
+from evals.plans.model_defaults import answering_model, judging_model, max_tokens_for
+from evals.plans.options import OptionError, Options
+from evals.plans.work import RunRequest, Work
+from evals.providers.registry import is_local
+from evals.runners.interface import RunnerInputs
+from evals.runners.rules import Rules
+from evals.runners.table import RUNNERS
+from judges.methods import METHODS
+from judges.pairs import Side
+from judges.scorers.assertions_alone import AssertionsScorer
+from judges.scorers.interface import Scorer
+from judges.scorers.table import JUDGE_SCORERS
+from judges.tasks import Task
+
+
+@dataclass(frozen=True)
+class Comparison:
+    candidate: Skill
+    suite: Suite
+    baseline: Skill | None = None
+    # These follow the skill of each arm that has one, in order.
+    chained: tuple[Skill, ...] = ()
+    # This is the candidate's trigger set, which is kept with it.
+    queries: tuple[Query, ...] = ()
+
+    @property
+    def candidate_skills(self) -> list[Skill]:
+        return [self.candidate, *self.chained]
+
+    @property
+    def baseline_skills(self) -> list[Skill]:
+        return [self.baseline, *self.chained] if self.baseline else []
+
+    @property
+    def warnings(self) -> list[Finding]:
+        found = [
+            *(w for skill in self.baseline_skills + self.candidate_skills for w in skill.warnings),
+            *self.suite.warnings,
+            *leaks(self.candidate, self.suite),
+        ]
+        return list(dict.fromkeys(found))
+
+
+def read_comparison(
+    candidate: Bundle,
+    *,
+    suite: Bundle | Suite | None = None,
+    baseline: Bundle | None = None,
+    chained: Sequence[Bundle] = (),
+) -> Comparison:
+    """With no suite named, the candidate's own is taken, or else the baseline's."""
+    skill = read_skill(candidate)
+    other = read_skill(baseline) if baseline else None
+    tasks = read_suite(suite, candidate) if isinstance(suite, Bundle) else suite
+    tasks = tasks or own_suite(candidate)
+    if tasks is None and baseline:
+        tasks = own_suite(baseline)
+    if tasks is None:
+        raise OptionError(
+            "tasks", f"{skill.name} has no suite of its own. Give one, or add a tasks.yaml to it."
+        )
+    return Comparison(skill, tasks, other, tuple(map(read_skill, chained)), own_queries(candidate))
+
+
+def own_queries(skill: Bundle) -> tuple[Query, ...]:
+    """A faulty trigger set is for `validate` to report, and stops no comparison."""
+    with suppress(InputError):
+        if trigger_set := own_trigger_set(locate_skill(skill)[0]):
+            return read_trigger_set(trigger_set)[0]
+    return ()
+
+
+def comparison_work(comparison: Comparison, options: Sequence[Options], rules: Rules) -> Work:
+    """Several options, one for each model, make a batch."""
+    requests = [comparison_request(comparison, each, rules) for each in options]
+    return Work(requests, warnings=comparison.warnings, is_batch=len(requests) > 1)
+
+
+def comparison_request(comparison: Comparison, options: Options, rules: Rules) -> RunRequest:
+    """`rules` are no option, because an upload must never choose them."""
+    model, suite = answering_model(options), comparison.suite
+    judge, judge_notes = judging_model(options)
+    skills = {
+        Side.BASELINE: comparison.baseline_skills,
+        Side.CANDIDATE: comparison.candidate_skills,
+    }
+    skill_names = {skill.name for chain in skills.values() for skill in chain}
+    tasks = _targeted(suite.tasks, {*skill_names, options.skill_target})
+    scorer = _scorer(judge, tasks, suite, options)
+
+    runners, files = [], {}
+    for name, own_tasks in _tasks_by_runner(tasks, suite, options).items():
+        inputs = RunnerInputs(skills, own_tasks, suite.files, rules)
+        runners.append(RUNNERS[name].create(inputs))
+        files.update(inputs.kept_files)
+    if is_local(model) and any(runner.uses_tools for runner in runners):
+        raise OptionError("runner", "A local model cannot call tools. Choose the chat runner.")
+
+    plan = ComparisonPlan(
+        subject=comparison.candidate.name,
+        options=options,
+        model=model,
+        max_tokens=max_tokens_for(options),
+        tasks=tasks,
+        runners=tuple(runners),
+        scorer=scorer,
+        method_version=max(METHODS),
+        skill_text="\n\n".join(skill.body.strip() for skill in skills[Side.CANDIDATE]),
+    )
+    return RunRequest(
+        plan.model_copy(update={"notes": (*judge_notes, *_notes(plan, suite))}),
+        candidate=comparison.candidate,
+        baseline=comparison.baseline,
+        suite=suite,
+        files=files,
+        queries=comparison.queries,
+    )
+
+
+def _tasks_by_runner(
+    tasks: Sequence[Task], suite: Suite, options: Options
+) -> dict[str, list[Task]]:
+    by_runner: dict[str, list[Task]] = {"chat": []}
+    for task in tasks:
+        name = options.runner or ("agent" if task.files else suite.format.default_runner)
+        by_runner.setdefault(name, []).append(task)
+    return by_runner
+
+
+def _scorer(judge: str | None, tasks: Sequence[Task], suite: Suite, options: Options) -> Scorer:
+    if judge is None:
+        _require_assertions(tasks, options)
+        return AssertionsScorer.create()
+    scorer = JUDGE_SCORERS[options.scoring or suite.format.default_scoring]
+    if is_local(judge) and not scorer.suits_local_models:
+        raise OptionError("scoring", "A local model cannot grade on a rubric. Choose pairwise.")
+    return scorer.create(judge)
+
+
+def _notes(plan: ComparisonPlan, suite: Suite) -> Iterator[str]:
+    for runner in plan.used_runners:
+        yield from runner.notes([task for task in plan.tasks if task.id in runner.task_ids])
+    yield from plan.warnings()
+    if suite.unreviewed:
+        yield "The suite is a model's draft that nobody has reviewed."
+    if any(map(is_local, plan.models.values())):
+        yield (
+            "A tiny local model shows the mechanics only. Its verdict says nothing about how the "
+            "skill fares on a hosted model."
+        )
+
+
+def _targeted(tasks: Sequence[Task], targets: set[str | None]) -> tuple[Task, ...]:
+    if chosen := tuple(t for t in tasks if t.skill_target is None or t.skill_target in targets):
+        return chosen
+    named = ", ".join(sorted({str(task.skill_target) for task in tasks}))
+    raise OptionError(
+        "skill_target",
+        f"No task is for this skill: the suite's skillTarget values are {named}. Name one of them "
+        "as the skill target, or correct them in the suite.",
+    )
+
+
+def _require_assertions(tasks: Sequence[Task], options: Options) -> None:
+    if options.scoring == "graded":
+        raise OptionError("scoring", "Grading takes a judge, and the judge provider is none.")
+    if bare := [task.id for task in tasks if not task.assertions.count]:
+        more = f" and {len(bare) - 5} more" if len(bare) > 5 else ""
+        raise OptionError(
+            "judge_provider",
+            f"With no judge every task needs assertions, and these have none: "
+            f"{', '.join(bare[:5])}{more}. Add some, or choose a judge.",
+        )

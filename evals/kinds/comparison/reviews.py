@@ -1,0 +1,57 @@
+"""People review a comparison's pairs blind, and their choices are set beside the judge's."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.utils.crypto import salted_hmac
+
+from evals.kinds.comparison.summary import ComparisonSummary
+from evals.models import Review
+from evals.plans.results import PairResult
+from judges.calibration import sign
+from judges.pairs import Side
+from judges.rates import Rate, rate
+
+_WINNERS = {-1: "baseline", 0: "tie", 1: "candidate"}
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    pair: PairResult
+    review: Review
+    judge_chose: str
+
+
+@dataclass(frozen=True)
+class Agreement:
+    rate: Rate | None
+    reviews: int
+    differences: list[Disagreement]
+
+
+def agreement(summary: ComparisonSummary) -> Agreement:
+    pairs = {pair.id: pair for pair in summary.pairs}
+    by_pair: dict[int, list[bool]] = {}
+    differences = []
+    for review in Review.objects.filter(pair__run=summary.run).order_by("created_at"):
+        if (pair := pairs.get(review.pair_id)) and (outcome := pair.outcome):
+            judged = sign(outcome.score if outcome.judged is None else outcome.judged)
+            by_pair.setdefault(pair.id, []).append(judged == review.sign)
+            if judged != review.sign:
+                differences.append(Disagreement(pair, review, _WINNERS[judged]))
+    return Agreement(rate(by_pair.values()), sum(map(len, by_pair.values())), differences)
+
+
+def next_to_review(pair_ids: Iterable[int], reviewer: str) -> int:
+    return min(pair_ids, key=lambda pair_id: _secret_draw(pair_id, reviewer))
+
+
+def blind_order(pair_id: int, reviewer: str) -> dict[str, Side]:
+    """Give the side that this reviewer sees as A, and the one seen as B."""
+    first = Side.BASELINE if _secret_draw(pair_id, reviewer)[-1] % 2 else Side.CANDIDATE
+    return {"A": first, "B": first.other}
+
+
+def _secret_draw(pair_id: int, reviewer: str) -> bytes:
+    """It is drawn with the server's secret, so that nothing on a page gives the arms away."""
+    return salted_hmac("skilleval review", f"{pair_id} {reviewer}", algorithm="sha256").digest()

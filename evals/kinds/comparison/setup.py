@@ -1,0 +1,68 @@
+"""The one definition of "like for like": two runs are, if their setups have no difference."""
+
+from typing import NamedTuple, Self
+
+from evals.documents import hashed_form, stable_hash
+from evals.kinds.comparison.plan import ComparisonPlan
+from evals.models import Run
+from evals.providers.registry import display_name
+from judges.pairs import Side
+from judges.values import Value
+
+
+class Difference(NamedTuple):
+    # A history names it in a word or two, and a comparison of two runs in a clause.
+    name: str
+    clause: str
+
+
+class Setup(Value):
+    """A setup is everything besides the skill that a comparison's scores depend on."""
+
+    model: str
+    judge: str
+    max_tokens: int
+    # These are hashes, since only whether they changed is ever said.
+    suite: str
+    scoring: str
+    runner: str
+    baseline: str
+    chained_skills: tuple[str, ...]
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        plan = run.plan_as(ComparisonPlan)
+        manifest = run.suite.manifest if run.suite else {}
+        tasks = [
+            [hashed_form(task), {path: manifest.get(path) for path in task.files.values()}]
+            for task in plan.tasks
+        ]
+        baseline_digest = run.baseline.digest if run.baseline else None
+        return cls(
+            model=display_name(plan.model),
+            judge=display_name(plan.judge) if plan.judge else "none",
+            max_tokens=plan.max_tokens,
+            suite=stable_hash(tasks),
+            scoring=stable_hash(plan.scorer.setup()),
+            runner=stable_hash([runner.setup() for runner in plan.used_runners]),
+            baseline=stable_hash([plan.arms[Side.BASELINE].system, baseline_digest]),
+            chained_skills=plan.arms[Side.CANDIDATE].skill_names[1:],
+        )
+
+    def differences(self, later: "Setup") -> list[Difference]:
+        """Give what else changed, so that a change in the scores may not be the skill's doing."""
+        possible = {
+            "model": Difference("model", f"the model changed from {self.model} to {later.model}"),
+            "judge": Difference("judge", f"the judge changed from {self.judge} to {later.judge}"),
+            "suite": Difference("suite", "the tasks changed"),
+            "scoring": Difference("scoring", "the scoring changed"),
+            "runner": Difference("runner", "the runner changed"),
+            "max_tokens": Difference("token limit", "the token limit changed"),
+            "baseline": Difference("baseline", "the baseline changed"),
+            "chained_skills": Difference("chain", "the chained skills changed"),
+        }
+        return [
+            difference
+            for field, difference in possible.items()
+            if getattr(self, field) != getattr(later, field)
+        ]

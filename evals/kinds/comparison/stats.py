@@ -1,0 +1,141 @@
+"""A finished comparison in brief, so that a history need not read its pairs.
+
+It is a cache of the run's own records: one that is missing, outdated or unreadable is made anew.
+"""
+
+import logging
+from collections import defaultdict
+from contextlib import suppress
+from datetime import datetime
+from statistics import fmean
+
+from evals import documents
+from evals.documents import UnreadableDocumentError
+from evals.formats.text import digest_of
+from evals.kinds.comparison.grades import Grade, grades_of
+from evals.kinds.comparison.plan import ComparisonPlan
+from evals.kinds.comparison.setup import Setup
+from evals.models import Run, RunStats
+from evals.plans.estimate import tokens_in
+from evals.plans.scores import TaskResult
+from evals.reports.summary import ScoredSummary
+from judges.calibration import sign
+from judges.pairs import Side
+from judges.tasks import Task
+from judges.values import Text, Value
+
+# Losing fewer rounds than this in a row happens to good tasks too.
+ROUNDS_TO_BLAME_A_TASK = 3
+
+logger = logging.getLogger(__name__)
+
+
+class TaskStats(Value):
+    index: int
+    fingerprint: str
+    diff: float | None
+    scored: int
+    lost_every_round: bool
+    # A graded task has the candidate's total.
+    total: float | None = None
+
+
+class Stats(Value):
+    # A run that is reopened ends again at another time, which outdates its stats.
+    ended_at: datetime | None
+    setup: Setup
+    scale: float
+    margin: float
+    tasks: dict[Text, TaskStats]
+    won: int
+    lost: int
+    tied: int
+    # A graded run has the candidate's share of each dimension's points, in percent.
+    dimensions: dict[Text, float]
+    # These are for one answer with the skill, less one without.
+    added_tokens: int
+    added_cost: float | None
+
+
+def stats_of(run: Run) -> Stats | None:
+    """Give None only if the run's own records cannot be read."""
+    with suppress(RunStats.DoesNotExist, UnreadableDocumentError):
+        stats = documents.load(Stats, run.stats.data)
+        if stats.ended_at == run.ended_at:
+            return stats
+    try:
+        return rebuild_stats(run)
+    except UnreadableDocumentError as error:
+        logger.warning("Run %s is left out of its skill's history. %s", run.id, error)
+        return None
+
+
+def rebuild_stats(run: Run) -> Stats:
+    stats = _computed(ScoredSummary.of(run))
+    row = RunStats(run=run, data=documents.dump(stats))
+    RunStats.objects.bulk_create(
+        [row], update_conflicts=True, unique_fields=["run"], update_fields=["data"]
+    )
+    return stats
+
+
+def task_fingerprint(task: Task) -> str:
+    """Tell a task from another that has the same id."""
+    return digest_of((turn.role, turn.content.encode()) for turn in task.turns)[:12]
+
+
+def _computed(summary: ScoredSummary) -> Stats:
+    scores = summary.scores
+    grades = grades_of(summary.plan, scores)
+    signs = [sign(outcome.score) for outcome in scores.outcomes]
+    shares = defaultdict(list)
+    for grade in grades.values():
+        for line in grade.dimensions:
+            if line.label == line.name:
+                shares[line.name].append(100 * line.context / line.most)
+    return Stats(
+        ended_at=summary.run.ended_at,
+        setup=Setup.of(summary.run),
+        scale=scores.scale.limit,
+        margin=scores.scale.margin,
+        tasks={each.task.id: _task_stats(each, grades.get(each.index)) for each in scores.tasks},
+        won=signs.count(1),
+        lost=signs.count(-1),
+        tied=signs.count(0),
+        dimensions={name: fmean(values) for name, values in shares.items()},
+        added_tokens=_added_tokens(summary),
+        added_cost=_added_cost(summary),
+    )
+
+
+def _task_stats(result: TaskResult, grade: Grade | None) -> TaskStats:
+    scores = [outcome.score for outcome in result.outcomes]
+    return TaskStats(
+        index=result.index,
+        fingerprint=task_fingerprint(result.task),
+        diff=result.diff,
+        scored=len(scores),
+        lost_every_round=len(scores) >= ROUNDS_TO_BLAME_A_TASK and max(scores) < 0,
+        total=grade.total.context if grade else None,
+    )
+
+
+def _added_tokens(summary: ScoredSummary) -> int:
+    """The provider's counts are used where each answer is one call, and else the prompts' sizes."""
+    runner = summary.run.plan_as(ComparisonPlan).used_runners[-1]
+    baseline, candidate = summary.usage[Side.BASELINE], summary.usage[Side.CANDIDATE]
+    if _arms_did_the_same_tasks(summary) and not runner.uses_tools and baseline.input_tokens:
+        return round((candidate.input_tokens - baseline.input_tokens) / len(summary.pairs))
+    without, with_skill = (tokens_in(runner.arms[side].system) for side in Side)
+    return with_skill - without
+
+
+def _added_cost(summary: ScoredSummary) -> float | None:
+    baseline, candidate = (summary.usage[side].cost_with_reuse for side in Side)
+    if not _arms_did_the_same_tasks(summary) or baseline is None or candidate is None:
+        return None
+    return float(candidate - baseline) / len(summary.pairs)
+
+
+def _arms_did_the_same_tasks(summary: ScoredSummary) -> bool:
+    return not summary.unscored and all(summary.usage[side].calls for side in Side)

@@ -1,0 +1,47 @@
+"""How each task's score changed between two runs."""
+
+from dataclasses import dataclass
+
+from evals.kinds.comparison.summary import ComparisonSummary
+from evals.plans.scores import TaskResult, exact
+
+
+@dataclass(frozen=True)
+class TaskChange:
+    task_id: str
+    before: TaskResult | None
+    after: TaskResult | None
+
+    @property
+    def change(self) -> float | None:
+        if self.before and self.after and None not in (self.before.diff, self.after.diff):
+            if self.before.scale.limit != self.after.scale.limit:
+                return None
+            return exact((self.after.diff or 0) - (self.before.diff or 0))
+        return None
+
+    @property
+    def label(self) -> str:
+        """A new, missing or unscored task is no loss."""
+        if self.before is None:
+            return "new"
+        if self.after is None:
+            return "removed"
+        if self.before.scale.limit != self.after.scale.limit:
+            return "scored differently"
+        if self.change is None:
+            return "unscored"
+        if self.before.task != self.after.task:
+            return "edited"
+        if abs(self.change) < self.after.scale.margin:
+            return "steady"
+        return "better" if self.change > 0 else "worse"
+
+
+def task_changes(before: ComparisonSummary, after: ComparisonSummary) -> list[TaskChange]:
+    """The largest drop comes first."""
+    old, new = (
+        {result.task.id: result for result in each.scores.tasks} for each in (before, after)
+    )
+    changes = [TaskChange(task_id, old.get(task_id), new.get(task_id)) for task_id in new | old]
+    return sorted(changes, key=lambda each: (each.change is None, each.change or 0))

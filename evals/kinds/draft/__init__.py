@@ -1,0 +1,1 @@
+"""A draft has a model write a suite for a person to edit."""

@@ -1,0 +1,62 @@
+"""The report of a drafted suite."""
+
+from django.utils.functional import cached_property
+
+from evals.engine.records import StoredRun
+from evals.kinds.draft.plan import DraftPlan
+from evals.kinds.draft.steps import Draft
+from evals.numbers import counted
+from evals.plans.results import GateResult
+from evals.providers.registry import display_name
+from evals.reports import schema
+from evals.reports.report import Report
+from evals.reports.summary import Summary
+from evals.reports.wording import common_json, cost_sentence
+
+NOTE = "A model wrote it. Check that no task gives the skill's rules away before you rely on it."
+
+
+class DraftSummary(Summary):
+    @property
+    def plan(self) -> DraftPlan:
+        return self.run.plan_as(DraftPlan)
+
+    @cached_property
+    def draft(self) -> Draft | None:
+        drafts = StoredRun(self.run).answers(Draft)
+        return drafts[0].value if drafts else None
+
+    @property
+    def headline(self) -> str:
+        spec, skill = self.plan.spec, self.plan.subject
+        if self.draft:
+            tasks = counted(len(self.draft.suite(spec.name).tasks), f"{spec.kind} task")
+            return f"Drafted {tasks} for {skill}, marked unreviewed."
+        if failed := self.run.steps.exclude(error="").first():
+            return f"No suite was drafted for {skill}: {failed.error.rstrip('.')}."
+        return f"No draft for {skill} yet: the run is {self.run.status}."
+
+
+def draft_report(summary: DraftSummary) -> Report:
+    return Report(
+        subject=summary.plan.subject,
+        headline=summary.headline,
+        tone="" if summary.draft else "warn",
+        setup=f"Written by {display_name(summary.plan.model)}.",
+        notes=[NOTE] if summary.draft else [],
+        cost=cost_sentence(summary),
+        exit_code=summary.exit_code,
+        data=lambda: _json_report(summary),
+    )
+
+
+def _json_report(summary: DraftSummary) -> schema.DraftReport:
+    draft = summary.draft
+    gate = GateResult(is_set=False, reasons=[] if draft else ["there is no draft"])
+    return schema.DraftReport.model_validate(
+        {
+            **common_json(summary, summary.headline, gate, [NOTE] if draft else []),
+            "skill_name": summary.plan.subject,
+            "files": draft.files if draft else {},
+        }
+    )

@@ -1,0 +1,1 @@
+"""A judge check puts labelled pairs to a judge."""

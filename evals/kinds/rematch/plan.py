@@ -1,0 +1,67 @@
+"""The plan of a rematch. Each old answer is the baseline, and each new one the candidate."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from evals.numbers import counted
+from evals.plans.fixed_answers import FixedAnswersPlan
+from evals.plans.options import Options
+from evals.plans.results import Answered, StepResult
+from evals.plans.scored_plan import ScoredPlan
+from evals.plans.scores import TaskResult
+from evals.runners.answers import Answer
+from judges.methods import METHODS
+from judges.pairs import Side
+from judges.scorers.assertions_alone import AssertionsScorer
+from judges.scorers.pairwise import PairwiseScorer
+from judges.verdicts import Assessment
+
+
+class RematchPlan(FixedAnswersPlan):
+    kind = "rematch"
+
+    def label_of(self, side: Side) -> str:
+        return "the new answer" if side is Side.CANDIDATE else "the old answer"
+
+    def assess(self, tasks: Sequence[TaskResult], rounds: int) -> Assessment:
+        # A task is listed once for each round, which would pass for more tasks.
+        return replace(super().assess(tasks, rounds), effect_on_similar_tasks=None)
+
+
+def rematch_plan(
+    original: ScoredPlan,
+    side: Side,
+    old: Iterable[StepResult[Answered]],
+    new: Iterable[StepResult[Answered]],
+) -> RematchPlan:
+    """Set one side's answers in two samples of the same plan against each other."""
+    old_answers, new_answers = _by_pair(old, side), _by_pair(new, side)
+    tasks, answers = [], []
+    for pair in sorted(old_answers.keys() & new_answers.keys()):
+        task_index, round_number = pair
+        task = original.tasks[task_index]
+        tasks.append(task.model_copy(update={"id": f"{task.id} ({round_number})"}))
+        answers.append({Side.BASELINE: old_answers[pair], Side.CANDIDATE: new_answers[pair]})
+    judge = original.judge
+    return RematchPlan(
+        subject=original.subject,
+        options=Options(concurrency=original.options.concurrency),
+        model=original.model,
+        max_tokens=original.max_tokens,
+        tasks=tuple(tasks),
+        fixed_answers=tuple(answers),
+        scorer=PairwiseScorer.create(judge) if judge else AssertionsScorer.create(),
+        method_version=max(METHODS),
+        notes=(
+            f"These are the answers {'with' if side is Side.CANDIDATE else 'without'} the skill. "
+            f"The suite has {counted(len(original.tasks), 'task')}, listed once for each round.",
+        ),
+    )
+
+
+def _by_pair(results: Iterable[StepResult[Answered]], side: Side) -> dict[tuple[int, int], Answer]:
+    return {
+        (each.task_index, each.round): each.value.answer.model_copy(update={"transcript": ()})
+        for each in results
+        if each.side is side
+    }

@@ -1,0 +1,85 @@
+"""The kinds of run. Code outside their folders asks this table, and tests for no kind by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from evals.kinds.comparison.plan import ComparisonPlan
+from evals.kinds.comparison.report import comparison_report
+from evals.kinds.comparison.summary import ComparisonSummary
+from evals.kinds.draft.plan import DraftPlan
+from evals.kinds.draft.report import DraftSummary, draft_report
+from evals.kinds.judge_check.plan import JudgeCheckPlan
+from evals.kinds.judge_check.report import JudgeCheckSummary, judge_check_report
+from evals.kinds.rematch.plan import RematchPlan
+from evals.kinds.rematch.report import RematchSummary
+from evals.kinds.triggers.plan import TriggersPlan
+from evals.kinds.triggers.report import triggers_report
+from evals.kinds.triggers.summary import TriggersSummary
+from evals.models import Run
+from evals.plans.plan import Plan
+from evals.providers.registry import display_name
+from evals.reports.report import Report
+from evals.reports.summary import Summary
+
+OwnSummary = TypeVar("OwnSummary", bound=Summary)
+
+
+@dataclass(frozen=True)
+class Kind(Generic[OwnSummary]):
+    plan: type[Plan]
+    summary: type[OwnSummary]
+    report: Callable[[OwnSummary], Report]
+    # A list of runs calls one this. It may name `{candidate}`, `{baseline}` and `{model}`.
+    title: str
+    # Its verdict says whether one side is better, and so is shown in lists.
+    shows_verdict: bool = False
+    # A batch's report gives such a run in full, even when nothing is wrong with it.
+    always_in_full: bool = False
+
+
+_KINDS: list[Kind[Any]] = [
+    Kind(
+        ComparisonPlan,
+        ComparisonSummary,
+        comparison_report,
+        title="{candidate} against {baseline}",
+        shows_verdict=True,
+    ),
+    Kind(
+        RematchPlan,
+        RematchSummary,
+        comparison_report,
+        title="New against old answers of {candidate}",
+        shows_verdict=True,
+    ),
+    Kind(JudgeCheckPlan, JudgeCheckSummary, judge_check_report, title="Check of the judge {model}"),
+    Kind(
+        TriggersPlan,
+        TriggersSummary,
+        triggers_report,
+        title="Triggers of {candidate}",
+        always_in_full=True,
+    ),
+    Kind(DraftPlan, DraftSummary, draft_report, title="Draft of a suite for {candidate}"),
+]
+KINDS: dict[str, Kind[Any]] = {kind.plan.kind: kind for kind in _KINDS}
+
+
+def summary_of(run: Run) -> Summary:
+    summary: Summary = KINDS[run.kind].summary.of(run)
+    return summary
+
+
+def report_of(summary: Summary) -> Report:
+    return KINDS[summary.run.kind].report(summary)
+
+
+def run_report(run: Run) -> Report:
+    return report_of(summary_of(run))
+
+
+def title_of(run: Run) -> str:
+    return KINDS[run.kind].title.format(
+        candidate=run.candidate, baseline=run.baseline or "no skill", model=display_name(run.model)
+    )

@@ -1,0 +1,1 @@
+"""A trigger check sees whether a model loads a skill when it should."""

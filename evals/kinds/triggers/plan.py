@@ -1,0 +1,123 @@
+"""The plan of a trigger check. Its tasks are queries, and its arms are lists of skills."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from evals.documents import hashed_form
+from evals.formats.skill import Skill
+from evals.formats.text import digest_of
+from evals.formats.trigger_set import Query
+from evals.kinds.triggers import steps
+from evals.kinds.triggers.steps import Choice, SkillListing
+from evals.plans.estimate import expected_call
+from evals.plans.model_defaults import answering_model
+from evals.plans.options import OptionError, Options
+from evals.plans.plan import ExpectedCall, Plan, StepContext, one_turn_task
+from evals.plans.results import NO_VERDICT, PASSED, RunRecords, RunResult, has_enough_results
+from evals.plans.work import RunRequest
+from evals.providers.messages import Request
+from evals.runners.chat import chat_request
+from evals.runners.prompts import Arm
+from judges.pairs import Side
+from judges.tasks import Task
+from judges.values import Text
+
+USUAL_REPEATS = 3
+# A choice comes first in a reply, so what follows need not be paid for in full.
+USUAL_MAX_TOKENS = 2048
+EXPECTED_REPLY_TOKENS = 300
+
+
+class TriggersPlan(Plan):
+    # The candidate offers the skill's description, and the baseline, if any, its earlier one.
+    arms: dict[Side, Arm]
+    tools_version: int = 1
+    rivals: tuple[Text, ...]
+    # For each query, this names the skill that should take it, or is "" for any but the subject.
+    owners: tuple[Text, ...]
+    # This many queries come from the skill's own set, and the rest from its rivals'.
+    own_queries: int
+
+    kind = "triggers"
+    upgrades = (lambda plan: plan | plan["offer"],)
+
+    @property
+    def counts_for_status(self) -> bool:
+        return True
+
+    @property
+    def answered_sides(self) -> list[Side]:
+        return [side for side in Side if side in self.arms]
+
+    def arms_are_alike_on(self, task: Task) -> bool:
+        return self.arms.get(Side.BASELINE) == self.arms[Side.CANDIDATE]
+
+    def perform(self, step: StepContext) -> Choice:
+        request = self._request(self.tasks[step.task_index], step.side)
+        return step.caller.ask_and_read(request, steps.read_choice)
+
+    def expected_calls(self) -> Iterator[ExpectedCall]:
+        for task in self.tasks:
+            for side in self.answered_sides:
+                yield expected_call(self._request(task, side), EXPECTED_REPLY_TOKENS)
+
+    def result(self, records: RunRecords) -> RunResult:
+        return RunResult(PASSED if has_enough_results(records.pairs) else NO_VERDICT)
+
+    def own_inputs(self) -> Mapping[str, object]:
+        fields = hashed_form(self)
+        offer = ("rivals", "owners", "own_queries", "tools_version")
+        return {
+            "arms": fields["arms"],
+            "offer": {key: fields[key] for key in offer if key in fields},
+        }
+
+    def _request(self, task: Task, side: Side) -> Request:
+        request = chat_request(task, self.arms[side].system, self.model, self.max_tokens)
+        return request.model_copy(update={"tools": steps.TOOLS[self.tools_version]})
+
+
+def triggers_request(
+    skill: Skill,
+    queries: Sequence[Query],
+    rivals: Sequence[SkillListing],
+    options: Options,
+    before: Skill | None = None,
+) -> RunRequest:
+    """With `before`, both descriptions are tried, on the rivals' own queries too."""
+    if not (queries or before):
+        raise OptionError(
+            "queries", f"{skill.name} has no valid trigger set. Give one, or put it in its evals/."
+        )
+    rivals = [rival for rival in rivals if rival.name != skill.name]
+    owners = {query.text: skill.name if query.should_trigger else "" for query in queries}
+    own_queries = len(owners)
+    arms = {Side.CANDIDATE: _arm(skill, rivals)}
+    if before:
+        arms[Side.BASELINE] = _arm(replace(before, name=skill.name), rivals)
+        owners |= {
+            text: rival.name for rival in rivals for text in rival.queries if not owners.get(text)
+        }
+    plan = TriggersPlan(
+        subject=skill.name,
+        options=options.with_default_rounds(USUAL_REPEATS),
+        model=answering_model(options),
+        max_tokens=options.max_tokens or USUAL_MAX_TOKENS,
+        tasks=tuple(one_turn_task(_query_id(text), text) for text in owners),
+        arms=arms,
+        tools_version=max(steps.TOOLS),
+        rivals=tuple(sorted(rival.name for rival in rivals)),
+        owners=tuple(owners.values()),
+        own_queries=own_queries,
+    )
+    return RunRequest(plan, candidate=skill, queries=tuple(queries))
+
+
+def _arm(skill: Skill, rivals: Sequence[SkillListing]) -> Arm:
+    own = SkillListing(name=skill.name, description=skill.description)
+    return steps.arm_offering([*rivals, own])
+
+
+def _query_id(text: str) -> str:
+    """A query is known by its text and not its place, so that adding one buys no other again."""
+    return digest_of([("", text.encode())])[:12]

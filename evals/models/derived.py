@@ -1,0 +1,47 @@
+"""These rows are kept ready for histories and the portfolio, and can be rebuilt from the runs."""
+
+from django.db import models
+
+from evals.models.runs import Run
+from evals.models.skills import Skill
+
+NOT_MEASURED = "It has no verdict against no skill yet."
+
+
+class RunStats(models.Model):
+    """This holds a finished comparison in brief, so that a history need not read its pairs."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="stats")
+    data = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"stats of {self.run_id}"
+
+
+class SkillStatus(models.Model):
+    """This is a skill's line in the portfolio."""
+
+    class Advice(models.TextChoices):
+        FIX = "fix"
+        RETIRE = "retire"
+        MEASURE_MORE = "measure-more", "Measure more"
+        KEEP = "keep"
+
+    skill = models.OneToOneField(Skill, models.CASCADE, primary_key=True, related_name="status")
+    description = models.TextField(blank=True)
+    # This is the latest run with a verdict, against no skill and from a main branch.
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
+    trend = models.JSONField(default=list)
+    # This is the effect as a share of its scale, so that pairwise and graded skills sort together.
+    strength = models.FloatField(null=True)
+    win_rate = models.FloatField(null=True)
+    added_tokens = models.IntegerField(null=True)
+    added_cost = models.FloatField(null=True)
+
+    advice = models.CharField(max_length=15, choices=Advice, default=Advice.MEASURE_MORE)
+    reason = models.TextField(default=NOT_MEASURED)
+    evidence = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
+    urgency = models.SmallIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.skill}: {self.advice}"

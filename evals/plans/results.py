@@ -1,0 +1,97 @@
+"""What a run's steps and pairs have yielded, and the result that it ends with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Generic, Protocol
+
+from evals.documents import Stored
+from evals.formats.suite import Suite
+from evals.runners.answers import Answer
+from judges.assertions import Check
+from judges.calibration import Frequency
+from judges.pairs import Outcome, Side
+from judges.statistics import Effect
+from judges.tasks import Task
+from judges.values import Value
+from judges.verdicts import Verdict, is_incomplete
+
+# A command exits with one of these.
+PASSED, GATE_FAILED, NO_VERDICT = 0, 1, 2
+
+
+class StepKind(StrEnum):
+    ANSWER = "answer"
+    JUDGEMENT = "judgement"
+
+
+class Answered(Value):
+    """The answer step of a scored run stores this."""
+
+    answer: Answer
+    checks: tuple[Check, ...]
+
+
+@dataclass(frozen=True)
+class PairResult:
+    """A pair that has ended has an outcome or an unscored reason, if its run scores at all."""
+
+    id: int
+    task_index: int
+    task: Task
+    round: int
+    outcome: Outcome | None
+    unscored_reason: str
+
+    def __str__(self) -> str:
+        return f"{self.task.id}, round {self.round}"
+
+
+@dataclass(frozen=True)
+class StepResult(Generic[Stored]):
+    task_index: int
+    round: int
+    side: Side
+    value: Stored
+
+
+class RunRecords(Protocol):
+    """A plan decides its run's result from these."""
+
+    @property
+    def rounds(self) -> int: ...
+
+    @property
+    def pairs(self) -> Sequence[PairResult]: ...
+
+    def answers(self, shape: type[Stored]) -> list[StepResult[Stored]]:
+        """Give what the finished answer steps have stored."""
+
+    def unusable_replies(self) -> Frequency:
+        """Count those among the calls that the run paid for."""
+
+
+@dataclass(frozen=True)
+class RunResult:
+    exit_code: int
+    verdict: Verdict | None = None
+    effect: Effect | None = None
+    # A run may have made a suite, which is then kept with its skill.
+    suite: Suite | None = None
+
+
+@dataclass(frozen=True)
+class GateResult:
+    # This says whether anything could have failed it.
+    is_set: bool
+    reasons: list[str]
+
+    @property
+    def passed(self) -> bool:
+        return not self.reasons
+
+
+def has_enough_results(pairs: Sequence[PairResult]) -> bool:
+    """Say whether so few pairs failed that the rest may speak for the run."""
+    unscored = sum(bool(pair.unscored_reason) for pair in pairs)
+    return not is_incomplete(len(pairs) - unscored, unscored)

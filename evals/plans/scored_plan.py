@@ -1,0 +1,188 @@
+"""A scored run has two answers in each pair, which its scorer turns into a score."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from evals.plans.estimate import input_tokens
+from evals.plans.plan import ExpectedCall, PairRecords, Plan, StepContext, whole_reply
+from evals.plans.results import (
+    GATE_FAILED,
+    NO_VERDICT,
+    PASSED,
+    Answered,
+    GateResult,
+    PairResult,
+    RunRecords,
+    RunResult,
+    StepKind,
+)
+from evals.plans.scores import Scores, TaskResult
+from evals.providers.messages import Message, Request, Usage
+from evals.providers.registry import display_name, provider_of
+from evals.runners.answers import Answer
+from evals.runners.prompts import Arm
+from judges import assertions
+from judges.methods import METHODS, Method
+from judges.pairs import Outcome, Side
+from judges.scorers.interface import CheckedAnswer, JudgeScorer
+from judges.scorers.table import AnyScorer
+from judges.scores import Scale
+from judges.tasks import Task
+from judges.values import Text, Value
+from judges.verdicts import Assessment, Verdict
+
+
+class ScoredPlan(Plan):
+    scorer: AnyScorer
+    method_version: int = 1
+    # These are the candidate's instructions, which a judge needs to grade adherence.
+    skill_text: Text = ""
+
+    @property
+    @abstractmethod
+    def arms(self) -> dict[Side, Arm]:
+        """Each side's skills, as the chat runner gives them."""
+
+    @abstractmethod
+    def answer(self, step: StepContext) -> Answer: ...
+
+    @property
+    def judge(self) -> str | None:
+        return self.scorer.judge
+
+    @property
+    def scale(self) -> Scale:
+        return self.scorer.scale
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.method_version]
+
+    @property
+    def arms_are_alike(self) -> bool:
+        """Whether any difference between the answers would be chance, and so not worth a call."""
+        return False
+
+    @property
+    def answered_sides(self) -> list[Side]:
+        return list(Side)
+
+    @property
+    def answered_by(self) -> str:
+        return display_name(self.model)
+
+    def label_of(self, side: Side) -> str:
+        """Give the name by which the reader of a report knows that side's answer."""
+        return f"the {side}"
+
+    def first_request(self, task: Task, side: Side) -> Request | None:
+        """Give the request that an answer begins with, if it is asked for at all."""
+        return None
+
+    def judged_sides(self, task_index: int, round_number: int) -> list[Side]:
+        if not self.judge:
+            return []
+        if self.options.judge_orders == "both":
+            return self.judge_scorer.judged_sides(None)
+        # Alternating balances the sides within each round and within each task.
+        first = list(Side)[(self.places[task_index] + round_number) % 2]
+        return self.judge_scorer.judged_sides(first)
+
+    @property
+    def judge_scorer(self) -> JudgeScorer:
+        """Only a run with a judge has judgement steps, and only those ask for this."""
+        assert isinstance(self.scorer, JudgeScorer)
+        return self.scorer
+
+    def perform(self, step: StepContext) -> Value:
+        task = self.tasks[step.task_index]
+        if step.kind is StepKind.ANSWER:
+            answer = self.answer(step)
+            checks = assertions.check(task.assertions, answer.judged_text)
+            return Answered(answer=answer, checks=checks)
+        answers = step.pair.results(StepKind.ANSWER, Answered)
+        first, second = answers[step.side].answer, answers[step.side.other].answer
+        request = self._judge_request(task, first.judged_text, second.judged_text)
+        read = whole_reply(lambda text: self.judge_scorer.read(task, text))
+        return step.caller.ask_and_read(request, read)
+
+    def outcome(self, task_index: int, pair: PairRecords) -> Outcome:
+        answers = pair.results(StepKind.ANSWER, Answered)
+        checked = {
+            side: CheckedAnswer(each.answer.judged_text, each.checks, self.label_of(side))
+            for side, each in answers.items()
+        }
+        judgements = {}
+        if self.judge:
+            judgements = pair.results(StepKind.JUDGEMENT, self.judge_scorer.judgement_type)
+        outcome = self.scorer.outcome(self.tasks[task_index], checked, judgements)
+        limits_met = {
+            side: each.answer.limit_met or f"{self.max_tokens:,} tokens"
+            for side, each in answers.items()
+            if each.answer.stop == "cut-off"
+        }
+        return outcome.model_copy(
+            update={"cut_off": tuple(limits_met), "limits_met": tuple(limits_met.values())}
+        )
+
+    def scores(self, pairs: Sequence[PairResult], rounds: int) -> Scores:
+        by_task = defaultdict(list)
+        for pair in pairs:
+            by_task[pair.task_index].append(pair)
+        tasks = [
+            TaskResult(index, task, by_task[index], rounds, self.scale)
+            for index, task in enumerate(self.tasks if rounds else ())
+        ]
+        return Scores(tasks, self.assess(tasks, rounds), rounds, self.scale)
+
+    def assess(self, tasks: Sequence[TaskResult], rounds: int) -> Assessment:
+        by_task = [[outcome.score for outcome in task.outcomes] for task in tasks]
+        unscored = sum(len(task.unscored) for task in tasks)
+        return self.method.assess(by_task, unscored, self.scale, rounds)
+
+    def gate(self, scores: Scores) -> GateResult:
+        is_incomplete = scores.verdict is Verdict.INCOMPLETE
+        return GateResult(False, ["the run is incomplete"] if is_incomplete else [])
+
+    def result(self, records: RunRecords) -> RunResult:
+        scores = self.scores(records.pairs, records.rounds)
+        if scores.verdict is Verdict.INCOMPLETE:
+            exit_code = NO_VERDICT
+        else:
+            exit_code = PASSED if self.gate(scores).passed else GATE_FAILED
+        return RunResult(exit_code, scores.verdict, scores.assessment.effect)
+
+    def own_inputs(self) -> Mapping[str, object]:
+        return {**self.scorer.hashed_inputs(), "skill_text": self.skill_text}
+
+    def expected_judgements(self, task_index: int, answer_tokens: int) -> Iterator[ExpectedCall]:
+        task = self.tasks[task_index]
+        for _ in self.judged_sides(task_index, 1):
+            request = self._judge_request(task, "", "")
+            quoted, written = self.judge_scorer.expected_tokens(task, answer_tokens)
+            usage = Usage(input_tokens=input_tokens(request) + quoted, output_tokens=written)
+            yield ExpectedCall(request.model, usage, request.max_tokens)
+
+    def _judge_request(self, task: Task, first: str, second: str) -> Request:
+        scorer = self.judge_scorer
+        question = scorer.question(task, first, second, self.skill_text)
+        return Request(
+            model=scorer.judge,
+            system=question.instructions,
+            messages=(Message(role="user", text=question.material),),
+            max_tokens=provider_of(scorer.judge).default_max_tokens,
+            reply_schema=question.reply_schema,
+        )
+
+
+def scorer_from_version_1(plan: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 of a plan implied its scorer, with the scales of that time."""
+    if plan["judge"] is None:
+        return {"name": "assertions", "scale": {"limit": 3, "margin": 0.5, "level": 0.0015}}
+    if plan["is_graded"]:
+        scorer = {"name": "graded", "scale": {"limit": 100, "margin": 10, "level": 0.001}}
+    else:
+        scorer = {"name": "pairwise", "scale": {"limit": 3, "margin": 0.5, "level": 0.005}}
+    return scorer | {"judge_model": plan["judge"]}

@@ -1,0 +1,71 @@
+"""Work is what someone asks to have started: one run, or a batch of them."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+from evals.documents import hashed_form
+from evals.formats.findings import Finding
+from evals.formats.skill import Skill
+from evals.formats.suite import Suite
+from evals.formats.trigger_set import Query
+from evals.plans.plan import Plan
+from judges.values import Text, Value
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    """This holds the plan of one run, and what the run is stored with."""
+
+    plan: Plan
+    candidate: Skill | None = None
+    baseline: Skill | None = None
+    suite: Suite | None = None
+    # Its runner will read these, which are known by their digests.
+    files: dict[str, bytes] = field(default_factory=dict, repr=False)
+    # This is the skill's trigger set, if it came with one.
+    queries: tuple[Query, ...] = ()
+
+    def identity(self) -> list[object]:
+        """Give what was asked for, whatever the server's own state adds to it."""
+        inputs = self.plan.hashed_inputs()
+        digests = [part and part.digest for part in (self.candidate, self.baseline, self.suite)]
+        skill_names = [arm["skill_names"] for arm in inputs["arms"].values()]
+        asked = {
+            "kind": self.plan.kind,
+            "options": hashed_form(self.plan.options),
+            "tasks": inputs["tasks"],
+            "skill_text": inputs["skill_text"],
+        }
+        return [*digests, skill_names, asked]
+
+
+class SkippedSkill(Value):
+    """This skill of a batch gets no run. Only an invalid one fails anything."""
+
+    skill: Text
+    status: Literal["not-measured", "unchanged", "removed", "invalid"]
+    reason: Text
+
+
+@dataclass
+class Work:
+    requests: list[RunRequest] = field(default_factory=list)
+    skipped: list[SkippedSkill] = field(default_factory=list)
+    # These are stored all the same, so that the portfolio shows what is not measured.
+    without_suites: list[Skill] = field(default_factory=list)
+    # These are about the files that were read.
+    warnings: list[Finding] = field(default_factory=list)
+    is_batch: bool = True
+
+    @classmethod
+    def single(cls, request: RunRequest) -> Self:
+        return cls([request], is_batch=False)
+
+    @property
+    def plans(self) -> list[Plan]:
+        return [request.plan for request in self.requests]
+
+    def identity(self) -> list[object]:
+        if self.is_batch:
+            return [request.identity() for request in self.requests]
+        return self.requests[0].identity()

@@ -1,0 +1,149 @@
+"""Everything that is derived from runs is made here, after they have ended.
+
+None of it can hold up or undo a run, and all of it can be made again from the runs' own records.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError
+from django.utils.text import slugify
+
+from evals import documents
+from evals.documents import UnreadableDocumentError
+from evals.engine.transactions import engine_transaction
+from evals.files import write_atomically
+from evals.kinds.comparison.history import measurements
+from evals.kinds.comparison.plan import ComparisonPlan
+from evals.kinds.comparison.stats import rebuild_stats
+from evals.kinds.table import run_report
+from evals.kinds.triggers.plan import TriggersPlan
+from evals.kinds.triggers.summary import TriggersSummary
+from evals.models import Run, Skill, SkillStatus
+from evals.plans.results import PASSED
+from evals.portfolio.advice import advise
+from evals.portfolio.history import history_of, points_of
+from evals.reports.render.formats import RENDERERS
+from evals.reports.report import Report
+
+TREND_POINTS = 12
+
+logger = logging.getLogger(__name__)
+
+
+def refresh_run(run_id: str, **_: object) -> None:
+    """Derive what follows from a run that has ended or been reopened. A repeat is harmless."""
+    run = Run.objects.with_names().filter(pk=run_id, needs_refresh=True).first()
+    if run is None:
+        return
+    # A run that has been reopened or has ended again meanwhile keeps its mark.
+    unchanged = Run.objects.filter(pk=run.pk, ended_at=run.ended_at)
+    with _faults_logged(f"run {run.id}"):
+        _derive(run)
+    if run.candidate and run.counts_for_status:
+        with _faults_logged(run.skill_name):
+            refresh_status(run.candidate.skill)
+    unchanged.update(needs_refresh=False)
+
+
+def refresh_outdated() -> None:
+    """Catch up on the runs whose process died before it could refresh them."""
+    outdated = Run.objects.filter(needs_refresh=True).order_by("created_at")
+    for run_id in list(outdated.values_list("pk", flat=True)):
+        refresh_run(run_id)
+
+
+def rebuild() -> int:
+    """Make all that is derived anew, and give the number of runs and skills that failed."""
+    failures: list[str] = []
+    for run in Run.objects.done().with_names().order_by("created_at").iterator():
+        with _faults_logged(f"run {run.id}", failures):
+            _derive(run)
+    for skill in Skill.objects.all():
+        with _faults_logged(skill.name, failures):
+            refresh_status(skill)
+    return len(failures)
+
+
+@engine_transaction
+def refresh_status(skill: Skill) -> None:
+    """Work out the skill's line in the portfolio."""
+    history = history_of(skill, TREND_POINTS)
+    latest = history[-1] if history else None
+    status = SkillStatus(skill=skill, description=_description(skill))
+    status.trend = [documents.dump(point) for point in points_of(history)]
+    alert = None
+    if latest:
+        run, stats = latest
+        status.run = run
+        status.strength = (run.effect_mean or 0) / stats.scale
+        status.win_rate = stats.won / (stats.won + stats.lost + stats.tied)
+        status.added_tokens, status.added_cost = stats.added_tokens, stats.added_cost
+        # An alert about an older version says nothing about this one.
+        alerts = skill.alerts.filter(dismissed_at=None, after__candidate=run.candidate)
+        alert = alerts.order_by("created_at").last()
+    advice = advise(latest, _latest_triggers(skill, status.description), alert)
+    status.advice, status.reason = advice.word, advice.reason
+    status.evidence, status.urgency = advice.evidence, advice.urgency
+    status.save()
+
+
+def _derive(run: Run) -> None:
+    if not run.has_report:
+        return
+    report = run_report(run)
+    Run.objects.filter(pk=run.pk, ended_at=run.ended_at).update(headline=report.headline)
+    if measurements().filter(pk=run.pk).exists():
+        rebuild_stats(run)
+    if settings.HISTORY_FOLDER and run.kind == ComparisonPlan.kind:
+        _save_report(run, report)
+
+
+def _save_report(run: Run, report: Report) -> None:
+    """Scripts get a copy of each JSON report on disk. The database stays the truth."""
+    skill = slugify(run.skill_name)[:80] or "skill"
+    name = f"{skill}-{run.created_at:%Y%m%dT%H%M%S}-{run.id}.json"
+    try:
+        write_atomically(Path(settings.HISTORY_FOLDER, name), RENDERERS["json"](report))
+    except OSError as error:
+        logger.warning("Run %s is stored, but its history file is not: %s", run.id, error)
+
+
+def _description(skill: Skill) -> str:
+    """A trigger check alone can bring a new description, so every kind of run counts."""
+    runs = Run.objects.done().filter(candidate__skill=skill, counts_for_status=True)
+    latest = runs.order_by("created_at").values_list("candidate__description", flat=True).last()
+    return latest or skill.versions.earliest("number").description
+
+
+def _latest_triggers(skill: Skill, description: str) -> TriggersSummary | None:
+    """A check of an older description says nothing about this one."""
+    checks = Run.objects.filter(
+        kind=TriggersPlan.kind,
+        candidate__skill=skill,
+        candidate__description=description,
+        counts_for_status=True,
+        exit_code=PASSED,
+    )
+    if latest := checks.order_by("created_at").last():
+        with suppress(UnreadableDocumentError):
+            summary = TriggersSummary.of(latest)
+            return summary if summary.queries else None
+    return None
+
+
+@contextmanager
+def _faults_logged(subject: str, failures: list[str] | None = None) -> Iterator[None]:
+    """Trying again would not mend a fault, unless it is an outage, which is passed on."""
+    try:
+        yield
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception as error:
+        is_a_bug = not isinstance(error, UnreadableDocumentError)
+        logger.warning("Could not sum up %s: %s", subject, error, exc_info=is_a_bug)
+        if failures is not None:
+            failures.append(subject)

@@ -1,0 +1,80 @@
+"""A report is what every renderer takes, whatever kind of run or batch it is about."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
+
+from evals.plans.results import GATE_FAILED, NO_VERDICT, PASSED
+from judges.verdicts import Verdict
+
+Tone = Literal["", "good", "bad", "warn"]
+
+Result = Literal["passed", "failure", "error", "skipped"]
+RESULTS: dict[int, Result] = {PASSED: "passed", GATE_FAILED: "failure", NO_VERDICT: "error"}
+
+
+TONES: dict[str, Tone] = {
+    Verdict.HELPS: "good",
+    Verdict.HURTS: "bad",
+    Verdict.INCOMPLETE: "warn",
+    "improved": "good",
+    "hurt": "bad",
+    "unscored": "warn",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    # Quoted cells hold a user's or a model's words.
+    kind: Literal["words", "number", "quoted"] = "words"
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: Sequence[str]
+    tone: Tone = ""
+    # Where a page finds its evidence.
+    run_id: str = ""
+    task_index: int | None = None
+    # In a grid, each cell has a run of its own.
+    cell_runs: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+    remarks: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Case:
+    """A test case of a JUnit report."""
+
+    name: str
+    result: Result
+    message: str
+    details: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    subject: str
+    headline: str
+    setup: str
+    cost: str
+    exit_code: int
+    # The JSON report, made only when it is asked for.
+    data: Callable[[], BaseModel]
+    tone: Tone = ""
+    gate: str = ""
+    figures: Sequence[tuple[str, str]] = ()
+    tables: Sequence[Table] = ()
+    notes: Sequence[str] = ()
+    cases: Sequence[Case] = ()
+    # Of a batch: the reports of the runs that a reader should look at.
+    parts: Sequence["Report"] = ()

@@ -1,0 +1,94 @@
+"""The agent as a runner: what it is given, and what its calls depend on."""
+
+import json
+from collections.abc import Iterator
+from typing import Self
+
+from evals.documents import hashed_form
+from evals.providers.messages import Message, Request
+from evals.runners.agent import loop, tools
+from evals.runners.agent.file_tools import listing
+from evals.runners.answers import Answer
+from evals.runners.chat import conversation
+from evals.runners.interface import FileReader, ModelCaller, Runner, RunnerInputs
+from evals.runners.prompts import agent_arm_with, readable_files
+from evals.runners.rules import Rules, why_forbidden
+from judges.pairs import Side
+from judges.tasks import Task
+
+
+class AgentRunner(Runner):
+    name: str = "agent"
+    rules: Rules
+    tools_version: int = 1
+    # Files are known by their digests.
+    skill_files: dict[Side, dict[str, str]]
+    suite_files: dict[str, str]
+
+    description = " as an agent"
+    expected_calls = 8
+    uses_tools = True
+
+    @classmethod
+    def create(cls, inputs: RunnerInputs) -> Self:
+        starting = {path for task in inputs.tasks for path in task.files.values()}
+        return cls(
+            task_ids=frozenset(task.id for task in inputs.tasks),
+            arms={side: agent_arm_with(inputs.skills[side]) for side in Side},
+            rules=inputs.rules,
+            tools_version=max(tools.TOOLS),
+            skill_files={side: inputs.keep(readable_files(inputs.skills[side])) for side in Side},
+            suite_files=inputs.keep({path: inputs.suite_files[path] for path in sorted(starting)}),
+        )
+
+    def first_request(self, task: Task, side: Side, model: str, max_tokens: int) -> Request:
+        *earlier, last = conversation(task)
+        text = f"{last.text}\n\n<workspace-files>\n{listing(task.files)}\n</workspace-files>"
+        return Request(
+            model=model,
+            system=self.arms[side].system,
+            messages=(*earlier, Message(role="user", text=text)),
+            max_tokens=max_tokens,
+            tools=tools.TOOLS[self.tools_version](self.rules),
+        )
+
+    def answer(
+        self, task: Task, side: Side, first: Request, caller: ModelCaller, read_files: FileReader
+    ) -> Answer:
+        starting = {name: self.suite_files[path] for name, path in task.files.items()}
+        readable = self.skill_files[side]
+        # The first request shows none of these, yet they decide what the tools will return.
+        extra_key = json.dumps([starting, readable, hashed_form(self.rules)], sort_keys=True)
+        return loop.answer(
+            first,
+            read_files(starting),
+            read_files(readable),
+            self.rules,
+            caller.with_extra_key(extra_key),
+        )
+
+    def hashed_inputs(self) -> dict[str, object]:
+        return {"agents": hashed_form(self) | {"task_ids": sorted(self.task_ids)}}
+
+    @property
+    def arms_are_alike(self) -> bool:
+        same_files = self.skill_files[Side.BASELINE] == self.skill_files[Side.CANDIDATE]
+        return same_files and super().arms_are_alike
+
+    def setup(self) -> dict[str, object]:
+        return super().setup() | {"rules": hashed_form(self.rules), "tools": self.tools_version}
+
+    def warnings(self) -> Iterator[str]:
+        for program in self.rules.allowed_commands:
+            if why := why_forbidden(program):
+                yield f"{why}."
+        if not self.rules.programs:
+            return
+        if not self.rules.sandboxed:
+            yield "The agent's commands run without a sandbox."
+        elif why := self.rules.sandbox.why_unavailable():
+            yield f"Without a sandbox, the agent's commands are refused. {why}"
+
+    def stays_within(self, rules: Rules) -> bool:
+        is_allowed = set(self.rules.allowed_commands) <= set(rules.allowed_commands)
+        return is_allowed and self.rules.sandboxed

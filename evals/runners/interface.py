@@ -1,0 +1,110 @@
+"""What every runner offers, and what the engine gives it to work with."""
+
+import hashlib
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Protocol, Self, TypeVar
+
+from evals.documents import Stored
+from evals.formats.skill import Skill
+from evals.providers.messages import Reply, Request
+from evals.runners.answers import Answer
+from evals.runners.prompts import Arm
+from evals.runners.rules import Rules
+from judges.pairs import Side
+from judges.tasks import Task
+from judges.values import Text, Value
+
+Reading = TypeVar("Reading")
+# This gives the content of stored files, from their paths and digests.
+FileReader = Callable[[Mapping[str, str]], dict[str, bytes]]
+
+
+class ModelCaller(Protocol):
+    """All of a step's calls go through one of these, which reuses, meters and stores them."""
+
+    def ask(self, request: Request) -> Reply: ...
+
+    def ask_and_read(self, request: Request, read: Callable[[Reply], Reading]) -> Reading:
+        """Ask again for as long as `read` raises UnusableReplyError, up to a limit."""
+
+    def with_extra_key(self, extra_key: str) -> "ModelCaller":
+        """Reuse only calls that were made under this key, for what a request does not show."""
+
+    def saved_tool_results(self, shape: type[Stored]) -> Stored | None:
+        """Give what was saved with the latest call, if that was a stored one."""
+
+    def save_tool_results(self, results: Value) -> None:
+        """Keep these with the latest call, so that a replay asks the same next question."""
+
+
+@dataclass(frozen=True)
+class RunnerInputs:
+    """A runner is made from these when a run is planned."""
+
+    skills: Mapping[Side, Sequence[Skill]]
+    # These are the tasks that it will answer.
+    tasks: Sequence[Task]
+    suite_files: Mapping[str, bytes]
+    rules: Rules
+    # The run stores these, by digest.
+    kept_files: dict[str, bytes] = field(default_factory=dict)
+
+    def keep(self, files: Mapping[str, bytes]) -> dict[str, str]:
+        """Have the run store these files, and give the digest of each."""
+        manifest = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
+        self.kept_files.update({digest: files[path] for path, digest in manifest.items()})
+        return manifest
+
+
+class Runner(Value):
+    """A runner is stored in its run's plan, so the run keeps its prompts and its tools."""
+
+    name: str
+    task_ids: frozenset[Text]
+    arms: dict[Side, Arm]
+
+    # A report adds this to the model's name, as in "answered by M as an agent".
+    description: ClassVar[str] = ""
+    # An estimate assumes this many calls for one answer.
+    expected_calls: ClassVar[int] = 1
+    # A tiny local model cannot call tools.
+    uses_tools: ClassVar[bool] = False
+
+    @classmethod
+    @abstractmethod
+    def create(cls, inputs: RunnerInputs) -> Self:
+        """Make the runner of a new run, with today's prompts and tools."""
+
+    @abstractmethod
+    def first_request(self, task: Task, side: Side, model: str, max_tokens: int) -> Request: ...
+
+    @abstractmethod
+    def answer(
+        self, task: Task, side: Side, first: Request, caller: ModelCaller, read_files: FileReader
+    ) -> Answer: ...
+
+    @abstractmethod
+    def hashed_inputs(self) -> dict[str, object]:
+        """Give all that shapes its calls, under a key of its own, for the hash of the inputs."""
+
+    @property
+    def arms_are_alike(self) -> bool:
+        return self.arms[Side.BASELINE].system == self.arms[Side.CANDIDATE].system
+
+    def setup(self) -> dict[str, object]:
+        """Give what must be equal, besides the skill, for two runs to be like for like."""
+        return {"name": self.name}
+
+    def warnings(self) -> Iterator[str]:
+        """Give what someone should know before paying. The report repeats it."""
+        return iter(())
+
+    def notes(self, tasks: Sequence[Task]) -> Iterator[str]:
+        """Give what only the report needs to say about the tasks that it answers."""
+        return iter(())
+
+    def stays_within(self, rules: Rules) -> bool:
+        """Say whether a server with these rules may run it."""
+        return True

@@ -1,0 +1,129 @@
+"""All that a way in may call to spend: the command line, the API, the pages and watches alike.
+
+Each function raises OptionError or RunStateError, with a message for the person who asked.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+from django.conf import settings
+from django.db import transaction
+from django.dispatch import Signal
+
+from evals.engine import control
+from evals.engine.budget import unpriced
+from evals.engine.runs import Origin as Origin
+from evals.engine.runs import start_batch, start_run
+from evals.models import Job, Policy, Run
+from evals.plans.estimate import Estimate, estimate
+from evals.plans.options import OptionError
+from evals.plans.plan import Plan
+from evals.plans.work import Work
+from evals.providers.registry import PROVIDERS, display_name, is_local
+from evals.runners.rules import Rules
+
+# This is sent once work for the server's workers has been committed.
+work_queued = Signal()
+
+
+@dataclass(frozen=True)
+class Preview:
+    estimate: Estimate
+    # The first are about the plans, and the second about the files that were read.
+    plan_warnings: list[str]
+    file_warnings: list[str]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.file_warnings, *self.plan_warnings]
+
+
+def preview(work: Work, policy: Policy | None = None) -> Preview:
+    """Say what the work is likely to cost at the prices that it will be booked at.
+
+    This stores and spends nothing. A caller that has no records yet passes an empty policy.
+    """
+    plan_warnings = (warning for plan in work.plans for warning in plan.warnings())
+    return Preview(
+        estimate=estimate(work.plans, (policy or Policy.current()).cost),
+        plan_warnings=list(dict.fromkeys(plan_warnings)),
+        file_warnings=list(dict.fromkeys(map(str, work.warnings))),
+    )
+
+
+def check(work: Work, owner: str = Run.SERVER) -> None:
+    """Refuse now what `submit` would refuse, such as a missing key or a forbidden model."""
+    for plan in work.plans:
+        _check_allowed(plan, owner)
+        plan.check_ready()
+
+
+def submit(work: Work, origin: Origin) -> Job:
+    check(work, origin.owner)
+    job = start_batch(work, origin) if work.is_batch else start_run(work.requests[0], origin)
+    _wake(origin.owner)
+    return job
+
+
+def resume(job: Job, max_cost: float | None = None, owner: str = Run.SERVER) -> None:
+    for run in control.runs_to_resume(job):
+        _check_allowed(run.plan, owner)
+        control.resume(run, owner, max_cost)
+    _wake(owner)
+
+
+def retry_unscored(run: Run, owner: str = Run.SERVER) -> None:
+    _check_allowed(run.plan, owner)
+    control.retry_unscored(run, owner)
+    _wake(owner)
+
+
+def add_rounds(run: Run, count: int, owner: str = Run.SERVER) -> None:
+    _check_allowed(run.plan, owner)
+    control.add_rounds(run, count, owner)
+    _wake(owner)
+
+
+def server_rules() -> Rules:
+    return Rules(allowed_commands=tuple(Policy.current().allowed_commands))
+
+
+def offered_models() -> list[str]:
+    """Give the models for a form to suggest."""
+    if allowed := Policy.current().allowed_models:
+        return [display_name(model) for model in allowed]
+    usable = [each for each in PROVIDERS.values() if each.has_key() or each.address()]
+    return [
+        display_name(f"{each.name}:{each.default_model}") for each in usable if each.default_model
+    ]
+
+
+def _check_allowed(plan: Plan, owner: str) -> None:
+    """A command line has its own user's keys and rules, so only a server's work is checked."""
+    if owner != Run.SERVER:
+        return
+    policy = Policy.current()
+    for field, model in plan.models.items():
+        if problem := _forbidden(policy, model) or unpriced(policy, model):
+            raise OptionError(field, problem)
+    if not plan.stays_within(server_rules()):
+        raise OptionError(
+            "runner", "Its agent may run commands that this server forbids. Use the command line."
+        )
+
+
+def _forbidden(policy: Policy, model: str) -> str:
+    if model in policy.allowed_models:
+        return ""
+    if policy.allowed_models:
+        allowed = ", ".join(map(display_name, policy.allowed_models))
+        return f"{display_name(model)} is not allowed on this server. Choose from: {allowed}."
+    # Its name is a folder or a download, which is not for every member to choose.
+    if settings.IS_TEAM and is_local(model):
+        return "A local model runs on a team's server only once an administrator has allowed it."
+    return ""
+
+
+def _wake(owner: str) -> None:
+    if owner == Run.SERVER:
+        transaction.on_commit(partial(work_queued.send, Run))

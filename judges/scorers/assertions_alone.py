@@ -1,0 +1,39 @@
+"""This scorer needs no judge: a pair scores the difference in the assertions that it passed."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from judges.assertions import Check
+from judges.pairs import Outcome, Side
+from judges.scorers.interface import CheckedAnswer, Scorer
+from judges.scores import ASSERTIONS, assertion_score
+from judges.tasks import Task
+
+
+class AssertionsScorer(Scorer):
+    name: str = "assertions"
+
+    @classmethod
+    def create(cls) -> Self:
+        return cls(scale=ASSERTIONS)
+
+    @property
+    def description(self) -> str:
+        return "scored by assertions alone"
+
+    def outcome(
+        self, task: Task, answers: Mapping[Side, CheckedAnswer], judgements: Mapping[Side, Any]
+    ) -> Outcome:
+        baseline, candidate = answers[Side.BASELINE].checks, answers[Side.CANDIDATE].checks
+        score = assertion_score(baseline, candidate, self.scale)
+        return Outcome(
+            score=score,
+            diff=score,
+            reasoning=f"The candidate passed {_passed(candidate)} of {len(candidate)} "
+            f"assertions, the baseline {_passed(baseline)}.",
+            checks={side: answers[side].checks for side in Side},
+        )
+
+
+def _passed(checks: tuple[Check, ...]) -> int:
+    return sum(check.passed for check in checks)

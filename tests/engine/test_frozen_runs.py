@@ -1,0 +1,85 @@
+"""A run keeps the prompts, tools and method that it began with, whatever later code brings."""
+
+from dataclasses import replace
+
+import pytest
+
+from evals.engine import control
+from evals.models import Run
+from evals.models.runs import plan_of
+from evals.runners.agent import tools
+from judges import methods, pairwise
+from judges.scorers import pairwise as pairwise_scorer
+from judges.scores import Scale
+from judges.verdicts import Verdict
+from tests.support.graded import graded_comparison, grading
+from tests.support.planted import acting
+from tests.support.runs import as_json, evaluate, summary_of, work
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def topped_up(run):
+    control.add_rounds(run, 1, Run.SERVER)
+    work()
+    return summary_of(run)
+
+
+def always_hurts(*arguments):
+    return replace(methods.assess(*arguments), verdict=Verdict.HURTS)
+
+
+def test_new_judge_instructions_reach_only_new_runs(provider, monkeypatch):
+    provider.respond = acting()
+    old = evaluate().run
+    monkeypatch.setitem(pairwise.INSTRUCTIONS, 2, f"{pairwise.INSTRUCTIONS[1]} MARK")
+
+    topped_up(old)
+    assert not any("MARK" in seen.system for seen in provider.requests)
+    assert evaluate().run.input_hash != old.input_hash
+    assert "MARK" in provider.requests[-1].system
+
+
+def test_new_tools_reach_only_new_runs(provider, monkeypatch):
+    provider.respond = grading()
+    old = evaluate(graded_comparison()).run
+    monkeypatch.setitem(tools.TOOLS, 2, lambda rules: tools.TOOLS[1](rules)[1:])
+
+    def tools_offered():
+        return len([seen for seen in provider.requests if seen.tools][-1].tools)
+
+    topped_up(old)
+    assert tools_offered() == 3
+    evaluate(graded_comparison())
+    assert tools_offered() == 2
+
+
+def test_a_new_method_decides_only_new_runs(provider, monkeypatch):
+    provider.respond = acting()
+    old = evaluate().run
+    monkeypatch.setitem(methods.METHODS, 2, replace(methods.METHODS[1], assess=always_hurts))
+
+    assert topped_up(old).verdict == "helps"
+    assert evaluate().verdict == "hurts"
+
+
+def test_a_retuned_level_changes_no_figure_of_a_finished_run(provider, monkeypatch):
+    provider.respond = acting()
+    old = evaluate(gate="prove-help", runs=2)
+    before = as_json(old)
+    monkeypatch.setattr(pairwise_scorer, "PAIRWISE", Scale(limit=3, margin=0.5, level=1e-9))
+    plan_of.cache_clear()
+
+    assert as_json(summary_of(Run.objects.get())) == before
+    assert evaluate(gate="prove-help", runs=2).verdict == "unproven"
+
+
+def test_a_report_gives_the_stored_verdict_and_not_a_recomputed_one(provider, monkeypatch):
+    provider.respond = acting()
+    run = evaluate(gate="block-harm", runs=2).run
+    monkeypatch.setitem(methods.METHODS, 1, replace(methods.METHODS[1], assess=always_hurts))
+
+    report = as_json(summary_of(run))
+
+    assert report["verdict"] == "helps"
+    assert report["gate"]["passed"]
