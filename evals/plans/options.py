@@ -3,8 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, GetPydanticSchema, ValidationError, field_validator
-from pydantic_core import core_schema
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+)
+from pydantic_core import PydanticCustomError, core_schema
 
 from evals.runners.table import RUNNERS
 from judges.scorers.table import JUDGE_SCORERS
@@ -20,7 +29,25 @@ def _one_of(names: Iterable[str]) -> GetPydanticSchema:
     return GetPydanticSchema(lambda *_: core_schema.literal_schema(list(names)))
 
 
+def _by_company_name_too(name: object) -> object:
+    return {"gemini": "gemini-flash", "anthropic": "claude"}.get(str(name), name)
+
+
+def _one_message_for_rounds(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return validate(value)
+    except ValidationError as error:
+        advice = "Give a number from 1 to {most}, or {auto}"
+        raise PydanticCustomError("rounds", advice, {"most": MOST_ROUNDS, "auto": AUTO}) from error
+
+
+JudgeProvider = Annotated[
+    Literal["gemini-flash", "claude", "openai", "none"], BeforeValidator(_by_company_name_too)
+]
 Rounds = Annotated[int, Field(ge=1, le=MOST_ROUNDS)]
+RoundsOrAuto = Annotated[Rounds | Literal["auto"], WrapValidator(_one_message_for_rounds)]
+# Its schema is written in place, as the API's reports have another one that is called Gate.
+GateName = Annotated[Gate, WithJsonSchema({"type": "string", "enum": list(Gate)})]
 ScorerName = Annotated[str, _one_of(JUDGE_SCORERS)]
 RunnerName = Annotated[str, _one_of(RUNNERS)]
 
@@ -38,12 +65,12 @@ class Options(Value):
 
     model: Text = Field(default=DEFAULT_MODEL, max_length=180)
     judge_model: Text | None = Field(default=None, max_length=180)
-    judge_provider: Literal["gemini-flash", "claude", "openai", "none"] | None = None
+    judge_provider: JudgeProvider | None = None
     judge_orders: Literal["both", "one"] = "both"
     # These two default to what suits the suite.
     scoring: ScorerName | None = None
     runner: RunnerName | None = None
-    runs: Rounds | Literal["auto"] = 1
+    runs: RoundsOrAuto = 1
     max_rounds: Rounds = 10
     max_cost: float | None = Field(default=None, gt=0, le=100_000)
     fresh: bool = False
@@ -51,7 +78,7 @@ class Options(Value):
     concurrency: int = Field(default=16, ge=1, le=1000)
     max_tokens: int | None = Field(default=None, ge=1, le=1_000_000)
     skill_target: Text | None = None
-    gate: Gate | None = None
+    gate: GateName | None = None
     fail_below: float | None = None
     fail_if_hurt_pct: float | None = Field(default=None, ge=0, le=100)
 
@@ -75,11 +102,6 @@ class Options(Value):
         "fail_if_hurt_pct",
     )
 
-    @field_validator("judge_provider", mode="before")
-    @classmethod
-    def _by_company_name_too(cls, name: object) -> object:
-        return {"gemini": "gemini-flash", "anthropic": "claude"}.get(str(name), name)
-
     @classmethod
     def read(cls, given: Mapping[str, object]) -> "Options":
         """A choice that is None or blank takes its default."""
@@ -87,8 +109,6 @@ class Options(Value):
             return cls.model_validate({k: v for k, v in given.items() if v not in (None, "")})
         except ValidationError as error:
             field, problem = str(error.errors()[0]["loc"][0]), error.errors()[0]["msg"]
-            if field == "runs":
-                problem = f"Give a number from 1 to {MOST_ROUNDS}, or {AUTO}"
             raise OptionError(field, f"{problem}.") from error
 
     @classmethod

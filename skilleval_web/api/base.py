@@ -1,9 +1,10 @@
-"""The API's door: who may come in, and what an error looks like."""
+"""What every route of the API shares: who may come in, and what an error looks like."""
 
 import logging
 from collections.abc import Iterable
 from datetime import timedelta
 from importlib.metadata import version
+from typing import Any
 
 from django.core.exceptions import PermissionDenied, SuspiciousOperation
 from django.http import Http404, HttpRequest, JsonResponse
@@ -19,7 +20,7 @@ from evals.plans.options import OptionError
 from skilleval_web.accounts.access import check_role, usual_role
 from skilleval_web.accounts.models import Token
 
-# So that polling does not write on every request.
+# A token's last use is noted only this often, so that polling does not write on every request.
 LAST_USE_PRECISION = timedelta(minutes=5)
 
 logger = logging.getLogger(__name__)
@@ -51,6 +52,18 @@ def error_response(status: int, problems: Iterable[tuple[str | None, str]]) -> J
     return JsonResponse({"errors": errors}, status=status, headers=headers)
 
 
+def how_to_send_a_file(name: str) -> str:
+    return f"Send it as a file, in multipart/form-data, as in curl -F {name}=@PATH."
+
+
+def _field_and_problem(error: dict[str, Any]) -> tuple[str, str]:
+    """An error's place is the part of the request, the parameter, and then a form's field."""
+    part, *names = error["loc"][:3]
+    if part == "file":
+        return names[0], how_to_send_a_file(names[0])
+    return names[-1], error["msg"]
+
+
 def _explain(request: HttpRequest, error: object) -> JsonResponse:
     match error:
         case ApiError():
@@ -64,9 +77,7 @@ def _explain(request: HttpRequest, error: object) -> JsonResponse:
                 422, [("suite" if error.field == "tasks" else error.field, str(error))]
             )
         case ValidationError():
-            return error_response(
-                422, [(str(each["loc"][-1]), each["msg"]) for each in error.errors]
-            )
+            return error_response(422, map(_field_and_problem, error.errors))
         case AuthenticationError():
             return error_response(401, [("Authorization", "Send a live token, as: Bearer TOKEN")])
         case PermissionDenied():

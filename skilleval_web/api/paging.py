@@ -4,13 +4,26 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
+from django.http import HttpRequest
 from ninja import Field, Schema
+from ninja.pagination import LimitOffsetPagination
 
 
-class Paging(Schema):
-    limit: int = Field(50, ge=1, le=200)
-    offset: int = Field(0, ge=0, le=1_000_000_000)
+class Paging(LimitOffsetPagination):
+    class Input(Schema):
+        limit: int = Field(50, ge=1, le=200)
+        # A larger number would overflow in the database.
+        offset: int = Field(0, ge=0, le=1_000_000_000)
 
-    def page(self, rows: QuerySet[Any], entry: Callable[[Any], object]) -> dict[str, object]:
-        chosen = rows[self.offset : self.offset + self.limit]
-        return {"count": rows.count(), "items": [entry(row) for row in chosen]}
+    def __init__(self, entry: Callable[[HttpRequest, Any], object] | None = None) -> None:
+        """`entry` turns each row of the page into what is sent, where a schema alone cannot."""
+        super().__init__()
+        self._entry = entry
+
+    def paginate_queryset(
+        self, queryset: QuerySet[Any], pagination: Any, request: HttpRequest, **params: Any
+    ) -> Any:
+        page = super().paginate_queryset(queryset, pagination, request, **params)
+        if self._entry:
+            page["items"] = [self._entry(request, row) for row in page["items"]]
+        return page

@@ -5,6 +5,7 @@ from datetime import datetime
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Query, Schema, Status
+from ninja.pagination import paginate
 from ninja.responses import codes_4xx
 from pydantic import Field
 
@@ -15,7 +16,7 @@ from evals.portfolio.watches import MOST_DAYS, monthly_cost, start_watching
 from judges.values import storable
 from skilleval_web.api.base import api, token_of
 from skilleval_web.api.paging import Paging
-from skilleval_web.api.schemas import Errors, Page
+from skilleval_web.api.schemas import Errors
 
 
 class WatchRequest(Schema):
@@ -47,16 +48,18 @@ class AlertEntry(Schema):
     dismissed_at: datetime | None
 
 
-@api.get("/portfolio", response=Page[PortfolioEntry])
-def list_portfolio(request: HttpRequest, paging: Query[Paging]) -> object:
+@api.get("/portfolio", response=list[PortfolioEntry])
+@paginate(Paging, entry=lambda _, status: entry_of(status))
+def list_portfolio(request: HttpRequest) -> object:
     """What needs attention comes first."""
-    return paging.page(statuses(), entry_of)
+    return statuses()
 
 
-@api.get("/alerts", response=Page[AlertEntry])
-def list_alerts(request: HttpRequest, paging: Query[Paging]) -> object:
-    """The newest first."""
-    return paging.page(Alert.objects.select_related("skill").order_by("-created_at"), lambda a: a)
+@api.get("/alerts", response=list[AlertEntry])
+@paginate(Paging)
+def list_alerts(request: HttpRequest) -> object:
+    """The newest comes first."""
+    return Alert.objects.select_related("skill").order_by("-created_at")
 
 
 @api.post("/alerts/{int:id}/dismiss", response={200: AlertEntry, codes_4xx: Errors})

@@ -5,7 +5,7 @@ from typing import Literal
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import Query
+from ninja.pagination import paginate
 from ninja.responses import codes_4xx
 
 from evals import services
@@ -18,15 +18,7 @@ from judges.values import storable
 from skilleval_web.accounts.access import View
 from skilleval_web.api.base import api, token_of
 from skilleval_web.api.paging import Paging
-from skilleval_web.api.schemas import (
-    BatchDetail,
-    Errors,
-    Page,
-    RunDetail,
-    RunEntry,
-    detail,
-    run_entry,
-)
+from skilleval_web.api.schemas import BatchDetail, Errors, RunDetail, RunEntry, detail, run_entry
 from skilleval_web.links import absolute, path_of
 
 Form = Literal["json", "junit", "markdown", "text"]
@@ -38,18 +30,17 @@ CONTENT_TYPES = {
 }
 
 
-@api.get("/runs", response={200: Page[RunEntry], codes_4xx: Errors})
+@api.get("/runs", response={200: list[RunEntry], codes_4xx: Errors})
+@paginate(Paging, entry=lambda request, run: run_entry(run, absolute(path_of(run), request)))
 def list_runs(
     request: HttpRequest,
-    paging: Query[Paging],
     skill: str | None = None,
     status: Run.Status | None = None,
 ) -> object:
-    """The newest first."""
+    """The newest comes first."""
     runs = Run.objects.select_related("candidate__skill").order_by("-created_at")
     runs = runs.filter(candidate__skill__name=storable(skill)) if skill else runs
-    runs = runs.filter(status=status) if status else runs
-    return paging.page(runs, lambda run: run_entry(run, absolute(path_of(run), request)))
+    return runs.filter(status=status) if status else runs
 
 
 def _add_routes(prefix: str, model: type[Run] | type[Batch], shape: type) -> None:

@@ -2,16 +2,14 @@
 
 from dataclasses import asdict
 from datetime import datetime
-from typing import Generic, TypeVar
 
-from pydantic import BaseModel
+from ninja import Schema
+from pydantic import BaseModel, Field
 
 from evals.batches.report import build_report
-from evals.models import Job, Run
+from evals.models import Job, Run, Skill
 from evals.reports.schema import BatchReport, RunReport
 from evals.reports.usage import progress
-
-Item = TypeVar("Item")
 
 
 class Problem(BaseModel):
@@ -23,18 +21,17 @@ class Errors(BaseModel):
     errors: list[Problem]
 
 
-class Page(BaseModel, Generic[Item]):
-    count: int
-    items: list[Item]
-
-
-class SkillEntry(BaseModel):
+class SkillEntry(Schema):
     name: str
-    versions: int
+    versions: int = Field(validation_alias="version_count")
     archived: bool
 
+    @staticmethod
+    def resolve_archived(skill: Skill) -> bool:
+        return skill.archived_at is not None
 
-class VersionEntry(BaseModel):
+
+class VersionEntry(Schema):
     number: int
     digest: str
     description: str

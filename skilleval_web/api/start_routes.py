@@ -1,163 +1,157 @@
-"""The routes that start work."""
+"""The routes that start work. Each reads its uploads into work, which `accept` then starts."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from django.http import HttpRequest
-from pydantic import Field, Json
+from ninja import Form, UploadedFile
+from ninja.params.functions import File
+from ninja.responses import codes_4xx
 
 from evals import services
-from evals.batches.plan import drafts_work, library_work, listings
+from evals.batches.plan import CHANGES_BRANCH, drafts_work, library_work, listings
 from evals.formats.bundle import Bundle
 from evals.formats.repository_skills import unpacked_library
 from evals.formats.skill import read_skill
 from evals.formats.trigger_set import read_trigger_set
-from evals.kinds.comparison.request import (
-    comparison_work,
-    own_queries,
-    read_comparison,
-)
-from evals.kinds.draft.steps import MOST_TASKS, DraftSpec
+from evals.kinds.comparison.request import comparison_work, own_queries, read_comparison
+from evals.kinds.draft.steps import DraftSpec
 from evals.kinds.triggers.plan import triggers_request
 from evals.models import Skill
 from evals.plans.options import OptionError
 from evals.plans.work import SkippedSkill, Work
 from evals.portfolio.entries import team_listings
-from evals.portfolio.remeasure import ASKED_ANEW, on_other_models
+from evals.portfolio.remeasure import on_other_models
 from skilleval_web import judge_labels
+from skilleval_web.api import forms
 from skilleval_web.api.base import api
-from skilleval_web.api.schemas import Accepted
-from skilleval_web.api.submissions import Form, Posted, accept, blamed_on
+from skilleval_web.api.schemas import Accepted, AcceptedRun, Errors, Estimated
+from skilleval_web.api.submissions import KEY_HEADER, accept, blamed_on, only_known_fields
 from skilleval_web.uploads import bundle_of
 
-_SAMPLING = ("runs", "max_cost", "fresh", "concurrency")
-_ANSWERING = ("model", "max_tokens", *_SAMPLING)
-_SKILL = "A zip or a SKILL.md."
-_REPOSITORY = "A zip of one skill or many."
-RUN = Form(
-    {
-        "skill": _SKILL,
-        "suite": "A file or a zip. Default: the one in the skill's zip.",
-        "baseline": "A skill to compare with. Default: no skill.",
-        "chained": "A skill that follows in each arm that has one. May be repeated.",
-    },
-    required=("skill",),
-)
-BATCH = Form(
-    {"repository": _REPOSITORY, "base": "The same before a change; then only changes are run."},
-    {"invalid": "A JSON object: for each skill that could not be sent, why. They fail the batch."},
-    required=("repository",),
-    accepted=Accepted,
-)
-TRIGGERS = Form(
-    {
-        "skill": _SKILL,
-        "queries": "A trigger set. Default: the one in the skill's zip.",
-        "among": "A zip of the rivals. Default: the team's other skills.",
-    },
-    required=("skill",),
-    options=_ANSWERING,
-)
-JUDGE_CHECK = Form(
-    {"calibration": "Labelled pairs. Default: the bundled set."},
-    {"reviews": "If true, the labels are the team's blind reviews."},
-    options=("judge_model", "judge_provider", *_SAMPLING),
-)
-DRAFTS = Form(
-    {"repository": _REPOSITORY},
-    {"kind": "chat (default) or coding.", "count": "Tasks in each suite."},
-    required=("repository",),
-    options=_ANSWERING,
-    accepted=Accepted,
-)
-REMEASURE = Form({}, required=("model",), options=ASKED_ANEW, accepted=Accepted)
+Reading = TypeVar("Reading")
+Files = list[UploadedFile]
+
+_SKILL = File(..., description="A zip or a SKILL.md.")
+_REPOSITORY = File(..., description="A zip of one skill or many.")
+# django-ninja reads a multipart form without files too, but would not say so.
+_REMEASURE_BODY = {
+    "content": {"multipart/form-data": {"schema": forms.RemeasureFields.model_json_schema()}}
+}
 
 
-@api.post("/runs", **RUN.route)
-def start_run(request: HttpRequest) -> object:
-    return accept(request, RUN, _comparison)
+def _starts(accepted: type[Accepted], **more_openapi: object) -> dict[str, Any]:
+    header = {"in": "header", "name": KEY_HEADER, "schema": {"type": "string"}}
+    return {
+        "response": {202: accepted, 200: Estimated, codes_4xx: Errors},
+        "openapi_extra": {"parameters": [header], **more_openapi},
+    }
 
 
-@api.post("/batches", **BATCH.route)
-def start_batch(request: HttpRequest) -> object:
+@api.post("/runs", **_starts(AcceptedRun))
+@only_known_fields
+def start_run(
+    request: HttpRequest,
+    fields: Form[forms.RunFields],
+    skill: Files = _SKILL,
+    suite: Files = File([], description="A file or a zip. Default: the skill's own."),
+    baseline: Files = File([], description="A skill to compare with. Default: no skill."),
+    chained: Files = File([], description="Skills that follow in each arm that has one."),
+) -> object:
+    candidate = _read("skill", skill, _as_skill)
+    other = _read("baseline", baseline, _as_skill) if baseline else None
+    chain = [_read("chained", [file], _as_skill) for file in chained]
+    with blamed_on("suite"):
+        tasks = bundle_of(suite) if suite else None
+        comparison = read_comparison(candidate, suite=tasks, baseline=other, chained=chain)
+    work = comparison_work(comparison, [fields.options], services.server_rules())
+    return accept(request, fields, work)
+
+
+@api.post("/batches", **_starts(Accepted))
+@only_known_fields
+def start_batch(
+    request: HttpRequest,
+    fields: Form[forms.BatchFields],
+    repository: Files = _REPOSITORY,
+    base: Files = File([], description="The same before a change, to run only changes."),
+) -> object:
     """`model` may be repeated."""
-    return accept(request, BATCH, _library)
+    skills = _read("repository", repository, unpacked_library)
+    before = _read("base", base, unpacked_library) if base else None
+    if not (skills or before or fields.invalid):
+        raise OptionError("repository", "There is no SKILL.md in it.")
+    work = library_work(skills, fields.options_for_each_model, services.server_rules(), before)
+    for name, why in fields.invalid.items():
+        work.skipped.append(SkippedSkill(skill=name, status="invalid", reason=why))
+    if base:
+        fields.branch = fields.branch or CHANGES_BRANCH
+    return accept(request, fields, work)
 
 
-@api.post("/trigger-checks", **TRIGGERS.route)
-def start_trigger_check(request: HttpRequest) -> object:
-    return accept(request, TRIGGERS, _triggers)
+@api.post("/trigger-checks", **_starts(AcceptedRun))
+@only_known_fields
+def start_trigger_check(
+    request: HttpRequest,
+    fields: Form[forms.TriggerFields],
+    skill: Files = _SKILL,
+    queries: Files = File([], description="A trigger set. Default: the skill's own."),
+    among: Files = File([], description="A zip of the rivals. Default: the team's skills."),
+) -> object:
+    bundle = _read("skill", skill, _as_skill)
+    if queries:
+        trigger_set, _ = _read("queries", queries, read_trigger_set)
+    else:
+        trigger_set = own_queries(bundle)
+    rivals = listings(_read("among", among, unpacked_library)) if among else team_listings()
+    work = Work.single(triggers_request(read_skill(bundle), trigger_set, rivals, fields.options))
+    return accept(request, fields, work)
 
 
-@api.post("/judge-checks", **JUDGE_CHECK.route)
-def start_judge_check(request: HttpRequest) -> object:
-    return accept(request, JUDGE_CHECK, _judge_check)
+@api.post("/judge-checks", **_starts(AcceptedRun))
+@only_known_fields
+def start_judge_check(
+    request: HttpRequest,
+    fields: Form[forms.JudgeCheckFields],
+    calibration: Files = File([], description="Labelled pairs. Default: the bundled set."),
+) -> object:
+    with blamed_on("calibration"):
+        file = bundle_of(calibration) if calibration else None
+        work = judge_labels.judge_check(file, fields.reviews, fields.options)
+    return accept(request, fields, work)
 
 
-@api.post("/drafts", **DRAFTS.route)
-def start_drafts(request: HttpRequest) -> object:
-    """A batch that drafts a suite for each skill that has none."""
-    return accept(request, DRAFTS, _drafts)
+@api.post("/drafts", **_starts(Accepted))
+@only_known_fields
+def start_drafts(
+    request: HttpRequest,
+    fields: Form[forms.DraftFields],
+    repository: Files = _REPOSITORY,
+) -> object:
+    """Start a batch that drafts a suite for each skill that has none."""
+    if not (skills := _read("repository", repository, unpacked_library)):
+        raise OptionError("repository", "There is no SKILL.md in it.")
+    work = drafts_work(
+        skills, lambda skill, _: DraftSpec.of(skill.name, fields.kind, fields.count), fields.options
+    )
+    return accept(request, fields, work)
 
 
-@api.post("/portfolio/remeasure", **REMEASURE.route)
-def remeasure(request: HttpRequest) -> object:
-    """A batch that measures every skill again on `model`, which may be repeated."""
-    return accept(request, REMEASURE, _remeasure)
+@api.post("/portfolio/remeasure", **_starts(Accepted, requestBody=_REMEASURE_BODY))
+@only_known_fields
+def remeasure(request: HttpRequest, fields: Form[forms.RemeasureFields]) -> object:
+    """Start a batch that measures every skill again on `model`, which may be repeated."""
+    options = fields.options_for_each_model
+    work = on_other_models(Skill.objects.all(), options, services.server_rules())
+    return accept(request, fields, work)
 
 
-def _skill(bundle: Bundle) -> Bundle:
+def _read(field: str, files: Files, read: Callable[[Bundle], Reading]) -> Reading:
+    with blamed_on(field):
+        return read(bundle_of(files))
+
+
+def _as_skill(bundle: Bundle) -> Bundle:
+    """Read it once now, so that a fault in it is blamed on its own field."""
     read_skill(bundle)
     return bundle
-
-
-def _comparison(posted: Posted) -> Work:
-    options, skill = posted.options, posted.file("skill", _skill)
-    assert skill is not None
-    baseline, suite = posted.file("baseline", _skill), posted.file("suite", lambda bundle: bundle)
-    with blamed_on("chained"):
-        chained = [_skill(bundle_of([file])) for file in posted.request.FILES.getlist("chained")]
-    with blamed_on("suite"):
-        comparison = read_comparison(skill, suite=suite, baseline=baseline, chained=chained)
-    return comparison_work(comparison, [options], services.server_rules())
-
-
-def _library(posted: Posted) -> Work:
-    members, base = (posted.file(name, unpacked_library) for name in ("repository", "base"))
-    invalid: dict[str, str] = posted.value("invalid", Json[dict[str, str]], {})
-    if not (members or base or invalid):
-        raise OptionError("repository", "There is no SKILL.md in it.")
-    work = library_work(members or [], posted.options_for_each_model, services.server_rules(), base)
-    work.skipped += [
-        SkippedSkill(skill=k, status="invalid", reason=why) for k, why in invalid.items()
-    ]
-    return work
-
-
-def _triggers(posted: Posted) -> Work:
-    skill, among = posted.file("skill", _skill), posted.file("among", unpacked_library)
-    assert skill is not None
-    queries = posted.file("queries", lambda file: read_trigger_set(file)[0]) or own_queries(skill)
-    rivals = team_listings() if among is None else listings(among)
-    return Work.single(triggers_request(read_skill(skill), queries, rivals, posted.options))
-
-
-def _judge_check(posted: Posted) -> Work:
-    reviews, file = posted.value("reviews", bool, False), posted.file("calibration", lambda b: b)
-    with blamed_on("calibration"):
-        return judge_labels.judge_check(file, reviews, posted.options)
-
-
-def _drafts(posted: Posted) -> Work:
-    if not (members := posted.file("repository", unpacked_library)):
-        raise OptionError("repository", "There is no SKILL.md in it.")
-    kind: Literal["chat", "coding"] = posted.value("kind", Literal["chat", "coding"], "chat")
-    count = posted.value("count", Annotated[int, Field(ge=1, le=MOST_TASKS)], None)
-    return drafts_work(
-        members, lambda skill, _: DraftSpec.of(skill.name, kind, count), posted.options
-    )
-
-
-def _remeasure(posted: Posted) -> Work:
-    return on_other_models(
-        Skill.objects.all(), posted.options_for_each_model, services.server_rules()
-    )

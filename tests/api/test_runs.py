@@ -52,6 +52,15 @@ def test_an_error_is_json_and_names_its_field(api, request_, field):
     assert not Run.objects.exists()
 
 
+def test_a_field_that_is_sent_empty_takes_its_default(api):
+    assert api.submit(runs="", gate="", max_cost="", estimate_only="").status_code == 202
+
+
+def test_a_path_in_place_of_a_file_is_told_how_to_upload(api):
+    response = api.submit(files={"skill": None}, skill="SKILL.md")
+    assert "curl -F skill=@PATH" in response.json()["errors"][0]["message"]
+
+
 def test_even_a_wrong_route_or_method_is_answered_in_json(api):
     assert problem(api.get("/api/v1/nothing")) == (404, None)
     assert problem(api.get("/api/v1/runs/absent")) == (404, None)
