@@ -17,11 +17,11 @@ PUBLIC_URL = _environment.url
 # A team's processes share no disk.
 HISTORY_FOLDER = "" if IS_TEAM else str(HOME / "history")
 LEASE_SECONDS = _environment.lease_seconds
-# Runs from any other branch do not set a skill's standing.
+# Runs from any other branch do not set a skill's status.
 MAIN_BRANCHES = _environment.main_branches
 # `serve` keeps a key under HOME. Other commands sign nothing that outlives them.
 SECRET_KEY = _environment.secret_key or secrets.token_urlsafe(50)
-# Set by `serve`, which prints it in its sign-in link.
+# `serve` sets this, and prints it in its sign-in link.
 SIGN_IN_TOKEN = ""
 
 DATABASES = {"default": databases.database(_environment)}
@@ -80,7 +80,7 @@ TEMPLATES = [
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [resources.STATIC]
-# Straight from the package, so that there is no collectstatic step.
+# They are served straight from the package, so that there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True
 
 DATA_UPLOAD_MAX_NUMBER_FILES = limits.MAX_FILES

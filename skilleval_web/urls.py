@@ -5,7 +5,7 @@ from skilleval_web.team import health, policy, spend
 
 
 class IdConverter(IntConverter):
-    """No more digits than a database can take."""
+    """An id has no more digits than a database can take."""
 
     regex = "[0-9]{1,18}"
 

@@ -1,4 +1,4 @@
-"""The one way the engine changes its records."""
+"""Every change to the engine's records is made in a transaction from here."""
 
 import logging
 import threading
@@ -34,7 +34,7 @@ _is_patient = ContextVar("is_patient", default=False)
 
 
 def retry_on_db_outage() -> AbstractContextManager[None]:
-    """For workers, who may hold a reply that was paid for. A web request had better fail."""
+    """Wait out an outage, as a worker may hold a paid reply. A web request had better fail."""
     return _switched_on(_is_patient)
 
 
@@ -93,7 +93,7 @@ class SharedConnection:
 
 
 def return_connection() -> None:
-    """Before any long wait: a thread keeps its pooled connection until it says otherwise."""
+    """Call this before any long wait, as a thread keeps its pooled connection until then."""
     if connection.vendor == "postgresql" and not connection.in_atomic_block:
         connection.close()
 

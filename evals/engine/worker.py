@@ -1,4 +1,4 @@
-"""Claim and perform steps, in whichever threads are woken to do so."""
+"""A worker claims and performs steps, in whichever threads are woken to do so."""
 
 import logging
 import math
@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 
 class Worker:
-    """One for each process. `wake` has another thread, here or elsewhere, call `drain`."""
+    """A process has one worker. `wake` has another thread, here or elsewhere, call `drain`."""
 
     def __init__(self, owner: str, wake: Callable[[], None]) -> None:
         self.owner = owner
@@ -95,7 +95,7 @@ class Worker:
 
 
 class ThreadWorker(Worker):
-    """The embedded deployment: a wake-up is a new thread of this process."""
+    """In the embedded deployment, a wake-up is a new thread of this process."""
 
     SECONDS_BETWEEN_SWEEPS = 2.0
 
@@ -117,7 +117,7 @@ class ThreadWorker(Worker):
         self.wake()
 
     def wait_until_idle(self, seconds: float) -> bool:
-        """Says whether every thread has ended."""
+        """Say whether every thread has ended."""
         end = time.monotonic() + seconds
         while thread := next(iter(self._threads.copy()), None):
             thread.join(max(end - time.monotonic(), 0))
@@ -131,7 +131,7 @@ class ThreadWorker(Worker):
         self._threads.add(_in_background(self.drain))
 
     def _sweep(self) -> None:
-        # Our own leases first: after a laptop's sleep they have all run out, but we are alive.
+        # Our own leases are renewed first, as after a laptop's sleep they have all run out.
         self._renew()
         leases.sweep()
         self.wake()
@@ -144,7 +144,7 @@ def _in_background(work: Callable[[], None]) -> threading.Thread:
         finally:
             connection.close()
 
-    # A daemon, so that a call which hangs cannot keep the process from exiting.
+    # It is a daemon, so that a call which hangs cannot keep the process from exiting.
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
     return thread

@@ -1,4 +1,4 @@
-"""One request to a model with its reply, usage and cost."""
+"""A call is one request to a model, with its reply, usage and cost."""
 
 import uuid
 
@@ -9,7 +9,7 @@ from evals.models.runs import Run
 
 
 class Call(models.Model):
-    # Made by the worker, so that storing a call again after a lost commit stores it once.
+    # The worker makes it, so that storing a call again after a lost commit stores it once.
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     key = models.CharField(max_length=64, help_text="The hash of the request.")
     sample = models.CharField(max_length=250, help_text="Tells apart draws of the same request.")

@@ -1,4 +1,4 @@
-"""A person's blind choice between a pair's answers."""
+"""A review is a person's blind choice between a pair's answers."""
 
 from django.db import models
 
@@ -24,5 +24,5 @@ class Review(models.Model):
 
     @property
     def sign(self) -> int:
-        """As a pair's score would have it."""
+        """The sign that a pair's score has when the judge agrees."""
         return {"baseline": -1, "tie": 0, "candidate": 1}[self.winner]

@@ -30,7 +30,7 @@ class StoredFile(models.Model):
 class Version(models.Model):
     number = models.PositiveIntegerField()
     digest = models.CharField(max_length=64)
-    # Each file's path, and the digest of its StoredFile.
+    # This maps each file's path to the digest of its StoredFile.
     manifest = models.JSONField()
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -46,7 +46,7 @@ class Version(models.Model):
 
 class Skill(models.Model):
     name = models.CharField(max_length=200, unique=True)
-    # The latest trigger set that was given for it.
+    # This is the latest trigger set that was given for it.
     queries = models.JSONField(default=list)
     archived_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)

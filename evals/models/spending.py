@@ -17,17 +17,17 @@ def this_month() -> date:
 
 
 class Policy(models.Model):
-    """An administrator's rules. There is one row, or none while nothing has been set."""
+    """These are an administrator's rules. There is one row, or none while nothing has been set."""
 
     monthly_budget = models.DecimalField(max_digits=12, decimal_places=2, null=True, blank=True)
     ci_percent = models.PositiveSmallIntegerField(
         default=0, help_text="Of the budget, kept for CI."
     )
-    # As `provider:model`. Empty allows every hosted model.
+    # Each is written `provider:model`. An empty list allows every hosted model.
     allowed_models = models.JSONField(default=list, blank=True)
-    # The most calls at once for each provider, over all workers.
+    # This gives the most calls at once for each provider, over all workers.
     provider_limits = models.JSONField(default=dict, blank=True)
-    # For each model, USD for a million tokens in and out. These beat the list prices.
+    # This gives each model's USD for a million tokens in and out. It beats the list price.
     prices = models.JSONField(default=dict, blank=True)
     callback_hosts = models.JSONField(default=list, blank=True)
     allowed_commands = models.JSONField(default=list, blank=True)
@@ -48,7 +48,7 @@ class Policy(models.Model):
 
 
 class Spend(models.Model):
-    """What one person spent on one skill in a month: by name, so that deleting refunds nothing."""
+    """A row is one person's month on one skill. It holds names, so deleting refunds nothing."""
 
     month = models.DateField()
     skill = models.CharField(max_length=200)

@@ -6,7 +6,7 @@ from django.dispatch import Signal
 from evals.models.runs import Run
 from evals.models.skills import Skill
 
-# Sent with `alert`, inside the transaction that stores it.
+# This is sent with `alert`, inside the transaction that stores it.
 alert_raised = Signal()
 
 
@@ -19,7 +19,7 @@ class Watch(models.Model):
 
     skill = models.OneToOneField(Skill, models.CASCADE, primary_key=True)
     every_days = models.PositiveIntegerField()
-    # What was agreed to be paid for.
+    # These are the options whose cost was agreed to.
     options = models.JSONField()
     started_by = models.CharField(max_length=150)
     due_at = models.DateTimeField(db_index=True)
@@ -27,7 +27,7 @@ class Watch(models.Model):
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.IDLE)
     reference = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
     latest = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
-    # By side, the ids of the runs that judge the new answers against the old.
+    # This gives each side's run that judges the new answers against the old.
     rematches = models.JSONField(default=dict)
     problem = models.TextField(blank=True, help_text="Why the last check could not be made.")
 

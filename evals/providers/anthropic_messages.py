@@ -41,7 +41,7 @@ class AnthropicMessages:
                 system=_cached_system(request) or anthropic.omit,
                 messages=[_turn(turn) for turn in request.messages],
                 tools=[_tool(tool) for tool in request.tools] or anthropic.omit,
-                # Marks the last block, so each turn of a loop reads the one before from the cache.
+                # This marks the last block, so each turn reads the one before from the cache.
                 cache_control=_CACHED if request.tools else anthropic.omit,
                 output_config=_output_config(request) or anthropic.omit,
             )

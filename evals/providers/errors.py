@@ -6,7 +6,7 @@ class ProviderError(Exception):
 
 
 class TransientError(ProviderError):
-    """Worth trying again: a rate limit, an outage or a time-out."""
+    """This is worth trying again: a rate limit, an outage or a time-out."""
 
     def __init__(
         self, message: str, *, retry_after: float | None = None, rate_limited: bool = False

@@ -25,11 +25,11 @@ _TOO_LONG = re.compile(
 
 
 class Unreachable(Exception):
-    """Raised by an adapter, from the SDK's error, when no response came."""
+    """An adapter raises this from the SDK's error when no response came."""
 
 
 class TimedOut(Exception):
-    """Raised by an adapter when the response took too long."""
+    """An adapter raises this when the response took too long."""
 
 
 @contextmanager
@@ -89,7 +89,7 @@ def _sorted(
 
 
 def _quote(words: str, provider: Provider) -> str:
-    """Someone else's words on one short, storable line. Keys go first, lest a cut leave half."""
+    """Put another's words on one short line. Keys are hidden first, as a cut could halve one."""
     for variable in provider.key_variables:
         key = os.environ.get(variable, "").strip()
         if len(key) >= SHORTEST_SECRET:

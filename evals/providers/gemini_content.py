@@ -13,7 +13,7 @@ from evals.providers.provider import Connection
 from evals.providers.rejection import Rejection
 from evals.providers.schemas import portable
 
-# As wide as the other two SDKs' pools; this one's default would queue calls beyond 100.
+# This is as wide as the other SDKs' pools. This one's default would queue calls beyond 100.
 _POOL = httpx2.Limits(max_connections=1000, max_keepalive_connections=100)
 _STOPS: dict[types.FinishReason | None, Stop] = {
     types.FinishReason.STOP: "finished",

@@ -45,7 +45,7 @@ def _client(connection: Connection) -> openai.OpenAI:
 
 
 def cache_key(request: Request) -> str:
-    """Steers the calls that share a system prompt, skill and all, to the same cache."""
+    """Steer the calls that share a system prompt, skill and all, to the same cache."""
     return sha256(request.system.encode()).hexdigest()[:32]
 
 

@@ -13,7 +13,7 @@ SECONDS_BETWEEN_LOOKS = 1
 
 
 class Pace:
-    """One for each model, shared by a process's threads."""
+    """Each model has one pace, which a process's threads share."""
 
     def __init__(self) -> None:
         self.limit = math.inf
@@ -58,7 +58,7 @@ class Pace:
             self.limit = max(1, KEPT_AFTER_A_REFUSAL * min(self.limit, self._in_flight))
 
     def _grow(self) -> None:
-        """By about one for each round trip."""
+        """Raise the limit by about one for each round trip."""
         with self._changed:
             self.successes += 1
             self.limit += 1 / self.limit

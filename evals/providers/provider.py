@@ -33,7 +33,7 @@ class Connection:
 
 
 class Adapter(Protocol):
-    """One model, ready to be called from many threads. Built as `Adapter(name, connection)`."""
+    """An adapter calls one model, from many threads. It is built from a name and a Connection."""
 
     def send(self, request: Request) -> Reply: ...
 
@@ -58,11 +58,11 @@ class Provider:
     extra_modules: tuple[str, ...] = ()
 
     def key_variable(self) -> str:
-        """The variable whose key is in use, or "" if none is set."""
+        """Name the variable whose key is in use, or "" if none is set."""
         return next((name for name in self.key_variables if _setting(name)), "")
 
     def usual_key_variable(self) -> str:
-        """The one to advise."""
+        """Name the variable that a message should advise."""
         own = f"{self.name.upper()}_API_KEY"
         return own if own in self.key_variables else self.key_variables[0]
 
@@ -70,11 +70,11 @@ class Provider:
         return bool(self.key_variable())
 
     def address(self) -> str:
-        """The configured base URL, or "" for the provider's own."""
+        """Give the configured base URL, or "" for the provider's own."""
         return _setting(self.address_variable)
 
     def connection(self) -> Connection:
-        """What the environment says now. Raises FatalError naming a variable that is wrong."""
+        """Read the environment as it is now, or raise FatalError naming a variable that is wrong."""
         return Connection(
             key=self._checked_key(),
             address=self._checked_address(),

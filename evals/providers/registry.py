@@ -15,12 +15,12 @@ from evals.providers.table import PROVIDERS as PROVIDERS
 
 DEMO_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
 
-# One lock for each provider, so that a local model's download holds up no hosted call.
+# Each provider has its own lock, so that a local model's download holds up no hosted call.
 _building: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 def qualified(model: str) -> str:
-    """`provider:model`, from that or from a bare name whose provider is plain to see."""
+    """Give `provider:model`, from that or from a bare name whose provider is plain to see."""
     model = model.strip()
     prefix, colon, name = model.partition(":")
     if prefix in PROVIDERS and name and name.isprintable():
@@ -44,7 +44,7 @@ def is_local(model: str) -> bool:
 
 
 def name_of(model: str) -> str:
-    """The model as its provider knows it."""
+    """Give the model's name as its provider knows it."""
     return qualified(model).partition(":")[2]
 
 
@@ -85,7 +85,7 @@ def _build(model: str, connection: Connection) -> Adapter:
 
 
 def display_name(model: str) -> str:
-    """A model's name without its provider, where that finds the same model."""
+    """Give a model's name without its provider, where that finds the same model."""
     bare = model.partition(":")[2] or model
     try:
         return bare if qualified(bare) == model else model

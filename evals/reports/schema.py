@@ -251,7 +251,7 @@ class NotRun(Part):
 
 class BatchReport(Common):
     kind: Literal["batch"]
-    # The worst of its comparisons'.
+    # This is the worst of its comparisons' verdicts.
     verdict: Verdict | None
     runs: list[BatchRun]
     not_run: list[NotRun]

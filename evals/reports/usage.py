@@ -19,7 +19,7 @@ class UsageTotals:
     input_tokens: int = 0
     output_tokens: int = 0
     seconds: float = 0
-    # What this run paid, and what the calls cost whoever paid for them.
+    # The first is what this run paid. The second counts its reused calls at their price too.
     cost: Decimal | None = Decimal(0)
     cost_with_reuse: Decimal | None = Decimal(0)
     reused_calls: int = 0
@@ -45,7 +45,7 @@ def total(uses: Iterable[UsageTotals]) -> UsageTotals:
 @dataclass(frozen=True)
 class Metered:
     round: int
-    # A side, or JUDGE.
+    # This is a side, or JUDGE.
     party: str
     use: UsageTotals
 

@@ -1,4 +1,4 @@
-"""Tell a submitter that the work has ended, and the team of an alert."""
+"""A callback tells a submitter that the work has ended, or the team of an alert."""
 
 import logging
 from datetime import timedelta
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 def check_address(address: str) -> None:
-    """Parsed as the sender will parse it, so that the host checked is the host called."""
+    """It is parsed as the sender will parse it, so that the host checked is the host called."""
     try:
         url = httpx2.URL(address)
     except (httpx2.InvalidURL, ValueError) as error:
@@ -64,7 +64,7 @@ def _claim() -> tuple[Callback, str] | None:
 
 
 def _address(callback: Callback) -> str:
-    """By the rules as they are now."""
+    """Give the address to call, if the rules as they are now still allow it."""
     if callback.submission:
         check_address(callback.submission.callback_url)
         return callback.submission.callback_url
@@ -74,7 +74,7 @@ def _address(callback: Callback) -> str:
 
 
 def _send(callback: Callback, address: str) -> str:
-    """What went wrong, if anything. It never quotes the address, which may hold a secret."""
+    """Send it, and say what went wrong. Never quote the address, which may hold a secret."""
     headers = signed_headers(str(callback.id), callback.body) | {"Content-Type": "application/json"}
     try:
         with httpx2.stream(

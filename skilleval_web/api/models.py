@@ -15,7 +15,7 @@ from skilleval_web.accounts.models import Token
 
 
 class Submission(models.Model):
-    # One of these two.
+    # Exactly one of these two is set.
     run = models.OneToOneField(Run, models.CASCADE, null=True)
     batch = models.OneToOneField(Batch, models.CASCADE, null=True)
     token = models.ForeignKey(Token, models.CASCADE)
@@ -36,12 +36,12 @@ class Submission(models.Model):
 
 class Callback(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    # None for an alert, which goes to the administrator's webhook.
+    # An alert has none, and goes to the administrator's webhook.
     submission = models.ForeignKey(Submission, models.CASCADE, null=True, related_name="callbacks")
-    # Fixed at the first attempt, so that every attempt says the same.
+    # It is fixed at the first attempt, so that every attempt says the same.
     body = models.TextField(blank=True)
     attempts = models.PositiveIntegerField(default=0)
-    # None once it is delivered or given up.
+    # This is None once it is delivered or given up.
     due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
     outcome = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)

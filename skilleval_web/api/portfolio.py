@@ -33,7 +33,7 @@ class WatchState(Schema):
     every_days: int
     stage: Watch.Stage
     due_at: datetime
-    # Why the last check could not be made.
+    # This says why the last check could not be made.
     problem: str
 
 

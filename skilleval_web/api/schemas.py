@@ -81,7 +81,7 @@ class Progress(BaseModel):
 
 class RunDetail(RunEntry):
     progress: Progress
-    # As the command would exit. These two are null until it is done.
+    # The command would exit with this code. These two are null until the run is done.
     exit_code: int | None
     report: RunReport | None
 

@@ -22,5 +22,5 @@ def signed_headers(message_id: str, body: str) -> dict[str, str]:
 
 
 def _key() -> bytes:
-    """Derived from the secret key, so that no record holds it."""
+    """The key is derived from the secret key, so that no record holds it."""
     return salted_hmac("skilleval callbacks", "", algorithm="sha256").digest()

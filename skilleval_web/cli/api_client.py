@@ -9,7 +9,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_e
 from skilleval_web.cli.console import CommandError
 
 TOKEN_VARIABLE = "SKILLEVAL_TOKEN"
-# Long enough for the server to restart in the middle of a run; short for a wrong address.
+# A server may restart in the middle of a run, but a wrong address should fail soon.
 PATIENCE_SECONDS = 120
 FIRST_PATIENCE_SECONDS = 5
 
@@ -30,7 +30,7 @@ class Client:
         self._patience = FIRST_PATIENCE_SECONDS
 
     def call(self, method: str, path: str, **content: Any) -> httpx2.Response:
-        """Only for requests that are safe to repeat."""
+        """Send a request, which must be safe to repeat, as it is tried again after a failure."""
         retrying = Retrying(
             retry=retry_if_exception_type((httpx2.TransportError, _UnavailableError)),
             wait=wait_exponential(0.5, max=5),

@@ -20,7 +20,7 @@ def run_worker(threads: int, *, with_beat: bool, alive_file: Path | None) -> Non
     if alive_file:
         engine.every(SECONDS_BETWEEN_TICKS, lambda: _touch_if_connected(alive_file))
     if with_beat:
-        # As a thread: Celery's own --beat starts a child that outlives a killed worker.
+        # It is a thread, as Celery's own --beat starts a child that outlives a killed worker.
         Thread(target=beat.Service(app).start, daemon=True).start()
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={threads}", *quiet])

@@ -28,7 +28,7 @@ LONGEST_HISTORY = 1000
 
 
 def stored_skill(given: str) -> Skill:
-    """By its name, or by its files."""
+    """Find a skill by its name, or by the path of its files."""
     if skill := Skill.objects.filter(name=storable(given)).first():
         return skill
     name = read_skill(Bundle.from_path(Path(given))).name if Path(given).exists() else given

@@ -80,7 +80,7 @@ class Remote:
 
 
 def _checked_out_branch() -> str:
-    """So that work in progress does not set the team's standing of a skill."""
+    """Name the branch, so that work in progress does not set a skill's status for the team."""
     try:
         return git(Path(), "branch", "--show-current").decode(errors="replace").strip()
     except GitError:

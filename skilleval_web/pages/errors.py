@@ -39,7 +39,7 @@ def _page(request: HttpRequest, status: int, title: str, advice: str) -> HttpRes
 
 
 def _bare(status: int, title: str, advice: str) -> HttpResponse:
-    """Without the session, which may be what failed."""
+    """Render the page without the session, which may be what failed."""
     return HttpResponse(
         render_to_string("error.html", {"title": title, "advice": advice}), status=status
     )

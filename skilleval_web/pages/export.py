@@ -20,7 +20,7 @@ from skilleval_web.pages.evidence import scored_run_or_404
 
 
 def portfolio_page(address: str = "") -> str:
-    """One file that loads nothing. It links to the evidence if the server's address is known."""
+    """Give one file that loads nothing. With the server's address, it links to the evidence."""
     styles = "".join(
         (resources.STATIC / name).read_text("utf-8") for name in ("base.css", "parts.css")
     )

@@ -1,4 +1,4 @@
-"""For load balancers and container health checks."""
+"""Load balancers and containers check the server's health here."""
 
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError

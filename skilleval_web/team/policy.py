@@ -26,7 +26,7 @@ _HOST = RegexValidator(
 
 
 class LinesField(forms.CharField):
-    """One entry to a line, each of `width` words. Entries of several words make a mapping."""
+    """It takes one entry of `width` words to a line. Entries of several words make a mapping."""
 
     widget = forms.Textarea({"rows": 3, "spellcheck": "false"})
 
