@@ -11,16 +11,15 @@ class Check(Value):
 
 
 def check(assertions: Assertions, answer: str) -> tuple[Check, ...]:
-    """Raises PatternError when a pattern runs out of time, which is neither pass nor fail."""
+    """Check an answer. A pattern that times out is no pass or fail, but a PatternError."""
     folded = answer.casefold()
-    results = [
-        *((f"must contain: {t}", t.casefold() in folded) for t in assertions.must_contain),
-        *(
-            (f"must not contain: {t}", t.casefold() not in folded)
-            for t in assertions.must_not_contain
-        ),
-        *((f"must match: {p}", js_regex.found(p, answer)) for p in assertions.regex_match),
-    ]
+    results = []
+    for phrase in assertions.must_contain:
+        results.append((f"must contain: {phrase}", phrase.casefold() in folded))
+    for phrase in assertions.must_not_contain:
+        results.append((f"must not contain: {phrase}", phrase.casefold() not in folded))
+    for pattern in assertions.regex_match:
+        results.append((f"must match: {pattern}", js_regex.found(pattern, answer)))
     if (least := assertions.min_length) is not None:
         results.append((f"must have at least {least} characters", len(answer) >= least))
     if (most := assertions.max_length) is not None:

@@ -19,7 +19,7 @@ class LabelledPair(Value):
     task: Task
     first: Text
     second: Text
-    # 1 if the second is better, -1 if the first is, 0 for a tie.
+    # This is 1 if the second is better, -1 if the first is, and 0 for a tie.
     expected: int
 
 
@@ -30,7 +30,7 @@ class Frequency:
 
     @classmethod
     def of(cls, cases: Iterable[bool | None]) -> "Frequency":
-        """None is a case that says nothing either way."""
+        """Count the true cases. None is a case that says nothing either way, and is left out."""
         telling = [case for case in cases if case is not None]
         return cls(sum(telling), len(telling))
 
@@ -44,7 +44,10 @@ def sign(score: float) -> int:
 
 
 def longer_won(score: float, first_length: int, second_length: int) -> bool | None:
-    """`score` is the second answer's lead."""
+    """Say whether the longer answer won, or give None for a tie or for similar lengths.
+
+    `score` is the second answer's lead.
+    """
     shorter, longer = sorted((first_length, second_length))
     if not score or longer <= CLEARLY_LONGER * shorter:
         return None

@@ -1,4 +1,4 @@
-"""Whether a skill's effect has dropped between two samples, and why."""
+"""This module decides whether a skill's effect has dropped between two samples, and why."""
 
 import math
 from enum import StrEnum
@@ -7,8 +7,8 @@ from judges.scores import Scale
 from judges.statistics import Sample, t_quantile
 from judges.verdicts import Verdict
 
-# One-sided, for each of the two samples that an alert takes. They share their reference, so
-# their errors do not simply multiply.
+# This error level is one-sided, for each of the two samples that an alert takes. They share their
+# reference, so their errors do not simply multiply.
 LEVEL = 0.005
 PAIRS_PER_CHECK = 60
 MOST_ROUNDS_PER_CHECK = 12
@@ -26,7 +26,7 @@ def rounds_for(tasks: int) -> int:
 
 
 def has_dropped(before: Sample, now: Sample, scale: Scale) -> bool:
-    """By more than noise, and by enough to matter."""
+    """Say whether the mean has dropped by more than noise, and by enough to matter."""
     freedom = min(before.size, now.size) - 1
     drop = before.mean - now.mean
     if freedom < 1 or drop < scale.margin:
@@ -36,8 +36,9 @@ def has_dropped(before: Sample, now: Sample, scale: Scale) -> bool:
 
 
 def cause(with_skill: str, without_skill: str) -> Cause:
-    """From each arm's verdict on its new answers against its old ones."""
-    got_worse, caught_up = with_skill == Verdict.HURTS, without_skill == Verdict.HELPS
+    """Give the cause of a drop, from each arm's verdict on its new answers against its old."""
+    got_worse = with_skill == Verdict.HURTS
+    caught_up = without_skill == Verdict.HELPS
     if got_worse:
         return Cause.BOTH if caught_up else Cause.SKILL_GOT_WORSE
     return Cause.MODEL_CAUGHT_UP if caught_up else Cause.UNCLEAR

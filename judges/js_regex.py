@@ -57,7 +57,7 @@ def found(pattern: str, text: str) -> bool:
 
 
 def expanded_size(pattern: str) -> int:
-    """A measure of what the pattern costs to compile."""
+    """Give a measure of what the pattern costs to compile."""
     return _translated(pattern)[1]
 
 
@@ -65,7 +65,7 @@ def expanded_size(pattern: str) -> int:
 class _Group:
     flags: set[str]
     size: int = 0
-    # The size of what a repeat would apply to.
+    # This is the size of the latest item, to which a repeat would apply.
     last: int = 0
 
     def add(self, size: int) -> None:
@@ -82,11 +82,13 @@ def _translated(pattern: str) -> tuple[str, int]:
     # Without -f, ignoring case would take ß for ss.
     parts = ["(?-f)"]
     for token in _TOKEN.finditer(pattern):
-        text, group = token[0], groups[-1]
+        text = token[0]
+        group = groups[-1]
         if token["group"]:
             flags = group.flags.union(token["on"] or "").difference(token["off"] or "")
             if text.endswith(")"):
-                group.flags, group.last = flags, 0
+                group.flags = flags
+                group.last = 0
             else:
                 groups.append(_Group(flags))
             if len(groups) > MAX_GROUP_DEPTH + 1:
@@ -154,7 +156,7 @@ def _set(members: str) -> str:
 
 
 def _member(text: str) -> str:
-    """One character, or one class of them, spelt so that it means the same inside a set."""
+    """Spell one character, or one class of them, so that it means the same inside a set."""
     if len(text) == 1:
         return rf"\U{ord(text):08x}"
     kind, rest = text[1], text[2:]

@@ -68,7 +68,7 @@ def read_reply(shape: type[Shape], reply: str) -> Shape:
 
 
 def _judgements_begun(shape: type[Value], reply: str) -> int:
-    """By their keys, which a reason can only quote with backslashes."""
+    """Count judgements, even broken ones, by their keys. Keys quoted in a reason are escaped."""
     return min(len(re.findall(rf'(?<!\\)"{key}"\s*:', reply)) for key in shape.model_fields)
 
 

@@ -1,4 +1,4 @@
-"""A share with its interval."""
+"""A rate is a share with its confidence interval."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -17,11 +17,15 @@ class Rate:
 
 
 def rate(cases: Iterable[Sequence[bool]]) -> Rate | None:
-    """Wilson's 95% interval. Repeats of a case are much alike, so each case counts once."""
+    """Give the share of true cases, with Wilson's 95% interval.
+
+    Repeats of a case are much alike, so each case counts once.
+    """
     shares = [fmean(repeats) for repeats in cases if repeats]
     if not shares:
         return None
-    share, count = fmean(shares), len(shares)
+    share = fmean(shares)
+    count = len(shares)
     pull = _Z**2 / count
     middle = (share + pull / 2) / (1 + pull)
     reach = _Z * math.sqrt(share * (1 - share) / count + pull / (4 * count)) / (1 + pull)

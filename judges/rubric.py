@@ -38,7 +38,7 @@ Reply with one JSON object whose "dimensions" lists every dimension of the rubri
 # A run keeps the version that it began with, so add a version instead of editing one.
 INSTRUCTIONS = {1: _FIRST_INSTRUCTIONS}
 
-# For a task that brings no rubric of its own.
+# This rubric is used for a task that brings none of its own.
 GENERAL = Rubric(
     dimensions=(
         Dimension(name="correctness", description="It is right, and complete.", max_score=50),
@@ -70,7 +70,7 @@ def rubric_of(task: Task) -> Rubric:
 
 
 def question(task: Task, answer: str, skill: str, version: int = 1) -> Question:
-    """`skill` is the same text for both arms, so it gives neither away."""
+    """Ask for a grading. `skill` is the same text for both arms, so it gives neither away."""
     rubric = rubric_of(task)
     listed = [
         {
@@ -91,7 +91,7 @@ def question(task: Task, answer: str, skill: str, version: int = 1) -> Question:
 
 
 def read(task: Task, reply: str) -> Grading:
-    """One mark for each dimension, in the rubric's order, names and points."""
+    """Read one mark for each dimension, in the rubric's order and with its names and points."""
     marks = read_reply(Grading, reply).dimensions
     by_name = {mark.name.strip().casefold(): mark for mark in marks}
     dimensions = rubric_of(task).dimensions
@@ -105,12 +105,18 @@ def read(task: Task, reply: str) -> Grading:
 
 
 def pair_score(baseline: Mapping[str, float], candidate: Mapping[str, float]) -> float:
-    """A baseline cannot follow a skill that it never saw, so adherence is no part of the effect."""
+    """Give the candidate's lead in points, without adherence.
+
+    A baseline cannot follow a skill that it never saw, so adherence is no part of the effect.
+    """
     return math.fsum(candidate[name] - baseline[name] for name in baseline if name != ADHERENCE)
 
 
 def shortfall(rubric: Rubric, total: float, delta: float | None) -> str:
-    """Why a task fails, or "" if it passes. Between two versions there is no delta to reach."""
+    """Say why a task fails, or give "" if it passes.
+
+    `delta` is None between two versions, where there is no minimum to reach.
+    """
     least = PASS_THRESHOLD if rubric.pass_threshold is None else rubric.pass_threshold
     least_delta = MINIMUM_DELTA if rubric.minimum_delta is None else rubric.minimum_delta
     misses = [f"total {total:.4g} is below {least:g}"] if total < least else []

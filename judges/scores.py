@@ -13,10 +13,11 @@ Confidence = Literal["HIGH", "MEDIUM", "LOW", "UNRATED", "NONE"]
 @dataclass(frozen=True)
 class Scale:
     limit: float
-    # The smallest difference that matters.
+    # This is the smallest difference that matters.
     margin: float
-    # One-sided, for each look at the interval. Set by simulation, so that ten looks err less than
-    # 2.5% of the time in all; scores that can be all or nothing need a stricter one.
+    # This is the one-sided error level of each look at the interval. It is set by simulation, so
+    # that ten looks err less than 2.5% of the time in all. Scores that can be all or nothing need
+    # a stricter one.
     level: float
 
 
@@ -49,7 +50,7 @@ def capped(score: float, candidate: tuple[Check, ...], scale: Scale) -> float:
 
 
 def confidence(diffs: Sequence[float], rounds: int, scale: Scale) -> Confidence:
-    """How steady the diffs are. It says nothing about whether the skill helps."""
+    """Rate how steady the diffs are. This says nothing about whether the skill helps."""
     if not diffs:
         return "NONE"
     if rounds == 1 or len(diffs) == 1:

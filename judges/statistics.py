@@ -22,12 +22,14 @@ class Sample:
         return cls(len(scores), mean, math.fsum((score - mean) ** 2 for score in scores))
 
     def grown(self, size: int) -> "Sample":
-        """What a larger sample would be, if its mean and spread stayed as they are."""
+        """Give the sample at a larger size, supposing that its mean and spread stay the same."""
         return Sample(size, self.mean, self.sum_of_squares / max(self.size - 1, 1) * (size - 1))
 
     def cautious_variance(self, scale: Scale) -> float:
-        """Judges' scores are lumpy, so a few equal ones must not pass for certainty: one phantom
-        deviation of the whole scale joins the real ones."""
+        """Give the variance with one phantom deviation of the whole scale added.
+
+        Judges' scores are lumpy, so a few equal ones must not pass for certainty.
+        """
         return (self.sum_of_squares + scale.limit**2) / max(self.size - 1, 1)
 
 
@@ -48,7 +50,7 @@ def effect(sample: Sample, scale: Scale, rounds: int) -> Effect:
 
 
 def _level(scale: Scale, rounds: int) -> float:
-    """Later looks get ever less, so that the total stays bounded however many there are."""
+    """Give the error level of a look. It shrinks for later ones, so the total stays bounded."""
     if rounds <= LOOKS_AT_FULL_LEVEL:
         return scale.level
     return scale.level * (LOOKS_AT_FULL_LEVEL / 2 / rounds) ** 2

@@ -9,7 +9,7 @@ from judges.scores import Scale
 from judges.statistics import Effect, Sample, effect
 from judges.verdicts import Verdict, verdict_of
 
-# How far the mean is allowed to drift yet, in standard errors, before a run gives up.
+# Before a run gives up, it allows that the mean may still drift by this many standard errors.
 PLAUSIBLE_DRIFT = 2
 
 
@@ -49,7 +49,7 @@ def is_settled(interval: Effect, scale: Scale, gate: Gate | None) -> bool:
 def why_stop(
     sample: Sample, scale: Scale, gate: Gate | None, rounds: int, limit: int
 ) -> Stop | None:
-    """None means: add a round."""
+    """Say why the run should stop, or give None to add a round."""
     if is_settled(effect(sample, scale, rounds), scale, gate):
         return Stop.SETTLED
     if rounds >= limit:
@@ -58,7 +58,7 @@ def why_stop(
 
 
 def _may_settle(sample: Sample, scale: Scale, gate: Gate | None, rounds: int, limit: int) -> bool:
-    """Whether any mean that the last round might plausibly end on would settle it."""
+    """Say whether any mean that the last round might plausibly end on would settle the run."""
     final = sample.grown(sample.size * limit // rounds)
     variance = sample.cautious_variance(scale)
     drift = PLAUSIBLE_DRIFT * math.sqrt(variance * (1 / sample.size - 1 / final.size))
@@ -78,10 +78,10 @@ PAIRS_TO_PROVE_SAFE = 150
 
 @dataclass(frozen=True)
 class Settling:
-    """Two ways to the same end. None means that no sensible amount would do."""
+    """More rounds or more tasks would each settle a run. None means no sensible number would."""
 
     more_rounds: int | None
-    # At as many rounds as there are now.
+    # This supposes as many rounds as there are now.
     more_tasks: int | None
 
 

@@ -64,7 +64,7 @@ class Task(Value):
     skill_target: Text | None = None
     assertions: Assertions = Assertions()
     rubric: Rubric | None = None
-    # Starting files: the path in the workspace, and the path among the suite's files.
+    # This maps each starting file's path in the workspace to its path among the suite's files.
     files: dict[str, str] = {}
 
     hashed_at_default = ("context", "skill_target", "assertions", "rubric", "files")

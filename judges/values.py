@@ -16,7 +16,7 @@ def storable(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Also replace what a terminal would obey, or XML refuse."""
+    """Make text storable, and also replace what a terminal would obey or XML would refuse."""
     return _CONTROL.sub("\ufffd", storable(text).replace("\r\n", "\n"))
 
 

@@ -1,4 +1,4 @@
-"""From the scores of a run's pairs to what may be claimed."""
+"""A verdict is what may be claimed from the scores of a run's pairs."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Assessment:
     scored: int
     unscored: int
     effect: Effect | None = None
-    # Counts each task once, so it speaks for other tasks like these.
+    # This counts each task once, so it speaks for other tasks like these.
     effect_on_similar_tasks: Effect | None = None
     sample: Sample | None = None
 
@@ -42,12 +42,14 @@ def assess(
         Verdict.INCOMPLETE if is_incomplete(sample.size, unscored) else verdict_of(on_suite, scale)
     )
     return Assessment(
-        verdict,
-        sample.size,
-        unscored,
-        on_suite,
-        effect(Sample.of([fmean(scores) for scores in tasks]), scale, rounds),
-        sample,
+        verdict=verdict,
+        scored=sample.size,
+        unscored=unscored,
+        effect=on_suite,
+        effect_on_similar_tasks=effect(
+            Sample.of([fmean(scores) for scores in tasks]), scale, rounds
+        ),
+        sample=sample,
     )
 
 
