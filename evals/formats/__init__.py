@@ -1,1 +1,1 @@
-"""Files to skills and suites."""
+"""This package reads files as skills and suites."""

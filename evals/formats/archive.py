@@ -1,4 +1,4 @@
-"""Zips in and out. Nothing is ever unpacked to disk."""
+"""This module reads and writes zips in memory. Nothing is ever unpacked to disk."""
 
 import io
 import stat
@@ -21,7 +21,7 @@ def is_zip(name: str, data: bytes) -> bool:
 
 
 def zip_files(files: Mapping[str, bytes]) -> bytes:
-    """A zip of `files`; the same files always give the same bytes."""
+    """Zip `files`. The same files always give the same bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for path in sorted(files):
@@ -65,5 +65,5 @@ def _admitted(archive: zipfile.ZipFile, intake: Intake) -> dict[str, zipfile.Zip
 
 def _read(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     with archive.open(entry) as file:
-        # Without a size, an entry that lies about its own is unpacked whole before the check.
+        # Without a limit, an entry that lies about its size is unpacked whole before the check.
         return file.read(entry.file_size + 1)

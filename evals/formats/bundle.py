@@ -1,4 +1,4 @@
-"""Files in memory: the one shape that a path, a zip and an upload all take before reading."""
+"""A bundle is files in memory: a path, a zip and an upload all become one before being read."""
 
 import os
 import posixpath
@@ -19,11 +19,11 @@ __all__ = ["Bundle", "zip_files"]
 @dataclass(frozen=True)
 class Bundle:
     files: dict[str, bytes] = field(repr=False)
-    # The folder's name; empty for loose files.
+    # This is the folder's name, or empty for loose files.
     name: str = ""
-    # What stands before a file's path in a message, so that the user recognises it.
+    # Messages put this before a file's path, so that the user recognises the file.
     origin: str = ""
-    # What the user calls a file that is kept under another path.
+    # These are the user's names for files that are kept under another path.
     labels: dict[str, str] = field(default_factory=dict)
     warnings: tuple[Finding, ...] = ()
 
@@ -60,27 +60,39 @@ class Bundle:
         return zip_files({posixpath.join(self.name, path): self.files[path] for path in self.files})
 
     def folder(self, path: str) -> "Bundle":
-        """The bundle of one of this bundle's folders."""
+        """Give one of this bundle's folders as a bundle of its own."""
         if not path:
             return self
         name = posixpath.basename(path)
-        return Bundle(files_under(self.files, path), name, self.label(path), {}, self.warnings)
+        return Bundle(
+            files=files_under(self.files, path),
+            name=name,
+            origin=self.label(path),
+            warnings=self.warnings,
+        )
 
     def only(self, path: str) -> "Bundle":
         return Bundle({path: self.files[path]}, labels=dict.fromkeys(["", path], self.label(path)))
 
     def label(self, path: str = "") -> str:
-        """A file, or with no path the bundle itself, as the user knows it."""
+        """Give the user's name for a file, or with no path for the bundle itself."""
         joined = "/".join(part for part in (self.origin, path) if part)
         return self.labels.get(path) or joined or "upload"
 
 
 def _from_folder(path: Path, only: Sequence[str] = (".",)) -> Bundle:
-    root, intake = path.resolve(), Intake(str(path))
+    root = path.resolve()
+    intake = Intake(str(path))
     files = read_folder(root, intake, only)
     origin = "" if path == Path() else path.as_posix()
     name = tidy_path(root.name).replace("/", "-") if root.name else ""
-    return Bundle(files, name, origin, {"": str(path)}, intake.findings.settle())
+    return Bundle(
+        files=files,
+        name=name,
+        origin=origin,
+        labels={"": str(path)},
+        warnings=intake.findings.settle(),
+    )
 
 
 def _from_file(path: Path) -> Bundle:
@@ -105,7 +117,7 @@ def _from_skill_file(path: Path) -> Bundle:
     try:
         return _from_folder(path.parent)
     except TooMuch as excess:
-        # A SKILL.md saved to Downloads, or at the root of a large repository.
+        # The SKILL.md may have been saved to Downloads, or at the root of a large repository.
         bundle = _from_folder(path.parent, [path.name, "evals", *SKILL_FOLDERS, *SUITE_FILES])
         problem = (
             f"in its folder {excess.errors[0].problem}, so only {path.name}, its suite and"
@@ -116,10 +128,10 @@ def _from_skill_file(path: Path) -> Bundle:
 
 
 def _from_cases(path: Path, data: bytes, entries: list[str]) -> Bundle:
-    """An evals.json, the files that it names, and the SKILL.md that tells whose they are."""
+    """Bundle an evals.json with the files that it names and the SKILL.md that it belongs to."""
     in_evals = path.absolute().parent.name == "evals"
     root = Path(os.path.normpath(path.parent / "..")) if in_evals else path.parent
-    # Under its usual name, so that it is still the suite among these files once they are zipped.
+    # The file gets its usual name, so that it is still found as the suite after zipping.
     main = "evals/evals.json" if in_evals else "evals.json"
     nearby = [*entries, *(f"evals/{entry}" for entry in entries)]
     bundle = _from_folder(root, ["SKILL.md", *nearby])

@@ -1,4 +1,4 @@
-"""A `calibration:` file into labelled pairs, for checking a judge."""
+"""This module reads a `calibration:` file as labelled pairs, for checking a judge."""
 
 from typing import Annotated, Literal
 

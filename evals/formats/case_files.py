@@ -1,4 +1,4 @@
-"""The starting files that an evals.json case names, found without handing over skill or answers."""
+"""This module finds an evals.json case's starting files, leaving out the skill and answers."""
 
 import bisect
 import posixpath
@@ -15,10 +15,10 @@ from evals.formats.limits import MAX_SKILL_MD_BYTES, MAX_STARTING_FILES
 from evals.formats.mentions import named_paths as paths_in_body
 from evals.formats.text import as_text, read_text
 
-# Where a suite keeps them, so that it reads the same with no skill beside it.
+# A suite keeps its starting files here, so that it reads the same with no skill beside it.
 STORE = "starting-files"
 
-# `Task.files` for one entry, and any problem with its fix.
+# This holds the `Task.files` for one entry, and the problem and its fix if there is one.
 Taken = tuple[dict[str, str], tuple[str, str] | None]
 _IS_THE_SKILL = (
     "would hand the baseline the skill, so it is left out",
@@ -35,12 +35,12 @@ _IS_MISSING = (
 
 
 def workspace_path(entry: str) -> str:
-    """Where the agent finds the file: the path as written, kept inside the workspace."""
+    """Give the path at which the agent finds the file: as written, but inside the workspace."""
     return re.sub(r"^(\.\.(/|$)|/)+", "", posixpath.normpath(tidy_path(entry)))
 
 
 def named_paths(data: bytes) -> list[str]:
-    """Every path under a `files` key, if this is JSON. Its faults are reported when it is read."""
+    """Give every path under a `files` key. Invalid JSON gives none, and is reported later."""
     try:
         document = parse_json(read_text(data, ""), "", Findings())
     except InputError:
@@ -56,11 +56,11 @@ class Source:
     """A folder in which to look for starting files."""
 
     files: Mapping[str, bytes]
-    # The suite's own file, if it is among them.
+    # This is the path of the suite's own file, if it is in the folder.
     main: str = ""
 
     def find(self, path: str) -> dict[str, str]:
-        """The file `path`, or the files in that folder: workspace path to path here."""
+        """Find the file or the folder `path`, and map each workspace path to its path here."""
         beside = posixpath.dirname(self.main)
         places = (
             posixpath.join(beside, STORE, path),
@@ -85,7 +85,10 @@ class Source:
 
     @cached_property
     def skill_files(self) -> Collection[str]:
-        """SKILL.md, the specification's folders and what the body names; the rest are fixtures."""
+        """The skill's files are SKILL.md, the specification's folders and what the body names.
+
+        All the others are fixtures.
+        """
         main = layout.find(self.files, "SKILL.md")
         if main is None:
             return ()
@@ -117,7 +120,8 @@ class StartingFiles:
         if source is None:
             is_skill = path.lower() == "skill.md" or path.startswith("references/")
             return {}, (_IS_THE_SKILL if is_skill else _IS_MISSING)
-        taken, complaint = {}, None
+        taken = {}
+        complaint = None
         for name, place in source.find(path).items():
             if place in source.skill_files:
                 complaint = _IS_THE_SKILL

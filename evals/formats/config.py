@@ -1,4 +1,4 @@
-"""skilleval.config.json and skill-bench.json."""
+"""This module reads skilleval.config.json and skill-bench.json."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -64,7 +64,12 @@ def read_gate_config(path: Path) -> GateConfig:
     document.check_keys((), keys, "the file", vital=keys)
     gates = document.read(_GateFile, (), "the file") or _GateFile.model_validate({})
     warnings = document.findings.settle()
-    return GateConfig(gates.fail_below, gates.fail_if_hurt_pct, gates.suites, warnings)
+    return GateConfig(
+        fail_below=gates.fail_below,
+        fail_if_hurt_pct=gates.fail_if_hurt_pct,
+        suites=gates.suites,
+        warnings=warnings,
+    )
 
 
 def read_bench_config(path: Path) -> BenchConfig:

@@ -1,4 +1,4 @@
-"""criteria.json into a rubric."""
+"""This module reads a criteria.json as a rubric."""
 
 import math
 from collections import Counter

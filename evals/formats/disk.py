@@ -1,4 +1,4 @@
-"""Reads a folder without leaving it."""
+"""This module reads a folder from disk, and follows no link out of it."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from evals.formats.intake import Intake, is_ignored
 
 
 def read_folder(root: Path, intake: Intake, only: Iterable[str] = (".",)) -> dict[str, bytes]:
-    """The files under `root`, a resolved path; `only` narrows them to some files and folders."""
+    """Read the files under the resolved path `root`, or just the files and folders in `only`."""
     admitted = {}
     for path in _walk(root, only, intake):
         if name := intake.admit(path.relative_to(root).as_posix(), path.stat().st_size):

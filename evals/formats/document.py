@@ -1,4 +1,4 @@
-"""A parsed YAML or JSON file that remembers its lines, and its check against a model."""
+"""A document is a parsed YAML or JSON file that remembers its lines, for error messages."""
 
 import difflib
 import re
@@ -18,7 +18,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 UNREVIEWED = "unreviewed"
 
-# By pydantic's error type. None repeats the value, which may be a secret.
+# These are keyed by pydantic's error type. No message repeats the value, which may be a secret.
 _COMPLAINTS = {
     "missing": ("is missing", "Add it"),
     "string_type": ("is not text", "Write it as text, in quotes"),
@@ -50,7 +50,7 @@ def check_size(file: str, line: int, *, depth: int, values: int, chars: int = 0)
 
 @lru_cache(maxsize=limits.MAX_UNKNOWN_KEYS)
 def closest(key: str, known: tuple[str, ...]) -> str | None:
-    """The known key that `key` is another spelling of, or a slip for."""
+    """Give the known key that `key` is another spelling of, or a typo for."""
     by_letters = {_letters(name): name for name in known}
     matches = difflib.get_close_matches(_letters(key), by_letters, n=1, cutoff=0.8)
     return by_letters[matches[0]] if matches else None
@@ -64,7 +64,7 @@ def keys_of(model: type[BaseModel]) -> tuple[str, ...]:
 class Document:
     file: str
     findings: Findings
-    # Dicts, lists, strings and None. Numbers stay as written, so that 1.10 is not 1.1.
+    # This holds dicts, lists, strings and None. Numbers stay as written, so that 1.10 is not 1.1.
     value: Any = None
     lines: dict[Place, int] = field(default_factory=dict)
     _ignored_keys: set[str] = field(default_factory=set)
@@ -132,7 +132,7 @@ class Document:
                 self.warn((*place, key), f"{problem}, which is ignored", fix)
 
     def read(self, model: type[Model], place: Place, subject: str) -> Model | None:
-        """The value at `place` as a model, or None once its faults are recorded."""
+        """Give the value at `place` as a model, or record its faults and give None."""
         try:
             return model.model_validate(self.at(place))
         except ValidationError as invalid:
@@ -141,8 +141,12 @@ class Document:
             complaint, fix = _complaint(fault)
             steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in fault["loc"])
             path = "".join(steps).lstrip(".")
-            what = f"in {subject}, {quoted(path)}" if place else quoted(path)
-            what = what if path else subject
+            if not path:
+                what = subject
+            elif place:
+                what = f"in {subject}, {quoted(path)}"
+            else:
+                what = quoted(path)
             self.error((*place, *fault["loc"]), f"{what} {complaint}", fix)
         return None
 

@@ -13,7 +13,7 @@ from evals.formats.skill import Skill, read_skill
 from evals.formats.suite import Suite, read_suite
 from evals.formats.text import as_text
 
-# As a draft is written: first in its file.
+# A draft is written with this mark as the first line of its file.
 _DRAFT_MARK = re.compile(rf'^[ \t]*"?{UNREVIEWED}"?: true,?[ \t]*\r?\n'.encode(), re.MULTILINE)
 
 
@@ -28,7 +28,7 @@ def edited_skill(skill: Skill, text: str) -> Skill:
 
 
 def edited_suite(suite: Suite, path: str, text: str) -> Suite:
-    """Whoever saves a draft has reviewed it."""
+    """Give the suite with one file replaced. Saving a draft counts as reviewing it."""
     files = suite.files | {path: _as_typed(text)}
     if suite.unreviewed:
         files = {name: _DRAFT_MARK.sub(b"", data, count=1) for name, data in files.items()}
@@ -36,7 +36,7 @@ def edited_suite(suite: Suite, path: str, text: str) -> Suite:
 
 
 def _as_typed(text: str) -> bytes:
-    """A browser sends CRLF, whatever was typed."""
+    """Undo the CRLF line ends that a browser sends, whatever was typed."""
     return text.replace("\r\n", "\n").encode()
 
 

@@ -1,4 +1,4 @@
-"""evals.json into tasks that are graded on their expectations."""
+"""This module reads an evals.json as tasks that are graded on their expectations."""
 
 from typing import Annotated, Any
 

@@ -26,7 +26,7 @@ def _no_separator(raw: Any) -> Any:
 
 
 def listed(raw: Any) -> Any:
-    """People write one value where a list of one is meant."""
+    """Wrap a single value in a list, since people write one where a list of one is meant."""
     return [raw] if isinstance(raw, str) else raw
 
 

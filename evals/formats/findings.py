@@ -1,4 +1,4 @@
-"""What a reader has to say about a file: where, what is wrong, and the fix."""
+"""A finding says where in a file something is wrong, what it is, and how to fix it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -37,7 +37,7 @@ class InputError(Exception):
 
 @dataclass
 class Findings:
-    """Collects findings, so that a person sees all of a file's faults at once."""
+    """This collects findings, so that a person sees all of a file's faults at once."""
 
     errors: list[Finding] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)

@@ -1,4 +1,7 @@
-"""The YAML at the top of a SKILL.md. Hosts load files that stray, so this warns and goes on."""
+"""This module reads the YAML at the top of a SKILL.md.
+
+Hosts load files that stray from the specification, so most faults are only warnings.
+"""
 
 import json
 import re
@@ -37,7 +40,8 @@ def parse_skill_file(text: str, file: str, folder: str, findings: Findings) -> S
     has_frontmatter = closing is not None and isinstance(document.value, dict)
     if has_frontmatter:
         document.check_keys((), _KEYS, "the frontmatter")
-        name, description = _required(document, "name"), _required(document, "description")
+        name = _required(document, "name")
+        description = _required(document, "description")
         _check_specification(document, name, folder)
     else:
         document.value = {}
@@ -47,7 +51,13 @@ def parse_skill_file(text: str, file: str, folder: str, findings: Findings) -> S
     body = rest.lstrip("\n")
     body_line = text.count("\n", 0, len(text) - len(body)) + 1
     name = " ".join(name.split()) or folder.strip() or "skill"
-    return SkillFile(document, name[:MAX_NAME_CHARS], description, body.rstrip(), body_line)
+    return SkillFile(
+        frontmatter=document,
+        name=name[:MAX_NAME_CHARS],
+        description=description,
+        body=body.rstrip(),
+        body_line=body_line,
+    )
 
 
 def _parse(source: str, file: str, findings: Findings) -> Document:

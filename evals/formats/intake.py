@@ -17,7 +17,7 @@ _IGNORED_PREFIXES = (".env", "._", ".skill-bench-history")
 
 
 class TooMuch(InputError):
-    """More files or bytes than the limits allow."""
+    """The input has more files or bytes than the limits allow."""
 
 
 def is_ignored(path: str) -> bool:
@@ -27,7 +27,7 @@ def is_ignored(path: str) -> bool:
 
 
 def tidy_path(name: str) -> str:
-    """One spelling of a path, whichever system wrote it."""
+    """Normalise a path, so that it has one spelling whichever system wrote it."""
     return str(PurePosixPath(unicodedata.normalize("NFC", storable(name)).replace("\\", "/")))
 
 
@@ -37,7 +37,7 @@ def leaves_its_folder(path: str) -> bool:
 
 @dataclass
 class Intake:
-    """Admits files by name and size, so that too much is refused before any of it is read."""
+    """An intake admits files by name and size, so that too much is refused before it is read."""
 
     source: str
     findings: Findings = field(default_factory=Findings)
@@ -46,7 +46,7 @@ class Intake:
     _bytes: int = 0
 
     def admit(self, name: str, size: int) -> str | None:
-        """The file's path in the bundle, or None for a file that is never read."""
+        """Give the file's path in the bundle, or None for a file that is never read."""
         path = tidy_path(name)
         if path == "." or leaves_its_folder(path):
             problem = f"the entry {quoted(name)} is not a path inside the folder"

@@ -1,4 +1,4 @@
-"""JSON into a Document. The standard library parses it; a scan beforehand finds the lines."""
+"""This module parses JSON as a Document. A scan finds the lines, which `json` does not keep."""
 
 import json
 import re
@@ -28,11 +28,12 @@ def parse_json(text: str, file: str, findings: Findings) -> Document:
 
 def _scan(text: str, document: Document) -> list[Place]:
     """Record each value's line, enforce the limits, and return the keys that are repeated."""
-    # For each open object its current key, and for each open array its current index.
+    # This holds the current key of each open object, and the current index of each open array.
     steps: list[str | int] = []
     keys_seen: list[set[str]] = []
     repeated: list[Place] = []
-    line, position, values = 1, 0, 0
+    line = 1
+    position = values = 0
     for tokens, token in enumerate(_TOKEN.finditer(text)):
         line += text.count("\n", position, token.start())
         position = token.start()

@@ -1,4 +1,4 @@
-"""Which of a bundle's files are the skill, which a suite, and which give the answers away."""
+"""This module tells which files are the skill, which are a suite, and which hold answers."""
 
 import posixpath
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
 SKILL_FOLDERS = ("references", "scripts", "assets")
-# In order of preference.
+# These are in order of preference.
 SUITE_FILES = (
     "tasks.yaml",
     "tasks.yml",
@@ -19,7 +19,8 @@ SUITE_FILES = (
 CONFIG_FILE = "skilleval.config.json"
 TASK_FILES = ("task.md", "criteria.json")
 
-# Keys that mark a file when all occur in it. It is not parsed: a broken suite has answers too.
+# A file has a mark when all the mark's keys occur in it. The file is searched and not parsed,
+# because a broken suite holds answers too.
 _SUITE_MARKS = (
     ("tasks", "prompt|turns"),
     ("prompt", "assertions|expectations|expected_output"),
@@ -38,7 +39,7 @@ def files_under(files: Mapping[str, bytes], folder: str) -> dict[str, bytes]:
 
 
 def find(files: Iterable[str], name: str) -> str | None:
-    """The path that is `name` in any letter case, an exact match first."""
+    """Find the path that is `name` in any letter case, preferring an exact match."""
     matches = sorted(path for path in files if path.lower() == name.lower())
     return name if name in matches else next(iter(matches), None)
 
@@ -48,7 +49,7 @@ def is_inside(path: str, folders: Iterable[str]) -> bool:
 
 
 def outermost_folders(files: Iterable[str], holding: str) -> list[str]:
-    """The folders that hold a file of this name and lie in no other such folder."""
+    """Give the folders that hold a file of this name and lie in no other such folder."""
     places = (posixpath.split(path) for path in files)
     folders = {folder for folder, name in places if name.lower() == holding.lower()}
     if "" in folders:
@@ -59,7 +60,7 @@ def outermost_folders(files: Iterable[str], holding: str) -> list[str]:
 
 
 def suite_file(files: Iterable[str]) -> str | None:
-    """The suite file under one of the usual names."""
+    """Find the suite file, if it has one of the usual names."""
     return next((path for name in SUITE_FILES if (path := find(files, name))), None)
 
 
@@ -77,7 +78,7 @@ def is_usual_answer_key(path: str) -> bool:
 
 
 def stray_answer_keys(files: Mapping[str, bytes]) -> set[str]:
-    """Suites, trigger sets, task folders and our own reports, wherever they lie."""
+    """Find the suites, trigger sets, task folders and skilleval reports, wherever they lie."""
     marks = _SUITE_MARKS + _OTHER_ANSWER_MARKS
     keys = {path for path, data in files.items() if _has_marks(path, data, marks)}
     prompts = {path.lower() for path in files if posixpath.basename(path).lower() == "task.md"}

@@ -1,12 +1,12 @@
-"""How much input is accepted. docs/files.md states the same figures."""
+"""The limits on input. docs/files.md states the same figures."""
 
 MB = 1024 * 1024
 
-# One file, whether it is uploaded, zipped or on disk; an uploaded zip is one file.
+# This limits one file, whether uploaded, zipped or on disk. An uploaded zip is one file.
 MAX_UPLOAD_BYTES = 50 * MB
 MAX_UNPACKED_BYTES = 200 * MB
 MAX_FILES = 2_000
-# Entries looked at on the way to those files: folders, .git and other litter count too.
+# This limits the entries looked at to find those files, including folders, .git and litter.
 MAX_ENTRIES = 50_000
 MAX_PATH_CHARS = 500
 
@@ -15,11 +15,11 @@ MAX_FRONTMATTER_CHARS = 65_536
 MAX_SKILLS = 1_000
 MAX_TASKS = 2_000
 MAX_NAME_CHARS = 200
-# Over all of a suite's tasks.
+# These limit the total over all of a suite's tasks.
 MAX_STARTING_FILES = 50_000
 MAX_PATTERNS_SIZE = 500_000
 
-# One YAML or JSON file, measured with its aliases written out.
+# These limit one YAML or JSON file, measured with its aliases written out.
 MAX_DOCUMENT_BYTES = 20 * MB
 MAX_VALUES = 250_000
 MAX_DEPTH = 32

@@ -10,7 +10,7 @@ from evals.formats.skill import Skill
 from evals.formats.suite import Suite
 from evals.formats.text import as_text
 
-# Long enough that a shared turn of phrase is not taken for a quotation.
+# A run of this many words is a quotation, and not just a shared turn of phrase.
 _QUOTATION_WORDS = 12
 # Chinese and Japanese have no spaces; two characters are about a word.
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+")
@@ -25,7 +25,7 @@ def lint_pair(skill: Skill, suite: Suite) -> tuple[Finding, ...]:
 
 
 def leaks(skill: Skill, suite: Suite) -> tuple[Finding, ...]:
-    """Where a task hands the baseline the skill."""
+    """Warn of each task that hands the baseline the skill, in its text or its files."""
     findings = Findings()
     file = suite.label or suite.main_file
     passages = set(map(hash, _passages(skill.body)))
@@ -42,7 +42,8 @@ def leaks(skill: Skill, suite: Suite) -> tuple[Finding, ...]:
         or (path.lower().endswith(".md") and quotation(as_text(suite.files[path][:MB]) or ""))
     }
     for task in suite.tasks:
-        subject, line = f"task {quoted(task.id)}", suite.lines.get(task.id)
+        subject = f"task {quoted(task.id)}"
+        line = suite.lines.get(task.id)
         if words := quotation("\n".join([task.context, *(turn.content for turn in task.turns)])):
             problem = f"{subject} quotes the skill ({quoted(words)}), so the baseline gets it too"
             fix = "Ask for the outcome, and leave the method to the skill"

@@ -1,4 +1,4 @@
-"""A YAML or JSON file into a document."""
+"""This module parses a single YAML or JSON file as a document."""
 
 import posixpath
 
@@ -21,4 +21,5 @@ def parse_lone_file(bundle: Bundle, findings: Findings) -> Document:
         raise input_error(bundle.label(), "this is not one file", "Give a YAML or JSON file")
     ((path, data),) = bundle.files.items()
     text = read_text(data, bundle.label(path))
-    return (parse_json if is_json(path, text) else parse_yaml)(text, bundle.label(path), findings)
+    parse = parse_json if is_json(path, text) else parse_yaml
+    return parse(text, bundle.label(path), findings)

@@ -23,7 +23,10 @@ _REFERENCE = re.compile(r"(\./)?references/[\w./-]+\.\w+")
 
 
 def named_paths(body: str, skill_name: str, paths: Collection[str]) -> list[str]:
-    """In order of mention. A bare file name counts where the body also names its folder."""
+    """Give the paths that the body names, in order of mention.
+
+    A bare file name counts where the body also names its folder.
+    """
     matches = (match for pattern in _MENTIONS for match in pattern.finditer(body))
     found = sorted((match.start(), match[1]) for match in matches if _may_be_path(match[1]))
     written = dict.fromkeys(text for _, text in found)
@@ -38,7 +41,7 @@ def named_paths(body: str, skill_name: str, paths: Collection[str]) -> list[str]
 
 
 def broken_links(body: str, paths: Collection[str]) -> Iterator[tuple[int, str]]:
-    """Each target that is not among `paths`, with its line in the body, counted from 0."""
+    """Give each link target that is not among `paths`, with its line in the body, from 0."""
     known = {".", *paths}
     for path in paths:
         while path := posixpath.dirname(path):
@@ -63,7 +66,7 @@ def _relative(text: str, skill_name: str) -> str:
 
 
 def _links(body: str) -> Iterator[tuple[int, str]]:
-    """A scan, since a full Markdown parse takes minutes over a megabyte of brackets."""
+    """Scan for links, since a full Markdown parse takes minutes over a megabyte of brackets."""
     open_fence = ""
     for number, line in enumerate(body.split("\n")):
         fence = match[1] if (match := _FENCE.match(line)) else ""

@@ -1,4 +1,4 @@
-"""Finds the faults in a suite's `regex_match` patterns before any answer is paid for."""
+"""This module finds faults in a suite's `regex_match` patterns before any answer is paid for."""
 
 import re
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from evals.formats.findings import quoted
 from evals.formats.limits import MAX_PATTERNS_SIZE
 from judges import js_regex
 
-# What even the shortest pattern costs to compile, in the units of its expanded size.
+# Even the shortest pattern costs this much to compile, in the units of its expanded size.
 _LEAST_SIZE = 25
 
 

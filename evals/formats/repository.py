@@ -1,4 +1,4 @@
-"""Where in a repository its skills and their suites are."""
+"""This module finds the skills of a repository, and the suite of each."""
 
 import os
 import re
@@ -19,14 +19,14 @@ from evals.formats.trigger_set import own_trigger_set
 @dataclass(frozen=True)
 class Repository:
     root: Path
-    # From the config file: a skill's name or folder, and its suite, both relative to the root.
+    # The config file maps a skill's name or folder to its suite. Paths are relative to the root.
     suites: Mapping[str, str] = field(default_factory=dict)
 
     def relative(self, folder: Path) -> str:
         return Path(os.path.relpath(folder.resolve(), self.root.resolve())).as_posix()
 
     def skill_folders(self, under: Path) -> list[Path]:
-        """A SKILL.md inside a skill or a suite is one of its files, and no skill."""
+        """Find the skills' folders. A SKILL.md inside a skill or a suite does not count."""
         found = []
         for folder, children, files in os.walk(under):
             names = {name.lower() for name in files}
@@ -41,7 +41,10 @@ class Repository:
         return found
 
     def suite_of(self, skill: Skill, folder: Path, bundle: Bundle) -> Suite | None:
-        """The one that the config file names, else its own, else one in an evals/ above it."""
+        """Give the suite that the config file names, else the skill's own, else one above it.
+
+        A suite above a skill is in the evals/ of one of its parent folders.
+        """
         place = self._mapped(skill, folder)
         if place is None and (own := own_suite(bundle)):
             return own
@@ -54,7 +57,7 @@ class Repository:
         return None if has_only_queries else read_suite(beside, bundle)
 
     def trigger_set_of(self, skill: Skill, folder: Path, bundle: Bundle) -> Bundle | None:
-        """Its own, else the one beside a suite that lives elsewhere."""
+        """Give the skill's own trigger set, or else the one beside its suite."""
         if own := own_trigger_set(bundle):
             return own
         place = self._mapped(skill, folder) or self._beside(skill, folder)
@@ -74,7 +77,8 @@ class Repository:
     def _beside(self, skill: Skill, folder: Path) -> Path | None:
         folder = self.root / self.relative(folder)
         for parent in filter(self._holds, folder.parents):
-            named, shared = parent / "evals" / folder.resolve().name, parent / "evals/evals.json"
+            named = parent / "evals" / folder.resolve().name
+            shared = parent / "evals/evals.json"
             if named.is_dir() and named != folder and self._holds(named):
                 return named
             is_there = shared.is_file() and self._holds(shared)
@@ -87,7 +91,7 @@ class Repository:
 
 
 def _declared_name(evals_file: Path) -> bytes:
-    """Not parsed: a broken suite must be found too, so that its fault is reported."""
+    """Search for the `skill_name` without parsing, so that a broken suite is found and reported."""
     with evals_file.open("rb") as file:
         declared = re.search(rb'"skill_name"\s*:\s*("[^"]*")', file.read(MAX_DOCUMENT_BYTES))
     return declared[1] if declared else b""

@@ -1,4 +1,4 @@
-"""Every skill of a repository, each read with its suite and its trigger set."""
+"""This module reads every skill of a repository, each with its suite and its trigger set."""
 
 import json
 import os
@@ -22,14 +22,14 @@ from evals.formats.trigger_set import Query, read_trigger_set, trigger_set_text
 
 @dataclass(frozen=True)
 class RepositorySkill:
-    # Relative to the repository's root.
+    # This is relative to the repository's root.
     folder: str
     skill: Skill | None = None
     suite: Suite | None = None
     queries: tuple[Query, ...] = ()
     errors: tuple[Finding, ...] = ()
     warnings: tuple[Finding, ...] = ()
-    # Of its folder's files as they are, readable or not.
+    # This is a digest of the folder's files, whether or not they make a valid skill.
     fingerprint: str = ""
 
     @property
@@ -42,15 +42,19 @@ class RepositorySkill:
 
 
 def is_library(path: Path) -> bool:
-    """A folder that is no skill itself, and holds some."""
+    """Say whether this is a folder that holds skills and is not one itself."""
     if not path.is_dir() or find(os.listdir(path), "SKILL.md"):  # noqa: PTH208
         return False
     return bool(Repository(path).skill_folders(path))
 
 
 def repository_of(path: Path) -> Repository:
-    """Rooted at the nearest config file, else at the nearest .git, else at the working folder."""
-    folder, here = (path if path.is_dir() else path.parent).resolve(), Path.cwd().resolve()
+    """Give the repository that holds `path`.
+
+    Its root is at the nearest config file, else at the nearest .git, else the working folder.
+    """
+    folder = (path if path.is_dir() else path.parent).resolve()
+    here = Path.cwd().resolve()
     above = [folder, *folder.parents]
     tops = [each for each in above if (each / ".git").exists()]
     limit = here if here in above else next(iter(tops), folder)
@@ -94,7 +98,7 @@ def read_member(repository: Repository, folder: Path) -> RepositorySkill:
 
 
 def read_copy(root: Path, under: str, label: str) -> list[RepositorySkill]:
-    """From a temporary copy, whose findings name `label` in its place."""
+    """Read the skills of a temporary copy. Findings name `label` in place of the copy's path."""
 
     def relabelled(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         return tuple(replace(each, file=each.file.replace(str(root), label)) for each in findings)
@@ -116,7 +120,7 @@ def read_copy(root: Path, under: str, label: str) -> list[RepositorySkill]:
 
 
 def unpacked_library(bundle: Bundle) -> list[RepositorySkill]:
-    """An upload is read as a folder is, so that the two cannot differ."""
+    """Unpack an upload and read it as a folder, so that the two ways cannot differ."""
     with TemporaryDirectory() as folder:
         root = Path(folder).resolve() / (bundle.name.strip(". ") or "upload")
         try:
@@ -130,13 +134,13 @@ def unpacked_library(bundle: Bundle) -> list[RepositorySkill]:
 
 
 def zipped_library(members: Sequence[RepositorySkill]) -> bytes:
-    """Only what was read, laid out so that it reads back the same, though in other folders."""
+    """Zip only the files that were read. They read back the same, though from other folders."""
     files: dict[str, bytes] = {}
     suites = {}
     for number, member in enumerate(members):
         if member.skill is None:
             continue
-        # The same for the same folder in any zip, by which a renamed skill is known.
+        # A folder gets the same path in every zip, which is how a renamed skill is recognised.
         path = PurePosixPath(member.folder)
         parent = digest_of([("", os.fsencode(path.parent))])[:8]
         folder = f"skills/{parent}/{folder_name(path.name or member.name)}"

@@ -48,7 +48,7 @@ def commit_of(folder: Path, ref: str) -> str:
 
 
 def fork_from(folder: Path, commit: str) -> str | None:
-    """Where the working branch left the commit's history, unless the clone is too shallow."""
+    """Give the commit where HEAD forked from `commit`, or None if the clone is too shallow."""
     try:
         return git(folder, "merge-base", commit, "HEAD").decode().strip()
     except GitError:
@@ -56,7 +56,7 @@ def fork_from(folder: Path, commit: str) -> str | None:
 
 
 def parents_of_head(folder: Path) -> list[str]:
-    """From the commit's own text, since a shallow clone hides them everywhere else."""
+    """Read HEAD's parents from the commit's text, since a shallow clone hides them elsewhere."""
     with suppress(GitError):
         header = git(folder, "cat-file", "commit", "HEAD").partition(b"\n\n")[0]
         return re.findall(r"(?m)^parent (\w+)$", header.decode(errors="replace"))
@@ -66,11 +66,15 @@ def parents_of_head(folder: Path) -> list[str]:
 def library_at(
     repository: Repository, under: Path, commit: str, label: str
 ) -> list[RepositorySkill]:
-    """With that commit's config file and suites, and the skills that may have moved in since."""
-    root, inner = repository.root, repository.relative(under)
+    """Read the skills under a folder as they were at `commit`, with its config file and suites.
+
+    Skills that have since gone from elsewhere are included, as they may have moved in.
+    """
+    root = repository.root
+    inner = repository.relative(under)
     with TemporaryDirectory() as folder:
         scratch = Path(folder).resolve()
-        # Through an index of its own, as `git archive` would leave out what is export-ignored.
+        # A separate index is used, because `git archive` would leave out what is export-ignored.
         indexed = partial(git, root, GIT_INDEX_FILE=str(scratch / "index"))
         try:
             top = Path(os.fsdecode(git(root, "rev-parse", "--show-toplevel").rstrip(b"\n")))
@@ -96,7 +100,7 @@ def library_at(
 
 
 def _gone(root: Path, inner: str, listing: bytes) -> list[PurePosixPath]:
-    """The skill folders outside `inner` that the working tree has no more."""
+    """Give the skill folders outside `inner` that the working tree no longer has."""
     paths = (PurePosixPath(os.fsdecode(path)) for path in listing.split(b"\0"))
     gone = [p.parent for p in paths if p.name.lower() == "skill.md" and not (root / p).exists()]
     outermost = (folder for folder in gone if not set(folder.parents) & set(gone))
@@ -104,7 +108,10 @@ def _gone(root: Path, inner: str, listing: bytes) -> list[PurePosixPath]:
 
 
 def _mapped_suites(copy: Path) -> list[str]:
-    """A change that mends the config file must not be refused for the fault that it mends."""
+    """Give the suite paths in the copy's config file, or remove that file if it is invalid.
+
+    A change that mends the config file must not be refused for the fault that it mends.
+    """
     try:
         return list(repository_at(copy).suites.values())
     except InputError:

@@ -1,4 +1,4 @@
-"""A bundle into a skill."""
+"""This module reads a bundle as a skill."""
 
 import posixpath
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ class Skill:
     description: str
     body: str
     frontmatter: dict[str, Any]
-    # Everything that a model may be shown; never the answer key.
+    # These are all the files that a model may be shown, so they never include an answer key.
     files: dict[str, bytes] = field(repr=False)
     warnings: tuple[Finding, ...] = ()
 
@@ -29,7 +29,7 @@ class Skill:
         return digest_of((path, _canonical(self.files[path])) for path in sorted(self.files))
 
     def named_files(self) -> dict[str, str]:
-        """The text files that the body names by path, in order of mention."""
+        """Give the text files that the body names by path, in order of mention."""
         paths = named_paths(self.body, self.name, self.files.keys() - {"SKILL.md"})
         return {path: text for path in paths if (text := as_text(self.files[path])) is not None}
 
@@ -54,14 +54,18 @@ def read_skill(bundle: Bundle) -> Skill:
         problem = f"{quoted(path)} is not among the skill's files, so the model cannot read it"
         fix = "Add the file to the skill's folder, or correct the path"
         findings.warn(Finding(file, parsed.body_line + line, problem, fix))
-    frontmatter = parsed.frontmatter.value
     return Skill(
-        parsed.name, parsed.description, parsed.body, frontmatter, files, findings.settle()
+        name=parsed.name,
+        description=parsed.description,
+        body=parsed.body,
+        frontmatter=parsed.frontmatter.value,
+        files=files,
+        warnings=findings.settle(),
     )
 
 
 def locate_skill(bundle: Bundle) -> tuple[Bundle, str]:
-    """The skill's own folder, and its main file's name."""
+    """Give the skill's own folder, and the name of its main file."""
     folders = layout.outermost_folders(bundle.files, holding="SKILL.md")
     if len(folders) > 1:
         names = ", ".join(quoted(f"{folder}/SKILL.md") for folder in folders[:10])
@@ -76,7 +80,7 @@ def locate_skill(bundle: Bundle) -> tuple[Bundle, str]:
 
 
 def lone_markdown_file(bundle: Bundle) -> str | None:
-    """A skill saved under another name, such as `SKILL (1).md` or `review-v2.md`."""
+    """Find a skill saved under another name, such as `SKILL (1).md` or `review-v2.md`."""
     if len(bundle.files) != 1:
         return None
     (path,) = bundle.files

@@ -35,20 +35,20 @@ class Suite:
     name: str
     format: SuiteFormat
     tasks: tuple[Task, ...]
-    # The source and starting files; they read back to the same tasks with nothing beside them.
+    # These are the source and the starting files, which alone read back to the same tasks.
     files: dict[str, bytes] = field(repr=False)
     main_file: str
     warnings: tuple[Finding, ...] = ()
-    # The file or folder as the user knows it, for messages.
+    # Messages call the file or folder this, as the user knows it.
     label: str = field(default="", compare=False)
-    # A model's draft, until a person takes the mark out.
+    # This is true of a model's draft, until a person takes the mark out.
     unreviewed: bool = False
-    # Each task's line in the main file, by its id.
+    # This gives each task's line in the main file, by the task's id.
     lines: dict[str, int | None] = field(default_factory=dict, compare=False, repr=False)
 
     @cached_property
     def digest(self) -> str:
-        # Without defaults, so that a new optional field does not make every suite a new version.
+        # Defaults are left out, so that a new optional field does not re-version every suite.
         tasks = [task.model_dump(exclude_defaults=True) for task in self.tasks]
         paths = sorted({path for task in self.tasks for path in task.files.values()})
         starting = [(path, self.files[path]) for path in paths]
@@ -57,7 +57,7 @@ class Suite:
 
 
 def read_suite(bundle: Bundle, skill: Bundle | None = None) -> Suite:
-    """`skill` is searched for starting files that `bundle` lacks."""
+    """Read a suite. Starting files that `bundle` lacks are looked for in `skill`."""
     if all(layout.find(bundle.files, name) for name in layout.TASK_FILES):
         return _from_folders(bundle, bundle.name)
     if main := layout.suite_file(bundle.files):
@@ -95,7 +95,8 @@ def own_suite(skill: Bundle) -> Suite | None:
 
 def _from_file(bundle: Bundle, main: str, skill: Bundle | None) -> Suite:
     findings = Findings(warnings=list(bundle.warnings))
-    label, data = bundle.label(main), bundle.files[main]
+    label = bundle.label(main)
+    data = bundle.files[main]
     text = read_text(data, label)
     is_json = lone_file.is_json(main, text)
     document = (parse_json if is_json else parse_yaml)(text, label, findings)
@@ -141,9 +142,16 @@ def _from_folders(bundle: Bundle, name: str) -> Suite:
     tasks, files = read_task_folders(bundle, findings)
     warnings = _settle(findings, tasks, bundle.label())
     main_file = layout.find(files, f"{tasks[0].id}/task.md") or ""
-    name = _name(name, tasks[0].id, CRITERIA.name)
-    label, unreviewed = bundle.label(), findings.is_unreviewed
-    return Suite(name, CRITERIA, tuple(tasks), files, main_file, warnings, label, unreviewed)
+    return Suite(
+        name=_name(name, tasks[0].id, CRITERIA.name),
+        format=CRITERIA,
+        tasks=tuple(tasks),
+        files=files,
+        main_file=main_file,
+        warnings=warnings,
+        label=bundle.label(),
+        unreviewed=findings.is_unreviewed,
+    )
 
 
 def _settle(findings: Findings, tasks: list[Task], label: str) -> tuple[Finding, ...]:

@@ -1,4 +1,4 @@
-"""A parser says what it expected. These say what a person most likely did."""
+"""These hints guess the mistake behind a syntax error. A parser says only what it expected."""
 
 import re
 

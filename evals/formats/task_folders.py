@@ -1,4 +1,4 @@
-"""Folders of task.md, criteria.json and starting files into tasks."""
+"""This module reads folders of task.md, criteria.json and starting files as tasks."""
 
 import posixpath
 from dataclasses import replace
@@ -22,7 +22,7 @@ def has_task_folders(bundle: Bundle) -> bool:
 
 
 def read_task_folders(bundle: Bundle, findings: Findings) -> tuple[list[Task], dict[str, bytes]]:
-    """The tasks, and their files in one folder for each, named by the task's id."""
+    """Give the tasks and their files. Each task's files are in a folder named by its id."""
     folders = _by_folder(bundle, findings)
     tasks: list[Task] = []
     files: dict[str, bytes] = {}
@@ -59,7 +59,7 @@ def _by_folder(bundle: Bundle, findings: Findings) -> dict[str, Bundle]:
 
 
 def _ids(folders: list[str], bundle_name: str) -> list[str]:
-    """Folder names, or where two are alike, as much of the paths as differs."""
+    """Name tasks by their folders or, if two are alike, by the part of the paths that differs."""
     names = [posixpath.basename(folder) or bundle_name or "task" for folder in folders]
     if len(set(names)) == len(names):
         return names

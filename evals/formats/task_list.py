@@ -11,7 +11,10 @@ from evals.numbers import plural
 def entries(
     document: Document, key: str, noun: str, *, bare_is_usual: bool = False
 ) -> Iterator[tuple[Place, str]]:
-    """Each entry's place, and what to call it in a message. The list may also stand bare."""
+    """Give each entry's place, and what to call it in a message.
+
+    The list may be under `key`, or be the whole document.
+    """
     place: Place = () if isinstance(document.value, list) else (key,)
     items = document.at(place)
     if not isinstance(items, list) or not items:

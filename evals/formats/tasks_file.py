@@ -1,4 +1,4 @@
-"""tasks.yaml into tasks."""
+"""This module reads a tasks.yaml as tasks."""
 
 from evals.formats.document import UNREVIEWED, Document, Place, closest, keys_of
 from evals.formats.findings import quoted
@@ -9,10 +9,16 @@ from judges.tasks import Assertions, Task, Turn
 
 ASSERTION_KEYS = keys_of(AssertionsEntry)
 _TASK_KEYS = keys_of(TaskEntry)
-# Ours, and what other tools call them.
+# These are our keys for checks, and the ones that other tools use.
 _CHECK_KEYS = (
     *ASSERTION_KEYS,
-    *("assert", "checks", "contains", "not_contains", "regex", "expect", "expectations"),
+    "assert",
+    "checks",
+    "contains",
+    "not_contains",
+    "regex",
+    "expect",
+    "expectations",
 )
 _MISPLACED_IN_TASK = dict.fromkeys(
     _CHECK_KEYS, f"Put checks under the task's `assertions`, as {', '.join(ASSERTION_KEYS)}"
@@ -25,9 +31,8 @@ _MISPLACED_ELSEWHERE = _MISPLACED_IN_TASK | dict.fromkeys(
 def read_tasks(document: Document) -> list[Task]:
     document.check_for_draft_mark()
     # Top-level keys that start with `x-` are a home for YAML anchors.
-    known = ["tasks", UNREVIEWED, *(key for key in document.keys_at(()) if key.startswith("x-"))][
-        :20
-    ]
+    anchor_keys = [key for key in document.keys_at(()) if key.startswith("x-")]
+    known = ["tasks", UNREVIEWED, *anchor_keys][:20]
     document.check_keys((), known, "the file", misplaced=_MISPLACED_ELSEWHERE)
     listed = list(entries(document, "tasks", "task"))
     check_patterns(document, listed)

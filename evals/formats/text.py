@@ -1,4 +1,4 @@
-"""Bytes into text, and files into a digest."""
+"""This module decodes bytes as text, and digests files."""
 
 import hashlib
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from evals.formats.limits import MAX_DOCUMENT_BYTES, MB
 
 
 def as_text(data: bytes) -> str | None:
-    """The text without a BOM and with Unix line ends, or None for a binary file."""
+    """Give the text without a BOM and with Unix line ends, or None for a binary file."""
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:

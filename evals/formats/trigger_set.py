@@ -51,7 +51,7 @@ def trigger_set_text(queries: Iterable[Query]) -> str:
 
 
 def own_trigger_set(folder: Bundle) -> Bundle | None:
-    """The one in a skill's folder or its evals/, whatever it is called."""
+    """Find the trigger set in a skill's folder or its evals/, whatever the file is called."""
     paths = [
         path
         for path, data in sorted(folder.files.items())

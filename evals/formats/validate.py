@@ -1,4 +1,4 @@
-"""Reads a path as whatever it is, a skill or a suite, and gathers the findings."""
+"""This module reads a path as whatever it is, a skill or a suite, and gathers the findings."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Validation:
 
 
 def validate_all(path: Path) -> list[Validation]:
-    """One for each skill of a library, and otherwise just one."""
+    """Validate each skill of a folder of skills, or else the one thing at `path`."""
     if not is_library(path):
         return [validate(path)]
     repository = repository_of(path)
@@ -36,8 +36,15 @@ def validate_all(path: Path) -> list[Validation]:
 
 
 def _of_member(path: Path, member: RepositorySkill) -> Validation:
-    found = (_distinct(member.errors), _distinct(member.warnings), member.skill, member.suite)
-    return Validation(path, not member.errors, *found, len(member.queries))
+    return Validation(
+        path=path,
+        ok=not member.errors,
+        errors=_distinct(member.errors),
+        warnings=_distinct(member.warnings),
+        skill=member.skill,
+        suite=member.suite,
+        queries=len(member.queries),
+    )
 
 
 def validate(path: Path) -> Validation:
@@ -49,7 +56,15 @@ def validate(path: Path) -> Validation:
         bundle = Bundle.from_path(path)
         if path.is_file() and is_calibration(bundle):
             pairs, about_pairs = read_calibration(bundle)
-            return Validation(path, True, (), about_pairs, None, None, labelled_pairs=len(pairs))
+            return Validation(
+                path=path,
+                ok=True,
+                errors=(),
+                warnings=about_pairs,
+                skill=None,
+                suite=None,
+                labelled_pairs=len(pairs),
+            )
         if path.is_file() and len(bundle.files) == 1 and own_trigger_set(bundle):
             queries, about_queries = read_trigger_set(bundle)
         elif is_skill(path, bundle):
@@ -68,8 +83,15 @@ def validate(path: Path) -> Validation:
     warnings = [warning for part in (skill, suite, *failures) if part for warning in part.warnings]
     if skill and suite:
         warnings += lint_pair(skill, suite)
-    found = (_distinct(errors), _distinct([*warnings, *about_queries]), skill, suite)
-    return Validation(path, not errors, *found, len(queries))
+    return Validation(
+        path=path,
+        ok=not errors,
+        errors=_distinct(errors),
+        warnings=_distinct([*warnings, *about_queries]),
+        skill=skill,
+        suite=suite,
+        queries=len(queries),
+    )
 
 
 def is_skill(path: Path, bundle: Bundle) -> bool:

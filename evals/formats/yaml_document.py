@@ -1,4 +1,4 @@
-"""YAML into a Document, built from PyYAML's events so that limits apply while it is read."""
+"""This module parses YAML as a Document, event by event, so that limits apply while it is read."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,11 @@ _QUOTE_IT = "Put the value in single quotes"
 
 
 def parse_yaml(text: str, file: str, findings: Findings, *, frontmatter: bool = False) -> Document:
-    """In frontmatter `null` stays a string and a repeated key only warns, as hosts load those."""
+    """Parse YAML as a Document.
+
+    In frontmatter `null` stays a string and a repeated key only warns, because hosts load such
+    files.
+    """
     document = Document(file, findings)
     try:
         _Builder(text, document, frontmatter).build()
@@ -67,7 +71,10 @@ class _Builder:
             return self._alias(event, place)
         if event.tag and not event.tag.startswith("tag:yaml.org"):
             raise self._refusal(event, f"YAML reads {quoted(event.tag)} as a tag", _QUOTE_IT)
-        values, chars, deepest, self.deepest = self.values, self.chars, self.deepest, 0
+        values_before = self.values
+        chars_before = self.chars
+        deepest_before = self.deepest
+        self.deepest = 0
         self._count(event, len(place), 1, len(getattr(event, "value", "")))
         value: Any
         if isinstance(event, yaml.ScalarEvent):
@@ -77,9 +84,13 @@ class _Builder:
         else:
             value = self._mapping(place)
         if event.anchor:
-            size = self.values - values, self.chars - chars, self.deepest - len(place)
-            self.anchors[event.anchor] = _Anchored(value, *size)
-        self.deepest = max(deepest, self.deepest)
+            self.anchors[event.anchor] = _Anchored(
+                value=value,
+                values=self.values - values_before,
+                chars=self.chars - chars_before,
+                height=self.deepest - len(place),
+            )
+        self.deepest = max(deepest_before, self.deepest)
         return value
 
     def _alias(self, event: Any, place: Place) -> Any:
@@ -125,7 +136,10 @@ class _Builder:
             yield event
 
     def _warn_if_cut(self, event: Any, place: Place) -> None:
-        """`#` with no space after it, or in the middle of prose, is rarely meant as a comment."""
+        """Warn where a `#` cuts a value short.
+
+        With no space after it, or in the middle of prose, it is rarely meant as a comment.
+        """
         comment = r"[ \t]+(#.*)" if place and place[-1] in _PROSE_KEYS else r"[ \t]+(#\S.*)"
         line = self.source_lines[event.end_mark.line]
         if cut := re.compile(comment).match(line, event.end_mark.column):
