@@ -35,10 +35,10 @@ class ToolResult(Value):
 class Message(Value):
     role: Literal["user", "assistant"]
     text: Text
-    # An assistant's, copied from its Reply.
+    # An assistant's message has these two, copied from its Reply.
     tool_calls: tuple[ToolCall, ...] = ()
     echo: Text = ""
-    # A user's, one for each call of the turn before.
+    # A user's message has one result for each call of the turn before.
     tool_results: tuple[ToolResult, ...] = ()
 
     hashed_at_default = ("tool_calls", "echo", "tool_results")

@@ -68,16 +68,17 @@ def _raise_late_error(completion: ChatCompletion) -> None:
 
 
 def _text(content: str | list[dict[str, Any]]) -> str:
-    """Mistral's reasoning models answer in chunks, some of which are thinking."""
+    """Give the reply's text. Mistral's reasoning models answer in chunks, some of them thinking."""
     if isinstance(content, str):
         return content
     return "".join(chunk["text"] for chunk in content if chunk["type"] == "text")
 
 
 def _turn(message: ChatCompletionMessage, request: Request) -> dict[str, Any]:
-    """Keeps fields unknown to the SDK, where reasoning travels, but not the empty ones.
+    """Give the turn to send back: fields unknown to the SDK are kept, but empty ones are not.
 
-    Servers refuse some that they wrote themselves, such as `"tool_calls": []`.
+    Reasoning travels in the unknown fields. Servers refuse some empty ones that they wrote
+    themselves, such as `"tool_calls": []`.
     """
     fields = message.to_dict(warnings=False)
     turn: dict[str, Any] = {"role": "assistant", "content": ""}

@@ -63,7 +63,10 @@ def _assistant(turn: Message) -> ChatCompletionAssistantMessageParam:
 
 
 def _readable(message: Any) -> ChatCompletionAssistantMessageParam:
-    """A server that parses earlier calls fails the whole request if one is not JSON."""
+    """Replace unreadable tool arguments with an empty object.
+
+    A server that parses earlier calls fails the whole request if one is not JSON.
+    """
     for call in message.get("tool_calls", ()):
         written = call["function"].get("arguments") or ""
         if isinstance(written, str) and not arguments_of(written):

@@ -1,4 +1,4 @@
-"""What a call cost, from the price list that ships with genai-prices."""
+"""This module prices a call, from the list that ships with genai-prices."""
 
 from decimal import Decimal
 
@@ -7,7 +7,7 @@ from evals.providers.registry import name_of, provider_of
 
 
 def cost(model: str, usage: Usage | None) -> Decimal | None:
-    """US dollars at list price, or None if the price or the usage is unknown."""
+    """Give the list price in US dollars, or None if the price or the usage is unknown."""
     provider = provider_of(model)
     if provider.free:
         return Decimal(0)

@@ -12,7 +12,7 @@ _CODE_FIELDS = {"code", "error_code", "quotaId", "reason", "status", "type"}
 
 
 class Rejection(Exception):
-    """Raised by an adapter for an error status. Its `words` may still hold a key."""
+    """An adapter raises this for an error status. Its `words` may still hold an API key."""
 
     def __init__(self, status: int, body: str, headers: Mapping[str, str]) -> None:
         super().__init__(status)

@@ -1,4 +1,4 @@
-"""JSON Schema as pydantic writes it → the subset that every provider can enforce."""
+"""This module reduces pydantic's JSON Schema to the subset that every provider can enforce."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -7,22 +7,22 @@ from evals.providers.messages import Message, Request
 
 
 def has_words(turn: Message) -> bool:
-    """Providers refuse an empty text beside tool calls or results."""
+    """Say whether to send the text. Providers refuse an empty one beside tool calls or results."""
     return bool(turn.text.strip()) or not (turn.tool_calls or turn.tool_results)
 
 
 def made_up_id(request: Request, position: int) -> str:
-    """For a call that came without one: unique in its conversation, and the same every time."""
+    """Make an id for a call that has none. It is unique in its conversation, and repeatable."""
     return f"call_{len(request.messages)}_{position}"
 
 
 def as_text(value: object) -> str:
-    # Unescaped, so that a lone surrogate is replaced on storing and cannot spoil the next request.
+    # Nothing is escaped, so a lone surrogate is replaced on storing and cannot spoil a request.
     return json.dumps(value, ensure_ascii=False)
 
 
 def arguments_of(text: str) -> dict[str, Any]:
-    """For where nothing but an object is accepted."""
+    """Parse a call's arguments for an API that takes only an object. Anything else gives {}."""
     try:
         arguments = json.loads(text)
     except (RecursionError, ValueError):

@@ -1,4 +1,4 @@
-"""What a runner produces."""
+"""An answer is what a runner produces."""
 
 from typing import Literal
 
@@ -11,17 +11,17 @@ class Answer(Value):
 
     text: Text
     stop: Literal["finished", "cut-off", "refused"]
-    # An agent's: what it changed, and every turn after the task. `text` is its final message.
+    # An agent's answer has its changes and every turn after the task. `text` is its last message.
     diff: Text | None = None
     transcript: tuple[Message, ...] = ()
-    # The limit that cut an agent off, in words.
+    # This names the limit that cut an agent off, in words.
     limit_met: str = ""
 
     hashed_at_default = ("diff", "transcript", "limit_met")
 
     @property
     def judged_text(self) -> str:
-        """What judges and assertions see. A transcript would show which arm had the skill."""
+        """The text that judges and assertions see. A transcript would give the arm away."""
         if self.diff is None:
             return self.text
         return f"Changes:\n{self.diff or '(none)'}\n\nFinal message:\n{self.text}"

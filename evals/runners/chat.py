@@ -13,7 +13,10 @@ from judges.tasks import Task
 
 
 def conversation(task: Task) -> tuple[Message, ...]:
-    """The context opens the first user turn, so the system prompt is the same for every task."""
+    """Give a task's messages.
+
+    The context opens the first user turn, so the system prompt is the same for every task.
+    """
     messages = [Message(role=turn.role, text=turn.content) for turn in task.turns]
     if task.context:
         opening = [messages.pop(0).text] if messages[0].role == "user" else []

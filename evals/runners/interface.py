@@ -30,10 +30,13 @@ class ModelCaller(Protocol):
         """Ask again for as long as `read` raises UnusableReplyError, up to a limit."""
 
     def with_extra_key(self, extra_key: str) -> "ModelCaller":
-        """Reuse only calls that were made under this key, for what a request does not show."""
+        """Give a caller that reuses only calls made under this key.
+
+        The key stands for inputs that the request itself does not show.
+        """
 
     def saved_tool_results(self, shape: type[Stored]) -> Stored | None:
-        """Give what was saved with the latest call, if that was a stored one."""
+        """Give the tool results saved with the latest call, if that call was reused."""
 
     def save_tool_results(self, results: Value) -> None:
         """Keep these with the latest call, so that a replay asks the same next question."""

@@ -1,4 +1,4 @@
-"""What an arm's model is given."""
+"""This module builds each arm's system prompt, and the skill files that go with it."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ AGENT_PROMPT = (
     " tools to read and change its files, by paths relative to it. Nobody can answer questions"
     " while you work. When the task is done, reply with your final message and call no tool."
 )
-# For each skill, beyond its body.
+# Each skill may add this much text from its files, beyond its body.
 FILE_BUDGET_CHARACTERS = 100_000
 
 
@@ -28,8 +28,10 @@ class Arm(Value):
 
 
 def arm_with(skills: Sequence[Skill]) -> Arm:
-    """The neutral prompt, then each skill's body and as many of the files it names as fit."""
-    parts, given, left_out = [NEUTRAL_PROMPT], [], []
+    """Build a chat arm: the neutral prompt, each skill's body, and the named files that fit."""
+    parts = [NEUTRAL_PROMPT]
+    given = []
+    left_out = []
     for skill in skills:
         parts.append(_body(skill))
         room = FILE_BUDGET_CHARACTERS
@@ -49,8 +51,9 @@ def arm_with(skills: Sequence[Skill]) -> Arm:
 
 
 def agent_arm_with(skills: Sequence[Skill]) -> Arm:
-    """The agent's neutral prompt, then each skill's body and where its other files are."""
-    parts, given = [AGENT_PROMPT], []
+    """Build an agent's arm: its neutral prompt, each skill's body, and where the files are."""
+    parts = [AGENT_PROMPT]
+    given = []
     for folder, skill in _by_folder(skills).items():
         parts.append(_body(skill))
         if others := sorted(skill.files.keys() - {"SKILL.md"}):
@@ -64,7 +67,7 @@ def agent_arm_with(skills: Sequence[Skill]) -> Arm:
 
 
 def readable_files(skills: Sequence[Skill]) -> dict[str, bytes]:
-    """What an agent finds in the folder of skills, by path within it."""
+    """Give the files that an agent finds in the folder of skills, by their paths within it."""
     return {
         f"{folder}/{path}": data
         for folder, skill in _by_folder(skills).items()
@@ -78,7 +81,7 @@ def _body(skill: Skill) -> str:
 
 
 def _by_folder(skills: Sequence[Skill]) -> dict[str, Skill]:
-    """A skill's name may be any text, and two in a chain may share one."""
+    """Give each skill a safe folder name. A name may be any text, and two skills may share one."""
     folders: dict[str, Skill] = {}
     for number, skill in enumerate(skills, 1):
         folder = re.sub(r"[^a-z0-9]+", "-", skill.name.lower()).strip("-")[:64] or "skill"

@@ -1,4 +1,4 @@
-"""What an agent may run, and for how long."""
+"""The rules say what an agent may run, and for how long."""
 
 import re
 from pathlib import PurePosixPath
@@ -28,7 +28,7 @@ _NEVER = {
         " prlimit screen script setarch setsid stdbuf strace taskset time timeout tmux watch xargs"
     ),
 }
-# Also under a version or a variant: `ksh93`, `nc.openbsd`, `bash-static`, `curl.exe`.
+# A name also matches with a version or a variant: `ksh93`, `nc.openbsd`, `curl.exe`, `bash-static`.
 _VARIANT = r"[-.\d]*([-.](exe|openbsd|traditional|static|rs|x86.*|aarch64.*))?"
 
 
@@ -37,7 +37,8 @@ class Rules(Value):
     # False is the command line's explicit opt-out.
     sandboxed: bool = True
     max_turns: int = 30
-    # What one answer's tools may take together. Waiting for a provider is not the agent's doing.
+    # One answer's tools may take this long in all. Time spent waiting for a provider is not
+    # counted.
     max_seconds: float = 1800
     command_seconds: float = 60
 
@@ -60,7 +61,7 @@ class Rules(Value):
 
 
 def why_forbidden(program: str) -> str:
-    """Why a program can never be allowed, or "" if it can."""
+    """Say why a program can never be allowed, or give "" if it can."""
     if not re.fullmatch(r"[\w./+@][\w./+@-]*", program):
         return f"{program!r} is not the name of one program, without arguments"
     name = PurePosixPath(program).name.lower()

@@ -31,7 +31,7 @@ from evals.sandbox.process_monitor import supervise
 STAND_IN_FOR_ROOT = 65533
 PATIENCE_SECONDS = 30
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
-# Not the system's own: people keep projects and their settings here.
+# These are hidden, because people keep their projects and settings in them.
 _HIDDEN = ("/usr/src", "/usr/local/src", "/usr/local/etc")
 _FIX = (
     "Commands need Linux, bubblewrap 0.8 or later (`apt-get install bubblewrap`) and"
@@ -110,7 +110,8 @@ def _options(home: Path, with_proc: bool) -> list[str]:
     for path in _HIDDEN:
         if Path(path).is_dir() and not Path(path).is_symlink():
             options += ["--tmpfs", path, "--remount-ro", path]
-    options += ["--proc", "/proc", "--remount-ro", "/proc"] if with_proc else []
+    if with_proc:
+        options += ["--proc", "/proc", "--remount-ro", "/proc"]
     options += ["--dev", "/dev"]
     for path in ("/tmp", "/dev/shm"):
         options += ["--size", str(limits.SCRATCH_BYTES), "--tmpfs", path]
@@ -119,7 +120,8 @@ def _options(home: Path, with_proc: bool) -> list[str]:
 
 
 def _limited(words: Sequence[str]) -> list[str]:
-    # Set inside, where only this sandbox's processes count. Runtimes reserve far more address
+    # The limits are set inside, where only this sandbox's processes count. Runtimes reserve far
+    # more
     # space than they use, so the memory limit is on data.
     caps = {"nproc": limits.PROCESSES, "data": limits.MEMORY_BYTES, "fsize": limits.FILE_BYTES}
     return ["prlimit", "--core=0", *(f"--{name}={cap}" for name, cap in caps.items()), "--", *words]
@@ -145,7 +147,10 @@ def _first_process(status: str) -> psutil.Process | None:
 
 
 def _empty(first: psutil.Process | None) -> None:
-    """The first process dies last. Until then, another could swap a file for a link."""
+    """Kill the sandbox's first process, which dies last, and wait for it.
+
+    Until then, another process could swap a file for a link.
+    """
     end = time.monotonic() + PATIENCE_SECONDS
     with suppress(psutil.NoSuchProcess):
         while first and first.is_running() and first.status() != psutil.STATUS_ZOMBIE:

@@ -25,8 +25,12 @@ class OverfullError(Exception):
 
 
 def walk(root: Path, *, unlock: bool = False) -> Iterator[tuple[str, os.stat_result]]:
-    """Shallow entries first. `unlock` undoes a chmod, and is only safe while no command runs."""
-    folders, count, size = deque([""]), 0, 0
+    """Give every entry under `root`, the shallow ones first.
+
+    `unlock` undoes a chmod, and is only safe while no command runs.
+    """
+    folders = deque([""])
+    count = size = 0
     if unlock:
         root.chmod(0o755)
     while folders:
@@ -35,7 +39,8 @@ def walk(root: Path, *, unlock: bool = False) -> Iterator[tuple[str, os.stat_res
             path = f"{folder}{name}"
             if len(os.fsencode(path)) > limits.PATH_BYTES:
                 raise OverfullError(f"{limits.PATH_BYTES} bytes in a path")
-            count, size = count + 1, size + status.st_size
+            count += 1
+            size += status.st_size
             if count > limits.WORKSPACE_ENTRIES:
                 raise OverfullError(f"{limits.WORKSPACE_ENTRIES:,} files in the workspace")
             if size > limits.WORKSPACE_BYTES:
@@ -63,7 +68,7 @@ def folders_in(home: Path) -> tuple[Path, Path]:
 
 @contextmanager
 def temporary_home() -> Iterator[Path]:
-    """A private folder, with an empty workspace and an empty folder for skills."""
+    """Make a private folder, with an empty workspace and an empty folder for skills."""
     home = Path(tempfile.mkdtemp(prefix="skilleval-agent-", dir=_parent())).resolve()
     try:
         for folder in folders_in(home):

@@ -24,7 +24,7 @@ COMMAND_ENVIRONMENT = GIT_IDENTITY | {
 class CommandResult(NamedTuple):
     output: bytes
     exit_code: int
-    # The limit at which the command was stopped, in words.
+    # This names the limit at which the command was stopped, in words.
     limit_met: str = ""
 
 

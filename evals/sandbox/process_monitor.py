@@ -21,7 +21,9 @@ SECONDS_BETWEEN_LOOKS = 0.1
 def supervise(process: subprocess.Popen[bytes], root: Path, seconds: float) -> CommandResult:
     """Wait for the leader of a process group, then end whatever it started."""
     assert process.stdout is not None
-    pipe, output, limit_met = process.stdout.fileno(), bytearray(), ""
+    pipe = process.stdout.fileno()
+    output = bytearray()
+    limit_met = ""
     family: set[psutil.Process] = set()
     start = looked = time.monotonic()
     try:

@@ -33,7 +33,8 @@ class Unconfined:
         return ""
 
     def run(self, words: Sequence[str], home: Path, seconds: float) -> CommandResult:
-        root, scratch = folders_in(home)[0], home / "tmp"
+        root, _ = folders_in(home)
+        scratch = home / "tmp"
         scratch.mkdir(exist_ok=True)
         folders = (f"{WORKSPACE_PATH}/", f"{SKILLS_PATH}/")
         words = [f"{home}{word}" if f"{word}/".startswith(folders) else word for word in words]

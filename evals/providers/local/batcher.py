@@ -116,7 +116,7 @@ class Batcher:
         )
 
     def _make_room_for(self, prefix: Tokens) -> None:
-        """CTranslate2 keeps the state after each prefix until the model is loaded again."""
+        """Reload the model if its cache is full, since nothing else drops old prefixes."""
         cached = self._cached_prefixes
         if prefix and prefix not in cached:
             if cached and sum(map(len, [*cached, prefix])) > MAX_CACHED_TOKENS:
@@ -126,7 +126,7 @@ class Batcher:
             cached.add(prefix)
 
     def _leave_native_code(self) -> None:
-        """The process crashes if it shuts down while native code is still at work."""
+        """Stop the thread, because the process crashes if it exits while native code is at work."""
         with self._changed:
             self._exiting = True
             self._changed.notify()

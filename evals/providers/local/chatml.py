@@ -1,4 +1,4 @@
-"""Conversations ⇄ tokens, in the ChatML format."""
+"""This module turns conversations into tokens and back, in the ChatML format."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,7 +20,7 @@ class ChatML:
         self.vocabulary = sorted(self.ids, key=self.ids.__getitem__)
 
     def encode(self, text: str) -> Tokens:
-        """Text that spells a special token stays text, so that it cannot open a turn."""
+        """Tokenise text. Text that spells a special token stays text, so it cannot open a turn."""
         encoding = self._tokenizer.encode(
             text, add_special_tokens=False, encode_special_tokens=True, truncation=None
         )
@@ -34,7 +34,7 @@ class ChatML:
         return self._turn("system", text) if text else ()
 
     def conversation(self, messages: Iterable[Message]) -> Tokens:
-        """The turns so far, and the opening of the model's own."""
+        """Give the tokens of the turns so far, and of the opening of the model's own turn."""
         turns = (token for message in messages for token in self._turn(message.role, message.text))
         return (*turns, TURN_START, *self.encode("assistant\n"))
 

@@ -1,4 +1,7 @@
-"""Llama safetensors → a CTranslate2 int8 model, without the torch that its own converter needs."""
+"""This module converts Llama safetensors to a CTranslate2 int8 model.
+
+CTranslate2's own converter would need torch.
+"""
 
 import json
 import shutil

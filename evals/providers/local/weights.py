@@ -17,7 +17,7 @@ _WEIGHT_FILES = "model*.safetensors"
 
 
 def converted_folder(name: str) -> Path:
-    """The model as CTranslate2 loads it, with its tokenizer. Only a first use needs the network."""
+    """Give the folder of the converted model and its tokenizer. Only a first use downloads it."""
     source = Path(name).expanduser()
     if source.is_dir():
         return _converted_once(_folder_identity(source), lambda: source)
@@ -43,7 +43,7 @@ def _converted_once(identity: str, fetch: Callable[[], Path]) -> Path:
 
 
 def _folder_identity(folder: Path) -> str:
-    """Changes with the files, so that a retrained model is converted again."""
+    """Identify a folder by its files' times, so that a retrained model is converted again."""
     files = sorted([*folder.glob("*.json"), *folder.glob(_WEIGHT_FILES)])
     return json.dumps([(str(file.resolve()), file.stat().st_mtime_ns) for file in files])
 

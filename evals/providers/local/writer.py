@@ -1,4 +1,4 @@
-"""One reply in the making: free text, or JSON whose skeleton is fixed by a schema."""
+"""A writer generates one reply: free text, or JSON whose skeleton is fixed by a schema."""
 
 import json
 import math
@@ -22,8 +22,11 @@ class Writer:
     def __init__(
         self, batcher: Batcher, chat: ChatML, system: Tokens, prompt: Tokens, limit: int
     ) -> None:
-        self._batcher, self._chat = batcher, chat
-        self._system, self._prompt, self._limit = system, prompt, limit
+        self._batcher = batcher
+        self._chat = chat
+        self._system = system
+        self._prompt = prompt
+        self._limit = limit
         self.tokens: list[str] = []
 
     def write_text(self) -> Stop:
@@ -31,7 +34,7 @@ class Writer:
         return "finished" if self.tokens[-1] == TURN_END else "cut-off"
 
     def write_object(self, schema: Schema) -> Stop:
-        """Names and punctuation are forced; every value is the model's own."""
+        """Write a JSON object. Names and punctuation are forced; every value is the model's own."""
         if not schema.get("properties"):
             raise ProviderError("The local model can only fill in a JSON object's fields.")
         options = {name: _options(name, field) for name, field in schema["properties"].items()}
@@ -84,7 +87,7 @@ class Writer:
 
 
 def _options(name: str, field: Schema) -> list[object] | None:
-    """The values that a field may take, or None for any string."""
+    """Give the values that a field may take, or None for any string."""
     if "enum" in field:
         return list(field["enum"])
     kind = field.get("type")

@@ -1,4 +1,4 @@
-"""What changed in a workspace, in a form that can be stored and laid down again."""
+"""This module records what changed in a workspace, so that it can be stored and replayed."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ from judges.values import Value
 
 _TOOL_FOLDERS = {".git", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"}
 
-# What is "described" is not kept: a pipe, a socket, or a file that is too large.
+# A "described" entry is only described, not kept: a pipe, a socket, or a file that is too large.
 Kind = Literal["file", "program", "link", "folder", "described"]
 
 
@@ -58,7 +58,7 @@ def read_entry(path: Path, status: os.stat_result) -> FileState:
 
 
 def find_changes(root: Path, known: Mapping[str, FileState]) -> tuple[list[Change], str]:
-    """The changes, and the limit that the workspace is over, if any."""
+    """Give the changes since `known`, and the limit that the workspace is over, if any."""
     found: dict[str, os.stat_result] = {}
     limit_met = ""
     try:
@@ -68,9 +68,10 @@ def find_changes(root: Path, known: Mapping[str, FileState]) -> tuple[list[Chang
         limit_met = str(error)
     changes = [] if limit_met else [Change.of(path, None) for path in known.keys() - found.keys()]
     room = limits.KEPT_BYTES
-    # Small work first, so that a build's output cannot crowd out the source.
+    # Small source files come first, so that a build's output cannot crowd them out.
     for path in sorted(found, key=lambda path: (not is_work(path), found[path].st_size, path)):
-        status, old = found[path], known.get(path)
+        status = found[path]
+        old = known.get(path)
         size = 0 if stat.S_ISDIR(status.st_mode) else status.st_size
         if size <= room:
             entry = read_entry(root / path, status)
@@ -80,12 +81,13 @@ def find_changes(root: Path, known: Mapping[str, FileState]) -> tuple[list[Chang
             entry = FileState("described", f"{size:,} bytes, too much to keep".encode())
         if entry != old:
             changes.append(Change.of(path, entry))
-            room -= size if size <= room else 0
+            if size <= room:
+                room -= size
     return sorted(changes, key=lambda change: change.path), limit_met
 
 
 def lay_down(root: Path, changes: Sequence[Change]) -> None:
-    """Sorted by path, so a folder is there before what it holds."""
+    """Apply changes to a folder. They must be sorted by path, so a folder precedes its files."""
     for change in changes:
         path, entry = root / change.path, change.entry
         if is_behind_link(root, path.parent) or not path.parent.is_dir():
@@ -105,13 +107,13 @@ def lay_down(root: Path, changes: Sequence[Change]) -> None:
 
 
 def is_behind_link(root: Path, path: Path) -> bool:
-    """Asked from the top down, so that no link is crossed on the way."""
+    """Say whether the path leads through a link. It is checked top down, so none is crossed."""
     inside = path.relative_to(root)
     return any((root / part).is_symlink() for part in (*reversed(inside.parents), inside))
 
 
 def is_work(path: str) -> bool:
-    """Whether a path belongs in a diff, unlike git's records and caches."""
+    """Say whether a path belongs in a diff, unlike git's records and caches."""
     parts = path.split("/")
     is_bytecode = "__pycache__" in parts and path.endswith((".pyc", "__pycache__"))
     return not is_bytecode and _TOOL_FOLDERS.isdisjoint(part.lower() for part in parts)

@@ -20,9 +20,10 @@ _MODES = {"file": "100644", "program": "100755", "link": "120000", "described": 
 def diff(before: Mapping[str, FileState], after: Mapping[str, FileState], scratch: Path) -> str:
     old, new = _work(before), _work(after)
     changed = [path for path in old.keys() | new.keys() if old.get(path) != new.get(path)]
-    # Of too many files, generated ones are likeliest to be new and deep.
+    # If there are too many files, new and deep ones go last, as they are likely to be generated.
     changed.sort(key=lambda path: (path not in old, path.count("/"), path))
-    paths, others = sorted(changed[: limits.DIFF_FILES]), changed[limits.DIFF_FILES :]
+    paths = sorted(changed[: limits.DIFF_FILES])
+    others = changed[limits.DIFF_FILES :]
     pairs = [(old.get(path), new.get(path)) for path in paths]
     bodies = _bodies(pairs, scratch) if pairs else []
     parts = [
@@ -61,19 +62,23 @@ def _content(entry: FileState | None) -> bytes:
 
 
 def _part(path: str, old: FileState | None, new: FileState | None, body: str) -> str:
-    a, b = _quoted(f"a/{path}"), _quoted(f"b/{path}")
-    header = f"diff --git {a} {b}\n"
-    was, now = (_MODES[entry.kind] if entry else "" for entry in (old, new))
-    if not was:
-        header, a = f"{header}new file mode {now}\n", "/dev/null"
-    elif not now:
-        header, b = f"{header}deleted file mode {was}\n", "/dev/null"
-    elif was != now:
-        header += f"old mode {was}\nnew mode {now}\n"
+    old_name = _quoted(f"a/{path}")
+    new_name = _quoted(f"b/{path}")
+    header = f"diff --git {old_name} {new_name}\n"
+    old_mode = _MODES[old.kind] if old else ""
+    new_mode = _MODES[new.kind] if new else ""
+    if not old_mode:
+        header += f"new file mode {new_mode}\n"
+        old_name = "/dev/null"
+    elif not new_mode:
+        header += f"deleted file mode {old_mode}\n"
+        new_name = "/dev/null"
+    elif old_mode != new_mode:
+        header += f"old mode {old_mode}\nnew mode {new_mode}\n"
     _, start, hunks = body.partition("\n@@ ")
     if start:
-        return f"{header}--- {a}\n+++ {b}{start}{hunks}"
-    return f"{header}Binary files {a} and {b} differ\n" if body else header
+        return f"{header}--- {old_name}\n+++ {new_name}{start}{hunks}"
+    return f"{header}Binary files {old_name} and {new_name} differ\n" if body else header
 
 
 def _quoted(path: str) -> str:
@@ -81,8 +86,9 @@ def _quoted(path: str) -> str:
 
 
 def _fitted(parts: list[str]) -> list[str]:
-    """Only the longest are cut, so that one generated file does not hide the rest."""
-    room, fitted = limits.DIFF_CHARACTERS, list(parts)
+    """Fit the parts in the limit by cutting the longest, so one big file cannot hide the rest."""
+    room = limits.DIFF_CHARACTERS
+    fitted = list(parts)
     for done, index in enumerate(sorted(range(len(parts)), key=lambda index: len(parts[index]))):
         fitted[index] = limits.shortened(parts[index], max(0, room // (len(parts) - done) - 50))
         room -= len(fitted[index])

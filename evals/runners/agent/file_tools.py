@@ -44,7 +44,9 @@ def read_file(path: str, home: Path) -> str:
 
 def write_file(path: str, content: str, home: Path) -> str:
     with _mistakes_told(path):
-        target, root, data = _locate(path, home), folders_in(home)[0], content.encode()
+        target = _locate(path, home)
+        root, _ = folders_in(home)
+        data = content.encode()
         if not target.is_relative_to(root):
             raise ToolError(f"{path} is read-only.")
         if not is_work(target.relative_to(root).as_posix()):

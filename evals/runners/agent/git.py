@@ -1,4 +1,7 @@
-"""Git on the host. It never meets the user's configuration, nor a folder that an agent has had."""
+"""This module runs git on the host, without the user's configuration.
+
+It never runs git in a folder that an agent has worked in.
+"""
 
 import os
 import shutil
@@ -13,7 +16,7 @@ _ENVIRONMENT = GIT_IDENTITY | {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_ATTR_NOSYSTEM": "1",
-    # The first commit has the same id in a replay.
+    # Fixed dates give the first commit the same id in a replay.
     "GIT_AUTHOR_DATE": "2000-01-01T00:00:00Z",
     "GIT_COMMITTER_DATE": "2000-01-01T00:00:00Z",
 }

@@ -2,20 +2,20 @@
 
 from evals.formats.limits import MB
 
-# The content of changed files that is stored with one turn.
+# At most this much of the changed files' content is stored with one turn.
 KEPT_BYTES = 2 * MB
 
 CALLS_IN_A_TURN = 25
 READ_CHARACTERS = 60_000
 OUTPUT_CHARACTERS = 16_000
-# All of an answer's tool results, which must fit a model's context.
+# This limits all of an answer's tool results together, which must fit a model's context.
 RESULTS_CHARACTERS = 400_000
 DIFF_CHARACTERS = 200_000
 DIFF_FILES = 300
 
 
 def shortened(text: str, room: int) -> str:
-    """Both ends, because a test run or a traceback ends with what matters."""
+    """Cut the middle out of a long text, since a test run or a traceback ends with what matters."""
     if len(text) <= room:
         return text
     half = room // 2

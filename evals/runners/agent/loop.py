@@ -1,4 +1,4 @@
-"""An answer made in turns: the model calls tools in a workspace until it has no more to do."""
+"""The agent's loop: the model calls tools in a workspace until it has no more to do."""
 
 from collections.abc import Mapping
 
@@ -20,7 +20,11 @@ def answer(
     rules: Rules,
     caller: ModelCaller,
 ) -> Answer:
-    """`files` are named by their paths in the workspace; `skill_files` by `readable_files`."""
+    """Let the model work on a task in a new workspace.
+
+    `files` are keyed by their paths in the workspace, and `skill_files` as `readable_files` gives
+    them.
+    """
     try:
         with temporary_home() as home:
             return _converse(first, Workspace(home, files, skill_files), rules, caller)
@@ -70,7 +74,7 @@ def _seconds(turns: list[Observations]) -> float:
 
 
 def _limit_met(turns: list[Observations], rules: Rules) -> str:
-    """Decided from what is stored, so that a replay ends at the same turn."""
+    """Name the limit that was met, if any. Only stored facts count, so a replay ends alike."""
     if turns[-1].limit_met:
         return turns[-1].limit_met
     if _seconds(turns) >= rules.max_seconds:

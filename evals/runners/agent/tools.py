@@ -32,7 +32,7 @@ class Observations(Value):
 
     results: tuple[ToolResult, ...]
     changes: tuple[Change, ...]
-    # Whole, because a database may hand a fraction back in another form.
+    # This is a whole number, because a database may hand a fraction back in another form.
     milliseconds: int
     limit_met: str = ""
 
@@ -67,7 +67,8 @@ TOOLS = {1: _first_tools}
 def carry_out(
     calls: Sequence[ToolCall], workspace: Workspace, rules: Rules, seconds_left: float
 ) -> Observations:
-    start, results = time.monotonic(), []
+    start = time.monotonic()
+    results = []
     for number, call in enumerate(calls):
         seconds = min(rules.command_seconds, seconds_left - (time.monotonic() - start))
         try:
@@ -118,7 +119,8 @@ def what_may_run(rules: Rules) -> str:
 
 
 def run_command(command: str, workspace: Workspace, rules: Rules, seconds: float) -> str:
-    words, home = _allowed_words(command, rules), workspace.home
+    words = _allowed_words(command, rules)
+    home = workspace.home
     result = rules.sandbox.run(words, home, seconds)
     workspace.unlock()
     if shutil.disk_usage(home).free < MB:

@@ -27,7 +27,7 @@ class Workspace:
         self._known: dict[str, FileState] = dict(self._start)
 
     def take_changes(self) -> tuple[list[Change], str]:
-        """What changed since the last time, and the limit that the workspace is over, if any."""
+        """Give the changes since the last call, and the workspace limit exceeded, if any."""
         changes, limit_met = find_changes(self.root, self._known)
         self._note(changes)
         return changes, limit_met
@@ -43,7 +43,7 @@ class Workspace:
         self._note(changes)
 
     def diff(self) -> str:
-        """Made of the changes as they are stored, so that a replay gives the same."""
+        """Diff the changes as they are stored, so that a replay gives the same diff."""
         return diff(self._start, self._known, self.home)
 
     def _note(self, changes: Sequence[Change]) -> None:
@@ -62,5 +62,5 @@ def _fill(root: Path, files: Mapping[str, bytes]) -> None:
         if ".git" not in name.lower().split("/"):
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_bytes(data)
-            # Uploads have no modes.
+            # Uploads have no file modes, so a script is known by its first line.
             (root / path).chmod(0o755 if data.startswith(b"#!") else 0o644)
