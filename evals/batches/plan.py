@@ -1,4 +1,4 @@
-"""A repository's skills become the work of a batch here."""
+"""This module turns a repository's skills into the work of a batch."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +17,7 @@ from evals.runners.rules import Rules
 
 # Of the rivals' queries, only those most like an edited description are worth asking.
 RIVAL_QUERIES = 30
-# A change is on no main branch yet, unless it says so.
+# A change is recorded under this branch unless it names one, as it is on no main branch yet.
 CHANGES_BRANCH = "changes"
 
 
@@ -27,8 +27,12 @@ def library_work(
     rules: Rules,
     before: Sequence[RepositorySkill] | None = None,
 ) -> Work:
-    """Ask for a run of each skill with each of `options`. With `before`, only if it changed."""
-    work, earlier = Work(), predecessors(members, before or ())
+    """Ask for a run of each skill with each of `options`.
+
+    With `before`, the skills that have not changed since then are skipped.
+    """
+    work = Work()
+    earlier = predecessors(members, before or ())
     for member in members:
         old = earlier.get(member.folder)
         if old and is_unchanged(member, old):
@@ -43,7 +47,8 @@ def library_work(
                 continue
             if not (member.suite or (old and old.suite)):
                 _skip(work, member, "not-measured", "It has no suite.")
-                work.without_suites += [member.skill] if member.skill else []
+                if member.skill:
+                    work.without_suites.append(member.skill)
     matched = {member.folder for member in earlier.values()}
     for member in before or ():
         if member.folder not in matched:
@@ -54,7 +59,10 @@ def library_work(
 def drafts_work(
     members: Sequence[RepositorySkill], spec: Callable[[Skill, str], DraftSpec], options: Options
 ) -> Work:
-    """Ask for a draft for each skill that has no suite. `spec` is given it and its folder."""
+    """Ask for a draft for each skill that has no suite.
+
+    `spec` is called with the skill and its folder.
+    """
     work = Work()
     for member in members:
         if member.suite:
@@ -94,7 +102,7 @@ def _requests_of(
     rules: Rules,
 ) -> Iterator[RunRequest]:
     assert member.skill is not None
-    # They are taken as they were, so that a change cannot weaken its own test.
+    # The earlier suite and queries are preferred, so that a change cannot weaken its own test.
     suite = (old and old.suite) or member.suite
     queries = (old and old.queries) or member.queries
     baseline = old.skill if old else None

@@ -1,4 +1,4 @@
-"""The one report of a batch. Its overview reads only the runs' own rows."""
+"""The report of a batch. Its overview reads only the runs' rows, and none of their pairs."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ class BatchSummary:
 
     @property
     def comparisons(self) -> list[Run]:
-        return list(filter(_is_comparison, self.runs))
+        return [run for run in self.runs if _is_comparison(run)]
 
     @cached_property
     def models(self) -> list[str]:
@@ -60,7 +60,7 @@ class BatchSummary:
 
     @cached_property
     def problems(self) -> list[tuple[int, str]]:
-        """What is wrong, each with the exit code that it calls for."""
+        """The things that are wrong, each with the exit code that it calls for."""
         invalid = (each for each in self.skipped if each.status == "invalid")
         found = [(NO_VERDICT, f"{each.skill} is invalid") for each in invalid]
         for run in self.runs:
@@ -82,7 +82,7 @@ class BatchSummary:
     def headline(self) -> str:
         states = [_state(run) for run in self.comparisons or self.runs]
         counts = Counter([*states, *(each.status for each in self.skipped)])
-        ordered = sorted(counts, key=lambda state: (*_ORDER, state).index(state))
+        ordered = sorted(counts, key=_rank)
         told = ", ".join(_counted_state(counts[state], state) for state in ordered)
         skills = len({run.skill_name for run in self.runs} | {e.skill for e in self.skipped})
         on = f" on {len(self.models)} models" if len(self.models) > 1 else ""
@@ -100,14 +100,15 @@ def overview(summary: BatchSummary) -> Report:
         tables=[table for table in _tables(summary) if table.rows],
         cost=f"Cost in all: {dollars(summary.spent)}.",
         gate="" if summary.is_active else _ending(summary.gate),
-        cases=[*map(_case, summary.runs), *map(_case_skipped, summary.skipped)],
+        cases=[_case(run) for run in summary.runs]
+        + [_case_skipped(each) for each in summary.skipped],
         exit_code=code,
         data=lambda: _data(summary),
     )
 
 
 def build_report(job: Job) -> Report:
-    """A batch's report holds in full that of each run which a reader should look at."""
+    """Build a run's or a batch's report. A batch's includes the runs that deserve a look."""
     if isinstance(job, Run):
         return run_report(job)
     summary = BatchSummary(job)
@@ -125,7 +126,7 @@ def _is_comparison(run: Run) -> bool:
 
 
 def _headline(run: Run) -> str:
-    """The stored headline follows a moment after the run has ended."""
+    """Give the run's headline, computing it in the moment after its end before it is stored."""
     return (run.headline or run_report(run).headline) if run.has_report else run.cause
 
 
@@ -141,6 +142,11 @@ def _exit_code(run: Run) -> int:
 
 def _name(run: Run) -> str:
     return run.skill_name if _is_comparison(run) else f"{run.skill_name} ({run.kind})"
+
+
+def _rank(state: str) -> int:
+    """Give a state's place in the report: the worst first, and any that is not listed last."""
+    return _ORDER.index(state) if state in _ORDER else len(_ORDER)
 
 
 def _state(run: Run) -> str:
@@ -170,7 +176,7 @@ def _tables(summary: BatchSummary) -> list[Table]:
         Table(
             "Other runs" if models else "",
             (_SKILL, Column("Result")),
-            [Row([_name(r), _headline(r) or r.status], "", r.id) for r in others],
+            [Row([_name(run), _headline(run) or run.status], run_id=run.id) for run in others],
         ),
         Table(
             "Not run",
@@ -188,7 +194,7 @@ def _list(runs: list[Run]) -> Table:
             TONES.get(run.verdict, ""),
             run.id,
         )
-        for run in sorted(runs, key=lambda run: (*_ORDER, _state(run)).index(_state(run)))
+        for run in sorted(runs, key=lambda run: _rank(_state(run)))
     ]
     return Table("", columns, rows)
 
@@ -201,7 +207,8 @@ def _grid(runs: list[Run], models: list[str]) -> Table:
     for (version, suite), skill in skills.items():
         found = [by_place.get((version, suite, model)) for model in models]
         cells = [f"{_state(run)} {_effect(run)}" if run else "" for run in found]
-        rows.append(Row([skill, *cells], cell_runs=["", *(r.id if r else "" for r in found)]))
+        cell_runs = [run.id if run else "" for run in found]
+        rows.append(Row([skill, *cells], cell_runs=["", *cell_runs]))
     return Table("", (_SKILL, *(Column(display_name(model)) for model in models)), rows)
 
 

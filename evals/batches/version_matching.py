@@ -1,4 +1,4 @@
-"""Which skill of an earlier library each of today's is a version of."""
+"""This module matches each of today's skills with its earlier version in the repository."""
 
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from evals.formats.repository_skills import RepositorySkill
 
-# Git's own bar for calling a change a rename.
+# Git calls a change a rename from this similarity on.
 SIMILAR_ENOUGH = 0.5
 
 _IDENTITIES: tuple[Callable[[RepositorySkill], object], ...] = (
@@ -19,7 +19,10 @@ _IDENTITIES: tuple[Callable[[RepositorySkill], object], ...] = (
 def predecessors(
     now: Sequence[RepositorySkill], before: Sequence[RepositorySkill]
 ) -> dict[str, RepositorySkill]:
-    """By today's folder. The same name or folder decides, and failing that a similar text."""
+    """Give each skill's earlier version, keyed by today's folder.
+
+    The same name or folder makes a match, and failing that a similar text.
+    """
     found: dict[str, RepositorySkill] = {}
     left = {member.folder: member for member in before}
     for identity in _IDENTITIES:
@@ -46,13 +49,16 @@ def without_others_changes(
     at_ref: Sequence[RepositorySkill],
     at_fork: Sequence[RepositorySkill],
 ) -> list[RepositorySkill]:
-    """The library at the ref, less what happened there after this branch left it."""
-    forked, current = predecessors(now, at_fork), predecessors(now, at_ref)
+    """Give the skills at the ref, without what changed there after this branch forked."""
+    forked = predecessors(now, at_fork)
+    current = predecessors(now, at_ref)
     kept = []
     for member in now:
         is_untouched = member.folder in forked and is_unchanged(member, forked[member.folder])
-        if is_untouched or member.folder in current:
-            kept.append(member if is_untouched else current[member.folder])
+        if is_untouched:
+            kept.append(member)
+        elif member.folder in current:
+            kept.append(current[member.folder])
     matched = {member.folder for member in current.values()}
     known = {member.folder for member in at_fork}
     return kept + [m for m in at_ref if m.folder in known and m.folder not in matched]
@@ -61,7 +67,7 @@ def without_others_changes(
 def without_strangers(
     now: Sequence[RepositorySkill], before: Sequence[RepositorySkill], under: str
 ) -> list[RepositorySkill]:
-    """Of the skills that lay elsewhere, only those that have moved here."""
+    """Drop the earlier skills that lay outside `under`, unless they have since moved into it."""
     moved = {member.folder for member in predecessors(now, before).values()}
     return [m for m in before if m.folder in moved or PurePosixPath(m.folder).is_relative_to(under)]
 

@@ -1,4 +1,4 @@
-"""What a plan is likely to cost, from the text that it will send."""
+"""An estimate says what a plan is likely to cost, going by the text that it will send."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -19,14 +19,15 @@ class Estimate:
     input_tokens: int
     output_tokens: int
     cost: Decimal | None  # None when a price is unknown
-    # Under auto the figures are for the round limit, and this is for the first round.
+    # With automatic rounds, the figures above are for the round limit and this is for one round.
     least_cost: Decimal | None
 
     def __str__(self) -> str:
         cost = "unknown, as a model has no known price" if self.cost is None else dollars(self.cost)
         up_to = ""
         if self.least_cost != self.cost:
-            cost, up_to = f"{dollars(self.least_cost)} to {cost}", "up to "
+            cost = f"{dollars(self.least_cost)} to {cost}"
+            up_to = "up to "
         return (
             f"Estimated cost: {cost} ({up_to}{counted(self.calls, 'call')}, about "
             f"{self.input_tokens:,} tokens in, and {self.output_tokens:,} out if the replies are "
@@ -43,7 +44,7 @@ def input_tokens(request: Request) -> int:
 
 
 def total_cost(costs: Iterable[Decimal | None]) -> Decimal | None:
-    """One unknown makes the total unknown."""
+    """Add up costs, or give None if any of them is unknown."""
     total = Decimal(0)
     for cost in costs:
         if cost is None:
@@ -72,4 +73,10 @@ def estimate(plans: Iterable[Plan], price: Pricing) -> Estimate:
             cost = price(call.model, call.usage)
             most.append(cost and rounds * cost)
             least.append(cost and plan.options.first_rounds * cost)
-    return Estimate(calls, sent, received, total_cost(most), total_cost(least))
+    return Estimate(
+        calls=calls,
+        input_tokens=sent,
+        output_tokens=received,
+        cost=total_cost(most),
+        least_cost=total_cost(least),
+    )

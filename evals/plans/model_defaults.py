@@ -1,4 +1,4 @@
-"""Which models answer and judge."""
+"""This module chooses the models that answer and judge."""
 
 from evals.plans.options import OptionError, Options
 from evals.providers.errors import FatalError
@@ -21,7 +21,7 @@ def max_tokens_for(options: Options) -> int:
 
 
 def judging_model(options: Options) -> tuple[str | None, list[str]]:
-    """The judge, or None for assertions alone, and anything that the report must say about it."""
+    """Give the judge, or None for assertions alone, and any notes on it for the report."""
     if options.judge_provider == "none":
         if options.judge_model:
             raise OptionError("judge_model", "The judge provider is none; drop one of the two.")

@@ -104,12 +104,12 @@ class Options(Value):
 
     @classmethod
     def read(cls, given: Mapping[str, object]) -> "Options":
-        """A choice that is None or blank takes its default."""
+        """Validate the given choices. One that is None or blank takes its default."""
         try:
             return cls.model_validate({k: v for k, v in given.items() if v not in (None, "")})
         except ValidationError as error:
-            field, problem = str(error.errors()[0]["loc"][0]), error.errors()[0]["msg"]
-            raise OptionError(field, f"{problem}.") from error
+            first = error.errors()[0]
+            raise OptionError(str(first["loc"][0]), f"{first['msg']}.") from error
 
     @classmethod
     def for_each_model(
@@ -123,7 +123,7 @@ class Options(Value):
         return Options.read(self.model_dump(exclude_unset=True) | choices)
 
     def with_default_rounds(self, rounds: int) -> "Options":
-        """A check always has a fixed number of rounds: the one given, or else this one."""
+        """Fix the number of rounds, as a check needs: keep a number that was given, or use this."""
         is_chosen = "runs" in self.model_fields_set and not self.is_auto
         return self if is_chosen else self.changed(runs=rounds)
 

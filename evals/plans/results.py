@@ -1,4 +1,4 @@
-"""What a run's steps and pairs have yielded, and the result that it ends with."""
+"""These types hold what a run's steps and pairs have yielded, and how the run ended."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +17,9 @@ from judges.values import Value
 from judges.verdicts import Verdict, is_incomplete
 
 # A command exits with one of these.
-PASSED, GATE_FAILED, NO_VERDICT = 0, 1, 2
+PASSED = 0
+GATE_FAILED = 1
+NO_VERDICT = 2
 
 
 class StepKind(StrEnum):
@@ -68,7 +70,7 @@ class RunRecords(Protocol):
         """Give what the finished answer steps have stored."""
 
     def unusable_replies(self) -> Frequency:
-        """Count those among the calls that the run paid for."""
+        """Count the unusable replies among the calls that the run paid for."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class RunResult:
 
 @dataclass(frozen=True)
 class GateResult:
-    # This says whether anything could have failed it.
+    # This says whether there was a gate that the run could have failed.
     is_set: bool
     reasons: list[str]
 

@@ -20,13 +20,13 @@ class RunRequest:
     candidate: Skill | None = None
     baseline: Skill | None = None
     suite: Suite | None = None
-    # Its runner will read these, which are known by their digests.
+    # The runner will read these files, which are keyed by their digests.
     files: dict[str, bytes] = field(default_factory=dict, repr=False)
     # This is the skill's trigger set, if it came with one.
     queries: tuple[Query, ...] = ()
 
     def identity(self) -> list[object]:
-        """Give what was asked for, whatever the server's own state adds to it."""
+        """Give what identifies the request, leaving out what the server's own state adds."""
         inputs = self.plan.hashed_inputs()
         digests = [part and part.digest for part in (self.candidate, self.baseline, self.suite)]
         skill_names = [arm["skill_names"] for arm in inputs["arms"].values()]
@@ -51,7 +51,7 @@ class SkippedSkill(Value):
 class Work:
     requests: list[RunRequest] = field(default_factory=list)
     skipped: list[SkippedSkill] = field(default_factory=list)
-    # These are stored all the same, so that the portfolio shows what is not measured.
+    # These skills get no run but are stored, so that the portfolio shows them as not measured.
     without_suites: list[Skill] = field(default_factory=list)
     # These are about the files that were read.
     warnings: list[Finding] = field(default_factory=list)

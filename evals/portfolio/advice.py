@@ -17,9 +17,9 @@ Word = SkillStatus.Advice
 # Triggers need fixing once their interval is wholly on the wrong side of these.
 GOOD_RECALL = 0.8
 TOLERABLE_FALSE_TRIGGERS = 0.2
-# With fewer, the interval is too bold: it would condemn a description for one miss.
+# With fewer queries, the interval is too narrow: it would condemn a description for one miss.
 FEWEST_QUERIES = 5
-# How often chance alone may get a task blamed.
+# Chance alone may get a task blamed at most this often.
 FALSE_BLAME = 0.05
 TASKS_NAMED = 4
 
@@ -36,10 +36,12 @@ class Advice:
 def advise(
     latest: tuple[Run, Stats] | None, triggers: TriggersSummary | None, alert: Alert | None
 ) -> Advice:
-    on_merit = _on_merit(*latest) if latest else Advice(Word.MEASURE_MORE, NOT_MEASURED, None, 0)
+    on_merit = (
+        _on_merit(*latest) if latest else Advice(Word.MEASURE_MORE, NOT_MEASURED, None, urgency=0)
+    )
     if alert and alert.cause != Cause.MODEL_CAUGHT_UP and on_merit.word is not Word.RETIRE:
         word = Word.MEASURE_MORE if alert.cause == Cause.UNCLEAR else Word.FIX
-        return Advice(word, alert.message, alert.after, 7)
+        return Advice(word, alert.message, alert.after, urgency=7)
     if on_merit.word in (Word.KEEP, Word.MEASURE_MORE) and triggers:
         return _on_triggers(triggers) or on_merit
     return on_merit
@@ -53,27 +55,33 @@ def _on_merit(run: Run, stats: Stats) -> Advice:
     doubt = _doubt(run, len(diffs))
     if run.verdict == Verdict.HURTS:
         if helps_somewhere or doubt:
-            return Advice(Word.FIX, f"It hurts, most of all on {_named(hurt or [*diffs])}.", run, 6)
-        return Advice(Word.RETIRE, "It hurts, and improves no task.", run, 6)
+            return Advice(
+                Word.FIX, f"It hurts, most of all on {_named(hurt or [*diffs])}.", run, urgency=6
+            )
+        return Advice(Word.RETIRE, "It hurts, and improves no task.", run, urgency=6)
     if always_lost:
-        return Advice(Word.FIX, f"It lost every round of {_named(always_lost)}.", run, 4)
+        return Advice(Word.FIX, f"It lost every round of {_named(always_lost)}.", run, urgency=4)
     if run.verdict == Verdict.HELPS:
         reason = f"It helps, though {doubt}." if doubt else "It helps on its suite."
-        return Advice(Word.KEEP, reason, run, -1)
+        return Advice(Word.KEEP, reason, run, urgency=-1)
     if run.verdict == Verdict.UNPROVEN:
-        return Advice(Word.MEASURE_MORE, "Its effect is too close to call.", run, 2)
+        return Advice(Word.MEASURE_MORE, "Its effect is too close to call.", run, urgency=2)
     if doubt:
-        return Advice(Word.MEASURE_MORE, f"It made no difference, but {doubt}.", run, 2)
+        return Advice(Word.MEASURE_MORE, f"It made no difference, but {doubt}.", run, urgency=2)
     reason = f"Its effect lies within ±{stats.margin:g}: the model does as well without it."
-    return Advice(Word.RETIRE, reason, run, 3)
+    return Advice(Word.RETIRE, reason, run, urgency=3)
 
 
 def lost_beyond_chance(stats: Stats) -> list[str]:
-    """Among twenty tasks, a noisy judge alone makes some lose three rounds in a row."""
+    """Give the tasks that lost every round more surely than chance would explain.
+
+    Among twenty tasks, a noisy judge alone makes some lose three rounds in a row.
+    """
     losers = {name: task.scored for name, task in stats.tasks.items() if task.lost_every_round}
-    pairs, theirs = stats.won + stats.lost + stats.tied, sum(losers.values())
-    usual = (stats.lost - theirs + 1) / (pairs - theirs + 2)
-    chances = {name: len(stats.tasks) * usual**rounds for name, rounds in losers.items()}
+    pairs = stats.won + stats.lost + stats.tied
+    losers_pairs = sum(losers.values())
+    loss_rate = (stats.lost - losers_pairs + 1) / (pairs - losers_pairs + 2)
+    chances = {name: len(stats.tasks) * loss_rate**rounds for name, rounds in losers.items()}
     return [name for name, chance in chances.items() if chance <= FALSE_BLAME]
 
 
@@ -89,14 +97,15 @@ def _doubt(run: Run, tasks: int) -> str:
 
 
 def _on_triggers(triggers: TriggersSummary) -> Advice | None:
-    recall, wrong, run = triggers.recall, triggers.false_triggers, triggers.run
+    recall = triggers.recall
+    wrong = triggers.false_triggers
     if recall and recall.cases >= FEWEST_QUERIES and recall.high < GOOD_RECALL:
         reason = f"Its description triggers on only {percent(recall.share)} of its queries."
     elif wrong and wrong.cases >= FEWEST_QUERIES and wrong.low > TOLERABLE_FALSE_TRIGGERS:
         reason = f"Its description triggers on {percent(wrong.share)} of the queries it should not."
     else:
         return None
-    return Advice(Word.FIX, reason, run, 5)
+    return Advice(Word.FIX, reason, triggers.run, urgency=5)
 
 
 def _named(tasks: list[str]) -> str:

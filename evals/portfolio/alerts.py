@@ -40,8 +40,12 @@ def raise_alert(before: Run, now: Run, rematches: dict[str, str]) -> None:
     why = cause(*found)
     # An arm that was not judged may have changed too.
     is_whole = not any(verdict in INCONCLUSIVE for verdict in found)
-    known = [_EXPLANATIONS[why]] if is_whole or why is not Cause.UNCLEAR else []
-    explanation = " ".join(known if is_whole else [*known, _UNFINISHED])
+    if is_whole:
+        explanation = _EXPLANATIONS[why]
+    elif why is Cause.UNCLEAR:
+        explanation = _UNFINISHED
+    else:
+        explanation = f"{_EXPLANATIONS[why]} {_UNFINISHED}"
     message = (
         f"The effect of {skill} on {display_name(now.model)} fell from "
         f"{points(before.effect_mean)} to {points(now.effect_mean)}, in two fresh samples. "

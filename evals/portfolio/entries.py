@@ -33,7 +33,7 @@ class PortfolioEntry(Value):
 
 
 def statuses(*, archived: bool = False) -> QuerySet[SkillStatus]:
-    """What needs attention comes first."""
+    """Give the skills' statuses, those that need attention first."""
     rows = SkillStatus.objects.filter(skill__archived_at__isnull=not archived)
     return rows.select_related("skill", "run__candidate").order_by("-urgency", "skill__name")
 
@@ -73,7 +73,7 @@ def team_listings() -> list[SkillListing]:
 
 
 def latest_on_each_model(skills: Sequence[Skill]) -> dict[tuple[int, str], Run]:
-    """Give each skill's latest measurement on each model, by both, the oldest first."""
+    """Give the latest measurements, keyed by skill id and model, the oldest first."""
     runs = measurements().filter(candidate__skill__in=skills, counts_for_status=True)
     latest = runs.values("candidate__skill", "model").annotate(at=Max("created_at"))
     found = runs.filter(created_at__in=latest.values("at")).select_related("candidate")

@@ -26,7 +26,7 @@ def request_again(run: Run, options: Options, rules: Rules) -> RunRequest:
 
 
 def on_other_models(skills: QuerySet[Skill], options: Sequence[Options], rules: Rules) -> Work:
-    """Each skill keeps its version, suite and judge, so that only the model differs."""
+    """Ask to measure the skills on other models, each with the same version, suite and judge."""
     work = Work()
     for skill in skills.filter(archived_at=None).order_by("name"):
         if (run := skill.status.run) is None:

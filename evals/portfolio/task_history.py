@@ -1,4 +1,4 @@
-"""What a skill's runs show about its single tasks."""
+"""This module follows each task of a skill across its runs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -48,13 +48,14 @@ def _cells(task_id: str, history: Sequence[tuple[Run, Stats]]) -> Iterator[Cell]
 
 
 def blind_tasks(version: SuiteVersion, tasks: Sequence[Task]) -> dict[str, int]:
-    """Give the tasks that were neutral in every run against no skill, with their pairs' number."""
+    """Give the tasks that were neutral in every run against no skill, with their pair counts."""
     runs = measurements().filter(suite__suite=version.suite_id, baseline=None)
     history = with_stats(distinct(runs)[:RUNS_LOOKED_AT])
     blind = {}
     for task in tasks:
         fingerprint = task_fingerprint(task)
-        pairs, was_always_neutral = 0, True
+        pairs = 0
+        was_always_neutral = True
         for _, stats in history:
             found = stats.tasks.get(task.id)
             if found and found.fingerprint == fingerprint:

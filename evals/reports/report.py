@@ -36,7 +36,7 @@ class Column:
 class Row:
     cells: Sequence[str]
     tone: Tone = ""
-    # Where a page finds its evidence.
+    # A page links the row to this run and task, as its evidence.
     run_id: str = ""
     task_index: int | None = None
     # In a grid, each cell has a run of its own.
@@ -68,7 +68,7 @@ class Report:
     setup: str
     cost: str
     exit_code: int
-    # The JSON report, made only when it is asked for.
+    # This makes the JSON report, which is built only when it is asked for.
     data: Callable[[], BaseModel]
     tone: Tone = ""
     gate: str = ""
@@ -76,5 +76,5 @@ class Report:
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
     cases: Sequence[Case] = ()
-    # Of a batch: the reports of the runs that a reader should look at.
+    # A batch's report holds the reports of the runs that a reader should look at.
     parts: Sequence["Report"] = ()

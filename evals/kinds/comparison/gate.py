@@ -23,7 +23,8 @@ def gate_of(scores: Scores, grades: Collection[Grade], options: Options) -> Gate
 
 def warnings_about_the_gate(options: Options, tasks: int, scale: Scale) -> Iterator[str]:
     """Warn of a run that is too small for its gate."""
-    gate, rounds = options.gate, options.most_rounds
+    gate = options.gate
+    rounds = options.most_rounds
     size = f"{counted(tasks, 'task')} × {counted(rounds, 'round')}"
     if gate is Gate.PROVE_SAFE and tasks * rounds < PAIRS_TO_PROVE_SAFE:
         yield (

@@ -1,4 +1,4 @@
-"""How a graded task came out, dimension by dimension and against earlier runs."""
+"""A grade says how a graded task came out, by dimension and against earlier runs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from statistics import fmean
 
 from evals.plans.scored_plan import ScoredPlan
 from evals.plans.scores import Scores, TaskResult, exact
+from judges.calibration import sign
 from judges.pairs import Side
 from judges.rubric import ADHERENCE, rubric_of, shortfall
 from judges.tasks import Task
@@ -53,12 +54,17 @@ class Grade:
     @cached_property
     def dimensions(self) -> list[GradeLine]:
         outcomes = self.result.outcomes
+
+        def mean_points(side: Side, name: str) -> float:
+            return fmean(outcome.points[side][name] for outcome in outcomes)
+
         return [
             GradeLine(
-                each.name,
-                each.label,
-                each.max_score,
-                *(fmean(outcome.points[side][each.name] for outcome in outcomes) for side in Side),
+                name=each.name,
+                label=each.label,
+                most=each.max_score,
+                baseline=mean_points(Side.BASELINE, each.name),
+                context=mean_points(Side.CANDIDATE, each.name),
             )
             for each in rubric_of(self.task).dimensions
         ]
@@ -67,7 +73,7 @@ class Grade:
     def total(self) -> GradeLine:
         baseline = exact(sum(line.baseline for line in self.dimensions))
         context = exact(sum(line.context for line in self.dimensions))
-        return GradeLine("total", "Total", 100, baseline, context)
+        return GradeLine(name="total", label="Total", most=100, baseline=baseline, context=context)
 
     @property
     def shortfall(self) -> str:
@@ -106,7 +112,7 @@ class Grade:
     def remarks(self) -> list[str]:
         remarks = []
         if (trend := self.trend) is not None:
-            arrow = "↑" if trend > 0 else "↓" if trend < 0 else "→"
+            arrow = {1: "↑", -1: "↓", 0: "→"}[sign(trend)]
             remarks.append(f"Trend: {arrow} {trend:+.3g} since the run before.")
         if line := self.weakest:
             remarks.append(f"Weakest: {line.label}, {line.context:.3g} of {line.most:.3g}.")

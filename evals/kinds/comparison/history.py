@@ -1,4 +1,4 @@
-"""The one definition of a skill's earlier runs, and of "the run before"."""
+"""This module defines a skill's earlier runs, and which of them is "the run before"."""
 
 from collections.abc import Iterable, Iterator
 from uuid import UUID
@@ -79,7 +79,8 @@ def earlier_totals(run: Run, tasks: Iterable[Task]) -> dict[str, list[float]]:
         # A task's answer is reused when only its suite has changed, and is then no new evidence.
         seen = {gradings.get((run.id, task.id))}
         for each, stats in earlier:
-            found, grading = stats.tasks.get(task.id), gradings.get((each.id, task.id))
+            found = stats.tasks.get(task.id)
+            grading = gradings.get((each.id, task.id))
             if found and found.total is not None and found.fingerprint == task_fingerprint(task):
                 if grading is None or grading not in seen:
                     yield found.total

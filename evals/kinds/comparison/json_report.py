@@ -22,7 +22,8 @@ Fields = dict[str, Any]
 
 
 def json_report(summary: ComparisonSummary) -> schema.Report:
-    found, settling = summary.scores.assessment, outlook(summary)
+    found = summary.scores.assessment
+    settling = outlook(summary)
     return schema.Report.model_validate(
         {
             **_scores(summary),
@@ -132,8 +133,15 @@ def _grade(grade: Grade) -> Fields:
 
 
 def _spread(diffs: Sequence[float]) -> Fields:
-    mean, middle, spread = (fmean(diffs), median(diffs), pstdev(diffs)) if diffs else [None] * 3
-    return {"avg_diff": mean, "mean_diff": mean, "median_diff": middle, "stddev_diff": spread}
+    if not diffs:
+        return dict.fromkeys(("avg_diff", "mean_diff", "median_diff", "stddev_diff"))
+    mean = fmean(diffs)
+    return {
+        "avg_diff": mean,
+        "mean_diff": mean,
+        "median_diff": median(diffs),
+        "stddev_diff": pstdev(diffs),
+    }
 
 
 def _rounds(summary: ComparisonSummary) -> Fields:
@@ -169,7 +177,8 @@ def _head_to_head(summary: ComparisonSummary) -> Fields:
     lead = 0 if summary.plan.arms_are_alike else summary.scores.avg_diff
     winner = None
     if lead is not None and summary.verdict is not Verdict.INCOMPLETE:
-        winner = "tie" if abs(lead) < summary.plan.scale.margin else "B" if lead > 0 else "A"
+        leader = "B" if lead > 0 else "A"
+        winner = "tie" if abs(lead) < summary.plan.scale.margin else leader
     return {
         "skill_a_name": summary.run.baseline.skill.name,
         "skill_b_name": summary.run.skill_name,

@@ -1,4 +1,4 @@
-"""What it would take to settle a run that has left its question open."""
+"""An outlook says what it would take to settle a run that has left its question open."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -44,11 +44,14 @@ class Outlook:
 
 
 def outlook(summary: ComparisonSummary) -> Outlook | None:
-    found, scale, gate = summary.scores.assessment, summary.plan.scale, summary.plan.options.gate
+    found = summary.scores.assessment
+    scale = summary.plan.scale
+    gate = summary.plan.options.gate
     if summary.verdict is not Verdict.UNPROVEN or found.sample is None or found.effect is None:
         return None
     open_gate = None if is_settled(found.effect, scale, gate) else gate
-    tasks, rounds = len(summary.scores.tasks), summary.rounds
+    tasks = len(summary.scores.tasks)
+    rounds = summary.rounds
     more = summary.plan.method.settling(found.sample, scale, open_gate, tasks, rounds)
 
     def price(count: int | None, out_of: int) -> Decimal | None:

@@ -103,7 +103,8 @@ class ComparisonPlan(ScoredPlan):
         found = self.scores(records.pairs, records.rounds).assessment
         if found.verdict is Verdict.INCOMPLETE or found.sample is None:
             return Stop.INCOMPLETE
-        gate, limit = self.options.gate, self.options.max_rounds
+        gate = self.options.gate
+        limit = self.options.max_rounds
         return self.method.why_stop(found.sample, self.scale, gate, records.rounds, limit)
 
     def expected_calls(self) -> Iterator[ExpectedCall]:

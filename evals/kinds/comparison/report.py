@@ -44,17 +44,10 @@ def comparison_report(summary: ComparisonSummary) -> Report:
 
 
 def grade_table(grade: Grade) -> Table:
-    lines = [*grade.dimensions, grade.total]
-    rows = [
-        Row(
-            [
-                line.label,
-                *(f"{n:.4g}" for n in (line.most, line.baseline, line.context)),
-                line.change,
-            ]
-        )
-        for line in lines
-    ]
+    rows = []
+    for line in [*grade.dimensions, grade.total]:
+        figures = [f"{figure:.4g}" for figure in (line.most, line.baseline, line.context)]
+        rows.append(Row([line.label, *figures, line.change]))
     return Table(f"{grade.task.id}: {grade.outcome}", _GRADE_COLUMNS, rows, grade.remarks)
 
 
@@ -74,5 +67,6 @@ def _case(summary: ComparisonSummary, result: TaskResult) -> Case:
         return Case(result.task.id, "error" if result.unscored else "skipped", message, details)
     has_failed = result.status == "hurt"
     if (grade := summary.grades.get(result.index)) and grade.is_binding:
-        message, has_failed = grade.outcome, not grade.passed
+        message = grade.outcome
+        has_failed = not grade.passed
     return Case(result.task.id, "failure" if has_failed else "passed", message, details)

@@ -61,7 +61,7 @@ def read_comparison(
     baseline: Bundle | None = None,
     chained: Sequence[Bundle] = (),
 ) -> Comparison:
-    """With no suite named, the candidate's own is taken, or else the baseline's."""
+    """Read a comparison. With no suite named, take the candidate's own, or else the baseline's."""
     skill = read_skill(candidate)
     other = read_skill(baseline) if baseline else None
     tasks = read_suite(suite, candidate) if isinstance(suite, Bundle) else suite
@@ -72,11 +72,17 @@ def read_comparison(
         raise OptionError(
             "tasks", f"{skill.name} has no suite of its own. Give one, or add a tasks.yaml to it."
         )
-    return Comparison(skill, tasks, other, tuple(map(read_skill, chained)), own_queries(candidate))
+    return Comparison(
+        candidate=skill,
+        suite=tasks,
+        baseline=other,
+        chained=tuple(read_skill(bundle) for bundle in chained),
+        queries=own_queries(candidate),
+    )
 
 
 def own_queries(skill: Bundle) -> tuple[Query, ...]:
-    """A faulty trigger set is for `validate` to report, and stops no comparison."""
+    """Give the skill's own queries, or none if they are faulty: `validate` reports that."""
     with suppress(InputError):
         if trigger_set := own_trigger_set(locate_skill(skill)[0]):
             return read_trigger_set(trigger_set)[0]
@@ -84,14 +90,15 @@ def own_queries(skill: Bundle) -> tuple[Query, ...]:
 
 
 def comparison_work(comparison: Comparison, options: Sequence[Options], rules: Rules) -> Work:
-    """Several options, one for each model, make a batch."""
+    """Ask for one run for each model's options. Several runs make a batch."""
     requests = [comparison_request(comparison, each, rules) for each in options]
     return Work(requests, warnings=comparison.warnings, is_batch=len(requests) > 1)
 
 
 def comparison_request(comparison: Comparison, options: Options, rules: Rules) -> RunRequest:
-    """`rules` are no option, because an upload must never choose them."""
-    model, suite = answering_model(options), comparison.suite
+    """Plan one comparison. `rules` are not among the options, as an upload must never set them."""
+    model = answering_model(options)
+    suite = comparison.suite
     judge, judge_notes = judging_model(options)
     skills = {
         Side.BASELINE: comparison.baseline_skills,
@@ -101,7 +108,8 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
     tasks = _targeted(suite.tasks, {*skill_names, options.skill_target})
     scorer = _scorer(judge, tasks, suite, options)
 
-    runners, files = [], {}
+    runners = []
+    files = {}
     for name, own_tasks in _tasks_by_runner(tasks, suite, options).items():
         inputs = RunnerInputs(skills, own_tasks, suite.files, rules)
         runners.append(RUNNERS[name].create(inputs))

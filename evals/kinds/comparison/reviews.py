@@ -53,5 +53,5 @@ def blind_order(pair_id: int, reviewer: str) -> dict[str, Side]:
 
 
 def _secret_draw(pair_id: int, reviewer: str) -> bytes:
-    """It is drawn with the server's secret, so that nothing on a page gives the arms away."""
+    """Draw bytes with the server's secret, so that nothing on a page gives the arms away."""
     return salted_hmac("skilleval review", f"{pair_id} {reviewer}", algorithm="sha256").digest()

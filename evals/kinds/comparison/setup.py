@@ -1,4 +1,4 @@
-"""The one definition of "like for like": two runs are, if their setups have no difference."""
+"""Two runs are "like for like" when their setups, as defined here, have no difference."""
 
 from typing import NamedTuple, Self
 

@@ -58,7 +58,7 @@ class Stats(Value):
 
 
 def stats_of(run: Run) -> Stats | None:
-    """Give None only if the run's own records cannot be read."""
+    """Give the run's stats, rebuilt if need be, or None if its own records cannot be read."""
     with suppress(RunStats.DoesNotExist, UnreadableDocumentError):
         stats = documents.load(Stats, run.stats.data)
         if stats.ended_at == run.ended_at:
@@ -80,7 +80,7 @@ def rebuild_stats(run: Run) -> Stats:
 
 
 def task_fingerprint(task: Task) -> str:
-    """Tell a task from another that has the same id."""
+    """Hash a task's turns, to tell it from another task that has the same id."""
     return digest_of((turn.role, turn.content.encode()) for turn in task.turns)[:12]
 
 
@@ -121,7 +121,10 @@ def _task_stats(result: TaskResult, grade: Grade | None) -> TaskStats:
 
 
 def _added_tokens(summary: ScoredSummary) -> int:
-    """The provider's counts are used where each answer is one call, and else the prompts' sizes."""
+    """Give the input tokens that the skill adds to one answer.
+
+    The provider's counts are used where each answer is one call, and else the prompts' sizes.
+    """
     runner = summary.run.plan_as(ComparisonPlan).used_runners[-1]
     baseline, candidate = summary.usage[Side.BASELINE], summary.usage[Side.CANDIDATE]
     if _arms_did_the_same_tasks(summary) and not runner.uses_tools and baseline.input_tokens:

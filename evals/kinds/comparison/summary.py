@@ -1,4 +1,4 @@
-"""The one reading of a comparison that every report and page shows."""
+"""The summary of a comparison, which every report and page shows."""
 
 from dataclasses import replace
 

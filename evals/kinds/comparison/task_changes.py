@@ -14,15 +14,15 @@ class TaskChange:
 
     @property
     def change(self) -> float | None:
-        if self.before and self.after and None not in (self.before.diff, self.after.diff):
-            if self.before.scale.limit != self.after.scale.limit:
-                return None
-            return exact((self.after.diff or 0) - (self.before.diff or 0))
-        return None
+        if not (self.before and self.after) or self.before.diff is None or self.after.diff is None:
+            return None
+        if self.before.scale.limit != self.after.scale.limit:
+            return None
+        return exact(self.after.diff - self.before.diff)
 
     @property
     def label(self) -> str:
-        """A new, missing or unscored task is no loss."""
+        """The change in a word or two. A new, missing or unscored task does not count as worse."""
         if self.before is None:
             return "new"
         if self.after is None:
@@ -39,9 +39,8 @@ class TaskChange:
 
 
 def task_changes(before: ComparisonSummary, after: ComparisonSummary) -> list[TaskChange]:
-    """The largest drop comes first."""
-    old, new = (
-        {result.task.id: result for result in each.scores.tasks} for each in (before, after)
-    )
+    """Give each task's change, the largest drop first."""
+    old = {result.task.id: result for result in before.scores.tasks}
+    new = {result.task.id: result for result in after.scores.tasks}
     changes = [TaskChange(task_id, old.get(task_id), new.get(task_id)) for task_id in new | old]
     return sorted(changes, key=lambda each: (each.change is None, each.change or 0))

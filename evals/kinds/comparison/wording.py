@@ -32,7 +32,8 @@ def headline(summary: ComparisonSummary) -> str:
 
 def figures(summary: ComparisonSummary) -> list[tuple[str, str]]:
     """Give the labelled lines under the headline."""
-    scored, counts = len(summary.scores.scored_tasks), summary.scores.counts
+    scored = len(summary.scores.scored_tasks)
+    counts = summary.scores.counts
     if not scored:
         return []
     meaning = "one round" if summary.rounds == 1 else "how steady the scores are"
@@ -94,10 +95,8 @@ def _caveats(summary: ComparisonSummary) -> Iterator[str]:
         )
     if any(line.is_outside_the_effect for g in summary.grades.values() for line in g.dimensions):
         yield f"{ADHERENCE} counts in the totals and in PASS or FAIL, but not in the effect."
-    baseline, candidate = (
-        summary.scores.cut_off(Side.BASELINE),
-        summary.scores.cut_off(Side.CANDIDATE),
-    )
+    baseline = summary.scores.cut_off(Side.BASELINE)
+    candidate = summary.scores.cut_off(Side.CANDIDATE)
     if baseline or candidate:
         limits = " or ".join(
             sorted({limit for o in summary.scores.outcomes for limit in o.limits_met})

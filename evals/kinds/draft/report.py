@@ -28,7 +28,8 @@ class DraftSummary(Summary):
 
     @property
     def headline(self) -> str:
-        spec, skill = self.plan.spec, self.plan.subject
+        spec = self.plan.spec
+        skill = self.plan.subject
         if self.draft:
             tasks = counted(len(self.draft.suite(spec.name).tasks), f"{spec.kind} task")
             return f"Drafted {tasks} for {skill}, marked unreviewed."

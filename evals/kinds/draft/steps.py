@@ -117,7 +117,7 @@ def material(skill: Skill) -> str:
 
 
 def read_draft(spec: DraftSpec, skill: Skill, reply: str) -> Draft:
-    """Only a draft that would pass `validate`, and does not quote the skill, is usable."""
+    """Read a reply as a draft. It is usable only if it is valid and does not quote the skill."""
     draft = Draft(files=_chat_files(reply) if spec.kind == "chat" else _coding_files(reply))
     try:
         suite = draft.suite(spec.name)
@@ -138,7 +138,7 @@ def _chat_files(reply: str) -> dict[str, str]:
 
 
 def _inside(path: str) -> str:
-    """The file will be written on somebody's disk, where a model chose."""
+    """Refuse an unsafe path, since a model chose it and it will be written on somebody's disk."""
     tidy = tidy_path(path)
     if tidy == "." or leaves_its_folder(tidy) or is_ignored(tidy):
         raise UnusableReplyError(f"{tidy} cannot be a starting file")

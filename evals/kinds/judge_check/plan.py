@@ -45,7 +45,11 @@ class JudgeCheckPlan(FixedAnswersPlan):
 
 
 def judge_check_request(pairs: Sequence[LabelledPair], labels: str, options: Options) -> RunRequest:
-    """A check is always sampled anew, as reuse keeps usable replies only and would flatter."""
+    """Plan a judge check.
+
+    It is always sampled anew, because only usable replies are reused, which would flatter the
+    judge.
+    """
     judge, _ = judging_model(options)
     if judge is None:
         raise OptionError("judge_provider", "Name a judge to check.")

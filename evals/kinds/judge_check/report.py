@@ -136,6 +136,7 @@ def _length_choices(outcomes: list[Outcome]) -> list[bool]:
 
 
 def _row(check: JudgeCheckSummary, task: TaskResult) -> Row:
-    hits, label = check.hits(task), _LABELS[check.plan.expected_signs[task.index]]
+    hits = check.hits(task)
+    label = _LABELS[check.plan.expected_signs[task.index]]
     cells = [task.task.id, label, f"{sum(hits)} of {len(hits)}", " ".join(task.reasoning.split())]
     return Row(cells, "", check.run.id, task.index)

@@ -14,7 +14,7 @@ MOST_REVIEWED_PAIRS = 50
 
 
 def reviewed_pairs() -> list[LabelledPair]:
-    """Give the latest ones, each labelled as most of its reviewers chose."""
+    """Give the most recently reviewed pairs, each labelled as most of its reviewers chose."""
     votes: dict[int, int] = defaultdict(int)
     for review in Review.objects.order_by("-created_at"):
         votes[review.pair_id] += review.sign

@@ -84,7 +84,7 @@ def triggers_request(
     options: Options,
     before: Skill | None = None,
 ) -> RunRequest:
-    """With `before`, both descriptions are tried, on the rivals' own queries too."""
+    """Plan a trigger check. With `before`, try both descriptions, on the rivals' queries too."""
     if not (queries or before):
         raise OptionError(
             "queries", f"{skill.name} has no valid trigger set. Give one, or put it in its evals/."
@@ -119,5 +119,5 @@ def _arm(skill: Skill, rivals: Sequence[SkillListing]) -> Arm:
 
 
 def _query_id(text: str) -> str:
-    """A query is known by its text and not its place, so that adding one buys no other again."""
+    """Name a query by its text and not its place, so that adding one lets the rest be reused."""
     return digest_of([("", text.encode())])[:12]

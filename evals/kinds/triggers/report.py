@@ -71,7 +71,8 @@ def _headline(summary: TriggersSummary) -> str:
 
 def _tables(summary: TriggersSummary) -> list[Table]:
     queries = summary.queries
-    loaded, taken = Column("Loaded", "number"), Column("Taken by", "quoted")
+    loaded = Column("Loaded", "number")
+    taken = Column("Taken by", "quoted")
     moves = (
         _QUERY,
         Column("Before", "number"),

@@ -33,7 +33,7 @@ TOOLS = {1: (LOAD_SKILL,)}
 class SkillListing(Value):
     name: Text
     description: Text
-    # These should trigger it. They are never shown with it.
+    # These queries should trigger the skill. The model is never shown them in the listing.
     queries: tuple[Text, ...] = ()
 
 

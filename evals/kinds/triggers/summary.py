@@ -1,4 +1,4 @@
-"""Which skills a model loaded for each query of a trigger check."""
+"""The summary of a trigger check says which skills the model loaded for each query."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from judges.rates import Rate, rate
 class QueryResult:
     text: str
     skill: str
-    # The skill that should take it, or "" for any other.
+    # This names the skill that should take the query, or is "" if any other skill may.
     owner: str
     is_from_own_set: bool
     # These are the repeats without an error, with this description and with the one before.
@@ -51,9 +51,8 @@ class QueryResult:
         """It is 1 if most repeats load the skill now and did not before, and -1 in reverse."""
         if not (self.now and self.before):
             return 0
-        mostly_now, mostly_before = (
-            2 * sum(each) > len(each) for each in (self.triggers, self.triggered_before)
-        )
+        mostly_now = 2 * sum(self.triggers) > len(self.triggers)
+        mostly_before = 2 * sum(self.triggered_before) > len(self.triggered_before)
         return mostly_now - mostly_before
 
 
@@ -98,7 +97,8 @@ class TriggersSummary(Summary):
 
     @property
     def precision(self) -> float | None:
-        right, wrong = (sum(sum(q.triggers) for q in self.own(wanted)) for wanted in (True, False))
+        right = sum(sum(query.triggers) for query in self.own(should_trigger=True))
+        wrong = sum(sum(query.triggers) for query in self.own(should_trigger=False))
         return right / (right + wrong) if right + wrong else None
 
     def rate_before(self, should_trigger: bool) -> Rate | None:

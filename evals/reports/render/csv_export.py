@@ -1,4 +1,4 @@
-"""A run as CSV: one row for each pair."""
+"""This module exports a run as CSV, with one row for each pair."""
 
 import csv
 import io
@@ -24,7 +24,7 @@ _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 
 
 def as_csv(run: Run) -> bytes:
-    """The file has a BOM, without which Excel takes UTF-8 for something else."""
+    """Give the CSV with a BOM, without which Excel takes UTF-8 for something else."""
     records = StoredRun(run)
     answers = {
         (each.task_index, each.round, each.side): each.value.answer.judged_text

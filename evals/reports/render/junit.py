@@ -1,4 +1,4 @@
-"""A report for a CI server's test view."""
+"""This module renders a report as JUnit XML, for a CI server's test view."""
 
 from collections import Counter
 from xml.etree import ElementTree

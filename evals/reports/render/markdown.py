@@ -1,4 +1,4 @@
-"""A report for a pull request or a job summary."""
+"""This module renders a report as Markdown, for a pull request or a job summary."""
 
 import re
 
@@ -9,7 +9,7 @@ LONGEST_REASON = 400
 
 
 def literal(text: str) -> str:
-    """A code span: in there no host makes a link, a mention, an image or HTML of the text."""
+    """Put text in a code span, where no host makes a link, a mention, an image or HTML of it."""
     line = " ".join(text.split()).replace("|", "\\|")
     if not line:
         return ""
@@ -18,7 +18,7 @@ def literal(text: str) -> str:
 
 
 def escaped(text: str) -> str:
-    """For our own sentences, which may hold a name that a user chose."""
+    """Escape one of our own sentences, since it may hold a name that a user chose."""
     return re.sub(r"([\\`*_\[\]<>|#&~@$!])", r"\\\1", " ".join(text.split()))
 
 
@@ -33,8 +33,10 @@ def _blocks(report: Report, heading: str) -> list[str]:
     if report.figures:
         blocks.append("\n".join(f"- {label}: {escaped(value)}" for label, value in report.figures))
     for table in report.tables:
-        blocks += [f"**{escaped(table.title)}**"] if table.title else []
-        blocks += [_table(table), *map(escaped, table.remarks)]
+        if table.title:
+            blocks.append(f"**{escaped(table.title)}**")
+        blocks.append(_table(table))
+        blocks += [escaped(remark) for remark in table.remarks]
     blocks += [f"> {escaped(note)}" for note in report.notes]
     blocks.append(escaped(report.cost))
     for part in report.parts:

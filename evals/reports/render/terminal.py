@@ -1,4 +1,4 @@
-"""A report for a terminal."""
+"""This module renders a report for a terminal."""
 
 from rich import table
 from rich.console import Group, RenderableType
@@ -12,7 +12,7 @@ _STYLES = {"": "", "good": "green", "bad": "red", "warn": "yellow"}
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Text that neither Rich nor the terminal will take for a command."""
+    """Make text that neither Rich nor the terminal will take for a command."""
     return Text(printable(text), style=style)
 
 
