@@ -1,1 +1,1 @@
-"""Who may come in, and what they may do."""
+"""This app decides who may sign in, and what they may do."""

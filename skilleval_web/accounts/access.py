@@ -1,4 +1,4 @@
-"""Closed unless opened: reading takes a viewer and anything else an editor, or as a view says."""
+"""Every view needs a role: viewer to read and editor to change, unless it names another."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -26,7 +26,7 @@ def member(request: HttpRequest) -> User:
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
-    """A form's data, or None for a form that is only being shown."""
+    """Give a form's data, or None for a form that is only being shown."""
     return request.POST if request.method == "POST" else None
 
 
@@ -40,7 +40,7 @@ def usual_role(request: HttpRequest) -> Role:
 
 
 class RoleMiddleware(MiddlewareMixin):
-    """Stands behind Django's LoginRequiredMiddleware."""
+    """This checks the member's role. It must come after Django's LoginRequiredMiddleware."""
 
     def process_view(self, request: HttpRequest, view: Callable[..., object], *_: object) -> None:
         if getattr(view, "login_required", True):

@@ -31,10 +31,12 @@ class JoinForm(UserCreationForm):  # type: ignore[type-arg]
 @never_cache
 @needs(Role.ADMINISTRATOR)
 def member_list(request: HttpRequest) -> HttpResponse:
-    form, link = InvitationForm(posted(request)), ""
+    form = InvitationForm(posted(request))
+    link = ""
     if form.is_valid():
         secret = Invitation.issue(**form.cleaned_data, issuer=member(request))
-        form, link = InvitationForm(), absolute(reverse("join", args=[secret]), request)
+        link = absolute(reverse("join", args=[secret]), request)
+        form = InvitationForm()
     context = {
         "form": form,
         "link": link,
@@ -48,9 +50,10 @@ def member_list(request: HttpRequest) -> HttpResponse:
 @require_POST
 @needs(Role.ADMINISTRATOR)
 def change_member(request: HttpRequest, user_id: int) -> HttpResponse:
-    user, role = get_object_or_404(User, pk=user_id), request.POST.get("role")
+    user = get_object_or_404(User, pk=user_id)
+    role = request.POST.get("role")
     if user == request.user:
-        # So that a team always has an administrator.
+        # Nobody changes their own role, so that a team always has an administrator.
         messages.error(request, "Ask another administrator to change your own role.")
     elif role in (*Role.values, "none"):
         user.is_active = role != "none"
@@ -70,7 +73,8 @@ def revoke_invitation(request: HttpRequest, invitation_id: int) -> HttpResponse:
 @never_cache
 @login_not_required
 def join(request: HttpRequest, secret: str) -> HttpResponse:
-    form, invitation = JoinForm(posted(request)), Invitation.find(secret)
+    form = JoinForm(posted(request))
+    invitation = Invitation.find(secret)
     if invitation and not form.is_valid():
         return render(request, "accounts/join.html", {"form": form, "invitation": invitation})
     with transaction.atomic():

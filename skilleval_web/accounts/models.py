@@ -1,4 +1,4 @@
-"""People, and the secrets that stand in for them."""
+"""The models of users, and of the tokens and invitations that they issue."""
 
 import hashlib
 import secrets
@@ -13,7 +13,7 @@ INVITATION_LIFE = timedelta(days=7)
 
 
 class Role(models.TextChoices):
-    """Each may do all that the ones before it may."""
+    """Each role may do all that the ones before it may."""
 
     VIEWER = "viewer"
     EDITOR = "editor"
@@ -27,7 +27,7 @@ class User(AbstractUser):
     role = models.CharField(max_length=15, choices=Role, default=Role.VIEWER)
 
     def save(self, **options: Any) -> None:
-        # So that Django's own `createsuperuser` makes an administrator too.
+        # This lets Django's own `createsuperuser` make an administrator too.
         if self.is_superuser and self._state.adding:
             self.role = Role.ADMINISTRATOR
         super().save(**options)
@@ -42,14 +42,17 @@ class User(AbstractUser):
 
 
 class Credential(models.Model):
-    """Shown once. Only its hash is kept, and a quick one will do for 256 random bits."""
+    """A credential is a secret that is shown once.
+
+    Only its hash is kept, and a fast hash will do for 256 random bits.
+    """
 
     PREFIX = ""
 
     digest = models.CharField(max_length=64, unique=True)
     name = models.CharField(max_length=100)
     role = models.CharField(max_length=15, choices=Role)
-    # None for one that was made on the command line.
+    # A credential that was made on the command line has no issuer.
     issuer = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     revoked_at = models.DateTimeField(null=True)
@@ -77,20 +80,20 @@ class Credential(models.Model):
 
     @property
     def granted_role(self) -> Role:
-        """Never more than its issuer has now."""
+        """The role that it grants, which is never more than its issuer has now."""
         role = Role(self.role)
         if self.issuer and role.includes(Role(self.issuer.role)):
             return Role(self.issuer.role)
         return role
 
     def revoke(self) -> bool:
-        """Says whether this was the call that did it."""
+        """Revoke it, and say whether this was the call that did so."""
         row = type(self)._default_manager.filter(pk=self.pk, revoked_at=None)
         return bool(row.update(revoked_at=timezone.now()))
 
 
 class Token(Credential):
-    # Lets secret scanners know one.
+    # The prefix lets secret scanners recognise a token.
     PREFIX = "skilleval_"
 
     last_used_at = models.DateTimeField(null=True)
@@ -101,7 +104,7 @@ class Token(Credential):
 
 
 class Invitation(Credential):
-    """Accepting it revokes it."""
+    """An invitation works once, because accepting it revokes it."""
 
     @classmethod
     def live(cls) -> models.QuerySet[Self]:

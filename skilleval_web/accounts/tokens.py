@@ -24,7 +24,8 @@ class TokenForm(forms.Form):
 @never_cache
 @needs(Role.VIEWER)
 def token_list(request: HttpRequest) -> HttpResponse:
-    form, secret = TokenForm(request), ""
+    form = TokenForm(request)
+    secret = ""
     if form.is_valid():
         secret = Token.issue(**form.cleaned_data, issuer=member(request))
         form = TokenForm(request, is_blank=True)

@@ -14,8 +14,16 @@ from skilleval_web.action.base import fetched_base
 from skilleval_web.action.comment import keep_comment, pull_request
 
 FLAGS = (
-    *("tasks", "gate", "fail-below", "fail-if-hurt-pct", "model", "judge-provider", "runs"),
-    *("max-cost", "changed-since", "server"),
+    "tasks",
+    "gate",
+    "fail-below",
+    "fail-if-hurt-pct",
+    "model",
+    "judge-provider",
+    "runs",
+    "max-cost",
+    "changed-since",
+    "server",
 )
 SECRETS = {
     "anthropic-api-key": "ANTHROPIC_API_KEY",
@@ -57,7 +65,10 @@ def main() -> int:
 
 
 def _outputs(report: dict[str, Any]) -> dict[str, object]:
-    """Of a batch: tasks are added up, and a figure is given only if one run is behind it."""
+    """Give the figures for the Action's outputs.
+
+    A batch's task counts are added up, and its other figures are given only if it has one run.
+    """
     if report.get("kind") != "batch":
         return report
     runs = [
@@ -68,7 +79,7 @@ def _outputs(report: dict[str, Any]) -> dict[str, object]:
 
 
 def _for_a_pull_request(chosen: dict[str, str]) -> dict[str, str]:
-    """The defaults for a folder of skills: test what changed, and block only harm."""
+    """Give a pull request's defaults for a folder of skills: test what changed, block only harm."""
     pull = pull_request()
     if "base" not in pull or "tasks" in chosen or not is_library(Path(given("skill-path"))):
         return {}

@@ -8,8 +8,12 @@ from evals.formats.revisions import GitError, fork_from, git, parents_of_head
 
 
 def fetched_base(folder: Path, pull: dict[str, Any]) -> str:
-    """The usual checkout holds one commit. If fetching fails, the command says what to do."""
-    base, parents = str(pull["base"]["sha"]), parents_of_head(folder)
+    """Give the base commit, fetching it because the usual checkout holds only one commit.
+
+    If fetching fails, the command that runs next says what to do.
+    """
+    base = str(pull["base"]["sha"])
+    parents = parents_of_head(folder)
     # GitHub's trial merge may rest on a newer commit than the event names.
     if parents[1:] == [pull["head"]["sha"]]:
         base = parents[0]

@@ -1,4 +1,4 @@
-"""One comment on the pull request for each subject, edited in place."""
+"""The Action keeps one comment on the pull request for each subject, and edits it in place."""
 
 import hashlib
 import json
@@ -9,13 +9,13 @@ from typing import Any
 
 import httpx2
 
-# GitHub takes 65,536 characters.
+# GitHub allows a comment 65,536 characters.
 LONGEST_REPORT = 60_000
 INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
 def pull_request() -> dict[str, Any]:
-    """Empty for any other event."""
+    """Give the event's pull request, or an empty dict for any other event."""
     event_file = os.environ.get("GITHUB_EVENT_PATH")
     event = json.loads(Path(event_file).read_bytes()) if event_file else {}
     return dict(event.get("pull_request", {}))
@@ -54,7 +54,10 @@ def _all(github: httpx2.Client, address: str) -> Iterator[Any]:
 
 
 def _is_ours(comment: Any, marker: str) -> bool:
-    """A stranger may copy the marker, and could rewrite a verdict kept in their own comment."""
+    """Say whether a comment has the marker and a trusted author.
+
+    A stranger may copy the marker, and could rewrite a verdict kept in their own comment.
+    """
     is_bot = (comment.get("user") or {}).get("type") == "Bot"
     is_trusted = is_bot or comment.get("author_association") in INSIDERS
     return is_trusted and bool((comment.get("body") or "").startswith(marker))

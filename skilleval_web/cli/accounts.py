@@ -1,4 +1,4 @@
-"""The first ways into a new server."""
+"""These commands create a new server's first administrator and API token."""
 
 import sys
 from getpass import getpass

@@ -1,4 +1,4 @@
-"""`triggers` and `judge check`."""
+"""The `triggers` and `judge check` commands."""
 
 from pathlib import Path
 
@@ -37,15 +37,16 @@ def check_triggers(
 ) -> int:
     path = located(path, "skills")
     bundle = Bundle.from_path(path)
-    skill, queries, rivals = read_skill(bundle), _queries(path, bundle, file), _rivals(among)
+    skill = read_skill(bundle)
+    queries = _queries(path, bundle, file)
+    rivals = _rivals(among)
 
     def upload() -> Upload:
         text = trigger_set_text(queries).encode()
         files = [("skill", uploads.zipped(skill)), ("queries", ("queries.json", text))]
         if among:
-            files.append(
-                ("among", ("among.zip", zipped_library(list(map(uploads.as_a_rival, rivals)))))
-            )
+            archive = zipped_library([uploads.as_a_rival(rival) for rival in rivals])
+            files.append(("among", ("among.zip", archive)))
         return Upload("/trigger-checks", [options], files)
 
     work = Work.single(triggers_request(skill, queries, listings(rivals), options))
@@ -68,7 +69,8 @@ def check_judge(
 
 
 def _queries(path: Path, bundle: Bundle, file: Path | None) -> tuple[Query, ...]:
-    folder, trigger_set = skill_folder(path), Bundle.from_path(file) if file else None
+    folder = skill_folder(path)
+    trigger_set = Bundle.from_path(file) if file else None
     if folder and not trigger_set:
         trigger_set = repository_of(folder).trigger_set_of(read_skill(bundle), folder, bundle)
     if trigger_set is None:

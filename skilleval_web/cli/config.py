@@ -25,7 +25,7 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 class FolderConfig:
     gates: GateConfig
     bench: BenchConfig
-    # skill-bench.json's, as `provider:model`.
+    # This is the model that skill-bench.json names, as `provider:model`.
     model: str | None
 
     def options_for_each_model(self, *groups: Any, **defaults: object) -> list[Options]:
@@ -33,7 +33,7 @@ class FolderConfig:
         if "gate" in {name for group in groups for name in asdict(group)}:
             gates = self.gates
             defaults |= {"fail_below": gates.fail_below, "fail_if_hurt_pct": gates.fail_if_hurt_pct}
-        # Its service may well have no other model.
+        # The file's model judges too, since its service may well have no other model.
         if not given.keys() & {"judge_model", "judge_provider"}:
             defaults["judge_model"] = self.model
         models = given.get("model") or [defaults.get("model") or self.model]
@@ -49,7 +49,10 @@ class FolderConfig:
 
 
 def read_config(setup: LaunchFlags | None = None) -> FolderConfig:
-    """A server has keys, models and rules of its own, so skill-bench.json has no say there."""
+    """Read the working folder's config files.
+
+    A server has keys, models and rules of its own, so skill-bench.json has no say there.
+    """
     gates = read_gate_config(Path(CONFIG_FILE))
     bench = BenchConfig() if setup and setup.server else read_bench_config(BENCH_FILE)
     console.warn_of_findings([*gates.warnings, *bench.warnings])
@@ -78,7 +81,7 @@ def would_be_committed(path: Path) -> bool:
 
 
 def _connect(provider: Provider, bench: BenchConfig) -> None:
-    """For this process alone, through the variables that the adapters read."""
+    """Set the variables that the adapters read to the file's values, for this process alone."""
     if bench.base_url and not bench.api_key and provider.has_key():
         _check_may_have_the_key(provider, bench.base_url)
     if bench.api_key and provider.key_variables:
@@ -95,7 +98,10 @@ def _connect(provider: Provider, bench: BenchConfig) -> None:
 
 
 def _check_may_have_the_key(provider: Provider, address: str) -> None:
-    """The file may have come with somebody else's repository, or their pull request."""
+    """Refuse to send the environment's key to an address that only the file names.
+
+    The file may have come with somebody else's repository, or their pull request.
+    """
     known = (provider.address(), provider.default_address)
     try:
         hosts = {*_LOOPBACK, *(urlsplit(each).hostname for each in known if each)}

@@ -15,7 +15,7 @@ errors = Console(stderr=True, soft_wrap=True, markup=False, highlight=False, emo
 
 
 class CommandError(Exception):
-    """Ends the command with its message and exit code 2."""
+    """This error ends the command with its message and exit code 2."""
 
 
 def say(message: str, style: str = "") -> None:

@@ -65,7 +65,8 @@ def _evaluate_library(
             str(path), "this is no folder of a git repository", "Give the skills' folder"
         )
     repository = repository_of(folder)
-    members, before = read_library(repository, folder), None
+    members = read_library(repository, folder)
+    before = None
     if ref:
         before = library_before(repository, folder, members, ref)
         setup = replace(setup, branch=setup.branch or CHANGES_BRANCH)
@@ -79,7 +80,8 @@ def library_before(
     repository: Repository, folder: Path, members: list[RepositorySkill], ref: str
 ) -> list[RepositorySkill]:
     commit = commit_of(repository.root, ref)
-    before, fork = library_at(repository, folder, commit, ref), fork_from(repository.root, commit)
+    before = library_at(repository, folder, commit, ref)
+    fork = fork_from(repository.root, commit)
     if fork is None:
         console.warn(
             f"The clone does not show where this branch left {ref}, so what others changed there "

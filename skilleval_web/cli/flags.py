@@ -101,7 +101,7 @@ class InputFlags:
     no_sandbox: Annotated[
         bool, flag("Run", None, "Let an agent's commands run on this machine.", "--no-sandbox")
     ] = False
-    # The npm tool's shorthand for a cheap runner.
+    # This is the npm tool's shorthand for a cheap answering model.
     fast: Annotated[bool, Option("--fast", hidden=True)] = False
 
 

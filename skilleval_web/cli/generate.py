@@ -47,7 +47,8 @@ def generate(
         return DraftSpec.of(name or skill.name, chosen, count, str(place))
 
     if not is_library(path):
-        bundle, folder = Bundle.from_path(path), skill_folder(path)
+        bundle = Bundle.from_path(path)
+        folder = skill_folder(path)
         skill = read_skill(bundle)
         # Beside a suite, a draft would either hide it or be hidden.
         if folder and not name and repository_of(folder).suite_of(skill, folder, bundle):

@@ -1,4 +1,4 @@
-"""From what was typed to the skills and the suite that it means."""
+"""This module finds the skills and the suite that a command's arguments mean."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from skilleval_web.cli.flags import InputFlags
 
 
 def located(name: Path, *homes: str) -> Path:
-    """The path if there is one, and otherwise the one folder of that name under these."""
+    """Give the path if it exists, and otherwise the one folder of that name under `homes`."""
     if name.exists() or name.is_absolute():
         return name
     for home in map(Path, homes):
@@ -30,25 +30,31 @@ def located(name: Path, *homes: str) -> Path:
 
 
 def comparison_of(target: Path, baseline: Path | None, inputs: InputFlags) -> Comparison:
-    """With --skill, the target is either the first of the chain or the task to run it on."""
-    more, tasks = [located(each, "skills") for each in inputs.skill or ()], inputs.tasks
-    target = located(target, *(("evals", "skills") if more and not tasks else ("skills",)))
+    """Read the comparison that the arguments name.
+
+    With --skill, the target is either the first of the chain or the task to run it on.
+    """
+    more = [located(each, "skills") for each in inputs.skill or ()]
+    tasks = inputs.tasks
+    homes = ("evals", "skills") if more and not tasks else ("skills",)
+    target = located(target, *homes)
     bundle = Bundle.from_path(target)
     if more and not baseline and not is_skill(target, bundle):
         if tasks:
             raise OptionError("tasks", f"{target} is a suite already; drop one of the two.")
-        tasks, target = target, more.pop(0)
+        tasks = target
+        target = more.pop(0)
         bundle = Bundle.from_path(target)
     return read_comparison(
         bundle,
         suite=Bundle.from_path(located(tasks, "evals")) if tasks else _suite_of(target, bundle),
         baseline=Bundle.from_path(located(baseline, "skills")) if baseline else None,
-        chained=list(map(Bundle.from_path, more)),
+        chained=[Bundle.from_path(path) for path in more],
     )
 
 
 def skill_folder(path: Path) -> Path | None:
-    """None for a zip, or a file under another name."""
+    """Give the folder of a skill, or None for a zip or a file that is not called SKILL.md."""
     if path.is_dir():
         return path
     return path.parent if path.name.lower() == "skill.md" else None

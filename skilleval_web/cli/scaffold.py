@@ -1,4 +1,4 @@
-"""Starter files. Nothing is ever overwritten."""
+"""This module writes starter files, and never overwrites anything."""
 
 import re
 import shlex
@@ -11,7 +11,7 @@ from django.utils.text import slugify
 from skilleval_web import resources
 from skilleval_web.cli.console import CommandError, say
 
-# What the sample task asks for, and how it asks for tests.
+# For each runtime, this has what the sample task asks for and how it asks for tests.
 RUNTIMES = {
     "generic": ("a function", "Add tests."),
     "python": ("a Python function", "Add tests that `python3 -m unittest` finds."),
@@ -30,8 +30,10 @@ def write_starter(folder: Path) -> None:
 def write_skill(name: str, mode: str | None, template: str | None) -> None:
     if template and mode not in (None, "rails"):
         raise CommandError("--template is for --mode rails. Leave one of them out.")
-    is_rails = template or mode == "rails"
-    starter = f"rails/{template or 'service_object'}" if is_rails else mode or "simple"
+    if template or mode == "rails":
+        starter = f"rails/{template or 'service_object'}"
+    else:
+        starter = mode or "simple"
     _copy(starter, named_folder("skills", name), name=name, title=_title(name))
     say(f"Make it your own, then test it: skilleval run EVAL --skill {name}")
 
@@ -44,7 +46,7 @@ def write_task(name: str, runtime: str) -> None:
 
 
 def named_folder(parent: str, name: str) -> Path:
-    """A folder directly inside `parent`, whatever was typed."""
+    """Give the folder `name` inside `parent`, refusing a name that could lead elsewhere."""
     if not re.fullmatch(r"[^\W_][\w-]{0,63}", name):
         raise CommandError(
             f"{name!r} cannot be a name. Use up to 64 letters, digits and hyphens: `code-review`."

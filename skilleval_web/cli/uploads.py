@@ -1,4 +1,4 @@
-"""What `--server` sends. Only what was read goes up: no .env, no .git, nothing else."""
+"""This module builds what `--server` sends: only files that were read, so no .env or .git."""
 
 import json
 from collections.abc import Sequence
@@ -36,8 +36,10 @@ def zipped(content: Skill | Suite) -> File:
 
 def comparison(what: Comparison, options: Options) -> Upload:
     files = [("skill", zipped(what.candidate)), ("suite", zipped(what.suite))]
-    files += [("baseline", zipped(what.baseline))] if what.baseline else []
-    return Upload("/runs", [options], files + [("chained", zipped(each)) for each in what.chained])
+    if what.baseline:
+        files.append(("baseline", zipped(what.baseline)))
+    files += [("chained", zipped(skill)) for skill in what.chained]
+    return Upload("/runs", [options], files)
 
 
 def library(
@@ -52,9 +54,8 @@ def library(
     now = [as_a_rival(m) if m.folder in same else m for m in members if m.folder not in invalid]
     files = [("repository", ("repository.zip", zipped_library(now)))]
     if before is not None:
-        unchanged, unsent = (
-            {earlier[f].folder for f in of if f in earlier} for of in (same, invalid)
-        )
+        unchanged = {earlier[folder].folder for folder in same}
+        unsent = {earlier[folder].folder for folder in invalid if folder in earlier}
         then = [
             as_a_rival(m) if m.folder in unchanged else m for m in before if m.folder not in unsent
         ]
@@ -64,7 +65,7 @@ def library(
 
 
 def as_a_rival(member: RepositorySkill) -> RepositorySkill:
-    """All that a trigger check needs of a skill that is not run itself."""
+    """Strip a skill that is not run itself down to what a trigger check needs of it."""
     skill = member.skill and replace(
         member.skill, files={"SKILL.md": member.skill.files["SKILL.md"]}
     )

@@ -1,4 +1,4 @@
-"""`skilleval validate`."""
+"""The `skilleval validate` command."""
 
 import json
 from collections.abc import Sequence
@@ -34,10 +34,15 @@ def _entry(result: Validation) -> dict[str, object]:
 
 
 def _lines(result: Validation) -> list[str]:
-    read = [f"skill {result.skill.name}"] if result.skill else []
-    read += [counted(len(result.suite.tasks), "task")] if result.suite else []
-    read += [counted(result.queries, "trigger query")] if result.queries else []
-    read += [counted(result.labelled_pairs, "labelled pair")] if result.labelled_pairs else []
+    read = []
+    if result.skill:
+        read.append(f"skill {result.skill.name}")
+    if result.suite:
+        read.append(counted(len(result.suite.tasks), "task"))
+    if result.queries:
+        read.append(counted(result.queries, "trigger query"))
+    if result.labelled_pairs:
+        read.append(counted(result.labelled_pairs, "labelled pair"))
     return [
         f"{result.path}: ok ({', '.join(read)})" if result.ok else f"{result.path}: not ok",
         *(f"  error: {finding}" for finding in result.errors),

@@ -22,7 +22,7 @@ def page_of(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":
 
 
 def asked(request: HttpRequest, name: str) -> str:
-    """A file's path is the longest thing that an address names."""
+    """Give a query parameter, cut to the length of a file's path, the longest thing it may name."""
     return storable(request.GET.get(name, "")[:MAX_PATH_CHARS]).strip()
 
 

@@ -1,4 +1,4 @@
-"""The one way a page spends: a form that shows what it read and the likely cost, then starts."""
+"""Every page that spends money uses this form, which shows what it read and the likely cost."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -33,13 +33,16 @@ class _Renderer(TemplatesSetting):
 
 
 class StartForm(forms.Form):
-    """`work` and `save` raise InputError or OptionError, and may add to `preview` first."""
+    """The base of the forms that start a run.
+
+    `work` and `save` raise InputError or OptionError, and may add to `preview` first.
+    """
 
     default_renderer = _Renderer
     start_label = "Start run"
-    # With one, the form can also be saved without spending.
+    # A form with this label can also be saved without spending.
     save_label = ""
-    # These are folded away.
+    # The page folds these fields away.
     advanced: tuple[str, ...] = ()
 
     def __init__(self, request: HttpRequest, initial: Mapping[str, Any] | None = None) -> None:
@@ -48,7 +51,7 @@ class StartForm(forms.Form):
         self.preview = FormPreview()
 
     def work(self) -> Work | None:
-        """Give None while there is nothing to start yet."""
+        """Give the work to start, or None while there is nothing to start yet."""
         raise NotImplementedError
 
     def save(self) -> str:
@@ -71,7 +74,10 @@ class StartForm(forms.Form):
 def start_page(
     request: HttpRequest, form: StartForm, template: str, **context: Any
 ) -> HttpResponse:
-    """Under htmx only the preview is replaced, so even chosen files outlive an error."""
+    """Show the form or act on it.
+
+    Under htmx only the preview is replaced, so even chosen files outlive an error.
+    """
     is_partial = is_htmx(request)
     if form.is_bound and (destination := _act(request, form)):
         return HttpResponseClientRedirect(destination) if is_partial else redirect(destination)
@@ -82,7 +88,8 @@ def start_page(
 
 
 def _act(request: HttpRequest, form: StartForm) -> str | None:
-    preview, action = form.preview, request.POST.get("action")
+    preview = form.preview
+    action = request.POST.get("action")
     if not form.is_valid():
         preview.errors += [
             f"{form[name].label}: {problem}"
@@ -94,7 +101,8 @@ def _act(request: HttpRequest, form: StartForm) -> str | None:
         if action == "save" and form.save_label:
             return form.save()
         if (work := form.work()) is None:
-            preview.errors += ["There is nothing to run yet."] if action else []
+            if action:
+                preview.errors.append("There is nothing to run yet.")
             return None
         found = services.preview(work)
         warnings = [*found.plan_warnings, *preview.warnings, *found.file_warnings]

@@ -1,4 +1,4 @@
-"""A suite: read it, edit it into a new version, or have a model draft one."""
+"""The pages that show a suite, edit it into a new version, or have a model draft one."""
 
 from django import forms
 from django.contrib import messages
@@ -24,7 +24,8 @@ from skilleval_web.pages.start_form import FormPreview, start_page
 
 def suite_page(request: HttpRequest, version_id: int) -> HttpResponse:
     version = _version(version_id)
-    suite, latest = version.read(), version.suite.skill.latest
+    suite = version.read()
+    latest = version.suite.skill.latest
     blind = blind_tasks(version, suite.tasks)
     context = {
         "version": version,
@@ -42,7 +43,8 @@ def suite_page(request: HttpRequest, version_id: int) -> HttpResponse:
 @needs(Role.EDITOR)
 def edit(request: HttpRequest, version_id: int) -> HttpResponse:
     version = _version(version_id)
-    suite, preview = version.read(), FormPreview()
+    suite = version.read()
+    preview = FormPreview()
     texts = {
         path: text for path, data in suite.files.items() if (text := as_text(data)) is not None
     }

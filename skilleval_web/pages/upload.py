@@ -1,4 +1,4 @@
-"""Bring in a skill, or a repository of them, and start its first run."""
+"""This page takes a skill, or a repository of them, and starts the first run."""
 
 from contextlib import suppress
 
@@ -55,9 +55,11 @@ class UploadForm(RunForm):
 
     @cached_property
     def members(self) -> list[RepositorySkill]:
-        skill, suite = self._bundle("skill", "SKILL.md"), self._bundle("suite", "tasks")
+        skill = self._bundle("skill", "SKILL.md")
+        suite = self._bundle("suite", "tasks")
         if skill is None:
-            self.preview.read += ["Add the skill that this suite tests."] if suite else []
+            if suite:
+                self.preview.read.append("Add the skill that this suite tests.")
             return []
         if suite is None and layout.outermost_folders(skill.files, "SKILL.md") not in ([], [""]):
             members = unpacked_library(skill)
@@ -79,11 +81,9 @@ class UploadForm(RunForm):
             return drafts_work(
                 members, lambda skill, _: DraftSpec.of(skill.name, "chat"), self.options
             )
-        before = (
-            list(filter(None, map(previous_version, members)))
-            if self.cleaned_data["against"]
-            else None
-        )
+        before = None
+        if self.cleaned_data["against"]:
+            before = [old for member in members if (old := previous_version(member))]
         first, *others = members
         options = self.options_for_each_model
         if others or first.skill is None:
@@ -112,7 +112,9 @@ class UploadForm(RunForm):
         return reverse("skill", args=[skills[0][0].pk]) if len(skills) == 1 else reverse("home")
 
     def _bundle(self, name: str, file_name: str) -> Bundle | None:
-        text, files = self.cleaned_data[f"{name}_text"], self.files.getlist(name)
+        text = self.cleaned_data[f"{name}_text"]
+        files = self.files.getlist(name)
+
         if files and text.strip():
             raise OptionError("", f"There is both a chosen {name} and a pasted one. Clear one.")
         if files:

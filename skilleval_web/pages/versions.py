@@ -1,4 +1,4 @@
-"""A skill's versions: run one, edit one, or compare two."""
+"""The pages that show, run, edit and compare a skill's versions."""
 
 from itertools import islice
 

@@ -1,4 +1,4 @@
-"""A model's words as safe HTML."""
+"""These filters render a model's words as safe HTML."""
 
 from django import template
 from django.utils.html import format_html_join
@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 register = template.Library()
 
-# No raw HTML, and no image: a remote one would tell its host who is reading.
+# Raw HTML is off, and so are images: a remote one would tell its host who is reading.
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True, "maxNesting": 20}).disable("image")
 
 
@@ -27,7 +27,8 @@ def markdown(text: str) -> SafeString:
 
 @register.filter
 def highlighted(diff: str) -> SafeString:
-    lines, is_in_a_hunk = [], False
+    lines = []
+    is_in_a_hunk = False
     for line in diff.removesuffix("\n").split("\n"):
         is_in_a_hunk = line.startswith("@@") or (is_in_a_hunk and not line.startswith("diff "))
         if is_in_a_hunk:

@@ -26,7 +26,7 @@ def diff_plot(diff: float, rounds: Sequence[float], limit: float, tone: str) -> 
 
 @register.inclusion_tag("parts/trend.svg")
 def trend_plot(points: Sequence[Point]) -> dict[str, object]:
-    """The line is broken wherever two runs were not like for like."""
+    """Plot the points, breaking the line wherever two runs were not like for like."""
     step = (TREND_WIDTH - 8) / max(len(points) - 1, 1)
     dots, strokes = [], []
     for index, point in enumerate(points):
