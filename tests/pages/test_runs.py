@@ -33,7 +33,7 @@ def test_graded_evidence_gives_each_mark_its_scale_and_explains_the_effect(membe
     run = evaluate(graded.graded_comparison()).run
     evidence = member.get(f"/runs/{run.id}/tasks/0").text
     assert "<b>correctness: 26.10 of 30</b>" in evidence
-    assert re.findall(r"(\w+) <span[^<]*no part of the effect", evidence) == ["skill_adherence"]
+    assert re.findall(r"(\w+)\s+<span[^<]*no part of the effect", evidence) == ["skill_adherence"]
 
 
 def test_unscored_pairs_stand_apart_and_a_retry_pays_only_for_them(member, provider):

@@ -46,7 +46,7 @@ def test_the_grid_shows_which_task_regressed_and_the_suite_which_is_blind(member
     run = evaluate(comparison(body="Reworded."), runs=2).run
     rows = member.get(f"/skills/{run.candidate.skill_id}").text.split('<th scope="row">')
     assert [row[:2] for row in rows if "Regressed" in row] == ["t5"] == [rows[1][:2]]
-    assert re.findall(r"<h2>(\w+) <span", member.get(f"/suites/{run.suite_id}").text) == ["t1"]
+    assert re.findall(r"<h2>\s*(\w+)\s+<span", member.get(f"/suites/{run.suite_id}").text) == ["t1"]
 
 
 def test_an_edit_keeps_the_other_files_and_any_version_can_be_downloaded(member):
