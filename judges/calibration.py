@@ -25,8 +25,8 @@ class LabelledPair(Value):
 
 @dataclass(frozen=True)
 class Frequency:
-    shown: int
-    chances: int
+    hits: int
+    cases: int
 
     @classmethod
     def of(cls, cases: Iterable[bool | None]) -> "Frequency":
@@ -36,7 +36,7 @@ class Frequency:
 
     @property
     def share(self) -> float | None:
-        return self.shown / self.chances if self.chances else None
+        return self.hits / self.cases if self.cases else None
 
 
 def sign(score: float) -> int:
@@ -55,12 +55,12 @@ def longer_won(score: float, first_length: int, second_length: int) -> bool | No
 
 
 def follows_position(same_position: Frequency) -> bool:
-    enough = same_position.chances >= FEWEST_FOR_POSITION
-    return enough and 2 * same_position.shown > same_position.chances
+    enough = same_position.cases >= FEWEST_FOR_POSITION
+    return enough and 2 * same_position.hits > same_position.cases
 
 
 def follows_length(longer: Frequency) -> bool:
-    return longer.chances >= FEWEST_FOR_LENGTH and longer.shown >= NEARLY_ALWAYS * longer.chances
+    return longer.cases >= FEWEST_FOR_LENGTH and longer.hits >= NEARLY_ALWAYS * longer.cases
 
 
 def is_too_often_unusable(unusable: Frequency) -> bool:

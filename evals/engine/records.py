@@ -38,7 +38,7 @@ class StoredRun:
 
     def unusable_replies(self) -> Frequency:
         counts = Call.objects.filter(paid_by=self._run).aggregate(
-            shown=Count("pk", filter=Q(usable=False)), chances=Count("pk")
+            hits=Count("pk", filter=Q(usable=False)), cases=Count("pk")
         )
         return Frequency(**counts)
 

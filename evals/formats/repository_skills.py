@@ -69,7 +69,9 @@ def repository_at(root: Path) -> Repository:
 
 
 def read_library(repository: Repository, under: Path) -> list[RepositorySkill]:
-    members = [read_member(repository, folder) for folder in repository.skill_folders(under)]
+    members = [
+        read_repository_skill(repository, folder) for folder in repository.skill_folders(under)
+    ]
     folders: dict[str, str] = {}
     for index, member in enumerate(members):
         if (first := folders.setdefault(member.name, member.folder)) != member.folder:
@@ -79,7 +81,7 @@ def read_library(repository: Repository, under: Path) -> list[RepositorySkill]:
     return members
 
 
-def read_member(repository: Repository, folder: Path) -> RepositorySkill:
+def read_repository_skill(repository: Repository, folder: Path) -> RepositorySkill:
     member = RepositorySkill(repository.relative(folder))
     try:
         bundle = Bundle.from_path(folder)

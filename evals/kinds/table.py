@@ -1,4 +1,4 @@
-"""The kinds of run. Code outside their folders asks this table, and tests for no kind by name."""
+"""The kinds of run. Code that serves every kind asks this table how they differ."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

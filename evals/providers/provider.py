@@ -74,7 +74,7 @@ class Provider:
         return _setting(self.address_variable)
 
     def connection(self) -> Connection:
-        """Read the environment as it is now, or raise FatalError naming a variable that is wrong."""
+        """Read the environment, or raise FatalError naming a variable that is wrong."""
         return Connection(
             key=self._checked_key(),
             address=self._checked_address(),

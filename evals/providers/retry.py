@@ -32,7 +32,7 @@ def with_retries(
             with pace.turn(after_waiting=lambda: sleep(0)):
                 return attempt()
         except TransientError as error:
-            # The two are counted apart, so that one 500 after a long rate limit does not end the call.
+            # They are counted apart, so that a 500 after a long rate limit does not end the call.
             if error.rate_limited:
                 # While other calls get through, this one is only queueing.
                 rate_limits = 1 if pace.successes > successes else rate_limits + 1

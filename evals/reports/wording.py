@@ -44,7 +44,7 @@ def position_warning(summary: ScoredSummary, advice: str = "") -> Iterator[str]:
     habit = Frequency.of(outcome.by_position for outcome in summary.scores.outcomes)
     if follows_position(habit):
         yield (
-            f"The judge mostly follows position: in {habit.shown} of {habit.chances} pairs it "
+            f"The judge mostly follows position: in {habit.hits} of {habit.cases} pairs it "
             f"chose the same side in both orders.{advice}"
         )
 

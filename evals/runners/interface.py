@@ -71,7 +71,7 @@ class Runner(Value):
     # A report adds this to the model's name, as in "answered by M as an agent".
     description: ClassVar[str] = ""
     # An estimate assumes this many calls for one answer.
-    expected_calls: ClassVar[int] = 1
+    calls_per_answer: ClassVar[int] = 1
     # A tiny local model cannot call tools.
     uses_tools: ClassVar[bool] = False
 

@@ -61,7 +61,7 @@ def _entry(summary: ScoredSummary, grade: Grade) -> dict[str, object]:
         "model": display_name(run.model),
         "verdict": grade.passed,
         "baseline_total": grade.total.baseline,
-        "context_total": grade.total.context,
+        "context_total": grade.total.candidate,
         "deltas": {line.name: line.delta for line in grade.dimensions},
     }
 

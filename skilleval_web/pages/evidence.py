@@ -18,7 +18,7 @@ from judges import pairwise, rubric
 from judges.pairs import Side
 from judges.tasks import Dimension
 from judges.values import Value
-from skilleval_web.pages.navigation import asked, is_htmx
+from skilleval_web.pages.navigation import is_htmx, query_parameter
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,9 @@ def evidence_page(request: HttpRequest, run_id: str, task_index: int) -> HttpRes
     plan = run.scored_plan
     if not (pairs := StoredRun(run).pairs_of_task(task_index)):
         raise Http404
-    pair = next((each for each in pairs if str(each.round) == asked(request, "round")), pairs[0])
+    pair = next(
+        (each for each in pairs if str(each.round) == query_parameter(request, "round")), pairs[0]
+    )
     result = TaskResult(task_index, pair.task, pairs, run.rounds, plan.scale)
     grade = grade_of(plan, result)
     shown = _shown(

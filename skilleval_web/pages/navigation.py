@@ -21,7 +21,7 @@ def page_of(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":
     return Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
 
 
-def asked(request: HttpRequest, name: str) -> str:
+def query_parameter(request: HttpRequest, name: str) -> str:
     """Give a query parameter, cut to the length of a file's path, the longest thing it may name."""
     return storable(request.GET.get(name, "")[:MAX_PATH_CHARS]).strip()
 

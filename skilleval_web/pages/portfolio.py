@@ -11,7 +11,7 @@ from evals.plans.work import Work
 from evals.portfolio.alerts import dismiss
 from evals.portfolio.entries import latest_on_each_model, statuses
 from evals.portfolio.remeasure import on_other_models
-from skilleval_web.pages.navigation import asked, page_of
+from skilleval_web.pages.navigation import page_of, query_parameter
 from skilleval_web.pages.option_forms import OptionsForm, RunForm, model_field
 from skilleval_web.pages.start_form import start_page
 
@@ -27,7 +27,7 @@ SORTS = {
 
 
 def portfolio(request: HttpRequest) -> HttpResponse:
-    words, show, sort = (asked(request, name) for name in ("q", "show", "sort"))
+    words, show, sort = (query_parameter(request, name) for name in ("q", "show", "sort"))
     rows = statuses(archived=show == "archived")
     for word in words.split()[:10]:
         rows = rows.filter(Q(skill__name__icontains=word) | Q(description__icontains=word))

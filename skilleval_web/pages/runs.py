@@ -16,7 +16,7 @@ from evals.plans.options import MOST_ROUNDS
 from evals.reports.summary import ScoredSummary
 from evals.reports.usage import JUDGE, progress
 from judges.pairs import Side
-from skilleval_web.pages.navigation import asked, is_htmx, page_of
+from skilleval_web.pages.navigation import is_htmx, page_of, query_parameter
 
 RUNS_TO_CHOOSE_FROM = 30
 # With more tasks than this, the neutral ones are folded away.
@@ -24,7 +24,7 @@ UNFOLDED_TASKS = 12
 
 
 def run_list(request: HttpRequest) -> HttpResponse:
-    skill, status = asked(request, "skill"), asked(request, "status")
+    skill, status = query_parameter(request, "skill"), query_parameter(request, "status")
     runs = Run.objects.with_names()
     runs = runs.filter(candidate__skill__name=skill) if skill else runs
     runs = runs.filter(status=status) if status else runs
@@ -74,7 +74,7 @@ def compare_runs(request: HttpRequest, run_id: str) -> HttpResponse:
     run = get_object_or_404(comparisons().with_names(), pk=run_id)
     others = comparisons().done().with_names().exclude(pk=run_id)
     of_the_skill = others.filter(candidate__skill__name=run.skill_name).order_by("-created_at")
-    named = asked(request, "with")
+    named = query_parameter(request, "with")
     other = others.filter(pk=named).first() if named else run_before(run)
     context = {"run": run, "choices": of_the_skill[:RUNS_TO_CHOOSE_FROM], "named": named}
     if other:
@@ -90,7 +90,7 @@ def compare_runs(request: HttpRequest, run_id: str) -> HttpResponse:
 
 
 def _of_a_comparison(request: HttpRequest, summary: ComparisonSummary) -> dict[str, object]:
-    show = asked(request, "show")
+    show = query_parameter(request, "show")
     # Rows must not move under someone who is reading them.
     is_steady = summary.run.is_active or "steady" in request.GET
     tasks = summary.scores.tasks if is_steady else summary.scores.tasks_worst_first

@@ -17,7 +17,7 @@ from evals.plans.work import Work
 from evals.portfolio.task_history import blind_tasks
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
-from skilleval_web.pages.navigation import asked
+from skilleval_web.pages.navigation import query_parameter
 from skilleval_web.pages.option_forms import OptionsForm, model_field
 from skilleval_web.pages.start_form import FormPreview, start_page
 
@@ -48,7 +48,7 @@ def edit(request: HttpRequest, version_id: int) -> HttpResponse:
     texts = {
         path: text for path, data in suite.files.items() if (text := as_text(data)) is not None
     }
-    if (path := asked(request, "file") or suite.main_file) not in texts:
+    if (path := query_parameter(request, "file") or suite.main_file) not in texts:
         raise Http404
     text = request.POST.get("text", texts[path])
     if request.method == "POST":

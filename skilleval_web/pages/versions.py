@@ -18,7 +18,7 @@ from evals.models import Run, SkillVersion
 from evals.plans.work import Work
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
-from skilleval_web.pages.navigation import asked, is_htmx
+from skilleval_web.pages.navigation import is_htmx, query_parameter
 from skilleval_web.pages.option_forms import StoredSkillForm, text_field
 from skilleval_web.pages.start_form import start_page
 
@@ -68,7 +68,7 @@ class EditForm(StoredSkillForm):
 def version_page(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
     version = _version(skill_id, number)
     files = version.files()
-    path = asked(request, "file") or "SKILL.md"
+    path = query_parameter(request, "file") or "SKILL.md"
     if path not in files:
         raise Http404
     context = {
@@ -83,7 +83,7 @@ def version_page(request: HttpRequest, skill_id: int, number: int) -> HttpRespon
 @needs(Role.EDITOR)
 def measure(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
     version = _version(skill_id, number)
-    chosen = {"suite": suite} if (suite := asked(request, "suite")) else {}
+    chosen = {"suite": suite} if (suite := query_parameter(request, "suite")) else {}
     form = VersionsForm(request, version, None, **chosen)
     return start_page(
         request,
@@ -115,8 +115,8 @@ def compare(request: HttpRequest, skill_id: int) -> HttpResponse:
     if not numbers:
         raise Http404
     by_name = {str(number): number for number in numbers}
-    old = _version(skill_id, by_name.get(asked(request, "a"), numbers[:2][-1]))
-    new = _version(skill_id, by_name.get(asked(request, "b"), numbers[0]))
+    old = _version(skill_id, by_name.get(query_parameter(request, "a"), numbers[:2][-1]))
+    new = _version(skill_id, by_name.get(query_parameter(request, "b"), numbers[0]))
     form = VersionsForm(request, new, old)
     context: dict[str, object] = {}
     if not is_htmx(request):

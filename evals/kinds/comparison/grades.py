@@ -23,13 +23,13 @@ class GradeLine:
     name: str
     # An expectation is labelled with its sentence.
     label: str
-    most: float
+    max_score: float
     baseline: float
-    context: float
+    candidate: float
 
     @property
     def delta(self) -> float:
-        return exact(self.context - self.baseline)
+        return exact(self.candidate - self.baseline)
 
     @property
     def is_outside_the_effect(self) -> bool:
@@ -62,9 +62,9 @@ class Grade:
             GradeLine(
                 name=each.name,
                 label=each.label,
-                most=each.max_score,
+                max_score=each.max_score,
                 baseline=mean_points(Side.BASELINE, each.name),
-                context=mean_points(Side.CANDIDATE, each.name),
+                candidate=mean_points(Side.CANDIDATE, each.name),
             )
             for each in rubric_of(self.task).dimensions
         ]
@@ -72,13 +72,15 @@ class Grade:
     @cached_property
     def total(self) -> GradeLine:
         baseline = exact(sum(line.baseline for line in self.dimensions))
-        context = exact(sum(line.context for line in self.dimensions))
-        return GradeLine(name="total", label="Total", most=100, baseline=baseline, context=context)
+        candidate = exact(sum(line.candidate for line in self.dimensions))
+        return GradeLine(
+            name="total", label="Total", max_score=100, baseline=baseline, candidate=candidate
+        )
 
     @property
     def shortfall(self) -> str:
         delta = None if self.is_between_versions else self.total.delta
-        return shortfall(rubric_of(self.task), self.total.context, delta)
+        return shortfall(rubric_of(self.task), self.total.candidate, delta)
 
     @property
     def passed(self) -> bool:
@@ -91,16 +93,16 @@ class Grade:
 
     @property
     def trend(self) -> float | None:
-        return exact(self.total.context - self.earlier_totals[0]) if self.earlier_totals else None
+        return exact(self.total.candidate - self.earlier_totals[0]) if self.earlier_totals else None
 
     @property
     def weakest(self) -> GradeLine | None:
-        line = min(self.dimensions, key=lambda line: line.context / line.most)
-        return line if exact(line.most - line.context) else None
+        line = min(self.dimensions, key=lambda line: line.candidate / line.max_score)
+        return line if exact(line.max_score - line.candidate) else None
 
     @property
     def is_mature(self) -> bool:
-        totals = [self.total.context, *self.earlier_totals][:RUNS_TO_MATURE]
+        totals = [self.total.candidate, *self.earlier_totals][:RUNS_TO_MATURE]
         is_flat = len(totals) == RUNS_TO_MATURE and max(totals) - min(totals) <= FLAT_WITHIN
         return is_flat and min(totals) >= MATURE_FROM
 
@@ -115,7 +117,7 @@ class Grade:
             arrow = {1: "↑", -1: "↓", 0: "→"}[sign(trend)]
             remarks.append(f"Trend: {arrow} {trend:+.3g} since the run before.")
         if line := self.weakest:
-            remarks.append(f"Weakest: {line.label}, {line.context:.3g} of {line.most:.3g}.")
+            remarks.append(f"Weakest: {line.label}, {line.candidate:.3g} of {line.max_score:.3g}.")
         if self.is_mature:
             remarks.append(
                 f"The skill looks mature on this task: {MATURE_FROM} or more, and flat for "

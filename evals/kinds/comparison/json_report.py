@@ -94,7 +94,7 @@ def _task(summary: ComparisonSummary, result: TaskResult) -> Fields:
     middle = summary.plan.scale.limit / 2
     baseline, candidate = middle - result.diff / 2, middle + result.diff / 2
     if grade := summary.grades.get(result.index):
-        baseline, candidate = grade.total.baseline, grade.total.context
+        baseline, candidate = grade.total.baseline, grade.total.candidate
         fields |= _grade(grade)
     fields |= {
         "status": "scored",
@@ -119,11 +119,12 @@ def _task(summary: ComparisonSummary, result: TaskResult) -> Fields:
 
 def _grade(grade: Grade) -> Fields:
     dimensions = [
-        {**asdict(line), "max": line.most, "delta": line.delta} for line in grade.dimensions
+        {**asdict(line), "max": line.max_score, "context": line.candidate, "delta": line.delta}
+        for line in grade.dimensions
     ]
     return {
         "baseline_total": grade.total.baseline,
-        "context_total": grade.total.context,
+        "context_total": grade.total.candidate,
         "passed": grade.passed,
         "dimensions": dimensions,
         "trend": grade.trend,

@@ -112,7 +112,7 @@ class ComparisonPlan(ScoredPlan):
             return
         reply = min(EXPECTED_ANSWER_TOKENS, self.max_tokens)
         for index, task in enumerate(self.tasks):
-            turns = self.runner_for(task).expected_calls
+            turns = self.runner_for(task).calls_per_answer
             for side in Side:
                 opening = input_tokens(self.first_request(task, side))
                 for turn in range(turns):

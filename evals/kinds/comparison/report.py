@@ -46,7 +46,7 @@ def comparison_report(summary: ComparisonSummary) -> Report:
 def grade_table(grade: Grade) -> Table:
     rows = []
     for line in [*grade.dimensions, grade.total]:
-        figures = [f"{figure:.4g}" for figure in (line.most, line.baseline, line.context)]
+        figures = [f"{figure:.4g}" for figure in (line.max_score, line.baseline, line.candidate)]
         rows.append(Row([line.label, *figures, line.change]))
     return Table(f"{grade.task.id}: {grade.outcome}", _GRADE_COLUMNS, rows, grade.remarks)
 

@@ -92,7 +92,7 @@ def _computed(summary: ScoredSummary) -> Stats:
     for grade in grades.values():
         for line in grade.dimensions:
             if line.label == line.name:
-                shares[line.name].append(100 * line.context / line.most)
+                shares[line.name].append(100 * line.candidate / line.max_score)
     return Stats(
         ended_at=summary.run.ended_at,
         setup=Setup.of(summary.run),
@@ -116,7 +116,7 @@ def _task_stats(result: TaskResult, grade: Grade | None) -> TaskStats:
         diff=result.diff,
         scored=len(scores),
         lost_every_round=len(scores) >= ROUNDS_TO_BLAME_A_TASK and max(scores) < 0,
-        total=grade.total.context if grade else None,
+        total=grade.total.candidate if grade else None,
     )
 
 

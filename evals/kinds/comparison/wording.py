@@ -77,7 +77,7 @@ def _length_warning(summary: ComparisonSummary) -> Iterator[str]:
     habit = Frequency.of(outcome.by_length for outcome in summary.scores.outcomes)
     if follows_length(habit):
         yield (
-            f"The winner was the longer answer in {habit.shown} of {habit.chances} pairs. Read "
+            f"The winner was the longer answer in {habit.hits} of {habit.cases} pairs. Read "
             "some, to see that the judge rewards more than length."
         )
 

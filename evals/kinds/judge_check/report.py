@@ -90,7 +90,7 @@ class JudgeCheckSummary(ScoredSummary):
 
 def judge_check_report(check: JudgeCheckSummary) -> Report:
     tasks = check.scores.tasks
-    replies = counted(check.unusable.chances, "call")
+    replies = counted(check.unusable.cases, "call")
     misses = [_row(check, task) for task in tasks if not (task.outcomes and all(check.hits(task)))]
     table = Table("Pairs that it did not always get right", _COLUMNS, misses)
     return Report(
@@ -125,7 +125,7 @@ def _json_report(check: JudgeCheckSummary) -> schema.JudgeReport:
             "order_agreement": check.order_agreement and asdict(check.order_agreement),
             "chose_longer": check.chose_longer and asdict(check.chose_longer),
             "labelled_longer": check.labelled_longer,
-            "replies": check.unusable.chances,
+            "replies": check.unusable.cases,
             "unusable_share": check.unusable.share,
         }
     )

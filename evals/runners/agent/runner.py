@@ -26,7 +26,7 @@ class AgentRunner(Runner):
     suite_files: dict[str, str]
 
     description = " as an agent"
-    expected_calls = 8
+    calls_per_answer = 8
     uses_tools = True
 
     @classmethod
