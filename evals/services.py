@@ -3,17 +3,17 @@
 Each function raises OptionError or RunStateError, with a message for the person who asked.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 from django.conf import settings
-from django.db import transaction
 from django.dispatch import Signal
 
-from evals.engine import control
+from evals.engine import control, leases, submission
 from evals.engine.budget import unpriced
-from evals.engine.runs import Origin as Origin
-from evals.engine.runs import start_batch, start_run
+from evals.engine.submission import Origin as Origin
+from evals.engine.transactions import after_commit, engine_transaction
 from evals.models import Job, Policy, Run
 from evals.plans.estimate import Estimate, estimate
 from evals.plans.options import OptionError
@@ -58,14 +58,24 @@ def check(work: Work, owner: str = Run.SERVER) -> None:
         plan.check_ready()
 
 
-def submit(work: Work, origin: Origin) -> Job:
+def submit(work: Work, origin: Origin, then: Callable[[Job], None] | None = None) -> Job:
+    """Start the work. `then` is called in the transaction that creates it, and may undo that."""
     check(work, origin.owner)
-    job = start_batch(work, origin) if work.is_batch else start_run(work.requests[0], origin)
-    _wake(origin.owner)
-    return job
+    prepared = submission.prepare(work, origin)
+
+    @engine_transaction
+    def start() -> Job:
+        job = submission.start(prepared)
+        if then:
+            then(job)
+        _wake(origin.owner)
+        return job
+
+    return start()
 
 
 def resume(job: Job, max_cost: float | None = None, owner: str = Run.SERVER) -> None:
+    leases.sweep()
     for run in control.runs_to_resume(job):
         _check_allowed(run.plan, owner)
         control.resume(run, owner, max_cost)
@@ -126,4 +136,4 @@ def _forbidden(policy: Policy, model: str) -> str:
 
 def _wake(owner: str) -> None:
     if owner == Run.SERVER:
-        transaction.on_commit(partial(work_queued.send, Run))
+        after_commit(partial(work_queued.send, Run))

@@ -11,7 +11,7 @@ from kombu import Connection
 from kombu.exceptions import OperationalError
 
 from evals.engine import leases
-from evals.engine.transactions import return_connection
+from evals.engine.transactions import return_connection, warn_of_outage
 from evals.engine.worker import Worker
 from evals.models import Run
 from skilleval_web.chores import do_chores
@@ -75,7 +75,7 @@ def tick() -> None:
         send_wake_up()
         do_chores()
     except DatabaseError as error:
-        logger.warning("Waiting for the database: %s", error)
+        warn_of_outage(error)
     finally:
         return_connection()
 

@@ -36,7 +36,7 @@ def _postgresql(url: str) -> dict[str, Any]:
         raise SettingError(f"{PREFIX}DATABASE_URL {problem}.") from None
     parsed["OPTIONS"] = {
         "connect_timeout": 5,
-        # A frozen process must not hold the engine's lock for good.
+        # A frozen process must not hold a run's lock for good.
         "options": "-c idle_in_transaction_session_timeout=60s",
         "pool": {
             "min_size": 1,

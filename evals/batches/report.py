@@ -17,7 +17,7 @@ from evals.plans.work import SkippedSkill
 from evals.providers.registry import display_name
 from evals.reports import schema
 from evals.reports.report import RESULTS, TONES, Case, Column, Report, Row, Table
-from evals.reports.usage import spent_on
+from evals.reports.usage import progress
 from evals.reports.wording import gate_sentence
 from judges.verdicts import Verdict
 
@@ -56,7 +56,7 @@ class BatchSummary:
 
     @cached_property
     def spent(self) -> Decimal | None:
-        return spent_on(self.batch.all_runs())
+        return progress(self.batch.all_runs()).spent
 
     @cached_property
     def problems(self) -> list[tuple[int, str]]:

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from django.db.models import F, Q, QuerySet, Sum
 
+from evals.engine.transactions import lock
 from evals.models import Call, Policy, Run, Spend, Step
 from evals.models.spending import this_month
 from evals.numbers import dollars
@@ -69,6 +70,9 @@ def reserve(step: Step, request: Request) -> Reservation | None:
     if most is None:
         raise OverBudgetError(unpriced(policy, request.model) or "A model has no known price.")
     if most:
+        if policy.monthly_budget is not None:
+            lock(Policy.objects.all())
+        lock(step.run.job_row())
         # Every limit is asked, so that one which is used up raises while another only has to wait.
         has_room = [_has_room(limit, step, most) for limit in limits]
         if not all(has_room):
@@ -87,7 +91,9 @@ def book(step: Step, call: Call, reservation: Reservation) -> None:
         "cost": F("cost") + (reservation.amount if call.cost is None else call.cost),
         "unpriced_calls": F("unpriced_calls") + int(call.cost is None),
     }
-    Run.objects.filter(pk=run.pk).update(**added)
+    if reservation.amount:
+        Step.objects.filter(pk=step.pk, lease=step.lease).update(reserved=0)
+    run.all_runs().update(**added)
     account = {
         "month": this_month(),
         "skill": run.plan.subject,
@@ -96,8 +102,6 @@ def book(step: Step, call: Call, reservation: Reservation) -> None:
     }
     while not Spend.objects.filter(**account).update(calls=F("calls") + 1, **added):
         Spend.objects.bulk_create([Spend(**account)], ignore_conflicts=True)
-    if reservation.amount:
-        Step.objects.filter(pk=step.pk, lease=step.lease).update(reserved=0)
 
 
 def dearest_call(plan: Plan) -> Decimal:
@@ -128,14 +132,17 @@ def _limits(policy: Policy, run: Run) -> Iterator[Limit]:
 
 
 def _has_room(limit: Limit, step: Step, most: Decimal) -> bool:
+    # Reservations are read before the spend. A call that is booked in between then counts twice,
+    # where in the other order it would count in neither.
+    in_flight = Step.objects.filter(limit.steps, state=Step.State.LEASED).exclude(pk=step.pk)
+    reserved = in_flight.aggregate(total=Sum("reserved"))["total"] or 0
     left = max(limit.amount - spent(limit.spend), Decimal(0))
     if most > left:
         raise OverBudgetError(
             f"{limit.name} of {dollars(limit.amount)} has {dollars(left)} left, and the next call "
             f"could cost {dollars(most)}. {limit.remedy}"
         )
-    in_flight = Step.objects.filter(limit.steps, state=Step.State.LEASED).exclude(pk=step.pk)
-    return bool(most + (in_flight.aggregate(total=Sum("reserved"))["total"] or 0) <= left)
+    return bool(most + reserved <= left)
 
 
 def _largest_usage(request_bytes: int, max_tokens: int) -> Usage:

@@ -16,7 +16,7 @@ from evals.documents import Stored
 from evals.engine import budget
 from evals.engine.budget import Reservation
 from evals.engine.leases import still_held
-from evals.engine.transactions import engine_transaction
+from evals.engine.transactions import engine_transaction, locked
 from evals.models import Call, Run, Step
 from evals.plans.results import StepKind
 from evals.providers.messages import Reply, Request, Usage
@@ -81,7 +81,7 @@ class StepCaller:
         assert self._latest is not None
         call = Call.objects.filter(pk=self._latest.pk)
         document = documents.dump(results)
-        saved = call.values_list("observations", flat=True).first()
+        saved = locked(call).values_list("observations", flat=True).first()
         if saved not in (self._latest.observations, document):
             # Another run shares the call and was first. The step starts over, and replays those.
             raise StoppedError
@@ -145,11 +145,11 @@ class StepCaller:
         # The transaction is repeated after an outage, even one that struck just after its commit.
         if Call.objects.filter(pk=call.pk).exists():
             return
-        budget.book(self._step, call, reservation)
         # The step is gone if its skill was deleted meanwhile.
         if Step.objects.filter(pk=self._step.pk).exists():
             call.save(force_insert=True)
             StepCall.objects.create(step_id=self._step.pk, call_id=call.pk)
+        budget.book(self._step, call, reservation)
 
     def _sleep(self, seconds: float) -> None:
         if seconds:

@@ -1,5 +1,7 @@
 """A run's stored pairs and steps are read here, for its plan and for its reports."""
 
+from collections.abc import Iterable
+
 from django.db.models import Count, Q
 from django.utils.functional import cached_property
 
@@ -23,10 +25,12 @@ class StoredRun:
     @cached_property
     def pairs(self) -> list[PairResult]:
         """All its pairs, the earliest round first."""
-        return self._pairs(Q())
+        return [*self._stored_pairs(Q()), *self._later_pairs(self._run.plan.places)]
 
     def pairs_of_task(self, task_index: int) -> list[PairResult]:
-        return self._pairs(Q(task_index=task_index))
+        if task_index not in self._run.plan.places:
+            return []
+        return [*self._stored_pairs(Q(task_index=task_index)), *self._later_pairs([task_index])]
 
     def answers(self, shape: type[Stored]) -> list[StepResult[Stored]]:
         steps = self._run.steps.filter(kind=StepKind.ANSWER, state=Step.State.DONE).order_by("pk")
@@ -42,7 +46,21 @@ class StoredRun:
         )
         return Frequency(**counts)
 
-    def _pairs(self, condition: Q) -> list[PairResult]:
+    def _later_pairs(self, task_indices: Iterable[int]) -> list[PairResult]:
+        """Give the pairs that had not been laid out when the run was read."""
+        run, plan = self._run, self._run.plan
+        return [
+            PairResult(None, index, plan.tasks[index], round_number, None, "")
+            for round_number in range(run.pairs_laid_out // len(plan.tasks) + 1, run.rounds + 1)
+            for index in task_indices
+            if not self._is_laid_out(index, round_number)
+        ]
+
+    def _is_laid_out(self, task_index: int, round_number: int) -> bool:
+        places = self._run.plan.places
+        return (round_number - 1) * len(places) + places[task_index] < self._run.pairs_laid_out
+
+    def _stored_pairs(self, condition: Q) -> list[PairResult]:
         tasks = self._run.plan.tasks
         pairs = self._run.pairs.filter(condition).order_by("round")
         rows = pairs.values_list("pk", "task_index", "round", "outcome", "unscored_reason")
@@ -56,6 +74,7 @@ class StoredRun:
                 unscored_reason=reason,
             )
             for pair_id, task_index, round_number, outcome, reason in rows.iterator()
+            if self._is_laid_out(task_index, round_number)
         ]
 
 

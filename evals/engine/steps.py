@@ -3,14 +3,16 @@
 import logging
 from collections.abc import Callable, Mapping
 
+from django.db import InterfaceError, OperationalError
+from django.db.models import F
+
 from evals import documents
-from evals.documents import UnreadableDocumentError
 from evals.engine import control
 from evals.engine.budget import OverBudgetError
+from evals.engine.endings import cause_of, conclude_if_complete
 from evals.engine.leases import release, still_held
 from evals.engine.model_calls import TRIES_FOR_A_USABLE_REPLY, StepCaller, StoppedError
 from evals.engine.records import StoredPair
-from evals.engine.runs import advance_run
 from evals.engine.transactions import engine_transaction
 from evals.formats.skill import Skill
 from evals.models import Pair, Run, SkillVersion, Step, StoredFile
@@ -33,18 +35,19 @@ def perform(step: Step) -> None:
         release(still_held(step))
     except OverBudgetError as error:
         _stop_run(step, control.pause, str(error))
-    except (FatalError, UnreadableDocumentError) as error:
+    except FatalError as error:
         _stop_run(step, control.fail, str(error))
     except (ProviderError, PatternError) as error:
         # An outage says nothing about the skill, so it gets no score.
         fail_step(step, str(error))
     except UnusableReplyError as error:
         fail_step(step, f"no usable reply in {TRIES_FOR_A_USABLE_REPLY} tries ({error})")
+    except (OperationalError, InterfaceError):
+        # The worker is shutting down, and has stopped waiting for the database.
+        return
     except Exception as error:
         # Left to its lease, a step that hits a bug would be tried, and paid for, without end.
-        logger.exception("A step of run %s hit a bug", step.run_id)
-        cause = f"skilleval hit a bug ({type(error).__name__}); its log has the details."
-        _stop_run(step, control.fail, cause)
+        _stop_run(step, control.fail, cause_of(error, step.run_id))
 
 
 def finish_step(step: Step, result: Value) -> None:
@@ -84,9 +87,16 @@ def _read_skill(step: Step) -> Skill:
 
 @engine_transaction
 def _close(step: Step, **fields: object) -> None:
-    was_still_held = still_held(step).update(lease=None, leased_until=None, **fields)
-    if was_still_held and _advance_pair(step):
-        advance_run(step.run_id)
+    if not still_held(step).update(lease=None, leased_until=None, **fields):
+        return
+    # This takes the run's row, so of two steps that close together the later one sees the other.
+    _count_closed(step, 1)
+    if _advance_pair(step):
+        conclude_if_complete(step.run_id)
+
+
+def _count_closed(step: Step, count: int) -> None:
+    step.run.all_runs().update(steps_closed=F("steps_closed") + count)
 
 
 def _advance_pair(closed: Step) -> bool:
@@ -98,9 +108,10 @@ def _advance_pair(closed: Step) -> bool:
     reasons = sorted({_reason(step) for step in pair.steps if step.state == Step.State.FAILED})
     if Step.State.WAITING in states:
         waiting = Step.objects.filter(pair=closed.pair_id, state=Step.State.WAITING)
-        waiting.update(state=Step.State.SKIPPED if reasons else Step.State.READY)
         if not reasons:
+            waiting.update(state=Step.State.READY)
             return False
+        _count_closed(closed, waiting.update(state=Step.State.SKIPPED))
     row = Pair.objects.filter(pk=closed.pair_id)
     if reasons:
         row.update(unscored_reason=" ".join(reasons))
@@ -117,4 +128,4 @@ def _reason(step: Step) -> str:
 @engine_transaction
 def _stop_run(step: Step, stop: Callable[[Run, str], None], cause: str) -> None:
     if release(still_held(step)):
-        stop(Run.objects.get(pk=step.run_id), cause)
+        stop(step.run, cause)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from django.db.models import Q, QuerySet
 
 from evals import documents
-from evals.engine.transactions import engine_transaction
+from evals.engine.transactions import engine_transaction, lock, lock_by_name
 from evals.formats import skill as skill_format
 from evals.formats import suite as suite_format
 from evals.formats.trigger_set import Query
@@ -26,6 +26,7 @@ CHUNK = 500
 
 @engine_transaction
 def store_skill(content: skill_format.Skill) -> SkillVersion:
+    lock_by_name("versions")
     skill, _ = Skill.objects.get_or_create(name=content.name)
     SkillStatus.objects.get_or_create(skill=skill, defaults={"description": content.description})
     return skill.versions.filter(digest=content.digest).first() or skill.versions.create(
@@ -38,6 +39,7 @@ def store_skill(content: skill_format.Skill) -> SkillVersion:
 
 @engine_transaction
 def store_suite(skill: Skill, content: suite_format.Suite) -> SuiteVersion:
+    lock_by_name("versions")
     known = SuiteVersion.objects.filter(suite__skill=skill, digest=content.digest).first()
     if known:
         return known
@@ -51,17 +53,18 @@ def store_suite(skill: Skill, content: suite_format.Suite) -> SuiteVersion:
     )
 
 
+@engine_transaction
 def store_queries(skill: Skill, queries: Sequence[Query]) -> None:
     skill.queries = [documents.dump(query) for query in queries]
     skill.save(update_fields=["queries"])
 
 
+@engine_transaction
 def store_files(files: Mapping[str, bytes]) -> dict[str, str]:
     manifest = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
-    StoredFile.objects.bulk_create(
-        [StoredFile(digest, files[path]) for path, digest in manifest.items()],
-        ignore_conflicts=True,
-    )
+    contents = {digest: files[path] for path, digest in manifest.items()}
+    rows = [StoredFile(digest, contents[digest]) for digest in sorted(contents)]
+    StoredFile.objects.bulk_create(rows, ignore_conflicts=True)
     return manifest
 
 
@@ -73,6 +76,8 @@ def runs_that_use(skill: Skill) -> QuerySet[Run]:
 def delete_skill(skill: Skill) -> None:
     """The calls and files that nothing else uses go with it. Its spend stays booked."""
     runs = runs_that_use(skill)
+    lock(runs)
+    lock_by_name("versions")
     shared = Call.objects.filter(steps__run__in=Run.objects.exclude(pk__in=runs)).values("pk")
     Call.objects.filter(steps__run__in=runs).exclude(pk__in=shared).only("pk").delete()
     digests = _digests(skill.versions.all(), SuiteVersion.objects.filter(suite__skill=skill))

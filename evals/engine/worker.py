@@ -5,17 +5,19 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, InterfaceError, OperationalError, connection
 
 from evals.engine import leases
+from evals.engine.claims import Claim, claim_next
+from evals.engine.endings import conclude_overdue
 from evals.engine.steps import perform
 from evals.engine.transactions import (
-    SharedConnection,
-    engine_transaction,
-    retry_on_db_outage,
+    WorkerDatabase,
     return_connection,
+    warn_of_outage,
 )
 from evals.models import Step
 
@@ -32,6 +34,7 @@ class Worker:
         self._queueing: set[int] = set()
         self._is_claiming = True
         self._closed = threading.Event()
+        self._database = WorkerDatabase()
         self.every(settings.LEASE_SECONDS / 4, self._renew)
 
     @property
@@ -41,23 +44,28 @@ class Worker:
     def drain(self, seconds: float = math.inf) -> None:
         """Work until there is nothing to claim, or hand over once the time is up."""
         end = time.monotonic() + seconds
-        with retry_on_db_outage():
-            while claim := self._claim():
-                self._perform(claim)
+        # The database's error comes through only once the worker is closed.
+        with self._database.in_use(), suppress(OperationalError, InterfaceError):
+            while self._is_claiming and self._work_once():
                 if time.monotonic() > end:
                     self.wake()
                     return
 
-    def _claim(self) -> leases.Claim | None:
-        @engine_transaction
-        def in_its_turn() -> leases.Claim | None:
-            self._queueing.discard(threading.get_ident())
-            return leases.claim_next(self.owner) if self._is_claiming else None
-
+    def _work_once(self) -> bool:
         self._queueing.add(threading.get_ident())
-        return in_its_turn()
+        try:
+            claim = claim_next(self.owner)
+        finally:
+            self._queueing.discard(threading.get_ident())
+        if claim is None:
+            return conclude_overdue(self.owner)
+        if self._is_claiming:
+            self._perform(claim)
+        else:
+            leases.release(leases.still_held(claim.step))
+        return True
 
-    def _perform(self, claim: leases.Claim) -> None:
+    def _perform(self, claim: Claim) -> None:
         self._held[id(claim)] = claim.step
         try:
             # A thread that is yet to claim will find that work, and wake the next itself.
@@ -71,14 +79,17 @@ class Worker:
         self._is_claiming = False
 
     def close(self) -> None:
-        """Hand back whatever is still in flight."""
+        """Hand back whatever is still in flight. If the database is away, its leases run out."""
         self.stop_claiming()
         self._closed.set()
-        for step in self.held:
-            leases.release(leases.still_held(step))
+        self._database.close()
+        with suppress(OperationalError, InterfaceError):
+            for step in self.held:
+                leases.release(leases.still_held(step))
 
     def _renew(self) -> None:
-        leases.renew(self.owner, [step.lease for step in self.held])
+        leases.renew([step.lease for step in self.held])
+        leases.renew_ownership(self.owner)
 
     def every(self, seconds: float, chore: Callable[[], None]) -> None:
         def repeat() -> None:
@@ -86,7 +97,7 @@ class Worker:
                 try:
                     chore()
                 except DatabaseError as error:
-                    logger.warning("Waiting for the database: %s", str(error).partition("\n")[0])
+                    warn_of_outage(error)
                 except Exception:
                     logger.exception("A chore failed, and will be tried again")
                 return_connection()
@@ -102,15 +113,6 @@ class ThreadWorker(Worker):
     def __init__(self, owner: str) -> None:
         super().__init__(owner, self._start_thread)
         self._threads: set[threading.Thread] = set()
-        self._connection = SharedConnection()
-
-    def drain(self, seconds: float = math.inf) -> None:
-        with self._connection.in_use():
-            super().drain(seconds)
-
-    def close(self) -> None:
-        super().close()
-        self._connection.close()
 
     def start(self) -> None:
         self.every(self.SECONDS_BETWEEN_SWEEPS, self._sweep)

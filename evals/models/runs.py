@@ -15,12 +15,14 @@ from evals.plans.plan import PLAN_TYPES, Plan
 from evals.plans.scored_plan import ScoredPlan
 from judges.statistics import Effect
 
-# This is sent with `run`, inside the transaction that makes it done, failed or cancelled.
+# This is sent with `job_id`, inside the transaction in which any of that job's runs end.
 run_ended = Signal()
 # This is sent with `run_id`, once the transaction that ended or reopened the run is committed.
 run_changed = Signal()
 
 OwnPlan = TypeVar("OwnPlan", bound=Plan)
+
+HAS_PAIRS_TO_LAY_OUT = models.Q(pairs_laid_out__lt=models.F("pair_count"))
 
 
 def new_run_id() -> str:
@@ -37,6 +39,9 @@ class RunQuerySet(models.QuerySet["Run"]):
 
     def unfinished(self) -> "RunQuerySet":
         return self.filter(status__in=Run.ACTIVE + Run.RESUMABLE)
+
+    def with_pairs_to_lay_out(self) -> "RunQuerySet":
+        return self.filter(HAS_PAIRS_TO_LAY_OUT)
 
     def with_names(self) -> "RunQuerySet":
         return self.select_related("candidate__skill", "baseline__skill", "suite__suite")
@@ -117,6 +122,14 @@ class Run(models.Model):
     max_cost = models.DecimalField(max_digits=15, decimal_places=9, null=True)
     cost_share = models.FloatField(default=1, help_text="Of a batch's max_cost, for auto rounds.")
 
+    # Pairs and their steps are created a few at a time, as the workers get to them.
+    pair_count = models.PositiveIntegerField(default=0)
+    pairs_laid_out = models.PositiveIntegerField(default=0)
+    step_count = models.PositiveIntegerField(default=0)
+    steps_closed = models.PositiveIntegerField(default=0)
+    # Once its steps are all closed, one worker decides its result. From this time, any other may.
+    conclude_by = models.DateTimeField(null=True)
+
     # This is what it has paid so far.
     cost = models.DecimalField(max_digits=15, decimal_places=9, default=0)
     unpriced_calls = models.PositiveIntegerField(default=0)
@@ -171,6 +184,10 @@ class Run(models.Model):
     @property
     def job_id(self) -> str:
         return self.batch_id or self.id
+
+    def job_row(self) -> "models.QuerySet[Run] | models.QuerySet[Batch]":
+        """Give the row whose lock guards its concurrency and its cost limit."""
+        return Batch.objects.filter(pk=self.batch_id) if self.batch_id else self.all_runs()
 
     def with_its_batch(self) -> RunQuerySet:
         return Run.objects.filter(batch=self.batch_id) if self.batch_id else self.all_runs()

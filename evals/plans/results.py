@@ -38,7 +38,8 @@ class Answered(Value):
 class PairResult:
     """A pair that has ended has an outcome or an unscored reason, if its run scores at all."""
 
-    id: int
+    # A pair that has not been laid out yet has no id.
+    id: int | None
     task_index: int
     task: Task
     round: int

@@ -14,7 +14,7 @@ from django.utils.text import slugify
 
 from evals import documents
 from evals.documents import UnreadableDocumentError
-from evals.engine.transactions import engine_transaction
+from evals.engine.transactions import engine_transaction, lock
 from evals.files import write_atomically
 from evals.kinds.comparison.history import measurements
 from evals.kinds.comparison.plan import ComparisonPlan
@@ -59,9 +59,9 @@ def refresh_outdated() -> None:
 def rebuild() -> int:
     """Make all that is derived anew, and give the number of runs and skills that failed."""
     failures: list[str] = []
-    for run in Run.objects.done().with_names().order_by("created_at").iterator():
-        with _faults_logged(f"run {run.id}", failures):
-            _derive(run)
+    for run_id in Run.objects.done().order_by("created_at").values_list("pk", flat=True):
+        with _faults_logged(f"run {run_id}", failures):
+            _derive(Run.objects.with_names().get(pk=run_id))
     for skill in Skill.objects.all():
         with _faults_logged(skill.name, failures):
             refresh_status(skill)
@@ -71,6 +71,7 @@ def rebuild() -> int:
 @engine_transaction
 def refresh_status(skill: Skill) -> None:
     """Work out the skill's line in the portfolio."""
+    lock(Skill.objects.filter(pk=skill.pk))
     history = history_of(skill, TREND_POINTS)
     latest = history[-1] if history else None
     status = SkillStatus(skill=skill, description=_description(skill))

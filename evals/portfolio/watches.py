@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from evals import documents, services
 from evals.documents import UnreadableDocumentError
-from evals.engine.transactions import engine_transaction
+from evals.engine.transactions import engine_transaction, locked
 from evals.formats.findings import InputError
 from evals.models import Run, Skill, Watch
 from evals.plans.options import OptionError, Options
@@ -61,7 +61,8 @@ def advance_watches() -> None:
 
 @engine_transaction
 def _advance(skill_id: int) -> None:
-    watch = Watch.objects.filter(pk=skill_id).first()
+    # The lock keeps two workers from both starting a check, and a stopped watch from coming back.
+    watch = locked(Watch.objects.filter(pk=skill_id)).first()
     if watch is None:
         return
     awaited, is_due = list(_awaited(watch)), watch.due_at <= timezone.now()

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from django.db.models import Count, Q, QuerySet, Sum
 
-from evals.models import Run, Step
+from evals.models import Run
 from evals.plans.estimate import total_cost
 from evals.plans.results import StepKind
 
@@ -93,11 +93,11 @@ class Progress:
 
 
 def progress(runs: QuerySet[Run]) -> Progress:
-    counts = {"total": Count("pk"), "open": Count("pk", filter=Q(state__in=Step.OPEN))}
-    steps = Step.objects.filter(run__in=runs.values("pk")).aggregate(**counts)
-    return Progress(steps["total"] - steps["open"], steps["total"], spent_on(runs))
-
-
-def spent_on(runs: QuerySet[Run]) -> Decimal | None:
-    paid = runs.values_list("cost", "unpriced_calls")
-    return total_cost(None if unpriced else cost for cost, unpriced in paid)
+    """The counts are kept on the runs, so that this costs the same for a run of any size."""
+    sums = runs.aggregate(
+        done=Sum("steps_closed", default=0),
+        total=Sum("step_count", default=0),
+        spent=Sum("cost", default=Decimal(0)),
+        unpriced=Sum("unpriced_calls", default=0),
+    )
+    return Progress(sums["done"], sums["total"], None if sums["unpriced"] else sums["spent"])

@@ -6,7 +6,7 @@ from datetime import timedelta
 import httpx2
 from django.utils import timezone
 
-from evals.engine.transactions import engine_transaction, return_connection
+from evals.engine.transactions import engine_transaction, locked, return_connection
 from evals.models import Policy
 from evals.plans.options import OptionError
 from skilleval_web.api.models import Callback
@@ -49,7 +49,7 @@ def deliver_due() -> None:
 @engine_transaction
 def _claim() -> tuple[Callback, str] | None:
     due = Callback.objects.filter(due_at__lte=timezone.now())
-    for callback in due.order_by("due_at"):
+    for callback in locked(due, skip_locked=True).order_by("due_at"):
         try:
             address = _address(callback)
         except OptionError as error:

@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from evals.engine.transactions import locked
 from evals.models import Alert, Batch, Job, Policy, Run
 from skilleval_web.accounts.models import Token
 
@@ -50,11 +51,11 @@ class Callback(models.Model):
         return str(self.id)
 
 
-def queue_callback(run: Run, **_: object) -> None:
-    """This is called in the transaction that ends the run, so that no crash can lose it."""
-    submissions = Submission.objects.exclude(callback_url="")
-    of_its_job = Q(batch=run.batch_id) if run.batch_id else Q(run=run)
-    if submission := submissions.filter(of_its_job).first():
+def queue_callback(job_id: str, **_: object) -> None:
+    """This is called in the transaction that ends a run, so that no crash can lose it."""
+    of_the_job = Submission.objects.filter(Q(run=job_id) | Q(batch=job_id)).exclude(callback_url="")
+    # Of two last runs of a batch that end together, the lock lets the later one see the other.
+    if submission := locked(of_the_job).first():
         queue_if_ended(submission)
 
 

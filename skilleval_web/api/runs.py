@@ -83,8 +83,7 @@ def _add_routes(prefix: str, model: type[Run] | type[Batch], shape: type) -> Non
     @route("POST", "pause", "/pause")
     def pause(request: HttpRequest, id: str) -> object:
         """A run that has already stopped is left as it is."""
-        for run in find(id).all_runs():
-            control.pause(run, f"{token_of(request).person} paused it.")
+        control.pause(find(id), f"{token_of(request).person} paused it.")
         return get(request, id)
 
     @route("POST", "resume", "/resume")

@@ -10,9 +10,8 @@ from django.http import HttpRequest
 from ninja import Status
 
 from evals import services
-from evals.engine.transactions import engine_transaction
 from evals.formats.findings import InputError
-from evals.models import Batch, Job, Run
+from evals.models import Job, Run
 from evals.plans.options import OptionError
 from evals.plans.work import Work
 from evals.services import Origin
@@ -68,31 +67,47 @@ def blamed_on(name: str) -> Iterator[None]:
         raise ApiError(422, name, *map(str, error.errors)) from error
 
 
-@engine_transaction
+class _RepeatedError(Exception):
+    """An earlier request with the same key has started this work."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+
 def _start_once(request: HttpRequest, fields: StartFields, work: Work) -> Job:
-    commit, branch, callback_url = fields.commit, fields.branch, fields.callback_url
-    if callback_url:
-        check_address(callback_url)
+    if fields.callback_url:
+        check_address(fields.callback_url)
     key, token = request.headers.get(KEY_HEADER, ""), token_of(request)
     if len(key) > LONGEST_KEY or not key.isprintable():
         raise OptionError(KEY_HEADER, f"Give at most {LONGEST_KEY} printable characters.")
-    asked = json.dumps([work.identity(), commit, branch, callback_url])
+    asked = json.dumps([work.identity(), fields.commit, fields.branch, fields.callback_url])
     fingerprint = hashlib.sha256(asked.encode()).hexdigest()
-    if key and (earlier := Submission.objects.filter(token=token, idempotency_key=key).first()):
-        if earlier.fingerprint != fingerprint:
+
+    def refuse_a_repeat() -> None:
+        if key and (earlier := Submission.objects.filter(token=token, idempotency_key=key).first()):
+            if earlier.fingerprint == fingerprint:
+                raise _RepeatedError(earlier.job)
             raise ApiError(409, KEY_HEADER, "This key was used for another request; use a new one.")
-        return earlier.job
-    origin = Origin(started_by=token.person, commit=commit, branch=branch, from_ci=True)
-    started = services.submit(work, origin)
-    submission = Submission.objects.create(
-        run=started if isinstance(started, Run) else None,
-        batch=started if isinstance(started, Batch) else None,
-        token=token,
-        idempotency_key=key,
-        fingerprint=fingerprint,
-        callback_url=callback_url,
-        page_url=absolute(path_of(started), request),
+
+    def record(job: Job) -> None:
+        # Submissions start one at a time, so this finds a twin that was sent at the same moment.
+        refuse_a_repeat()
+        submission = Submission.objects.create(
+            **{job.noun: job},
+            token=token,
+            idempotency_key=key,
+            fingerprint=fingerprint,
+            callback_url=fields.callback_url,
+            page_url=absolute(path_of(job), request),
+        )
+        # A batch without a run has ended already.
+        queue_if_ended(submission)
+
+    origin = Origin(
+        started_by=token.person, commit=fields.commit, branch=fields.branch, from_ci=True
     )
-    # Work that needs no call has ended already.
-    queue_if_ended(submission)
-    return started
+    try:
+        refuse_a_repeat()
+        return services.submit(work, origin, then=record)
+    except _RepeatedError as repeat:
+        return repeat.job

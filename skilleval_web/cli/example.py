@@ -2,6 +2,7 @@
 
 from evals import services
 from evals.engine import control
+from evals.engine.owners import this_process
 from evals.formats.bundle import Bundle
 from evals.kinds.comparison.request import comparison_work, read_comparison
 from evals.models import Job, Run
@@ -23,11 +24,11 @@ def run_example_once() -> Job | None:
     job: Job | None = earlier.order_by("created_at").first()
     try:
         if job:
-            services.resume(job, owner=control.this_process())
+            services.resume(job, owner=this_process())
         else:
             comparison = read_comparison(Bundle.from_path(resources.EXAMPLES / NAME))
             work = comparison_work(comparison, [OPTIONS], Rules())
-            job = services.submit(work, services.Origin(owner=control.this_process()))
+            job = services.submit(work, services.Origin(owner=this_process()))
     except control.RunStateError:
         return None
     except OptionError as error:

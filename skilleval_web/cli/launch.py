@@ -18,7 +18,7 @@ def launch(
 ) -> int:
     start_django(on_disk=not setup.no_history)
     from evals import services
-    from evals.engine.control import this_process
+    from evals.engine.owners import this_process
     from evals.models import Policy
     from skilleval_web.cli.local_run import finish
 

@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 from evals import services
 from evals.batches.report import build_report
 from evals.engine import control
+from evals.engine.owners import this_process
 from evals.engine.worker import ThreadWorker
 from evals.models import Job, Run
 from evals.models.runs import find_job
@@ -43,7 +44,7 @@ def resume_job(job_id: str | None, max_cost: float | None, output: OutputFlags) 
     job = _named(job_id) if job_id else _latest_stopped()
     if job.status != Run.Status.DONE:
         try:
-            services.resume(job, max_cost, control.this_process())
+            services.resume(job, max_cost, this_process())
         except control.RunStateError as error:
             raise CommandError(str(error)) from error
     elif max_cost is not None:
@@ -56,7 +57,7 @@ def finish(job: Job, output: OutputFlags) -> int:
     if output.verbose:
         logging.getLogger("evals").setLevel(logging.INFO)
     say(_name(job), "dim")
-    was_interrupted = not work_on(job.all_runs().filter(owner=control.this_process()))
+    was_interrupted = not work_on(job.all_runs().filter(owner=this_process()))
     job.refresh_from_db()
     for run in job.all_runs().done():
         write_output_files(run)
@@ -99,7 +100,7 @@ def work_on(runs: QuerySet[Run]) -> bool:
     """Work on these runs until they end, and say whether that went uninterrupted."""
     if not (active := list(runs.filter(status__in=Run.ACTIVE))):
         return True
-    worker = ThreadWorker(control.this_process())
+    worker = ThreadWorker(this_process())
     models = {model for run in active for model in run.plan.models.values()}
     try:
         for model in models:

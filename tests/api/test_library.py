@@ -5,7 +5,7 @@ import json
 import pytest
 
 from evals.engine import control
-from evals.engine.runs import Origin
+from evals.engine.submission import Origin
 from evals.models import Batch, Policy, Run, Spend, Watch
 from evals.models.spending import this_month
 from skilleval_web.api.callbacks import deliver_due

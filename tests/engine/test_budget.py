@@ -4,7 +4,7 @@ import pytest
 
 from evals.engine import control
 from evals.engine.budget import spent_this_month
-from evals.engine.runs import Origin
+from evals.engine.submission import Origin
 from evals.models import Policy, Run, Skill, Spend
 from tests.support.fake_provider import Say
 from tests.support.planted import acting, comparison

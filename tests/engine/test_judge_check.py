@@ -3,16 +3,24 @@ import itertools
 import pytest
 import yaml
 
-from evals.engine.runs import Origin, start_run
 from evals.kinds.table import report_of
 from evals.models import Review
 from evals.plans.options import OptionError, Options
+from evals.services import Origin
 from skilleval_web.judge_labels import judge_check
 from tests.formats.samples import upload
 from tests.support.fake_provider import Fail
 from tests.support.graded import block
 from tests.support.planted import acting, comparison, judgement, verdict
-from tests.support.runs import MODELS, as_json, evaluate, rendered, summary_of, work
+from tests.support.runs import (
+    MODELS,
+    as_json,
+    evaluate,
+    rendered,
+    start_run,
+    summary_of,
+    work,
+)
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

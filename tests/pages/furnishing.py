@@ -1,7 +1,6 @@
 """Records of every kind, made by the real engine, and the pages that show them."""
 
 from evals.engine import control
-from evals.engine.runs import Origin, start_batch, start_run
 from evals.engine.versions import store_skill
 from evals.formats.trigger_set import Query
 from evals.kinds.comparison.request import comparison_request
@@ -14,11 +13,12 @@ from evals.plans.options import Options
 from evals.plans.work import SkippedSkill, Work
 from evals.portfolio.alerts import raise_alert, rematch
 from evals.runners.rules import Rules
+from evals.services import Origin
 from judges.pairs import Side
 from skilleval_web import judge_labels
 from tests.support import graded, library, planted
 from tests.support.fake_provider import Fail
-from tests.support.runs import MODELS, evaluate, start, work
+from tests.support.runs import MODELS, evaluate, start, start_run, start_work, work
 
 MARKDOWN = "# Plan\n\n| a | b |\n|:-:|--:|\n| 1 | 2 |\n\n- `code` and **bold**\n\n" + "wide" * 60
 TASKS = [
@@ -74,7 +74,7 @@ def furnish(provider):
         for name, quality in (("helpful", 3), ("harmful", -3))
     ]
     bare = SkippedSkill(skill="bare", status="not-measured", reason="It has no suite.")
-    batch = start_batch(Work(jobs, [bare]), Origin())
+    batch = start_work(Work(jobs, [bare]), Origin())
     work()
     bare_id = store_skill(planted.comparison(name="bare").candidate).skill_id
     paused = start(planted.comparison(name="dear"), max_cost=5)

@@ -3,7 +3,7 @@ import json
 import re
 from zipfile import ZipFile
 
-from evals.engine.runs import Origin
+from evals.engine.submission import Origin
 from evals.models import Run, Skill, SuiteVersion, Watch
 from tests.support import library, planted
 from tests.support.planted import acting, comparison

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from evals.engine.runs import Origin
+from evals.engine.submission import Origin
 from evals.engine.versions import delete_skill
 from evals.kinds.comparison.stats import Stats, TaskStats
 from evals.models import Call, Policy, Run, Skill, SkillStatus, Spend, StoredFile

@@ -1,6 +1,5 @@
 import pytest
 
-from evals.engine.runs import Origin, start_run
 from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
 from evals.formats.skill import read_skill
@@ -10,10 +9,11 @@ from evals.kinds.triggers.plan import triggers_request
 from evals.kinds.triggers.steps import SkillListing
 from evals.models import SkillStatus
 from evals.plans.options import Options
+from evals.services import Origin
 from tests.support import planted
 from tests.support.fake_provider import Fail, Say
 from tests.support.library import choice, queries_text, skill_text
-from tests.support.runs import evaluate, work
+from tests.support.runs import evaluate, start_run, work
 
 SHEETS = SkillListing(
     name="sheets", description="Use for tables & <charts>.", queries=("MARK-QUERY",)

@@ -4,14 +4,14 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from evals.engine.runs import Origin, start_run
 from evals.plans.options import Options
 from evals.reports.schema import json_schema
+from evals.services import Origin
 from skilleval_web.judge_labels import judge_check
 from tests.support.fake_provider import Fail
 from tests.support.graded import graded_comparison, grading
 from tests.support.planted import acting, comparison, verdict
-from tests.support.runs import MODELS, as_json, evaluate, summary_of, work
+from tests.support.runs import MODELS, as_json, evaluate, start_run, summary_of, work
 
 PUBLISHED = json.loads((Path(__file__).parents[2] / "docs/schemas/report.schema.json").read_text())
 

@@ -2,20 +2,22 @@
 
 import json
 
-from evals.engine.runs import Origin, start_run
+from evals.engine import submission
 from evals.engine.worker import ThreadWorker
 from evals.kinds import table
 from evals.kinds.comparison.request import comparison_request
 from evals.kinds.table import report_of
 from evals.models import Run
 from evals.plans.options import Options
+from evals.plans.work import Work
 from evals.reports.render.formats import RENDERERS
 from evals.runners.rules import Rules
+from evals.services import Origin
 from tests.support import planted
 from tests.support.commands import PATIENCE_SECONDS
 from tests.support.models import FLAGS, MODELS
 
-__all__ = ["FLAGS", "MODELS", "as_json", "evaluate", "rendered", "start", "summary_of", "work"]
+__all__ = ["FLAGS", "MODELS"]
 
 
 def start(comparison=None, origin=None, rules=None, **options):
@@ -51,3 +53,12 @@ def rendered(summary, form="text"):
 
 def as_json(summary):
     return json.loads(rendered(summary, "json"))
+
+
+def start_run(request, origin):
+    return start_work(Work.single(request), origin)
+
+
+def start_work(work, origin):
+    """No worker is woken, and no rule of a server is checked."""
+    return submission.start(submission.prepare(work, origin))

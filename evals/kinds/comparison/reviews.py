@@ -36,7 +36,7 @@ def agreement(summary: ComparisonSummary) -> Agreement:
     for review in Review.objects.filter(pair__run=summary.run).order_by("created_at"):
         if (pair := pairs.get(review.pair_id)) and (outcome := pair.outcome):
             judged = sign(outcome.score if outcome.judged is None else outcome.judged)
-            by_pair.setdefault(pair.id, []).append(judged == review.sign)
+            by_pair.setdefault(review.pair_id, []).append(judged == review.sign)
             if judged != review.sign:
                 differences.append(Disagreement(pair, review, _WINNERS[judged]))
     return Agreement(rate(by_pair.values()), sum(map(len, by_pair.values())), differences)

@@ -1,0 +1,147 @@
+"""A run whose steps are all closed gets another round, or ends with its result.
+
+The result takes every pair to decide, so that is done outside any transaction.
+"""
+
+import logging
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import partial
+
+from django.db import InterfaceError, OperationalError
+from django.db.models import Exists, OuterRef, Sum
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from evals.documents import UnreadableDocumentError
+from evals.engine import budget
+from evals.engine.layout import add_rounds_to
+from evals.engine.leases import lease_end
+from evals.engine.records import StoredRun
+from evals.engine.transactions import (
+    after_commit,
+    engine_transaction,
+    locked,
+    return_connection,
+    warn_of_outage,
+)
+from evals.engine.versions import store_suite
+from evals.models import Run, Step, run_changed, run_ended
+from evals.models.runs import HAS_PAIRS_TO_LAY_OUT
+from evals.plans.results import RunResult
+from judges.stopping import Stop
+
+logger = logging.getLogger(__name__)
+
+
+def conclude_if_complete(run_id: str) -> None:
+    """If the run has no work left, conclude it after the commit. The caller holds its row."""
+    open_steps = Step.objects.filter(run=OuterRef("pk"), state__in=Step.OPEN)
+    run = Run.objects.unfinished().filter(~HAS_PAIRS_TO_LAY_OUT, ~Exists(open_steps), pk=run_id)
+    if run.update(conclude_by=lease_end()):
+        after_commit(partial(conclude, run_id))
+
+
+@engine_transaction
+def conclude_overdue(owner: str) -> bool:
+    """Take over a run whose worker died while concluding it, and say whether there was one."""
+    overdue = Run.objects.active().filter(owner=owner, conclude_by__lt=Now())
+    if run := locked(overdue, skip_locked=True).order_by().first():
+        Run.objects.filter(pk=run.pk).update(conclude_by=lease_end())
+        after_commit(partial(conclude, run.id))
+    return run is not None
+
+
+def conclude(run_id: str) -> None:
+    try:
+        if run := Run.objects.filter(pk=run_id).first():
+            _conclude(run)
+    except (OperationalError, InterfaceError) as error:
+        # A worker takes it over once it is overdue.
+        warn_of_outage(error)
+    except Exception as error:
+        fail_run(run_id, cause_of(error, run_id))
+    finally:
+        return_connection()
+
+
+@engine_transaction
+def fail_run(run_id: str, cause: str) -> None:
+    if run := locked(Run.objects.active().filter(pk=run_id)).first():
+        end_runs([run], Run.Status.FAILED, cause)
+
+
+def cause_of(error: Exception, run_id: str) -> str:
+    """Say why a fault of our own stops a run. Trying again would only meet it again."""
+    if isinstance(error, UnreadableDocumentError):
+        return str(error)
+    logger.error("Run %s hit a bug", run_id, exc_info=error)
+    return f"skilleval hit a bug ({type(error).__name__}); its log has the details."
+
+
+def end_runs(runs: Sequence[Run], status: Run.Status, cause: str = "") -> None:
+    """End these runs of one job. The caller holds their rows."""
+    rows = Run.objects.filter(pk__in=[run.pk for run in runs])
+    rows.update(status=status, cause=cause, ended_at=timezone.now(), conclude_by=None)
+    run_ended.send(Run, job_id=runs[0].job_id)
+
+
+def announce_change(run: Run) -> None:
+    """Have what is derived from a run made anew after the commit, where no fault can undo it.
+
+    The mark outlives a crash, and whoever finds it later does the refresh.
+    """
+    Run.objects.filter(pk=run.pk).update(needs_refresh=True)
+    after_commit(partial(run_changed.send_robust, Run, run_id=run.id))
+
+
+def _conclude(run: Run) -> None:
+    records = StoredRun(run)
+    stop = run.stopped_because
+    if run.plan.options.is_auto and run.rounds and not stop:
+        stop = run.plan.why_stop(records) or ("" if _affords_a_round(run) else Stop.MAX_COST)
+        if not stop:
+            _add_a_round(run)
+            return
+    _store_result(run, run.plan.result(records), stop)
+
+
+def _if_unchanged(read: Run) -> Run | None:
+    """Lock the run, unless it was cancelled or concluded by another since it was read."""
+    unchanged = Run.objects.unfinished().filter(
+        pk=read.pk, conclude_by__isnull=False, steps_closed=read.steps_closed
+    )
+    return locked(unchanged).first()
+
+
+@engine_transaction
+def _add_a_round(read: Run) -> None:
+    if run := _if_unchanged(read):
+        add_rounds_to(run, 1)
+        run.conclude_by = None
+        run.save()
+
+
+@engine_transaction
+def _store_result(read: Run, result: RunResult, stopped_because: str) -> None:
+    if (run := _if_unchanged(read)) is None:
+        return
+    run.verdict, run.exit_code = result.verdict or "", result.exit_code
+    run.stopped_because = stopped_because
+    if effect := result.effect:
+        run.effect_mean, run.effect_low, run.effect_high = effect.mean, effect.low, effect.high
+    if result.suite and run.candidate:
+        run.suite = store_suite(run.candidate.skill, result.suite)
+    run.save()
+    end_runs([run], Run.Status.DONE)
+    announce_change(run)
+
+
+def _affords_a_round(run: Run) -> bool:
+    """Reused calls count at their price, so that running it again stops at the same round."""
+    if run.max_cost is None:
+        return True
+    worth = run.steps.aggregate(total=Sum("calls__cost"))["total"] or Decimal(0)
+    # The last call of the round must still be able to reserve the most that it could cost.
+    room = (run.max_cost - budget.dearest_call(run.plan)) * Decimal(run.cost_share)
+    return worth + worth / run.rounds <= room

@@ -1,0 +1,158 @@
+"""Work becomes runs in two parts, so that even the largest submission holds up nobody.
+
+`prepare` stores its skills, suites and files in many short transactions, which is harmless if the
+work then never starts. `start` creates all its runs in one, so that no batch lacks a skill.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Min
+from django.utils import timezone
+
+from evals import documents
+from evals.engine.endings import conclude_if_complete
+from evals.engine.layout import add_rounds_to, lay_out_next
+from evals.engine.leases import lease_end
+from evals.engine.model_calls import REUSED_FOR
+from evals.engine.transactions import after_commit, engine_transaction, lock_by_name
+from evals.engine.versions import store_files, store_queries, store_skill, store_suite
+from evals.models import Batch, FrozenPlan, Job, Policy, Run
+from evals.plans.estimate import estimate, total_cost
+from evals.plans.options import OptionError
+from evals.plans.plan import Plan
+from evals.plans.work import RunRequest, Work
+
+
+@dataclass(frozen=True)
+class Origin:
+    """An origin says who starts a run, from where, and who is to work on it."""
+
+    owner: str = Run.SERVER
+    started_by: str = ""
+    commit: str = ""
+    branch: str = ""
+    from_ci: bool = False
+
+    def __post_init__(self) -> None:
+        for field, longest in (("commit", 100), ("branch", 255)):
+            if len(value := getattr(self, field)) > longest or not value.isprintable():
+                raise OptionError(field, f"Give at most {longest} printable characters.")
+
+    @property
+    def is_on_a_main_branch(self) -> bool:
+        return self.branch.removeprefix("refs/heads/") in ("", *settings.MAIN_BRANCHES)
+
+
+@dataclass(frozen=True)
+class PreparedRun:
+    # It is not saved yet.
+    run: Run
+    plan_document: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class PreparedWork:
+    runs: list[PreparedRun]
+    batch: Batch | None
+
+
+def prepare(work: Work, origin: Origin) -> PreparedWork:
+    for plan in work.plans:
+        plan.check_ready()
+    shares = _cost_shares(work.plans)
+    batch = None
+    if work.is_batch:
+        skipped = [documents.dump(each) for each in work.skipped]
+        batch = Batch(skipped=skipped, started_by=origin.started_by)
+    if origin.is_on_a_main_branch:
+        for skill in work.without_suites:
+            store_skill(skill)
+    runs = [
+        _prepare_run(request, origin, batch, share)
+        for request, share in zip(work.requests, shares, strict=True)
+    ]
+    return PreparedWork(runs, batch)
+
+
+@engine_transaction
+def start(prepared: PreparedWork) -> Job:
+    # Two equal submissions must not both take the same number for a new attempt.
+    lock_by_name("submissions")
+    runs = [each.run for each in prepared.runs]
+    for run, attempt in zip(runs, _attempts(runs), strict=True):
+        run.attempt, run.owned_until, run.pairs_laid_out = attempt, lease_end(), 0
+    if prepared.batch:
+        prepared.batch.save(force_insert=True)
+    Run.objects.bulk_create(runs)
+    FrozenPlan.objects.bulk_create(
+        FrozenPlan(run=each.run, data=each.plan_document) for each in prepared.runs
+    )
+    # The rest is laid out as the workers get to it.
+    for run in runs[:1]:
+        lay_out_next(run)
+    for run in runs:
+        if not run.pair_count:
+            conclude_if_complete(run.id)
+    job = prepared.batch or runs[0]
+    after_commit(job.refresh_from_db)
+    return job
+
+
+def _prepare_run(
+    request: RunRequest, origin: Origin, batch: Batch | None, cost_share: float
+) -> PreparedRun:
+    plan = request.plan
+    # The baseline goes first, so that two new versions are numbered in the order they were named.
+    baseline = store_skill(request.baseline) if request.baseline else None
+    candidate = store_skill(request.candidate) if request.candidate else None
+    store_files(request.files)
+    if candidate and request.queries and origin.is_on_a_main_branch:
+        store_queries(candidate.skill, request.queries)
+    run = Run(
+        kind=plan.kind,
+        batch=batch,
+        candidate=candidate,
+        baseline=baseline,
+        suite=store_suite(candidate.skill, request.suite) if candidate and request.suite else None,
+        model=plan.model,
+        judge=plan.judge or "",
+        concurrency=plan.options.concurrency,
+        counts_for_status=origin.is_on_a_main_branch and plan.counts_for_status,
+        input_hash=plan.input_hash(),
+        max_cost=plan.options.max_cost,
+        cost_share=cost_share,
+        **asdict(origin),
+    )
+    run.plan = plan
+    add_rounds_to(run, plan.first_rounds)
+    return PreparedRun(run, documents.dump(plan))
+
+
+def _cost_shares(plans: Sequence[Plan]) -> list[float]:
+    """Share a cost limit among the plans by their estimates, for their automatic rounds."""
+    if not any(plan.options.max_cost for plan in plans):
+        return [1 / len(plans) for _ in plans]
+    price = Policy.current().cost
+    costs = [estimate([plan], price).cost for plan in plans]
+    if (total := total_cost(costs)) is None:
+        raise OptionError("max_cost", "A model has no known price, so no limit can be kept to.")
+    return [float(cost / total) if cost else 1 for cost in costs]
+
+
+def _attempts(runs: Sequence[Run]) -> list[int]:
+    """A new attempt begins when the answers are sampled anew: on request, or as they have aged."""
+    earlier = Run.objects.filter(input_hash__in={run.input_hash for run in runs})
+    begun = earlier.values_list("input_hash", "attempt").annotate(Min("created_at"))
+    latest = {input_hash: (attempt, at) for input_hash, attempt, at in begun.order_by("attempt")}
+
+    def attempt_of(run: Run) -> int:
+        if run.input_hash not in latest:
+            return 1
+        attempt, began = latest[run.input_hash]
+        is_new = run.plan.options.fresh or began < timezone.now() - REUSED_FOR
+        return int(attempt) + is_new
+
+    return [attempt_of(run) for run in runs]
