@@ -24,6 +24,7 @@ class Environment(BaseModel):
     secret_key: str = ""
     url: str = ""
     lease_seconds: float = Field(default=30, gt=0, allow_inf_nan=False)
+    outage_seconds: float = Field(default=600, ge=0, le=30 * 24 * 3600)
     main_branches: Names = ["main", "master"]
 
     @classmethod

@@ -17,6 +17,7 @@ PUBLIC_URL = _environment.url
 # A team's processes share no disk.
 HISTORY_FOLDER = "" if IS_TEAM else str(HOME / "history")
 LEASE_SECONDS = _environment.lease_seconds
+OUTAGE_SECONDS = _environment.outage_seconds
 # Runs from any other branch do not set a skill's status.
 MAIN_BRANCHES = _environment.main_branches
 # `serve` keeps a key under HOME. Other commands sign nothing that outlives them.
@@ -48,6 +49,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "skilleval_web.pages.security.content_security_policy",
+    "skilleval_web.pages.errors.LargeBodyMiddleware",
     "django.middleware.common.CommonMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

@@ -14,4 +14,7 @@ from skilleval_web.settings import *  # noqa: E402, F403
 from skilleval_web.settings import DATABASES, HOME  # noqa: E402
 
 del os.environ["SKILLEVAL_HOME"]
+# A provider that a test breaks stays broken, so only the tests of outages wait for it.
+OUTAGE_SECONDS = 0
+os.environ["SKILLEVAL_OUTAGE_SECONDS"] = "0"
 DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from django.utils.functional import cached_property
+from pydantic_core import from_json, to_json
 
 from evals import documents
 from evals.kinds.comparison.plan import ComparisonPlan
-from evals.kinds.table import KINDS, run_report
+from evals.kinds.stored_reports import run_report
+from evals.kinds.table import KINDS
 from evals.models import Batch, Job, Run
 from evals.models.runs import least_finished
 from evals.numbers import counted, dollars, point_range, points
@@ -103,7 +105,7 @@ def overview(summary: BatchSummary) -> Report:
         cases=[_case(run) for run in summary.runs]
         + [_case_skipped(each) for each in summary.skipped],
         exit_code=code,
-        data=lambda: _data(summary),
+        json=lambda: _json_report(summary),
     )
 
 
@@ -221,7 +223,15 @@ def _case_skipped(each: SkippedSkill) -> Case:
     return Case(each.skill, "error" if each.status == "invalid" else "skipped", each.reason)
 
 
-def _data(summary: BatchSummary) -> schema.BatchReport:
+def _json_report(summary: BatchSummary) -> str:
+    """The runs' reports were checked when they were built, and are put in as they are."""
+    data = _outline(summary).model_dump(mode="json", by_alias=True, exclude_unset=True)
+    for entry, run in zip(data["runs"], summary.runs, strict=True):
+        entry["report"] = from_json(run_report(run).json()) if run.has_report else None
+    return to_json(data, indent=2).decode() + "\n"
+
+
+def _outline(summary: BatchSummary) -> schema.BatchReport:
     gate = summary.gate
     runs = [
         {
@@ -231,7 +241,7 @@ def _data(summary: BatchSummary) -> schema.BatchReport:
             "model": display_name(run.model),
             "status": run.status,
             "verdict": run.verdict or None,
-            "report": run_report(run).data() if run.status == Run.Status.DONE else None,
+            "report": None,
         }
         for run in summary.runs
     ]

@@ -3,17 +3,19 @@
 import uuid
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from django.db.models import CharField, Count, Max, Min, Q, QuerySet
+from django.db.models import CharField, Count, F, Max, Min, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from evals.documents import UnreadableDocumentError
-from evals.engine.endings import fail_run
+from evals.engine import outages
+from evals.engine.endings import conclude_if_complete, fail_run
 from evals.engine.layout import lay_out_next
 from evals.engine.leases import lease_end
+from evals.engine.outages import Probe
 from evals.engine.transactions import engine_transaction, lock, locked
-from evals.models import Policy, Run, Step
+from evals.models import Outage, Policy, Run, Step
 from evals.models.runs import HAS_PAIRS_TO_LAY_OUT, RunQuerySet, plan_of
 
 
@@ -21,7 +23,10 @@ from evals.models.runs import HAS_PAIRS_TO_LAY_OUT, RunQuerySet, plan_of
 class Claim:
     step: Step
     # This says whether another worker might find a step too, and so is worth waking.
-    more: bool
+    more: bool = False
+    # If the step's model is down, it is claimed either as a probe, or to be failed for this reason.
+    probe: Probe | None = None
+    lost_reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class _Queue:
     concurrency: int
     in_flight: int
     has_pairs_to_lay_out: bool
+    outages: list[Outage]
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ def claim_next(owner: str) -> Claim | None:
     for position, queue in enumerate(survey.queues, start=1):
         if claim := _claim_from(queue, survey):
             has_other_jobs = position < len(survey.queues)
-            return Claim(claim.step, claim.more or has_other_jobs)
+            return replace(claim, more=claim.more or has_other_jobs)
     return None
 
 
@@ -75,6 +81,7 @@ def _survey(owner: str) -> _Survey:
     for batch_id, run_id, provider, count in groups:
         by_job[batch_id or run_id] += count
         by_provider[provider] += count
+    all_outages = list(Outage.objects.all())
     queues = [
         _Queue(
             job_id=job_id,
@@ -82,6 +89,7 @@ def _survey(owner: str) -> _Survey:
             concurrency=concurrency,
             in_flight=by_job[job_id],
             has_pairs_to_lay_out=bool(unfinished_layouts),
+            outages=[outage for outage in all_outages if outage.job_id == job_id],
         )
         for job_id, batch_id, concurrency, unfinished_layouts in jobs
         if by_job[job_id] < concurrency
@@ -92,32 +100,66 @@ def _survey(owner: str) -> _Survey:
 
 
 def _claim_from(queue: _Queue, survey: _Survey) -> Claim | None:
+    for outage in queue.outages:
+        if not outage.is_given_up and (claim := _claim_a_probe(queue, survey, outage)):
+            return claim
     claim = _claim_a_ready_step(queue, survey)
-    if claim is None and queue.has_pairs_to_lay_out and _lay_out_more(queue):
+    may_have_more = queue.has_pairs_to_lay_out
+    while claim is None and may_have_more:
+        may_have_more = _lay_out_more(queue, unless=_ready(queue))
+        # Even if this worker laid out nothing, another may just have.
         claim = _claim_a_ready_step(queue, survey)
     return claim
 
 
 @engine_transaction
 def _claim_a_ready_step(queue: _Queue, survey: _Survey) -> Claim | None:
-    ready = _ready(queue).exclude(provider__in=survey.full_providers)
-    # Steps were created in the order in which they are best done.
-    steps = list(locked(ready, skip_locked=True).select_related("pair", "run").order_by("pk")[:2])
-    if not (steps and _has_room_for(steps[0], survey)):
+    awaited = [outage.model for outage in queue.outages if not outage.is_given_up]
+    steps = _next_steps(_ready(queue).exclude(model__in=awaited), survey)
+    if not steps:
         return None
-    has_more = len(steps) > 1 or queue.has_pairs_to_lay_out
-    return Claim(_lease(steps[0]), has_more and queue.in_flight + 1 < queue.concurrency)
+    step, has_more = _lease(steps[0]), len(steps) > 1 or queue.has_pairs_to_lay_out
+    claim = Claim(step, more=has_more and queue.in_flight + 1 < queue.concurrency)
+    if outage := next((each for each in queue.outages if each.model == step.model), None):
+        step.run.all_runs().update(lost_to_outage=outages.lost_reason(outage))
+        return replace(claim, lost_reason=outages.lost_reason(outage))
+    return claim
 
 
 @engine_transaction
-def _lay_out_more(queue: _Queue) -> bool:
-    """Say whether the job has a ready step now. While it has some that must wait, none is added."""
-    waiting = queue.runs.with_pairs_to_lay_out().order_by("created_at")
-    run = locked(waiting).first()
-    if _ready(queue).exists():
-        return True
-    if run is None:
+def _claim_a_probe(queue: _Queue, survey: _Survey, outage: Outage) -> Claim | None:
+    if (probe := outages.take_probe(outage)) is None:
+        return None
+    ready = _ready(queue).filter(model=outage.model)
+    # Only a request that has not failed yet can show that the fault was the others' own.
+    _lay_out_more(queue, unless=_ready(queue).filter(postponed_at=None))
+    steps = _next_steps(ready, survey)
+    return Claim(_lease(steps[0]), more=True, probe=probe) if steps else None
+
+
+def _next_steps(ready: QuerySet[Step], survey: _Survey) -> list[Step]:
+    """Lock the next two steps, unless a limit forbids the first."""
+    # Steps were created in the order in which they are best done.
+    ordered = ready.order_by(F("postponed_at").asc(nulls_first=True), "pk")
+    free = locked(ordered.exclude(provider__in=survey.full_providers), skip_locked=True)
+    steps = list(free.select_related("pair", "run")[:2])
+    return steps if steps and _has_room_for(steps[0], survey) else []
+
+
+@engine_transaction
+def _lay_out_more(queue: _Queue, unless: QuerySet[Step]) -> bool:
+    """Lay out the job's next pairs unless it has such steps, and say whether anything changed.
+
+    So a job whose ready steps must wait for a provider buys nothing further ahead.
+    """
+    run = locked(queue.runs.with_pairs_to_lay_out().order_by("created_at")).first()
+    if run is None or unless.exists():
         return False
+    given_up = [outage for outage in queue.outages if outage.is_given_up]
+    if lost := next((each for each in given_up if each.model in (run.model, run.judge)), None):
+        run.all_runs().update(lost_to_outage=outages.lost_reason(lost))
+        conclude_if_complete(run.id)
+        return True
     try:
         lay_out_next(run)
     except UnreadableDocumentError as error:
@@ -138,7 +180,11 @@ def _has_room_for(step: Step, survey: _Survey) -> bool:
 def _lease(step: Step) -> Step:
     step.lease = uuid.uuid4()
     Step.objects.filter(pk=step.pk).update(
-        state=Step.State.LEASED, lease=step.lease, leased_until=lease_end(), reserved=0
+        state=Step.State.LEASED,
+        lease=step.lease,
+        leased_until=lease_end(),
+        reserved=0,
+        call_in_flight="",
     )
     if step.run.status == Run.Status.QUEUED:
         step.run.all_runs().filter(status=Run.Status.QUEUED).update(status=Run.Status.RUNNING)

@@ -7,7 +7,7 @@ from evals.engine.layout import add_rounds_to
 from evals.engine.leases import lease_end, release
 from evals.engine.owners import has_died
 from evals.engine.transactions import after_commit, engine_transaction, lock, locked
-from evals.models import Job, Run, Step
+from evals.models import Job, Outage, Run, Step
 from evals.plans.options import MOST_ROUNDS
 from judges.stopping import Stop
 
@@ -17,7 +17,8 @@ class RunStateError(Exception):
 
 
 def can_resume(run: Run) -> bool:
-    return run.is_resumable or (run.is_active and has_died(run.owner))
+    is_abandoned = run.is_active and has_died(run.owner)
+    return run.is_resumable or is_abandoned or run.was_cut_short_by_outage
 
 
 def runs_to_resume(job: Job) -> list[Run]:
@@ -51,6 +52,8 @@ def resume(run: Run, owner: str, max_cost: float | None = None) -> None:
         raise RunStateError(f"Run {run.id} is {run.status}, so there is nothing to resume.")
     if has_died(run.owner):
         release(run.steps.all())
+    if run.lost_to_outage:
+        _reopen_unscored(run)
     if max_cost is not None:
         run.max_cost = Decimal(str(max_cost))
         run.with_its_batch().exclude(max_cost=run.max_cost).update(max_cost=run.max_cost)
@@ -61,15 +64,12 @@ def resume(run: Run, owner: str, max_cost: float | None = None) -> None:
 def retry_unscored(run: Run, owner: str) -> None:
     """Ask again for what failed. Answers and judgements that came are kept."""
     _hold(run)
-    unscored = run.pairs.exclude(unscored_reason="")
-    if run.status != Run.Status.DONE or not unscored.exists():
+    has_unscored = run.lost_to_outage or run.pairs.exclude(unscored_reason="").exists()
+    if run.status != Run.Status.DONE or not has_unscored:
         raise RunStateError(f"Run {run.id} has not ended with unscored pairs.")
-    failed, skipped = (run.steps.filter(state=state) for state in ("failed", "skipped"))
-    run.steps_closed -= failed.update(state=Step.State.READY, error="")
-    run.steps_closed -= skipped.update(state=Step.State.WAITING)
-    unscored.update(unscored_reason="")
-    if run.stopped_because == Stop.INCOMPLETE:
-        run.stopped_because = ""
+    if run.pruned_at:
+        raise RunStateError(f"The answers of run {run.id} were pruned. Start it again instead.")
+    _reopen_unscored(run)
     _requeue(run, owner)
 
 
@@ -96,14 +96,26 @@ def _hold(run: Run) -> None:
     run.refresh_from_db()
 
 
+def _reopen_unscored(run: Run) -> None:
+    failed = run.steps.filter(state=Step.State.FAILED)
+    skipped = run.steps.filter(state=Step.State.SKIPPED)
+    run.steps_closed -= failed.update(state=Step.State.READY, error="", outages_met=0)
+    run.steps_closed -= skipped.update(state=Step.State.WAITING)
+    run.pairs.exclude(unscored_reason="").update(unscored_reason="")
+    if run.stopped_because == Stop.INCOMPLETE:
+        run.stopped_because = ""
+
+
 def _requeue(run: Run, owner: str) -> None:
     run.plan.check_ready()
     run.status, run.cause = Run.Status.QUEUED, ""
     run.owner, run.owned_until = owner, lease_end()
-    run.verdict = run.headline = ""
+    run.verdict = run.headline = run.lost_to_outage = ""
     run.ended_at = run.exit_code = run.conclude_by = None
     run.effect_mean = run.effect_low = run.effect_high = None
     run.save()
+    # The wait for a provider begins anew.
+    Outage.objects.filter(job_id=run.job_id).delete()
     announce_change(run)
     conclude_if_complete(run.id)
     after_commit(run.refresh_from_db)

@@ -26,7 +26,7 @@ from evals.engine.transactions import (
     warn_of_outage,
 )
 from evals.engine.versions import store_suite
-from evals.models import Run, Step, run_changed, run_ended
+from evals.models import Outage, Run, Step, run_changed, run_ended
 from evals.models.runs import HAS_PAIRS_TO_LAY_OUT
 from evals.plans.results import RunResult
 from judges.stopping import Stop
@@ -83,7 +83,10 @@ def end_runs(runs: Sequence[Run], status: Run.Status, cause: str = "") -> None:
     """End these runs of one job. The caller holds their rows."""
     rows = Run.objects.filter(pk__in=[run.pk for run in runs])
     rows.update(status=status, cause=cause, ended_at=timezone.now(), conclude_by=None)
-    run_ended.send(Run, job_id=runs[0].job_id)
+    job_id = runs[0].job_id
+    if not runs[0].with_its_batch().active().exists():
+        Outage.objects.filter(job_id=job_id).delete()
+    run_ended.send(Run, job_id=job_id)
 
 
 def announce_change(run: Run) -> None:
@@ -99,11 +102,17 @@ def _conclude(run: Run) -> None:
     records = StoredRun(run)
     stop = run.stopped_because
     if run.plan.options.is_auto and run.rounds and not stop:
-        stop = run.plan.why_stop(records) or ("" if _affords_a_round(run) else Stop.MAX_COST)
+        stop = _why_stop(run, records)
         if not stop:
             _add_a_round(run)
             return
     _store_result(run, run.plan.result(records), stop)
+
+
+def _why_stop(run: Run, records: StoredRun) -> str:
+    if run.lost_to_outage:
+        return Stop.INCOMPLETE
+    return run.plan.why_stop(records) or ("" if _affords_a_round(run) else Stop.MAX_COST)
 
 
 def _if_unchanged(read: Run) -> Run | None:

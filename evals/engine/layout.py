@@ -57,6 +57,14 @@ def _steps(pair: Pair, kind: StepKind, sides: Iterable[Side], model: str) -> lis
     state = Step.State.READY if kind == StepKind.ANSWER else Step.State.WAITING
     provider = provider_of(model).name
     return [
-        Step(run_id=pair.run_id, pair=pair, kind=kind, side=side, provider=provider, state=state)
+        Step(
+            run_id=pair.run_id,
+            pair=pair,
+            kind=kind,
+            side=side,
+            provider=provider,
+            model=model,
+            state=state,
+        )
         for side in sides
     ]

@@ -1,91 +1,101 @@
 """Every model call passes through here, to be reused or else reserved, retried and stored."""
 
-import hashlib
 import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import timedelta
-
-from django.db.models import Exists, OuterRef, Q
-from django.utils import timezone
-from pydantic_core import to_json
+from uuid import UUID
 
 from evals import documents
 from evals.documents import Stored
-from evals.engine import budget
+from evals.engine import budget, outages, reuse
 from evals.engine.budget import Reservation
+from evals.engine.claims import Claim
 from evals.engine.leases import still_held
+from evals.engine.reuse import Reused
 from evals.engine.transactions import engine_transaction, locked
 from evals.models import Call, Run, Step
+from evals.models.texts import Packer, store_evidence
 from evals.plans.results import StepKind
-from evals.providers.messages import Reply, Request, Usage
+from evals.providers.errors import ProviderError
+from evals.providers.messages import Message, Reply, Request, Usage
 from evals.providers.pacing import pace_of
 from evals.providers.registry import provider_of, send
-from evals.providers.retry import with_retries
+from evals.providers.retry import Setback, with_retries
 from evals.runners.interface import Reading
 from judges.pairs import Side
 from judges.questions import UnusableReplyError
 from judges.values import Value
 
-REUSED_FOR = timedelta(days=7)
 TRIES_FOR_A_USABLE_REPLY = 3
+FIRST_SECONDS_BETWEEN_LOOKS = 0.1
 SECONDS_BETWEEN_LOOKS = 0.5
 
 logger = logging.getLogger(__name__)
-
-StepCall = Step.calls.through
 
 
 class StoppedError(Exception):
     """The step is no longer this worker's to spend on."""
 
 
-def call_key(request: Request, extra_key: str = "") -> str:
-    """Hash a request. The address counts, as another may serve another model under one name."""
-    address = provider_of(request.model).address()
-    parts = (address, extra_key, to_json(documents.hashed_form(request)).decode())
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
+class _InFlightError(Exception):
+    """Another step is making the same call."""
+
+
+class AddedMessages(Value):
+    """A call that goes on with a conversation stores these, and not the conversation again."""
+
+    messages: tuple[Message, ...]
 
 
 class StepCaller:
     """This makes the calls of one step, one after another. It is the engine's ModelCaller."""
 
-    def __init__(self, step: Step, extra_key: str = "") -> None:
-        self._step = step
+    def __init__(self, claim: Claim, extra_key: str = "") -> None:
+        self._claim = claim
+        self._step = claim.step
+        self._probe = claim.probe
         self._extra_key = extra_key
-        self._latest: Call | None = None
+        # These are the latest call that was usable, and its request.
+        self._earlier: tuple[Call, Request] | None = None
 
     def with_extra_key(self, extra_key: str) -> "StepCaller":
-        return StepCaller(self._step, extra_key)
+        return StepCaller(self._claim, extra_key)
 
     def ask(self, request: Request) -> Reply:
         return self.ask_and_read(request, lambda reply: reply)
 
     def ask_and_read(self, request: Request, read: Callable[[Reply], Reading]) -> Reading:
-        key = call_key(request, self._extra_key)
-        if stored := self._find_stored(key):
-            return read(stored)
+        key = reuse.call_key(request, self._extra_key)
+        if reused := self._wait_for_an_equal_call(key):
+            self._earlier = reused.call, request
+            return read(reused.reply)
         for _ in range(TRIES_FOR_A_USABLE_REPLY - 1):
             with suppress(UnusableReplyError):
                 return self._buy(key, request, read)
         return self._buy(key, request, read)
 
     def saved_tool_results(self, shape: type[Stored]) -> Stored | None:
-        if self._latest is None or self._latest.observations is None:
+        call = self._latest_call
+        if call.observations is None:
             return None
-        return documents.load_if_readable(shape, self._latest.observations)
+        return engine_transaction(reuse.load_evidence)(shape, call.observations)
 
     @engine_transaction
     def save_tool_results(self, results: Value) -> None:
-        assert self._latest is not None
-        call = Call.objects.filter(pk=self._latest.pk)
-        document = documents.dump(results)
-        saved = locked(call).values_list("observations", flat=True).first()
-        if saved not in (self._latest.observations, document):
+        self._check_still_held()
+        row = Call.objects.filter(pk=self._latest_call.pk)
+        saved = locked(row).values_list("observations", flat=True).first()
+        packed = store_evidence(self._step.run_id, documents.dump(results))
+        if saved not in (self._latest_call.observations, packed):
             # Another run shares the call and was first. The step starts over, and replays those.
             raise StoppedError
-        call.update(observations=document)
+        row.update(observations=packed)
+
+    @property
+    def _latest_call(self) -> Call:
+        assert self._earlier is not None
+        return self._earlier[0]
 
     @property
     def _sample(self) -> str:
@@ -96,44 +106,81 @@ class StepCaller:
         side = step.side if is_second_twin or step.kind == StepKind.JUDGEMENT else ""
         return Call.sample_of(step.pair.round, side, task.id)
 
+    def _wait_for_an_equal_call(self, key: str) -> Reused | None:
+        """Give None once the call is this step's to buy."""
+        seconds = FIRST_SECONDS_BETWEEN_LOOKS
+        while True:
+            with suppress(_InFlightError):
+                return self._reuse_or_take_charge(key)
+            self._sleep(seconds)
+            seconds = min(2 * seconds, SECONDS_BETWEEN_LOOKS)
+
     @engine_transaction
-    def _find_stored(self, key: str) -> Reply | None:
-        for call in _stored_calls(self._step, key, self._sample):
-            if reply := documents.load_if_readable(Reply, call.reply):
-                StepCall.objects.bulk_create(
-                    [StepCall(step_id=self._step.pk, call_id=call.pk)], ignore_conflicts=True
-                )
-                self._latest = call
-                return reply
-        return None
+    def _reuse_or_take_charge(self, key: str) -> Reused | None:
+        step, sample = self._step, self._sample
+        found = reuse.find(step, key, sample)
+        # The step that bought a turn also runs its tools, and others wait for those results too.
+        if found is None or (found.reply.tool_calls and found.call.observations is None):
+            if not reuse.take_charge(step, key, sample):
+                raise _InFlightError
+            # The step that was in charge may have finished just before.
+            found = reuse.find(step, key, sample)
+        if found:
+            self._check_still_held()
+            reuse.link(step, found.call)
+        return found
 
     def _buy(self, key: str, request: Request, read: Callable[[Reply], Reading]) -> Reading:
+        if self._claim.lost_reason:
+            raise ProviderError(self._claim.lost_reason)
         while (reservation := self._reserve(request)) is None:
             time.sleep(SECONDS_BETWEEN_LOOKS)
-        pace = pace_of(request.model, provider_of(request.model).address())
-        reply, seconds = with_retries(lambda: _timed(request), sleep=self._sleep, pace=pace)
+        reply, seconds = self._send(request)
         usage = reply.usage or Usage()
-        self._latest = call = Call(
+        call = Call(
             key=key,
             sample=self._sample,
             paid_by_id=self._step.run_id,
             model=request.model,
-            request=documents.dump(request),
-            reply=documents.dump(reply),
             usable=False,
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
             cost=reservation.policy.cost(request.model, reply.usage),
             seconds=seconds,
         )
+        call.follows, sent = self._as_follow_up(request)
+        texts = Packer()
+        call.request, call.reply = texts.pack([documents.dump(sent), documents.dump(reply)])
         try:
             if reply.stop == "broken":
                 raise UnusableReplyError("the provider marked it as faulty")
             reading = read(reply)
-            call.usable = True
+            call.usable, self._earlier = True, (call, request)
             return reading
         finally:
-            self._store(call, reservation)
+            self._store(call, texts, reservation)
+
+    def _send(self, request: Request) -> tuple[Reply, float]:
+        timed_reply = with_retries(
+            lambda: _timed(request),
+            sleep=self._sleep,
+            pace=pace_of(request.model, provider_of(request.model).address()),
+            on_setback=self._note_setback,
+            is_probe=self._probe is not None,
+        )
+        if self._probe:
+            outages.end(self._probe)
+            self._probe = None
+        return timed_reply
+
+    def _as_follow_up(self, request: Request) -> tuple[UUID | None, Value]:
+        """Give the call that this request goes on from and what it adds, or else all of it."""
+        if self._earlier:
+            call, earlier = self._earlier
+            known = len(earlier.messages)
+            if request.model_copy(update={"messages": request.messages[:known]}) == earlier:
+                return call.pk, AddedMessages(messages=request.messages[known:])
+        return None, request
 
     @engine_transaction
     def _reserve(self, request: Request) -> Reservation | None:
@@ -141,19 +188,22 @@ class StepCaller:
         return budget.reserve(self._step, request)
 
     @engine_transaction
-    def _store(self, call: Call, reservation: Reservation) -> None:
+    def _store(self, call: Call, texts: Packer, reservation: Reservation) -> None:
         # The transaction is repeated after an outage, even one that struck just after its commit.
         if Call.objects.filter(pk=call.pk).exists():
             return
         # The step is gone if its skill was deleted meanwhile.
         if Step.objects.filter(pk=self._step.pk).exists():
+            texts.save()
             call.save(force_insert=True)
-            StepCall.objects.create(step_id=self._step.pk, call_id=call.pk)
+            reuse.link(self._step, call)
         budget.book(self._step, call, reservation)
 
+    def _note_setback(self, setback: Setback) -> None:
+        logger.info("%s: trying again in %.1f s", self._step, setback.delay)
+        outages.note_setback(self._step, setback)
+
     def _sleep(self, seconds: float) -> None:
-        if seconds:
-            logger.info("%s: trying again in %.1f s", self._step, seconds)
         end = time.monotonic() + seconds
         while True:
             time.sleep(max(0, min(end - time.monotonic(), SECONDS_BETWEEN_LOOKS)))
@@ -166,27 +216,9 @@ class StepCaller:
         if not still_held(self._step).filter(run__status__in=Run.ACTIVE).exists():
             raise StoppedError
 
-
-def _stored_calls(step: Step, key: str, sample: str) -> list[Call]:
-    """Give the stored calls that could stand in for a new one, the best first.
-
-    The best is the step's own, from before it was interrupted. Next is one that this attempt on
-    these inputs has used, so that a repeated run gives the same verdict whatever was sampled since.
-    """
-    calls = Call.objects.filter(key=key, sample=sample, usable=True)
-    if not calls.exists():
-        return []
-    run, uses = step.run, StepCall.objects.filter(call=OuterRef("pk"))
-    calls = calls.defer("request").annotate(
-        is_own=Exists(uses.filter(step=step.pk)),
-        is_familiar=Exists(
-            uses.filter(step__run__input_hash=run.input_hash, step__run__attempt=run.attempt)
-        ),
-    )
-    may_serve = Q(is_own=True)
-    if not run.plan.options.fresh:
-        may_serve |= Q(created_at__gt=timezone.now() - REUSED_FOR)
-    return list(calls.filter(may_serve).order_by("-is_own", "-is_familiar", "-created_at"))
+    def _check_still_held(self) -> None:
+        if not still_held(self._step).exists():
+            raise StoppedError
 
 
 def _timed(request: Request) -> tuple[Reply, float]:

@@ -9,6 +9,7 @@ from evals import documents
 from evals.documents import Stored
 from evals.engine.transactions import engine_transaction
 from evals.models import Call, Run, Step
+from evals.models.texts import unpack
 from evals.plans.results import PairResult, StepKind, StepResult
 from judges.calibration import Frequency
 from judges.pairs import Outcome, Side
@@ -33,11 +34,12 @@ class StoredRun:
         return [*self._stored_pairs(Q(task_index=task_index)), *self._later_pairs([task_index])]
 
     def answers(self, shape: type[Stored]) -> list[StepResult[Stored]]:
-        steps = self._run.steps.filter(kind=StepKind.ANSWER, state=Step.State.DONE).order_by("pk")
-        rows = steps.values_list("pair__task_index", "pair__round", "side", "result")
+        steps = self._run.steps.filter(kind=StepKind.ANSWER, result__isnull=False).order_by("pk")
+        rows = list(steps.values_list("pair__task_index", "pair__round", "side", "result"))
+        results = unpack([result for *_, result in rows])
         return [
             StepResult(task_index, round_number, Side(side), documents.load(shape, result))
-            for task_index, round_number, side, result in rows.iterator()
+            for (task_index, round_number, side, _), result in zip(rows, results, strict=True)
         ]
 
     def unusable_replies(self) -> Frequency:
@@ -50,7 +52,7 @@ class StoredRun:
         """Give the pairs that had not been laid out when the run was read."""
         run, plan = self._run, self._run.plan
         return [
-            PairResult(None, index, plan.tasks[index], round_number, None, "")
+            PairResult(None, index, plan.tasks[index], round_number, None, run.lost_to_outage)
             for round_number in range(run.pairs_laid_out // len(plan.tasks) + 1, run.rounds + 1)
             for index in task_indices
             if not self._is_laid_out(index, round_number)
@@ -73,7 +75,7 @@ class StoredRun:
                 outcome=documents.load(Outcome, outcome) if outcome else None,
                 unscored_reason=reason,
             )
-            for pair_id, task_index, round_number, outcome, reason in rows.iterator()
+            for pair_id, task_index, round_number, outcome, reason in rows
             if self._is_laid_out(task_index, round_number)
         ]
 
@@ -93,7 +95,10 @@ class StoredPair:
         return _steps_of(self._pair_id)
 
     def results(self, kind: StepKind, shape: type[Stored]) -> dict[Side, Stored]:
-        found = {step.side: step.result for step in self.steps if step.kind == kind and step.result}
+        packed = {
+            step.side: step.result for step in self.steps if step.kind == kind and step.result
+        }
+        found = engine_transaction(unpack)(packed)
         return {side: documents.load(shape, found[side]) for side in Side if side in found}
 
 

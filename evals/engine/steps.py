@@ -7,8 +7,9 @@ from django.db import InterfaceError, OperationalError
 from django.db.models import F
 
 from evals import documents
-from evals.engine import control
+from evals.engine import control, outages
 from evals.engine.budget import OverBudgetError
+from evals.engine.claims import Claim
 from evals.engine.endings import cause_of, conclude_if_complete
 from evals.engine.leases import release, still_held
 from evals.engine.model_calls import TRIES_FOR_A_USABLE_REPLY, StepCaller, StoppedError
@@ -16,9 +17,10 @@ from evals.engine.records import StoredPair
 from evals.engine.transactions import engine_transaction
 from evals.formats.skill import Skill
 from evals.models import Pair, Run, SkillVersion, Step, StoredFile
+from evals.models.texts import Packer, keep_evidence
 from evals.plans.plan import StepContext
 from evals.plans.results import StepKind
-from evals.providers.errors import FatalError, ProviderError
+from evals.providers.errors import FatalError, OutageError, ProviderError
 from judges.js_regex import PatternError
 from judges.pairs import Side
 from judges.questions import UnusableReplyError
@@ -27,10 +29,14 @@ from judges.values import Value, storable
 logger = logging.getLogger(__name__)
 
 
-def perform(step: Step) -> None:
+def perform(claim: Claim) -> None:
     """Do the step, and decide what each kind of failure means for its run."""
+    step = claim.step
     try:
-        finish_step(step, step.run.plan.perform(_context(step)))
+        finish_step(step, step.run.plan.perform(_context(claim)))
+    except OutageError as error:
+        if not outages.postpone(step, error, claim.probe):
+            fail_step(step, str(error))
     except StoppedError:
         release(still_held(step))
     except OverBudgetError as error:
@@ -52,21 +58,22 @@ def perform(step: Step) -> None:
 
 def finish_step(step: Step, result: Value) -> None:
     logger.info("%s: done", step)
-    _close(step, state=Step.State.DONE, result=documents.dump(result))
+    _close(step, Step.State.DONE, result=documents.dump(result))
 
 
 def fail_step(step: Step, error: str) -> None:
     logger.info("%s: %s", step, error)
-    _close(step, state=Step.State.FAILED, error=storable(error))
+    _close(step, Step.State.FAILED, error=storable(error))
 
 
-def _context(step: Step) -> StepContext:
+def _context(claim: Claim) -> StepContext:
+    step = claim.step
     return StepContext(
         kind=StepKind(step.kind),
         side=Side(step.side),
         task_index=step.pair.task_index,
         pair=StoredPair(step.pair_id),
-        caller=StepCaller(step),
+        caller=StepCaller(claim),
         read_files=_read_files,
         read_skill=lambda: _read_skill(step),
     )
@@ -86,9 +93,14 @@ def _read_skill(step: Step) -> Skill:
 
 
 @engine_transaction
-def _close(step: Step, **fields: object) -> None:
-    if not still_held(step).update(lease=None, leased_until=None, **fields):
+def _close(step: Step, state: Step.State, result: object = None, error: str = "") -> None:
+    packer = Packer()
+    packed = packer.pack(result)
+    closed = {"state": state, "error": error} | ({"result": packed} if result else {})
+    if not still_held(step).update(lease=None, leased_until=None, **closed):
         return
+    packer.save()
+    keep_evidence(step.run_id, packed)
     # This takes the run's row, so of two steps that close together the later one sees the other.
     _count_closed(step, 1)
     if _advance_pair(step):

@@ -16,10 +16,11 @@ from evals import documents
 from evals.engine.endings import conclude_if_complete
 from evals.engine.layout import add_rounds_to, lay_out_next
 from evals.engine.leases import lease_end
-from evals.engine.model_calls import REUSED_FOR
+from evals.engine.reuse import REUSED_FOR
 from evals.engine.transactions import after_commit, engine_transaction, lock_by_name
 from evals.engine.versions import store_files, store_queries, store_skill, store_suite
-from evals.models import Batch, FrozenPlan, Job, Policy, Run
+from evals.models import Batch, FrozenPlan, Job, Policy, Run, TextUse
+from evals.models.texts import Packer, uses_of
 from evals.plans.estimate import estimate, total_cost
 from evals.plans.options import OptionError
 from evals.plans.plan import Plan
@@ -51,6 +52,7 @@ class PreparedRun:
     # It is not saved yet.
     run: Run
     plan_document: dict[str, Any]
+    plan_texts: Packer
 
 
 @dataclass(frozen=True)
@@ -87,9 +89,7 @@ def start(prepared: PreparedWork) -> Job:
     if prepared.batch:
         prepared.batch.save(force_insert=True)
     Run.objects.bulk_create(runs)
-    FrozenPlan.objects.bulk_create(
-        FrozenPlan(run=each.run, data=each.plan_document) for each in prepared.runs
-    )
+    _store_plans(prepared.runs)
     # The rest is laid out as the workers get to it.
     for run in runs[:1]:
         lay_out_next(run)
@@ -128,7 +128,23 @@ def _prepare_run(
     )
     run.plan = plan
     add_rounds_to(run, plan.first_rounds)
-    return PreparedRun(run, documents.dump(plan))
+    texts = Packer()
+    plan_document = texts.pack_fields(documents.dump(plan))
+    engine_transaction(texts.save)()
+    return PreparedRun(run, plan_document, texts)
+
+
+def _store_plans(prepared: Sequence[PreparedRun]) -> None:
+    texts, uses = Packer(), []
+    for each in prepared:
+        texts.compressed.update(each.plan_texts.compressed)
+        uses += uses_of(each.run.id, each.plan_document, is_evidence=False)
+    # They were saved before, but a prune may have taken one for unused since.
+    texts.save()
+    TextUse.objects.bulk_create(uses)
+    FrozenPlan.objects.bulk_create(
+        FrozenPlan(run=each.run, data=each.plan_document) for each in prepared
+    )
 
 
 def _cost_shares(plans: Sequence[Plan]) -> list[float]:

@@ -5,12 +5,15 @@ policy, a batch, a run. SQLite runs one at a time, and ignores those locks.
 """
 
 import logging
+import math
+import re
 import threading
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import wraps
+from functools import lru_cache, wraps
 from itertools import count
 from typing import ParamSpec, TypeVar
 
@@ -32,9 +35,13 @@ Row = TypeVar("Row", bound=Model)
 Content = TypeVar("Content")
 
 SECONDS_BETWEEN_TRIES = 0.5
+SECONDS_BETWEEN_WARNINGS = 30
 TRIES_AFTER_A_CONFLICT = 4
 # This leaves the rest of a process's pool to its pages and reports.
 TRANSACTIONS_AT_ONCE = 3
+
+# SQLite reports a quota or a limit on file sizes as an I/O error.
+_FULL_DISK = re.compile("disk is full|disk I/O error|No space left on device")
 
 logger = logging.getLogger(__name__)
 
@@ -57,8 +64,13 @@ class WorkerDatabase:
 
     def __init__(self) -> None:
         self.has_given_up = threading.Event()
+        self.failed_at = -math.inf
         self._shared = connections.create_connection(DEFAULT_DB_ALIAS)
         self._shared.inc_thread_sharing()
+
+    @property
+    def is_failing(self) -> bool:
+        return time.monotonic() - self.failed_at < 4 * SECONDS_BETWEEN_TRIES
 
     def in_use(self) -> AbstractContextManager[None]:
         return _set(_worker, self)
@@ -138,8 +150,23 @@ def return_connection() -> None:
         connection.close()
 
 
+def explain_outage(error: DatabaseError | InterfaceError) -> str:
+    reason = str(error).partition("\n")[0]
+    if not _FULL_DISK.search(reason):
+        return reason
+    place = connection.settings_dict["NAME"] if connection.vendor == "sqlite" else "PostgreSQL"
+    return f"{reason}. Free some space on the disk that holds {place}."
+
+
 def warn_of_outage(error: DatabaseError | InterfaceError) -> None:
-    logger.warning("Waiting for the database: %s", str(error).partition("\n")[0])
+    """Every thread meets the same outage twice a second, so it is told only now and then."""
+    period = int(time.monotonic() / SECONDS_BETWEEN_WARNINGS)
+    _warn_once(explain_outage(error), period)
+
+
+@lru_cache(maxsize=16)
+def _warn_once(reason: str, period: int) -> None:
+    logger.warning("Waiting for the database, and holding what was paid for: %s", reason)
 
 
 @contextmanager
@@ -163,6 +190,7 @@ def _is_worth_another_try(error: DatabaseError | InterfaceError, tries: int) -> 
         # A web request had better fail.
         return False
     warn_of_outage(error)
+    worker.failed_at = time.monotonic()
     return not worker.has_given_up.wait(SECONDS_BETWEEN_TRIES)
 
 

@@ -20,6 +20,7 @@ from evals.models import (
     Suite,
     SuiteVersion,
 )
+from evals.models.texts import delete_unused_texts
 
 CHUNK = 500
 
@@ -85,6 +86,8 @@ def delete_skill(skill: Skill) -> None:
     unused = sorted(digests - _digests(SkillVersion.objects.all(), SuiteVersion.objects.all()))
     for start in range(0, len(unused), CHUNK):
         StoredFile.objects.filter(pk__in=unused[start : start + CHUNK]).delete()
+    while delete_unused_texts():
+        pass
 
 
 def _digests(skills: QuerySet[SkillVersion], suites: QuerySet[SuiteVersion]) -> set[str]:

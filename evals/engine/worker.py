@@ -12,14 +12,16 @@ from django.db import DatabaseError, InterfaceError, OperationalError, connectio
 
 from evals.engine import leases
 from evals.engine.claims import Claim, claim_next
+from evals.engine.delays import SECONDS_BETWEEN_HEARTBEATS, record_heartbeat
 from evals.engine.endings import conclude_overdue
+from evals.engine.owners import this_process
 from evals.engine.steps import perform
 from evals.engine.transactions import (
     WorkerDatabase,
     return_connection,
     warn_of_outage,
 )
-from evals.models import Step
+from evals.models import Run, Step
 
 logger = logging.getLogger(__name__)
 
@@ -35,11 +37,18 @@ class Worker:
         self._is_claiming = True
         self._closed = threading.Event()
         self._database = WorkerDatabase()
+        self._has_looked_for_work = False
         self.every(settings.LEASE_SECONDS / 4, self._renew)
+        if owner == Run.SERVER:
+            self.every(SECONDS_BETWEEN_HEARTBEATS, self._report_alive)
 
     @property
     def held(self) -> list[Step]:
         return list(self._held.copy().values())
+
+    @property
+    def is_waiting_for_database(self) -> bool:
+        return self._database.is_failing
 
     def drain(self, seconds: float = math.inf) -> None:
         """Work until there is nothing to claim, or hand over once the time is up."""
@@ -52,6 +61,7 @@ class Worker:
                     return
 
     def _work_once(self) -> bool:
+        self._has_looked_for_work = True
         self._queueing.add(threading.get_ident())
         try:
             claim = claim_next(self.owner)
@@ -71,7 +81,7 @@ class Worker:
             # A thread that is yet to claim will find that work, and wake the next itself.
             if claim.more and not self._queueing:
                 self.wake()
-            perform(claim.step)
+            perform(claim)
         finally:
             del self._held[id(claim)]
 
@@ -86,6 +96,10 @@ class Worker:
         with suppress(OperationalError, InterfaceError):
             for step in self.held:
                 leases.release(leases.still_held(step))
+
+    def _report_alive(self) -> None:
+        has_looked, self._has_looked_for_work = self._has_looked_for_work, False
+        record_heartbeat(this_process(), len(self._held), has_looked_for_work=has_looked)
 
     def _renew(self) -> None:
         leases.renew([step.lease for step in self.held])

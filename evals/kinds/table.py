@@ -1,7 +1,7 @@
 """The kinds of run. Code that serves every kind asks this table how they differ."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from evals.kinds.comparison.plan import ComparisonPlan
@@ -19,6 +19,7 @@ from evals.kinds.triggers.summary import TriggersSummary
 from evals.models import Run
 from evals.plans.plan import Plan
 from evals.providers.registry import display_name
+from evals.reports.breakdown import Unscored
 from evals.reports.report import Report
 from evals.reports.summary import Summary
 
@@ -66,17 +67,11 @@ _KINDS: list[Kind[Any]] = [
 KINDS: dict[str, Kind[Any]] = {kind.plan.kind: kind for kind in _KINDS}
 
 
-def summary_of(run: Run) -> Summary:
-    summary: Summary = KINDS[run.kind].summary.of(run)
-    return summary
-
-
-def report_of(summary: Summary) -> Report:
-    return KINDS[summary.run.kind].report(summary)
-
-
-def run_report(run: Run) -> Report:
-    return report_of(summary_of(run))
+def fresh_report(run: Run) -> Report:
+    """Build the report from every pair. Most callers want `stored_reports.run_report` instead."""
+    kind = KINDS[run.kind]
+    summary = kind.summary.of(run)
+    return replace(kind.report(summary), unscored=Unscored.of(summary.unscored))
 
 
 def title_of(run: Run) -> str:

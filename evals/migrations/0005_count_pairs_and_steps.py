@@ -1,4 +1,4 @@
-"""Earlier runs were laid out whole at their start, so their counts are those of their rows."""
+"""The new columns are filled for earlier runs, which were laid out whole at their start."""
 
 from django.apps.registry import Apps
 from django.db import migrations
@@ -21,7 +21,18 @@ def count_pairs_and_steps(apps: Apps, _: object) -> None:
     )
 
 
+def name_each_steps_model(apps: Apps, _: object) -> None:
+    """Only a step that may yet be performed needs it."""
+    steps = apps.get_model("evals", "Step").objects.exclude(state="done")
+    run = apps.get_model("evals", "Run").objects.filter(pk=OuterRef("run"))
+    steps.filter(kind="answer").update(model=Subquery(run.values("model")))
+    steps.filter(kind="judgement").update(model=Subquery(run.values("judge")))
+
+
 class Migration(migrations.Migration):
     dependencies = [("evals", "0004_load_and_outages")]
 
-    operations = [migrations.RunPython(count_pairs_and_steps, migrations.RunPython.noop)]
+    operations = [
+        migrations.RunPython(count_pairs_and_steps, migrations.RunPython.noop),
+        migrations.RunPython(name_each_steps_model, migrations.RunPython.noop),
+    ]

@@ -1,12 +1,14 @@
 """The records, split by noun."""
 
 from evals.models.calls import Call
-from evals.models.derived import RunStats, SkillStatus
+from evals.models.delays import Outage, WorkerProcess
+from evals.models.derived import RunStats, SkillStatus, StoredReport
 from evals.models.reviews import Review
 from evals.models.runs import Batch, FrozenPlan, Job, Run, run_changed, run_ended
 from evals.models.skills import Skill, SkillVersion, StoredFile, Suite, SuiteVersion
 from evals.models.spending import Policy, Spend
 from evals.models.steps import Pair, Step
+from evals.models.texts import StoredText, TextUse
 from evals.models.watches import Alert, Watch, alert_raised
 
 __all__ = [
@@ -15,6 +17,7 @@ __all__ = [
     "Call",
     "FrozenPlan",
     "Job",
+    "Outage",
     "Pair",
     "Policy",
     "Review",
@@ -26,9 +29,13 @@ __all__ = [
     "Spend",
     "Step",
     "StoredFile",
+    "StoredReport",
+    "StoredText",
     "Suite",
     "SuiteVersion",
+    "TextUse",
     "Watch",
+    "WorkerProcess",
     "alert_raised",
     "run_changed",
     "run_ended",

@@ -16,8 +16,11 @@ class Call(models.Model):
     paid_by = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
 
     model = models.CharField(max_length=200)
-    request = models.JSONField()
-    reply = models.JSONField()
+    # A request that goes on from an earlier call's holds only the messages that it adds.
+    follows = models.UUIDField(null=True)
+    # These are packed by `models.texts`. Pruning empties them, and leaves what the call cost.
+    request = models.JSONField(null=True)
+    reply = models.JSONField(null=True)
     # An unusable reply is kept and counted, but never stands in for a call.
     usable = models.BooleanField()
     observations = models.JSONField(null=True, help_text="What the reply's tool calls gave.")

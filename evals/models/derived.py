@@ -18,6 +18,21 @@ class RunStats(models.Model):
         return f"stats of {self.run_id}"
 
 
+class StoredReport(models.Model):
+    """This holds a finished run's report, so that it is built only once."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
+    # It is outdated once the run has ended again, or another release reads it.
+    ended_at = models.DateTimeField(null=True)
+    release = models.CharField(max_length=50)
+    # Both are compressed JSON.
+    report = models.BinaryField()
+    json_report = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"report of {self.run_id}"
+
+
 class SkillStatus(models.Model):
     """This is a skill's line in the portfolio."""
 

@@ -11,7 +11,9 @@ from django.utils.functional import cached_property
 
 from evals import documents
 from evals.models.skills import SkillVersion, SuiteVersion
+from evals.models.texts import unpack
 from evals.plans.plan import PLAN_TYPES, Plan
+from evals.plans.results import NO_VERDICT
 from evals.plans.scored_plan import ScoredPlan
 from judges.statistics import Effect
 
@@ -22,7 +24,7 @@ run_changed = Signal()
 
 OwnPlan = TypeVar("OwnPlan", bound=Plan)
 
-HAS_PAIRS_TO_LAY_OUT = models.Q(pairs_laid_out__lt=models.F("pair_count"))
+HAS_PAIRS_TO_LAY_OUT = models.Q(pairs_laid_out__lt=models.F("pair_count"), lost_to_outage="")
 
 
 def new_run_id() -> str:
@@ -42,6 +44,10 @@ class RunQuerySet(models.QuerySet["Run"]):
 
     def with_pairs_to_lay_out(self) -> "RunQuerySet":
         return self.filter(HAS_PAIRS_TO_LAY_OUT)
+
+    def leading(self) -> "Run | None":
+        """Give the run that best says how these are doing, which is the one slowed last."""
+        return self.order_by(models.F("slowed_until").desc(nulls_last=True), "created_at").first()
 
     def with_names(self) -> "RunQuerySet":
         return self.select_related("candidate__skill", "baseline__skill", "suite__suite")
@@ -68,10 +74,9 @@ class Batch(models.Model):
     def status(self) -> str:
         return least_finished(self.all_runs().values_list("status", flat=True).distinct())
 
-    @property
-    def cause(self) -> str:
-        runs = self.all_runs().filter(status=self.status)
-        return runs.values_list("cause", flat=True).first() or ""
+    def leading_run(self) -> "Run | None":
+        """One of its least finished runs stands for the batch."""
+        return self.all_runs().filter(status=self.status).leading()
 
     @property
     def has_report(self) -> bool:
@@ -136,6 +141,11 @@ class Run(models.Model):
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     cause = models.TextField(blank=True, help_text="Why it is paused, failed or cancelled.")
+    # When an outage lasts too long, this is why the pairs that it never reached are unscored.
+    lost_to_outage = models.TextField(blank=True)
+    # Until this time, its calls are known to be held up for this reason.
+    slowed_by = models.TextField(blank=True)
+    slowed_until = models.DateTimeField(null=True)
     # Only its owner spends on a run: the server, or one command-line process while that lives.
     owner = models.CharField(max_length=300)
     owned_until = models.DateTimeField(null=True)
@@ -158,6 +168,8 @@ class Run(models.Model):
     branch = models.CharField(max_length=255, blank=True)
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
     ended_at = models.DateTimeField(null=True)
+    pruned_at = models.DateTimeField(null=True, help_text="When its evidence was dropped.")
+    is_being_pruned = models.BooleanField(default=False)
 
     objects = RunQuerySet.as_manager()
 
@@ -180,6 +192,9 @@ class Run(models.Model):
 
     def all_runs(self) -> RunQuerySet:
         return Run.objects.filter(pk=self.pk)
+
+    def leading_run(self) -> "Run":
+        return self
 
     @property
     def job_id(self) -> str:
@@ -223,6 +238,10 @@ class Run(models.Model):
         return self.status in self.RESUMABLE
 
     @property
+    def was_cut_short_by_outage(self) -> bool:
+        return bool(self.lost_to_outage) and self.exit_code == NO_VERDICT and not self.pruned_at
+
+    @property
     def effect(self) -> Effect | None:
         if self.effect_mean is None or self.effect_low is None or self.effect_high is None:
             return None
@@ -257,4 +276,4 @@ def least_finished(statuses: Iterable[str]) -> str:
 @lru_cache(maxsize=128)
 def plan_of(run_id: str) -> Plan:
     kind, document = FrozenPlan.objects.values_list("run__kind", "data").get(run=run_id)
-    return documents.load(PLAN_TYPES[kind], document)
+    return documents.load(PLAN_TYPES[kind], unpack(document))

@@ -32,6 +32,8 @@ class Policy(models.Model):
     callback_hosts = models.JSONField(default=list, blank=True)
     allowed_commands = models.JSONField(default=list, blank=True)
     alert_webhook = models.TextField(blank=True)
+    # Evidence older than this is dropped. Without it, all is kept.
+    evidence_days = models.PositiveIntegerField(null=True, blank=True)
 
     def __str__(self) -> str:
         return "the policy"

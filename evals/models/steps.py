@@ -46,12 +46,18 @@ class Step(models.Model):
     kind = models.CharField(max_length=10)
     side = models.CharField(max_length=10, help_text="Whose answer it is about, or shows first.")
     provider = models.CharField(max_length=30)
+    model = models.CharField(max_length=200, default="")
 
     state = models.CharField(max_length=10, choices=State)
     lease = models.UUIDField(null=True)
     leased_until = models.DateTimeField(null=True)
     # This is for the call in flight, and counts only while the step is leased.
     reserved = models.DecimalField(max_digits=15, decimal_places=9, default=0)
+    # This names the call that the step is making, so that an equal step waits for its reply.
+    call_in_flight = models.CharField(max_length=64, blank=True)
+    # A step that met an outage goes to the back, so that a probe tries a different request.
+    postponed_at = models.DateTimeField(null=True)
+    outages_met = models.PositiveSmallIntegerField(default=0)
 
     result = models.JSONField(null=True, help_text="What the runner or the judge gave.")
     error = models.TextField(blank=True)
@@ -59,7 +65,12 @@ class Step(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["pair", "kind", "side"], name="each_step_once")
+            models.UniqueConstraint(fields=["pair", "kind", "side"], name="each_step_once"),
+            models.UniqueConstraint(
+                fields=["call_in_flight"],
+                condition=models.Q(state="leased") & ~models.Q(call_in_flight=""),
+                name="one_step_for_each_call",
+            ),
         ]
         indexes = [
             models.Index(fields=["run", "state", "id"]),

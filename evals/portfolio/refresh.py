@@ -19,14 +19,13 @@ from evals.files import write_atomically
 from evals.kinds.comparison.history import measurements
 from evals.kinds.comparison.plan import ComparisonPlan
 from evals.kinds.comparison.stats import rebuild_stats
-from evals.kinds.table import run_report
+from evals.kinds.stored_reports import run_report
 from evals.kinds.triggers.plan import TriggersPlan
 from evals.kinds.triggers.summary import TriggersSummary
-from evals.models import Run, Skill, SkillStatus
+from evals.models import Run, Skill, SkillStatus, StoredReport
 from evals.plans.results import PASSED
 from evals.portfolio.advice import advise
 from evals.portfolio.history import history_of, points_of
-from evals.reports.render.formats import RENDERERS
 from evals.reports.report import Report
 
 TREND_POINTS = 12
@@ -61,6 +60,7 @@ def rebuild() -> int:
     failures: list[str] = []
     for run_id in Run.objects.done().order_by("created_at").values_list("pk", flat=True):
         with _faults_logged(f"run {run_id}", failures):
+            StoredReport.objects.filter(run=run_id).delete()
             _derive(Run.objects.with_names().get(pk=run_id))
     for skill in Skill.objects.all():
         with _faults_logged(skill.name, failures):
@@ -108,7 +108,7 @@ def _save_report(run: Run, report: Report) -> None:
     skill = slugify(run.skill_name)[:80] or "skill"
     name = f"{skill}-{run.created_at:%Y%m%dT%H%M%S}-{run.id}.json"
     try:
-        write_atomically(Path(settings.HISTORY_FOLDER, name), RENDERERS["json"](report))
+        write_atomically(Path(settings.HISTORY_FOLDER, name), report.json())
     except OSError as error:
         logger.warning("Run %s is stored, but its history file is not: %s", run.id, error)
 

@@ -5,6 +5,7 @@ import json
 import anthropic
 from anthropic import types
 
+from evals.providers.deadline import with_deadline
 from evals.providers.failures import TimedOut, Unreachable
 from evals.providers.messages import Message, Reply, Request, Stop, Tool, ToolCall, Usage
 from evals.providers.provider import Connection
@@ -30,6 +31,7 @@ class AnthropicMessages:
             api_key=connection.key,
             base_url=connection.address,
             timeout=connection.timeout_seconds,
+            http_client=with_deadline(anthropic.DefaultHttpxClient(), connection.timeout_seconds),
             max_retries=0,
         ).messages
 

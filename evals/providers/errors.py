@@ -18,3 +18,12 @@ class TransientError(ProviderError):
 
 class FatalError(ProviderError):
     """Every call would fail: a missing or bad key, an unknown model or an exhausted quota."""
+
+
+class OutageError(TransientError):
+    """A call kept failing, and no other call to its model got through meanwhile."""
+
+    def __init__(self, last: TransientError, seconds: float) -> None:
+        super().__init__(str(last), retry_after=last.retry_after, rate_limited=last.rate_limited)
+        # It has been failing for this long.
+        self.seconds = seconds

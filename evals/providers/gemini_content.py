@@ -6,6 +6,7 @@ import httpx2
 from google import genai
 from google.genai import errors, types
 
+from evals.providers.deadline import with_deadline
 from evals.providers.failures import TimedOut, Unreachable
 from evals.providers.gemini_turns import calls_in, contents_of, echo_of
 from evals.providers.messages import Reply, Request, Stop, Usage
@@ -30,6 +31,7 @@ _STOPS: dict[types.FinishReason | None, Stop] = {
 class GeminiContent:
     def __init__(self, name: str, connection: Connection) -> None:
         self._name = name
+        http_client = httpx2.Client(limits=_POOL, follow_redirects=True)
         self._client = genai.Client(
             vertexai=False,
             api_key=connection.key,
@@ -37,7 +39,7 @@ class GeminiContent:
                 base_url=connection.address,
                 timeout=math.ceil(connection.timeout_seconds * 1000),
                 retry_options=types.HttpRetryOptions(attempts=1),
-                httpx_client=httpx2.Client(limits=_POOL, follow_redirects=True),
+                httpx_client=with_deadline(http_client, connection.timeout_seconds),
             ),
         )
 

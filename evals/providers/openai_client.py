@@ -6,6 +6,7 @@ from hashlib import sha256
 
 import openai
 
+from evals.providers.deadline import with_deadline
 from evals.providers.failures import TimedOut, Unreachable
 from evals.providers.messages import Request
 from evals.providers.provider import Connection
@@ -25,6 +26,7 @@ def client_for(connection: Connection) -> openai.OpenAI:
 
 def _client(connection: Connection) -> openai.OpenAI:
     address = connection.address
+    http_client = with_deadline(openai.DefaultHttpxClient(), connection.timeout_seconds)
     if connection.dialect.client == "azure":
         resource = address.rstrip("/").removesuffix("/v1").removesuffix("/openai")
         if connection.version not in {"", "v1"}:
@@ -33,6 +35,7 @@ def _client(connection: Connection) -> openai.OpenAI:
                 azure_endpoint=resource,
                 api_version=connection.version,
                 timeout=connection.timeout_seconds,
+                http_client=http_client,
                 max_retries=0,
             )
         address = f"{resource}/openai/v1"
@@ -40,6 +43,7 @@ def _client(connection: Connection) -> openai.OpenAI:
         api_key=connection.key or _NO_KEY,
         base_url=address,
         timeout=connection.timeout_seconds,
+        http_client=http_client,
         max_retries=0,
     )
 

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -18,6 +19,8 @@ class Pace:
     def __init__(self) -> None:
         self.limit = math.inf
         self.successes = 0
+        # This is when the latest call that succeeded was sent, by the monotonic clock.
+        self.success_sent_at = -math.inf
         self._in_flight = 0
         self._cuts = 0
         self._changed = threading.Condition()
@@ -32,6 +35,7 @@ class Pace:
         try:
             if has_waited:
                 after_waiting()
+            sent_at = time.monotonic()
             yield
         except TransientError as error:
             # Calls that were sent together and refused together make one cut.
@@ -39,7 +43,7 @@ class Pace:
                 self._cut()
             raise
         else:
-            self._grow()
+            self._grow(sent_at)
         finally:
             with self._changed:
                 self._in_flight -= 1
@@ -57,10 +61,11 @@ class Pace:
             self._cuts += 1
             self.limit = max(1, KEPT_AFTER_A_REFUSAL * min(self.limit, self._in_flight))
 
-    def _grow(self) -> None:
+    def _grow(self, sent_at: float) -> None:
         """Raise the limit by about one for each round trip."""
         with self._changed:
             self.successes += 1
+            self.success_sent_at = max(self.success_sent_at, sent_at)
             self.limit += 1 / self.limit
 
 

@@ -1,11 +1,12 @@
 """The one retry policy. The SDKs' own are switched off."""
 
+import math
 import random
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from evals.providers.errors import TransientError
+from evals.providers.errors import OutageError, TransientError
 from evals.providers.pacing import Pace
 
 T = TypeVar("T")
@@ -13,8 +14,19 @@ T = TypeVar("T")
 FIRST_DELAY_SECONDS = 0.5
 MAX_DELAY_SECONDS = 30.0
 MAX_RETRY_AFTER_SECONDS = 60.0
-OUTAGE_ATTEMPTS = 6
+FAULT_ATTEMPTS = 6
 RATE_LIMIT_ATTEMPTS = 12  # enough to outlast a per-minute limit more than once
+# Calls that hang take long over their attempts, so an outage is reported after this long anyway.
+SECONDS_TO_REPORT_AN_OUTAGE = 30
+
+
+class Setback(NamedTuple):
+    """A call has failed, and is about to wait this long before it is tried again."""
+
+    error: TransientError
+    delay: float
+    # This is not its first failure, and no call that was sent since then has succeeded.
+    looks_like_an_outage: bool
 
 
 def with_retries(
@@ -22,26 +34,43 @@ def with_retries(
     *,
     sleep: Callable[[float], None] = time.sleep,
     pace: Pace | None = None,
+    on_setback: Callable[[Setback], None] = lambda _: None,
+    is_probe: bool = False,
 ) -> T:
-    """Call `attempt` until it raises no TransientError, or patience ends and the last is raised."""
+    """Call `attempt` until it raises no TransientError, or until patience ends.
+
+    Then the last error is raised if other calls get through, since the fault is this request's.
+    Otherwise OutageError is raised. A probe of a model that is known to be down has one attempt.
+    """
     pace = pace or Pace()
-    outages = rate_limits = 0
+    faults = rate_limits = 0
     successes = pace.successes
+    first_failed_at = math.inf
     while True:
+        # Calls that were sent before the first failure say nothing about the model since then.
+        others_get_through = pace.success_sent_at > first_failed_at
         try:
             with pace.turn(after_waiting=lambda: sleep(0)):
                 return attempt()
         except TransientError as error:
+            is_first_failure = first_failed_at == math.inf
+            first_failed_at = min(first_failed_at, time.monotonic())
+            failing_for = time.monotonic() - first_failed_at
             # They are counted apart, so that a 500 after a long rate limit does not end the call.
             if error.rate_limited:
                 # While other calls get through, this one is only queueing.
                 rate_limits = 1 if pace.successes > successes else rate_limits + 1
                 successes = pace.successes
             else:
-                outages += 1
-            if outages >= OUTAGE_ATTEMPTS or rate_limits >= RATE_LIMIT_ATTEMPTS:
+                faults += 1
+            has_no_attempt_left = faults >= FAULT_ATTEMPTS or rate_limits >= RATE_LIMIT_ATTEMPTS
+            if has_no_attempt_left and others_get_through:
                 raise
-            delay = _delay(outages + rate_limits, error.retry_after)
+            has_hung = faults and failing_for > SECONDS_TO_REPORT_AN_OUTAGE
+            if is_probe or has_no_attempt_left or (has_hung and not others_get_through):
+                raise OutageError(error, failing_for) from None
+            delay = _delay(faults + rate_limits, error.retry_after)
+            on_setback(Setback(error, delay, not (is_first_failure or others_get_through)))
         sleep(delay)
 
 

@@ -1,12 +1,13 @@
 """A report is what every renderer takes, whatever kind of run or batch it is about."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import BaseModel
 
 from evals.plans.results import GATE_FAILED, NO_VERDICT, PASSED
+from evals.reports.breakdown import Breakdown, Unscored
 from judges.verdicts import Verdict
 
 Tone = Literal["", "good", "bad", "warn"]
@@ -68,13 +69,19 @@ class Report:
     setup: str
     cost: str
     exit_code: int
-    # This makes the JSON report, which is built only when it is asked for.
-    data: Callable[[], BaseModel]
+    # This gives the JSON report, which is large and so is read only when it is asked for.
+    json: Callable[[], str]
     tone: Tone = ""
     gate: str = ""
     figures: Sequence[tuple[str, str]] = ()
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
     cases: Sequence[Case] = ()
+    unscored: Unscored = field(default_factory=Unscored)
+    breakdown: Breakdown | None = None
     # A batch's report holds the reports of the runs that a reader should look at.
     parts: Sequence["Report"] = ()
+
+
+def as_json(data: BaseModel) -> str:
+    return data.model_dump_json(by_alias=True, exclude_unset=True, indent=2) + "\n"

@@ -10,7 +10,7 @@ from evals.engine.transactions import engine_transaction, locked, return_connect
 from evals.models import Policy
 from evals.plans.options import OptionError
 from skilleval_web.api.models import Callback
-from skilleval_web.api.schemas import detail
+from skilleval_web.api.schemas import detail_json
 from skilleval_web.api.signing import signed_headers
 
 TIMEOUT_SECONDS = 10
@@ -40,8 +40,7 @@ def deliver_due() -> None:
     while claimed := _claim():
         callback, address = claimed
         if (submission := callback.submission) and not callback.body:
-            body = detail(submission.job, submission.page_url)
-            callback.body = body.model_dump_json(by_alias=True, exclude_unset=True)
+            callback.body = detail_json(submission.job, submission.page_url)
         return_connection()
         _record(callback, _send(callback, address))
 

@@ -15,15 +15,15 @@ class Paging(LimitOffsetPagination):
         # A larger number would overflow in the database.
         offset: int = Field(0, ge=0, le=1_000_000_000)
 
-    def __init__(self, entry: Callable[[HttpRequest, Any], object] | None = None) -> None:
-        """`entry` turns each row of the page into what is sent, where a schema alone cannot."""
+    def __init__(self, entries: Callable[[HttpRequest, Any], object] | None = None) -> None:
+        """`entries` turns the rows of the page into what is sent, where a schema alone cannot."""
         super().__init__()
-        self._entry = entry
+        self._entries = entries
 
     def paginate_queryset(
         self, queryset: QuerySet[Any], pagination: Any, request: HttpRequest, **params: Any
     ) -> Any:
         page = super().paginate_queryset(queryset, pagination, request, **params)
-        if self._entry:
-            page["items"] = [self._entry(request, row) for row in page["items"]]
+        if self._entries:
+            page["items"] = self._entries(request, page["items"])
         return page

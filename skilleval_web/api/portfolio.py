@@ -49,7 +49,7 @@ class AlertEntry(Schema):
 
 
 @api.get("/portfolio", response=list[PortfolioEntry])
-@paginate(Paging, entry=lambda _, status: entry_of(status))
+@paginate(Paging, entries=lambda _, rows: list(map(entry_of, rows)))
 def list_portfolio(request: HttpRequest) -> object:
     """What needs attention comes first."""
     return statuses()

@@ -1,6 +1,6 @@
 """Follow and steer runs and batches."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 from django.http import HttpRequest, HttpResponse
@@ -11,6 +11,7 @@ from ninja.responses import codes_4xx
 from evals import services
 from evals.batches.report import build_report
 from evals.engine import control
+from evals.engine.delays import Delays
 from evals.models import Batch, Job, Run
 from evals.plans.options import Options
 from evals.reports.render.formats import RENDERERS
@@ -18,7 +19,14 @@ from judges.values import storable
 from skilleval_web.accounts.access import View
 from skilleval_web.api.base import api, token_of
 from skilleval_web.api.paging import Paging
-from skilleval_web.api.schemas import BatchDetail, Errors, RunDetail, RunEntry, detail, run_entry
+from skilleval_web.api.schemas import (
+    BatchDetail,
+    Errors,
+    RunDetail,
+    RunEntry,
+    detail_json,
+    run_entry,
+)
 from skilleval_web.links import absolute, path_of
 
 Form = Literal["json", "junit", "markdown", "text"]
@@ -30,8 +38,18 @@ CONTENT_TYPES = {
 }
 
 
+def _entries(request: HttpRequest, runs: Iterable[Run]) -> list[RunEntry]:
+    delays = Delays()
+    return [run_entry(run, absolute(path_of(run), request), delays) for run in runs]
+
+
+def _detail(request: HttpRequest, job: Job) -> HttpResponse:
+    text = detail_json(job, absolute(path_of(job), request))
+    return HttpResponse(text, content_type="application/json; charset=utf-8")
+
+
 @api.get("/runs", response={200: list[RunEntry], codes_4xx: Errors})
-@paginate(Paging, entry=lambda request, run: run_entry(run, absolute(path_of(run), request)))
+@paginate(Paging, entries=_entries)
 def list_runs(
     request: HttpRequest,
     skill: str | None = None,
@@ -66,7 +84,7 @@ def _add_routes(prefix: str, model: type[Run] | type[Batch], shape: type) -> Non
     @route("GET", "get")
     def get(request: HttpRequest, id: str) -> object:
         """`report` is null until it is done."""
-        return detail(job := find(id), absolute(path_of(job), request))
+        return _detail(request, find(id))
 
     @route("GET", "report", "/report")
     def report(request: HttpRequest, id: str, format: Form = "json") -> HttpResponse:
@@ -90,6 +108,20 @@ def _add_routes(prefix: str, model: type[Run] | type[Batch], shape: type) -> Non
     def resume(request: HttpRequest, id: str, max_cost: float | None = None) -> object:
         services.resume(find(id), Options.read({"max_cost": max_cost}).max_cost)
         return get(request, id)
+
+
+@api.post(
+    "/runs/{slug:id}/retry",
+    response={200: RunDetail, codes_4xx: Errors},
+    url_name="retry_run",
+    operation_id="retry_run",
+    summary="Retry a run's unscored pairs",
+    by_alias=True,
+)
+def retry(request: HttpRequest, id: str) -> HttpResponse:
+    """Only what failed is paid for again."""
+    services.retry_unscored(run := get_object_or_404(Run, pk=id))
+    return _detail(request, run)
 
 
 _add_routes("/runs", Run, RunDetail)

@@ -1,12 +1,15 @@
 """What the API answers. Scripts rely on these keys: add, but never rename or remove."""
 
+import json
 from dataclasses import asdict
 from datetime import datetime
 
 from ninja import Schema
+from ninja.responses import NinjaJSONEncoder
 from pydantic import BaseModel, Field
 
 from evals.batches.report import build_report
+from evals.engine.delays import Delays
 from evals.models import Job, Run, Skill
 from evals.reports.schema import BatchReport, RunReport
 from evals.reports.usage import progress
@@ -96,21 +99,27 @@ class BatchDetail(BaseModel):
     report: BatchReport | None
 
 
-def run_entry(run: Run, url: str) -> RunEntry:
-    copied = ("id", "kind", "status", "cause", "started_by", "commit", "branch", "created_at")
-    fields = {name: getattr(run, name) for name in copied}
-    verdict = run.verdict or None
-    return RunEntry(**fields, url=url, skill=run.skill_name, verdict=verdict, batch=run.batch_id)
+def run_entry(run: Run, url: str, delays: Delays) -> RunEntry:
+    copied = ("id", "kind", "status", "started_by", "commit", "branch", "created_at")
+    return RunEntry(
+        **{name: getattr(run, name) for name in copied},
+        url=url,
+        cause=delays.cause_of(run),
+        skill=run.skill_name,
+        verdict=run.verdict or None,
+        batch=run.batch_id,
+    )
 
 
-def detail(job: Job, url: str) -> RunDetail | BatchDetail:
+def detail_json(job: Job, url: str) -> str:
+    """Give a RunDetail or a BatchDetail. Its report is large, so it goes in as the text it is."""
     report = build_report(job) if job.has_report else None
-    fields: dict[str, object] = {
-        "progress": asdict(progress(job.all_runs())),
-        "exit_code": report and report.exit_code,
-        "report": report and report.data(),
-    }
     if isinstance(job, Run):
-        return RunDetail.model_validate(run_entry(job, url).model_dump() | fields)
-    fields |= {"id": job.id, "status": job.status, "url": url, "cause": job.cause}
-    return BatchDetail.model_validate(fields)
+        fields = run_entry(job, url, Delays()).model_dump()
+    else:
+        cause = Delays().cause_of_job(job)
+        fields = {"id": job.id, "status": job.status, "url": url, "cause": cause}
+    fields["progress"] = Progress(**asdict(progress(job.all_runs()))).model_dump()
+    fields["exit_code"] = report.exit_code if report else None
+    opening = json.dumps(fields, cls=NinjaJSONEncoder).removesuffix("}")
+    return f'{opening}, "report": {report.json() if report else "null"}}}'

@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from ninja import Status
 
 from evals import services
+from evals.engine.delays import Delays
 from evals.formats.findings import InputError
 from evals.models import Job, Run
 from evals.plans.options import OptionError
@@ -54,7 +55,7 @@ def accept(request: HttpRequest, fields: StartFields, work: Work) -> object:
         return Estimated(warnings=warnings, estimate=str(likely), calls=likely.calls, cost=cost)
     job = _start_once(request, fields, work)
     url = absolute(path_of(job), request)
-    answer = run_entry(job, url).model_dump() if isinstance(job, Run) else {}
+    answer = run_entry(job, url, Delays()).model_dump() if isinstance(job, Run) else {}
     answer |= {"id": job.id, "status": job.status, "started_by": job.started_by, "url": url}
     return Status(202, answer | {"warnings": warnings, "estimate": str(likely)})
 

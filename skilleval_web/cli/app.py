@@ -47,10 +47,21 @@ def main() -> None:
         say(f"error: --{error.field.replace('_', '-')}: {error}", "red")
     except (CommandError, SettingError, UnreadableDocumentError) as error:
         say(f"error: {error}", "red")
-    except Exception:
+    except Exception as error:
         # Python's own exit code for a crash would read as a failed gate.
-        traceback.print_exc()
+        _report_crash(error)
     sys.exit(BAD_INPUT)
+
+
+def _report_crash(error: Exception) -> None:
+    from django.db import OperationalError
+
+    if isinstance(error, OperationalError):
+        from evals.engine.transactions import explain_outage
+
+        say(f"error: The database failed: {explain_outage(error)}", "red")
+    else:
+        traceback.print_exception(error)
 
 
 def _with_default_command(arguments: list[str]) -> list[str]:

@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
-from django.db.models import QuerySet
+from django.db import DatabaseError
 
 from evals import services
 from evals.batches.report import build_report
 from evals.engine import control
+from evals.engine.delays import Delays
 from evals.engine.owners import this_process
 from evals.engine.worker import ThreadWorker
 from evals.models import Job, Run
-from evals.models.runs import find_job
+from evals.models.runs import RunQuerySet, find_job
 from evals.numbers import counted
 from evals.providers import prices
 from evals.providers.errors import FatalError
@@ -42,7 +43,7 @@ INTERRUPTION = "It was interrupted."
 
 def resume_job(job_id: str | None, max_cost: float | None, output: OutputFlags) -> int:
     job = _named(job_id) if job_id else _latest_stopped()
-    if job.status != Run.Status.DONE:
+    if job.status != Run.Status.DONE or _was_cut_short_by_outage(job):
         try:
             services.resume(job, max_cost, this_process())
         except control.RunStateError as error:
@@ -63,9 +64,14 @@ def finish(job: Job, output: OutputFlags) -> int:
         write_output_files(run)
     stopped = job.all_runs().exclude(status=Run.Status.DONE).first()
     if stopped is None:
-        return _deliver_report(job, output)
+        exit_code = _deliver_report(job, output)
+        if _was_cut_short_by_outage(job) and records_are_kept():
+            say(f"Once the provider is back, buy what is missing with: skilleval resume {job.id}")
+        return exit_code
     if job.has_report and not was_interrupted:
         _deliver_report(job, output)
+    if stopped.is_active and was_interrupted:
+        stopped.status, stopped.cause = Run.Status.PAUSED, INTERRUPTION
     say(f"{_name(job)} is {stopped.status}. {stopped.cause}", "red")
     if stopped.is_resumable and records_are_kept():
         more = " --max-cost USD" if stopped.max_cost is not None and not was_interrupted else ""
@@ -79,6 +85,10 @@ def _deliver_report(job: Job, output: OutputFlags) -> int:
     return report.exit_code
 
 
+def _was_cut_short_by_outage(job: Job) -> bool:
+    return any(run.was_cut_short_by_outage for run in job.all_runs().exclude(lost_to_outage=""))
+
+
 def _name(job: Job) -> str:
     return f"{job.noun.capitalize()} {job.id}"
 
@@ -90,33 +100,39 @@ def _named(job_id: str) -> Job:
 
 
 def _latest_stopped() -> Job:
-    for run in Run.objects.unfinished().order_by("-created_at"):
+    candidates = Run.objects.unfinished() | Run.objects.done().exclude(lost_to_outage="")
+    for run in candidates.order_by("-created_at"):
         if control.can_resume(run):
             return run.batch or run
     raise CommandError("There is no stopped run to resume.")
 
 
-def work_on(runs: QuerySet[Run]) -> bool:
+def work_on(runs: RunQuerySet) -> bool:
     """Work on these runs until they end, and say whether that went uninterrupted."""
     if not (active := list(runs.filter(status__in=Run.ACTIVE))):
         return True
     worker = ThreadWorker(this_process())
     models = {model for run in active for model in run.plan.models.values()}
+    cause = ""
     try:
         for model in models:
             prepare(model)
         worker.start()
         threading.Thread(target=_load_while_waiting, args=[models], daemon=True).start()
         _follow(runs, worker)
+        cause = runs.exclude(cause="").values_list("cause", flat=True).first() or ""
     except FatalError as error:
         for run in active:
             control.fail(run, str(error))
     except KeyboardInterrupt:
-        for run in active:
-            control.pause(run, INTERRUPTION)
+        cause = INTERRUPTION
+        # If that cannot be written, the runs are known to be stopped once this process is gone.
+        with suppress(DatabaseError):
+            for run in active:
+                control.pause(run, INTERRUPTION)
         return False
     finally:
-        wind_down(worker, runs.exclude(cause="").values_list("cause", flat=True).first() or "")
+        wind_down(worker, cause)
     return True
 
 
@@ -124,7 +140,9 @@ def wind_down(worker: ThreadWorker, cause: str) -> None:
     """Calls in flight are paid for, so give them time to be stored."""
     worker.stop_claiming()
     with suppress(KeyboardInterrupt):
-        if not worker.wait_until_idle(1):
+        if worker.is_waiting_for_database and not worker.wait_until_idle(1):
+            say("The replies that could not be stored are dropped, and `resume` buys them again.")
+        elif not worker.wait_until_idle(1):
             # A run without a cause is done, and only its history file is still being written.
             if cause and worker.held:
                 calls = counted(len(worker.held), "call")
@@ -142,16 +160,17 @@ def _load_while_waiting(models: set[str]) -> None:
     import_module("scipy.special")
 
 
-def _follow(runs: QuerySet[Run], worker: ThreadWorker) -> None:
+def _follow(runs: RunQuerySet, worker: ThreadWorker) -> None:
     is_active = True
     with progress_display() as show, _interrupts_deferred() as interrupted:
         while is_active:
             if interrupted.is_set():
                 raise KeyboardInterrupt
             is_idle = worker.wait_until_idle(SECONDS_BETWEEN_LOOKS)
-            is_active = runs.filter(status__in=Run.ACTIVE).exists()
+            leading = runs.active().leading()
+            is_active = leading is not None
             now = progress(runs)
-            show(now.done, now.total, now.spent)
+            show(now.done, now.total, now.spent, Delays().cause_of(leading) if leading else "")
             if is_idle and is_active:
                 time.sleep(SECONDS_BETWEEN_LOOKS)
 

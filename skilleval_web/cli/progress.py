@@ -12,19 +12,27 @@ from skilleval_web.cli.console import errors, say
 
 SECONDS_BETWEEN_LOG_LINES = 10
 
-Show = Callable[[int, int, Decimal | None], None]
+Show = Callable[[int, int, Decimal | None, str], None]
 
 
 @contextmanager
 def progress_display() -> Iterator[Show]:
-    columns = (BarColumn(), TextColumn("{task.description}"), TimeElapsedColumn())
+    columns = (BarColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
     bar = Progress(*columns, console=errors, transient=True, redirect_stdout=False)
     task = bar.add_task("")
     logged_at = time.monotonic()
 
-    def show(done: int, total: int, spent: Decimal | None) -> None:
-        nonlocal logged_at
+    said_cause = ""
+
+    def show(done: int, total: int, spent: Decimal | None, cause: str) -> None:
+        """`cause` says why the run is held up, if it is."""
+        nonlocal logged_at, said_cause
+        if cause and cause != said_cause:
+            say(cause, "yellow")
+        said_cause = cause
         line = f"{done:,}/{total:,} steps, spent {dollars(spent)}"
+        if cause:
+            line += f". {cause.partition('. ')[0]}"
         bar.update(task, completed=done, total=total, description=line)
         if not errors.is_terminal and time.monotonic() - logged_at >= SECONDS_BETWEEN_LOG_LINES:
             logged_at = time.monotonic()

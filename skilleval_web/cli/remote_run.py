@@ -73,8 +73,10 @@ class Remote:
             while True:
                 work = self._client.json("GET", path)
                 done, total, spent = (work["progress"][key] for key in ("done", "total", "spent"))
-                show(done, total, None if spent is None else Decimal(spent))
-                if work["status"] not in ("queued", "running"):
+                is_active = work["status"] in ("queued", "running")
+                cause = work["cause"] if is_active else ""
+                show(done, total, None if spent is None else Decimal(spent), cause)
+                if not is_active:
                     return work
                 time.sleep(SECONDS_BETWEEN_LOOKS)
 

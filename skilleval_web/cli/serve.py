@@ -7,26 +7,20 @@ from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
-from waitress.server import create_server
 
 from evals.engine import control
-from evals.formats.limits import MAX_UNPACKED_BYTES
 from evals.models import Run
 from skilleval_web.cli.console import CommandError, say
 from skilleval_web.cli.django_setup import lasting_secret_key
 from skilleval_web.cli.example import run_example_once
 from skilleval_web.cli.local_run import wind_down
+from skilleval_web.cli.web_server import listen
 from skilleval_web.environment import Environment
 from skilleval_web.workers import thread_worker
 
 LOOPBACK = "127.0.0.1"
 STOPPED = "The dashboard was stopped."
-_BEHIND_A_PROXY = {
-    "trusted_proxy": "*",
-    "trusted_proxy_headers": "x-forwarded-proto x-forwarded-for",
-}
 
 
 def serve_dashboard(host: str, port: int, *, with_example: bool) -> None:
@@ -60,16 +54,8 @@ def serve_dashboard(host: str, port: int, *, with_example: bool) -> None:
 
 
 def _listening(host: str, port: int) -> Any:
-    options: dict[str, Any] = _BEHIND_A_PROXY if settings.USES_TLS else {}
     try:
-        return create_server(
-            get_wsgi_application(),
-            host=host,
-            port=port,
-            threads=6,
-            max_request_body_size=MAX_UNPACKED_BYTES,
-            **options,
-        )
+        return listen(host, port)
     except (OSError, ValueError) as error:
         raise CommandError(f"Cannot serve on {host}:{port}: {error}. Try --port.") from error
 

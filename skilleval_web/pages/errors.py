@@ -7,13 +7,19 @@ from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from evals.documents import UnreadableDocumentError
-from evals.formats.limits import MAX_FILES, MAX_UPLOAD_BYTES, MB
+from evals.formats.limits import MAX_FILES, MAX_UNPACKED_BYTES, MAX_UPLOAD_BYTES, MB
+from skilleval_web.api.base import error_response
+
+_TOO_LARGE = "The upload is too large"
+_UPLOAD_ADVICE = (
+    f"It may hold {MAX_FILES:,} files and {MAX_UPLOAD_BYTES // MB} MB. "
+    "Choose only what the skill needs."
+)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, TooManyFilesSent | RequestDataTooBig):
-        limits = f"It may hold {MAX_FILES:,} files and {MAX_UPLOAD_BYTES // MB} MB."
-        return _bare(400, "The upload is too large", f"{limits} Choose only what the skill needs.")
+        return _bare(400, _TOO_LARGE, _UPLOAD_ADVICE)
     return _bare(400, "That request cannot be read", "Check the address.")
 
 
@@ -52,3 +58,15 @@ class UnreadableRecordMiddleware(MiddlewareMixin):
         if isinstance(exception, UnreadableDocumentError):
             return _page(request, 500, "This record cannot be read", str(exception))
         return None
+
+
+class LargeBodyMiddleware(MiddlewareMixin):
+    """The web server has not kept all of such a body, so nothing may read it."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        length = str(request.META.get("CONTENT_LENGTH", ""))
+        if not length.isdecimal() or int(length) <= MAX_UNPACKED_BYTES:
+            return None
+        if request.path.startswith("/api/"):
+            return error_response(413, [(None, f"{_TOO_LARGE}. {_UPLOAD_ADVICE}")])
+        return _bare(413, _TOO_LARGE, _UPLOAD_ADVICE)

@@ -10,6 +10,7 @@ from evals import documents
 from evals.engine.records import StoredRun
 from evals.kinds.comparison.grades import grade_of
 from evals.models import Call, Run, Step
+from evals.models.texts import unpack
 from evals.plans.results import Answered, StepKind
 from evals.plans.scored_plan import ScoredPlan
 from evals.plans.scores import TaskResult
@@ -62,7 +63,8 @@ class ShownStep:
 
     @property
     def unusable_replies(self) -> list[Reply]:
-        return [documents.load(Reply, call.reply) for call in self.calls if not call.usable]
+        replies = [call.reply for call in self.calls if call.reply and not call.usable]
+        return [documents.load(Reply, reply) for reply in unpack(replies)]
 
     @property
     def is_reused(self) -> bool:
@@ -79,9 +81,9 @@ def evidence_page(request: HttpRequest, run_id: str, task_index: int) -> HttpRes
     )
     result = TaskResult(task_index, pair.task, pairs, run.rounds, plan.scale)
     grade = grade_of(plan, result)
-    shown = _shown(
-        plan, list(run.steps.filter(pair=pair.id).select_related("pair").order_by("side"))
-    )
+    steps = list(run.steps.filter(pair=pair.id).select_related("pair").order_by("side"))
+    is_pruned = any(step.state == Step.State.DONE and not step.result for step in steps)
+    shown = [] if is_pruned else _shown(plan, steps)
     context = {
         "run": run,
         "result": result,
@@ -91,6 +93,7 @@ def evidence_page(request: HttpRequest, run_id: str, task_index: int) -> HttpRes
         "answers": [each for each in shown if each.step.kind == StepKind.ANSWER],
         "judgements": [each for each in shown if each.step.kind == StepKind.JUDGEMENT],
         "judgement_template": f"runs/judgements/{plan.scorer.name}.html",
+        "is_pruned": is_pruned,
         "is_inline": is_htmx(request),
     }
     return render(
@@ -112,15 +115,16 @@ def _shown(plan: ScoredPlan, steps: list[Step]) -> list[ShownStep]:
     for call in made.defer("request", "observations"):
         calls[call.step].append(call)
     firsts = Call.objects.filter(pk__in=[each[0].pk for each in calls.values() if each])
-    requests = dict(firsts.values_list("pk", "request"))
+    requests = unpack(dict(firsts.values_list("pk", "request")))
     shown = []
     for step in steps:
         own = calls[step.pk]
-        sent = documents.load(Request, requests[own[0].pk]) if own else None
+        request = requests[own[0].pk] if own else None
+        sent = documents.load(Request, request) if request else None
         is_answer = step.kind == StepKind.ANSWER
         if is_answer and step.error and not sent:
             sent = plan.first_request(step.pair.task, Side(step.side))
         shape = Answered if is_answer else plan.judge_scorer.judgement_type
-        result = documents.load(shape, step.result) if step.result else None
+        result = documents.load(shape, unpack(step.result)) if step.result else None
         shown.append(ShownStep(plan, step, result, sent, own))
     return shown

@@ -9,11 +9,10 @@ from django.utils.text import slugify
 
 from evals.formats.bundle import Bundle
 from evals.formats.repository_skills import folder_name
-from evals.kinds.table import run_report
+from evals.kinds.stored_reports import run_report
 from evals.models import Run, SkillVersion, SuiteVersion
 from evals.portfolio.entries import entry_of, statuses
 from evals.reports.render.csv_export import as_csv
-from evals.reports.render.formats import RENDERERS
 from skilleval_web import resources
 from skilleval_web.links import absolute
 from skilleval_web.pages.evidence import scored_run_or_404
@@ -37,7 +36,7 @@ def portfolio(request: HttpRequest) -> HttpResponse:
 
 
 def run_as_json(request: HttpRequest, run_id: str) -> HttpResponse:
-    report = RENDERERS["json"](run_report(get_object_or_404(Run, pk=run_id)))
+    report = run_report(get_object_or_404(Run, pk=run_id)).json()
     return _download(f"run-{run_id}.json", "application/json", report)
 
 

@@ -7,14 +7,15 @@ from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from evals.engine.delays import Delays
 from evals.formats.limits import MAX_PATH_CHARS
 from judges.values import storable
 
 ROWS_PER_PAGE = 50
 
 
-def deployment(request: HttpRequest) -> dict[str, bool]:
-    return {"is_team": settings.IS_TEAM}
+def deployment(request: HttpRequest) -> dict[str, object]:
+    return {"is_team": settings.IS_TEAM, "delays": Delays()}
 
 
 def page_of(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":

@@ -1,13 +1,13 @@
 """A person picks the better of two unlabelled answers."""
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from evals.engine.records import StoredPair
 from evals.kinds.comparison.history import comparisons
 from evals.kinds.comparison.reviews import blind_order, next_to_review
-from evals.models import Pair, Review
+from evals.models import Pair, Review, Step
 from evals.plans.results import Answered, StepKind
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
@@ -17,7 +17,10 @@ from skilleval_web.accounts.models import Role
 def review_page(request: HttpRequest, run_id: str) -> HttpResponse:
     run = get_object_or_404(comparisons(), pk=run_id)
     reviewer = request.user.get_username()
-    scored = run.pairs.filter(outcome__isnull=False)
+    pruned_answers = Step.objects.filter(
+        pair=OuterRef("pk"), kind=StepKind.ANSWER, result__isnull=True
+    )
+    scored = run.pairs.filter(~Exists(pruned_answers), outcome__isnull=False)
     if request.method == "POST":
         _record(request, scored, reviewer)
         return redirect("review", run.id)

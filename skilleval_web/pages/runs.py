@@ -1,26 +1,28 @@
 """Runs: the list, one run or batch as it happens, and two runs side by side."""
 
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from evals.batches.report import BatchSummary, overview
+from evals.engine.delays import Delays
 from evals.kinds.comparison.history import comparisons, run_before
-from evals.kinds.comparison.outlook import outlook
 from evals.kinds.comparison.reviews import agreement
 from evals.kinds.comparison.setup import Setup
 from evals.kinds.comparison.summary import ComparisonSummary
 from evals.kinds.comparison.task_changes import task_changes
-from evals.kinds.table import report_of, summary_of
-from evals.models import Batch, Run
-from evals.plans.options import MOST_ROUNDS
-from evals.reports.summary import ScoredSummary
-from evals.reports.usage import JUDGE, progress
-from judges.pairs import Side
+from evals.kinds.stored_reports import run_report
+from evals.kinds.table import KINDS
+from evals.models import Batch, Job, Run
+from evals.plans.scored_plan import ScoredPlan
+from evals.reports.report import Report
+from evals.reports.usage import progress
 from skilleval_web.pages.navigation import is_htmx, page_of, query_parameter
+from skilleval_web.pages.snapshots import snapshot_of
 
 RUNS_TO_CHOOSE_FROM = 30
 # With more tasks than this, the neutral ones are folded away.
 UNFOLDED_TASKS = 12
+TASKS_PER_PAGE = 100
 
 
 def run_list(request: HttpRequest) -> HttpResponse:
@@ -39,34 +41,20 @@ def run_list(request: HttpRequest) -> HttpResponse:
 
 def run_page(request: HttpRequest, run_id: str) -> HttpResponse:
     run = get_object_or_404(Run.objects.with_names(), pk=run_id)
-    summary = summary_of(run)
-    context = {
+    context = _live_context(request, run) | {
         "run": run,
-        "summary": summary,
-        "report": report_of(summary),
-        "progress": progress(run.all_runs()),
-        "cost_limit": run.max_cost,
         # A kind of run needs a template of its own only where its report's tables will not do.
         "body_templates": [f"runs/kinds/{run.kind}.html", "runs/kinds/default.html"],
-        "has_evidence": isinstance(summary, ScoredSummary),
+        "has_evidence": issubclass(KINDS[run.kind].plan, ScoredPlan),
+        # The template calls this only when it has not cached what it shows.
+        "agreement": lambda: agreement(run),
     }
-    if isinstance(summary, ComparisonSummary):
-        context |= _of_a_comparison(request, summary)
     return render(request, "runs/_live.html" if is_htmx(request) else "runs/run.html", context)
 
 
 def batch_page(request: HttpRequest, batch_id: str) -> HttpResponse:
     batch = get_object_or_404(Batch, pk=batch_id)
-    summary = BatchSummary(batch)
-    # The least finished run stands for the batch.
-    state = next((run for run in summary.runs if run.status == summary.status), None)
-    context = {
-        "batch": batch,
-        "state": state or {"status": summary.status},
-        "cost_limit": state and state.max_cost,
-        "report": overview(summary),
-        "progress": progress(batch.all_runs()),
-    }
+    context = _live_context(request, batch) | {"batch": batch}
     return render(request, "runs/_batch.html" if is_htmx(request) else "runs/batch.html", context)
 
 
@@ -82,40 +70,40 @@ def compare_runs(request: HttpRequest, run_id: str) -> HttpResponse:
         differences = Setup.of(other).differences(Setup.of(run))
         context |= {
             "other": other,
-            "sides": [("Before", other, report_of(before)), ("After", run, report_of(after))],
+            "sides": [("Before", other, run_report(other)), ("After", run, run_report(run))],
             "changes": task_changes(before, after),
             "differences": [difference.clause for difference in differences],
         }
     return render(request, "runs/compare.html", context)
 
 
-def _of_a_comparison(request: HttpRequest, summary: ComparisonSummary) -> dict[str, object]:
-    show = query_parameter(request, "show")
-    # Rows must not move under someone who is reading them.
-    is_steady = summary.run.is_active or "steady" in request.GET
-    tasks = summary.scores.tasks if is_steady else summary.scores.tasks_worst_first
-    rows = [(task, summary.grades.get(task.index)) for task in tasks if show in ("", task.status)]
-    folds = not (is_steady or show) and len(rows) > UNFOLDED_TASKS
-    names = {
-        Side.BASELINE: summary.baseline_name,
-        Side.CANDIDATE: summary.candidate_name,
-        JUDGE: "Judge",
-    }
+def _live_context(request: HttpRequest, job: Job) -> dict[str, object]:
+    """Give what a run's page and a batch's share. It takes no longer for a larger job."""
+    state = job.leading_run()
+    status = state.status if state else Run.Status.DONE
+    snapshot = snapshot_of(job, status)
     return {
-        "show": show,
-        "rows": [row for row in rows if not (folds and row[0].status == "neutral")],
-        "folded": folds and summary.scores.counts["neutral"],
-        "parties": [
-            (name, summary.usage[key]) for key, name in names.items() if summary.usage[key].calls
-        ],
-        "more_rounds": _more_rounds(summary),
-        "agreement": agreement(summary),
+        "state": state,
+        "cause": state and Delays().cause_of(state),
+        "progress": progress(job.all_runs()),
+        "snapshot": snapshot,
+        "report": snapshot.report,
+        "show": query_parameter(request, "show"),
+        "page_number": query_parameter(request, "page"),
+        "task_rows": lambda: _task_rows(request, snapshot.report, is_active=status in Run.ACTIVE),
     }
 
 
-def _more_rounds(summary: ComparisonSummary) -> dict[str, object] | None:
-    """Offer as many rounds as would settle it, if a run may have that many."""
-    found = outlook(summary) if summary.plan.takes_more_rounds else None
-    if found and found.rounds and summary.rounds + found.rounds <= MOST_ROUNDS:
-        return {"count": found.rounds, "cost": found.rounds_cost}
-    return None
+def _task_rows(request: HttpRequest, report: Report, *, is_active: bool) -> dict[str, object]:
+    assert report.breakdown
+    show = query_parameter(request, "show")
+    tasks = [task for task in report.breakdown.tasks if show in ("", task.status)]
+    folded = 0
+    if is_active or "steady" in request.GET:
+        # Rows must not move under someone who is reading them.
+        tasks.sort(key=lambda task: task.index)
+    elif not show and len(tasks) > UNFOLDED_TASKS:
+        folded = report.breakdown.counts.get("neutral", 0)
+        tasks = [task for task in tasks if task.status != "neutral"]
+    page = Paginator(tasks, TASKS_PER_PAGE).get_page(query_parameter(request, "page"))
+    return {"page": page, "folded": folded}

@@ -12,14 +12,13 @@ from evals.formats.editing import diff_of_files, edited_skill
 from evals.formats.skill import Skill as SkillFiles
 from evals.formats.text import as_text
 from evals.kinds.comparison.history import comparisons
-from evals.kinds.comparison.summary import ComparisonSummary
-from evals.kinds.table import report_of
 from evals.models import Run, SkillVersion
 from evals.plans.work import Work
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
 from skilleval_web.pages.navigation import is_htmx, query_parameter
 from skilleval_web.pages.option_forms import StoredSkillForm, text_field
+from skilleval_web.pages.snapshots import snapshot_of
 from skilleval_web.pages.start_form import start_page
 
 LONGEST_DIFF_LINES = 3000
@@ -123,8 +122,7 @@ def compare(request: HttpRequest, skill_id: int) -> HttpResponse:
         either_way = Q(baseline=old, candidate=new) | Q(baseline=new, candidate=old)
         runs = comparisons().filter(either_way).exclude(status=Run.Status.CANCELLED)
         if run := runs.with_names().order_by("created_at").last():
-            summary = ComparisonSummary.of(run)
-            context = {"run": run, "summary": summary, "report": report_of(summary)}
+            context = {"run": run, "report": snapshot_of(run, run.status).report}
         lines = diff_of_files(old.files(), new.files())
         context["diff"] = "\n".join(islice(lines, LONGEST_DIFF_LINES))
         context["is_cut"] = next(lines, None) is not None

@@ -107,6 +107,16 @@ class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
         _host, "ci.example.com", "Where a run's callback_url may point. Empty allows none."
     )
     allowed_commands = LinesField(_program, "python3", "The programs that an agent may run.")
+    evidence_days = forms.IntegerField(
+        label="Days to keep evidence",
+        required=False,
+        min_value=1,
+        max_value=36_500,
+        help_text=(
+            "Older runs lose their prompts, answers and transcripts for good, and keep their "
+            "verdicts, scores and spend. Empty keeps everything."
+        ),
+    )
     new_webhook = forms.URLField(
         label="Alert webhook",
         required=False,
@@ -127,6 +137,7 @@ class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
             "prices",
             "callback_hosts",
             "allowed_commands",
+            "evidence_days",
         )
 
     def __init__(self, data: QueryDict | None, instance: Policy) -> None:

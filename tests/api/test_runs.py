@@ -8,6 +8,7 @@ from evals.models import Policy, Run
 from skilleval_web.accounts.models import Token, User
 from tests.support import planted
 from tests.support.api import Api, problem
+from tests.support.fake_provider import Fail
 from tests.support.runs import work
 
 
@@ -140,3 +141,15 @@ def test_the_openapi_document_describes_every_form_and_refers_to_nothing_missing
     assert set(re.findall(r'"\$ref": "(.*?)"', json.dumps(document))) <= known
     names = [each["operationId"] for path in document["paths"].values() for each in path.values()]
     assert len(names) == len(set(names))
+
+
+def test_a_retry_pays_only_for_what_failed_and_is_refused_the_second_time(api, provider):
+    working_provider = provider.respond
+    provider.respond = lambda seen: Fail(400) if seen.is_judge else working_provider(seen)
+    path = f"/api/v1/runs/{api.submit().json()['id']}"
+    work()
+    provider.respond, provider.requests = working_provider, []
+    assert api.post(f"{path}/retry").json()["status"] == "queued"
+    work()
+    assert (api.get(path).json()["report"]["pairs"]["scored"], len(provider.requests)) == (2, 4)
+    assert problem(api.post(f"{path}/retry")) == (409, "status")

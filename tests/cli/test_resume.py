@@ -1,4 +1,5 @@
 import itertools
+import resource
 import signal
 import threading
 
@@ -69,3 +70,49 @@ def test_a_bad_key_stops_with_its_cause_and_resumes_once_mended(project, provide
     provider.respond = acting()
     assert project.report("resume")["avgDiff"] == 2
     assert sum(not seen.is_judge for seen in provider.requests) == 12
+
+
+def test_an_outage_is_announced_and_resume_reopens_the_run_that_it_cut_short(project, provider):
+    project.env["SKILLEVAL_OUTAGE_SECONDS"] = "1"
+    provider.respond = acting(judge=lambda seen: Fail(503))
+    result = project.run(project.skill(tasks=3), *FLAGS, "--concurrency", 12)
+    assert result.returncode == 2 and "incomplete" in result.stdout
+    assert "Waiting for the provider" in result.stderr and "skilleval resume" in result.stderr
+    provider.respond, provider.requests = acting(), []
+    assert (project.report("resume")["pairs"]["scored"], len(provider.requests)) == (3, 6)
+
+
+def test_any_other_incomplete_run_is_only_printed_again(project, provider):
+    provider.respond = acting(judge=lambda seen: Fail(400))
+    report = project.report(project.skill(), *FLAGS, exit_code=2)
+    provider.respond, provider.requests = acting(), []
+    assert (project.report("resume", report["id"], exit_code=2), provider.requests) == (report, [])
+
+
+@pytest.fixture
+def on_a_full_disk(stalled):
+    """The calls in flight have come back, and the process may write to no file."""
+    process, go_on = stalled
+    limit_file_size(process, 0)
+    go_on.set()
+    assert any("Free some space" in line for line in process.stderr)
+    return process
+
+
+def limit_file_size(process, size):
+    if not hasattr(resource, "prlimit"):
+        pytest.skip("Only Linux can limit another process.")
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+
+def test_paid_replies_are_held_until_a_full_disk_has_room(provider, on_a_full_disk):
+    limit_file_size(on_a_full_disk, resource.RLIM_INFINITY)
+    assert (on_a_full_disk.wait(60), len(provider.requests)) == (0, STEPS)
+
+
+def test_ctrl_c_ends_the_wait_for_a_full_disk(project, on_a_full_disk):
+    on_a_full_disk.send_signal(signal.SIGINT)
+    assert on_a_full_disk.wait(60) == 130
+    said = on_a_full_disk.stderr.read()
+    assert "skilleval resume" in said and "Traceback" not in said
+    assert project.report("resume")["pairs"]["scored"] == 6

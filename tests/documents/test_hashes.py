@@ -9,7 +9,7 @@ import json
 
 import pytest
 
-from evals.engine.model_calls import call_key
+from evals.engine.reuse import call_key
 from evals.formats.trigger_set import Query
 from evals.kinds.comparison.request import comparison_request
 from evals.kinds.draft.plan import draft_request

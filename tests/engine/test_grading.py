@@ -4,13 +4,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-from evals.kinds.table import report_of
 from evals.models import Call
 from evals.plans.options import OptionError
 from tests.formats.samples import criteria, evals
 from tests.support.graded import block, graded_comparison, grading, marks, task_folder
 from tests.support.planted import acting, comparison
-from tests.support.runs import as_json, evaluate, rendered, start
+from tests.support.runs import as_json, evaluate, rendered, report_of, start
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

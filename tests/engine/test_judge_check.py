@@ -3,7 +3,6 @@ import itertools
 import pytest
 import yaml
 
-from evals.kinds.table import report_of
 from evals.models import Review
 from evals.plans.options import OptionError, Options
 from evals.services import Origin
@@ -17,6 +16,7 @@ from tests.support.runs import (
     as_json,
     evaluate,
     rendered,
+    report_of,
     start_run,
     summary_of,
     work,

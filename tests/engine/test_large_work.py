@@ -9,17 +9,12 @@ from django.test.utils import CaptureQueriesContext
 
 from evals.engine import control, endings, layout
 from evals.engine.owners import this_process
-from evals.kinds.comparison.request import comparison_request
 from evals.models import Pair, Run
-from evals.plans.options import Options
-from evals.plans.work import Work
 from evals.reports.usage import progress
-from evals.runners.rules import Rules
 from evals.services import Origin
 from tests.support.fake_provider import Fail
-from tests.support.models import MODELS
-from tests.support.planted import acting, comparison
-from tests.support.runs import evaluate, start, start_work, summary_of, work
+from tests.support.planted import acting
+from tests.support.runs import evaluate, start, start_batch, summary_of, work
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -28,14 +23,6 @@ pytestmark = pytest.mark.django_db(transaction=True)
 def _four_pairs_at_a_time(provider, monkeypatch):
     provider.respond = acting()
     monkeypatch.setattr(layout, "PAIRS_AT_A_TIME", 4)
-
-
-def start_batch(skills):
-    requests = [
-        comparison_request(comparison(2, name=f"skill-{number}"), Options(**MODELS), Rules())
-        for number in range(skills)
-    ]
-    return start_work(Work(requests), Origin())
 
 
 def test_accepting_a_hundred_rounds_creates_no_more_rows_than_one():

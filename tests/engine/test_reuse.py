@@ -5,11 +5,10 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from evals.kinds.table import report_of
 from evals.models import Call, Run
 from tests.support.fake_provider import Fail
 from tests.support.planted import acting, answer, comparison
-from tests.support.runs import as_json, evaluate, rendered
+from tests.support.runs import as_json, evaluate, rendered, report_of
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

@@ -3,13 +3,12 @@
 import pytest
 
 from evals.engine import control
-from evals.kinds.table import report_of
 from evals.models import Policy, Run
 from evals.plans.options import OptionError
 from tests.support import planted
 from tests.support.fake_provider import Fail, Say
 from tests.support.planted import acting, comparison, verdict
-from tests.support.runs import as_json, evaluate, rendered, start, summary_of, work
+from tests.support.runs import as_json, evaluate, rendered, report_of, start, summary_of, work
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

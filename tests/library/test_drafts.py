@@ -61,7 +61,7 @@ def test_a_coding_draft_that_is_unsafe_invalid_or_quotes_the_skill_is_unusable(t
 
     def read(tasks):
         reply = json.dumps({"tasks": [usual | task for task in tasks]})
-        return steps.read(steps.DraftSpec(name="a", kind="coding", count=1), skill, reply)
+        return steps.read_draft(steps.DraftSpec(name="a", kind="coding", count=1), skill, reply)
 
     assert set(read([{}]).files) == {"t/task.md", "t/criteria.json"}
     with pytest.raises(UnusableReplyError):

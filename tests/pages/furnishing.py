@@ -112,5 +112,6 @@ def furnish(provider):
         "evidence-coding": f"/runs/{coding.id}/tasks/0",
         "evidence-unscored": f"/runs/{incomplete.id}/tasks/1",
         "evidence-judge": f"/runs/{judge.id}/tasks/0",
+        "operations": "/team/operations",
         **{name: f"/team/{name}" for name in ("spend", "policy", "tokens", "members", "password")},
     }

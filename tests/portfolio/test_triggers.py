@@ -4,11 +4,12 @@ from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
 from evals.formats.skill import read_skill
 from evals.formats.trigger_set import read_trigger_set
-from evals.kinds.table import run_report
+from evals.kinds.stored_reports import run_report
 from evals.kinds.triggers.plan import triggers_request
 from evals.kinds.triggers.steps import SkillListing
 from evals.models import SkillStatus
 from evals.plans.options import Options
+from evals.reports.schema import TriggerReport
 from evals.services import Origin
 from tests.support import planted
 from tests.support.fake_provider import Fail, Say
@@ -33,7 +34,7 @@ def check(should=(), should_not=(), model="gpt-6-luna", runs=3, description="Use
     )
     work()
     run.refresh_from_db()
-    return run.exit_code, run_report(run).data()
+    return run.exit_code, TriggerReport.model_validate_json(run_report(run).json())
 
 
 @pytest.mark.parametrize("model", ["gpt-6-luna", "claude-haiku-4-5", "gemini-3.5-flash"])

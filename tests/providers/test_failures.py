@@ -1,6 +1,8 @@
 import socket
+import threading
 import time
 import traceback
+from contextlib import suppress
 from email.utils import formatdate
 
 import pytest
@@ -105,6 +107,29 @@ def test_a_slow_reply_times_out(provider, model, monkeypatch):
     provider.delay = 60
     with pytest.raises(TransientError, match="SKILLEVAL_TIMEOUT_SECONDS"):
         send(request(model))
+
+
+@every_hosted_model
+@pytest.mark.parametrize(
+    "opening",
+    [b"HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n", b"HTTP/1.1 200 OK\r\nX-Slow: "],
+    ids=["body", "headers"],
+)
+def test_a_reply_that_dribbles_times_out_too(provider, model, opening, monkeypatch):
+    def dribble(listening):
+        with listening.accept()[0] as client, suppress(ConnectionError):
+            client.sendall(opening)
+            for _ in range(1000):
+                time.sleep(0.02)
+                client.sendall(b" ")
+
+    monkeypatch.setenv("SKILLEVAL_TIMEOUT_SECONDS", "0.5")
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        address = f"http://127.0.0.1:{listening.getsockname()[1]}"
+        monkeypatch.setenv(provider_of(model).address_variable, address)
+        threading.Thread(target=dribble, args=[listening], daemon=True).start()
+        with pytest.raises(TransientError, match="SKILLEVAL_TIMEOUT_SECONDS"):
+            send(request(model))
 
 
 @every_hosted_model

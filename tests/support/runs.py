@@ -1,12 +1,13 @@
 """Runs done by the real engine, inside the test's process."""
 
 import json
+from contextlib import contextmanager
 
 from evals.engine import submission
 from evals.engine.worker import ThreadWorker
-from evals.kinds import table
 from evals.kinds.comparison.request import comparison_request
-from evals.kinds.table import report_of
+from evals.kinds.stored_reports import run_report
+from evals.kinds.table import KINDS
 from evals.models import Run
 from evals.plans.options import Options
 from evals.plans.work import Work
@@ -36,9 +37,27 @@ def work(owner=Run.SERVER):
         worker.close()
 
 
+@contextmanager
+def working():
+    """A worker that goes on looking for work, as a server's does."""
+    worker = ThreadWorker(Run.SERVER)
+    worker.every(0.1, worker.wake)
+    worker.start()
+    try:
+        yield worker
+    finally:
+        worker.stop_claiming()
+        worker.wait_until_idle(PATIENCE_SECONDS)
+        worker.close()
+
+
 def summary_of(run):
     run.refresh_from_db()
-    return table.summary_of(run)
+    return KINDS[run.kind].summary.of(run)
+
+
+def report_of(summary):
+    return run_report(summary.run)
 
 
 def evaluate(comparison=None, **options):
@@ -62,3 +81,13 @@ def start_run(request, origin):
 def start_work(work, origin):
     """No worker is woken, and no rule of a server is checked."""
     return submission.start(submission.prepare(work, origin))
+
+
+def start_batch(skills):
+    requests = [
+        comparison_request(
+            planted.comparison(2, name=f"skill-{number}"), Options(**MODELS), Rules()
+        )
+        for number in range(skills)
+    ]
+    return start_work(Work(requests), Origin())

@@ -1,14 +1,13 @@
 """The report of a comparison."""
 
-from functools import partial
-
 from evals.kinds.comparison import wording
+from evals.kinds.comparison.breakdown import breakdown
 from evals.kinds.comparison.grades import Grade
 from evals.kinds.comparison.json_report import json_report
 from evals.kinds.comparison.summary import ComparisonSummary
 from evals.numbers import points
 from evals.plans.scores import TaskResult
-from evals.reports.report import TONES, Case, Column, Report, Row, Table
+from evals.reports.report import TONES, Case, Column, Report, Row, Table, as_json
 from evals.reports.wording import cost_sentence, gate_sentence
 
 _TASK_COLUMNS = (
@@ -39,7 +38,8 @@ def comparison_report(summary: ComparisonSummary) -> Report:
         gate=gate_sentence(summary.gate),
         cases=[_case(summary, result) for result in summary.scores.tasks],
         exit_code=summary.exit_code,
-        data=partial(json_report, summary),
+        breakdown=breakdown(summary),
+        json=lambda: as_json(json_report(summary)),
     )
 
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from django.utils.crypto import salted_hmac
 
-from evals.kinds.comparison.summary import ComparisonSummary
-from evals.models import Review
-from evals.plans.results import PairResult
+from evals import documents
+from evals.models import Pair, Review, Run
 from judges.calibration import sign
-from judges.pairs import Side
+from judges.pairs import Outcome, Side
 from judges.rates import Rate, rate
 
 _WINNERS = {-1: "baseline", 0: "tie", 1: "candidate"}
@@ -17,7 +16,7 @@ _WINNERS = {-1: "baseline", 0: "tie", 1: "candidate"}
 
 @dataclass(frozen=True)
 class Disagreement:
-    pair: PairResult
+    pair: Pair
     review: Review
     judge_chose: str
 
@@ -29,16 +28,16 @@ class Agreement:
     differences: list[Disagreement]
 
 
-def agreement(summary: ComparisonSummary) -> Agreement:
-    pairs = {pair.id: pair for pair in summary.pairs}
+def agreement(run: Run) -> Agreement:
+    reviews = Review.objects.filter(pair__run=run, pair__outcome__isnull=False)
     by_pair: dict[int, list[bool]] = {}
     differences = []
-    for review in Review.objects.filter(pair__run=summary.run).order_by("created_at"):
-        if (pair := pairs.get(review.pair_id)) and (outcome := pair.outcome):
-            judged = sign(outcome.score if outcome.judged is None else outcome.judged)
-            by_pair.setdefault(review.pair_id, []).append(judged == review.sign)
-            if judged != review.sign:
-                differences.append(Disagreement(pair, review, _WINNERS[judged]))
+    for review in reviews.select_related("pair").order_by("created_at"):
+        outcome = documents.load(Outcome, review.pair.outcome)
+        judged = sign(outcome.score if outcome.judged is None else outcome.judged)
+        by_pair.setdefault(review.pair_id, []).append(judged == review.sign)
+        if judged != review.sign:
+            differences.append(Disagreement(review.pair, review, _WINNERS[judged]))
     return Agreement(rate(by_pair.values()), sum(map(len, by_pair.values())), differences)
 
 

@@ -9,7 +9,7 @@ from evals.numbers import counted
 from evals.plans.results import GateResult
 from evals.providers.registry import display_name
 from evals.reports import schema
-from evals.reports.report import Report
+from evals.reports.report import Report, as_json
 from evals.reports.summary import Summary
 from evals.reports.wording import common_json, cost_sentence
 
@@ -47,7 +47,7 @@ def draft_report(summary: DraftSummary) -> Report:
         notes=[NOTE] if summary.draft else [],
         cost=cost_sentence(summary),
         exit_code=summary.exit_code,
-        data=lambda: _json_report(summary),
+        json=lambda: as_json(_json_report(summary)),
     )
 
 

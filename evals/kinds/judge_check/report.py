@@ -11,7 +11,7 @@ from evals.plans.results import GATE_FAILED, GateResult
 from evals.plans.scores import TaskResult
 from evals.providers.registry import display_name
 from evals.reports import schema
-from evals.reports.report import RESULTS, Case, Column, Report, Row, Table
+from evals.reports.report import RESULTS, Case, Column, Report, Row, Table, as_json
 from evals.reports.summary import ScoredSummary
 from evals.reports.wording import (
     common_json,
@@ -112,7 +112,7 @@ def judge_check_report(check: JudgeCheckSummary) -> Report:
         gate=gate_sentence(check.gate),
         cases=[Case("usable replies", RESULTS[check.exit_code], check.headline)],
         exit_code=check.exit_code,
-        data=lambda: _json_report(check),
+        json=lambda: as_json(_json_report(check)),
     )
 
 

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from dataclasses import asdict
-from functools import partial
 
 from evals.kinds.triggers.summary import QueryResult, TriggersSummary
 from evals.numbers import counted, percent, rate_with_range
 from evals.plans.results import GateResult
 from evals.providers.registry import display_name
 from evals.reports import schema
-from evals.reports.report import Case, Column, Report, Row, Table
+from evals.reports.report import Case, Column, Report, Row, Table, as_json
 from evals.reports.wording import common_json, cost_sentence, no_verdict
 from judges.pairs import Side
 
@@ -41,7 +40,7 @@ def triggers_report(summary: TriggersSummary) -> Report:
         cost=cost_sentence(summary),
         cases=[_case(query) for query in summary.queries if query.is_from_own_set],
         exit_code=summary.exit_code,
-        data=partial(_json_report, summary),
+        json=lambda: as_json(_json_report(summary)),
     )
 
 

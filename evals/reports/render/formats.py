@@ -17,13 +17,9 @@ def _text(report: Report) -> str:
     return "".join(f"{line.rstrip()}\n" for line in page.getvalue().splitlines())
 
 
-def _json(report: Report) -> str:
-    return report.data().model_dump_json(by_alias=True, exclude_unset=True, indent=2) + "\n"
-
-
 RENDERERS: dict[str, Callable[[Report], str]] = {
     "text": _text,
-    "json": _json,
+    "json": lambda report: report.json(),
     "junit": junit.render,
     "markdown": markdown.render,
 }

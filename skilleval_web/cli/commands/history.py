@@ -54,6 +54,21 @@ def portfolio(
 
 
 @commands.command(rich_help_panel=PANEL)
+def prune(
+    older_than: Annotated[
+        int | None,
+        Option(metavar="DAYS", min=0, max=36_500, help="Default: the retention rule, or else 90."),
+    ] = None,
+    yes: Annotated[bool, Option("--yes", help="Drop it without asking.")] = False,
+) -> None:
+    """Drop old runs' prompts, answers and transcripts. Verdicts, scores and spend stay."""
+    boot(create=False)
+    from skilleval_web.cli.prune import prune_evidence
+
+    prune_evidence(older_than, yes=yes)
+
+
+@commands.command(rich_help_panel=PANEL)
 @with_flag_groups
 def remeasure(
     answering: ModelFlags, sampling: SamplingFlags, setup: LaunchFlags, output: OutputFlags

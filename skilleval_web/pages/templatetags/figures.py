@@ -6,6 +6,7 @@ from django import template
 from django.utils.timesince import timesince
 
 from evals import numbers
+from evals.engine.delays import Delays
 from evals.kinds.table import KINDS, title_of
 from evals.models import Run
 from evals.portfolio.history import trend_of
@@ -58,6 +59,11 @@ def thousands(number: float) -> str:
 def ago(moment: datetime) -> str:
     elapsed = timesince(moment, depth=1)
     return "just now" if elapsed.startswith("0") else f"{elapsed} ago"
+
+
+@register.filter
+def cause(run: Run, delays: Delays) -> str:
+    return delays.cause_of(run)
 
 
 @register.filter

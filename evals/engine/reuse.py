@@ -1,0 +1,98 @@
+"""A step finds here a call that was bought already, or that another step is buying right now."""
+
+import hashlib
+import logging
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+from pydantic_core import to_json
+
+from evals import documents
+from evals.documents import Stored, UnreadableDocumentError
+from evals.engine.leases import still_held
+from evals.models import Call, Step
+from evals.models.texts import keep_evidence, unpack
+from evals.providers.messages import Reply, Request
+from evals.providers.registry import provider_of
+
+REUSED_FOR = timedelta(days=7)
+
+StepCall = Step.calls.through
+
+logger = logging.getLogger(__name__)
+
+
+class Reused(NamedTuple):
+    call: Call
+    reply: Reply
+
+
+def call_key(request: Request, extra_key: str = "") -> str:
+    """Hash a request. The address counts, as another may serve another model under one name."""
+    address = provider_of(request.model).address()
+    parts = (address, extra_key, to_json(documents.hashed_form(request)).decode())
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
+
+
+def find(step: Step, key: str, sample: str) -> Reused | None:
+    for call in _stored_calls(step, key, sample):
+        if reply := load_evidence(Reply, call.reply):
+            return Reused(call, reply)
+    return None
+
+
+def link(step: Step, call: Call) -> None:
+    """Count the call as one of the step's, and keep its texts for the step's run."""
+    StepCall.objects.bulk_create(
+        [StepCall(step_id=step.pk, call_id=call.pk)], ignore_conflicts=True
+    )
+    keep_evidence(step.run_id, [call.request, call.reply, call.observations])
+
+
+def take_charge(step: Step, key: str, sample: str) -> bool:
+    """Mark the call as this step's to make, unless another step that holds a lease has done so.
+
+    The mark goes when the step makes its next call, closes or loses its lease.
+    """
+    if step.run.plan.options.fresh:
+        return True
+    try:
+        with transaction.atomic():
+            still_held(step).update(call_in_flight=documents.stable_hash([key, sample]))
+    except IntegrityError:
+        return False
+    return True
+
+
+def load_evidence(shape: type[Stored], packed: object) -> Stored | None:
+    """Read part of a stored call. One that is damaged is done again, so it stops no run."""
+    try:
+        return documents.load(shape, unpack(packed))
+    except UnreadableDocumentError as error:
+        logger.warning("%s It is passed over.", error)
+        return None
+
+
+def _stored_calls(step: Step, key: str, sample: str) -> list[Call]:
+    """Give the stored calls that could stand in for a new one, the best first.
+
+    The best is the step's own, from before it was interrupted. Next is one that this attempt on
+    these inputs has used, so that a repeated run gives the same verdict whatever was sampled since.
+    """
+    calls = Call.objects.filter(key=key, sample=sample, usable=True)
+    if not calls.exists():
+        return []
+    run, uses = step.run, StepCall.objects.filter(call=OuterRef("pk"))
+    calls = calls.annotate(
+        is_own=Exists(uses.filter(step=step.pk)),
+        is_familiar=Exists(
+            uses.filter(step__run__input_hash=run.input_hash, step__run__attempt=run.attempt)
+        ),
+    )
+    may_serve = Q(is_own=True)
+    if not run.plan.options.fresh:
+        may_serve |= Q(created_at__gt=timezone.now() - REUSED_FOR)
+    return list(calls.filter(may_serve).order_by("-is_own", "-is_familiar", "-created_at"))

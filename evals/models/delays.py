@@ -1,0 +1,35 @@
+"""These records say why a run is not moving: its provider is down, or no worker answers."""
+
+from django.db import models
+
+
+class Outage(models.Model):
+    """Every call that a job makes to a model fails, so its steps wait and take turns to probe."""
+
+    # This is the id of a run or a batch.
+    job_id = models.CharField(max_length=12)
+    model = models.CharField(max_length=200)
+    error = models.TextField()
+    since = models.DateTimeField()
+    probe_at = models.DateTimeField()
+    # It has outlasted the time allowed, so the job asks no more of this model.
+    is_given_up = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job_id", "model"], name="one_outage_each")]
+
+    def __str__(self) -> str:
+        return f"outage of {self.model}"
+
+
+class WorkerProcess(models.Model):
+    """Each of the server's workers reports here every few seconds, by the database's clock."""
+
+    name = models.CharField(primary_key=True, max_length=300)
+    steps_in_flight = models.PositiveIntegerField(default=0)
+    seen_at = models.DateTimeField()
+    # A worker that lives but is never woken, as when the broker is down, does no work either.
+    looked_for_work_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
