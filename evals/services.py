@@ -3,7 +3,7 @@
 Each function raises OptionError or RunStateError, with a message for the person who asked.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -53,8 +53,8 @@ def preview(work: Work, policy: Policy | None = None) -> Preview:
 
 def check(work: Work, owner: str = Run.SERVER) -> None:
     """Refuse now what `submit` would refuse, such as a missing key or a forbidden model."""
+    _check_allowed(work.plans, owner)
     for plan in work.plans:
-        _check_allowed(plan, owner)
         plan.check_ready()
 
 
@@ -76,20 +76,21 @@ def submit(work: Work, origin: Origin, then: Callable[[Job], None] | None = None
 
 def resume(job: Job, max_cost: float | None = None, owner: str = Run.SERVER) -> None:
     leases.sweep()
-    for run in control.runs_to_resume(job):
-        _check_allowed(run.plan, owner)
+    runs = control.runs_to_resume(job)
+    _check_allowed([run.plan for run in runs], owner)
+    for run in runs:
         control.resume(run, owner, max_cost)
     _wake(owner)
 
 
 def retry_unscored(run: Run, owner: str = Run.SERVER) -> None:
-    _check_allowed(run.plan, owner)
+    _check_allowed([run.plan], owner)
     control.retry_unscored(run, owner)
     _wake(owner)
 
 
 def add_rounds(run: Run, count: int, owner: str = Run.SERVER) -> None:
-    _check_allowed(run.plan, owner)
+    _check_allowed([run.plan], owner)
     control.add_rounds(run, count, owner)
     _wake(owner)
 
@@ -108,15 +109,15 @@ def offered_models() -> list[str]:
     ]
 
 
-def _check_allowed(plan: Plan, owner: str) -> None:
+def _check_allowed(plans: Sequence[Plan], owner: str) -> None:
     """A command line has its own user's keys and rules, so only a server's work is checked."""
     if owner != Run.SERVER:
         return
-    policy = Policy.current()
-    for field, model in plan.models.items():
+    policy, rules = Policy.current(), server_rules()
+    for field, model in dict.fromkeys(each for plan in plans for each in plan.models.items()):
         if problem := _forbidden(policy, model) or unpriced(policy, model):
             raise OptionError(field, problem)
-    if not plan.stays_within(server_rules()):
+    if not all(plan.stays_within(rules) for plan in plans):
         raise OptionError(
             "runner", "Its agent may run commands that this server forbids. Use the command line."
         )

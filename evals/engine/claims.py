@@ -1,9 +1,10 @@
 """A worker claims the next step here, within the job's concurrency and the provider's limit."""
 
+import time
 import uuid
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from django.db.models import CharField, Count, F, Max, Min, Q, QuerySet
 from django.db.models.functions import Coalesce
@@ -17,6 +18,9 @@ from evals.engine.outages import Probe
 from evals.engine.transactions import engine_transaction, lock, locked
 from evals.models import Outage, Policy, Run, Step
 from evals.models.runs import HAS_PAIRS_TO_LAY_OUT, RunQuerySet, plan_of
+
+# A survey costs as much as a claim. A job that starts meanwhile is noticed this much later.
+SECONDS_A_SURVEY_SERVES = 0.25
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class _Queue:
 
     job_id: str
     runs: RunQuerySet
-    concurrency: int
+    ready_steps: QuerySet[Step]
     in_flight: int
     has_pairs_to_lay_out: bool
     outages: list[Outage]
@@ -47,16 +51,39 @@ class _Survey:
     queues: list[_Queue]
     provider_limits: dict[str, int]
     full_providers: list[str]
+    # With one job and no outage, there is nothing to choose between.
+    is_simple: bool = False
+    taken_at: float = field(default_factory=time.monotonic)
+    # These are the runs whose steps have been claimed by this survey.
+    runs: dict[str, Run] = field(default_factory=dict)
+
+    @property
+    def may_be_reused(self) -> bool:
+        return self.is_simple and time.monotonic() - self.taken_at < SECONDS_A_SURVEY_SERVES
+
+    def run(self, run_id: str) -> Run:
+        if run_id not in self.runs:
+            self.runs[run_id] = Run.objects.get(pk=run_id)
+        return self.runs[run_id]
 
 
-def claim_next(owner: str) -> Claim | None:
-    """Lease a step of the least-served job, so that no large one starves a small one."""
-    survey = _survey(owner)
-    for position, queue in enumerate(survey.queues, start=1):
-        if claim := _claim_from(queue, survey):
-            has_other_jobs = position < len(survey.queues)
-            return replace(claim, more=claim.more or has_other_jobs)
-    return None
+class Claimer:
+    """This leases a step of the least-served job, so that no large one starves a small one."""
+
+    def __init__(self, owner: str) -> None:
+        self._owner = owner
+        self._latest = _Survey([], {}, [])
+
+    def claim_next(self) -> Claim | None:
+        survey = self._latest
+        if survey.may_be_reused and (claim := _claim_a_ready_step(survey.queues[0], survey)):
+            return claim
+        survey = self._latest = _survey(self._owner)
+        for position, queue in enumerate(survey.queues, start=1):
+            if claim := _claim_from(queue, survey):
+                has_other_jobs = position < len(survey.queues)
+                return replace(claim, more=claim.more or has_other_jobs)
+        return None
 
 
 @engine_transaction
@@ -85,8 +112,8 @@ def _survey(owner: str) -> _Survey:
     queues = [
         _Queue(
             job_id=job_id,
-            runs=active.filter(Q(batch=batch_id) if batch_id else Q(pk=job_id)),
-            concurrency=concurrency,
+            runs=(runs := active.filter(Q(batch=batch_id) if batch_id else Q(pk=job_id))),
+            ready_steps=Step.objects.filter(state=Step.State.READY, run__in=runs),
             in_flight=by_job[job_id],
             has_pairs_to_lay_out=bool(unfinished_layouts),
             outages=[outage for outage in all_outages if outage.job_id == job_id],
@@ -96,7 +123,8 @@ def _survey(owner: str) -> _Survey:
     ]
     limits = Policy.current().provider_limits
     full = [provider for provider, limit in limits.items() if by_provider[provider] >= limit]
-    return _Survey(sorted(queues, key=lambda queue: queue.in_flight), limits, full)
+    is_simple = len(jobs) == len(queues) == 1 and not all_outages
+    return _Survey(sorted(queues, key=lambda queue: queue.in_flight), limits, full, is_simple)
 
 
 def _claim_from(queue: _Queue, survey: _Survey) -> Claim | None:
@@ -106,7 +134,7 @@ def _claim_from(queue: _Queue, survey: _Survey) -> Claim | None:
     claim = _claim_a_ready_step(queue, survey)
     may_have_more = queue.has_pairs_to_lay_out
     while claim is None and may_have_more:
-        may_have_more = _lay_out_more(queue, unless=_ready(queue))
+        may_have_more = _lay_out_more(queue, unless=queue.ready_steps)
         # Even if this worker laid out nothing, another may just have.
         claim = _claim_a_ready_step(queue, survey)
     return claim
@@ -115,13 +143,11 @@ def _claim_from(queue: _Queue, survey: _Survey) -> Claim | None:
 @engine_transaction
 def _claim_a_ready_step(queue: _Queue, survey: _Survey) -> Claim | None:
     awaited = [outage.model for outage in queue.outages if not outage.is_given_up]
-    steps = _next_steps(_ready(queue).exclude(model__in=awaited), survey)
-    if not steps:
+    ready = queue.ready_steps.exclude(model__in=awaited) if awaited else queue.ready_steps
+    if (claim := _claim_first(ready, queue, survey)) is None:
         return None
-    step, has_more = _lease(steps[0]), len(steps) > 1 or queue.has_pairs_to_lay_out
-    claim = Claim(step, more=has_more and queue.in_flight + 1 < queue.concurrency)
-    if outage := next((each for each in queue.outages if each.model == step.model), None):
-        step.run.all_runs().update(lost_to_outage=outages.lost_reason(outage))
+    if outage := next((each for each in queue.outages if each.model == claim.step.model), None):
+        claim.step.run.all_runs().update(lost_to_outage=outages.lost_reason(outage))
         return replace(claim, lost_reason=outages.lost_reason(outage))
     return claim
 
@@ -130,20 +156,26 @@ def _claim_a_ready_step(queue: _Queue, survey: _Survey) -> Claim | None:
 def _claim_a_probe(queue: _Queue, survey: _Survey, outage: Outage) -> Claim | None:
     if (probe := outages.take_probe(outage)) is None:
         return None
-    ready = _ready(queue).filter(model=outage.model)
+    ready = queue.ready_steps.filter(model=outage.model)
     # Only a request that has not failed yet can show that the fault was the others' own.
-    _lay_out_more(queue, unless=_ready(queue).filter(postponed_at=None))
-    steps = _next_steps(ready, survey)
-    return Claim(_lease(steps[0]), more=True, probe=probe) if steps else None
+    _lay_out_more(queue, unless=queue.ready_steps.filter(postponed_at=None))
+    claim = _claim_first(ready, queue, survey)
+    return claim and replace(claim, more=True, probe=probe)
 
 
-def _next_steps(ready: QuerySet[Step], survey: _Survey) -> list[Step]:
-    """Lock the next two steps, unless a limit forbids the first."""
+def _claim_first(steps: QuerySet[Step], queue: _Queue, survey: _Survey) -> Claim | None:
+    """Lease the first of these steps that nobody else is claiming, unless a limit forbids it."""
+    if survey.full_providers:
+        steps = steps.exclude(provider__in=survey.full_providers)
     # Steps were created in the order in which they are best done.
-    ordered = ready.order_by(F("postponed_at").asc(nulls_first=True), "pk")
-    free = locked(ordered.exclude(provider__in=survey.full_providers), skip_locked=True)
-    steps = list(free.select_related("pair", "run")[:2])
-    return steps if steps and _has_room_for(steps[0], survey) else []
+    ordered = steps.order_by(F("postponed_at").asc(nulls_first=True), "pk")
+    if not (found := list(locked(ordered, skip_locked=True).select_related("pair")[:2])):
+        return None
+    step = found[0]
+    step.run = survey.run(step.run_id)
+    if (room := _room_for(step, survey)) <= 0:
+        return None
+    return Claim(_lease(step), more=room > 1 and (len(found) > 1 or queue.has_pairs_to_lay_out))
 
 
 @engine_transaction
@@ -167,14 +199,16 @@ def _lay_out_more(queue: _Queue, unless: QuerySet[Step]) -> bool:
     return True
 
 
-def _has_room_for(step: Step, survey: _Survey) -> bool:
-    """Each count is taken under a lock, so that it holds over all workers."""
+def _room_for(step: Step, survey: _Survey) -> int:
+    """Count the steps that its job may still start, under locks that hold over all workers."""
     if limit := survey.provider_limits.get(step.provider):
         lock(Policy.objects.all())
         if _leased().filter(provider=step.provider).count() >= limit:
-            return False
-    lock(step.run.job_row())
-    return _leased().filter(run__in=step.run.with_its_batch()).count() < step.run.concurrency
+            return 0
+    run = step.run
+    lock(run.job_row())
+    of_the_job = Q(run__batch=run.batch_id) if run.batch_id else Q(run=run.id)
+    return run.concurrency - Step.objects.filter(of_the_job, state=Step.State.LEASED).count()
 
 
 def _lease(step: Step) -> Step:
@@ -193,10 +227,6 @@ def _lease(step: Step) -> Step:
     with suppress(UnreadableDocumentError):
         step.run.plan = plan_of(step.run_id)
     return step
-
-
-def _ready(queue: _Queue) -> QuerySet[Step]:
-    return Step.objects.filter(state=Step.State.READY, run__in=queue.runs)
 
 
 def _leased() -> QuerySet[Step]:

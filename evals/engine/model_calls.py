@@ -118,13 +118,13 @@ class StepCaller:
     @engine_transaction
     def _reuse_or_take_charge(self, key: str) -> Reused | None:
         step, sample = self._step, self._sample
+        # The search comes second, so that it finds the call of a step that has just finished.
+        is_in_charge = reuse.take_charge(step, key, sample)
         found = reuse.find(step, key, sample)
         # The step that bought a turn also runs its tools, and others wait for those results too.
-        if found is None or (found.reply.tool_calls and found.call.observations is None):
-            if not reuse.take_charge(step, key, sample):
-                raise _InFlightError
-            # The step that was in charge may have finished just before.
-            found = reuse.find(step, key, sample)
+        is_whole = found and not (found.reply.tool_calls and found.call.observations is None)
+        if not (is_whole or is_in_charge):
+            raise _InFlightError
         if found:
             self._check_still_held()
             reuse.link(step, found.call)
@@ -190,7 +190,7 @@ class StepCaller:
     @engine_transaction
     def _store(self, call: Call, texts: Packer, reservation: Reservation) -> None:
         # The transaction is repeated after an outage, even one that struck just after its commit.
-        if Call.objects.filter(pk=call.pk).exists():
+        if not call._state.adding and Call.objects.filter(pk=call.pk).exists():
             return
         # The step is gone if its skill was deleted meanwhile.
         if Step.objects.filter(pk=self._step.pk).exists():

@@ -4,8 +4,10 @@
 work then never starts. `start` creates all its runs in one, so that no batch lacks a skill.
 """
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -25,6 +27,8 @@ from evals.plans.estimate import estimate, total_cost
 from evals.plans.options import OptionError
 from evals.plans.plan import Plan
 from evals.plans.work import RunRequest, Work
+
+SECONDS_PER_TRANSACTION = 0.2
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class PreparedRun:
+    request: RunRequest
     # It is not saved yet.
     run: Run
     plan_document: dict[str, Any]
@@ -69,13 +74,15 @@ def prepare(work: Work, origin: Origin) -> PreparedWork:
     if work.is_batch:
         skipped = [documents.dump(each) for each in work.skipped]
         batch = Batch(skipped=skipped, started_by=origin.started_by)
-    if origin.is_on_a_main_branch:
-        for skill in work.without_suites:
-            store_skill(skill)
     runs = [
         _prepare_run(request, origin, batch, share)
         for request, share in zip(work.requests, shares, strict=True)
     ]
+    bare_skills = work.without_suites if origin.is_on_a_main_branch else []
+    stores: list[Callable[[], object]] = [partial(store_skill, skill) for skill in bare_skills]
+    stores += [partial(_store_inputs, each, origin) for each in runs]
+    while stores:
+        stores = _store_some(stores)
     return PreparedWork(runs, batch)
 
 
@@ -105,18 +112,9 @@ def _prepare_run(
     request: RunRequest, origin: Origin, batch: Batch | None, cost_share: float
 ) -> PreparedRun:
     plan = request.plan
-    # The baseline goes first, so that two new versions are numbered in the order they were named.
-    baseline = store_skill(request.baseline) if request.baseline else None
-    candidate = store_skill(request.candidate) if request.candidate else None
-    store_files(request.files)
-    if candidate and request.queries and origin.is_on_a_main_branch:
-        store_queries(candidate.skill, request.queries)
     run = Run(
         kind=plan.kind,
         batch=batch,
-        candidate=candidate,
-        baseline=baseline,
-        suite=store_suite(candidate.skill, request.suite) if candidate and request.suite else None,
         model=plan.model,
         judge=plan.judge or "",
         concurrency=plan.options.concurrency,
@@ -130,8 +128,33 @@ def _prepare_run(
     add_rounds_to(run, plan.first_rounds)
     texts = Packer()
     plan_document = texts.pack_fields(documents.dump(plan))
-    engine_transaction(texts.save)()
-    return PreparedRun(run, plan_document, texts)
+    return PreparedRun(request, run, plan_document, texts)
+
+
+@engine_transaction
+def _store_some(stores: list[Callable[[], object]]) -> list[Callable[[], object]]:
+    """Give those that are left. Each transaction queues behind the workers, so it does several."""
+    end = time.monotonic() + SECONDS_PER_TRANSACTION
+    for count, store in enumerate(stores, start=1):
+        store()
+        if time.monotonic() > end:
+            return stores[count:]
+    return []
+
+
+def _store_inputs(prepared: PreparedRun, origin: Origin) -> None:
+    request, run = prepared.request, prepared.run
+    # The baseline goes first, so that two new versions are numbered in the order they were named.
+    if request.baseline:
+        run.baseline = store_skill(request.baseline)
+    if request.candidate:
+        run.candidate = store_skill(request.candidate)
+        if request.suite:
+            run.suite = store_suite(run.candidate.skill, request.suite)
+        if request.queries and origin.is_on_a_main_branch:
+            store_queries(run.candidate.skill, request.queries)
+    store_files(request.files)
+    prepared.plan_texts.save()
 
 
 def _store_plans(prepared: Sequence[PreparedRun]) -> None:

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db import DatabaseError, InterfaceError, OperationalError, connection
 
 from evals.engine import leases
-from evals.engine.claims import Claim, claim_next
+from evals.engine.claims import Claim, Claimer
 from evals.engine.delays import SECONDS_BETWEEN_HEARTBEATS, record_heartbeat
 from evals.engine.endings import conclude_overdue
 from evals.engine.owners import this_process
@@ -32,6 +32,7 @@ class Worker:
     def __init__(self, owner: str, wake: Callable[[], None]) -> None:
         self.owner = owner
         self.wake = wake
+        self._claimer = Claimer(owner)
         self._held: dict[int, Step] = {}
         self._queueing: set[int] = set()
         self._is_claiming = True
@@ -64,7 +65,7 @@ class Worker:
         self._has_looked_for_work = True
         self._queueing.add(threading.get_ident())
         try:
-            claim = claim_next(self.owner)
+            claim = self._claimer.claim_next()
         finally:
             self._queueing.discard(threading.get_ident())
         if claim is None:

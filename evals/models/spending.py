@@ -40,7 +40,7 @@ class Policy(models.Model):
 
     @classmethod
     def current(cls) -> "Policy":
-        return cls.objects.first() or cls(pk=1)
+        return next(iter(cls.objects.all()), None) or cls(pk=1)
 
     def cost(self, model: str, usage: Usage | None) -> Decimal | None:
         if usage is None or model not in self.prices:

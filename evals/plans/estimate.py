@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 
 from evals.numbers import counted, dollars
 from evals.plans.plan import ExpectedCall, Plan
@@ -61,6 +62,8 @@ def expected_call(request: Request, reply_tokens: int) -> ExpectedCall:
 
 
 def estimate(plans: Iterable[Plan], price: Pricing) -> Estimate:
+    # Looking up a price is slow, and many calls of a large suite are of one size.
+    price = cache(price)
     calls = sent = received = 0
     most: list[Decimal | None] = []
     least: list[Decimal | None] = []

@@ -18,6 +18,8 @@ from skilleval_web.cli.progress import progress_display
 from skilleval_web.cli.uploads import Upload
 
 SECONDS_BETWEEN_LOOKS = 1
+# A busy server may take minutes to read and store a thousand skills.
+SECONDS_TO_ACCEPT = 600
 _BATCH_ROUTES = ("/batches", "/drafts", "/portfolio/remeasure")
 
 
@@ -65,7 +67,12 @@ class Remote:
         headers = {"Idempotency-Key": uuid.uuid4().hex}
         data = upload.fields | self._origin | more
         return self._client.json(
-            "POST", upload.route, data=data, files=upload.files, headers=headers
+            "POST",
+            upload.route,
+            data=data,
+            files=upload.files,
+            headers=headers,
+            timeout=SECONDS_TO_ACCEPT,
         )
 
     def _follow(self, path: str) -> Any:

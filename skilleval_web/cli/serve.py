@@ -2,6 +2,7 @@
 
 import secrets
 import signal
+import sys
 import threading
 from contextlib import suppress
 from typing import Any
@@ -20,6 +21,9 @@ from skilleval_web.environment import Environment
 from skilleval_web.workers import thread_worker
 
 LOOPBACK = "127.0.0.1"
+# While one thread reads a large upload, every other waits this long after each query or packet.
+# Python's default is ten times as long, which stalls the runs that this process is working on.
+SECONDS_PER_THREAD_TURN = 0.0005
 STOPPED = "The dashboard was stopped."
 
 
@@ -29,6 +33,7 @@ def serve_dashboard(host: str, port: int, *, with_example: bool) -> None:
             raise CommandError("--host is for the team deployment, which has accounts.")
         settings.SECRET_KEY = Environment.read().secret_key or lasting_secret_key()
         settings.SIGN_IN_TOKEN = secrets.token_urlsafe(24)
+    sys.setswitchinterval(SECONDS_PER_THREAD_TURN)
     server = _listening(host, port)
     address = settings.PUBLIC_URL or f"http://{LOOPBACK}:{server.effective_port}"
     link = f"{address}{reverse('sign-in')}"

@@ -57,7 +57,7 @@ def make_threads_meet(monkeypatch, module, name):
 
 
 def claim():
-    return claims.claim_next(Run.SERVER)
+    return claims.Claimer(Run.SERVER).claim_next()
 
 
 def test_two_claims_at_once_take_two_steps(monkeypatch):
@@ -79,7 +79,7 @@ def test_two_owners_claims_at_once_keep_a_providers_limit(monkeypatch):
     start()
     start(origin=Origin(owner="1@elsewhere"))
     make_threads_meet(monkeypatch, claims, "_lease")
-    at_once(claim, lambda: claims.claim_next("1@elsewhere"))
+    at_once(claim, lambda: claims.Claimer("1@elsewhere").claim_next())
     assert Step.objects.filter(state="leased").count() == 1
 
 

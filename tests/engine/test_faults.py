@@ -8,7 +8,7 @@ import pytest
 from django.core import serializers
 
 from evals.engine import control, leases, steps
-from evals.engine.claims import claim_next
+from evals.engine.claims import Claimer
 from evals.engine.steps import fail_step
 from evals.engine.submission import Origin
 from evals.kinds.comparison import wording
@@ -122,7 +122,7 @@ def long_running_database(monkeypatch):
 def test_an_expired_lease_goes_to_another_worker_and_the_late_one_changes_nothing(provider):
     provider.respond = acting()
     run = start(comparison(1))
-    lost = claim_next(Run.SERVER).step
+    lost = Claimer(Run.SERVER).claim_next().step
     work()
     assert summary_of(run).run.status == "running"
 
@@ -139,7 +139,7 @@ def test_after_a_restart_workers_get_time_to_reconnect_and_then_to_renew(
     provider, monkeypatch, uptime, state
 ):
     start(comparison(1))
-    step = Step.objects.filter(pk=claim_next(Run.SERVER).step.pk)
+    step = Step.objects.filter(pk=Claimer(Run.SERVER).claim_next().step.pk)
     step.update(leased_until="2020-01-01T00:00Z")
     monkeypatch.setattr(leases, "database_uptime", lambda: uptime)
     leases.sweep()
@@ -173,7 +173,7 @@ def test_the_run_of_a_vanished_command_is_paused_not_taken_over(provider):
 
 def test_the_least_served_run_goes_first(provider):
     large, small = start(comparison(20)), start(comparison(2))
-    served = [claim_next(Run.SERVER).step.run_id for _ in range(4)]
+    served = [Claimer(Run.SERVER).claim_next().step.run_id for _ in range(4)]
     assert served == [large.id, small.id, large.id, small.id]
 
 

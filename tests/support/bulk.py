@@ -19,7 +19,7 @@ def long_session(turns):
     def respond(seen):
         if seen.is_judge or seen.turn >= turns - 1:
             return grading()(seen)
-        content = prose(2000, f"{seen.turn} {len(seen.system)}")
+        content = prose(2000, f"{seen.turn} of {turns}, {len(seen.system)}")
         calls = [
             ("read_file", {"path": "notes.txt"}),
             ("write_file", {"path": "notes.txt", "content": content}),
