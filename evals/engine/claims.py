@@ -19,7 +19,7 @@ from evals.engine.transactions import engine_transaction, lock, locked
 from evals.models import Outage, Policy, Run, Step
 from evals.models.runs import HAS_PAIRS_TO_LAY_OUT, RunQuerySet, plan_of
 
-# A survey costs as much as a claim. A job that starts meanwhile is noticed this much later.
+# A survey costs as much as a claim, so the claims of a lone job share one for this long.
 SECONDS_A_SURVEY_SERVES = 0.25
 
 
@@ -72,6 +72,9 @@ class Claimer:
 
     def __init__(self, owner: str) -> None:
         self._owner = owner
+        self.forget_survey()
+
+    def forget_survey(self) -> None:
         self._latest = _Survey([], {}, [])
 
     def claim_next(self) -> Claim | None:

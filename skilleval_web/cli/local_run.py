@@ -140,8 +140,9 @@ def wind_down(worker: ThreadWorker, cause: str) -> None:
     """Calls in flight are paid for, so give them time to be stored."""
     worker.stop_claiming()
     with suppress(KeyboardInterrupt):
-        if worker.is_waiting_for_database and not worker.wait_until_idle(1):
-            say("The replies that could not be stored are dropped, and `resume` buys them again.")
+        if worker.is_waiting_for_database:
+            if not worker.wait_until_idle(UNATTENDED_GRACE_SECONDS):
+                say("Replies that could not be stored are dropped; resuming buys them again.")
         elif not worker.wait_until_idle(1):
             # A run without a cause is done, and only its history file is still being written.
             if cause and worker.held:
