@@ -7,6 +7,7 @@ import pytest
 from django.utils import timezone
 
 from evals.engine import control, pruning
+from evals.engine.sizes import database_bytes, sizes
 from evals.kinds.stored_reports import run_report
 from evals.models import Call, Policy, Review, Run, SkillStatus, Spend, Step, StoredText
 from evals.models.texts import Packer, unpack
@@ -56,13 +57,13 @@ def test_an_answer_is_stored_once_though_two_judgements_quote_it():
 
 
 def test_an_agents_session_grows_in_proportion_to_its_turns(provider):
-    sizes = []
+    added = []
     for turns in (5, 20):
         before = len(everything_stored())
         provider.respond = long_session(turns)
         evaluate(graded_comparison(body=str(turns) * turns), rules=Rules(max_turns=turns + 1))
-        sizes.append(len(everything_stored()) - before)
-    assert sizes[1] < 5 * sizes[0]
+        added.append(len(everything_stored()) - before)
+    assert added[1] < 5 * added[0]
 
 
 @pytest.mark.parametrize(
@@ -139,3 +140,9 @@ def test_the_server_prunes_only_once_a_rule_says_so():
     policy.save()
     pruning.apply_retention_rule()
     assert MARK not in everything_stored()
+
+
+def test_the_parts_of_the_database_are_measured():
+    evaluate(comparison(body=SKILL))
+    parts = [size.bytes for size in sizes()]
+    assert min(parts) > 0 and sum(parts) < database_bytes()
