@@ -11,6 +11,8 @@ inputs:
     description: >-
       block-harm (recommended for pull requests), prove-safe or prove-help. On a pull request, a
       folder of skills gets block-harm by default.
+  strict:
+    description: "true (recommended) also fails on a blind spot, a broken task or a proven loss of recall."
   changed-since:
     description: "Test only what changed since this ref. For a folder of skills, the pull request's base."
   max-cost:
@@ -79,6 +81,7 @@ runs:
         INPUT_SKILL_PATH: ${{ inputs.skill-path }}
         INPUT_TASKS: ${{ inputs.tasks }}
         INPUT_GATE: ${{ inputs.gate }}
+        INPUT_STRICT: ${{ inputs.strict }}
         INPUT_CHANGED_SINCE: ${{ inputs.changed-since }}
         INPUT_MAX_COST: ${{ inputs.max-cost }}
         INPUT_FAIL_BELOW: ${{ inputs.fail-below }}

@@ -1,21 +1,27 @@
 """The gates' error rates, power and cost, by seeded simulation: python -m benchmarks.gates
 
-Name parts to run only those: power, cost, point_gate, errors, alerts.
+Name parts to run only those: power, cost, point_gate, errors, uneven, broken, alerts. Name a CSV
+file of measured pass rates to have `uneven` draw its suites from those.
 """
 
 import sys
 from itertools import product
+from pathlib import Path
 from statistics import fmean
 
+from benchmarks import uneven_suites
 from benchmarks.simulation import SCORINGS, World, automatic, lift_for, looks, samples
 from benchmarks.targets import Targets
+from benchmarks.uneven_suites import PASS_OR_FAIL, USUAL_PASS_RATE, strict_gate
 from judges.drift import has_dropped, rounds_for
+from judges.scores import PAIRWISE
 from judges.statistics import Sample
 from judges.stopping import Gate
 
 RUNS = 10_000
 TOPPED_UP_TO = 30
 SUITE_SIZES = (2, 3, 5, 10, 20, 50)
+GATED_SIZES = (6, 12, 20)
 WAYS = ("3 rounds", "auto", "topped up")
 # Each error: the gate, the result that is wrong, and the true mean score in margins.
 ERRORS = {
@@ -87,13 +93,46 @@ def report_point_gate(_: Targets) -> None:
         print(f"  {tasks} tasks: --fail-below 0.3 passes {passes:.1%}, 0 blocks {blocks:.1%}")
 
 
+def report_uneven(targets: Targets) -> None:
+    file = next((Path(word) for word in sys.argv if word.endswith(".csv")), None)
+    rates = uneven_suites.rates_in(file) if file else uneven_suites.typical_rates()
+    for scoring, scale in PASS_OR_FAIL.items():
+        found, rounds = uneven_suites.power(rates, scale, 2 * RUNS)
+        if file:
+            targets.at_least(f"{scoring}, a lift of 10 points or more is found, percent", found, 92)
+            targets.at_most(f"{scoring}, in rounds", rounds, 4.8)
+        else:
+            print(f"{scoring}, made-up rates: found in {found:.1f}%, in {rounds:.2f} rounds")
+    suites = [(tasks, few) for tasks, few in product(SUITE_SIZES, (1, 2, 3)) if 2 * few <= tasks]
+    for scoring, scale in {"pairwise": PAIRWISE, **PASS_OR_FAIL}.items():
+        errors = (uneven_suites.false_helps(*each, scale, RUNS, TOPPED_UP_TO) for each in suites)
+        targets.at_most(
+            f"{scoring}, a few tasks always win, false helps, topped up", max(errors), 2.5
+        )
+
+
+def report_broken(targets: Targets) -> None:
+    print("block-harm --strict, the worst over suites of 6 to 20 tasks, in percent:")
+    for scoring, scale in {"pairwise": PAIRWISE, **PASS_OR_FAIL}.items():
+        pass_rates = (USUAL_PASS_RATE,) if scale is PAIRWISE else (0.5, USUAL_PASS_RATE, 0.97)
+        harmful = [strict_gate(tasks, scale, RUNS, breaks_one=True) for tasks in GATED_SIZES]
+        harmless = [
+            strict_gate(tasks, scale, RUNS, breaks_one=False, pass_rate=rate)
+            for tasks, rate in product(GATED_SIZES, pass_rates)
+        ]
+        targets.at_least(f"{scoring}, a broken task is named", min(e.named for e in harmful), 90)
+        targets.at_most(f"{scoring}, no change, blocked", max(e.blocked for e in harmless), 2.5)
+        targets.at_most(
+            f"{scoring}, no change, more calls", max(e.more_calls for e in harmless), 25
+        )
+
+
 def alert_rate(world: World, before: float, after: float, checks: int) -> float:
     """The share of a watch's checks that end in an alert, each with a reference of its own."""
     rounds = rounds_for(world.tasks)
 
     def drawn(lift: float, seed: int) -> list[Sample]:
-        scores = world.scores(lift, checks, seed, rounds).reshape(checks, 1, -1)
-        return [run[0] for run in samples(scores)]
+        return [run[-1] for run in samples(world.scores(lift, checks, seed, rounds))]
 
     return fmean(
         all(has_dropped(reference, sample, world.scale) for sample in later)
@@ -115,7 +154,16 @@ def report_alerts(targets: Targets) -> None:
 
 def main() -> int:
     targets = Targets()
-    for part in (report_power, report_cost, report_point_gate, report_errors, report_alerts):
+    parts = (
+        report_power,
+        report_cost,
+        report_point_gate,
+        report_errors,
+        report_uneven,
+        report_broken,
+        report_alerts,
+    )
+    for part in parts:
         if part.__name__.removeprefix("report_") in sys.argv or len(sys.argv) == 1:
             part(targets)
     return targets.exit_code

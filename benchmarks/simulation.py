@@ -3,15 +3,18 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import repeat
 from statistics import NormalDist
 
 import numpy as np
 from scipy.optimize import brentq
 
+from judges.methods import LATEST_METHOD, METHODS
 from judges.scores import ASSERTIONS, GRADED, PAIRWISE, Scale
-from judges.statistics import Effect, Sample, effect
-from judges.stopping import Gate, why_stop
+from judges.statistics import Effect, Sample
+from judges.stopping import Gate, StoppingRule
 
+METHOD = METHODS[LATEST_METHOD]
 ROUND_LIMIT = 10
 JUDGE_NOISE = 0.7
 FIRST_POSITION_BONUS = 0.5
@@ -60,6 +63,12 @@ SCORINGS: dict[str, tuple[Scoring, Scale]] = {
 }
 
 
+def pass_or_fail(baseline, candidate, scale: Scale, shape, random) -> np.ndarray:
+    """Score pairs whose arms pass each task at these rates."""
+    passes = [(random.random(shape) < rates).astype(int) for rates in (baseline, candidate)]
+    return scale.limit * (passes[1] - passes[0])
+
+
 @dataclass(frozen=True)
 class World:
     scoring: str
@@ -88,20 +97,28 @@ def lift_for(world: World, mean_score: float, pairs: int = 1_000_000) -> float:
 
 def samples(scores: np.ndarray) -> Iterator[list[Sample]]:
     """For each run, what is known after each round."""
-    sizes = scores.shape[2] * np.arange(1, scores.shape[1] + 1)
-    totals = scores.sum(axis=2).cumsum(axis=1)
-    squares = np.maximum((scores**2).sum(axis=2).cumsum(axis=1) - totals**2 / sizes, 0)
-    for means, sums in zip((totals / sizes).tolist(), squares.tolist(), strict=True):
-        yield list(map(Sample, sizes.tolist(), means, sums))
+    tasks, rounds = scores.shape[2], np.arange(1, scores.shape[1] + 1)
+    sizes = tasks * rounds
+    task_totals = scores.cumsum(axis=1)
+    totals, squares = task_totals.sum(axis=2), (scores**2).sum(axis=2).cumsum(axis=1)
+    pooled = np.maximum(squares - totals**2 / sizes, 0)
+    within = np.maximum(squares - (task_totals**2).sum(axis=2) / rounds, 0)
+    for means, sums, inner in zip(totals / sizes, pooled, within, strict=True):
+        yield list(
+            map(
+                Sample, sizes.tolist(), means.tolist(), sums.tolist(), repeat(tasks), inner.tolist()
+            )
+        )
 
 
 def looks(run: list[Sample], scale: Scale) -> list[Effect]:
-    return [effect(sample, scale, number) for number, sample in enumerate(run, start=1)]
+    return [METHOD.effect(sample, scale, number) for number, sample in enumerate(run, start=1)]
 
 
 def automatic(run: list[Sample], scale: Scale, gate: Gate | None) -> tuple[int, Effect]:
     """The rounds that `--runs auto` takes, and the interval that it ends on."""
+    rule = StoppingRule(METHOD.effect, scale, gate)
     for number, sample in enumerate(run, start=1):
-        if why_stop(sample, scale, gate, number, ROUND_LIMIT):
-            return number, effect(sample, scale, number)
+        if rule.why_stop(sample, number, ROUND_LIMIT):
+            return number, METHOD.effect(sample, scale, number)
     raise AssertionError("the round limit always stops a run")

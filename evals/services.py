@@ -3,7 +3,7 @@
 Each function raises OptionError or RunStateError, with a message for the person who asked.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,10 +15,11 @@ from evals.engine.budget import unpriced
 from evals.engine.submission import Origin as Origin
 from evals.engine.transactions import after_commit, engine_transaction
 from evals.models import Job, Policy, Run
+from evals.plans.blind_spots import BlindSpot
 from evals.plans.estimate import Estimate, estimate
 from evals.plans.options import OptionError
 from evals.plans.plan import Plan
-from evals.plans.work import Work
+from evals.plans.work import SkippedSkill, Work
 from evals.providers.registry import PROVIDERS, display_name, is_local
 from evals.runners.rules import Rules
 
@@ -32,10 +33,22 @@ class Preview:
     # The first are about the plans, and the second about the files that were read.
     plan_warnings: list[str]
     file_warnings: list[str]
+    blind_spots: list[BlindSpot]
+    # These skills of a batch were meant to run, and cannot.
+    not_run: list[SkippedSkill]
+
+    @property
+    def limitations(self) -> list[str]:
+        """What the work will not show, which matters more than any fault in a file."""
+        return [
+            *(f"{each.skill} will not be run. {each.reason}" for each in self.not_run),
+            *(f"Blind spot: {spot}" for spot in self.blind_spots),
+            *self.plan_warnings,
+        ]
 
     @property
     def warnings(self) -> list[str]:
-        return [*self.file_warnings, *self.plan_warnings]
+        return [*self.file_warnings, *self.limitations]
 
 
 def preview(work: Work, policy: Policy | None = None) -> Preview:
@@ -48,7 +61,16 @@ def preview(work: Work, policy: Policy | None = None) -> Preview:
         estimate=estimate(work.plans, (policy or Policy.current()).cost),
         plan_warnings=list(dict.fromkeys(plan_warnings)),
         file_warnings=list(dict.fromkeys(map(str, work.warnings))),
+        blind_spots=list(dict.fromkeys(_foreseen_blind_spots(work))),
+        not_run=[each for each in work.skipped if each.status in ("invalid", "not-measured")],
     )
+
+
+def _foreseen_blind_spots(work: Work) -> Iterator[BlindSpot]:
+    by_skill = [(plan.subject, plan.foreseen_blind_spots()) for plan in work.plans]
+    by_skill += [(each.skill, each.blind_spots) for each in work.skipped]
+    for name, spots in by_skill:
+        yield from (spot.of_skill(name) if work.is_batch else spot for spot in spots)
 
 
 def check(work: Work, owner: str = Run.SERVER) -> None:

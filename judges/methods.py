@@ -1,23 +1,23 @@
-"""A method is the statistics that lead from a run's scores to its verdict.
+"""A method is the rules that lead from a run's answers to its verdict.
 
 A run records the version that it began with, and keeps it when it is resumed or topped up. To
-change the statistics, add a version here and leave the functions of the older ones as they are.
+change the rules, add a version here and leave what the older ones do as it is.
 """
 
-from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from judges.scores import Scale
-from judges.statistics import Sample
-from judges.stopping import Gate, Settling, Stop, settling, why_stop
-from judges.verdicts import Assessment, assess
+from judges.statistics import Estimator, pooled_effect, suite_effect
 
 
 @dataclass(frozen=True)
 class Method:
-    assess: Callable[[Iterable[Sequence[float]], int, Scale, int], Assessment]
-    why_stop: Callable[[Sample, Scale, Gate | None, int, int], Stop | None]
-    settling: Callable[[Sample, Scale, Gate | None, int, int], Settling]
+    effect: Estimator
+    # Such a run names its blind spots and broken tasks, and scores no answer that never began.
+    looks_for_blind_spots: bool
 
 
-METHODS = {1: Method(assess, why_stop, settling)}
+METHODS = {
+    1: Method(pooled_effect, looks_for_blind_spots=False),
+    2: Method(suite_effect, looks_for_blind_spots=True),
+}
+LATEST_METHOD = max(METHODS)

@@ -1,9 +1,10 @@
 """A pair is both arms' answers to one task in one round."""
 
+from collections.abc import Collection
 from enum import StrEnum
 
 from judges.assertions import Check
-from judges.values import Value
+from judges.values import TextSet, Value
 
 
 class Side(StrEnum):
@@ -13,6 +14,33 @@ class Side(StrEnum):
     @property
     def other(self) -> "Side":
         return Side.BASELINE if self is Side.CANDIDATE else Side.CANDIDATE
+
+
+class Activity(Value):
+    """This is what an answer did that shows how much of a skill was put to the test."""
+
+    # These are paths in the folder of skills. A file counts as read once its end has been seen.
+    files_read: TextSet = frozenset()
+    scripts_run: TextSet = frozenset()
+    ran_a_command: bool = False
+    # These name programs.
+    refused: TextSet = frozenset()
+    missing: TextSet = frozenset()
+    # The answer made these files, and a judge is not shown all that they hold.
+    unreadable_outputs: TextSet = frozenset()
+
+    @classmethod
+    def combined(cls, activities: Collection["Activity"]) -> "Activity":
+        return cls(
+            files_read=frozenset(path for each in activities for path in each.files_read),
+            scripts_run=frozenset(path for each in activities for path in each.scripts_run),
+            ran_a_command=any(each.ran_a_command for each in activities),
+            refused=frozenset(name for each in activities for name in each.refused),
+            missing=frozenset(name for each in activities for name in each.missing),
+            unreadable_outputs=frozenset(
+                path for each in activities for path in each.unreadable_outputs
+            ),
+        )
 
 
 class Outcome(Value):
@@ -26,6 +54,8 @@ class Outcome(Value):
     cut_off: tuple[Side, ...] = ()
     # These say in words what cut each answer off.
     limits_met: tuple[str, ...] = ()
+    # An answer that had tools has one of these.
+    activities: dict[Side, Activity] = {}
     # A graded pair has points for each dimension.
     points: dict[Side, dict[str, float]] = {}
     # This is the judge's own score, before assertions bore on it.

@@ -1,13 +1,17 @@
-"""An interval for the mean score that stays valid when it is looked at after every round."""
+"""Intervals for the mean score that stay valid when they are looked at after every round."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from judges.scores import Scale
 
 LOOKS_AT_FULL_LEVEL = 10
+# A task that always wins shows no spread, nor do tasks whose rare losses have not come yet. So the
+# interval within tasks needs more caution than the pooled one. Both figures are set by simulation.
+WITHIN_TASKS_LEVEL = 0.002
+WITHIN_TASKS_PHANTOMS = 2.5
 
 
 @dataclass(frozen=True)
@@ -15,15 +19,28 @@ class Sample:
     size: int
     mean: float
     sum_of_squares: float
+    tasks: int = 1
+    # These are the squared deviations of the scores from their own task's mean.
+    squares_within_tasks: float = 0
 
     @classmethod
-    def of(cls, scores: Sequence[float]) -> "Sample":
-        mean = math.fsum(scores) / len(scores)
-        return cls(len(scores), mean, math.fsum((score - mean) ** 2 for score in scores))
+    def of(cls, scores_by_task: Sequence[Sequence[float]]) -> "Sample":
+        scores = [score for task in scores_by_task for score in task]
+        return cls(
+            size=len(scores),
+            mean=math.fsum(scores) / len(scores),
+            sum_of_squares=_sum_of_squares(scores),
+            tasks=len(scores_by_task),
+            squares_within_tasks=math.fsum(map(_sum_of_squares, scores_by_task)),
+        )
 
-    def grown(self, size: int) -> "Sample":
-        """Give the sample at a larger size, supposing that its mean and spread stay the same."""
-        return Sample(size, self.mean, self.sum_of_squares / max(self.size - 1, 1) * (size - 1))
+    def grown(self, size: int, more_tasks: int = 0) -> "Sample":
+        """Give the sample at a larger size, supposing that its mean and spreads stay the same."""
+        variance = self.sum_of_squares / max(self.size - 1, 1)
+        repeats = self.size - self.tasks
+        within = self.squares_within_tasks / repeats if repeats else variance
+        tasks = min(self.tasks + more_tasks, size)
+        return Sample(size, self.mean, variance * (size - 1), tasks, within * (size - tasks))
 
     def cautious_variance(self, scale: Scale) -> float:
         """Give the variance with one phantom deviation of the whole scale added.
@@ -40,20 +57,55 @@ class Effect:
     high: float
 
 
-def effect(sample: Sample, scale: Scale, rounds: int) -> Effect:
+# This gives a sample's effect, at the look after so many rounds.
+Estimator = Callable[[Sample, Scale, int], Effect]
+
+
+def pooled_effect(sample: Sample, scale: Scale, rounds: int) -> Effect:
+    """Count every deviation from the mean as noise, those between tasks too."""
+    return _around(sample.mean, _pooled_reach(sample, scale, rounds), scale)
+
+
+def suite_effect(sample: Sample, scale: Scale, rounds: int) -> Effect:
+    """Take the narrower of the pooled interval and the one from the spread within tasks.
+
+    Every round has the same tasks, so how they differ is no noise in the suite's mean. Where they
+    hardly differ, or have not been repeated yet, the pooled interval is the narrower.
+    """
+    reach = min(_pooled_reach(sample, scale, rounds), _reach_within_tasks(sample, scale, rounds))
+    return _around(sample.mean, reach, scale)
+
+
+def _pooled_reach(sample: Sample, scale: Scale, rounds: int) -> float:
     if sample.size == 1:
-        return Effect(sample.mean, -scale.limit, scale.limit)
+        return math.inf
     error = math.sqrt(sample.cautious_variance(scale) / sample.size)
-    reach = t_quantile(sample.size - 1, _level(scale, rounds)) * error
-    low, high = sample.mean - reach, sample.mean + reach
-    return Effect(sample.mean, max(low, -scale.limit), min(high, scale.limit))
+    return t_quantile(sample.size - 1, _level_at(scale.level, rounds)) * error
 
 
-def _level(scale: Scale, rounds: int) -> float:
+def _reach_within_tasks(sample: Sample, scale: Scale, rounds: int) -> float:
+    freedom = sample.size - sample.tasks
+    if not freedom:
+        return math.inf
+    variance = (sample.squares_within_tasks + WITHIN_TASKS_PHANTOMS * scale.limit**2) / freedom
+    error = math.sqrt(variance / sample.size)
+    return t_quantile(freedom, _level_at(WITHIN_TASKS_LEVEL, rounds)) * error
+
+
+def _around(mean: float, reach: float, scale: Scale) -> Effect:
+    return Effect(mean, max(mean - reach, -scale.limit), min(mean + reach, scale.limit))
+
+
+def _level_at(level: float, rounds: int) -> float:
     """Give the error level of a look. It shrinks for later ones, so the total stays bounded."""
     if rounds <= LOOKS_AT_FULL_LEVEL:
-        return scale.level
-    return scale.level * (LOOKS_AT_FULL_LEVEL / 2 / rounds) ** 2
+        return level
+    return level * (LOOKS_AT_FULL_LEVEL / 2 / rounds) ** 2
+
+
+def _sum_of_squares(scores: Sequence[float]) -> float:
+    mean = math.fsum(scores) / len(scores)
+    return math.fsum((score - mean) ** 2 for score in scores)
 
 
 @lru_cache(maxsize=4096)

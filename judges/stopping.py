@@ -2,15 +2,19 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from judges.scores import Scale
-from judges.statistics import Effect, Sample, effect
+from judges.statistics import Effect, Estimator, Sample
 from judges.verdicts import Verdict, verdict_of
 
 # Before a run gives up, it allows that the mean may still drift by this many standard errors.
 PLAUSIBLE_DRIFT = 2
+FURTHEST_ROUND_FORESEEN = 100
+MOST_TASKS_FORESEEN = 2000
+# A skill that does nothing passes prove-safe most of the time from about this many pairs on.
+PAIRS_TO_PROVE_SAFE = 150
 
 
 class Gate(StrEnum):
@@ -35,45 +39,7 @@ class Stop(StrEnum):
     MAX_COST = "max-cost"
     INCOMPLETE = "incomplete"
     TOPPED_UP = "topped-up"
-
-
-def is_settled(interval: Effect, scale: Scale, gate: Gate | None) -> bool:
-    is_safe = Gate.PROVE_SAFE.passes(interval, scale)
-    if gate is Gate.PROVE_SAFE:
-        return is_safe or interval.high < -scale.margin
-    if gate is Gate.BLOCK_HARM and is_safe:
-        return True
-    return verdict_of(interval, scale) is not Verdict.UNPROVEN
-
-
-def why_stop(
-    sample: Sample, scale: Scale, gate: Gate | None, rounds: int, limit: int
-) -> Stop | None:
-    """Say why the run should stop, or give None to add a round."""
-    if is_settled(effect(sample, scale, rounds), scale, gate):
-        return Stop.SETTLED
-    if rounds >= limit:
-        return Stop.ROUND_LIMIT
-    return None if _may_settle(sample, scale, gate, rounds, limit) else Stop.OUT_OF_REACH
-
-
-def _may_settle(sample: Sample, scale: Scale, gate: Gate | None, rounds: int, limit: int) -> bool:
-    """Say whether any mean that the last round might plausibly end on would settle the run."""
-    final = sample.grown(sample.size * limit // rounds)
-    variance = sample.cautious_variance(scale)
-    drift = PLAUSIBLE_DRIFT * math.sqrt(variance * (1 / sample.size - 1 / final.size))
-    lowest, highest = sample.mean - drift, sample.mean + drift
-    nearest_zero = min(max(0, lowest), highest)
-    endings = (
-        Sample(final.size, mean, final.sum_of_squares) for mean in (highest, lowest, nearest_zero)
-    )
-    return any(is_settled(effect(ending, scale, limit), scale, gate) for ending in endings)
-
-
-FURTHEST_ROUND_FORESEEN = 100
-MOST_TASKS_FORESEEN = 2000
-# A skill that does nothing passes prove-safe most of the time from about this many pairs on.
-PAIRS_TO_PROVE_SAFE = 150
+    BLIND_SPOT = "blind-spot"
 
 
 @dataclass(frozen=True)
@@ -85,13 +51,56 @@ class Settling:
     more_tasks: int | None
 
 
-def settling(sample: Sample, scale: Scale, gate: Gate | None, tasks: int, rounds: int) -> Settling:
-    def would_settle(all_tasks: int, all_rounds: int) -> bool:
-        size = sample.size * all_tasks * all_rounds // (tasks * rounds)
-        return is_settled(effect(sample.grown(size), scale, all_rounds), scale, gate)
+@dataclass(frozen=True)
+class StoppingRule:
+    effect: Estimator
+    scale: Scale
+    gate: Gate | None
+    # A run with a lasting blind spot can still show a difference, but never that there is none.
+    is_blind: bool = False
 
-    further = range(1, FURTHEST_ROUND_FORESEEN - rounds + 1)
-    more_rounds = next((more for more in further if would_settle(tasks, rounds + more)), None)
-    extra = range(1, MOST_TASKS_FORESEEN - tasks + 1)
-    place = bisect_left(extra, True, key=lambda more: would_settle(tasks + more, rounds))
-    return Settling(more_rounds, extra[place] if place < len(extra) else None)
+    def is_settled(self, interval: Effect) -> bool:
+        is_safe = Gate.PROVE_SAFE.passes(interval, self.scale)
+        if self.gate is Gate.PROVE_SAFE:
+            return is_safe or interval.high < -self.scale.margin
+        if self.gate is Gate.BLOCK_HARM and is_safe:
+            return True
+        verdict = verdict_of(interval, self.scale)
+        if verdict is Verdict.NO_EFFECT:
+            return not self.is_blind
+        return verdict is not Verdict.UNPROVEN
+
+    def why_stop(self, sample: Sample, rounds: int, limit: int) -> Stop | None:
+        """Say why the run should stop, or give None to add a round."""
+        interval = self.effect(sample, self.scale, rounds)
+        if self.is_blind and self.gate is Gate.PROVE_SAFE:
+            return Stop.BLIND_SPOT
+        if self.is_settled(interval):
+            return Stop.SETTLED
+        if verdict_of(interval, self.scale) is Verdict.NO_EFFECT:
+            return Stop.BLIND_SPOT
+        if rounds >= limit:
+            return Stop.ROUND_LIMIT
+        return None if self._may_settle(sample, rounds, limit) else Stop.OUT_OF_REACH
+
+    def settling(self, sample: Sample, tasks: int, rounds: int) -> Settling:
+        def would_settle(more_tasks: int, more_rounds: int) -> bool:
+            size = sample.size * (tasks + more_tasks) * (rounds + more_rounds) // (tasks * rounds)
+            grown = sample.grown(size, more_tasks)
+            return self.is_settled(self.effect(grown, self.scale, rounds + more_rounds))
+
+        further = range(1, FURTHEST_ROUND_FORESEEN - rounds + 1)
+        more_rounds = next((more for more in further if would_settle(0, more)), None)
+        extra = range(1, MOST_TASKS_FORESEEN - tasks + 1)
+        place = bisect_left(extra, True, key=lambda more: would_settle(more, 0))
+        return Settling(more_rounds, extra[place] if place < len(extra) else None)
+
+    def _may_settle(self, sample: Sample, rounds: int, limit: int) -> bool:
+        """Say whether any mean that the last round might plausibly end on would settle the run."""
+        final = sample.grown(sample.size * limit // rounds)
+        variance = sample.cautious_variance(self.scale)
+        drift = PLAUSIBLE_DRIFT * math.sqrt(variance * (1 / sample.size - 1 / final.size))
+        lowest, highest = sample.mean - drift, sample.mean + drift
+        nearest_zero = min(max(0, lowest), highest)
+        endings = (replace(final, mean=mean) for mean in (highest, lowest, nearest_zero))
+        return any(self.is_settled(self.effect(ending, self.scale, limit)) for ending in endings)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _CONTROL = re.compile("[\x01-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
@@ -21,7 +21,8 @@ def printable(text: str) -> str:
 
 
 Text = Annotated[str, BeforeValidator(lambda raw: storable(raw) if isinstance(raw, str) else raw)]
-
+# It is stored in order, so that equal sets are equal texts and are kept once.
+TextSet = Annotated[frozenset[Text], PlainSerializer(lambda texts: sorted(texts), when_used="json")]
 
 # An upgrade turns one version of a stored document into the next.
 Upgrade = Callable[[dict[str, Any]], dict[str, Any]]

@@ -6,7 +6,7 @@ from enum import StrEnum
 from statistics import fmean
 
 from judges.scores import Scale
-from judges.statistics import Effect, Sample, effect
+from judges.statistics import Effect, Estimator, Sample, pooled_effect
 
 MOST_UNSCORED_PERCENT = 10
 
@@ -31,12 +31,16 @@ class Assessment:
 
 
 def assess(
-    scores_by_task: Iterable[Sequence[float]], unscored: int, scale: Scale, rounds: int
+    scores_by_task: Iterable[Sequence[float]],
+    unscored: int,
+    scale: Scale,
+    rounds: int,
+    effect: Estimator,
 ) -> Assessment:
     tasks = [scores for scores in scores_by_task if scores]
     if not tasks:
         return Assessment(Verdict.INCOMPLETE, 0, unscored)
-    sample = Sample.of([score for scores in tasks for score in scores])
+    sample = Sample.of(tasks)
     on_suite = effect(sample, scale, rounds)
     verdict = (
         Verdict.INCOMPLETE if is_incomplete(sample.size, unscored) else verdict_of(on_suite, scale)
@@ -46,8 +50,8 @@ def assess(
         scored=sample.size,
         unscored=unscored,
         effect=on_suite,
-        effect_on_similar_tasks=effect(
-            Sample.of([fmean(scores) for scores in tasks]), scale, rounds
+        effect_on_similar_tasks=pooled_effect(
+            Sample.of([[fmean(scores)] for scores in tasks]), scale, rounds
         ),
         sample=sample,
     )

@@ -5,9 +5,10 @@ from django.conf import settings
 from django.db import connections
 
 from evals.providers import retry
+from evals.sandbox.bubblewrap import Bubblewrap
 from skilleval_web.databases import database
 from skilleval_web.environment import Environment
-from tests.support.commands import Project
+from tests.support.commands import Project, missing, program
 from tests.support.fake_provider import FakeProvider, clear_provider_variables
 from tests.support.services import Postgres
 
@@ -56,3 +57,10 @@ def project(tmp_path):
     """A user's folder, in which to run the real command."""
     with Project(tmp_path) as folder:
         yield folder
+
+
+@pytest.fixture
+def needs_bubblewrap():
+    program("bwrap", "apt-get install bubblewrap")
+    if reason := Bubblewrap().why_unavailable():
+        missing(reason)

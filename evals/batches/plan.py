@@ -6,11 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from evals.batches.version_matching import is_unchanged, predecessors
 from evals.formats.repository_skills import RepositorySkill
 from evals.formats.skill import Skill
+from evals.formats.trigger_set import Query
+from evals.kinds.comparison import foreseen_blind_spots as foreseen
 from evals.kinds.comparison.request import Comparison, comparison_request
 from evals.kinds.draft.plan import draft_request
 from evals.kinds.draft.steps import DraftSpec
-from evals.kinds.triggers.plan import triggers_request
+from evals.kinds.triggers.plan import can_show_a_loss, triggers_request
 from evals.kinds.triggers.steps import SkillListing
+from evals.plans.blind_spots import Blindness, BlindSpot
 from evals.plans.options import OptionError, Options
 from evals.plans.work import RunRequest, SkippedSkill, Work
 from evals.runners.rules import Rules
@@ -31,7 +34,7 @@ def library_work(
 
     With `before`, the skills that have not changed since then are skipped.
     """
-    work = Work()
+    work = Work(options=options[0])
     earlier = predecessors(members, before or ())
     for member in members:
         old = earlier.get(member.folder)
@@ -46,7 +49,8 @@ def library_work(
                 _skip(work, member, "invalid", str(error))
                 continue
             if not (member.suite or (old and old.suite)):
-                _skip(work, member, "not-measured", "It has no suite.")
+                unseen = _blind_spots_without_a_suite(member, old)
+                _skip(work, member, "not-measured", "It has no suite.", *unseen)
                 if member.skill:
                     work.without_suites.append(member.skill)
     matched = {member.folder for member in earlier.values()}
@@ -78,7 +82,7 @@ def listings(members: Sequence[RepositorySkill]) -> list[SkillListing]:
     by_name = {
         member.name: SkillListing(
             name=member.name,
-            description=member.skill.description,
+            description=member.skill.listing,
             queries=tuple(query.text for query in member.queries if query.should_trigger),
         )
         for member in members
@@ -102,19 +106,54 @@ def _requests_of(
     rules: Rules,
 ) -> Iterator[RunRequest]:
     assert member.skill is not None
-    # The earlier suite and queries are preferred, so that a change cannot weaken its own test.
+    # The earlier suite is preferred, so that a change cannot weaken its own test.
     suite = (old and old.suite) or member.suite
-    queries = (old and old.queries) or member.queries
+    queries = _queries_for(member, old)
     baseline = old.skill if old else None
     for choices in options:
         if suite:
-            comparison = Comparison(member.skill, suite, baseline, queries=member.queries)
+            comparison = Comparison(
+                member.skill,
+                suite,
+                baseline,
+                queries=member.queries,
+                has_trigger_check=can_show_a_loss(queries),
+            )
             yield comparison_request(comparison, choices, rules)
-        if baseline and baseline.description != member.skill.description:
+        if baseline and baseline.listing != member.skill.listing:
             rivals = _with_likely_queries(listings(members), member.skill)
             if queries or any(rival.queries for rival in rivals):
                 unrepeated = choices.changed(runs=None, max_tokens=None, gate=None)
                 yield triggers_request(member.skill, queries, rivals, unrepeated, baseline)
+
+
+def _queries_for(member: RepositorySkill, old: RepositorySkill | None) -> tuple[Query, ...]:
+    """The earlier queries are preferred too, unless they are too few to show anything."""
+    earlier = old.queries if old else ()
+    is_too_few = not can_show_a_loss(earlier) and can_show_a_loss(member.queries)
+    return member.queries if is_too_few or not earlier else earlier
+
+
+def _blind_spots_without_a_suite(
+    member: RepositorySkill, old: RepositorySkill | None
+) -> Iterator[BlindSpot]:
+    assert member.skill is not None
+    skill, before = member.skill, old.skill if old else None
+    if (
+        not before
+        or skill.body != before.body
+        or skill.files_unlike(before)
+        or before.files_unlike(skill)
+    ):
+        yield BlindSpot(
+            kind=Blindness.NO_SUITE,
+            detail="It has no suite, so nothing measured it.",
+            fix="Add a tasks.yaml, or have one drafted with `skilleval eval generate`.",
+        )
+    if not can_show_a_loss(_queries_for(member, old)):
+        yield from foreseen.of_listing(skill, before)
+    if before:
+        yield from foreseen.of_host_features(skill, before)
 
 
 def _with_likely_queries(everyone: Sequence[SkillListing], skill: Skill) -> list[SkillListing]:
@@ -122,7 +161,7 @@ def _with_likely_queries(everyone: Sequence[SkillListing], skill: Skill) -> list
         return set(re.findall(r"\w{4,}|[^\x00-\u2fff]", text.casefold()))
 
     rivals = [each for each in everyone if each.name != skill.name]
-    described = words(skill.description)
+    described = words(skill.listing)
     texts = [text for rival in rivals for text in rival.queries]
     likely = set(sorted(texts, key=lambda text: -len(words(text) & described))[:RIVAL_QUERIES])
     return [
@@ -131,6 +170,8 @@ def _with_likely_queries(everyone: Sequence[SkillListing], skill: Skill) -> list
     ]
 
 
-def _skip(work: Work, member: RepositorySkill, status: str, reason: str) -> None:
-    entry = {"skill": member.name, "status": status, "reason": reason}
+def _skip(
+    work: Work, member: RepositorySkill, status: str, reason: str, *blind_spots: BlindSpot
+) -> None:
+    entry = {"skill": member.name, "status": status, "reason": reason, "blind_spots": blind_spots}
     work.skipped.append(SkippedSkill.model_validate(entry))

@@ -197,6 +197,8 @@ def _lay_out_more(queue: _Queue, unless: QuerySet[Step]) -> bool:
         return True
     try:
         lay_out_next(run)
+        # All the pairs of an added round may have been bought already, as extra ones.
+        conclude_if_complete(run.id)
     except UnreadableDocumentError as error:
         fail_run(run.id, str(error))
     return True

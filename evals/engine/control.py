@@ -113,6 +113,7 @@ def _requeue(run: Run, owner: str) -> None:
     run.verdict = run.headline = run.lost_to_outage = ""
     run.ended_at = run.exit_code = run.conclude_by = None
     run.effect_mean = run.effect_low = run.effect_high = None
+    run.stored_blind_spots, run.broken_tasks = [], []
     run.save()
     # The wait for a provider begins anew.
     Outage.objects.filter(job_id=run.job_id).delete()

@@ -1,4 +1,4 @@
-"""A run whose steps are all closed gets another round, or ends with its result.
+"""A run whose steps are all closed gets another round or extra pairs, or ends with its result.
 
 The result takes every pair to decide, so that is done outside any transaction.
 """
@@ -13,9 +13,10 @@ from django.db.models import Exists, OuterRef, Sum
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from evals import documents
 from evals.documents import UnreadableDocumentError
 from evals.engine import budget
-from evals.engine.layout import add_rounds_to
+from evals.engine.layout import PAIRS_AT_A_TIME, add_extra_pairs, add_rounds_to
 from evals.engine.leases import lease_end
 from evals.engine.records import StoredRun
 from evals.engine.transactions import (
@@ -106,13 +107,24 @@ def _conclude(run: Run) -> None:
         if not stop:
             _add_a_round(run)
             return
-    _store_result(run, run.plan.result(records), stop)
+    if extra := _extra_pairs(run, records):
+        _add_extra_pairs(run, extra, stop)
+    else:
+        _store_result(run, run.plan.result(records), stop)
 
 
 def _why_stop(run: Run, records: StoredRun) -> str:
     if run.lost_to_outage:
         return Stop.INCOMPLETE
-    return run.plan.why_stop(records) or ("" if _affords_a_round(run) else Stop.MAX_COST)
+    if stop := run.plan.why_stop(records):
+        return stop
+    a_round = len(run.plan.tasks)
+    return "" if _affordable(run, a_round) == a_round else Stop.MAX_COST
+
+
+def _extra_pairs(run: Run, records: StoredRun) -> list[int]:
+    wanted = [] if run.lost_to_outage else run.plan.extra_pairs(records)[:PAIRS_AT_A_TIME]
+    return wanted and wanted[: _affordable(run, len(wanted))]
 
 
 def _if_unchanged(read: Run) -> Run | None:
@@ -132,11 +144,21 @@ def _add_a_round(read: Run) -> None:
 
 
 @engine_transaction
+def _add_extra_pairs(read: Run, task_indices: Sequence[int], stopped_because: str) -> None:
+    if run := _if_unchanged(read):
+        add_extra_pairs(run, task_indices)
+        run.stopped_because, run.conclude_by = stopped_because, None
+        run.save()
+
+
+@engine_transaction
 def _store_result(read: Run, result: RunResult, stopped_because: str) -> None:
     if (run := _if_unchanged(read)) is None:
         return
     run.verdict, run.exit_code = result.verdict or "", result.exit_code
     run.stopped_because = stopped_because
+    run.stored_blind_spots = [documents.dump(each) for each in result.blind_spots]
+    run.broken_tasks = list(result.broken_tasks)
     if effect := result.effect:
         run.effect_mean, run.effect_low, run.effect_high = effect.mean, effect.low, effect.high
     if result.suite and run.candidate:
@@ -146,11 +168,16 @@ def _store_result(read: Run, result: RunResult, stopped_because: str) -> None:
     announce_change(run)
 
 
-def _affords_a_round(run: Run) -> bool:
-    """Reused calls count at their price, so that running it again stops at the same round."""
+def _affordable(run: Run, pairs: int) -> int:
+    """Count how many of these further pairs fit under the cost limit.
+
+    Reused calls count at their price, so that running it again stops at the same pair.
+    """
     if run.max_cost is None:
-        return True
+        return pairs
     worth = run.steps.aggregate(total=Sum("calls__cost"))["total"] or Decimal(0)
-    # The last call of the round must still be able to reserve the most that it could cost.
-    room = (run.max_cost - budget.dearest_call(run.plan)) * Decimal(run.cost_share)
-    return worth + worth / run.rounds <= room
+    # The last call must still be able to reserve the most that it could cost.
+    room = (run.max_cost - budget.dearest_call(run.plan)) * Decimal(run.cost_share) - worth
+    if room < 0:
+        return 0
+    return min(pairs, int(room * run.pairs.count() / worth)) if worth else pairs

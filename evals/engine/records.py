@@ -25,13 +25,17 @@ class StoredRun:
 
     @cached_property
     def pairs(self) -> list[PairResult]:
-        """All its pairs, the earliest round first."""
+        """The pairs of its rounds, the earliest round first."""
         return [*self._stored_pairs(Q()), *self._later_pairs(self._run.plan.places)]
 
     def pairs_of_task(self, task_index: int) -> list[PairResult]:
         if task_index not in self._run.plan.places:
             return []
         return [*self._stored_pairs(Q(task_index=task_index)), *self._later_pairs([task_index])]
+
+    @cached_property
+    def extra_pairs(self) -> list[PairResult]:
+        return self._read(Q(round__gt=self.rounds)) if self._run.plan.most_extra_pairs else []
 
     def answers(self, shape: type[Stored]) -> list[StepResult[Stored]]:
         steps = self._run.steps.filter(kind=StepKind.ANSWER, result__isnull=False).order_by("pk")
@@ -63,6 +67,10 @@ class StoredRun:
         return (round_number - 1) * len(places) + places[task_index] < self._run.pairs_laid_out
 
     def _stored_pairs(self, condition: Q) -> list[PairResult]:
+        pairs = self._read(condition)
+        return [pair for pair in pairs if self._is_laid_out(pair.task_index, pair.round)]
+
+    def _read(self, condition: Q) -> list[PairResult]:
         tasks = self._run.plan.tasks
         pairs = self._run.pairs.filter(condition).order_by("round")
         rows = pairs.values_list("pk", "task_index", "round", "outcome", "unscored_reason")
@@ -76,7 +84,6 @@ class StoredRun:
                 unscored_reason=reason,
             )
             for pair_id, task_index, round_number, outcome, reason in rows
-            if self._is_laid_out(task_index, round_number)
         ]
 
 

@@ -74,6 +74,9 @@ def prepare(work: Work, origin: Origin) -> PreparedWork:
     if work.is_batch:
         skipped = [documents.dump(each) for each in work.skipped]
         batch = Batch(skipped=skipped, started_by=origin.started_by)
+        if options := work.options:
+            batch.has_gate = options.sets_a_gate
+            batch.fails_on_blind_spots = options.fails_on_blind_spots
     runs = [
         _prepare_run(request, origin, batch, share)
         for request, share in zip(work.requests, shares, strict=True)

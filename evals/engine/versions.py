@@ -29,7 +29,8 @@ CHUNK = 500
 def store_skill(content: skill_format.Skill) -> SkillVersion:
     lock_by_name("versions")
     skill, _ = Skill.objects.get_or_create(name=content.name)
-    SkillStatus.objects.get_or_create(skill=skill, defaults={"description": content.description})
+    first_status = {"description": content.description, "listing": content.listing}
+    SkillStatus.objects.get_or_create(first_status, skill=skill)
     return skill.versions.filter(digest=content.digest).first() or skill.versions.create(
         number=skill.versions.count() + 1,
         digest=content.digest,

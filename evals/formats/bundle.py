@@ -71,8 +71,10 @@ class Bundle:
             warnings=self.warnings,
         )
 
-    def only(self, path: str) -> "Bundle":
-        return Bundle({path: self.files[path]}, labels=dict.fromkeys(["", path], self.label(path)))
+    def only(self, first: str, *others: str) -> "Bundle":
+        paths = (first, *others)
+        labels = {"": self.label(first)} | {path: self.label(path) for path in paths}
+        return Bundle({path: self.files[path] for path in paths}, labels=labels)
 
     def label(self, path: str = "") -> str:
         """Give the user's name for a file, or with no path for the bundle itself."""

@@ -1,51 +1,80 @@
-"""This module reads a folder from disk, and follows no link out of it."""
+"""This module reads a folder from disk, and decides which of its links to follow."""
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from evals.formats.git import GitError, listed, top_of
 from evals.formats.intake import Intake, is_ignored
 
 
 def read_folder(root: Path, intake: Intake, only: Iterable[str] = (".",)) -> dict[str, bytes]:
     """Read the files under the resolved path `root`, or just the files and folders in `only`."""
     admitted = {}
-    for path in _walk(root, only, intake):
+    for path in _Folder(root).walk(only, intake):
         if name := intake.admit(path.relative_to(root).as_posix(), path.stat().st_size):
             admitted[name] = path
     return {name: admitted[name].read_bytes() for name in sorted(admitted)}
 
 
-def _walk(root: Path, only: Iterable[str], intake: Intake) -> Iterator[Path]:
-    data_folder = Path(os.environ.get("SKILLEVAL_HOME") or ".skilleval").expanduser().resolve()
+@dataclass
+class _Folder:
+    root: Path
 
-    def is_private(path: Path) -> bool:
-        in_data_folder = path.is_relative_to(data_folder) and not root.is_relative_to(data_folder)
-        return in_data_folder or is_ignored(path.relative_to(root).as_posix())
+    def walk(self, only: Iterable[str], intake: Intake) -> Iterator[Path]:
+        seen = {self.root / name for name in only if os.path.lexists(self.root / name)}
+        waiting = sorted(seen)
+        while waiting:
+            path = waiting.pop()
+            if self._is_private(path):
+                continue
+            target = Path(os.path.realpath(path))
+            if (path.is_symlink() or target != path) and not self._may_follow(path, target):
+                intake.skip_link(path.relative_to(self.root).as_posix())
+            elif target.is_file():
+                yield path
+            elif target.is_dir():
+                with os.scandir(path) as entries:
+                    for child in (Path(entry) for entry in entries):
+                        if child not in seen:
+                            seen.add(child)
+                            waiting.append(child)
+                        intake.check_entry_count(len(seen))
 
-    def in_evals(path: Path) -> bool:
-        return "evals" in path.relative_to(root).as_posix().lower().split("/")
+    def _may_follow(self, link: Path, target: Path) -> bool:
+        if self._is_private(target):
+            return False
+        # A link into evals/ would bring the answers into the skill.
+        if self._is_in_evals(target) and not self._is_in_evals(link):
+            return False
+        if target.is_relative_to(self.root):
+            return target.is_file()
+        would_loop = any(above.resolve().is_relative_to(target) for above in link.parents)
+        return not would_loop and target in self._shared
 
-    def may_follow(link: Path, target: Path) -> bool:
-        # Links to folders can loop, and one into evals/ would bring the answers into the skill.
-        is_own_file = target.is_relative_to(root) and not is_private(target) and target.is_file()
-        return is_own_file and (in_evals(link) or not in_evals(target))
+    def _is_private(self, path: Path) -> bool:
+        data = self._data_folder
+        is_data = path.is_relative_to(data) and not self.root.is_relative_to(data)
+        return is_data or is_ignored(self._relative(path))
 
-    seen = {root / name for name in only if os.path.lexists(root / name)}
-    waiting = sorted(seen)
-    while waiting:
-        path = waiting.pop()
-        if is_private(path):
-            continue
-        target = Path(os.path.realpath(path))
-        if (path.is_symlink() or target != path) and not may_follow(path, target):
-            intake.skip_link(path.relative_to(root).as_posix())
-        elif target.is_file():
-            yield path
-        elif target.is_dir():
-            with os.scandir(path) as entries:
-                for child in (Path(entry) for entry in entries):
-                    if child not in seen:
-                        seen.add(child)
-                        waiting.append(child)
-                    intake.check_entry_count(len(seen))
+    def _is_in_evals(self, path: Path) -> bool:
+        return "evals" in self._relative(path).lower().split("/")
+
+    def _relative(self, path: Path) -> str:
+        return os.path.relpath(path, self.root).replace(os.sep, "/")
+
+    @cached_property
+    def _data_folder(self) -> Path:
+        return Path(os.environ.get("SKILLEVAL_HOME") or ".skilleval").expanduser().resolve()
+
+    @cached_property
+    def _shared(self) -> set[Path]:
+        """The files that the repository tracks, and their folders. Any other may be a secret."""
+        try:
+            top = top_of(self.root)
+            names = {Path(name) for name in listed(top, "--recurse-submodules")}
+        except GitError:
+            return set()
+        return {top / part for name in names for part in (name, *name.parents)}

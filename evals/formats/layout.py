@@ -30,6 +30,14 @@ _OTHER_ANSWER_MARKS = (
     *_TRIGGER_MARKS,
     ("dimensions|checklist", "max_score"),
     ("taskId", "avgDiff"),
+    # These are skill-creator's gradings and benchmarks.
+    ("expectations|assertion_results", "passed", "evidence"),
+    ("run_summary", "with_skill"),
+)
+# This is where skill-creator keeps each evaluation's answers and their grades.
+_RESULTS = re.compile(
+    r"((?:[^/]+/)*?[^/]*workspace)/(?:iteration-\d+|skill-snapshot)/"
+    r"|((?:[^/]+/)*?iteration-\d+)/[^/]+/(?:with|without|old|new)_skill/"
 )
 
 
@@ -77,8 +85,12 @@ def is_usual_answer_key(path: str) -> bool:
     return is_config or path.lower().startswith("evals/") or path.lower() in SUITE_FILES
 
 
+def results_folders(paths: Iterable[str]) -> list[str]:
+    return sorted({match[1] or match[2] for path in paths if (match := _RESULTS.match(path))})
+
+
 def stray_answer_keys(files: Mapping[str, bytes]) -> set[str]:
-    """Find the suites, trigger sets, task folders and skilleval reports, wherever they lie."""
+    """Find the suites, trigger sets, task folders, reports and gradings, wherever they lie."""
     marks = _SUITE_MARKS + _OTHER_ANSWER_MARKS
     keys = {path for path, data in files.items() if _has_marks(path, data, marks)}
     prompts = {path.lower() for path in files if posixpath.basename(path).lower() == "task.md"}

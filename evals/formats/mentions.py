@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator
+from itertools import chain
 from urllib.parse import unquote
 
 from evals.formats.intake import tidy_path
@@ -19,7 +20,17 @@ _MENTIONS = (
 _FENCE = re.compile(r"[ \t>]*+(`{3,}+(?!.*`)|~{3,})")
 _CODE_OR_LINK = re.compile(r"`++([^`]*+)`*+|\]\((<[^<>]*+>|[^\s()]++)(?=[ )])")
 _ADDRESS = re.compile(r"[A-Za-z][\w+.-]*:|[/#~]|.*[{}$*<]")
-_REFERENCE = re.compile(r"(\./)?references/[\w./-]+\.\w+")
+_FILE_IN_A_FOLDER = re.compile(r"(?:\./|\$\{CLAUDE_SKILL_DIR\}/)?(([\w-]++)/[\w./-]+\.\w+)")
+# A path in backticks may be one of the user's project. In these folders it is likely the skill's.
+_USUAL_FOLDERS = {
+    "assets",
+    "examples",
+    "reference",
+    "references",
+    "resources",
+    "scripts",
+    "templates",
+}
 
 
 def named_paths(body: str, skill_name: str, paths: Collection[str]) -> list[str]:
@@ -41,16 +52,25 @@ def named_paths(body: str, skill_name: str, paths: Collection[str]) -> list[str]
 
 
 def broken_links(body: str, paths: Collection[str]) -> Iterator[tuple[int, str]]:
-    """Give each link target that is not among `paths`, with its line in the body, from 0."""
+    """Give each file that the body points to and `paths` lacks, with its line, from 0."""
     known = {".", *paths}
     for path in paths:
         while path := posixpath.dirname(path):
             known.add(path)
-    for line, target in _links(body):
+    targets = chain(_links(body, _USUAL_FOLDERS | known), _in_another_case(body, paths))
+    for line, target in targets:
         path = posixpath.normpath(tidy_path(unquote(re.split("[#?]", target)[0])))
         if path not in known:
             known.add(path)
             yield line, path
+
+
+def _in_another_case(body: str, paths: Collection[str]) -> Iterator[tuple[int, str]]:
+    """Such a name works on the author's Mac, and nowhere else."""
+    folded = {path.lower() for path in paths if _may_be_path(path)} - {"skill.md"}
+    for number, line in enumerate(body.split("\n") if folded else ()):
+        words = (word.rstrip(".").removeprefix("./") for word in _MENTIONS[1].findall(line))
+        yield from ((number, word) for word in words if word.lower() in folded)
 
 
 def _may_be_path(text: str) -> bool:
@@ -65,7 +85,7 @@ def _relative(text: str, skill_name: str) -> str:
     return f"/{path}".partition(f"/{skill_name}/")[2] or path
 
 
-def _links(body: str) -> Iterator[tuple[int, str]]:
+def _links(body: str, own_folders: Collection[str]) -> Iterator[tuple[int, str]]:
     """Scan for links, since a full Markdown parse takes minutes over a megabyte of brackets."""
     open_fence = ""
     for number, line in enumerate(body.split("\n")):
@@ -77,7 +97,7 @@ def _links(body: str) -> Iterator[tuple[int, str]]:
         else:
             for code, target in _CODE_OR_LINK.findall(line):
                 target = target.strip("<>")
-                if _REFERENCE.fullmatch(code):
-                    yield number, code
+                if (file := _FILE_IN_A_FOLDER.fullmatch(code)) and file[2] in own_folders:
+                    yield number, file[1]
                 elif re.search("[./]", target) and not _ADDRESS.match(target):
                     yield number, target

@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from evals.formats.bundle import Bundle
 from evals.formats.findings import input_error
 from evals.formats.intake import is_ignored, leaves_its_folder, tidy_path
-from evals.formats.layout import CONFIG_FILE, looks_like_trigger_set
+from evals.formats.layout import CONFIG_FILE, looks_like_trigger_set, results_folders
 from evals.formats.limits import MAX_DOCUMENT_BYTES, MAX_SKILLS
 from evals.formats.skill import Skill
 from evals.formats.suite import Suite, own_suite, read_suite
@@ -27,18 +28,49 @@ class Repository:
 
     def skill_folders(self, under: Path) -> list[Path]:
         """Find the skills' folders. A SKILL.md inside a skill or a suite does not count."""
-        found = []
-        for folder, children, files in os.walk(under):
-            names = {name.lower() for name in files}
-            if "skill.md" in names:
-                found.append(Path(folder))
-            is_suite = Path(folder) != under and bool(names & {"criteria.json", "evals.json"})
-            is_leaf = is_suite or "skill.md" in names
-            children[:] = [] if is_leaf else sorted(c for c in children if not is_ignored(c))
-            if len(found) > MAX_SKILLS:
-                problem = f"there are more than {MAX_SKILLS:,} skills here"
-                raise input_error(str(under), problem, "Give one of its folders")
+        found = list(islice(self._each_skill(under), MAX_SKILLS + 1))
+        if len(found) > MAX_SKILLS:
+            problem = f"there are more than {MAX_SKILLS:,} skills here"
+            raise input_error(str(under), problem, "Give one of its folders")
         return found
+
+    def real_folder(self, folder: Path) -> Path:
+        """Give the folder that a link, or a folder of nothing but links, stands for."""
+        target = Path(os.path.realpath(folder))
+        if folder.is_dir():
+            entries = [each for each in folder.iterdir() if not is_ignored(each.name)]
+            if entries and all(each.is_symlink() for each in entries):
+                main = Path(os.path.realpath(folder / "SKILL.md"))
+                target = main.parent if main.name == "SKILL.md" and main.is_file() else target
+        is_elsewhere = folder.is_symlink() or target != folder.resolve()
+        return (
+            self.root / self.relative(target)
+            if is_elsewhere and self._may_enter(target)
+            else folder
+        )
+
+    def _each_skill(self, under: Path) -> Iterator[Path]:
+        """Walk the folders and the links to folders, visiting each real folder once."""
+        visited: set[Path] = set()
+        waiting = [under]
+        while waiting:
+            try:
+                folder = self.real_folder(waiting.pop())
+                if folder.resolve() in visited or (visited and folder.is_symlink()):
+                    continue
+                entries = sorted(folder.iterdir())
+            except OSError:
+                continue
+            names = {each.name.lower() for each in entries if not each.is_dir()}
+            is_suite = bool(visited) and bool(names & {"criteria.json", "evals.json"})
+            visited.add(folder.resolve())
+            if "skill.md" in names:
+                yield folder
+            elif not is_suite:
+                waiting += filter(_may_hold_skills, reversed(entries))
+
+    def _may_enter(self, target: Path) -> bool:
+        return self._holds(target) and not is_ignored(self.relative(target))
 
     def suite_of(self, skill: Skill, folder: Path, bundle: Bundle) -> Suite | None:
         """Give the suite that the config file names, else the skill's own, else one above it.
@@ -84,10 +116,19 @@ class Repository:
             is_there = shared.is_file() and self._holds(shared)
             if is_there and f'"{skill.name}"'.encode() in _declared_name(shared):
                 return shared
+            has_tasks = any(parent.glob("evals/*/criteria.json")) and self._holds(parent / "evals")
+            # Tasks that name no skill can only be meant for this one if there is no other.
+            if has_tasks and len(list(islice(self._each_skill(parent), 2))) == 1:
+                return parent / "evals"
         return None
 
     def _holds(self, path: Path) -> bool:
         return path.resolve().is_relative_to(self.root.resolve())
+
+
+def _may_hold_skills(path: Path) -> bool:
+    is_results = results_folders([f"{path.parent.name}/{path.name}/"])
+    return path.is_dir() and not is_ignored(path.name) and not is_results
 
 
 def _declared_name(evals_file: Path) -> bytes:

@@ -45,14 +45,22 @@ def is_library(path: Path) -> bool:
     """Say whether this is a folder that holds skills and is not one itself."""
     if not path.is_dir() or find(os.listdir(path), "SKILL.md"):  # noqa: PTH208
         return False
-    return bool(Repository(path).skill_folders(path))
+    return bool(Repository(_root_of(path)).skill_folders(path))
 
 
 def repository_of(path: Path) -> Repository:
-    """Give the repository that holds `path`.
+    return repository_at(_root_of(path))
 
-    Its root is at the nearest config file, else at the nearest .git, else the working folder.
-    """
+
+def real_path(path: Path) -> Path:
+    """Give the folder that a linked skill stands for, or else the path as it is."""
+    return (
+        Repository(_root_of(path)).real_folder(path) if (path / "SKILL.md").is_symlink() else path
+    )
+
+
+def _root_of(path: Path) -> Path:
+    """The root is at the nearest config file, else at the nearest .git, else the working folder."""
     folder = (path if path.is_dir() else path.parent).resolve()
     here = Path.cwd().resolve()
     above = [folder, *folder.parents]
@@ -61,7 +69,7 @@ def repository_of(path: Path) -> Repository:
     above = above[: above.index(limit) + 1]
     marked = (each for name in (CONFIG_FILE, ".git") for each in above if (each / name).exists())
     root = next(marked, limit)
-    return repository_at(root.relative_to(here) if root.is_relative_to(here) else root)
+    return root.relative_to(here) if root.is_relative_to(here) else root
 
 
 def repository_at(root: Path) -> Repository:

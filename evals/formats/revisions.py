@@ -1,39 +1,18 @@
 """A repository's skills as they were at a git revision."""
 
-import os
 import re
-import subprocess
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
+from evals.formats.checkout import Checkout
 from evals.formats.findings import InputError, input_error
+from evals.formats.git import GitError, git, top_of
 from evals.formats.intake import leaves_its_folder, tidy_path
 from evals.formats.layout import CONFIG_FILE
 from evals.formats.repository import Repository
 from evals.formats.repository_skills import RepositorySkill, read_copy, repository_at
-
-
-class GitError(Exception):
-    pass
-
-
-def git(folder: Path, *arguments: str, given: bytes = b"", **variables: str) -> bytes:
-    try:
-        result = subprocess.run(
-            ["git", "--literal-pathspecs", *arguments],
-            cwd=folder,
-            input=given,
-            env=os.environ | variables,
-            capture_output=True,
-            check=False,
-        )
-    except OSError as error:
-        raise GitError(f"git cannot be run ({error.strerror})") from error
-    if result.returncode:
-        raise GitError(result.stderr.decode(errors="replace").strip().partition("\n")[0])
-    return result.stdout
 
 
 def commit_of(folder: Path, ref: str) -> str:
@@ -70,38 +49,37 @@ def library_at(
 
     Skills that have since gone from elsewhere are included, as they may have moved in.
     """
-    root = repository.root
-    inner = repository.relative(under)
-    with TemporaryDirectory() as folder:
-        scratch = Path(folder).resolve()
-        # A separate index is used, because `git archive` would leave out what is export-ignored.
-        indexed = partial(git, root, GIT_INDEX_FILE=str(scratch / "index"))
+    root = repository.root.resolve()
+    inner = PurePosixPath(repository.relative(under))
+    with TemporaryDirectory() as scratch:
         try:
-            top = Path(os.fsdecode(git(root, "rev-parse", "--show-toplevel").rstrip(b"\n")))
-            prefix = scratch / "files" / top.name
-            copy = prefix / root.resolve().relative_to(top.resolve())
-
-            def check_out(*paths: str | PurePosixPath) -> None:
-                files = indexed("ls-files", "-z", "--", *map(str, paths))
-                flags = ("-z", "--stdin", "--force", f"--prefix={prefix}/")
-                indexed("checkout-index", *flags, given=files)
-
-            indexed("read-tree", commit)
-            folders = [PurePosixPath(inner), *_gone(root, inner, indexed("ls-files", "-z"))]
-            check_out(*folders, *{above / "evals" for each in folders for above in each.parents})
-            check_out(CONFIG_FILE)
-            mapped = (tidy_path(path) for path in _mapped_suites(copy))
-            # A suite's starting files may lie beside it.
-            if beside := {PurePosixPath(p).parent for p in mapped if not leaves_its_folder(p)}:
-                check_out(*beside)
-        except GitError as error:
-            raise input_error(str(under), f"git failed: {error}", "Check the repository") from error
-        return [member for each in folders for member in read_copy(copy, str(each), label)]
+            top = top_of(root)
+            checkout = Checkout(top, commit, Path(scratch).resolve() / top.name)
+            copy = checkout.copy / root.relative_to(top)
+            files = (file.relative_to(copy) for file in checkout.files if file.is_relative_to(copy))
+            folders = [inner, *_gone(root, inner, files)]
+            checkout.add([copy / CONFIG_FILE, *(copy / folder for folder in folders)])
+            checkout.add_ignored_files(each.resolve() for each in repository.skill_folders(under))
+            checkout.add(_suite_places(copy, folders))
+        except (GitError, OSError) as error:
+            fix = "Check the repository; in CI, fetch all history"
+            raise input_error(str(under), f"git failed: {error}", fix) from error
+        found = (member for each in folders for member in read_copy(copy, str(each), label))
+        return list({member.folder: member for member in found}.values())
 
 
-def _gone(root: Path, inner: str, listing: bytes) -> list[PurePosixPath]:
+def _suite_places(copy: Path, folders: Iterable[PurePosixPath]) -> set[Path]:
+    """Give every place outside the skills' own folders where their suites may lie."""
+    skills = [skill for each in folders for skill in Repository(copy).skill_folders(copy / each)]
+    mapped = (tidy_path(path) for path in _mapped_suites(copy))
+    # A suite's starting files may lie beside it.
+    beside = {(copy / path).parent for path in mapped if not leaves_its_folder(path)}
+    return beside | {above / "evals" for skill in skills for above in skill.resolve().parents}
+
+
+def _gone(root: Path, inner: PurePosixPath, files: Iterable[Path]) -> list[PurePosixPath]:
     """Give the skill folders outside `inner` that the working tree no longer has."""
-    paths = (PurePosixPath(os.fsdecode(path)) for path in listing.split(b"\0"))
+    paths = (PurePosixPath(file.as_posix()) for file in files)
     gone = [p.parent for p in paths if p.name.lower() == "skill.md" and not (root / p).exists()]
     outermost = (folder for folder in gone if not set(folder.parents) & set(gone))
     return [folder for folder in outermost if not folder.is_relative_to(inner)]

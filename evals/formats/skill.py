@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from evals.formats import layout
+from evals.formats import hosts, layout
 from evals.formats.bundle import Bundle
 from evals.formats.findings import Finding, Findings, InputError, input_error, quoted
 from evals.formats.frontmatter import parse_skill_file
@@ -27,6 +27,25 @@ class Skill:
     @cached_property
     def digest(self) -> str:
         return digest_of((path, _canonical(self.files[path])) for path in sorted(self.files))
+
+    @property
+    def listing(self) -> str:
+        return hosts.listing(self.description, self.frontmatter, self.files)
+
+    @cached_property
+    def supporting_files(self) -> dict[str, bytes]:
+        """The files besides SKILL.md that a model may come to use."""
+        left_out = {"SKILL.md", *hosts.never_shown(self.body, self.files)}
+        return {path: data for path, data in self.files.items() if path not in left_out}
+
+    def files_unlike(self, other: "Skill | None") -> list[str]:
+        """Give the supporting files that the other skill lacks, or has with another content."""
+        theirs = other.files if other else {}
+        return [
+            path
+            for path, data in self.supporting_files.items()
+            if path not in theirs or _canonical(data) != _canonical(theirs[path])
+        ]
 
     def named_files(self) -> dict[str, str]:
         """Give the text files that the body names by path, in order of mention."""
@@ -53,6 +72,8 @@ def read_skill(bundle: Bundle) -> Skill:
     for line, path in broken_links(parsed.body, files):
         problem = f"{quoted(path)} is not among the skill's files, so the model cannot read it"
         fix = "Add the file to the skill's folder, or correct the path"
+        if similar := layout.find(files, path):
+            fix = f"Write it as {quoted(similar)}, since letter case counts on Linux"
         findings.warn(Finding(file, parsed.body_line + line, problem, fix))
     return Skill(
         name=parsed.name,
@@ -94,6 +115,10 @@ def _other_files(folder: Bundle, main: str, findings: Findings) -> dict[str, byt
         for path in sorted(folder.files)
         if path != main and not layout.is_usual_answer_key(path)
     }
+    for results in layout.results_folders(files):
+        files = {p: data for p, data in files.items() if not layout.is_inside(p, [results])}
+        problem = "this holds the results of earlier evaluations, so it is left out of the skill"
+        findings.warn(Finding(folder.label(results), None, problem, "Keep it beside the skill"))
     for path in sorted(layout.stray_answer_keys(files)):
         del files[path]
         problem = "this looks like part of a suite or a report, so it is left out of the skill"

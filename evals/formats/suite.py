@@ -86,11 +86,14 @@ def read_suite(bundle: Bundle, skill: Bundle | None = None) -> Suite:
 
 
 def own_suite(skill: Bundle) -> Suite | None:
-    folder, _ = locate_skill(skill)
-    if main := layout.suite_file(folder.files):
-        return _from_file(folder, main, None)
-    evals = folder.folder("evals")
-    return _from_folders(evals, folder.name) if has_task_folders(evals) else None
+    """Find the suite in the skill's folder, or else at the top of the project that came with it."""
+    own, _ = locate_skill(skill)
+    for folder in (own, skill):
+        if main := layout.suite_file(folder.files):
+            return _from_file(folder, main, None)
+        if has_task_folders(evals := folder.folder("evals")):
+            return _from_folders(evals, folder.name)
+    return None
 
 
 def _from_file(bundle: Bundle, main: str, skill: Bundle | None) -> Suite:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from evals.formats import layout
 from evals.formats.bundle import Bundle
-from evals.formats.document import keys_of
+from evals.formats.document import Document, keys_of
 from evals.formats.fields import Entry, Words
-from evals.formats.findings import Finding, Findings, input_error, quoted
+from evals.formats.findings import Finding, Findings, quoted
 from evals.formats.lone_file import parse_lone_file
 from evals.formats.task_list import entries
 from judges.values import Text, Value
@@ -26,10 +26,20 @@ class _QueryEntry(Entry):
 
 
 def read_trigger_set(bundle: Bundle) -> tuple[tuple[Query, ...], tuple[Finding, ...]]:
+    """Read one file, or several as one set, such as a training and a validation split."""
     findings = Findings()
-    document = parse_lone_file(bundle, findings)
-    key = next((key for key in _LIST_KEYS if key in document.keys_at(())), _LIST_KEYS[0])
     queries: dict[str, bool] = {}
+    is_split = len(bundle.files) > 1 and all(
+        layout.looks_like_trigger_set(*file) for file in bundle.files.items()
+    )
+    for part in map(bundle.only, bundle.files) if is_split else [bundle]:
+        _add_queries(parse_lone_file(part, findings), queries)
+    found = tuple(Query(text=text, should_trigger=wanted) for text, wanted in queries.items())
+    return found, findings.settle()
+
+
+def _add_queries(document: Document, queries: dict[str, bool]) -> None:
+    key = next((key for key in _LIST_KEYS if key in document.keys_at(())), _LIST_KEYS[0])
     for place, subject in entries(document, key, "query", bare_is_usual=True):
         keys = keys_of(_QueryEntry)
         document.check_keys(place, [*keys, "id", "split", "note"], subject, vital=keys)
@@ -41,8 +51,6 @@ def read_trigger_set(bundle: Bundle) -> tuple[tuple[Query, ...], tuple[Finding, 
             elif text in queries:
                 document.warn(place, f"{quoted(text)} is repeated, and counts once", "Remove it")
             queries[text] = entry.should_trigger
-    found = tuple(Query(text=text, should_trigger=wanted) for text, wanted in queries.items())
-    return found, findings.settle()
 
 
 def trigger_set_text(queries: Iterable[Query]) -> str:
@@ -51,13 +59,10 @@ def trigger_set_text(queries: Iterable[Query]) -> str:
 
 
 def own_trigger_set(folder: Bundle) -> Bundle | None:
-    """Find the trigger set in a skill's folder or its evals/, whatever the file is called."""
+    """Find the trigger set in a skill's folder or its evals/, whatever its files are called."""
     paths = [
         path
         for path, data in sorted(folder.files.items())
         if path.removeprefix("evals/").count("/") == 0 and layout.looks_like_trigger_set(path, data)
     ]
-    if len(paths) > 1:
-        problem = f"there are several trigger sets here: {', '.join(map(quoted, paths[:10]))}"
-        raise input_error(folder.label(), problem, "Keep one, or name one with --queries")
-    return folder.only(paths[0]) if paths else None
+    return folder.only(*paths) if paths else None

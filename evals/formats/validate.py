@@ -9,7 +9,13 @@ from evals.formats.bundle import Bundle
 from evals.formats.calibration_file import is_calibration, read_calibration
 from evals.formats.findings import Finding, InputError
 from evals.formats.lint import lint_pair
-from evals.formats.repository_skills import RepositorySkill, is_library, read_library, repository_of
+from evals.formats.repository_skills import (
+    RepositorySkill,
+    is_library,
+    read_library,
+    real_path,
+    repository_of,
+)
 from evals.formats.skill import Skill, lone_markdown_file, read_skill
 from evals.formats.suite import Suite, own_suite, read_suite
 from evals.formats.trigger_set import Query, own_trigger_set, read_trigger_set
@@ -30,7 +36,7 @@ class Validation:
 def validate_all(path: Path) -> list[Validation]:
     """Validate each skill of a folder of skills, or else the one thing at `path`."""
     if not is_library(path):
-        return [validate(path)]
+        return [validate(real_path(path))]
     repository = repository_of(path)
     return [_of_member(repository.root / m.folder, m) for m in read_library(repository, path)]
 

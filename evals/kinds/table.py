@@ -71,7 +71,8 @@ def fresh_report(run: Run) -> Report:
     """Build the report from every pair. Most callers want `stored_reports.run_report` instead."""
     kind = KINDS[run.kind]
     summary = kind.summary.of(run)
-    return replace(kind.report(summary), unscored=Unscored.of(summary.unscored))
+    unscored = Unscored.of(summary.unscored)
+    return replace(kind.report(summary), unscored=unscored, blind_spots=summary.blind_spots)
 
 
 def title_of(run: Run) -> str:

@@ -44,6 +44,7 @@ class SkillStatus(models.Model):
 
     skill = models.OneToOneField(Skill, models.CASCADE, primary_key=True, related_name="status")
     description = models.TextField(blank=True)
+    listing = models.TextField(blank=True, help_text="What a host offers a model, if anything.")
     # This is the latest run with a verdict, against no skill and from a main branch.
     run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
     trend = models.JSONField(default=list)

@@ -12,6 +12,7 @@ from django.utils.functional import cached_property
 from evals import documents
 from evals.models.skills import SkillVersion, SuiteVersion
 from evals.models.texts import unpack
+from evals.plans.blind_spots import BlindSpot
 from evals.plans.plan import PLAN_TYPES, Plan
 from evals.plans.results import NO_VERDICT
 from evals.plans.scored_plan import ScoredPlan
@@ -61,6 +62,9 @@ class Batch(models.Model):
     id = models.CharField(primary_key=True, max_length=12, default=new_run_id)
     # This lists the skills that got no run, and why.
     skipped = models.JSONField(default=list)
+    # A skill that got no run, and so no gate of its own, can still fail the batch's.
+    has_gate = models.BooleanField(default=False)
+    fails_on_blind_spots = models.BooleanField(default=False)
     started_by = models.CharField(max_length=150, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -157,6 +161,8 @@ class Run(models.Model):
     effect_mean = models.FloatField(null=True)
     effect_low = models.FloatField(null=True)
     effect_high = models.FloatField(null=True)
+    stored_blind_spots = models.JSONField(default=list)
+    broken_tasks = models.JSONField(default=list)
 
     # The headline is derived after the run has ended, like its stats and its skill's status.
     headline = models.TextField(blank=True)
@@ -240,6 +246,10 @@ class Run(models.Model):
     @property
     def was_cut_short_by_outage(self) -> bool:
         return bool(self.lost_to_outage) and self.exit_code == NO_VERDICT and not self.pruned_at
+
+    @property
+    def blind_spots(self) -> list[BlindSpot]:
+        return [documents.load(BlindSpot, each) for each in self.stored_blind_spots]
 
     @property
     def effect(self) -> Effect | None:

@@ -9,6 +9,7 @@ from evals import documents
 from evals.formats import skill as skill_format
 from evals.formats import suite as suite_format
 from evals.formats.bundle import Bundle
+from evals.formats.hosts import CODEX_SETTINGS
 from evals.formats.trigger_set import Query
 
 
@@ -80,6 +81,12 @@ class SkillVersion(Version):
     def read(self) -> skill_format.Skill:
         # A skill with no name of its own took its folder's, which is not among its files.
         return replace(skill_format.read_skill(self.bundle()), name=self.skill.name)
+
+    def listing(self) -> str:
+        """Give what a host lists for it, reading only the files that bear on that."""
+        needed = self.manifest.keys() & {"SKILL.md", CODEX_SETTINGS}
+        files = StoredFile.read({path: self.manifest[path] for path in needed})
+        return skill_format.read_skill(Bundle(files)).listing
 
 
 class Suite(models.Model):

@@ -8,7 +8,10 @@ from judges.tasks import Task
 
 
 class Pair(models.Model):
-    """A pair is both arms' answers to one task in one round. It is scored or unscored."""
+    """A pair is both arms' answers to one task in one round. It is scored or unscored.
+
+    One whose round is past its run's last is an extra pair, until added rounds reach it.
+    """
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="pairs")
     task_index = models.PositiveIntegerField()

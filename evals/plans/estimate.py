@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
+from math import ceil
 
 from evals.numbers import counted, dollars
 from evals.plans.plan import ExpectedCall, Plan
@@ -20,7 +21,8 @@ class Estimate:
     input_tokens: int
     output_tokens: int
     cost: Decimal | None  # None when a price is unknown
-    # With automatic rounds, the figures above are for the round limit and this is for one round.
+    # With automatic rounds, the figures above are for the most that may be bought, and this is
+    # for one round.
     least_cost: Decimal | None
 
     def __str__(self) -> str:
@@ -68,7 +70,8 @@ def estimate(plans: Iterable[Plan], price: Pricing) -> Estimate:
     most: list[Decimal | None] = []
     least: list[Decimal | None] = []
     for plan in plans:
-        rounds = plan.options.most_rounds
+        # Extra pairs are priced as a share of a round.
+        rounds = plan.options.most_rounds + ceil(plan.most_extra_pairs / len(plan.tasks))
         for call in plan.expected_calls():
             calls += rounds
             sent += rounds * call.usage.input_tokens

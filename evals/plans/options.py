@@ -79,6 +79,7 @@ class Options(Value):
     max_tokens: int | None = Field(default=None, ge=1, le=1_000_000)
     skill_target: Text | None = None
     gate: GateName | None = None
+    strict: bool = False
     fail_below: float | None = None
     fail_if_hurt_pct: float | None = Field(default=None, ge=0, le=100)
 
@@ -124,12 +125,20 @@ class Options(Value):
 
     def with_default_rounds(self, rounds: int) -> "Options":
         """Fix the number of rounds, as a check needs: keep a number that was given, or use this."""
-        is_chosen = "runs" in self.model_fields_set and not self.is_auto
-        return self if is_chosen else self.changed(runs=rounds)
+        return self if self.names_rounds and not self.is_auto else self.changed(runs=rounds)
+
+    @property
+    def names_rounds(self) -> bool:
+        return "runs" in self.model_fields_set
 
     @property
     def sets_a_gate(self) -> bool:
-        return any(each is not None for each in (self.gate, self.fail_below, self.fail_if_hurt_pct))
+        bars = (self.gate, self.fail_below, self.fail_if_hurt_pct)
+        return self.strict or any(each is not None for each in bars)
+
+    @property
+    def fails_on_blind_spots(self) -> bool:
+        return self.strict or self.gate is Gate.PROVE_SAFE
 
     @property
     def is_auto(self) -> bool:

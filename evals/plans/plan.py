@@ -6,13 +6,14 @@ interface.
 
 import random
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from evals.documents import Stored, hashed_form, stable_hash
 from evals.formats.skill import Skill
+from evals.plans.blind_spots import BlindSpot
 from evals.plans.options import OptionError, Options
 from evals.plans.results import RunRecords, RunResult, StepKind
 from evals.providers.errors import FatalError
@@ -138,6 +139,18 @@ class Plan(Value):
     def why_stop(self, records: RunRecords) -> Stop | None:
         """Say why a run with automatic rounds should end now. None asks for another round."""
         return Stop.ROUND_LIMIT
+
+    def extra_pairs(self, records: RunRecords) -> list[int]:
+        """Give the task index of each pair to buy next, once the automatic rounds have ended."""
+        return []
+
+    @property
+    def most_extra_pairs(self) -> int:
+        return 0
+
+    def foreseen_blind_spots(self) -> Sequence[BlindSpot]:
+        """Give those that are known before any call."""
+        return ()
 
     def warnings(self) -> Iterator[str]:
         """Give what someone should know before paying for it."""

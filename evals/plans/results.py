@@ -7,6 +7,7 @@ from typing import Generic, Protocol
 
 from evals.documents import Stored
 from evals.formats.suite import Suite
+from evals.plans.blind_spots import BlindSpot
 from evals.runners.answers import Answer
 from judges.assertions import Check
 from judges.calibration import Frequency
@@ -67,6 +68,10 @@ class RunRecords(Protocol):
     @property
     def pairs(self) -> Sequence[PairResult]: ...
 
+    @property
+    def extra_pairs(self) -> Sequence[PairResult]:
+        """These were bought for single tasks, after the last round."""
+
     def answers(self, shape: type[Stored]) -> list[StepResult[Stored]]:
         """Give what the finished answer steps have stored."""
 
@@ -81,6 +86,8 @@ class RunResult:
     effect: Effect | None = None
     # A run may have made a suite, which is then kept with its skill.
     suite: Suite | None = None
+    blind_spots: Sequence[BlindSpot] = ()
+    broken_tasks: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -88,6 +95,8 @@ class GateResult:
     # This says whether there was a gate that the run could have failed.
     is_set: bool
     reasons: list[str]
+    # A gate may pass in spite of these, and must then say so.
+    reservations: Sequence[str] = ()
 
     @property
     def passed(self) -> bool:

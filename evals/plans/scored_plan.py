@@ -19,6 +19,7 @@ from evals.plans.results import (
     StepKind,
 )
 from evals.plans.scores import Scores, TaskResult
+from evals.providers.errors import ProviderError
 from evals.providers.messages import Message, Request, Usage
 from evals.providers.registry import display_name, provider_of
 from evals.runners.answers import Answer
@@ -31,7 +32,9 @@ from judges.scorers.table import AnyScorer
 from judges.scores import Scale
 from judges.tasks import Task
 from judges.values import Text, Value
-from judges.verdicts import Assessment, Verdict
+from judges.verdicts import Assessment, Verdict, assess
+
+NEVER_BEGAN = "it was cut off before any text"
 
 
 class ScoredPlan(Plan):
@@ -100,6 +103,8 @@ class ScoredPlan(Plan):
         task = self.tasks[step.task_index]
         if step.kind is StepKind.ANSWER:
             answer = self.answer(step)
+            if answer.never_began and self.method.looks_for_blind_spots:
+                raise ProviderError(f"{NEVER_BEGAN}, at {self.max_tokens:,} tokens")
             checks = assertions.check(task.assertions, answer.judged_text)
             return Answered(answer=answer, checks=checks)
         answers = step.pair.results(StepKind.ANSWER, Answered)
@@ -123,36 +128,50 @@ class ScoredPlan(Plan):
             for side, each in answers.items()
             if each.answer.stop == "cut-off"
         }
+        activities = {side: each.answer.activity for side, each in answers.items()}
         return outcome.model_copy(
-            update={"cut_off": tuple(limits_met), "limits_met": tuple(limits_met.values())}
+            update={
+                "cut_off": tuple(limits_met),
+                "limits_met": tuple(limits_met.values()),
+                "activities": {side: each for side, each in activities.items() if each},
+            }
         )
 
-    def scores(self, pairs: Sequence[PairResult], rounds: int) -> Scores:
-        by_task = defaultdict(list)
-        for pair in pairs:
-            by_task[pair.task_index].append(pair)
+    def scores(
+        self, pairs: Sequence[PairResult], rounds: int, extra_pairs: Sequence[PairResult] = ()
+    ) -> Scores:
+        regular, extra = _by_task(pairs), _by_task(extra_pairs)
         tasks = [
-            TaskResult(index, task, by_task[index], rounds, self.scale)
+            TaskResult(index, task, regular[index], rounds, self.scale, extra[index])
             for index, task in enumerate(self.tasks if rounds else ())
         ]
         return Scores(tasks, self.assess(tasks, rounds), rounds, self.scale)
 
+    def final_scores(self, records: RunRecords) -> Scores:
+        return self.scores(records.pairs, records.rounds, records.extra_pairs)
+
     def assess(self, tasks: Sequence[TaskResult], rounds: int) -> Assessment:
-        by_task = [[outcome.score for outcome in task.outcomes] for task in tasks]
+        by_task = [task.pair_scores for task in tasks]
         unscored = sum(len(task.unscored) for task in tasks)
-        return self.method.assess(by_task, unscored, self.scale, rounds)
+        return assess(by_task, unscored, self.scale, rounds, self.method.effect)
 
     def gate(self, scores: Scores) -> GateResult:
         is_incomplete = scores.verdict is Verdict.INCOMPLETE
         return GateResult(False, ["the run is incomplete"] if is_incomplete else [])
 
     def result(self, records: RunRecords) -> RunResult:
-        scores = self.scores(records.pairs, records.rounds)
+        scores = self.final_scores(records)
         if scores.verdict is Verdict.INCOMPLETE:
             exit_code = NO_VERDICT
         else:
             exit_code = PASSED if self.gate(scores).passed else GATE_FAILED
-        return RunResult(exit_code, scores.verdict, scores.assessment.effect)
+        return RunResult(
+            exit_code,
+            scores.verdict,
+            scores.assessment.effect,
+            blind_spots=scores.blind_spots,
+            broken_tasks=scores.broken_tasks,
+        )
 
     def own_inputs(self) -> Mapping[str, object]:
         return {**self.scorer.hashed_inputs(), "skill_text": self.skill_text}
@@ -175,6 +194,13 @@ class ScoredPlan(Plan):
             max_tokens=provider_of(scorer.judge).default_max_tokens,
             reply_schema=question.reply_schema,
         )
+
+
+def _by_task(pairs: Sequence[PairResult]) -> defaultdict[int, list[PairResult]]:
+    by_task = defaultdict(list)
+    for pair in pairs:
+        by_task[pair.task_index].append(pair)
+    return by_task
 
 
 def scorer_from_version_1(plan: dict[str, Any]) -> dict[str, Any]:

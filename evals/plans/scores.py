@@ -1,20 +1,23 @@
 """A run's scores, task by task and as a whole."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Literal
 
+from evals.plans.blind_spots import BlindSpot
 from evals.plans.results import PairResult
 from judges import scores
 from judges.assertions import failures
+from judges.broken_tasks import Tally
 from judges.pairs import Outcome, Side
 from judges.tasks import Task
 from judges.verdicts import Assessment, Verdict
 
-TaskStatus = Literal["hurt", "improved", "neutral", "unscored", "pending"]
-_WORST_FIRST: list[TaskStatus] = ["hurt", "unscored", "improved", "neutral", "pending"]
+TaskStatus = Literal["broken", "hurt", "improved", "neutral", "unscored", "pending"]
+_WORST_FIRST: list[TaskStatus] = ["broken", "hurt", "unscored", "improved", "neutral", "pending"]
 
 
 def exact(value: float) -> float:
@@ -35,6 +38,9 @@ class TaskResult:
     pairs: list[PairResult]
     rounds: int
     scale: scores.Scale
+    # These bear on whether it is broken, and on nothing else.
+    extra_pairs: Sequence[PairResult] = ()
+    is_broken: bool = False
 
     @cached_property
     def outcomes(self) -> list[Outcome]:
@@ -53,10 +59,31 @@ class TaskResult:
         return exact(fmean(self.diffs)) if self.outcomes else None
 
     @property
+    def pair_scores(self) -> list[float]:
+        return [outcome.score for outcome in self.outcomes]
+
+    @cached_property
+    def effect(self) -> float | None:
+        return exact(fmean(self.pair_scores)) if self.outcomes else None
+
+    @property
+    def tally(self) -> Tally:
+        extra = [pair.outcome.score for pair in self.extra_pairs if pair.outcome]
+        return Tally.of([*self.pair_scores, *extra], self.scale)
+
+    @property
     def status(self) -> TaskStatus:
-        if self.diff is None:
+        return "broken" if self.is_broken else self._status_at(self.effect)
+
+    @property
+    def status_by_diff(self) -> TaskStatus:
+        """The npm tool's rule, under which an assertion that both arms miss hurts too."""
+        return self._status_at(self.diff)
+
+    def _status_at(self, mean: float | None) -> TaskStatus:
+        if mean is None:
             return "unscored" if self.unscored else "pending"
-        return task_status_of(self.diff, self.scale.margin)
+        return task_status_of(mean, self.scale.margin)
 
     @property
     def confidence(self) -> scores.Confidence:
@@ -76,11 +103,23 @@ class TaskResult:
         return Counter(text for texts in missed for text in texts)
 
     @property
+    def faults(self) -> list[str]:
+        if not self.is_broken:
+            return self.misses
+        extra = f", {len(self.extra_pairs)} of them extra" if self.extra_pairs else ""
+        return [f"Lost {self.tally.lost} of {self.tally.pairs} pairs{extra}.", *self.misses]
+
+    @property
     def misses(self) -> list[str]:
         """Name the failed assertions, since the round that gave the reason may have had none."""
         rounds = len(self.outcomes)
+        shared = Counter(
+            text for each in self.outcomes for text in set(failures(each.checks[Side.BASELINE]))
+        )
         return [
-            f"✗ {text}" + (f" (in {count} of {rounds} rounds)" if count < rounds else "")
+            f"✗ {text}"
+            + (f" (in {count} of {rounds} rounds)" if count < rounds else "")
+            + (", which the baseline misses too" if shared[text] >= count else "")
             for text, count in self.assertion_failures.items()
         ]
 
@@ -91,6 +130,27 @@ class Scores:
     assessment: Assessment
     rounds: int
     scale: scores.Scale
+    blind_spots: Sequence[BlindSpot] = ()
+
+    def with_findings(self, blind_spots: Sequence[BlindSpot], broken: Collection[str]) -> "Scores":
+        """With a blind spot, that no effect was seen does not show that there is none."""
+        found = self.assessment
+        if blind_spots and found.verdict is Verdict.NO_EFFECT:
+            # Where nothing was asked, the effect of zero was only a deduction.
+            effect = found.effect if found.scored else None
+            found = replace(found, verdict=Verdict.UNPROVEN, effect=effect)
+        tasks = [
+            replace(each, is_broken=True) if each.task.id in broken else each for each in self.tasks
+        ]
+        return replace(self, tasks=tasks, assessment=found, blind_spots=blind_spots)
+
+    @property
+    def broken_tasks(self) -> list[str]:
+        return [each.task.id for each in self.tasks if each.is_broken]
+
+    @property
+    def tallies(self) -> dict[int, Tally]:
+        return {each.index: each.tally for each in self.tasks}
 
     @property
     def verdict(self) -> Verdict:
@@ -99,13 +159,16 @@ class Scores:
     @property
     def tasks_worst_first(self) -> list[TaskResult]:
         return sorted(
-            self.tasks, key=lambda task: (_WORST_FIRST.index(task.status), -abs(task.diff or 0))
+            self.tasks, key=lambda task: (_WORST_FIRST.index(task.status), -abs(task.effect or 0))
         )
 
     @cached_property
-    def counts(self) -> dict[TaskStatus, int]:
-        found = Counter(task.status for task in self.tasks)
-        return {status: found[status] for status in _WORST_FIRST}
+    def counts(self) -> Counter[TaskStatus]:
+        return Counter(task.status for task in self.tasks)
+
+    @cached_property
+    def counts_by_diff(self) -> Counter[TaskStatus]:
+        return Counter(task.status_by_diff for task in self.tasks)
 
     @property
     def scored_tasks(self) -> list[TaskResult]:

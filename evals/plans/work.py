@@ -8,6 +8,8 @@ from evals.formats.findings import Finding
 from evals.formats.skill import Skill
 from evals.formats.suite import Suite
 from evals.formats.trigger_set import Query
+from evals.plans.blind_spots import BlindSpot
+from evals.plans.options import Options
 from evals.plans.plan import Plan
 from judges.values import Text, Value
 
@@ -24,6 +26,8 @@ class RunRequest:
     files: dict[str, bytes] = field(default_factory=dict, repr=False)
     # This is the skill's trigger set, if it came with one.
     queries: tuple[Query, ...] = ()
+    # These are the options as they were given, if the plan may have settled some itself.
+    asked_options: Options | None = None
 
     def identity(self) -> list[object]:
         """Give what identifies the request, leaving out what the server's own state adds."""
@@ -32,7 +36,7 @@ class RunRequest:
         skill_names = [arm["skill_names"] for arm in inputs["arms"].values()]
         asked = {
             "kind": self.plan.kind,
-            "options": hashed_form(self.plan.options),
+            "options": hashed_form(self.asked_options or self.plan.options),
             "tasks": inputs["tasks"],
             "skill_text": inputs["skill_text"],
         }
@@ -40,11 +44,12 @@ class RunRequest:
 
 
 class SkippedSkill(Value):
-    """This skill of a batch gets no run. Only an invalid one fails anything."""
+    """This skill of a batch gets no run. It fails the batch if it is invalid."""
 
     skill: Text
     status: Literal["not-measured", "unchanged", "removed", "invalid"]
     reason: Text
+    blind_spots: tuple[BlindSpot, ...] = ()
 
 
 @dataclass
@@ -56,6 +61,8 @@ class Work:
     # These are about the files that were read.
     warnings: list[Finding] = field(default_factory=list)
     is_batch: bool = True
+    # A batch whose skills may get no run keeps its gate here.
+    options: Options | None = None
 
     @classmethod
     def single(cls, request: RunRequest) -> Self:

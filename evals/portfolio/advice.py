@@ -8,7 +8,9 @@ from evals.kinds.triggers.summary import TriggersSummary
 from evals.models import Alert, Run, SkillStatus
 from evals.models.derived import NOT_MEASURED
 from evals.numbers import counted, percent
+from evals.plans.blind_spots import named
 from evals.providers.registry import is_local
+from judges.broken_tasks import lost_beyond_chance
 from judges.drift import Cause
 from judges.verdicts import Verdict
 
@@ -21,7 +23,6 @@ TOLERABLE_FALSE_TRIGGERS = 0.2
 FEWEST_QUERIES = 5
 # Chance alone may get a task blamed at most this often.
 FALSE_BLAME = 0.05
-TASKS_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -48,45 +49,47 @@ def advise(
 
 
 def _on_merit(run: Run, stats: Stats) -> Advice:
-    diffs = {name: task.diff for name, task in stats.tasks.items() if task.diff is not None}
-    hurt = sorted((name for name in diffs if diffs[name] <= -stats.margin), key=diffs.__getitem__)
-    always_lost = lost_beyond_chance(stats)
-    helps_somewhere = any(diff >= stats.margin for diff in diffs.values())
-    doubt = _doubt(run, len(diffs))
+    effects = {name: task.effect for name, task in stats.tasks.items() if task.effect is not None}
+    hurt = sorted(
+        (name for name in effects if effects[name] <= -stats.margin), key=effects.__getitem__
+    )
+    tallies = {name: task.tally for name, task in stats.tasks.items()}
+    helps_somewhere = any(effect >= stats.margin for effect in effects.values())
+    doubt = _doubt(run, len(effects))
     if run.verdict == Verdict.HURTS:
         if helps_somewhere or doubt:
             return Advice(
-                Word.FIX, f"It hurts, most of all on {_named(hurt or [*diffs])}.", run, urgency=6
+                Word.FIX, f"It hurts, most of all on {named(hurt or [*effects])}.", run, urgency=6
             )
         return Advice(Word.RETIRE, "It hurts, and improves no task.", run, urgency=6)
-    if always_lost:
-        return Advice(Word.FIX, f"It lost every round of {_named(always_lost)}.", run, urgency=4)
+    if run.broken_tasks:
+        return Advice(Word.FIX, f"It breaks {named(run.broken_tasks)}.", run, urgency=4)
+    if always_lost := lost_beyond_chance(tallies, FALSE_BLAME):
+        return Advice(Word.FIX, f"It lost every round of {named(always_lost)}.", run, urgency=4)
     if run.verdict == Verdict.HELPS:
         reason = f"It helps, though {doubt}." if doubt else "It helps on its suite."
         return Advice(Word.KEEP, reason, run, urgency=-1)
     if run.verdict == Verdict.UNPROVEN:
-        return Advice(Word.MEASURE_MORE, "Its effect is too close to call.", run, urgency=2)
+        return Advice(Word.MEASURE_MORE, _why_unproven(run, stats), run, urgency=2)
     if doubt:
         return Advice(Word.MEASURE_MORE, f"It made no difference, but {doubt}.", run, urgency=2)
     reason = f"Its effect lies within ±{stats.margin:g}: the model does as well without it."
     return Advice(Word.RETIRE, reason, run, urgency=3)
 
 
-def lost_beyond_chance(stats: Stats) -> list[str]:
-    """Give the tasks that lost every round more surely than chance would explain.
-
-    Among twenty tasks, a noisy judge alone makes some lose three rounds in a row.
-    """
-    losers = {name: task.scored for name, task in stats.tasks.items() if task.lost_every_round}
-    pairs = stats.won + stats.lost + stats.tied
-    losers_pairs = sum(losers.values())
-    loss_rate = (stats.lost - losers_pairs + 1) / (pairs - losers_pairs + 2)
-    chances = {name: len(stats.tasks) * loss_rate**rounds for name, rounds in losers.items()}
-    return [name for name, chance in chances.items() if chance <= FALSE_BLAME]
+def _why_unproven(run: Run, stats: Stats) -> str:
+    if run.blind_spots:
+        return f"Its run has a blind spot. {run.blind_spots[0].detail}"
+    mean = run.effect_mean or 0
+    if abs(mean) < stats.margin:
+        return "Its effect is too close to call."
+    return f"It may {'help' if mean > 0 else 'hurt'}, but that is not proven."
 
 
 def _doubt(run: Run, tasks: int) -> str:
     """Say why the run is too slight a ground for retiring a skill."""
+    if run.blind_spots:
+        return f"its run has {counted(len(run.blind_spots), 'blind spot')}"
     if tasks < FEWEST_TASKS:
         return f"on only {counted(tasks, 'task')}"
     if run.suite and run.suite.unreviewed:
@@ -106,8 +109,3 @@ def _on_triggers(triggers: TriggersSummary) -> Advice | None:
     else:
         return None
     return Advice(Word.FIX, reason, triggers.run, urgency=5)
-
-
-def _named(tasks: list[str]) -> str:
-    more = f" and {len(tasks) - TASKS_NAMED} more" if len(tasks) > TASKS_NAMED else ""
-    return ", ".join(tasks[:TASKS_NAMED]) + more

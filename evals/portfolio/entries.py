@@ -6,12 +6,11 @@ from datetime import datetime
 from django.db.models import Max, QuerySet
 
 from evals.kinds.comparison.history import measurements
+from evals.kinds.comparison.usage_change import USES
 from evals.kinds.triggers.steps import SkillListing
 from evals.models import Run, Skill, SkillStatus
 from evals.providers.registry import display_name
 from judges.values import Value
-
-USES = 1000
 
 
 class PortfolioEntry(Value):
@@ -67,8 +66,8 @@ def team_listings() -> list[SkillListing]:
     """Give the skills that a trigger check on a server chooses among."""
     live = SkillStatus.objects.filter(skill__archived_at=None)
     return [
-        SkillListing(name=name, description=description)
-        for name, description in live.values_list("skill__name", "description")
+        SkillListing(name=name, description=listing)
+        for name, listing in live.values_list("skill__name", "listing")
     ]
 
 

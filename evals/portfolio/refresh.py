@@ -22,8 +22,8 @@ from evals.kinds.comparison.stats import rebuild_stats
 from evals.kinds.stored_reports import run_report
 from evals.kinds.triggers.plan import TriggersPlan
 from evals.kinds.triggers.summary import TriggersSummary
-from evals.models import Run, Skill, SkillStatus, StoredReport
-from evals.plans.results import PASSED
+from evals.models import Run, Skill, SkillStatus, SkillVersion, StoredReport
+from evals.plans.results import GATE_FAILED, PASSED
 from evals.portfolio.advice import advise
 from evals.portfolio.history import history_of, points_of
 from evals.reports.report import Report
@@ -74,7 +74,8 @@ def refresh_status(skill: Skill) -> None:
     lock(Skill.objects.filter(pk=skill.pk))
     history = history_of(skill, TREND_POINTS)
     latest = history[-1] if history else None
-    status = SkillStatus(skill=skill, description=_description(skill))
+    current = _current_version(skill)
+    status = SkillStatus(skill=skill, description=current.description, listing=current.listing())
     status.trend = [documents.dump(point) for point in points_of(history)]
     alert = None
     if latest:
@@ -86,7 +87,7 @@ def refresh_status(skill: Skill) -> None:
         # An alert about an older version says nothing about this one.
         alerts = skill.alerts.filter(dismissed_at=None, after__candidate=run.candidate)
         alert = alerts.order_by("created_at").last()
-    advice = advise(latest, _latest_triggers(skill, status.description), alert)
+    advice = advise(latest, _latest_triggers(status), alert)
     status.advice, status.reason = advice.word, advice.reason
     status.evidence, status.urgency = advice.evidence, advice.urgency
     status.save()
@@ -113,23 +114,24 @@ def _save_report(run: Run, report: Report) -> None:
         logger.warning("Run %s is stored, but its history file is not: %s", run.id, error)
 
 
-def _description(skill: Skill) -> str:
+def _current_version(skill: Skill) -> SkillVersion:
     """A trigger check alone can bring a new description, so every kind of run counts."""
     runs = Run.objects.done().filter(candidate__skill=skill, counts_for_status=True)
-    latest = runs.order_by("created_at").values_list("candidate__description", flat=True).last()
-    return latest or skill.versions.earliest("number").description
+    latest = runs.order_by("created_at").values_list("candidate", flat=True).last()
+    return skill.versions.get(pk=latest) if latest else skill.versions.earliest("number")
 
 
-def _latest_triggers(skill: Skill, description: str) -> TriggersSummary | None:
+def _latest_triggers(status: SkillStatus) -> TriggersSummary | None:
     """A check of an older description says nothing about this one."""
     checks = Run.objects.filter(
         kind=TriggersPlan.kind,
-        candidate__skill=skill,
-        candidate__description=description,
+        candidate__skill=status.skill,
+        candidate__description=status.description,
         counts_for_status=True,
-        exit_code=PASSED,
+        exit_code__in=(PASSED, GATE_FAILED),
     )
-    if latest := checks.order_by("created_at").last():
+    latest = checks.order_by("created_at").last()
+    if latest and latest.candidate and latest.candidate.listing() == status.listing:
         with suppress(UnreadableDocumentError):
             summary = TriggersSummary.of(latest)
             return summary if summary.queries else None

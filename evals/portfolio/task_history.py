@@ -37,13 +37,15 @@ def _cells(task_id: str, history: Sequence[tuple[Run, Stats]]) -> Iterator[Cell]
     before: Stats | None = None
     for run, stats in history:
         task = stats.tasks.get(task_id)
-        if task is None or task.diff is None:
+        if task is None or task.effect is None:
             yield Cell(run, task)
         else:
             is_like_for_like = before and not before.setup.differences(stats.setup)
             earlier = before.tasks.get(task_id) if before and is_like_for_like else None
-            drop = earlier.diff - task.diff if earlier and earlier.diff is not None else 0
-            yield Cell(run, task, task_status_of(task.diff, stats.margin), drop >= 2 * stats.margin)
+            drop = earlier.effect - task.effect if earlier and earlier.effect is not None else 0
+            yield Cell(
+                run, task, task_status_of(task.effect, stats.margin), drop >= 2 * stats.margin
+            )
         before = stats
 
 
@@ -60,7 +62,7 @@ def blind_tasks(version: SuiteVersion, tasks: Sequence[Task]) -> dict[str, int]:
             found = stats.tasks.get(task.id)
             if found and found.fingerprint == fingerprint:
                 pairs += found.scored
-                was_always_neutral &= abs(found.diff or 0) < stats.margin
+                was_always_neutral &= abs(found.effect or 0) < stats.margin
         if was_always_neutral and pairs >= PAIRS_TO_CALL_A_TASK_BLIND:
             blind[task.id] = pairs
     return blind

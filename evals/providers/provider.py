@@ -53,6 +53,8 @@ class Provider:
     bare_names: str | None = None  # pattern of the model names that need no `provider:`
     price_id: str | None = None  # as genai-prices knows it
     free: bool = False
+    # It is false where some of the models behind it refuse tools, or drop them without a word.
+    takes_tools: bool = False
     default_max_tokens: int = 8192
     extra: str = ""  # the optional dependencies that bring `extra_modules`
     extra_modules: tuple[str, ...] = ()

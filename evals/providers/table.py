@@ -16,6 +16,7 @@ PROVIDERS: dict[str, Provider] = {
             default_model="claude-sonnet-4-6",
             bare_names=r"claude-",
             price_id="anthropic",
+            takes_tools=True,
         ),
         Provider(
             name="openai",
@@ -27,6 +28,7 @@ PROVIDERS: dict[str, Provider] = {
             dialect=Dialect(client="openai", limit_field="max_completion_tokens", cache_key=True),
             bare_names=r"gpt-|chatgpt-|o\d+(-|$)",
             price_id="openai",
+            takes_tools=True,
         ),
         Provider(
             name="gemini",
@@ -37,6 +39,7 @@ PROVIDERS: dict[str, Provider] = {
             default_model="gemini-3.5-flash",
             bare_names=r"gemini-",
             price_id="google",
+            takes_tools=True,
         ),
         Provider(
             name="azure",
@@ -69,6 +72,7 @@ PROVIDERS: dict[str, Provider] = {
             # Only a few of its models take a schema.
             dialect=Dialect(limit_field="max_completion_tokens", takes_schema=False),
             price_id="groq",
+            takes_tools=True,
         ),
         Provider(
             name="deepseek",
@@ -79,6 +83,7 @@ PROVIDERS: dict[str, Provider] = {
             default_model="deepseek-v4-pro",
             dialect=Dialect(takes_schema=False),
             price_id="deepseek",
+            takes_tools=True,
         ),
         Provider(
             name="opencode",
@@ -99,6 +104,7 @@ PROVIDERS: dict[str, Provider] = {
             api_path="/v1",
             default_model="mistral-medium-latest",
             price_id="mistral",
+            takes_tools=True,
         ),
         Provider(
             name="openrouter",

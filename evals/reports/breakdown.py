@@ -49,10 +49,10 @@ class TaskLine:
     index: int
     id: str
     status: TaskStatus
-    diff: float | None
-    diffs: Sequence[float]
+    effect: float | None
+    scores: Sequence[float]
     reasoning: str
-    misses: Sequence[str]
+    faults: Sequence[str]
     grade: TaskGrade | None
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from evals.plans.blind_spots import BlindSpot
 from evals.plans.results import GATE_FAILED, NO_VERDICT, PASSED
 from evals.reports.breakdown import Breakdown, Unscored
 from judges.verdicts import Verdict
@@ -22,6 +23,7 @@ TONES: dict[str, Tone] = {
     Verdict.INCOMPLETE: "warn",
     "improved": "good",
     "hurt": "bad",
+    "broken": "bad",
     "unscored": "warn",
 }
 
@@ -73,6 +75,7 @@ class Report:
     json: Callable[[], str]
     tone: Tone = ""
     gate: str = ""
+    blind_spots: Sequence[BlindSpot] = ()
     figures: Sequence[tuple[str, str]] = ()
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
 from pydantic.alias_generators import to_camel
 
+from evals.plans.blind_spots import Blindness
 from judges.scores import Confidence
 from judges.stopping import Stop
 from judges.verdicts import Verdict
@@ -162,6 +163,20 @@ class ToSettle(Part):
     tasks_cost: float | None
 
 
+class BlindSpot(Part):
+    kind: Blindness
+    detail: str
+    fix: str
+
+
+class UsageChange(Part):
+    """This is one answer of the candidate's, less one of the baseline's."""
+
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
 class Common(Part):
     schema_version: int
     id: str
@@ -169,6 +184,7 @@ class Common(Part):
     headline: str
     gate: Gate
     estimated_cost: float | None
+    blind_spots: list[BlindSpot]
     notes: list[str]
 
 
@@ -182,7 +198,10 @@ class Report(Scores, Common):
     to_settle: ToSettle | None
     attempt: int
     pairs: Pairs
+    extra_pairs: int
+    broken_tasks: list[str]
     usage: Usage
+    usage_change: UsageChange | None
 
 
 class Rate(Part):
@@ -253,6 +272,8 @@ class BatchReport(Common):
     kind: Literal["batch"]
     # This is the worst of its comparisons' verdicts.
     verdict: Verdict | None
+    # Each is a skill's name, a slash and a task's id.
+    broken_tasks: list[str]
     runs: list[BatchRun]
     not_run: list[NotRun]
 

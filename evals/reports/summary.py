@@ -1,5 +1,6 @@
 """A summary is the one reading of a run that its reports and pages share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -7,6 +8,7 @@ from django.utils.functional import cached_property
 
 from evals.engine.records import StoredRun
 from evals.models import Run
+from evals.plans.blind_spots import BlindSpot
 from evals.plans.fixed_answers import FixedAnswersPlan
 from evals.plans.plan import Plan
 from evals.plans.results import NO_VERDICT, PairResult, has_enough_results
@@ -25,13 +27,15 @@ class Summary:
     pairs: list[PairResult]
     metered: list[Metered]
     rounds: int
+    extra_pairs: Sequence[PairResult] = ()
 
     # A report calls one pair of such a run this.
     pair_noun: ClassVar[str] = "repeat"
 
     @classmethod
     def of(cls, run: Run) -> Self:
-        return cls(run, StoredRun(run).pairs, metered(run), run.rounds)
+        records = StoredRun(run)
+        return cls(run, records.pairs, metered(run), run.rounds, records.extra_pairs)
 
     @property
     def plan(self) -> Plan:
@@ -70,6 +74,16 @@ class Summary:
     def total_use(self) -> UsageTotals:
         return total(self.usage.values())
 
+    def use_in_rounds(self, *parties: str) -> UsageTotals:
+        """Give what these parties used without the extra pairs, which favour some tasks."""
+        return total(
+            each.use for each in self.metered if each.party in parties and each.round <= self.rounds
+        )
+
+    @property
+    def blind_spots(self) -> Sequence[BlindSpot]:
+        return self.run.blind_spots if self.is_final else self.plan.foreseen_blind_spots()
+
 
 class ScoredSummary(Summary):
     pair_noun = "pair"
@@ -81,13 +95,14 @@ class ScoredSummary(Summary):
     @cached_property
     def scores(self) -> Scores:
         """The scores, with the verdict and interval that the run ended on, once it has ended."""
-        scores = self.plan.scores(self.pairs, self.rounds)
+        scores = self.plan.scores(self.pairs, self.rounds, self.extra_pairs)
         found = scores.assessment
         if not self.is_final:
             # A run that has not ended claims nothing, however its first pairs look.
             found = replace(found, verdict=Verdict.INCOMPLETE)
         elif self.rounds == self.run.rounds:
             found = replace(found, verdict=Verdict(self.run.verdict), effect=self.run.effect)
+            scores = scores.with_findings(self.blind_spots, self.run.broken_tasks)
         return replace(scores, assessment=found)
 
     @property
@@ -100,4 +115,5 @@ class ScoredSummary(Summary):
             pairs=[pair for pair in self.pairs if pair.round == number],
             metered=[each for each in self.metered if each.round == number],
             rounds=1,
+            extra_pairs=(),
         )

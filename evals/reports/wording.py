@@ -37,7 +37,11 @@ def gate_sentence(result: GateResult) -> str:
     """Say how the gate came out, or nothing where none was set."""
     if not result.is_set:
         return ""
-    return "Gate passed." if result.passed else f"Gate failed: {'; '.join(result.reasons)}."
+    if not result.passed:
+        return f"Gate failed: {'; '.join(result.reasons)}."
+    if result.reservations:
+        return f"Gate passed only for lack of --strict: {'; '.join(result.reservations)}."
+    return "Gate passed."
 
 
 def position_warning(summary: ScoredSummary, advice: str = "") -> Iterator[str]:
@@ -60,5 +64,6 @@ def common_json(
         "headline": headline,
         "gate": {"passed": result.passed, "reasons": result.reasons},
         "estimated_cost": summary.total_use.cost,
+        "blind_spots": [spot.model_dump() for spot in summary.blind_spots],
         "notes": notes,
     }

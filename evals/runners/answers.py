@@ -3,6 +3,7 @@
 from typing import Literal
 
 from evals.providers.messages import Message
+from judges.pairs import Activity
 from judges.values import Text, Value
 
 
@@ -11,13 +12,21 @@ class Answer(Value):
 
     text: Text
     stop: Literal["finished", "cut-off", "refused"]
-    # An agent's answer has its changes and every turn after the task. `text` is its last message.
+    # An agent's answer has its changes.
     diff: Text | None = None
+    # An answer that had tools has every turn after the task. `text` is its last message.
     transcript: tuple[Message, ...] = ()
     # This names the limit that cut an agent off, in words.
     limit_met: str = ""
+    activity: Activity | None = None
 
     hashed_at_default = ("diff", "transcript", "limit_met")
+
+    @property
+    def never_began(self) -> bool:
+        """Whether the output limit came before any text or work, as when thinking uses it up."""
+        ended_on_a_reply = not self.transcript or self.transcript[-1].role == "assistant"
+        return self.stop == "cut-off" and ended_on_a_reply and not (self.text.strip() or self.diff)
 
     @property
     def judged_text(self) -> str:

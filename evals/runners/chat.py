@@ -1,15 +1,31 @@
-"""The chat runner answers in one call, with the skill pasted into the system prompt."""
+"""The chat runner puts the skill into the system prompt, and takes the reply as the answer.
 
-from collections.abc import Iterator, Sequence
+The model reads a skill's other files through a tool. Where a provider cannot be trusted with
+tools, they are pasted into the prompt instead.
+"""
+
+import json
+from collections.abc import Iterator
 from typing import Self
 
 from evals.documents import hashed_form
-from evals.providers.messages import Message, Request
+from evals.providers.messages import Message, Request, Usage
+from evals.runners import skill_reader
 from evals.runners.answers import Answer
 from evals.runners.interface import FileReader, ModelCaller, Runner, RunnerInputs
-from evals.runners.prompts import FILE_BUDGET_CHARACTERS, arm_with
-from judges.pairs import Side
+from evals.runners.prompts import (
+    FILE_BUDGET_CHARACTERS,
+    NEUTRAL_PROMPT,
+    on_demand_arm,
+    pasted_arm,
+    readable_files,
+)
+from evals.runners.tool_loop import converse
+from judges.pairs import Activity, Side
 from judges.tasks import Task
+
+USUAL_READING_TOKENS = 5000
+TOKENS_TO_ASK_FOR_A_FILE = 100
 
 
 def conversation(task: Task) -> tuple[Message, ...]:
@@ -31,31 +47,67 @@ def chat_request(task: Task, system: str, model: str, max_tokens: int) -> Reques
 
 class ChatRunner(Runner):
     name: str = "chat"
+    tools_version: int = 1
+    # An estimate assumes that an answer reads this much.
+    expected_reading_tokens: dict[Side, int] = {}
 
     @classmethod
     def create(cls, inputs: RunnerInputs) -> Self:
+        task_ids = frozenset(task.id for task in inputs.tasks)
+        files = {side: readable_files(inputs.skills[side]) for side in Side}
+        if not (task_ids and inputs.model_takes_tools and any(files.values())):
+            arms = {side: pasted_arm(inputs.skills[side], inputs.tasks) for side in Side}
+            return cls(task_ids=task_ids, arms=arms)
         return cls(
-            task_ids=frozenset(task.id for task in inputs.tasks),
-            arms={side: arm_with(inputs.skills[side]) for side in Side},
+            task_ids=task_ids,
+            arms={
+                side: on_demand_arm(NEUTRAL_PROMPT, inputs.skills[side], inputs.tasks)
+                for side in Side
+            },
+            skill_files={side: inputs.keep(files[side]) for side in Side},
+            tools_version=max(skill_reader.TOOLS),
+            expected_reading_tokens={
+                side: min(sum(map(len, files[side].values())) // 4, USUAL_READING_TOKENS)
+                for side in Side
+            },
         )
 
     def first_request(self, task: Task, side: Side, model: str, max_tokens: int) -> Request:
-        return chat_request(task, self.arms[side].system, model, max_tokens)
+        request = chat_request(task, self.arms[side].system_for(task), model, max_tokens)
+        tools = skill_reader.TOOLS[self.tools_version] if self.skill_files else ()
+        return request.model_copy(update={"tools": tools})
 
     def answer(
         self, task: Task, side: Side, first: Request, caller: ModelCaller, read_files: FileReader
     ) -> Answer:
-        reply = caller.ask(first)
-        return Answer.model_validate({"text": reply.text, "stop": reply.stop})
+        if not self.skill_files:
+            reply = caller.ask(first)
+            return Answer.model_validate({"text": reply.text, "stop": reply.stop})
+        manifest = self.skill_files[side]
+        reader = skill_reader.SkillReader(read_files(manifest))
+        caller = caller.with_extra_key(json.dumps(manifest, sort_keys=True))
+        found = converse(first, caller, reader.use, skill_reader.MAX_TURNS)
+        activity = Activity(files_read=frozenset(reader.read_to_the_end))
+        return found.model_copy(update={"activity": activity})
+
+    def expected_turns(self, side: Side, reply_tokens: int) -> list[Usage]:
+        if reading := self.expected_reading_tokens.get(side):
+            asking = Usage(output_tokens=min(TOKENS_TO_ASK_FOR_A_FILE, reply_tokens))
+            return [asking, Usage(input_tokens=reading, output_tokens=reply_tokens)]
+        return super().expected_turns(side, reply_tokens)
 
     def hashed_inputs(self) -> dict[str, object]:
-        return {"arms": hashed_form(self)["arms"]}
+        fields = hashed_form(self)
+        return {
+            key: fields[key] for key in ("arms", "skill_files", "tools_version") if key in fields
+        }
 
-    def notes(self, tasks: Sequence[Task]) -> Iterator[str]:
+    def setup(self) -> dict[str, object]:
+        return super().setup() | ({"tools": self.tools_version} if self.skill_files else {})
+
+    def notes(self) -> Iterator[str]:
         if left_out := sorted({path for arm in self.arms.values() for path in arm.files_left_out}):
             yield (
                 f"Past the budget of {FILE_BUDGET_CHARACTERS:,} characters for a skill's files, "
                 f"and so not given to the model: {', '.join(left_out)}."
             )
-        if any(task.files for task in tasks):
-            yield "The chat runner gives the model no starting files, though some tasks have them."

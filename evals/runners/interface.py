@@ -8,13 +8,13 @@ from typing import ClassVar, Protocol, Self, TypeVar
 
 from evals.documents import Stored
 from evals.formats.skill import Skill
-from evals.providers.messages import Reply, Request
+from evals.providers.messages import Reply, Request, Usage
 from evals.runners.answers import Answer
 from evals.runners.prompts import Arm
 from evals.runners.rules import Rules
 from judges.pairs import Side
 from judges.tasks import Task
-from judges.values import Text, Value
+from judges.values import TextSet, Value
 
 Reading = TypeVar("Reading")
 # This gives the content of stored files, from their paths and digests.
@@ -51,6 +51,8 @@ class RunnerInputs:
     tasks: Sequence[Task]
     suite_files: Mapping[str, bytes]
     rules: Rules
+    # Some providers refuse tools, or drop them without a word.
+    model_takes_tools: bool = True
     # The run stores these, by digest.
     kept_files: dict[str, bytes] = field(default_factory=dict)
 
@@ -65,15 +67,15 @@ class Runner(Value):
     """A runner is stored in its run's plan, so the run keeps its prompts and its tools."""
 
     name: str
-    task_ids: frozenset[Text]
+    task_ids: TextSet
     arms: dict[Side, Arm]
+    # The model can read these through a tool. It is empty where they are pasted, or there are none.
+    skill_files: dict[Side, dict[str, str]] = {}
 
     # A report adds this to the model's name, as in "answered by M as an agent".
     description: ClassVar[str] = ""
-    # An estimate assumes this many calls for one answer.
-    calls_per_answer: ClassVar[int] = 1
-    # A tiny local model cannot call tools.
-    uses_tools: ClassVar[bool] = False
+    # Such a runner gives a task its starting files, and cannot do without tools.
+    has_a_workspace: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod
@@ -94,7 +96,23 @@ class Runner(Value):
 
     @property
     def arms_are_alike(self) -> bool:
-        return self.arms[Side.BASELINE].system == self.arms[Side.CANDIDATE].system
+        baseline, candidate = (
+            (self.arms[side].system, self.arms[side].templates, self.skill_files.get(side))
+            for side in Side
+        )
+        return baseline == candidate
+
+    @property
+    def may_run_commands(self) -> bool:
+        return False
+
+    def why_commands_are_refused(self) -> str:
+        """Say what this machine lacks for the commands that are allowed, and how to mend that."""
+        return ""
+
+    def expected_turns(self, side: Side, reply_tokens: int) -> list[Usage]:
+        """Estimate an answer's calls: what each adds to the first request, and what it writes."""
+        return [Usage(output_tokens=reply_tokens)]
 
     def setup(self) -> dict[str, object]:
         """Give what must be equal, besides the skill, for two runs to be like for like."""
@@ -104,8 +122,8 @@ class Runner(Value):
         """Give what someone should know before paying. The report repeats it."""
         return iter(())
 
-    def notes(self, tasks: Sequence[Task]) -> Iterator[str]:
-        """Give what only the report needs to say about the tasks that it answers."""
+    def notes(self) -> Iterator[str]:
+        """Give what only the report needs to say."""
         return iter(())
 
     def stays_within(self, rules: Rules) -> bool:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from html import escape
 
 from evals.formats.skill import Skill
+from evals.runners.placeholders import FOLDER_PLACEHOLDER, Template
 from evals.sandbox.folders import SKILLS_PATH
+from judges.tasks import Task
 from judges.values import Text, Value
 
 NEUTRAL_PROMPT = "You are a helpful assistant."
@@ -23,17 +25,25 @@ class Arm(Value):
     skill_names: tuple[Text, ...] = ()
     files_given: tuple[Text, ...] = ()
     files_left_out: tuple[Text, ...] = ()
+    # These are the parts of the system prompt that differ from task to task.
+    templates: tuple[Template, ...] = ()
 
     hashed_at_default = ("skill_names", "files_given", "files_left_out")
 
+    def system_for(self, task: Task) -> str:
+        system = self.system
+        for template in self.templates:
+            system = system.replace(template.body, template.filled(task), 1)
+        return system
 
-def arm_with(skills: Sequence[Skill]) -> Arm:
-    """Build a chat arm: the neutral prompt, each skill's body, and the named files that fit."""
+
+def pasted_arm(skills: Sequence[Skill], tasks: Sequence[Task]) -> Arm:
+    """Build an arm with the neutral prompt, each skill's body, and the named files that fit."""
     parts = [NEUTRAL_PROMPT]
     given = []
     left_out = []
-    for skill in skills:
-        parts.append(_body(skill))
+    for folder, skill in by_folder(skills).items():
+        parts.append(_body(skill, folder))
         room = FILE_BUDGET_CHARACTERS
         for path, text in skill.named_files().items():
             if len(text) > room:
@@ -42,48 +52,58 @@ def arm_with(skills: Sequence[Skill]) -> Arm:
             room -= len(text)
             given.append(path)
             parts.append(f'<skill-file path="{escape(path)}">\n{text.strip()}\n</skill-file>')
-    return Arm(
-        system="\n\n".join(parts),
-        skill_names=tuple(skill.name for skill in skills),
-        files_given=tuple(given),
-        files_left_out=tuple(left_out),
-    )
+    return _arm(parts, skills, tasks, files_given=given, files_left_out=left_out)
 
 
-def agent_arm_with(skills: Sequence[Skill]) -> Arm:
-    """Build an agent's arm: its neutral prompt, each skill's body, and where the files are."""
-    parts = [AGENT_PROMPT]
+def on_demand_arm(prompt: str, skills: Sequence[Skill], tasks: Sequence[Task]) -> Arm:
+    """Build an arm with this prompt, each skill's body, and where its files can be read."""
+    parts = [prompt]
     given = []
-    for folder, skill in _by_folder(skills).items():
-        parts.append(_body(skill))
-        if others := sorted(skill.files.keys() - {"SKILL.md"}):
-            given += others
+    for folder, skill in by_folder(skills).items():
+        parts.append(_body(skill, folder))
+        if skill.supporting_files:
+            given += sorted(skill.supporting_files)
             parts.append(
                 f"That skill's own files are in {SKILLS_PATH}/{folder}/, which you can read and"
                 " list but not change. The paths that it names are relative to that folder."
             )
-    names = tuple(skill.name for skill in skills)
-    return Arm(system="\n\n".join(parts), skill_names=names, files_given=tuple(given))
+    return _arm(parts, skills, tasks, files_given=given)
 
 
 def readable_files(skills: Sequence[Skill]) -> dict[str, bytes]:
-    """Give the files that an agent finds in the folder of skills, by their paths within it."""
+    """Give the files that a model finds in the folder of skills, by their paths within it."""
     return {
         f"{folder}/{path}": data
-        for folder, skill in _by_folder(skills).items()
-        for path, data in skill.files.items()
-        if path != "SKILL.md"
+        for folder, skill in by_folder(skills).items()
+        for path, data in skill.supporting_files.items()
     }
 
 
-def _body(skill: Skill) -> str:
-    return f'<skill name="{escape(skill.name)}">\n{skill.body.strip()}\n</skill>'
-
-
-def _by_folder(skills: Sequence[Skill]) -> dict[str, Skill]:
+def by_folder(skills: Sequence[Skill]) -> dict[str, Skill]:
     """Give each skill a safe folder name. A name may be any text, and two skills may share one."""
     folders: dict[str, Skill] = {}
     for number, skill in enumerate(skills, 1):
         folder = re.sub(r"[^a-z0-9]+", "-", skill.name.lower()).strip("-")[:64] or "skill"
         folders[f"{folder}.{number}" if folder in folders else folder] = skill
     return folders
+
+
+def _arm(
+    parts: Sequence[str], skills: Sequence[Skill], tasks: Sequence[Task], **files: list[str]
+) -> Arm:
+    templates = (
+        Template.of(skill, _body(skill, folder)) for folder, skill in by_folder(skills).items()
+    )
+    return Arm.model_validate(
+        {
+            "system": "\n\n".join(parts),
+            "skill_names": [skill.name for skill in skills],
+            "templates": [each for each in templates if each.matters_to(tasks)],
+            **files,
+        }
+    )
+
+
+def _body(skill: Skill, folder: str) -> str:
+    body = FOLDER_PLACEHOLDER.sub(f"{SKILLS_PATH}/{folder}", skill.body.strip())
+    return f'<skill name="{escape(skill.name)}">\n{body}\n</skill>'

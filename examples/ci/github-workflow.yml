@@ -20,6 +20,8 @@ jobs:
           # Each changed skill is compared with its version on the base branch.
           skill-path: skills
           gate: block-harm
+          # This also fails on one broken task, and on a change that the run could not see.
+          strict: true
           max-cost: 10
           server: ${{ vars.SKILLEVAL_SERVER }}
           token: ${{ secrets.SKILLEVAL_TOKEN }}

@@ -4,7 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from evals.formats.revisions import GitError, fork_from, git, parents_of_head
+from evals.formats.git import GitError, git
+from evals.formats.revisions import fork_from, parents_of_head
 
 
 def fetched_base(folder: Path, pull: dict[str, Any]) -> str:

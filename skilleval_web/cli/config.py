@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 from evals.formats.config import BenchConfig, GateConfig, read_bench_config, read_gate_config
 from evals.formats.findings import input_error
+from evals.formats.git import GitError, git
 from evals.formats.layout import CONFIG_FILE
-from evals.formats.revisions import GitError, git
 from evals.plans.options import Options, for_one_model
 from evals.providers.provider import Provider
 from evals.providers.registry import PROVIDERS

@@ -39,12 +39,12 @@ def show_changes(skill: Path) -> None:
 def _table(before: ComparisonSummary, after: ComparisonSummary) -> RenderableType:
     table = columns(5)
     table.add_row("", "before", "now", "change", style="dim")
-    was, now = before.scores.avg_diff, after.scores.avg_diff
+    was, now = before.run.effect_mean, after.run.effect_mean
     change = None
     if was is not None and now is not None and before.plan.scale.limit == after.plan.scale.limit:
         change = now - was
-    table.add_row("Effectiveness", points(was), points(now), points(change))
+    table.add_row("Effect", points(was), points(now), points(change))
     for task in task_changes(before, after):
-        diffs = [result.diff if result else None for result in (task.before, task.after)]
-        table.add_row(plain(task.task_id), *map(points, diffs), points(task.change), task.label)
+        effects = [result.effect if result else None for result in (task.before, task.after)]
+        table.add_row(plain(task.task_id), *map(points, effects), points(task.change), task.label)
     return table

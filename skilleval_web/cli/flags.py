@@ -76,6 +76,10 @@ class ScoringFlags:
         Word, flag("Run", "NAME", "Also run the tasks with this skillTarget.")
     ] = None
     gate: Annotated[Word, flag("Gate", "GATE", "block-harm, prove-safe or prove-help.")] = None
+    strict: Annotated[
+        bool | None,
+        flag("Gate", None, "Also exit 1 on a blind spot or a broken task.", "--strict"),
+    ] = None
     fail_below: Annotated[Amount, flag("Gate", "X", "Exit 1 if effectiveness is below this.")] = (
         None
     )

@@ -2,15 +2,18 @@
 
 import json
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from rich.prompt import Confirm
 
-from evals.plans.estimate import Estimate
 from evals.plans.work import Work
 from skilleval_web.cli import console
 from skilleval_web.cli.django_setup import has_records, open_records, start_django
 from skilleval_web.cli.flags import Format, LaunchFlags, OutputFlags
 from skilleval_web.cli.uploads import Upload
+
+if TYPE_CHECKING:
+    from evals.services import Preview
 
 
 def launch(
@@ -30,8 +33,8 @@ def launch(
     for warning in preview.warnings:
         console.warn(warning)
     if setup.server and upload:
-        return send(upload(), setup, output)
-    if setup.cost and not is_accepted(_figures(preview.estimate), output):
+        return send(upload(), setup, output, **_limitations(preview))
+    if setup.cost and not is_accepted(_figures(preview), output):
         return 0
     if work.is_batch and work.requests and not setup.cost:
         console.say(str(preview.estimate))
@@ -42,11 +45,12 @@ def launch(
     return finish(services.submit(work, origin), output)
 
 
-def send(upload: Upload, setup: LaunchFlags, output: OutputFlags) -> int:
+def send(upload: Upload, setup: LaunchFlags, output: OutputFlags, **known: object) -> int:
+    """`known` is added to the server's estimate."""
     from skilleval_web.cli.remote_run import Remote
 
     remote = Remote(setup)
-    if setup.cost and not is_accepted(remote.estimate(upload), output):
+    if setup.cost and not is_accepted(remote.estimate(upload) | known, output):
         return 0
     return remote.run(upload, output)
 
@@ -61,11 +65,20 @@ def is_accepted(likely: dict[str, object], output: OutputFlags) -> bool:
     return False
 
 
-def _figures(likely: Estimate) -> dict[str, object]:
+def _figures(preview: "Preview") -> dict[str, object]:
+    likely = preview.estimate
     return {
         "estimate": str(likely),
         "estimatedCost": None if likely.cost is None else float(likely.cost),
         "calls": likely.calls,
         "inputTokens": likely.input_tokens,
         "outputTokens": likely.output_tokens,
+        **_limitations(preview),
+    }
+
+
+def _limitations(preview: "Preview") -> dict[str, object]:
+    return {
+        "blindSpots": [spot.model_dump() for spot in preview.blind_spots],
+        "notRun": [each.model_dump(exclude={"blind_spots"}) for each in preview.not_run],
     }

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from evals.formats.bundle import Bundle
 from evals.formats.findings import input_error
-from evals.formats.repository_skills import repository_of
+from evals.formats.repository_skills import real_path, repository_of
 from evals.formats.skill import read_skill
 from evals.formats.suite import Suite
 from evals.formats.validate import is_skill
@@ -16,16 +16,16 @@ from skilleval_web.cli.flags import InputFlags
 def located(name: Path, *homes: str) -> Path:
     """Give the path if it exists, and otherwise the one folder of that name under `homes`."""
     if name.exists() or name.is_absolute():
-        return name
+        return real_path(name)
     for home in map(Path, homes):
         if (home / name).exists():
-            return home / name
+            return real_path(home / name)
         found = sorted(p for p in home.rglob("*") if p.name == str(name) and p.is_dir())
         if len(found) > 1:
             problem = f"it could be any of {', '.join(map(str, found[:5]))}"
             raise input_error(str(name), problem, "Give the whole path")
         if found:
-            return found[0]
+            return real_path(found[0])
     return name
 
 

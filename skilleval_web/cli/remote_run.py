@@ -8,7 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from evals.formats.revisions import GitError, git
+from evals.formats.git import GitError, git
 from evals.plans.options import OptionError
 from skilleval_web.cli.api_client import Client
 from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, say

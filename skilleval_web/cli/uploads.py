@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from evals.batches.version_matching import is_unchanged, predecessors
 from evals.formats.archive import zip_files
+from evals.formats.hosts import CODEX_SETTINGS
 from evals.formats.repository_skills import RepositorySkill, folder_name, zipped_library
 from evals.formats.skill import Skill
 from evals.formats.suite import Suite
@@ -66,7 +67,8 @@ def library(
 
 def as_a_rival(member: RepositorySkill) -> RepositorySkill:
     """Strip a skill that is not run itself down to what a trigger check needs of it."""
-    skill = member.skill and replace(
-        member.skill, files={"SKILL.md": member.skill.files["SKILL.md"]}
-    )
-    return replace(member, skill=skill, suite=None)
+    if member.skill is None:
+        return replace(member, suite=None)
+    files = member.skill.files
+    listed = {path: files[path] for path in ("SKILL.md", CODEX_SETTINGS) if path in files}
+    return replace(member, skill=replace(member.skill, files=listed), suite=None)

@@ -74,12 +74,14 @@ class ShownStep:
 def evidence_page(request: HttpRequest, run_id: str, task_index: int) -> HttpResponse:
     run = scored_run_or_404(run_id)
     plan = run.scored_plan
-    if not (pairs := StoredRun(run).pairs_of_task(task_index)):
+    records = StoredRun(run)
+    if not (regular := records.pairs_of_task(task_index)):
         raise Http404
+    pairs = [*regular, *(each for each in records.extra_pairs if each.task_index == task_index)]
     pair = next(
         (each for each in pairs if str(each.round) == query_parameter(request, "round")), pairs[0]
     )
-    result = TaskResult(task_index, pair.task, pairs, run.rounds, plan.scale)
+    result = TaskResult(task_index, pair.task, regular, run.rounds, plan.scale)
     grade = grade_of(plan, result)
     steps = list(run.steps.filter(pair=pair.id).select_related("pair").order_by("side"))
     is_pruned = any(step.state == Step.State.DONE and not step.result for step in steps)
@@ -87,6 +89,7 @@ def evidence_page(request: HttpRequest, run_id: str, task_index: int) -> HttpRes
     context = {
         "run": run,
         "result": result,
+        "pairs": pairs,
         "pair": pair,
         "grade": grade,
         "lines": grade and [*grade.dimensions, grade.total],

@@ -74,6 +74,7 @@ class RunForm(OptionsForm):
     )
     max_cost = forms.FloatField(label="Cost limit in USD", required=False)
     gate = choice_field("Gate", "None", *Gate)
+    strict = forms.BooleanField(label="Also fail on a blind spot or a broken task", required=False)
     scoring = choice_field("Scoring", "As suits the suite", *JUDGE_SCORERS)
     runner = choice_field("Runner", "As suits the task", *RUNNERS)
     max_tokens = forms.IntegerField(label="Longest answer in tokens", required=False)
@@ -83,6 +84,7 @@ class RunForm(OptionsForm):
     advanced: tuple[str, ...] = (
         "max_cost",
         "gate",
+        "strict",
         "scoring",
         "runner",
         "max_tokens",

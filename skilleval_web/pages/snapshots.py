@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from django.db.models import Count, Max, Sum
 
-from evals.batches.report import BatchSummary, build_report, overview
+from evals.batches.report import build_report, overview
+from evals.batches.summary import BatchSummary
 from evals.engine.transactions import return_connection
 from evals.kinds.stored_reports import run_report
 from evals.models import Job, Run

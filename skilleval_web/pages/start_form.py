@@ -105,7 +105,7 @@ def _act(request: HttpRequest, form: StartForm) -> str | None:
                 preview.errors.append("There is nothing to run yet.")
             return None
         found = services.preview(work)
-        warnings = [*found.plan_warnings, *preview.warnings, *found.file_warnings]
+        warnings = [*found.limitations, *preview.warnings, *found.file_warnings]
         preview.warnings = list(dict.fromkeys(warnings))
         services.check(work)
         preview.estimate = found.estimate

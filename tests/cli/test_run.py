@@ -23,7 +23,7 @@ def test_the_report_opens_with_the_verdict_and_is_saved(project):
     result = project.run(project.skill(), *FLAGS, "--runs", 2)
     assert result.returncode == 0
     assert result.stdout.startswith("greeter helps on this suite: effect +2.00")
-    for expected in ("+2.00 / 3", "6 / 6", "Clearer.", "Cost: $"):
+    for expected in ("6 / 6", "Clearer.", "Cost: $"):
         assert expected in result.stdout
     assert "48/48 steps, spent $" in result.stderr
     (saved,) = (project.folder / ".skilleval/history").iterdir()

@@ -67,10 +67,10 @@ def test_a_judge_that_stays_unusable_leaves_the_pair_unscored_with_its_replies(p
     assert Call.objects.filter(usable=False).count() == 6
 
 
-@pytest.mark.parametrize("stop", ["finished", "refused", "cut-off"])
-def test_an_empty_refused_or_cut_off_answer_is_an_answer(provider, stop):
-    provider.respond = lambda seen: Say("", stop=stop) if "QUALITY" in seen.system else "hello"
-    task = {"id": "t", "prompt": "Hi", "assertions": {"min_length": 1}}
+@pytest.mark.parametrize(("stop", "text"), [("finished", ""), ("refused", ""), ("cut-off", "He")])
+def test_an_empty_refused_or_cut_off_answer_is_an_answer(provider, stop, text):
+    provider.respond = lambda seen: Say(text, stop=stop) if "QUALITY" in seen.system else "hello"
+    task = {"id": "t", "prompt": "Hi", "assertions": {"min_length": 3}}
     summary = evaluate(comparison([task]), judge_provider="none")
     assert summary.scores.avg_diff == -3
     is_flagged = any("1 of the candidate's, 0 of" in note for note in wording.notes(summary))

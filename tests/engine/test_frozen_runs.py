@@ -5,13 +5,14 @@ from dataclasses import replace
 import pytest
 
 from evals.engine import control
+from evals.kinds.comparison import request
 from evals.models import Run
 from evals.models.runs import plan_of
 from evals.runners.agent import tools
 from judges import methods, pairwise
 from judges.scorers import pairwise as pairwise_scorer
 from judges.scores import Scale
-from judges.verdicts import Verdict
+from judges.statistics import Effect
 from tests.support.graded import graded_comparison, grading
 from tests.support.planted import acting
 from tests.support.runs import as_json, evaluate, summary_of, work
@@ -25,8 +26,7 @@ def topped_up(run):
     return summary_of(run)
 
 
-def always_hurts(*arguments):
-    return replace(methods.assess(*arguments), verdict=Verdict.HURTS)
+ALWAYS_HURTS = replace(methods.METHODS[methods.LATEST_METHOD], effect=lambda *_: Effect(-2, -3, -1))
 
 
 def test_new_judge_instructions_reach_only_new_runs(provider, monkeypatch):
@@ -57,7 +57,8 @@ def test_new_tools_reach_only_new_runs(provider, monkeypatch):
 def test_a_new_method_decides_only_new_runs(provider, monkeypatch):
     provider.respond = acting()
     old = evaluate().run
-    monkeypatch.setitem(methods.METHODS, 2, replace(methods.METHODS[1], assess=always_hurts))
+    monkeypatch.setitem(methods.METHODS, 99, ALWAYS_HURTS)
+    monkeypatch.setattr(request, "LATEST_METHOD", 99)
 
     assert topped_up(old).verdict == "helps"
     assert evaluate().verdict == "hurts"
@@ -77,7 +78,7 @@ def test_a_retuned_level_changes_no_figure_of_a_finished_run(provider, monkeypat
 def test_a_report_gives_the_stored_verdict_and_not_a_recomputed_one(provider, monkeypatch):
     provider.respond = acting()
     run = evaluate(gate="block-harm", runs=2).run
-    monkeypatch.setitem(methods.METHODS, 1, replace(methods.METHODS[1], assess=always_hurts))
+    monkeypatch.setitem(methods.METHODS, methods.LATEST_METHOD, ALWAYS_HURTS)
 
     report = as_json(summary_of(run))
 

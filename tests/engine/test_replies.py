@@ -44,16 +44,16 @@ def test_a_judge_with_no_content_or_half_a_verdict_gives_no_tie(provider, reply)
     assert [call.reply["text"] for call in Call.objects.filter(usable=False)] == [reply.text] * 6
 
 
-def test_an_answer_spent_on_reasoning_is_counted_as_cut_off_with_its_tokens(provider):
+def test_an_answer_spent_on_reasoning_is_unscored_and_its_tokens_are_counted(provider):
     spent = Say("", stop="cut-off", thinking="Hmm.", output_tokens=500)
     provider.respond = acting(
         lambda s: spent if "QUALITY" in s.system else "Hi", lambda s: verdict("A")
     )
     report = as_json(evaluate(comparison(1), model=COMPATIBLE, max_tokens=500))
 
-    baseline, candidate = report["usage"]["baseline"], report["usage"]["candidate"]
-    assert (baseline["cutOff"], candidate["cutOff"], candidate["outputTokens"]) == (0, 1, 500)
-    assert any("at 500 tokens" in note and "--max-tokens" in note for note in report["notes"])
+    assert (report["pairs"]["unscored"], report["usage"]["candidate"]["outputTokens"]) == (1, 500)
+    (spot,) = report["blindSpots"]
+    assert "500 tokens" in spot["detail"] and "--max-tokens" in spot["fix"]
 
 
 def test_reasoning_is_neither_checked_nor_judged(provider):

@@ -94,7 +94,7 @@ def test_no_answer_counts_twice_in_a_run(bought):
 
 @pytest.mark.parametrize("gate", ["block-harm", "prove-safe"])
 def test_versions_with_identical_prompts_pass_without_a_call_or_a_key(gate):
-    pair = comparison(baseline={}, files=[("unnamed.md", b"new")])
+    pair = comparison(baseline={}, files=[("LICENSE", b"new")])
     summary = evaluate(pair, gate=gate, runs="auto", fail_below=0.3)
 
     assert (summary.verdict, report_of(summary).exit_code) == ("no-effect", 0)

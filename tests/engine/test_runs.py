@@ -57,11 +57,18 @@ def test_a_judge_with_a_favourite_position_finds_nothing(provider):
     assert "same position in both orders" in summary.scores.tasks[0].reasoning
 
 
-def test_only_the_candidate_sees_the_skill_and_nobody_the_assertions(provider):
+@pytest.fixture
+def pasting_model(provider, monkeypatch):
+    for name, value in provider.env_for("openrouter").items():
+        monkeypatch.setenv(name, value)
+    return "openrouter:any"
+
+
+def test_only_the_candidate_sees_the_skill_and_nobody_the_assertions(provider, pasting_model):
     task = {"id": "t", "prompt": "Hi", "context": "CTX", "assertions": {"must_contain": ["KEY"]}}
     files = [("notes.md", b"NAMED"), ("other.md", b"UNNAMED"), ("evals/key.md", b"KEY")]
     body = "BODY: read notes.md and evals/key.md."
-    summary = evaluate(comparison([task], body=body, files=files))
+    summary = evaluate(comparison([task], body=body, files=files), model=pasting_model)
     (told,) = (seen for seen in provider.requests if "BODY" in seen.text or "NAMED" in seen.text)
     assert "NAMED" in told.system and not told.is_judge
     assert summary.plan.arms[Side.CANDIDATE].files_given == ("notes.md",)
@@ -71,9 +78,10 @@ def test_only_the_candidate_sees_the_skill_and_nobody_the_assertions(provider):
         assert not (seen.is_judge and "greeter" in seen.text)
 
 
-def test_a_file_past_the_budget_is_left_out_and_the_report_says_so():
+def test_a_file_past_the_budget_is_left_out_and_the_report_says_so(pasting_model):
     files = [("big.md", b"x" * 100_001), ("small.md", b"y")]
-    summary = evaluate(comparison(1, body="See big.md and small.md.", files=files))
+    named = comparison(1, body="See big.md and small.md.", files=files)
+    summary = evaluate(named, model=pasting_model)
     assert summary.plan.arms[Side.CANDIDATE].files_given == ("small.md",)
     assert any("big.md" in note for note in wording.notes(summary))
 
@@ -120,10 +128,10 @@ def test_cost_includes_the_judge_and_an_unknown_price_is_unknown(provider):
     assert "Cost: unknown" in cost_sentence(evaluate(comparison(1), model="openai:mystery"))
 
 
-def test_when_both_arms_miss_a_requirement_the_task_is_hurt_but_the_effect_stands():
+def test_when_both_arms_miss_a_requirement_it_counts_in_the_diff_but_not_the_effect():
     task = {"id": "t", "prompt": "Hi", "assertions": {"must_contain": ["absent"]}}
     summary = evaluate(comparison([task]))
-    assert (summary.scores.tasks[0].status, summary.scores.avg_diff) == ("hurt", -0.5)
+    assert (summary.scores.tasks[0].status, summary.scores.avg_diff) == ("improved", -0.5)
     assert summary.run.effect.mean == 2
     assert any("both arms failed" in note for note in wording.notes(summary))
 

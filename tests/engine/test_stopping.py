@@ -102,7 +102,8 @@ def test_an_unproven_report_prices_both_ways_to_settle_it(dollar_calls):
 )
 def test_each_gate_passes_what_it_promises(quality, tasks, found, passing):
     for gate in ("block-harm", "prove-safe", "prove-help"):
-        summary = evaluate(comparison(tasks, quality=quality), gate=gate, judge_orders="one")
+        skill = comparison(tasks, quality=quality)
+        summary = evaluate(skill, gate=gate, runs=1, judge_orders="one")
         assert (summary.verdict, report_of(summary).exit_code) == (found, gate not in passing)
 
 

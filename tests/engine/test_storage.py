@@ -44,7 +44,7 @@ def aged(run, days=100):
 
 
 def test_more_calls_and_more_runs_store_the_skill_no_more_often():
-    evaluate(comparison(1, body=SKILL))
+    evaluate(comparison(6, body=SKILL))
     copies = everything_stored().count(SKILL[:200])
     for _ in range(2):
         evaluate(comparison(6, body=SKILL), runs=2, fresh=True)

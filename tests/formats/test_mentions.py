@@ -70,3 +70,14 @@ def test_addresses_anchors_placeholders_and_code_are_not_broken_links():
         "[e](examples/) [f]({{base}}/a.md) `[g](gone.md)`\n\n```\n[h](gone.md)\n```"
     )
     assert with_body(body).warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("body", "finding"),
+    [
+        ("Follow forms.md.", "Write it as `FORMS.md`"),
+        ("Read `examples/a.md`.", "`examples/a.md` is not among the skill's files"),
+    ],
+)
+def test_a_file_that_the_model_would_not_find_by_its_name_is_a_finding(body, finding):
+    assert finding in said(with_body(body).warnings)

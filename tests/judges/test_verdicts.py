@@ -1,13 +1,15 @@
 import pytest
 
 from judges.scores import PAIRWISE
-from judges.statistics import Effect
-from judges.stopping import settling
+from judges.statistics import Effect, pooled_effect, suite_effect
+from judges.stopping import StoppingRule
 from judges.verdicts import assess
 
+RULE = StoppingRule(suite_effect, PAIRWISE, gate=None)
 
-def assessed(scores_by_task, unscored=0):
-    return assess(scores_by_task, unscored, PAIRWISE, max(map(len, scores_by_task)) or 1)
+
+def assessed(scores_by_task, unscored=0, effect=suite_effect):
+    return assess(scores_by_task, unscored, PAIRWISE, max(map(len, scores_by_task)) or 1, effect)
 
 
 @pytest.mark.parametrize(
@@ -30,6 +32,13 @@ def test_the_interval_is_the_documented_one():
     assert (effect.low, effect.high) == pytest.approx((1.189, 2.811), abs=0.001)
 
 
+def test_the_spread_between_tasks_is_no_noise_in_the_suites_mean():
+    # The phantoms alone give sqrt(2.5 * 9 / 30 / 40), times t = 3.118.
+    uneven = [[3] * 4] * 2 + [[0] * 4] * 8
+    assert assessed(uneven).effect.low == pytest.approx(0.6 - 0.427, abs=0.001)
+    assert assessed(uneven, effect=pooled_effect).effect.low < 0.05
+
+
 def test_one_pair_proves_nothing():
     assert assessed([[3]]).effect == Effect(3, -3, 3)
 
@@ -49,12 +58,12 @@ def test_nothing_scored_is_no_effect_at_all():
 
 
 def test_the_rounds_foreseen_are_the_rounds_it_takes():
-    more = settling(assessed([[0.5]] * 3).sample, PAIRWISE, None, tasks=3, rounds=1).more_rounds
+    more = RULE.settling(assessed([[0.5]] * 3).sample, tasks=3, rounds=1).more_rounds
     assert assessed([[0.5] * (1 + more)] * 3).verdict == "helps"
     assert assessed([[0.5] * more] * 3).verdict == "unproven"
 
 
 def test_the_tasks_foreseen_are_the_tasks_it_takes():
-    more = settling(assessed([[0.5]] * 3).sample, PAIRWISE, None, tasks=3, rounds=1).more_tasks
+    more = RULE.settling(assessed([[0.5]] * 3).sample, tasks=3, rounds=1).more_tasks
     assert assessed([[0.5]] * (3 + more)).verdict == "helps"
     assert assessed([[0.5]] * (2 + more)).verdict == "unproven"

@@ -17,7 +17,7 @@ def steer(client, run, action, **fields):
 
 def test_regressions_come_first_and_each_count_is_a_filter(member, provider):
     provider.respond = acting(lambda s: "QUALITY 1" if "n 2?" in s.text else planted.answer(s))
-    checked = {"id": "t4", "prompt": "Hi", "assertions": {"must_contain": ["absent"]}}
+    checked = {"id": "t4", "prompt": "Hi", "assertions": {"must_contain": ["QUALITY 0"]}}
     tasks = [{"id": f"t{n}", "prompt": f"Question {n}?"} for n in (1, 2, 3)]
     run = evaluate(planted.comparison([*tasks, checked])).run
 

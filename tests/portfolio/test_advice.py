@@ -4,13 +4,13 @@ import pytest
 
 from evals.engine.submission import Origin
 from evals.engine.versions import delete_skill
-from evals.kinds.comparison.stats import Stats, TaskStats
 from evals.models import Call, Policy, Run, Skill, SkillStatus, Spend, StoredFile
 from evals.plans.options import Options
-from evals.portfolio.advice import lost_beyond_chance
+from evals.portfolio.advice import FALSE_BLAME
 from evals.portfolio.entries import entry_of
 from evals.portfolio.remeasure import on_other_models
 from evals.runners.rules import Rules
+from judges.broken_tasks import Tally, lost_beyond_chance
 from tests.support import planted
 from tests.support.fake_provider import Fail, Say
 from tests.support.runs import evaluate, start, summary_of, work
@@ -46,6 +46,13 @@ def test_a_skill_is_retired_on_evidence_and_never_for_the_lack_of_it(
     assert (entry().advice, entry().evidence) == (advice, run.id) and reason in entry().reason
 
 
+@pytest.mark.parametrize(("quality", "advice"), [(0, "measure more"), (-3, "fix")])
+def test_a_skill_whose_script_nothing_ran_is_never_retired(quality, advice):
+    scripted = planted.comparison(files=[("scripts/go.py", b"print(1)")], quality=quality)
+    evaluate(scripted, runs=4, judge_orders="one")
+    assert entry().advice == advice
+
+
 def test_a_task_that_always_loses_is_named_though_the_skill_helps(provider):
     provider.respond = reversed_on("Question 2")
     assert evaluate(runs=4, judge_orders="one").run.verdict == "helps"
@@ -58,12 +65,8 @@ def test_a_noisy_judge_alone_seldom_gets_a_task_blamed(losing):
     chance, blamed = random.Random(0), 0
     for _ in range(300):
         losses = [sum(chance.random() < losing for _ in range(3)) for _ in range(20)]
-        tasks = {
-            str(n): TaskStats(index=n, fingerprint="", diff=0, scored=3, lost_every_round=lost == 3)
-            for n, lost in enumerate(losses)
-        }
-        counts = {"won": 60 - sum(losses), "lost": sum(losses), "tied": 0}
-        blamed += bool(lost_beyond_chance(Stats.model_construct(tasks=tasks, **counts)))
+        tallies = {n: Tally(won=3 - lost, tied=0, lost=lost) for n, lost in enumerate(losses)}
+        blamed += bool(lost_beyond_chance(tallies, FALSE_BLAME))
     assert blamed <= 15
 
 

@@ -1,15 +1,6 @@
 import pytest
 
 from evals.runners.agent.workspace import Workspace
-from evals.sandbox.bubblewrap import Bubblewrap
-from tests.support.commands import missing, program
-
-
-@pytest.fixture
-def needs_bubblewrap():
-    program("bwrap", "apt-get install bubblewrap")
-    if reason := Bubblewrap().why_unavailable():
-        missing(reason)
 
 
 @pytest.fixture(params=["sandboxed", "unconfined"])

@@ -8,7 +8,7 @@ from evals.formats.skill import Skill
 from evals.providers.errors import FatalError, ProviderError
 from evals.providers.messages import Reply, ToolCall
 from evals.runners.agent import limits
-from evals.runners.prompts import AGENT_PROMPT, agent_arm_with, readable_files
+from evals.runners.prompts import AGENT_PROMPT, on_demand_arm, readable_files
 from tests.runners.scripted import ScriptedCaller, call, python, read, result_of, results, write
 
 
@@ -37,8 +37,8 @@ def test_the_model_learns_which_files_exist_without_a_command():
 
 
 def test_the_arms_differ_only_by_the_skills_in_order():
-    system = agent_arm_with([skill("one", notes=b"n"), skill("two")]).system
-    assert agent_arm_with([]).system == AGENT_PROMPT
+    system = on_demand_arm(AGENT_PROMPT, [skill("one", notes=b"n"), skill("two")], []).system
+    assert on_demand_arm(AGENT_PROMPT, [], []).system == AGENT_PROMPT
     assert system.startswith(AGENT_PROMPT)
     assert system.index("Body of one") < system.index("/skills/one/") < system.index("Body of two")
 

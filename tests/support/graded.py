@@ -53,7 +53,7 @@ def grading(baseline=32, marks=marks):
         if seen.is_judge:
             return json.dumps({"dimensions": marks(seen)})
         work = f"QUALITY {sum(qualities(seen.system)) or baseline}\n"
-        if not seen.tools:
+        if "write_file" not in seen.tools:
             return work
         write = ("write_file", {"path": "new.txt", "content": work})
         return "Done." if seen.turn else Say("Writing.", tool_calls=[write])

@@ -7,6 +7,7 @@ import yaml
 
 from evals.formats.bundle import Bundle
 from evals.kinds.comparison.request import read_comparison
+from tests.support.fake_provider import Say
 
 
 def skill_text(name="greeter", quality=2, body=""):
@@ -35,6 +36,28 @@ def comparison(tasks=6, baseline=None, files=(), **skill):
         suite=Bundle.from_uploads([("tasks.yaml", suite_text(tasks).encode())]),
         baseline=None if baseline is None else bundle(skill_text(**baseline)),
     )
+
+
+def edit(before, after, tasks=6):
+    """Two versions of a skill, each given as its files. They share the usual SKILL.md."""
+
+    def bundle(files):
+        texts = {"SKILL.md": skill_text()} | files
+        return Bundle.from_uploads([(path, text.encode()) for path, text in texts.items()])
+
+    suite = Bundle.from_uploads([("tasks.yaml", suite_text(tasks).encode())])
+    return read_comparison(bundle(after), suite=suite, baseline=bundle(before))
+
+
+def calling(*calls):
+    """A model that makes these tool calls if it can, and answers as well as what it was told."""
+
+    def respond(seen):
+        if seen.tools and not seen.turn:
+            return Say("Let me look.", tool_calls=calls)
+        return f"An answer of QUALITY {sum(qualities(seen.text))}."
+
+    return acting(respond)
 
 
 def verdict(winner, margin=2, rationale="Clearer."):

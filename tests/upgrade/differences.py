@@ -3,6 +3,8 @@
 import math
 
 PROSE = frozenset({"headline", "notes", "warning"})
+# A new run forecasts by the latest method.
+FORECAST = frozenset({"toSettle"})
 
 
 def differences(released, current, ignored=PROSE, path=""):

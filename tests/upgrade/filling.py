@@ -74,6 +74,13 @@ class Uses:
         for name, (command, exit_code) in COMMANDS.items():
             self.deployment.run(command, exit_code)
             self.steps[name] = {"action": "repeat", "command": command, "exit_code": exit_code}
+        with_files = f"stylist {JUDGED}"
+        self.deployment.run(with_files)
+        self.steps["files"] = {
+            "action": "extend_history",
+            "command": with_files,
+            "skill": "stylist",
+        }
         for command in (
             f"{COMMANDS['pairwise'][0]} --fresh",
             f"compare greeter greeter {JUDGED}",

@@ -56,6 +56,11 @@ def repeat(deployment, command, exit_code):
     return {"report": _without_ids(deployment.json(command, exit_code))}
 
 
+def extend_history(deployment, command, skill):
+    deployment.run(command)
+    return {"history": deployment.json(f"history {skill}")}
+
+
 def check_judge_again(deployment, command):
     """A judge check never reuses a call, so it is not like the other repeated commands."""
     return repeat(deployment, command, exit_code=0)
@@ -135,6 +140,7 @@ ACTIONS = {
     action.__name__: action
     for action in (
         *(carry_on, resume_by_command, resume_by_api, add_rounds, retry_unscored),
-        *(repeat, check_judge_again, submit_again, measure_from_page, let_watch_check),
+        *(repeat, extend_history, check_judge_again),
+        *(submit_again, measure_from_page, let_watch_check),
     )
 }

@@ -26,7 +26,7 @@ class ScriptedModel:
             judge = _grading if "<rubric-" in seen.text else _preference
             return _say(seen, json.dumps(judge(seen)))
         answer = f"This answer to “{_question(seen)}” has QUALITY {self._quality(seen)}."
-        return _agents_turn(seen, answer) if seen.tools else _say(seen, answer)
+        return _agents_turn(seen, answer) if "write_file" in seen.tools else _say(seen, answer)
 
     def _quality(self, seen):
         if not (qualities := _numbers("QUALITY", seen.system)):

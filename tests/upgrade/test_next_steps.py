@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.upgrade.differences import differences
+from tests.upgrade.differences import FORECAST, PROSE, differences
 
 STOPPED = ("carry_on", "resume_by_command", "resume_by_api")
 REOPENED = ("add_rounds", "retry_unscored")
@@ -18,8 +18,8 @@ def released(snapshot, step):
     return snapshot.record["outcomes"][step]
 
 
-def changed_figures(released, outcome):
-    return differences({key: released[key] for key in released.keys() - {"requests"}}, outcome)
+def changed_figures(released, outcome, ignored=PROSE):
+    return differences(released, outcome, ignored | {"requests"})
 
 
 @pytest.mark.steps(*STOPPED)
@@ -56,7 +56,13 @@ def test_a_repeated_command_reuses_its_stored_calls(outcome):
 
 @pytest.mark.steps("repeat")
 def test_a_repeated_command_keeps_its_attempt_and_its_figures(outcome, released):
-    assert changed_figures(released, outcome) == []
+    assert changed_figures(released, outcome, PROSE | FORECAST) == []
+
+
+@pytest.mark.steps("extend_history")
+def test_a_skill_whose_files_were_pasted_now_reads_them_which_breaks_its_trend_line(outcome):
+    assert [point["changes"] for point in outcome["history"]] == [[], ["runner"]]
+    assert {len(request["body"]["tools"]) for request in outcome["requests"]} == {1}
 
 
 def test_repeated_commands_add_no_point_to_a_history(upgraded, snapshot):
@@ -90,7 +96,7 @@ def test_measuring_a_stored_version_buys_nothing(outcome):
 
 @pytest.mark.steps("measure_from_page")
 def test_measuring_a_stored_version_gives_its_figures_and_no_new_version(outcome, released):
-    assert changed_figures(released, outcome) == []
+    assert changed_figures(released, outcome, PROSE | FORECAST) == []
 
 
 @pytest.mark.steps("let_watch_check")

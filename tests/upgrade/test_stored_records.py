@@ -14,6 +14,8 @@ from tests.upgrade.people import join
 # The form that edits a skill asks for these even when it only saves.
 ANY_RUN = {"model": "claude-sonnet-4-6", "runs": 1}
 
+ADVICE_PROSE = PROSE | {"reason"}
+
 
 @pytest.fixture
 def changes_in(deployment, snapshot):
@@ -51,7 +53,7 @@ def test_every_spreadsheet_has_the_same_answers_and_scores(changes_in):
 
 
 def test_the_api_lists_the_same_runs_skills_advice_and_alerts(changes_in):
-    assert changes_in(views.lists) == []
+    assert changes_in(views.lists, ADVICE_PROSE) == []
 
 
 def test_every_history_has_the_same_points(changes_in):
@@ -60,7 +62,7 @@ def test_every_history_has_the_same_points(changes_in):
 
 
 def test_the_portfolio_gives_the_same_advice(changes_in):
-    assert changes_in(views.portfolio) == []
+    assert changes_in(views.portfolio, ADVICE_PROSE) == []
 
 
 def test_a_watch_keeps_its_schedule(changes_in):

@@ -95,10 +95,12 @@ _LABELLED = [
 ]
 
 FILES = {
-    "greeter/SKILL.md": skill("greeter", 2, more="Follow [the style](references/style.md)."),
-    "greeter/references/style.md": "Be brief.\n",
+    "greeter/SKILL.md": skill("greeter", 2),
     "greeter/tasks.yaml": suite("greetings", (1, 0, 0, -3), [_CONVERSATION]),
     "edited/greeter/SKILL.md": skill("greeter", 3),
+    "stylist/SKILL.md": skill("stylist", 2, more="Follow [the style](references/style.md)."),
+    "stylist/references/style.md": "Be brief.\n",
+    "stylist/tasks.yaml": suite("style"),
     "polite/SKILL.md": skill("polite", 1),
     # This skill has no frontmatter, so its name is in none of its files.
     "harmful/SKILL.md": "Answer with QUALITY -3.\n",
@@ -110,7 +112,7 @@ FILES = {
     "coder/SKILL.md": skill("coder", 2),
     "coder/references/checklist.md": "Run the tests.\n",
     **coding_task("coder/evals/fix", "Fix the app."),
-    "pending/SKILL.md": skill("pending", 2),
+    "pending/SKILL.md": skill("pending", 2, more="See references/checklist.md."),
     "pending/references/checklist.md": "Finish it.\n",
     **coding_task("suites/paused-agent", "Finish the app."),
     "suites/evals.json": json.dumps({"skill_name": "greeter", "evals": _CASES}),

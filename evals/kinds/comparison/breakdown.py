@@ -34,10 +34,10 @@ def _line(result: TaskResult, grade: Grade | None) -> TaskLine:
         index=result.index,
         id=result.task.id,
         status=result.status,
-        diff=result.diff,
-        diffs=result.diffs,
+        effect=result.effect,
+        scores=result.pair_scores,
         reasoning=result.reasoning,
-        misses=result.misses,
+        faults=result.faults,
         grade=_grade(grade) if grade else None,
     )
 

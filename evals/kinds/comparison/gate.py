@@ -4,11 +4,13 @@ from collections.abc import Collection, Iterator
 
 from evals.kinds.comparison.grades import Grade
 from evals.numbers import counted, points
-from evals.plans.options import Options
+from evals.plans.blind_spots import named
+from evals.plans.options import AUTO, Options
 from evals.plans.results import GateResult
 from evals.plans.scores import Scores
+from judges.methods import LATEST_METHOD, METHODS
 from judges.scores import Scale
-from judges.statistics import Sample, effect
+from judges.statistics import Effect, Sample
 from judges.stopping import PAIRS_TO_PROVE_SAFE, Gate
 from judges.verdicts import Verdict
 
@@ -17,8 +19,24 @@ def gate_of(scores: Scores, grades: Collection[Grade], options: Options) -> Gate
     is_set = options.sets_a_gate or any(grade.is_binding for grade in grades)
     if scores.verdict is Verdict.INCOMPLETE:
         return GateResult(is_set, ["the run is incomplete"])
-    reasons = [*_on_the_interval(scores, options.gate), *_on_the_tasks(scores, grades, options)]
-    return GateResult(is_set, reasons)
+    reasons = [*_on_the_interval(scores, options), *_on_the_tasks(scores, grades, options)]
+    reservations: list[str] = []
+    if scores.broken_tasks:
+        (reasons if options.strict else reservations).append(
+            f"it breaks {named(scores.broken_tasks)}"
+        )
+    if scores.blind_spots:
+        unseen = f"the run has {counted(len(scores.blind_spots), 'blind spot')}"
+        (reasons if options.fails_on_blind_spots else reservations).append(unseen)
+    return GateResult(is_set, reasons, reservations)
+
+
+def with_rounds_for_its_gate(options: Options, tasks: int, scale: Scale) -> Options:
+    """Use automatic rounds where none were named and one round would not do."""
+    can_never_fail = options.gate is Gate.BLOCK_HARM and not _can_prove_anything(tasks, 1, scale)
+    if (options.strict or can_never_fail) and not options.names_rounds:
+        return options.changed(runs=AUTO)
+    return options
 
 
 def warnings_about_the_gate(options: Options, tasks: int, scale: Scale) -> Iterator[str]:
@@ -31,19 +49,28 @@ def warnings_about_the_gate(options: Options, tasks: int, scale: Scale) -> Itera
             f"{size} is too small a suite for {gate}, which will often fail a harmless skill. It "
             "needs about 20 tasks, with automatic rounds."
         )
-    elif gate and effect(Sample(tasks * rounds, scale.limit, 0), scale, rounds).low <= 0:
+    elif gate and not _can_prove_anything(tasks, rounds, scale):
         never = "fail" if gate is Gate.BLOCK_HARM else "pass"
         yield f"With {size}, {gate} can never {never}. Add tasks, or use automatic rounds."
 
 
-def _on_the_interval(scores: Scores, gate: Gate | None) -> Iterator[str]:
-    interval = scores.assessment.effect
-    if gate is None or interval is None or gate.passes(interval, scores.scale):
-        return
-    if gate is Gate.PROVE_SAFE:
-        yield f"{gate}: a loss of {scores.scale.margin:g} is not ruled out"
-    else:
-        yield f"{gate}: the verdict is {scores.verdict}"
+def _can_prove_anything(tasks: int, rounds: int, scale: Scale) -> bool:
+    clearest = Sample(tasks * rounds, scale.limit, 0, tasks)
+    return METHODS[LATEST_METHOD].effect(clearest, scale, rounds).low > 0
+
+
+def _on_the_interval(scores: Scores, options: Options) -> Iterator[str]:
+    gate = options.gate
+    # Arms that are alike have no interval if a blind spot may hide a difference.
+    interval = scores.assessment.effect or Effect(0, 0, 0)
+    if gate is None:
+        if options.strict and scores.verdict is Verdict.HURTS:
+            yield "the verdict is hurts"
+    elif not gate.passes(interval, scores.scale):
+        if gate is Gate.PROVE_SAFE:
+            yield f"{gate}: a loss of {scores.scale.margin:g} is not ruled out"
+        else:
+            yield f"{gate}: the verdict is {scores.verdict}"
 
 
 def _on_the_tasks(scores: Scores, grades: Collection[Grade], options: Options) -> Iterator[str]:
@@ -51,7 +78,7 @@ def _on_the_tasks(scores: Scores, grades: Collection[Grade], options: Options) -
         return
     if options.fail_below is not None and scores.avg_diff < options.fail_below:
         yield f"effectiveness {points(scores.avg_diff)} is below {options.fail_below:g}"
-    hurt = 100 * scores.counts["hurt"] / len(scores.scored_tasks)
+    hurt = 100 * scores.counts_by_diff["hurt"] / len(scores.scored_tasks)
     if options.fail_if_hurt_pct is not None and hurt > options.fail_if_hurt_pct:
         yield f"{hurt:.3g}% of the tasks were hurt, more than {options.fail_if_hurt_pct:g}%"
     # A named gate has a known error rate, which a bar on each task would spoil.

@@ -9,6 +9,7 @@ from evals.kinds.comparison import wording
 from evals.kinds.comparison.grades import Grade
 from evals.kinds.comparison.outlook import outlook
 from evals.kinds.comparison.summary import ComparisonSummary
+from evals.kinds.comparison.usage_change import usage_change
 from evals.plans.scores import TaskResult
 from evals.providers.registry import display_name
 from evals.reports import schema
@@ -24,6 +25,7 @@ Fields = dict[str, Any]
 def json_report(summary: ComparisonSummary) -> schema.Report:
     found = summary.scores.assessment
     settling = outlook(summary)
+    change = usage_change(summary)
     return schema.Report.model_validate(
         {
             **_scores(summary),
@@ -36,7 +38,10 @@ def json_report(summary: ComparisonSummary) -> schema.Report:
             "rounds": summary.rounds,
             "to_settle": settling and asdict(settling),
             "pairs": {"scored": found.scored, "unscored": found.unscored},
+            "extra_pairs": len(summary.extra_pairs),
+            "broken_tasks": summary.scores.broken_tasks,
             "usage": _usage(summary),
+            "usage_change": change and asdict(change),
         }
     )
 
@@ -69,9 +74,9 @@ def _scores(summary: ComparisonSummary) -> Fields:
         "avg_stddev": pstdev(diffs) if diffs else None,
         "min_diff": min(diffs, default=None),
         "max_diff": max(diffs, default=None),
-        "tasks_improved": summary.scores.counts["improved"],
-        "tasks_hurt": summary.scores.counts["hurt"],
-        "tasks_neutral": summary.scores.counts["neutral"],
+        "tasks_improved": summary.scores.counts_by_diff["improved"],
+        "tasks_hurt": summary.scores.counts_by_diff["hurt"],
+        "tasks_neutral": summary.scores.counts_by_diff["neutral"],
         "tasks_skipped": len(summary.scores.tasks) - len(summary.scores.scored_tasks),
         "overall_confidence": summary.scores.confidence,
         "estimated_cost": summary.total_use.cost,
@@ -175,7 +180,8 @@ def _rounds(summary: ComparisonSummary) -> Fields:
 def _head_to_head(summary: ComparisonSummary) -> Fields:
     if summary.run.baseline is None:
         return {}
-    lead = 0 if summary.plan.arms_are_alike else summary.scores.avg_diff
+    is_the_same = summary.plan.arms_are_alike and not summary.blind_spots
+    lead = 0 if is_the_same else summary.scores.avg_diff
     winner = None
     if lead is not None and summary.verdict is not Verdict.INCOMPLETE:
         leader = "B" if lead > 0 else "A"
@@ -183,7 +189,7 @@ def _head_to_head(summary: ComparisonSummary) -> Fields:
     return {
         "skill_a_name": summary.run.baseline.skill.name,
         "skill_b_name": summary.run.skill_name,
-        "tasks_a_won": summary.scores.counts["hurt"],
-        "tasks_b_won": summary.scores.counts["improved"],
+        "tasks_a_won": summary.scores.counts_by_diff["hurt"],
+        "tasks_b_won": summary.scores.counts_by_diff["improved"],
         "overall_winner": winner,
     }

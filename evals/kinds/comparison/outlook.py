@@ -1,11 +1,13 @@
 """An outlook says what it would take to settle a run that has left its question open."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from evals.kinds.comparison.summary import ComparisonSummary
 from evals.numbers import counted, dollars
-from judges.stopping import FURTHEST_ROUND_FORESEEN, Stop, is_settled
+from evals.reports.usage import JUDGE
+from judges.pairs import Side
+from judges.stopping import FURTHEST_ROUND_FORESEEN, Gate, Stop, StoppingRule
 from judges.verdicts import Verdict
 
 _WHY_IT_STOPPED: dict[str, str] = {
@@ -45,17 +47,21 @@ class Outlook:
 
 def outlook(summary: ComparisonSummary) -> Outlook | None:
     found = summary.scores.assessment
-    scale = summary.plan.scale
-    gate = summary.plan.options.gate
+    rule = StoppingRule(summary.plan.method.effect, summary.plan.scale, summary.plan.options.gate)
     if summary.verdict is not Verdict.UNPROVEN or found.sample is None or found.effect is None:
         return None
-    open_gate = None if is_settled(found.effect, scale, gate) else gate
+    if rule.is_settled(found.effect):
+        rule = replace(rule, gate=None)
+    # What a blind spot leaves open, only its fix can settle.
+    needs_sight = rule.gate is Gate.PROVE_SAFE or abs(found.effect.mean) < rule.scale.margin
+    if summary.blind_spots and needs_sight:
+        return None
     tasks = len(summary.scores.tasks)
     rounds = summary.rounds
-    more = summary.plan.method.settling(found.sample, scale, open_gate, tasks, rounds)
+    more = rule.settling(found.sample, tasks, rounds)
 
     def price(count: int | None, out_of: int) -> Decimal | None:
-        worth = summary.total_use.cost_with_reuse
+        worth = summary.use_in_rounds(*Side, JUDGE).cost_with_reuse
         return None if worth is None or count is None else worth * count / out_of
 
     return Outlook(
@@ -64,5 +70,5 @@ def outlook(summary: ComparisonSummary) -> Outlook | None:
         tasks=more.more_tasks,
         tasks_cost=price(more.more_tasks, tasks),
         stopped_because=summary.run.stopped_because,
-        question="the gate" if open_gate else "it",
+        question="the gate" if rule.gate else "it",
     )

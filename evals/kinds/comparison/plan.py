@@ -3,22 +3,28 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from evals.kinds.comparison import foreseen_blind_spots as foreseen
+from evals.kinds.comparison import observed_blind_spots as observed
+from evals.kinds.comparison import task_checks
+from evals.kinds.comparison.changed_files import ChangedFile
 from evals.kinds.comparison.gate import gate_of, warnings_about_the_gate
 from evals.kinds.comparison.grades import grades_of
+from evals.plans.blind_spots import BlindSpot
 from evals.plans.estimate import input_tokens
 from evals.plans.plan import ExpectedCall, StepContext
 from evals.plans.results import GateResult, RunRecords
 from evals.plans.scored_plan import ScoredPlan, scorer_from_version_1
 from evals.plans.scores import Scores, TaskResult
-from evals.providers.messages import Request, Usage
+from evals.providers.messages import Request
 from evals.runners.answers import Answer
 from evals.runners.interface import Runner
 from evals.runners.prompts import Arm
 from evals.runners.rules import Rules
 from evals.runners.table import AnyRunner
+from judges import broken_tasks
 from judges.pairs import Side
 from judges.statistics import Effect
-from judges.stopping import Stop
+from judges.stopping import Stop, StoppingRule
 from judges.tasks import Task
 from judges.verdicts import Assessment, Verdict
 
@@ -38,6 +44,10 @@ def _from_version_1(plan: dict[str, Any]) -> dict[str, Any]:
 class ComparisonPlan(ScoredPlan):
     # The first is the chat runner, even with no task, as its arms say what each side's skills are.
     runners: tuple[AnyRunner, ...]
+    # No answer can clear these.
+    known_blind_spots: tuple[BlindSpot, ...] = ()
+    # Each of these is a blind spot until an answer has used it.
+    files_to_exercise: tuple[ChangedFile, ...] = ()
 
     kind = "comparison"
     upgrades = (_from_version_1,)
@@ -99,27 +109,83 @@ class ComparisonPlan(ScoredPlan):
     def gate(self, scores: Scores) -> GateResult:
         return gate_of(scores, grades_of(self, scores).values(), self.options)
 
+    def stopping_rule(self, *, is_blind: bool) -> StoppingRule:
+        return StoppingRule(self.method.effect, self.scale, self.options.gate, is_blind)
+
     def why_stop(self, records: RunRecords) -> Stop | None:
-        found = self.scores(records.pairs, records.rounds).assessment
+        scores = self.scores(records.pairs, records.rounds)
+        found = scores.assessment
         if found.verdict is Verdict.INCOMPLETE or found.sample is None:
             return Stop.INCOMPLETE
-        gate = self.options.gate
-        limit = self.options.max_rounds
-        return self.method.why_stop(found.sample, self.scale, gate, records.rounds, limit)
+        is_blind = self.method.looks_for_blind_spots and any(self._lasting_blind_spots(scores))
+        rule = self.stopping_rule(is_blind=is_blind)
+        return rule.why_stop(found.sample, records.rounds, self.options.max_rounds)
+
+    @property
+    def most_extra_pairs(self) -> int:
+        buys_any = self.options.is_auto and self.method.looks_for_blind_spots
+        return broken_tasks.most_extra_pairs(len(self.tasks)) if buys_any else 0
+
+    def extra_pairs(self, records: RunRecords) -> list[int]:
+        if not self.most_extra_pairs:
+            return []
+        return task_checks.extra_pairs(super().final_scores(records))
+
+    def final_scores(self, records: RunRecords) -> Scores:
+        scores = super().final_scores(records)
+        if not self.method.looks_for_blind_spots:
+            return scores
+        found = [*self._lasting_blind_spots(scores), *self._gaps_in_the_sample(scores)]
+        return scores.with_findings(found, task_checks.broken(scores))
+
+    def foreseen_blind_spots(self) -> list[BlindSpot]:
+        runners = [] if self.arms_are_alike else self.used_runners
+        return [*self.known_blind_spots, *foreseen.of_this_machine(runners)]
+
+    def _lasting_blind_spots(self, scores: Scores) -> Iterator[BlindSpot]:
+        """More rounds would clear none of these."""
+        activities = observed.activities_of(scores)
+        yield from self.known_blind_spots
+        yield from observed.of_cut_offs(scores, self.max_tokens)
+        yield from observed.of_commands(activities, self.used_runners)
+        yield from observed.of_outputs(activities)
+
+    def _gaps_in_the_sample(self, scores: Scores) -> Iterator[BlindSpot]:
+        if scores.verdict is Verdict.INCOMPLETE:
+            return
+        activities = observed.activities_of(scores)
+        files = self.files_to_exercise
+        is_new = not self.arms[Side.BASELINE].skill_names
+        if is_new and scores.verdict in (Verdict.HELPS, Verdict.HURTS):
+            # The parts that no task needed cannot undo what the others were shown to do.
+            ran_a_script = bool(activities[Side.CANDIDATE].scripts_run)
+            files = tuple(file for file in files if file.is_script and not ran_a_script)
+        yield from observed.of_files(files, activities)
+        yield from observed.of_unscored_tasks(scores)
+        suspects = task_checks.undecided(scores, was_followed_up=self.options.is_auto)
+        yield from observed.of_suspects(suspects, self._how_to_decide_a_task)
+
+    @property
+    def _how_to_decide_a_task(self) -> str:
+        if not self.options.is_auto:
+            return "Use --runs auto, which buys extra pairs for such a task."
+        more = "Raise --max-cost" if self.options.max_cost else "Add rounds"
+        return f"Read its answers. {more} to have it decided."
 
     def expected_calls(self) -> Iterator[ExpectedCall]:
         if self.arms_are_alike:
             return
         reply = min(EXPECTED_ANSWER_TOKENS, self.max_tokens)
         for index, task in enumerate(self.tasks):
-            turns = self.runner_for(task).calls_per_answer
             for side in Side:
                 opening = input_tokens(self.first_request(task, side))
-                for turn in range(turns):
-                    usage = Usage(input_tokens=opening + turn * reply, output_tokens=reply)
+                turns = self.runner_for(task).expected_turns(side, reply)
+                for turn in turns:
+                    usage = turn.model_copy(update={"input_tokens": opening + turn.input_tokens})
                     yield ExpectedCall(self.model, usage, self.max_tokens)
             # About half of what an agent writes ends up in its answer.
-            yield from self.expected_judgements(index, reply * (turns + 1) // 2)
+            written = sum(turn.output_tokens for turn in turns)
+            yield from self.expected_judgements(index, (written + reply) // 2)
 
     def warnings(self) -> Iterator[str]:
         if self.arms_are_alike:

@@ -8,11 +8,11 @@ from evals.kinds.comparison.summary import ComparisonSummary
 from evals.numbers import points
 from evals.plans.scores import TaskResult
 from evals.reports.report import TONES, Case, Column, Report, Row, Table, as_json
-from evals.reports.wording import cost_sentence, gate_sentence
+from evals.reports.wording import cost_sentence
 
 _TASK_COLUMNS = (
     Column("Task", "quoted"),
-    Column("Diff", "number"),
+    Column("Effect", "number"),
     Column("Result"),
     Column("Why", "quoted"),
 )
@@ -29,13 +29,13 @@ def comparison_report(summary: ComparisonSummary) -> Report:
     return Report(
         subject=summary.candidate_name,
         headline=wording.headline(summary),
-        tone=TONES.get(summary.verdict, ""),
+        tone=TONES.get("broken" if summary.scores.broken_tasks else summary.verdict, ""),
         setup=wording.setup(summary),
         figures=wording.figures(summary),
         tables=[Table("", _TASK_COLUMNS, rows), *grades] if rows else [],
         notes=wording.notes(summary),
         cost=cost_sentence(summary),
-        gate=gate_sentence(summary.gate),
+        gate=wording.gate_line(summary),
         cases=[_case(summary, result) for result in summary.scores.tasks],
         exit_code=summary.exit_code,
         breakdown=breakdown(summary),
@@ -52,21 +52,25 @@ def grade_table(grade: Grade) -> Table:
 
 
 def _task_row(summary: ComparisonSummary, result: TaskResult) -> Row:
-    details = [result.reasoning, *result.misses]
+    details = [result.reasoning, *result.faults]
     if result.outcomes:
         details += [f"Round {p.round} unscored. {p.unscored_reason}" for p in result.unscored]
     why = "\n".join(" ".join(line.split()) for line in details)
-    cells = [result.task.id, points(result.diff), result.status, why]
+    cells = [result.task.id, points(result.effect), result.status, why]
     return Row(cells, TONES.get(result.status, ""), summary.run.id, result.index)
 
 
 def _case(summary: ComparisonSummary, result: TaskResult) -> Case:
-    message = f"{result.status}: {points(result.diff)}"
+    message = f"{result.status}: {points(result.effect)}"
     details = "\n".join([result.reasoning, *result.assertion_failures])
     if result.diff is None:
         return Case(result.task.id, "error" if result.unscored else "skipped", message, details)
-    has_failed = result.status == "hurt"
+    has_failed = result.status_by_diff == "hurt"
+    if has_failed and result.status not in ("hurt", "broken"):
+        message += ", but it misses an assertion"
     if (grade := summary.grades.get(result.index)) and grade.is_binding:
         message = grade.outcome
         has_failed = not grade.passed
-    return Case(result.task.id, "failure" if has_failed else "passed", message, details)
+    return Case(
+        result.task.id, "failure" if has_failed or result.is_broken else "passed", message, details
+    )

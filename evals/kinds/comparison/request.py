@@ -10,15 +10,19 @@ from evals.formats.lint import leaks
 from evals.formats.skill import Skill, locate_skill, read_skill
 from evals.formats.suite import Suite, own_suite, read_suite
 from evals.formats.trigger_set import Query, own_trigger_set, read_trigger_set
+from evals.kinds.comparison import foreseen_blind_spots as foreseen
+from evals.kinds.comparison.changed_files import changed_files
+from evals.kinds.comparison.gate import with_rounds_for_its_gate
 from evals.kinds.comparison.plan import ComparisonPlan
+from evals.plans.blind_spots import BlindSpot, named
 from evals.plans.model_defaults import answering_model, judging_model, max_tokens_for
 from evals.plans.options import OptionError, Options
 from evals.plans.work import RunRequest, Work
-from evals.providers.registry import is_local
+from evals.providers.registry import is_local, provider_of
 from evals.runners.interface import RunnerInputs
 from evals.runners.rules import Rules
 from evals.runners.table import RUNNERS
-from judges.methods import METHODS
+from judges.methods import LATEST_METHOD
 from judges.pairs import Side
 from judges.scorers.assertions_alone import AssertionsScorer
 from judges.scorers.interface import Scorer
@@ -35,6 +39,8 @@ class Comparison:
     chained: tuple[Skill, ...] = ()
     # This is the candidate's trigger set, which is kept with it.
     queries: tuple[Query, ...] = ()
+    # A trigger check that runs beside it answers for a change to what a host lists.
+    has_trigger_check: bool = False
 
     @property
     def candidate_skills(self) -> list[Skill]:
@@ -43,6 +49,12 @@ class Comparison:
     @property
     def baseline_skills(self) -> list[Skill]:
         return [self.baseline, *self.chained] if self.baseline else []
+
+    @property
+    def blind_spots(self) -> Iterator[BlindSpot]:
+        if not self.has_trigger_check:
+            yield from foreseen.of_listing(self.candidate, self.baseline)
+        yield from foreseen.of_host_features(self.candidate, self.baseline)
 
     @property
     def warnings(self) -> list[Finding]:
@@ -111,21 +123,33 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
     runners = []
     files = {}
     for name, own_tasks in _tasks_by_runner(tasks, suite, options).items():
-        inputs = RunnerInputs(skills, own_tasks, suite.files, rules)
+        inputs = RunnerInputs(skills, own_tasks, suite.files, rules, provider_of(model).takes_tools)
         runners.append(RUNNERS[name].create(inputs))
         files.update(inputs.kept_files)
-    if is_local(model) and any(runner.uses_tools for runner in runners):
+    if is_local(model) and any(runner.has_a_workspace for runner in runners):
         raise OptionError("runner", "A local model cannot call tools. Choose the chat runner.")
 
+    used = [runner for runner in runners if runner.task_ids]
+    changed = list(changed_files(skills))
     plan = ComparisonPlan(
         subject=comparison.candidate.name,
-        options=options,
+        options=with_rounds_for_its_gate(options, len(tasks), scorer.scale),
         model=model,
         max_tokens=max_tokens_for(options),
         tasks=tasks,
         runners=tuple(runners),
+        known_blind_spots=(
+            *foreseen.of_files(changed, used),
+            *comparison.blind_spots,
+            *foreseen.of_starting_files(tasks, used),
+        ),
+        files_to_exercise=tuple(
+            file
+            for file in changed
+            if foreseen.can_be_exercised(file, used) and not foreseen.is_pasted(file, used)
+        ),
         scorer=scorer,
-        method_version=max(METHODS),
+        method_version=LATEST_METHOD,
         skill_text="\n\n".join(skill.body.strip() for skill in skills[Side.CANDIDATE]),
     )
     return RunRequest(
@@ -135,6 +159,7 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
         suite=suite,
         files=files,
         queries=comparison.queries,
+        asked_options=options,
     )
 
 
@@ -160,7 +185,7 @@ def _scorer(judge: str | None, tasks: Sequence[Task], suite: Suite, options: Opt
 
 def _notes(plan: ComparisonPlan, suite: Suite) -> Iterator[str]:
     for runner in plan.used_runners:
-        yield from runner.notes([task for task in plan.tasks if task.id in runner.task_ids])
+        yield from runner.notes()
     yield from plan.warnings()
     if suite.unreviewed:
         yield "The suite is a model's draft that nobody has reviewed."
@@ -174,11 +199,11 @@ def _notes(plan: ComparisonPlan, suite: Suite) -> Iterator[str]:
 def _targeted(tasks: Sequence[Task], targets: set[str | None]) -> tuple[Task, ...]:
     if chosen := tuple(t for t in tasks if t.skill_target is None or t.skill_target in targets):
         return chosen
-    named = ", ".join(sorted({str(task.skill_target) for task in tasks}))
+    targets_named = ", ".join(sorted({str(task.skill_target) for task in tasks}))
     raise OptionError(
         "skill_target",
-        f"No task is for this skill: the suite's skillTarget values are {named}. Name one of them "
-        "as the skill target, or correct them in the suite.",
+        f"No task is for this skill: the suite's skillTarget values are {targets_named}. "
+        "Name one of them as the skill target, or correct them in the suite.",
     )
 
 
@@ -186,9 +211,8 @@ def _require_assertions(tasks: Sequence[Task], options: Options) -> None:
     if options.scoring == "graded":
         raise OptionError("scoring", "Grading takes a judge, and the judge provider is none.")
     if bare := [task.id for task in tasks if not task.assertions.count]:
-        more = f" and {len(bare) - 5} more" if len(bare) > 5 else ""
         raise OptionError(
             "judge_provider",
             f"With no judge every task needs assertions, and these have none: "
-            f"{', '.join(bare[:5])}{more}. Add some, or choose a judge.",
+            f"{named(bare)}. Add some, or choose a judge.",
         )

@@ -15,17 +15,16 @@ from evals.formats.text import digest_of
 from evals.kinds.comparison.grades import Grade, grades_of
 from evals.kinds.comparison.plan import ComparisonPlan
 from evals.kinds.comparison.setup import Setup
+from evals.kinds.comparison.usage_change import UsageChange, usage_change
 from evals.models import Run, RunStats
 from evals.plans.estimate import tokens_in
 from evals.plans.scores import TaskResult
 from evals.reports.summary import ScoredSummary
+from judges.broken_tasks import Tally
 from judges.calibration import sign
 from judges.pairs import Side
 from judges.tasks import Task
 from judges.values import Text, Value
-
-# Losing fewer rounds than this in a row happens to good tasks too.
-ROUNDS_TO_BLAME_A_TASK = 3
 
 logger = logging.getLogger(__name__)
 
@@ -33,9 +32,9 @@ logger = logging.getLogger(__name__)
 class TaskStats(Value):
     index: int
     fingerprint: str
-    diff: float | None
+    effect: float | None
     scored: int
-    lost_every_round: bool
+    tally: Tally
     # A graded task has the candidate's total.
     total: float | None = None
 
@@ -88,6 +87,7 @@ def _computed(summary: ScoredSummary) -> Stats:
     scores = summary.scores
     grades = grades_of(summary.plan, scores)
     signs = [sign(outcome.score) for outcome in scores.outcomes]
+    change = usage_change(summary)
     shares = defaultdict(list)
     for grade in grades.values():
         for line in grade.dimensions:
@@ -103,42 +103,29 @@ def _computed(summary: ScoredSummary) -> Stats:
         lost=signs.count(-1),
         tied=signs.count(0),
         dimensions={name: fmean(values) for name, values in shares.items()},
-        added_tokens=_added_tokens(summary),
-        added_cost=_added_cost(summary),
+        added_tokens=_added_tokens(summary, change),
+        added_cost=change.cost if change else None,
     )
 
 
 def _task_stats(result: TaskResult, grade: Grade | None) -> TaskStats:
-    scores = [outcome.score for outcome in result.outcomes]
     return TaskStats(
         index=result.index,
         fingerprint=task_fingerprint(result.task),
-        diff=result.diff,
-        scored=len(scores),
-        lost_every_round=len(scores) >= ROUNDS_TO_BLAME_A_TASK and max(scores) < 0,
+        effect=result.effect,
+        scored=len(result.outcomes),
+        tally=result.tally,
         total=grade.total.candidate if grade else None,
     )
 
 
-def _added_tokens(summary: ScoredSummary) -> int:
+def _added_tokens(summary: ScoredSummary, change: UsageChange | None) -> int:
     """Give the input tokens that the skill adds to one answer.
 
-    The provider's counts are used where each answer is one call, and else the prompts' sizes.
+    An agent's count is mostly its work, so there the prompts' sizes are used.
     """
     runner = summary.run.plan_as(ComparisonPlan).used_runners[-1]
-    baseline, candidate = summary.usage[Side.BASELINE], summary.usage[Side.CANDIDATE]
-    if _arms_did_the_same_tasks(summary) and not runner.uses_tools and baseline.input_tokens:
-        return round((candidate.input_tokens - baseline.input_tokens) / len(summary.pairs))
+    if change and not runner.has_a_workspace:
+        return change.input_tokens
     without, with_skill = (tokens_in(runner.arms[side].system) for side in Side)
     return with_skill - without
-
-
-def _added_cost(summary: ScoredSummary) -> float | None:
-    baseline, candidate = (summary.usage[side].cost_with_reuse for side in Side)
-    if not _arms_did_the_same_tasks(summary) or baseline is None or candidate is None:
-        return None
-    return float(candidate - baseline) / len(summary.pairs)
-
-
-def _arms_did_the_same_tasks(summary: ScoredSummary) -> bool:
-    return not summary.unscored and all(summary.usage[side].calls for side in Side)

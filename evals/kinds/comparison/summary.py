@@ -1,6 +1,6 @@
 """The summary of a comparison, which every report and page shows."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from django.utils.functional import cached_property
 
@@ -9,20 +9,36 @@ from evals.kinds.comparison.history import earlier_totals
 from evals.plans.results import GateResult
 from evals.reports.summary import ScoredSummary
 from judges.pairs import Side
-from judges.verdicts import Verdict
 
-_AGAINST_NO_SKILL = {
-    Verdict.HELPS: "{candidate} helps on this suite",
-    Verdict.HURTS: "{candidate} hurts on this suite",
-    Verdict.NO_EFFECT: "{candidate} makes no real difference on this suite",
-    Verdict.UNPROVEN: "Too close to call whether {candidate} helps",
-}
-AGAINST_A_SKILL = {
-    Verdict.HELPS: "{candidate} beats {baseline} on this suite",
-    Verdict.HURTS: "{candidate} is worse than {baseline} on this suite",
-    Verdict.NO_EFFECT: "{candidate} is no different from {baseline} on this suite",
-    Verdict.UNPROVEN: "Too close to call whether {candidate} beats {baseline}",
-}
+
+@dataclass(frozen=True)
+class Claims:
+    """These say each result, and have places for `{candidate}` and `{baseline}`."""
+
+    helps: str
+    hurts: str
+    no_effect: str
+    too_close: str
+    may_help: str
+    may_hurt: str
+
+
+_AGAINST_NO_SKILL = Claims(
+    helps="{candidate} helps",
+    hurts="{candidate} hurts",
+    no_effect="{candidate} makes no real difference",
+    too_close="Too close to call whether {candidate} helps",
+    may_help="{candidate} may help",
+    may_hurt="{candidate} may hurt",
+)
+AGAINST_A_SKILL = Claims(
+    helps="{candidate} beats {baseline}",
+    hurts="{candidate} is worse than {baseline}",
+    no_effect="{candidate} is no different from {baseline}",
+    too_close="Too close to call whether {candidate} beats {baseline}",
+    may_help="{candidate} may be better than {baseline}",
+    may_hurt="{candidate} may be worse than {baseline}",
+)
 
 
 class ComparisonSummary(ScoredSummary):
@@ -37,8 +53,7 @@ class ComparisonSummary(ScoredSummary):
         return " + ".join([str(self.run.baseline or "no skill"), *chained])
 
     @property
-    def claims(self) -> dict[Verdict, str]:
-        """The sentence for each verdict, with places for the two names."""
+    def claims(self) -> Claims:
         return AGAINST_A_SKILL if self.run.baseline else _AGAINST_NO_SKILL
 
     @cached_property

@@ -14,11 +14,15 @@ class TaskChange:
 
     @property
     def change(self) -> float | None:
-        if not (self.before and self.after) or self.before.diff is None or self.after.diff is None:
+        if (
+            not (self.before and self.after)
+            or self.before.effect is None
+            or self.after.effect is None
+        ):
             return None
         if self.before.scale.limit != self.after.scale.limit:
             return None
-        return exact(self.after.diff - self.before.diff)
+        return exact(self.after.effect - self.before.effect)
 
     @property
     def label(self) -> str:

@@ -1,56 +1,104 @@
 """A comparison is put into words here, the same for every report and page."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from evals.kinds.comparison.outlook import outlook
 from evals.kinds.comparison.summary import ComparisonSummary
+from evals.kinds.comparison.usage_change import usage_change
 from evals.numbers import counted, point_range, points
+from evals.plans.blind_spots import named
 from evals.providers.registry import display_name
-from evals.reports.wording import no_verdict, position_warning
-from judges.calibration import Frequency, follows_length
+from evals.reports.wording import gate_sentence, no_verdict, position_warning
+from judges.calibration import Frequency, follows_length, sign
 from judges.pairs import Side
 from judges.rubric import ADHERENCE
+from judges.statistics import Effect
 from judges.verdicts import Verdict
 
 
 def headline(summary: ComparisonSummary) -> str:
-    found = summary.scores.assessment
-    if summary.verdict is Verdict.INCOMPLETE or found.effect is None:
+    effect = summary.scores.assessment.effect
+    candidate, baseline = summary.candidate_name, summary.baseline_name
+    if summary.plan.arms_are_alike and summary.is_final:
+        if summary.blind_spots:
+            return (
+                f"What {candidate} changes from {baseline} cannot be measured, so nothing was run."
+            )
+        return f"{candidate} gives the model the same prompts as {baseline}, so nothing was run."
+    if summary.verdict is Verdict.INCOMPLETE or effect is None:
         return no_verdict(summary)
-    if summary.plan.arms_are_alike:
-        return (
-            f"{summary.candidate_name} gives the model the same prompts as "
-            f"{summary.baseline_name}, so nothing was run."
-        )
-    claim = summary.claims[summary.verdict].format(
-        candidate=summary.candidate_name, baseline=summary.baseline_name
+    claim = _claim(summary, effect).format(candidate=candidate, baseline=baseline)
+    broken = summary.scores.broken_tasks
+    opening = (
+        f"{candidate} breaks {counted(len(broken), 'task')}: {named(broken)}. " if broken else ""
     )
-    return (
-        f"{claim}: effect {points(found.effect.mean)} (95% interval {point_range(found.effect)})."
-    )
+    return f"{opening}{claim}: effect {points(effect.mean)} (95% interval {point_range(effect)})."
+
+
+def gate_line(summary: ComparisonSummary) -> str:
+    """The pass marks of a criteria.json can fail a run, but nobody asked for them as a gate."""
+    gate = summary.gate
+    if gate.is_set and gate.passed and not summary.plan.options.sets_a_gate:
+        return "Every task reached the pass marks of its criteria.json."
+    return gate_sentence(gate)
+
+
+def _claim(summary: ComparisonSummary, effect: Effect) -> str:
+    claims, scores = summary.claims, summary.scores
+    scope = "on average" if scores.broken_tasks else "on this suite"
+    proven = {
+        Verdict.HELPS: claims.helps,
+        Verdict.HURTS: claims.hurts,
+        Verdict.NO_EFFECT: claims.no_effect,
+    }
+    if summary.verdict in proven:
+        return f"{proven[summary.verdict]} {scope}"
+    is_one_sided = {sign(outcome.score) for outcome in scores.outcomes} in ({1}, {-1})
+    if is_one_sided or abs(effect.mean) >= scores.scale.margin:
+        return f"{claims.may_help if effect.mean > 0 else claims.may_hurt}, but that is not proven"
+    if scores.blind_spots:
+        return "This run cannot tell whether {candidate} differs from {baseline}"
+    return claims.too_close
 
 
 def figures(summary: ComparisonSummary) -> list[tuple[str, str]]:
     """Give the labelled lines under the headline."""
-    scored = len(summary.scores.scored_tasks)
-    counts = summary.scores.counts
-    if not scored:
+    scores = summary.scores
+    if not (scored := len(scores.scored_tasks)):
         return []
-    meaning = "one round" if summary.rounds == 1 else "how steady the scores are"
+    signs = Counter(sign(outcome.score) for outcome in scores.outcomes)
+    extra = f", and {len(summary.extra_pairs)} extra" if summary.extra_pairs else ""
     lines = [
-        ("Effectiveness", f"{points(summary.scores.avg_diff)} / {summary.plan.scale.limit:g}"),
-        ("Tasks improved", f"{counts['improved']} / {scored}"),
-        ("Tasks hurt", f"{counts['hurt']} / {scored}"),
-        ("Pairs scored", f"{summary.scores.assessment.scored} / {len(summary.pairs)}"),
-        ("Confidence", f"{summary.scores.confidence} ({meaning})"),
+        ("Tasks improved", f"{scores.counts['improved']} / {scored}"),
+        ("Tasks hurt", f"{scores.counts['hurt'] + scores.counts['broken']} / {scored}"),
+        *_figures_that_can_fail_it(summary),
+        ("Pairs scored", f"{scores.assessment.scored} / {len(summary.pairs)}{extra}"),
+        ("Won, tied, lost", f"{signs[1]}, {signs[0]}, {signs[-1]}"),
     ]
-    if grades := summary.grades.values():
-        lines.insert(3, ("Tasks passed", f"{sum(grade.passed for grade in grades)} / {scored}"))
-    similar = summary.scores.assessment.effect_on_similar_tasks
-    if similar and summary.verdict is not Verdict.INCOMPLETE:
+    similar = scores.assessment.effect_on_similar_tasks
+    says_anything = similar and similar.high - similar.low < 2 * scores.scale.limit
+    if similar and says_anything and summary.verdict is not Verdict.INCOMPLETE:
         basis = counted(scored, "task")
         lines.append(("On similar tasks", f"{point_range(similar)} (95% interval, from {basis})"))
+    if summary.run.baseline and (change := usage_change(summary)):
+        lines.append(("Change in usage", str(change)))
     return lines
+
+
+def _figures_that_can_fail_it(summary: ComparisonSummary) -> Iterator[tuple[str, str]]:
+    scores, options = summary.scores, summary.plan.options
+    scored = len(scores.scored_tasks)
+    if grades := summary.grades.values():
+        yield "Tasks passed", f"{sum(grade.passed for grade in grades)} / {scored}"
+    if options.fail_below is not None:
+        yield "Effectiveness", f"{points(scores.avg_diff)} / {scores.scale.limit:g}"
+    if options.fail_if_hurt_pct is not None and _shared_misses(summary):
+        yield "Hurt or missing an assertion", f"{scores.counts_by_diff['hurt']} / {scored}"
+
+
+def _shared_misses(summary: ComparisonSummary) -> int:
+    return sum(outcome.diff != outcome.score for outcome in summary.scores.outcomes)
 
 
 def setup(summary: ComparisonSummary) -> str:
@@ -88,10 +136,10 @@ def _caveats(summary: ComparisonSummary) -> Iterator[str]:
             f"This is attempt {summary.run.attempt} on these inputs. The error rates hold for one "
             "attempt, and not for the best of several."
         )
-    if capped := sum(outcome.diff != outcome.score for outcome in summary.scores.outcomes):
+    if shared := _shared_misses(summary):
         yield (
-            f"In {counted(capped, 'pair')} both arms failed an assertion. That counts against the "
-            "candidate in the task's diff and in effectiveness, but not in the effect."
+            f"In {counted(shared, 'pair')} both arms failed an assertion, so the judge alone "
+            "decided. Only --fail-below and --fail-if-hurt-pct hold that against the candidate."
         )
     if any(line.is_outside_the_effect for g in summary.grades.values() for line in g.dimensions):
         yield f"{ADHERENCE} counts in the totals and in PASS or FAIL, but not in the effect."

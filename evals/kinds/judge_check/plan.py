@@ -17,7 +17,7 @@ from evals.plans.results import (
 from evals.plans.work import RunRequest
 from evals.runners.answers import Answer
 from judges.calibration import LabelledPair, is_too_often_unusable
-from judges.methods import METHODS
+from judges.methods import LATEST_METHOD
 from judges.pairs import Side
 from judges.scorers.pairwise import PairwiseScorer
 
@@ -67,7 +67,7 @@ def judge_check_request(pairs: Sequence[LabelledPair], labels: str, options: Opt
         fixed_answers=answers,
         expected_signs=tuple(pair.expected for pair in pairs),
         scorer=PairwiseScorer.create(judge),
-        method_version=max(METHODS),
+        method_version=LATEST_METHOD,
         notes=(f"The labels: {labels}.",),
     )
     return RunRequest(plan)

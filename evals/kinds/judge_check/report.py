@@ -16,7 +16,6 @@ from evals.reports.summary import ScoredSummary
 from evals.reports.wording import (
     common_json,
     cost_sentence,
-    gate_sentence,
     no_verdict,
     position_warning,
 )
@@ -69,6 +68,10 @@ class JudgeCheckSummary(ScoredSummary):
         return self.exit_code == GATE_FAILED
 
     @property
+    def is_mostly_wrong(self) -> bool:
+        return self.accuracy is not None and self.accuracy.share < 0.5
+
+    @property
     def gate(self) -> GateResult:
         if self.has_failed:
             return GateResult(True, [f"{percent(self.unusable.share)} of the replies are unusable"])
@@ -81,7 +84,10 @@ class JudgeCheckSummary(ScoredSummary):
             return f"{judge} fails as a judge: {self.gate.reasons[0]}."
         if not self.is_complete:
             return no_verdict(self)
-        return f"{judge} agrees with the labels on {rate_with_range(self.accuracy)} of the pairs."
+        agreement = f"agrees with the labels on {rate_with_range(self.accuracy)} of the pairs"
+        if self.is_mostly_wrong:
+            return f"{judge} is wrong more often than right: it {agreement}."
+        return f"{judge} {agreement}."
 
     @property
     def notes(self) -> list[str]:
@@ -96,7 +102,7 @@ def judge_check_report(check: JudgeCheckSummary) -> Report:
     return Report(
         subject=display_name(check.plan.model),
         headline=check.headline,
-        tone="bad" if check.has_failed else "",
+        tone="bad" if check.has_failed or check.is_mostly_wrong else "",
         setup=f"{counted(len(tasks), 'labelled pair')} × "
         f"{counted(check.rounds, 'repeat')}, each in both orders.",
         figures=[
@@ -109,7 +115,6 @@ def judge_check_report(check: JudgeCheckSummary) -> Report:
         tables=[table] if misses else [],
         notes=check.notes,
         cost=cost_sentence(check),
-        gate=gate_sentence(check.gate),
         cases=[Case("usable replies", RESULTS[check.exit_code], check.headline)],
         exit_code=check.exit_code,
         json=lambda: as_json(_json_report(check)),

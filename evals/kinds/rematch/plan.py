@@ -10,7 +10,7 @@ from evals.plans.results import Answered, StepResult
 from evals.plans.scored_plan import ScoredPlan
 from evals.plans.scores import TaskResult
 from evals.runners.answers import Answer
-from judges.methods import METHODS
+from judges.methods import LATEST_METHOD
 from judges.pairs import Side
 from judges.scorers.assertions_alone import AssertionsScorer
 from judges.scorers.pairwise import PairwiseScorer
@@ -51,7 +51,7 @@ def rematch_plan(
         tasks=tuple(tasks),
         fixed_answers=tuple(answers),
         scorer=PairwiseScorer.create(judge) if judge else AssertionsScorer.create(),
-        method_version=max(METHODS),
+        method_version=LATEST_METHOD,
         notes=(
             f"These are the answers {'with' if side is Side.CANDIDATE else 'without'} the skill. "
             f"The suite has {counted(len(original.tasks), 'task')}, listed once for each round.",

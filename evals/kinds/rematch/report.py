@@ -1,7 +1,8 @@
 """A rematch is reported as a comparison is, under other names."""
 
-from evals.kinds.comparison.summary import AGAINST_A_SKILL, ComparisonSummary
-from judges.verdicts import Verdict
+from dataclasses import replace
+
+from evals.kinds.comparison.summary import AGAINST_A_SKILL, Claims, ComparisonSummary
 
 
 class RematchSummary(ComparisonSummary):
@@ -14,6 +15,6 @@ class RematchSummary(ComparisonSummary):
         return "the old one"
 
     @property
-    def claims(self) -> dict[Verdict, str]:
+    def claims(self) -> Claims:
         unproven = "Too close to call whether the new sample differs from the old one"
-        return AGAINST_A_SKILL | {Verdict.UNPROVEN: unproven}
+        return replace(AGAINST_A_SKILL, too_close=unproven)

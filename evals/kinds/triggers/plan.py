@@ -1,5 +1,6 @@
 """The plan of a trigger check. Its tasks are queries, and its arms are lists of skills."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -13,14 +14,23 @@ from evals.plans.estimate import expected_call
 from evals.plans.model_defaults import answering_model
 from evals.plans.options import OptionError, Options
 from evals.plans.plan import ExpectedCall, Plan, StepContext, one_turn_task
-from evals.plans.results import NO_VERDICT, PASSED, RunRecords, RunResult, has_enough_results
+from evals.plans.results import (
+    GATE_FAILED,
+    NO_VERDICT,
+    PASSED,
+    RunRecords,
+    RunResult,
+    has_enough_results,
+)
 from evals.plans.work import RunRequest
 from evals.providers.messages import Request
 from evals.runners.chat import chat_request
 from evals.runners.prompts import Arm
 from judges.pairs import Side
+from judges.recall import FEWEST_REPEATS, is_proven_loss
 from judges.tasks import Task
 from judges.values import Text
+from judges.verdicts import Verdict
 
 USUAL_REPEATS = 3
 # A choice comes first in a reply, so what follows need not be paid for in full.
@@ -62,7 +72,24 @@ class TriggersPlan(Plan):
                 yield expected_call(self._request(task, side), EXPECTED_REPLY_TOKENS)
 
     def result(self, records: RunRecords) -> RunResult:
-        return RunResult(PASSED if has_enough_results(records.pairs) else NO_VERDICT)
+        if not has_enough_results(records.pairs):
+            return RunResult(NO_VERDICT)
+        if not self._has_lost_recall(records):
+            return RunResult(PASSED)
+        return RunResult(GATE_FAILED if self.options.strict else PASSED, Verdict.HURTS)
+
+    def _has_lost_recall(self, records: RunRecords) -> bool:
+        loaded = {
+            (each.side, each.task_index, each.round): self.subject in each.value.loaded
+            for each in records.answers(Choice)
+            if self.owners[each.task_index] == self.subject
+        }
+        repeats = Counter(
+            (was_loaded, loaded.get((Side.CANDIDATE, index, number)))
+            for (side, index, number), was_loaded in loaded.items()
+            if side is Side.BASELINE
+        )
+        return is_proven_loss(lost=repeats[True, False], gained=repeats[False, True])
 
     def own_inputs(self) -> Mapping[str, object]:
         fields = hashed_form(self)
@@ -109,12 +136,24 @@ def triggers_request(
         rivals=tuple(sorted(rival.name for rival in rivals)),
         owners=tuple(owners.values()),
         own_queries=own_queries,
+        notes=tuple(_notes(skill)),
     )
     return RunRequest(plan, candidate=skill, queries=tuple(queries))
 
 
+def can_show_a_loss(queries: Sequence[Query]) -> bool:
+    return USUAL_REPEATS * sum(query.should_trigger for query in queries) >= FEWEST_REPEATS
+
+
+def _notes(skill: Skill) -> Iterator[str]:
+    if not skill.listing:
+        yield "A host does not offer it to the model: it has no description, or is for manual use."
+    if "paths" in skill.frontmatter:
+        yield "A host offers it only in work on files that match its `paths`. Here it always is."
+
+
 def _arm(skill: Skill, rivals: Sequence[SkillListing]) -> Arm:
-    own = SkillListing(name=skill.name, description=skill.description)
+    own = SkillListing(name=skill.name, description=skill.listing)
     return steps.arm_offering([*rivals, own])
 
 

@@ -5,11 +5,10 @@ from dataclasses import asdict
 
 from evals.kinds.triggers.summary import QueryResult, TriggersSummary
 from evals.numbers import counted, percent, rate_with_range
-from evals.plans.results import GateResult
 from evals.providers.registry import display_name
 from evals.reports import schema
 from evals.reports.report import Case, Column, Report, Row, Table, as_json
-from evals.reports.wording import common_json, cost_sentence, no_verdict
+from evals.reports.wording import common_json, cost_sentence, gate_sentence, no_verdict
 from judges.pairs import Side
 
 NOTE = "This imitates how an agent host chooses a skill. It is not the host itself."
@@ -31,12 +30,13 @@ def triggers_report(summary: TriggersSummary) -> Report:
     return Report(
         subject=f"{plan.subject} triggers",
         headline=_headline(summary),
-        tone="" if summary.is_complete else "warn",
+        tone=("bad" if summary.has_lost_recall else "") if summary.is_complete else "warn",
         setup=f"{counted(len(plan.tasks), 'query')} × {counted(summary.rounds, 'repeat')}, put to "
         f"{display_name(plan.model)}, among {counted(len(plan.rivals), 'other skill')}.",
         figures=figures,
         tables=[table for table in _tables(summary) if table.rows],
-        notes=[NOTE],
+        notes=[NOTE, *plan.notes],
+        gate=gate_sentence(summary.gate),
         cost=cost_sentence(summary),
         cases=[_case(query) for query in summary.queries if query.is_from_own_set],
         exit_code=summary.exit_code,
@@ -65,7 +65,8 @@ def _headline(summary: TriggersSummary) -> str:
         if moves[move]
     ]
     change = f" Its new description {' and '.join(changes)}." if changes else ""
-    return f"{skill} {loaded}.{change}"
+    proof = " That loss of recall is more than chance." if summary.has_lost_recall else ""
+    return f"{skill} {loaded}.{change}{proof}"
 
 
 def _tables(summary: TriggersSummary) -> list[Table]:
@@ -122,7 +123,6 @@ def _case(query: QueryResult) -> Case:
 
 
 def _json_report(summary: TriggersSummary) -> schema.TriggerReport:
-    gate = GateResult(False, [] if summary.is_complete else ["the run is incomplete"])
     queries = [
         {
             "query": query.text,
@@ -138,7 +138,7 @@ def _json_report(summary: TriggersSummary) -> schema.TriggerReport:
     ]
     return schema.TriggerReport.model_validate(
         {
-            **common_json(summary, _headline(summary), gate, [NOTE]),
+            **common_json(summary, _headline(summary), summary.gate, [NOTE, *summary.plan.notes]),
             "skill_name": summary.plan.subject,
             "model": display_name(summary.plan.model),
             "recall": summary.recall and asdict(summary.recall),

@@ -32,6 +32,7 @@ TOOLS = {1: (LOAD_SKILL,)}
 
 class SkillListing(Value):
     name: Text
+    # This is all that a host lists for it. A skill that has none is not offered.
     description: Text
     # These queries should trigger the skill. The model is never shown them in the listing.
     queries: tuple[Text, ...] = ()
@@ -50,6 +51,7 @@ def arm_offering(skills: Sequence[SkillListing]) -> Arm:
         f"<skill>\n<name>{escape(skill.name, quote=False)}</name>\n"
         f"<description>{escape(skill.description, quote=False)}</description>\n</skill>"
         for skill in sorted(skills, key=lambda skill: skill.name)
+        if skill.description
     )
     listed = "\n".join(["<available_skills>", *entries, "</available_skills>"])
     return Arm(system=f"{INSTRUCTIONS}\n\n{listed}")

@@ -8,9 +8,11 @@ from django.utils.functional import cached_property
 from evals.engine.records import StoredRun
 from evals.kinds.triggers.plan import TriggersPlan
 from evals.kinds.triggers.steps import Choice
+from evals.plans.results import GateResult
 from evals.reports.summary import Summary
 from judges.pairs import Side
 from judges.rates import Rate, rate
+from judges.verdicts import Verdict
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,18 @@ class TriggersSummary(Summary):
             )
             for index, task in enumerate(self.plan.tasks)
         ]
+
+    @property
+    def has_lost_recall(self) -> bool:
+        return self.run.verdict == Verdict.HURTS
+
+    @property
+    def gate(self) -> GateResult:
+        is_strict = self.plan.options.strict
+        if not self.is_complete:
+            return GateResult(is_strict, ["the run is incomplete"])
+        has_failed = is_strict and self.has_lost_recall
+        return GateResult(is_strict, ["a loss of recall is proven"] if has_failed else [])
 
     def own(self, should_trigger: bool) -> list[QueryResult]:
         return [q for q in self.queries if q.is_from_own_set and q.should_trigger == should_trigger]

@@ -33,16 +33,17 @@ def as_csv(run: Run) -> bytes:
     page = io.StringIO()
     writer = csv.writer(page, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(COLUMNS)
-    for pair in sorted(records.pairs, key=lambda pair: pair.task_index):
+    for pair in sorted([*records.pairs, *records.extra_pairs], key=lambda pair: pair.task_index):
         texts = [answers.get((pair.task_index, pair.round, side), "") for side in Side]
-        cells = [pair.task.id, pair.round, *_result(pair), pair.task.prompt, *texts]
+        cells = [pair.task.id, pair.round, *_result(pair, run.rounds), pair.task.prompt, *texts]
         writer.writerow(map(_inert, cells))
     return page.getvalue().encode("utf-8-sig")
 
 
-def _result(pair: PairResult) -> list[object]:
+def _result(pair: PairResult, rounds: int) -> list[object]:
     if outcome := pair.outcome:
-        return ["scored", outcome.score, outcome.diff, outcome.reasoning]
+        status = "extra" if pair.round > rounds else "scored"
+        return [status, outcome.score, outcome.diff, outcome.reasoning]
     return ["unscored" if pair.unscored_reason else "pending", "", "", pair.unscored_reason]
 
 

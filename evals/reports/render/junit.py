@@ -25,7 +25,8 @@ def render(report: Report) -> str:
             ElementTree.SubElement(element, "system-out").text = f"{case.message}\n{case.details}"
         else:
             ElementTree.SubElement(element, case.result, message=case.message).text = case.details
-    lines = [report.headline, report.gate, *report.notes]
+    blind_spots = (f"Blind spot: {spot}" for spot in report.blind_spots)
+    lines = [report.headline, report.gate, *blind_spots, *report.notes]
     ElementTree.SubElement(suite, "system-out").text = "\n".join(filter(None, lines))
     root = ElementTree.Element("testsuites")
     root.append(suite)

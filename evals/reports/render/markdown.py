@@ -30,6 +30,7 @@ def _blocks(report: Report, heading: str) -> list[str]:
     blocks = [f"{heading} {escaped(report.headline)}", escaped(report.setup)]
     if report.gate:
         blocks.append(f"**{escaped(report.gate)}**")
+    blocks += [f"> **Blind spot.** {escaped(str(spot))}" for spot in report.blind_spots]
     if report.figures:
         blocks.append("\n".join(f"- {label}: {escaped(value)}" for label, value in report.figures))
     for table in report.tables:

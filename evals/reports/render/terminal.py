@@ -28,6 +28,8 @@ def render(report: Report) -> RenderableType:
         plain(report.headline, f"bold {_STYLES[report.tone]}"),
         plain(report.setup, "dim"),
     ]
+    for spot in report.blind_spots:
+        parts += ["", plain(f"Blind spot: {spot.detail}", "yellow"), plain(f"Fix: {spot.fix}")]
     if report.figures:
         figures = columns(2)
         for label, value in report.figures:

@@ -10,14 +10,24 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+from evals.formats.text import as_text
 from evals.runners.agent import git, limits
 from evals.runners.agent.changes import FileState, is_work
 
 _MODES = {"file": "100644", "program": "100755", "link": "120000", "described": "100644"}
+# A compiler or a test run leaves these behind, and no reader would open them.
+_BY_PRODUCT = re.compile(r"\.(a|class|coverage|o|pyc|rlib|rmeta|so)$|(^|/)(node_modules|target)/")
 
 
-def diff(before: Mapping[str, FileState], after: Mapping[str, FileState], scratch: Path) -> str:
+class Diff(NamedTuple):
+    text: str
+    # These files were made or changed, and the text does not show all of that.
+    unreadable: list[str]
+
+
+def diff(before: Mapping[str, FileState], after: Mapping[str, FileState], scratch: Path) -> Diff:
     old, new = _work(before), _work(after)
     changed = [path for path in old.keys() | new.keys() if old.get(path) != new.get(path)]
     # If there are too many files, new and deep ones go last, as they are likely to be generated.
@@ -31,7 +41,15 @@ def diff(before: Mapping[str, FileState], after: Mapping[str, FileState], scratc
     ]
     if others:
         parts.append(f"[{len(others):,} more files changed: {', '.join(map(_quoted, others))}]\n")
-    return "".join(_fitted(parts))
+    fitted = _fitted(parts)
+    whole = {path for path, part, shown in zip(paths, parts, fitted, strict=False) if part == shown}
+    made = (path for path in changed if path in new and not _BY_PRODUCT.search(path))
+    unreadable = [path for path in made if path not in whole or not _is_text(new[path])]
+    return Diff("".join(fitted), unreadable[: limits.DIFF_FILES])
+
+
+def _is_text(entry: FileState) -> bool:
+    return entry.kind != "described" and as_text(entry.data) is not None
 
 
 def _work(entries: Mapping[str, FileState]) -> dict[str, FileState]:

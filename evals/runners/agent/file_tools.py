@@ -9,10 +9,12 @@ from pathlib import Path, PurePosixPath
 
 from evals.runners.agent import limits
 from evals.runners.agent.changes import is_behind_link, is_work
+from evals.runners.tool_loop import ToolError
 from evals.sandbox.folders import SKILLS_PATH, WORKSPACE_PATH, OverfullError, folders_in, walk
 from evals.sandbox.limits import PATH_BYTES
 
 MAX_LISTED = 300
+CUT_MARK = "\n[… cut here:"
 # Any other error is the host's, such as a full disk.
 _MISTAKES = {
     errno.EACCES,
@@ -25,10 +27,6 @@ _MISTAKES = {
 }
 
 
-class ToolError(Exception):
-    """The model's mistake, which it is told and may put right."""
-
-
 def read_file(path: str, home: Path) -> str:
     with _mistakes_told(path):
         target = _locate(path, home)
@@ -38,7 +36,7 @@ def read_file(path: str, home: Path) -> str:
         _require_plain_file(path, target)
         with target.open(encoding="utf-8", errors="replace", newline="") as file:
             text = file.read(limits.READ_CHARACTERS)
-            rest = f"\n[… cut here: the file has {status.st_size:,} bytes]" if file.read(1) else ""
+            rest = f"{CUT_MARK} the file has {status.st_size:,} bytes]" if file.read(1) else ""
     return text + rest or "(an empty file)"
 
 

@@ -5,11 +5,8 @@ from evals.formats.limits import MB
 # At most this much of the changed files' content is stored with one turn.
 KEPT_BYTES = 2 * MB
 
-CALLS_IN_A_TURN = 25
 READ_CHARACTERS = 60_000
 OUTPUT_CHARACTERS = 16_000
-# This limits all of an answer's tool results together, which must fit a model's context.
-RESULTS_CHARACTERS = 400_000
 DIFF_CHARACTERS = 200_000
 DIFF_FILES = 300
 

@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from typing import Self
 
 from evals.documents import hashed_form
-from evals.providers.messages import Message, Request
+from evals.providers.messages import Message, Request, Usage
 from evals.runners.agent import loop, tools
 from evals.runners.agent.file_tools import listing
 from evals.runners.answers import Answer
 from evals.runners.chat import conversation
 from evals.runners.interface import FileReader, ModelCaller, Runner, RunnerInputs
-from evals.runners.prompts import agent_arm_with, readable_files
+from evals.runners.prompts import AGENT_PROMPT, on_demand_arm, readable_files
 from evals.runners.rules import Rules, why_forbidden
 from judges.pairs import Side
 from judges.tasks import Task
+
+USUAL_TURNS = 8
 
 
 class AgentRunner(Runner):
@@ -22,19 +24,20 @@ class AgentRunner(Runner):
     rules: Rules
     tools_version: int = 1
     # Files are known by their digests.
-    skill_files: dict[Side, dict[str, str]]
     suite_files: dict[str, str]
 
     description = " as an agent"
-    calls_per_answer = 8
-    uses_tools = True
+    has_a_workspace = True
 
     @classmethod
     def create(cls, inputs: RunnerInputs) -> Self:
         starting = {path for task in inputs.tasks for path in task.files.values()}
         return cls(
             task_ids=frozenset(task.id for task in inputs.tasks),
-            arms={side: agent_arm_with(inputs.skills[side]) for side in Side},
+            arms={
+                side: on_demand_arm(AGENT_PROMPT, inputs.skills[side], inputs.tasks)
+                for side in Side
+            },
             rules=inputs.rules,
             tools_version=max(tools.TOOLS),
             skill_files={side: inputs.keep(readable_files(inputs.skills[side])) for side in Side},
@@ -46,7 +49,7 @@ class AgentRunner(Runner):
         text = f"{last.text}\n\n<workspace-files>\n{listing(task.files)}\n</workspace-files>"
         return Request(
             model=model,
-            system=self.arms[side].system,
+            system=self.arms[side].system_for(task),
             messages=(*earlier, Message(role="user", text=text)),
             max_tokens=max_tokens,
             tools=tools.TOOLS[self.tools_version](self.rules),
@@ -71,9 +74,17 @@ class AgentRunner(Runner):
         return {"agents": hashed_form(self) | {"task_ids": sorted(self.task_ids)}}
 
     @property
-    def arms_are_alike(self) -> bool:
-        same_files = self.skill_files[Side.BASELINE] == self.skill_files[Side.CANDIDATE]
-        return same_files and super().arms_are_alike
+    def may_run_commands(self) -> bool:
+        return bool(self.rules.programs)
+
+    def why_commands_are_refused(self) -> str:
+        return self.rules.sandbox.why_unavailable() if self.rules.programs else ""
+
+    def expected_turns(self, side: Side, reply_tokens: int) -> list[Usage]:
+        return [
+            Usage(input_tokens=turn * reply_tokens, output_tokens=reply_tokens)
+            for turn in range(USUAL_TURNS)
+        ]
 
     def setup(self) -> dict[str, object]:
         return super().setup() | {"rules": hashed_form(self.rules), "tools": self.tools_version}
@@ -86,8 +97,6 @@ class AgentRunner(Runner):
             return
         if not self.rules.sandboxed:
             yield "The agent's commands run without a sandbox."
-        elif why := self.rules.sandbox.why_unavailable():
-            yield f"Without a sandbox, the agent's commands are refused. {why}"
 
     def stays_within(self, rules: Rules) -> bool:
         is_allowed = set(self.rules.allowed_commands) <= set(rules.allowed_commands)

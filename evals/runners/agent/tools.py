@@ -1,5 +1,6 @@
 """The agent's tools: how they are offered, and how one turn's calls are carried out."""
 
+import re
 import shlex
 import shutil
 import time
@@ -12,9 +13,10 @@ from evals.providers.errors import ProviderError
 from evals.providers.messages import Tool, ToolCall, ToolResult
 from evals.runners.agent import limits
 from evals.runners.agent.changes import Change
-from evals.runners.agent.file_tools import ToolError, read_file, write_file
+from evals.runners.agent.file_tools import read_file, write_file
 from evals.runners.agent.workspace import Workspace
 from evals.runners.rules import Rules, why_forbidden
+from evals.runners.tool_loop import ToolError, result_of
 from judges.values import Value
 
 MAX_COMMAND_BYTES = 64_000
@@ -25,6 +27,10 @@ _PARAMETERS = {
     "run_command": ("command",),
 }
 _ARGUMENTS = TypeAdapter(dict[str, object])
+_STOPPED = "Stopped at the limit of"
+_NO_SANDBOX = "Commands are refused, because this machine has no sandbox."
+# Every sandbox's launcher says this. Stored results hold only the text.
+_MISSING_PROGRAM = re.compile(r"Exit code \d+\n(prlimit: )?failed to execute \S+: No such file")
 
 
 class Observations(Value):
@@ -68,18 +74,17 @@ def carry_out(
     calls: Sequence[ToolCall], workspace: Workspace, rules: Rules, seconds_left: float
 ) -> Observations:
     start = time.monotonic()
-    results = []
-    for number, call in enumerate(calls):
+
+    def use_in_time(call: ToolCall) -> str:
         seconds = min(rules.command_seconds, seconds_left - (time.monotonic() - start))
+        if seconds <= 0:
+            raise ToolError("Not run: the time is up.")
         try:
-            if number >= limits.CALLS_IN_A_TURN:
-                raise ToolError(f"Not run: a turn has at most {limits.CALLS_IN_A_TURN} calls.")
-            if seconds <= 0:
-                raise ToolError("Not run: the time is up.")
-            text, is_error = _use(call, workspace, rules, seconds), False
+            return _use(call, workspace, rules, seconds)
         except ToolError as error:
-            text, is_error = limits.shortened(str(error), limits.READ_CHARACTERS), True
-        results.append(ToolResult(call_id=call.id, name=call.name, text=text, is_error=is_error))
+            raise ToolError(limits.shortened(str(error), limits.READ_CHARACTERS)) from error
+
+    results = [result_of(call, number, use_in_time) for number, call in enumerate(calls)]
     changes, limit_met = workspace.take_changes()
     return Observations(
         results=tuple(results),
@@ -89,8 +94,23 @@ def carry_out(
     )
 
 
+def was_started(result: ToolResult) -> bool:
+    """Say of a command's result whether its program ran, to whatever end."""
+    has_ended = not result.is_error or result.text.startswith(_STOPPED)
+    return has_ended and not is_missing(result)
+
+
+def is_missing(result: ToolResult) -> bool:
+    return bool(_MISSING_PROGRAM.match(result.text))
+
+
+def blames_the_machine(result: ToolResult) -> bool:
+    """Say whether a command would fare otherwise once this machine is set up."""
+    return result.name == "run_command" and (result.text == _NO_SANDBOX or is_missing(result))
+
+
 def _use(call: ToolCall, workspace: Workspace, rules: Rules, seconds: float) -> str:
-    arguments = _arguments(call)
+    arguments = arguments_of(call)
     if call.name == "read_file":
         return read_file(arguments["path"], workspace.home)
     if call.name == "write_file":
@@ -98,7 +118,7 @@ def _use(call: ToolCall, workspace: Workspace, rules: Rules, seconds: float) -> 
     return run_command(arguments["command"], workspace, rules, seconds)
 
 
-def _arguments(call: ToolCall) -> dict[str, str]:
+def arguments_of(call: ToolCall) -> dict[str, str]:
     if call.name not in _PARAMETERS:
         raise ToolError(f"There is no such tool. The tools are: {', '.join(_PARAMETERS)}.")
     names = _PARAMETERS[call.name]
@@ -128,7 +148,7 @@ def run_command(command: str, workspace: Workspace, rules: Rules, seconds: float
     output = result.output.decode(errors="replace").replace(str(home), "")
     output = limits.shortened(output, limits.OUTPUT_CHARACTERS)
     if result.limit_met:
-        raise ToolError(f"Stopped at the limit of {result.limit_met}.\n{output}")
+        raise ToolError(f"{_STOPPED} {result.limit_met}.\n{output}")
     return f"Exit code {result.exit_code}\n{output}"
 
 
@@ -147,5 +167,5 @@ def _allowed_words(command: str, rules: Rules) -> list[str]:
     if not _OPERATORS.isdisjoint(words):
         raise ToolError("There is no shell: give one program, without pipes or redirection.")
     if rules.sandbox.why_unavailable():
-        raise ToolError("Commands are refused, because this machine has no sandbox.")
+        raise ToolError(_NO_SANDBOX)
     return words

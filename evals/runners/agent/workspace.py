@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from evals.providers.errors import ProviderError
 from evals.runners.agent import git
 from evals.runners.agent.changes import Change, FileState, find_changes, lay_down, read_entry
-from evals.runners.agent.diff import diff
+from evals.runners.agent.diff import Diff, diff
 from evals.sandbox.folders import OverfullError, folders_in, walk
 
 
@@ -42,7 +42,7 @@ class Workspace:
         lay_down(self.root, changes)
         self._note(changes)
 
-    def diff(self) -> str:
+    def diff(self) -> Diff:
         """Diff the changes as they are stored, so that a replay gives the same diff."""
         return diff(self._start, self._known, self.home)
 

@@ -28,7 +28,7 @@ _WORDS = {
     "helps": "Helps",
     "hurts": "Hurts",
     "no-effect": "No real effect",
-    "unproven": "Too close to call",
+    "unproven": "Unproven",
     "incomplete": "Incomplete",
 }
 # Against another version, "no effect" must not read as "useless".

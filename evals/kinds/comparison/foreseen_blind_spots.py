@@ -1,0 +1,90 @@
+"""These blind spots of a comparison follow from its skills and runners, so they cost nothing."""
+
+from collections.abc import Iterator, Sequence
+
+from evals.formats import hosts
+from evals.formats.skill import Skill
+from evals.kinds.comparison.changed_files import ChangedFile
+from evals.plans.blind_spots import Blindness, BlindSpot, named
+from evals.runners.interface import Runner
+from judges.tasks import Task
+
+ALLOW_A_PROGRAM = "under allowed_commands in skill-bench.json, or in a server's rules"
+
+
+def can_be_exercised(file: ChangedFile, runners: Sequence[Runner]) -> bool:
+    if any(runner.may_run_commands for runner in runners):
+        return True
+    is_offered = any(runner.skill_files for runner in runners) or is_pasted(file, runners)
+    return is_offered and file.is_text and not file.is_script
+
+
+def is_pasted(file: ChangedFile, runners: Sequence[Runner]) -> bool:
+    pasting = (runner for runner in runners if not runner.skill_files)
+    return any(file.path in runner.arms[file.side].files_given for runner in pasting)
+
+
+def of_files(files: Sequence[ChangedFile], runners: Sequence[Runner]) -> Iterator[BlindSpot]:
+    unreachable = [file for file in files if not can_be_exercised(file, runners)]
+    with_commands = f"Use --runner agent, and allow the programs that it needs {ALLOW_A_PROGRAM}."
+    if scripts := [str(file) for file in unreachable if file.is_script]:
+        yield BlindSpot(
+            kind=Blindness.SCRIPT_NOT_RUN,
+            detail=f"The model may run no command, so nothing runs {named(scripts)}.",
+            fix=with_commands,
+        )
+    others = [file for file in unreachable if not file.is_script]
+    if texts := [str(file) for file in others if file.is_text]:
+        yield BlindSpot(
+            kind=Blindness.FILE_NOT_READ,
+            detail=f"The model is not given {named(texts)}.",
+            fix="This provider gets only the files that SKILL.md names, as far as they fit. Name "
+            "them there, or use a provider that can be given tools.",
+        )
+    if binaries := [str(file) for file in others if not file.is_text]:
+        yield BlindSpot(
+            kind=Blindness.FILE_NOT_READ,
+            detail=f"The model can read only text, and so cannot use {named(binaries)}.",
+            fix=with_commands,
+        )
+
+
+def of_listing(candidate: Skill, baseline: Skill | None) -> Iterator[BlindSpot]:
+    if baseline and baseline.listing != candidate.listing:
+        yield BlindSpot(
+            kind=Blindness.DESCRIPTION_UNTESTED,
+            detail="What a host lists for the skill has changed, and nothing tests whether a model "
+            "still loads it.",
+            fix="Give it a trigger set with at least two queries that should load it, and test the "
+            "change with `skilleval run FOLDER --changed-since REF`.",
+        )
+
+
+def of_host_features(candidate: Skill, baseline: Skill | None) -> Iterator[BlindSpot]:
+    fix = "Try it in the host itself."
+    if baseline:
+        old, new = (hosts.behaviour_settings(each.frontmatter) for each in (baseline, candidate))
+        if keys := [key for key in old | new if old.get(key) != new.get(key)]:
+            detail = f"The frontmatter's {named(keys)} changed, which only a host acts on."
+            yield BlindSpot(kind=Blindness.HOST_FEATURE, detail=detail, fix=fix)
+    before = hosts.injected_commands(baseline.body) if baseline else set()
+    if hosts.injected_commands(candidate.body) != before:
+        detail = "A host puts the output of the skill's !`commands` in its text. No runner does."
+        yield BlindSpot(kind=Blindness.HOST_FEATURE, detail=detail, fix=fix)
+
+
+def of_starting_files(tasks: Sequence[Task], runners: Sequence[Runner]) -> Iterator[BlindSpot]:
+    without = {each for runner in runners if not runner.has_a_workspace for each in runner.task_ids}
+    if ids := [task.id for task in tasks if task.files and task.id in without]:
+        yield BlindSpot(
+            kind=Blindness.NO_WORKSPACE,
+            detail=f"The chat runner gives the model no starting files, which {named(ids)} needs.",
+            fix="Leave the runner to the task, or use --runner agent.",
+        )
+
+
+def of_this_machine(runners: Sequence[Runner]) -> Iterator[BlindSpot]:
+    for runner in runners:
+        if why := runner.why_commands_are_refused():
+            detail = "Without a sandbox, the agent's commands are refused."
+            yield BlindSpot(kind=Blindness.COMMANDS_REFUSED, detail=detail, fix=why)

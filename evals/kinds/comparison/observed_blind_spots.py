@@ -1,0 +1,93 @@
+"""These blind spots of a comparison show only in its answers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from evals.kinds.comparison.changed_files import ChangedFile
+from evals.kinds.comparison.foreseen_blind_spots import ALLOW_A_PROGRAM, of_this_machine
+from evals.numbers import counted
+from evals.plans.blind_spots import Blindness, BlindSpot, named
+from evals.plans.scored_plan import NEVER_BEGAN
+from evals.plans.scores import Scores, TaskResult
+from evals.runners.interface import Runner
+from judges.pairs import Activity, Side
+
+Activities = Mapping[Side, Activity]
+
+
+def activities_of(scores: Scores) -> Activities:
+    outcomes = scores.outcomes
+    return {
+        side: Activity.combined([o.activities[side] for o in outcomes if side in o.activities])
+        for side in Side
+    }
+
+
+def of_cut_offs(scores: Scores, max_tokens: int) -> Iterator[BlindSpot]:
+    unscored = (pair for task in scores.tasks for pair in task.unscored)
+    if count := sum(NEVER_BEGAN in pair.unscored_reason for pair in unscored):
+        yield BlindSpot(
+            kind=Blindness.CUT_OFF,
+            detail=f"In {counted(count, 'pair')} an answer used all its {max_tokens:,} tokens "
+            "before any text, as a model that thinks may.",
+            fix="Raise --max-tokens.",
+        )
+
+
+def of_commands(activities: Activities, runners: Sequence[Runner]) -> Iterator[BlindSpot]:
+    idle = [each for each in activities.values() if not each.ran_a_command]
+    if refused := sorted(name for each in idle for name in each.refused):
+        machine = next(of_this_machine(runners), None)
+        yield BlindSpot(
+            kind=Blindness.COMMANDS_REFUSED,
+            detail=f"Every command of an arm's agent was refused: {named(refused)}.",
+            fix=machine.fix if machine else f"Allow the programs that it needs {ALLOW_A_PROGRAM}.",
+        )
+    if missing := sorted(name for each in activities.values() for name in each.missing):
+        yield BlindSpot(
+            kind=Blindness.PROGRAM_MISSING,
+            detail=f"The agent's commands could not find {named(missing)}.",
+            fix="Install it under /usr, which is all that the sandbox sees, and run again.",
+        )
+
+
+def of_outputs(activities: Activities) -> Iterator[BlindSpot]:
+    if paths := sorted(path for each in activities.values() for path in each.unreadable_outputs):
+        yield BlindSpot(
+            kind=Blindness.UNREADABLE_OUTPUT,
+            detail=f"The agent made {named(paths)}, which is not text, or is too long to score.",
+            fix="Have the task ask for what matters in it as text, and for the rest to be deleted.",
+        )
+
+
+def of_files(files: Sequence[ChangedFile], activities: Activities) -> Iterator[BlindSpot]:
+    unused = [file for file in files if not file.was_exercised_in(activities[file.side])]
+    fix = (
+        "Add a task that needs it, and see that SKILL.md points to it. If nothing does, remove it."
+    )
+    if scripts := [str(file) for file in unused if file.is_script]:
+        yield BlindSpot(
+            kind=Blindness.SCRIPT_NOT_RUN, detail=f"No answer ran {named(scripts)}.", fix=fix
+        )
+    if others := [str(file) for file in unused if not file.is_script]:
+        yield BlindSpot(
+            kind=Blindness.FILE_NOT_READ, detail=f"No answer read {named(others)}.", fix=fix
+        )
+
+
+def of_unscored_tasks(scores: Scores) -> Iterator[BlindSpot]:
+    if ids := [each.task.id for each in scores.tasks if not each.outcomes]:
+        yield BlindSpot(
+            kind=Blindness.UNSCORED_TASK,
+            detail=f"No pair of {named(ids)} was scored.",
+            fix="Mend what its row gives as the reason, and run again to buy what is missing.",
+        )
+
+
+def of_suspects(suspects: Sequence[TaskResult], fix: str) -> Iterator[BlindSpot]:
+    if suspects:
+        records = (f"{t.task.id} (lost {t.tally.lost} of {t.tally.pairs})" for t in suspects)
+        yield BlindSpot(
+            kind=Blindness.SUSPECT_TASK,
+            detail=f"There are too few pairs to tell whether {named(records)} is broken.",
+            fix=fix,
+        )

@@ -1,0 +1,45 @@
+"""A blind spot is something that bears on a result, and that the run could not see."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from judges.values import Text, Value
+
+MOST_NAMED = 5
+
+
+class Blindness(StrEnum):
+    """Scripts rely on these values."""
+
+    SCRIPT_NOT_RUN = "script-not-run"
+    FILE_NOT_READ = "file-not-read"
+    DESCRIPTION_UNTESTED = "description-untested"
+    HOST_FEATURE = "host-feature"
+    NO_SUITE = "no-suite"
+    NO_WORKSPACE = "no-workspace"
+    CUT_OFF = "cut-off"
+    COMMANDS_REFUSED = "commands-refused"
+    PROGRAM_MISSING = "program-missing"
+    UNREADABLE_OUTPUT = "unreadable-output"
+    UNSCORED_TASK = "unscored-task"
+    SUSPECT_TASK = "suspect-task"
+
+
+class BlindSpot(Value):
+    kind: Blindness
+    # Each is one or more whole sentences.
+    detail: Text
+    fix: Text
+
+    def __str__(self) -> str:
+        return f"{self.detail} {self.fix}"
+
+    def of_skill(self, name: str) -> "BlindSpot":
+        """Name the skill, for a list that is about several."""
+        return self.model_copy(update={"detail": f"{name}: {self.detail}"})
+
+
+def named(names: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - MOST_NAMED:,} more" if len(distinct) > MOST_NAMED else ""
+    return ", ".join(distinct[:MOST_NAMED]) + more

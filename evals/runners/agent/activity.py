@@ -1,0 +1,62 @@
+"""An agent's transcript shows which of a skill's files it used, and which commands never ran."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+
+from evals.providers.messages import Message, ToolCall, ToolResult
+from evals.runners.agent import tools
+from evals.runners.agent.file_tools import CUT_MARK
+from evals.runners.tool_loop import ToolError, tool_uses
+from evals.sandbox.folders import SKILLS_PATH, WORKSPACE_PATH
+from judges.pairs import Activity
+
+_INTERPRETER = re.compile(
+    r"(python|node|ruby|perl|php|lua|deno|bun|bunx|npx|tsx|uv|uvx|pytest|Rscript|java|go|julia)"
+    r"[\d.]*"
+)
+# These look at a file without showing all that it holds.
+_GLANCES = {"du", "file", "find", "grep", "head", "ls", "rg", "stat", "tail", "test", "tree", "wc"}
+
+
+def activity_of(
+    transcript: Sequence[Message], skill_files: Collection[str], unreadable_outputs: Iterable[str]
+) -> Activity:
+    found = [Activity(unreadable_outputs=frozenset(unreadable_outputs))]
+    for call, result in tool_uses(transcript):
+        # A call that makes no sense did nothing.
+        with suppress(ToolError):
+            found.append(_of_call(call, result, skill_files))
+    return Activity.combined(found)
+
+
+def _of_call(call: ToolCall, result: ToolResult, skill_files: Collection[str]) -> Activity:
+    arguments = tools.arguments_of(call)
+    if call.name == "run_command":
+        return _of_command(arguments["command"], result, skill_files)
+    if call.name != "read_file" or result.is_error or CUT_MARK in result.text:
+        return Activity()
+    path = posixpath.normpath(posixpath.join(WORKSPACE_PATH, arguments["path"]))
+    read = {path.removeprefix(f"{SKILLS_PATH}/")}.intersection(skill_files)
+    return Activity(files_read=frozenset(read))
+
+
+def _of_command(command: str, result: ToolResult, skill_files: Collection[str]) -> Activity:
+    program = "".join(command.split()[:1])
+    if tools.is_missing(result):
+        return Activity(missing=frozenset([program]))
+    if not tools.was_started(result):
+        return Activity(refused=frozenset([program]))
+    named = frozenset(
+        path
+        for path in skill_files
+        if re.search(rf"{re.escape(f'{SKILLS_PATH}/{path}')}(?![\w./-])", command)
+    )
+    name = posixpath.basename(program)
+    is_run = bool(_INTERPRETER.fullmatch(name)) or program.startswith(f"{SKILLS_PATH}/")
+    return Activity(
+        ran_a_command=True,
+        files_read=frozenset() if name in _GLANCES else named,
+        scripts_run=named if is_run else frozenset(),
+    )

@@ -1,0 +1,88 @@
+"""This read-only tool lets a chat model open a skill's files when it needs them, as in a host."""
+
+import posixpath
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel, Field, ValidationError
+
+from evals.formats.text import as_text
+from evals.providers.messages import Reply, Tool, ToolCall
+from evals.runners.tool_loop import ToolError, ToolTurn, result_of
+from evals.sandbox.folders import SKILLS_PATH
+
+MAX_TURNS = 15
+READ_CHARACTERS = 100_000
+MAX_LISTED = 1000
+
+_READ_FILE = Tool(
+    name="read_file",
+    description=(
+        "Read one of a skill's own files, or list the files under one of its folders. No other"
+        " file can be read."
+    ),
+    parameters={
+        "type": "object",
+        "properties": {
+            "path": {"type": "string"},
+            "offset": {"type": "integer", "description": "Where to go on with a long file."},
+        },
+        "required": ["path"],
+    },
+)
+# A run keeps the version that it began with, so add a version instead of editing one.
+TOOLS = {1: (_READ_FILE,)}
+
+
+class _Arguments(BaseModel):
+    path: str
+    offset: int | None = Field(None, ge=0)
+
+
+@dataclass
+class SkillReader:
+    """The files are in memory, by their paths in the folder of skills. No disk is touched."""
+
+    files: Mapping[str, bytes]
+    read_to_the_end: set[str] = field(default_factory=set)
+
+    def use(self, reply: Reply) -> ToolTurn:
+        calls = enumerate(reply.tool_calls)
+        return ToolTurn(tuple(result_of(call, number, self._read) for number, call in calls))
+
+    def _read(self, call: ToolCall) -> str:
+        if call.name != _READ_FILE.name:
+            raise ToolError(f"There is no such tool. The only one is {_READ_FILE.name}.")
+        try:
+            arguments = _Arguments.model_validate_json(call.arguments)
+        except ValidationError as error:
+            raise ToolError("The arguments must be a JSON object with text for: path.") from error
+        if not self.files:
+            raise ToolError("There are no files. Answer without any.")
+        for place in self._places(arguments.path):
+            if (path := place.removeprefix(f"{SKILLS_PATH}/")) in self.files:
+                return self._text(path, arguments.offset or 0)
+            if listed := self._listing(place):
+                return listed
+        raise ToolError(f"There is no such file. Read {SKILLS_PATH} to list those there are.")
+
+    def _places(self, path: str) -> list[str]:
+        """A relative path is tried in each skill's folder."""
+        folders = dict.fromkeys(each.partition("/")[0] for each in sorted(self.files))
+        return [posixpath.normpath(posixpath.join(SKILLS_PATH, each, path)) for each in folders]
+
+    def _text(self, path: str, offset: int) -> str:
+        if (text := as_text(self.files[path])) is None:
+            raise ToolError("It is not a text file.")
+        end = offset + READ_CHARACTERS
+        if end < len(text):
+            return f"{text[offset:end]}\n[… cut here: go on with the offset {end}]"
+        self.read_to_the_end.add(path)
+        return text[offset:] or "(an empty file)"
+
+    def _listing(self, folder: str) -> str:
+        everything = (f"{SKILLS_PATH}/{path}" for path in sorted(self.files))
+        paths = [path for path in everything if path.startswith(f"{folder.rstrip('/')}/")]
+        if len(paths) > MAX_LISTED:
+            paths[MAX_LISTED:] = [f"[… and {len(paths) - MAX_LISTED:,} more: read a folder]"]
+        return "\n".join(paths)

@@ -1,0 +1,69 @@
+"""A model calls tools, turn after turn, until it has its final message."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from evals.providers.messages import Message, Reply, Request, ToolCall, ToolResult
+from evals.runners.answers import Answer
+from evals.runners.interface import ModelCaller
+
+CALLS_IN_A_TURN = 25
+# This limits all of an answer's tool results together, which must fit a model's context.
+RESULTS_CHARACTERS = 400_000
+
+
+class ToolError(Exception):
+    """The model's mistake, which it is told and may put right."""
+
+
+class ToolTurn(NamedTuple):
+    results: tuple[ToolResult, ...]
+    # This names a limit of the tools' own that ends the answer, in words.
+    limit_met: str = ""
+
+
+def converse(
+    first: Request, caller: ModelCaller, use_tools: Callable[[Reply], ToolTurn], max_turns: int
+) -> Answer:
+    transcript: list[Message] = []
+    limit_met = ""
+    while not limit_met:
+        reply = caller.ask(first.model_copy(update={"messages": (*first.messages, *transcript)}))
+        transcript.append(reply.as_message())
+        if reply.stop == "cut-off":
+            limit_met = f"{first.max_tokens:,} tokens in a reply"
+        if reply.stop != "finished" or not reply.tool_calls:
+            break
+        turn = use_tools(reply)
+        transcript.append(Message(role="user", text="", tool_results=turn.results))
+        limit_met = turn.limit_met or _limit_met(transcript, max_turns)
+    return Answer.model_validate(
+        {
+            "text": reply.text,
+            "stop": "cut-off" if limit_met else reply.stop,
+            # An echo is of use only to the provider, in the next request.
+            "transcript": [message.model_copy(update={"echo": ""}) for message in transcript],
+            "limit_met": limit_met,
+        }
+    )
+
+
+def result_of(call: ToolCall, number: int, use: Callable[[ToolCall], str]) -> ToolResult:
+    """Carry out a turn's call of this number, from 0."""
+    try:
+        if number >= CALLS_IN_A_TURN:
+            raise ToolError(f"Not run: a turn has at most {CALLS_IN_A_TURN} calls.")
+        return ToolResult(call_id=call.id, name=call.name, text=use(call))
+    except ToolError as error:
+        return ToolResult(call_id=call.id, name=call.name, text=str(error), is_error=True)
+
+
+def tool_uses(transcript: Sequence[Message]) -> Iterator[tuple[ToolCall, ToolResult]]:
+    for asked, answered in zip(transcript[::2], transcript[1::2], strict=False):
+        yield from zip(asked.tool_calls, answered.tool_results, strict=True)
+
+
+def _limit_met(transcript: Sequence[Message], max_turns: int) -> str:
+    if sum(len(result.text) for _, result in tool_uses(transcript)) > RESULTS_CHARACTERS:
+        return f"{RESULTS_CHARACTERS:,} characters of tool output"
+    return f"{max_turns} turns" if len(transcript) >= 2 * max_turns else ""
