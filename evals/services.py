@@ -40,8 +40,10 @@ class Preview:
     @property
     def limitations(self) -> list[str]:
         """What the work will not show, which matters more than any fault in a file."""
+        # A skill that has a blind spot is named with that, and with its fix.
+        otherwise_unnamed = (each for each in self.not_run if not each.blind_spots)
         return [
-            *(f"{each.skill} will not be run. {each.reason}" for each in self.not_run),
+            *(f"{each.skill} will not be run. {each.reason}" for each in otherwise_unnamed),
             *(f"Blind spot: {spot}" for spot in self.blind_spots),
             *self.plan_warnings,
         ]

@@ -7,12 +7,13 @@ import json
 import re
 from dataclasses import dataclass
 
+from evals.formats import hosts
 from evals.formats.document import Document, OverLimit
 from evals.formats.findings import Finding, Findings, InputError, input_error, quoted
 from evals.formats.limits import MAX_FRONTMATTER_CHARS, MAX_NAME_CHARS
 from evals.formats.yaml_document import parse_yaml
 
-_KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
+_KEYS = ("name", "description", "license", "compatibility", "metadata", *hosts.KEYS)
 _MAX_CHARS = {"name": 64, "description": 1024, "compatibility": 500}
 _OPENING = re.compile(r"\s*+---[ \t]*+(?=\n)")
 _CLOSING = re.compile(r"^---[ \t]*+$", re.MULTILINE)

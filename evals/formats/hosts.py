@@ -27,6 +27,8 @@ _BEHAVIOUR_KEYS = (
     "shell",
     "user-invocable",
 )
+# Hosts read these keys, most of which the specification lacks.
+KEYS = (*_BEHAVIOUR_KEYS, "argument-hint", "arguments", "disable-model-invocation", "when_to_use")
 _INJECTED_COMMAND = re.compile(r"(?<!\S)!`[^`\n]++`|^```!\n[^`]*+", re.MULTILINE)
 _LICENCE = re.compile(r"(licen[cs]e|copying|notice)(-[\w.]+)?(\.(md|txt|rst))?", re.IGNORECASE)
 _FOR_PEOPLE = re.compile(

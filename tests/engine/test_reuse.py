@@ -99,7 +99,7 @@ def test_versions_with_identical_prompts_pass_without_a_call_or_a_key(gate):
 
     assert (summary.verdict, report_of(summary).exit_code) == ("no-effect", 0)
     assert "same prompts as greeter v1" in as_json(summary)["headline"]
-    assert not Call.objects.exists()
+    assert not Call.objects.exists() and "answered by" not in rendered(summary)
 
 
 def test_the_skills_text_is_one_cacheable_prefix_for_every_task(bought):

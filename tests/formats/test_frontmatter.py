@@ -76,6 +76,11 @@ def test_straying_from_the_specification_warns_and_loads(name, lines, warning):
     assert warning in said(skill.warnings)
 
 
+@pytest.mark.parametrize("line", ["when_to_use: Given notes.", "arguments: [file]", "model: opus"])
+def test_a_key_that_hosts_read_is_not_called_ignored(line):
+    assert not with_lines(f"description: d\n{line}").warnings
+
+
 def test_a_name_that_differs_from_the_folder_warns():
     assert "differs from the folder's, `memo`" in said(skill_of({"memo/SKILL.md": SKILL}).warnings)
 

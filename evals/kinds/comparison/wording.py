@@ -103,10 +103,12 @@ def _shared_misses(summary: ComparisonSummary) -> int:
 
 def setup(summary: ComparisonSummary) -> str:
     plan = summary.plan
+    arms = f"{summary.candidate_name} against {summary.baseline_name}"
+    if plan.arms_are_alike:
+        return f"{arms}, {counted(len(plan.tasks), 'task')}, no model asked."
     scored_by = plan.scorer.description.format(judge=plan.judge and display_name(plan.judge))
     return (
-        f"{summary.candidate_name} against {summary.baseline_name}, "
-        f"{counted(len(plan.tasks), 'task')} × {counted(summary.rounds, 'round')}, "
+        f"{arms}, {counted(len(plan.tasks), 'task')} × {counted(summary.rounds, 'round')}, "
         f"answered by {plan.answered_by}, {scored_by}."
     )
 
