@@ -22,6 +22,8 @@ LOSSES_BET_ON = 0.97
 # broken task seldom ties and hardly ever wins. These figures are set by simulation.
 LEAD_TO_CLEAR = 2
 WEIGHT_OF_A_WIN = 4
+# A noisy judge often makes a good task lose half of its pairs, and seldom more than this share.
+LOSING_SHARE = 0.7
 # Losing fewer rounds than this in a row happens to good tasks too.
 ROUNDS_TO_BLAME_A_TASK = 3
 
@@ -66,9 +68,9 @@ def most_extra_pairs(tasks: int) -> int:
 
 
 def is_widespread(scores_by_task: Sequence[Sequence[float]], scale: Scale) -> bool:
-    """Say whether so many tasks lose most of their pairs that there is no single one to find."""
+    """Say whether most tasks lose so many of their pairs that there is no single one to find."""
     tallies = [Tally.of(scores, scale) for scores in scores_by_task]
-    return 2 * sum(2 * tally.lost > tally.pairs for tally in tallies) > len(tallies)
+    return 2 * sum(tally.lost > LOSING_SHARE * tally.pairs for tally in tallies) > len(tallies)
 
 
 def broken(tallies: Mapping[Key, Tally]) -> list[Key]:

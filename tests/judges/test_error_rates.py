@@ -29,8 +29,9 @@ def test_a_graded_loss_of_thirty_points_is_blocked():
 
 
 @pytest.mark.parametrize("scale", [PAIRWISE, ASSERTIONS], ids=["pairwise", "pass or fail"])
-def test_a_strict_gate_names_one_broken_task(scale):
-    assert strict_gate(12, scale, RUNS, breaks_one=True).named >= 90
+@pytest.mark.parametrize("tasks", [6, 12])
+def test_a_strict_gate_names_one_broken_task(scale, tasks):
+    assert strict_gate(tasks, scale, RUNS, breaks_one=True).named >= 90
 
 
 @pytest.mark.parametrize("scale", [PAIRWISE, ASSERTIONS], ids=["pairwise", "pass or fail"])
