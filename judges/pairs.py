@@ -21,6 +21,8 @@ class Activity(Value):
 
     # These are paths in the folder of skills. A file counts as read once its end has been seen.
     files_read: TextSet = frozenset()
+    scripts_tried: TextSet = frozenset()
+    # These are the ones among them that ended with exit code 0.
     scripts_run: TextSet = frozenset()
     ran_a_command: bool = False
     # These name programs.
@@ -33,6 +35,7 @@ class Activity(Value):
     def combined(cls, activities: Collection["Activity"]) -> "Activity":
         return cls(
             files_read=frozenset(path for each in activities for path in each.files_read),
+            scripts_tried=frozenset(path for each in activities for path in each.scripts_tried),
             scripts_run=frozenset(path for each in activities for path in each.scripts_run),
             ran_a_command=any(each.ran_a_command for each in activities),
             refused=frozenset(name for each in activities for name in each.refused),
@@ -54,6 +57,8 @@ class Outcome(Value):
     cut_off: tuple[Side, ...] = ()
     # These say in words what cut each answer off.
     limits_met: tuple[str, ...] = ()
+    # Neither answer has any text, or changed any file.
+    is_blank: bool = False
     # An answer that had tools has one of these.
     activities: dict[Side, Activity] = {}
     # A graded pair has points for each dimension.

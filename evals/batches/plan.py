@@ -123,7 +123,9 @@ def _requests_of(
         if baseline and baseline.listing != member.skill.listing:
             rivals = _with_likely_queries(listings(members), member.skill)
             if queries or any(rival.queries for rival in rivals):
-                unrepeated = choices.changed(runs=None, max_tokens=None, gate=None)
+                unrepeated = choices.changed(
+                    runs=None, max_tokens=None, gate=None, strict=choices.fails_on_blind_spots
+                )
                 yield triggers_request(member.skill, queries, rivals, unrepeated, baseline)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pydantic_core import from_json, to_json
 
-from evals.batches.summary import BatchSummary, exit_code_of, is_comparison, name_of, rank, state_of
+from evals.batches.summary import BatchSummary, exit_code_of, is_comparison, name_of, rank
 from evals.kinds.stored_reports import run_report
 from evals.kinds.table import KINDS
 from evals.models import Batch, Job, Run
@@ -23,10 +23,11 @@ _SKILL = Column("Skill", "quoted")
 def overview(summary: BatchSummary) -> Report:
     models = ", ".join(map(display_name, summary.models))
     code = max((code for code, _ in summary.problems), default=PASSED)
+    has_a_loss = summary.broken_tasks or summary.lost_recall
     return Report(
         subject="skills",
         headline=summary.headline,
-        tone="bad" if summary.broken_tasks or (code and not summary.is_active) else "",
+        tone="bad" if has_a_loss or (code and not summary.is_active) else "",
         setup=f"{counted(len(summary.runs), 'run')}{f', answered by {models}' if models else ''}.",
         blind_spots=summary.blind_spots,
         tables=[table for table in _tables(summary) if table.rows],
@@ -79,7 +80,7 @@ def _tables(summary: BatchSummary) -> list[Table]:
     changed = [each for each in summary.skipped if each.status != "unchanged"]
     models = list(dict.fromkeys(run.model for run in summary.comparisons))
     return [
-        _grid(summary.comparisons, models) if len(models) > 1 else _list(summary.comparisons),
+        _grid(summary, models) if len(models) > 1 else _list(summary),
         Table(
             "Other runs" if models else "",
             (_SKILL, Column("Result")),
@@ -93,12 +94,13 @@ def _tables(summary: BatchSummary) -> list[Table]:
     ]
 
 
-def _list(runs: list[Run]) -> Table:
+def _list(summary: BatchSummary) -> Table:
+    runs, state_of = summary.comparisons, summary.state_of
     columns = (_SKILL, Column("Against"), Column("Verdict"), Column("Effect (95% interval)"))
     rows = [
         Row(
             [run.skill_name, str(run.baseline or "no skill"), state_of(run), _effect(run)],
-            TONES.get(run.verdict, ""),
+            TONES.get(state_of(run), ""),
             run.id,
         )
         for run in sorted(runs, key=lambda run: rank(state_of(run)))
@@ -106,7 +108,8 @@ def _list(runs: list[Run]) -> Table:
     return Table("", columns, rows)
 
 
-def _grid(runs: list[Run], models: list[str]) -> Table:
+def _grid(summary: BatchSummary, models: list[str]) -> Table:
+    runs, state_of = summary.comparisons, summary.state_of
     # Two skills of a repository may share a name, so a row is a version and its suite.
     by_place = {(run.candidate_id, run.suite_id, run.model): run for run in runs}
     rows = []
@@ -121,12 +124,13 @@ def _grid(runs: list[Run], models: list[str]) -> Table:
 
 def _case(run: Run) -> Case:
     result = RESULTS[exit_code_of(run)]
-    return Case(f"{name_of(run)} on {display_name(run.model)}", result, _headline(run))
+    name = f"{name_of(run)} on {display_name(run.model)}"
+    return Case(name, result, _headline(run), "\n".join(map(str, run.blind_spots)))
 
 
 def _case_skipped(each: SkippedSkill, batch: Batch) -> Case:
     if each.blind_spots and batch.fails_on_blind_spots:
-        return Case(each.skill, "failure", each.reason)
+        return Case(each.skill, "failure", each.reason, "\n".join(map(str, each.blind_spots)))
     return Case(each.skill, "error" if each.status == "invalid" else "skipped", each.reason)
 
 

@@ -9,6 +9,7 @@ from django.utils.functional import cached_property
 
 from evals import documents
 from evals.kinds.comparison.plan import ComparisonPlan
+from evals.kinds.triggers.plan import TriggersPlan
 from evals.models import Batch, Run
 from evals.models.runs import least_finished
 from evals.numbers import counted
@@ -81,10 +82,31 @@ class BatchSummary:
         found = (f"{run.skill_name}/{task}" for run in self.runs for task in run.broken_tasks)
         return list(dict.fromkeys(found))
 
+    @cached_property
+    def _trigger_checks(self) -> dict[tuple[int | None, str], Run]:
+        checks = (run for run in self.runs if run.kind == TriggersPlan.kind)
+        return {(run.candidate_id, run.model): run for run in checks}
+
+    @property
+    def lost_recall(self) -> list[str]:
+        checks = self._trigger_checks.values()
+        return [run.skill_name for run in checks if run.verdict == Verdict.HURTS]
+
+    def state_of(self, run: Run) -> str:
+        """A change is only as good as its trigger check, whatever its answers show."""
+        state = run.verdict or (Verdict.INCOMPLETE if run.exit_code == NO_VERDICT else run.status)
+        check = self._trigger_checks.get((run.candidate_id, run.model))
+        if check and run.verdict and check.verdict == Verdict.HURTS:
+            return Verdict.HURTS
+        is_unseen = check and check.blind_spots and state == Verdict.NO_EFFECT
+        return Verdict.UNPROVEN if is_unseen else state
+
     @property
     def verdict(self) -> str | None:
         """The worst of its comparisons' verdicts. What went unmeasured is unproven."""
-        verdicts = {run.verdict or Verdict.INCOMPLETE for run in self.comparisons}
+        verdicts = {
+            self.state_of(run) if run.verdict else Verdict.INCOMPLETE for run in self.comparisons
+        }
         if any(code == NO_VERDICT for code, _ in self.problems):
             verdicts.add(Verdict.INCOMPLETE)
         if any(each.blind_spots for each in self.skipped):
@@ -111,14 +133,15 @@ class BatchSummary:
 
     @property
     def headline(self) -> str:
-        states = [state_of(run) for run in self.comparisons or self.runs]
+        states = [self.state_of(run) for run in self.comparisons or self.runs]
         counts = Counter([*states, *(each.status for each in self.skipped)])
         ordered = sorted(counts, key=rank)
         told = ", ".join(_counted_state(counts[state], state) for state in ordered)
         skills = len({run.skill_name for run in self.runs} | {e.skill for e in self.skipped})
         on = f" on {len(self.models)} models" if len(self.models) > 1 else ""
         broken = f"Broken: {named(self.broken_tasks)}. " if self.broken_tasks else ""
-        return f"{broken}{counted(skills, 'skill')}{on}: {told or 'nothing to do'}."
+        lost = f"Loaded less often: {named(self.lost_recall)}. " if self.lost_recall else ""
+        return f"{broken}{lost}{counted(skills, 'skill')}{on}: {told or 'nothing to do'}."
 
 
 def is_comparison(run: Run) -> bool:
@@ -136,10 +159,6 @@ def name_of(run: Run) -> str:
 def rank(state: str) -> int:
     """Give a state's place in the report: the worst first, and any that is not listed last."""
     return _ORDER.index(state) if state in _ORDER else len(_ORDER)
-
-
-def state_of(run: Run) -> str:
-    return run.verdict or (Verdict.INCOMPLETE if run.exit_code == NO_VERDICT else run.status)
 
 
 def _counted_state(count: int, state: str) -> str:

@@ -74,7 +74,14 @@ def never_shown(body: str, files: Mapping[str, bytes]) -> set[str]:
     }
     guides = (path for path in files.keys() - aside - {"SKILL.md"} if path.endswith(".md"))
     instructions = "\n".join([body, *(as_text(files[path]) or "" for path in guides if aside)])
-    return {path for path in aside if posixpath.basename(path) not in instructions}
+    return {path for path in aside if _spoken_name(path) not in instructions}
+
+
+def _spoken_name(path: str) -> str:
+    """People write "the README" for README.md, but would not write "icon" for icon.png."""
+    name = posixpath.basename(path)
+    stem = posixpath.splitext(name)[0]
+    return stem if stem.isupper() else name
 
 
 def _implicit_invocation(files: Mapping[str, bytes]) -> object:

@@ -97,6 +97,7 @@ class GateResult:
     reasons: list[str]
     # A gate may pass in spite of these, and must then say so.
     reservations: Sequence[str] = ()
+    had_too_few_pairs_to_fail: bool = False
 
     @property
     def passed(self) -> bool:

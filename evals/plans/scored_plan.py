@@ -133,6 +133,7 @@ class ScoredPlan(Plan):
             update={
                 "cut_off": tuple(limits_met),
                 "limits_met": tuple(limits_met.values()),
+                "is_blank": all(each.answer.is_blank for each in answers.values()),
                 "activities": {side: each for side, each in activities.items() if each},
             }
         )

@@ -41,6 +41,8 @@ def gate_sentence(result: GateResult) -> str:
         return f"Gate failed: {'; '.join(result.reasons)}."
     if result.reservations:
         return f"Gate passed only for lack of --strict: {'; '.join(result.reservations)}."
+    if result.had_too_few_pairs_to_fail:
+        return "Gate passed, but on too few pairs to prove any harm."
     return "Gate passed."
 
 

@@ -26,7 +26,11 @@ class Answer(Value):
     def never_began(self) -> bool:
         """Whether the output limit came before any text or work, as when thinking uses it up."""
         ended_on_a_reply = not self.transcript or self.transcript[-1].role == "assistant"
-        return self.stop == "cut-off" and ended_on_a_reply and not (self.text.strip() or self.diff)
+        return self.stop == "cut-off" and ended_on_a_reply and self.is_blank
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.text.strip() or self.diff)
 
     @property
     def judged_text(self) -> str:

@@ -1,5 +1,7 @@
 """What a run could not see is named, and never passes for "no effect"."""
 
+from dataclasses import replace
+
 import pytest
 
 from evals.engine import control
@@ -68,8 +70,9 @@ def test_a_change_that_no_host_shows_a_model_is_no_blind_spot_and_costs_nothing(
     assert (summary.verdict, summary.exit_code, provider.requests) == ("no-effect", 0, [])
 
 
-def test_a_readme_that_the_skill_names_is_one_of_its_files():
-    naming = {"SKILL.md": skill_text(body="See README.md.")}
+@pytest.mark.parametrize("body", ["See README.md.", "Follow the README."])
+def test_a_readme_that_the_skill_names_is_one_of_its_files(body):
+    naming = {"SKILL.md": skill_text(body=body)}
     summary = evaluate(edit(naming | {"README.md": "Old."}, naming | {"README.md": "New."}))
     assert kinds(summary) == ["file-not-read"]
 
@@ -112,7 +115,31 @@ def test_an_answer_that_is_empty_by_choice_is_scored(provider, stop):
         lambda _: Say("", stop=stop), lambda _: planted.verdict("tie")
     )
     summary = evaluate(planted.comparison(2))
-    assert (summary.scores.assessment.scored, kinds(summary)) == (2, [])
+    assert summary.scores.assessment.scored == 2
+
+
+def test_a_run_of_nothing_but_empty_answers_is_not_no_effect(provider):
+    provider.respond = planted.acting(lambda _: "", lambda _: planted.verdict("tie"))
+    summary = evaluate(planted.comparison(6), **ENOUGH)
+    assert (summary.verdict, kinds(summary)) == ("unproven", ["empty-answers"])
+
+
+@pytest.mark.parametrize(("strict", "failures"), [(False, 0), (True, 1)])
+def test_junit_has_a_failure_for_a_blind_spot_that_fails_the_gate(strict, failures):
+    summary = evaluate(edit(WORKING, BROKEN, tasks=2), strict=strict, runs=1)
+    assert rendered(summary, "junit").count("<failure") == failures
+
+
+def test_a_gate_on_too_few_pairs_to_fail_does_not_pass_in_silence():
+    worse = {"SKILL.md": skill_text(quality=-3)}
+    summary = evaluate(edit({}, worse, tasks=3), gate="block-harm", runs=1)
+    assert "Gate passed, but on too few pairs" in rendered(summary)
+
+
+def test_harm_is_not_put_down_to_the_whole_skill_while_a_file_of_it_went_unread():
+    files = {"SKILL.md": skill_text(quality=-3), "guide.md": "The useful part."}
+    summary = evaluate(replace(edit({}, files), baseline=None), **ENOUGH)
+    assert (summary.verdict, kinds(summary)) == ("hurts", ["file-not-read"])
 
 
 def test_a_task_with_no_scored_pair_is_a_blind_spot_until_it_is_retried(provider, quick_retries):
@@ -163,3 +190,19 @@ class TestWithAnAgent:
         provider.respond = calling(("run_command", {"command": command}))
         summary = evaluate(planted.comparison(2), rules=PYTHON, **QUICK_AGENT)
         assert kinds(summary) == ["unreadable-output"] and "out.bin" in rendered(summary)
+
+    @pytest.mark.parametrize("change", [{}, {"SKILL.md": skill_text(body="More.")}])
+    def test_a_script_that_never_succeeds_is_named_whether_or_not_it_changed(
+        self, provider, change
+    ):
+        provider.respond = calling(RUN_IT)
+        lacking = {"scripts/go.py": "import absent_library"}
+        comparison = edit(lacking, lacking | (change or {"scripts/go.py": "import other"}), tasks=2)
+        assert kinds(evaluate(comparison, rules=PYTHON, **QUICK_AGENT)) == ["script-failed"]
+
+    @pytest.mark.parametrize("command", ["python3 -m ast {}", """python3 -c "open('{}')" """])
+    def test_a_script_that_an_interpreter_only_read_was_not_run(self, provider, command):
+        command = command.format("/skills/greeter/scripts/go.py")
+        provider.respond = calling(("run_command", {"command": command}))
+        summary = evaluate(edit(WORKING, BROKEN, tasks=2), rules=PYTHON, **QUICK_AGENT)
+        assert kinds(summary) == ["script-not-run"]

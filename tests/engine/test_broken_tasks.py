@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from evals.engine import control
-from evals.models import Run
+from evals.models import Run, SkillStatus
 from tests.support import planted
 from tests.support.runs import as_json, evaluate, rendered, summary_of, work
 
@@ -42,6 +42,22 @@ def test_a_broken_task_is_named_first_and_fails_a_strict_gate(strict, exit_code)
     assert (report["brokenTasks"], report["blindSpots"]) == (["t3"], [])
     assert report["headline"].startswith("greeter v2 breaks 1 task: t3.")
     assert summary.exit_code == exit_code and "Gate passed." not in rendered(summary)
+
+
+@pytest.mark.parametrize("rounds", [1, 2])
+def test_a_repeat_without_extra_pairs_does_not_erase_a_broken_task_from_the_advice(rounds):
+    skill = planted.comparison(12, body="EDITED")
+    first = evaluate(skill, max_rounds=2, **GATED)
+    evaluate(skill, runs=rounds, judge_orders="one")
+    status = SkillStatus.objects.get()
+    assert (status.run_id, len(status.trend)) == (first.run.id, 1)
+
+
+def test_a_return_to_an_earlier_version_brings_back_its_fullest_run():
+    first = evaluate(planted.comparison(2), runs=2)
+    evaluate(planted.comparison(2, body="Other."))
+    evaluate(planted.comparison(2), runs=1)
+    assert SkillStatus.objects.get().run_id == first.run.id
 
 
 def test_extra_pairs_stay_out_of_the_effect_and_the_rounds():

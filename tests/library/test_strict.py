@@ -43,6 +43,21 @@ def test_a_proven_loss_of_recall_fails_a_strict_gate(project, repository, descri
     assert kinds(project.report(*STRICT, exit_code=exit_code)) == []
 
 
+def test_a_proven_loss_of_recall_leads_the_report_and_is_not_proved_safe(project, repository):
+    repository.commit(skill_files("pdf", **QUERIES))
+    repository.write(skill_files("pdf", description=NEVER, **QUERIES))
+    report = project.report(*STRICT[:-2], "--gate=prove-safe", exit_code=1)
+    assert report["headline"] == "Loaded less often: pdf. 1 skill: 1 hurts."
+    assert report["verdict"] == "hurts"
+
+
+def test_queries_that_load_neither_description_test_nothing(project, repository):
+    repository.commit(skill_files("pdf", description="Documents.", **QUERIES))
+    repository.write(skill_files("pdf", description=NEVER, **QUERIES))
+    report = project.report(*STRICT, exit_code=1)
+    assert (kinds(report), report["verdict"]) == (["description-untested"], "unproven")
+
+
 def test_a_trigger_check_lists_a_skill_with_its_when_to_use(project, repository):
     described = "Documents.\nwhen_to_use: Given a pdf."
     repository.write(skill_files("docs", description=described, **QUERIES))

@@ -34,7 +34,7 @@ class ChangedFile(Value):
         """Reading a script does not show that it works."""
         own = f"{self.folder}/{self.path}"
         users = (f"{self.folder}/{path}" for path in self.used_by)
-        was_run = not activity.scripts_run.isdisjoint([own, *users])
+        was_run = not activity.scripts_tried.isdisjoint([own, *users])
         return was_run or (not self.is_script and own in activity.files_read)
 
 

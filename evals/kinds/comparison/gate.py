@@ -28,7 +28,11 @@ def gate_of(scores: Scores, grades: Collection[Grade], options: Options) -> Gate
     if scores.blind_spots:
         unseen = f"the run has {counted(len(scores.blind_spots), 'blind spot')}"
         (reasons if options.fails_on_blind_spots else reservations).append(unseen)
-    return GateResult(is_set, reasons, reservations)
+    looks_for_harm = options.gate is Gate.BLOCK_HARM or (options.strict and not options.gate)
+    is_too_small = bool(scores.tasks) and not _can_prove_anything(
+        len(scores.tasks), scores.rounds, scores.scale
+    )
+    return GateResult(is_set, reasons, reservations, looks_for_harm and is_too_small)
 
 
 def with_rounds_for_its_gate(options: Options, tasks: int, scale: Scale) -> Options:
@@ -43,7 +47,8 @@ def warnings_about_the_gate(options: Options, tasks: int, scale: Scale) -> Itera
     """Warn of a run that is too small for its gate."""
     gate = options.gate
     rounds = options.most_rounds
-    size = f"{counted(tasks, 'task')} × {counted(rounds, 'round')}"
+    at_most = "at most " if options.is_auto else ""
+    size = f"{counted(tasks, 'task')} × {at_most}{counted(rounds, 'round')}"
     if gate is Gate.PROVE_SAFE and tasks * rounds < PAIRS_TO_PROVE_SAFE:
         yield (
             f"{size} is too small a suite for {gate}, which will often fail a harmless skill. It "

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Case, OuterRef, Q, Subquery, When
 
 from evals.kinds.comparison.plan import ComparisonPlan
 from evals.kinds.comparison.stats import Stats, stats_of, task_fingerprint
@@ -27,7 +27,7 @@ def measurements() -> RunQuerySet:
 
 
 def distinct(runs: RunQuerySet, among: Q | None = None) -> RunQuerySet:
-    """Give each sample once, the latest first. A run that repeats another stands in for it.
+    """Give each sample once, by the run that saw most of it, and the last one asked for first.
 
     With `among`, only those runs count as repeats.
     """
@@ -36,10 +36,13 @@ def distinct(runs: RunQuerySet, among: Q | None = None) -> RunQuerySet:
         input_hash=OuterRef("input_hash"),
         attempt=OuterRef("attempt"),
         counts_for_status=OuterRef("counts_for_status"),
-        created_at__gt=OuterRef("created_at"),
-        rounds__gte=OuterRef("rounds"),
     )
-    return runs.filter(~Exists(repeats)).select_related("stats").order_by("-created_at")
+    # A run without extra pairs cannot confirm a broken task, however many rounds it has.
+    broke_a_task = Case(When(broken_tasks=[], then=0), default=1)
+    fullest = repeats.order_by(broke_a_task.desc(), "-rounds", "-created_at").values("pk")[:1]
+    last_asked = repeats.order_by("-created_at").values("created_at")[:1]
+    chosen = runs.filter(pk=Subquery(fullest)).select_related("stats")
+    return chosen.order_by(Subquery(last_asked).desc())
 
 
 def with_stats(runs: Iterable[Run]) -> list[tuple[Run, Stats]]:

@@ -33,6 +33,15 @@ def of_cut_offs(scores: Scores, max_tokens: int) -> Iterator[BlindSpot]:
         )
 
 
+def of_blanks(scores: Scores) -> Iterator[BlindSpot]:
+    if scores.outcomes and all(outcome.is_blank for outcome in scores.outcomes):
+        yield BlindSpot(
+            kind=Blindness.EMPTY_ANSWERS,
+            detail="Every answer of both arms is empty, so there was nothing to compare.",
+            fix="Check that this model answers these tasks at all, or choose another.",
+        )
+
+
 def of_commands(activities: Activities, runners: Sequence[Runner]) -> Iterator[BlindSpot]:
     idle = [each for each in activities.values() if not each.ran_a_command]
     if refused := sorted(name for each in idle for name in each.refused):
@@ -59,6 +68,19 @@ def of_outputs(activities: Activities) -> Iterator[BlindSpot]:
         )
 
 
+def of_failed_scripts(activities: Activities) -> Iterator[BlindSpot]:
+    """A script that lacks a library here looks just like a skill that does nothing."""
+    candidate = activities[Side.CANDIDATE]
+    if failed := sorted(candidate.scripts_tried - candidate.scripts_run):
+        paths = (path.partition("/")[2] for path in failed)
+        yield BlindSpot(
+            kind=Blindness.SCRIPT_FAILED,
+            detail=f"Every attempt to run {named(paths)} failed.",
+            fix="A transcript shows why. Mend the script, or else install what it needs under /usr "
+            "and run again with --fresh.",
+        )
+
+
 def of_files(files: Sequence[ChangedFile], activities: Activities) -> Iterator[BlindSpot]:
     unused = [file for file in files if not file.was_exercised_in(activities[file.side])]
     fix = (
@@ -70,7 +92,9 @@ def of_files(files: Sequence[ChangedFile], activities: Activities) -> Iterator[B
         )
     if others := [str(file) for file in unused if not file.is_script]:
         yield BlindSpot(
-            kind=Blindness.FILE_NOT_READ, detail=f"No answer read {named(others)}.", fix=fix
+            kind=Blindness.FILE_NOT_READ,
+            detail=f"No answer read {named(others)} to its end.",
+            fix=fix,
         )
 
 

@@ -16,6 +16,8 @@ _WHY_IT_STOPPED: dict[str, str] = {
     Stop.ROUND_LIMIT: "It stopped at the round limit.",
     Stop.MAX_COST: "It stopped at the cost limit.",
 }
+# An open question passes `block-harm`, so it is not that gate which is left to settle.
+_QUESTIONS = {None: "the verdict", Gate.BLOCK_HARM: "whether it does harm"}
 
 
 @dataclass(frozen=True)
@@ -70,5 +72,5 @@ def outlook(summary: ComparisonSummary) -> Outlook | None:
         tasks=more.more_tasks,
         tasks_cost=price(more.more_tasks, tasks),
         stopped_because=summary.run.stopped_because,
-        question="the gate" if rule.gate else "it",
+        question=_QUESTIONS.get(rule.gate, "the gate"),
     )

@@ -147,6 +147,7 @@ class ComparisonPlan(ScoredPlan):
         activities = observed.activities_of(scores)
         yield from self.known_blind_spots
         yield from observed.of_cut_offs(scores, self.max_tokens)
+        yield from observed.of_blanks(scores)
         yield from observed.of_commands(activities, self.used_runners)
         yield from observed.of_outputs(activities)
 
@@ -156,10 +157,11 @@ class ComparisonPlan(ScoredPlan):
         activities = observed.activities_of(scores)
         files = self.files_to_exercise
         is_new = not self.arms[Side.BASELINE].skill_names
-        if is_new and scores.verdict in (Verdict.HELPS, Verdict.HURTS):
+        if is_new and scores.verdict is Verdict.HELPS:
             # The parts that no task needed cannot undo what the others were shown to do.
             ran_a_script = bool(activities[Side.CANDIDATE].scripts_run)
             files = tuple(file for file in files if file.is_script and not ran_a_script)
+        yield from observed.of_failed_scripts(activities)
         yield from observed.of_files(files, activities)
         yield from observed.of_unscored_tasks(scores)
         suspects = task_checks.undecided(scores, was_followed_up=self.options.is_auto)

@@ -36,7 +36,7 @@ def comparison_report(summary: ComparisonSummary) -> Report:
         notes=wording.notes(summary),
         cost=cost_sentence(summary),
         gate=wording.gate_line(summary),
-        cases=[_case(summary, result) for result in summary.scores.tasks],
+        cases=[*(_case(summary, result) for result in summary.scores.tasks), *_unseen(summary)],
         exit_code=summary.exit_code,
         breakdown=breakdown(summary),
         json=lambda: as_json(json_report(summary)),
@@ -58,6 +58,12 @@ def _task_row(summary: ComparisonSummary, result: TaskResult) -> Row:
     why = "\n".join(" ".join(line.split()) for line in details)
     cells = [result.task.id, points(result.effect), result.status, why]
     return Row(cells, TONES.get(result.status, ""), summary.run.id, result.index)
+
+
+def _unseen(summary: ComparisonSummary) -> list[Case]:
+    """A test view would otherwise be all green for a job that has failed."""
+    spots = summary.blind_spots if summary.plan.options.fails_on_blind_spots else ()
+    return [Case(f"Blind spot: {spot.kind}", "failure", spot.detail, spot.fix) for spot in spots]
 
 
 def _case(summary: ComparisonSummary, result: TaskResult) -> Case:

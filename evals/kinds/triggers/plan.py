@@ -10,6 +10,7 @@ from evals.formats.text import digest_of
 from evals.formats.trigger_set import Query
 from evals.kinds.triggers import steps
 from evals.kinds.triggers.steps import Choice, SkillListing
+from evals.plans.blind_spots import Blindness, BlindSpot
 from evals.plans.estimate import expected_call
 from evals.plans.model_defaults import answering_model
 from evals.plans.options import OptionError, Options
@@ -36,6 +37,15 @@ USUAL_REPEATS = 3
 # A choice comes first in a reply, so what follows need not be paid for in full.
 USUAL_MAX_TOKENS = 2048
 EXPECTED_REPLY_TOKENS = 300
+
+# This counts the repeats by whether the old description loaded the skill, and the new one did.
+Loads = Counter[tuple[bool, bool | None]]
+
+_SELDOM_LOADED = BlindSpot(
+    kind=Blindness.DESCRIPTION_UNTESTED,
+    detail="The model loads it so seldom, with either description, that a loss could not show.",
+    fix="Mend the description, or add queries that load it.",
+)
 
 
 class TriggersPlan(Plan):
@@ -74,22 +84,27 @@ class TriggersPlan(Plan):
     def result(self, records: RunRecords) -> RunResult:
         if not has_enough_results(records.pairs):
             return RunResult(NO_VERDICT)
-        if not self._has_lost_recall(records):
-            return RunResult(PASSED)
-        return RunResult(GATE_FAILED if self.options.strict else PASSED, Verdict.HURTS)
+        loads = self._loads_before_and_after(records)
+        has_lost_recall = is_proven_loss(lost=loads[True, False], gained=loads[False, True])
+        blind_spots = [_SELDOM_LOADED] if _is_seldom_loaded(loads) else []
+        has_failed = self.options.strict and (has_lost_recall or blind_spots)
+        return RunResult(
+            GATE_FAILED if has_failed else PASSED,
+            Verdict.HURTS if has_lost_recall else None,
+            blind_spots=blind_spots,
+        )
 
-    def _has_lost_recall(self, records: RunRecords) -> bool:
+    def _loads_before_and_after(self, records: RunRecords) -> Loads:
         loaded = {
             (each.side, each.task_index, each.round): self.subject in each.value.loaded
             for each in records.answers(Choice)
             if self.owners[each.task_index] == self.subject
         }
-        repeats = Counter(
+        return Counter(
             (was_loaded, loaded.get((Side.CANDIDATE, index, number)))
             for (side, index, number), was_loaded in loaded.items()
             if side is Side.BASELINE
         )
-        return is_proven_loss(lost=repeats[True, False], gained=repeats[False, True])
 
     def own_inputs(self) -> Mapping[str, object]:
         fields = hashed_form(self)
@@ -143,6 +158,13 @@ def triggers_request(
 
 def can_show_a_loss(queries: Sequence[Query]) -> bool:
     return USUAL_REPEATS * sum(query.should_trigger for query in queries) >= FEWEST_REPEATS
+
+
+def _is_seldom_loaded(loads: Loads) -> bool:
+    """A set that is too small to show a loss has its blind spot before anything is asked."""
+    before = sum(count for (was_loaded, _), count in loads.items() if was_loaded)
+    after = sum(count for (_, is_loaded), count in loads.items() if is_loaded)
+    return max(before, after) < FEWEST_REPEATS <= loads.total()
 
 
 def _notes(skill: Skill) -> Iterator[str]:

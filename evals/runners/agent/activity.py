@@ -16,6 +16,8 @@ _INTERPRETER = re.compile(
     r"(python|node|ruby|perl|php|lua|deno|bun|bunx|npx|tsx|uv|uvx|pytest|Rscript|java|go|julia)"
     r"[\d.]*"
 )
+# After one of these, an interpreter takes the file as data, as in `python -m py_compile FILE`.
+_RUN_OTHER_CODE = {"-c", "-e", "-m", "--check", "--eval"}
 # These look at a file without showing all that it holds.
 _GLANCES = {"du", "file", "find", "grep", "head", "ls", "rg", "stat", "tail", "test", "tree", "wc"}
 
@@ -44,19 +46,27 @@ def _of_call(call: ToolCall, result: ToolResult, skill_files: Collection[str]) -
 
 def _of_command(command: str, result: ToolResult, skill_files: Collection[str]) -> Activity:
     program = "".join(command.split()[:1])
-    if tools.is_missing(result):
-        return Activity(missing=frozenset([program]))
-    if not tools.was_started(result):
-        return Activity(refused=frozenset([program]))
     named = frozenset(
         path
         for path in skill_files
         if re.search(rf"{re.escape(f'{SKILLS_PATH}/{path}')}(?![\w./-])", command)
     )
-    name = posixpath.basename(program)
-    is_run = bool(_INTERPRETER.fullmatch(name)) or program.startswith(f"{SKILLS_PATH}/")
+    scripts = named if _runs_what_it_names(program, command) else frozenset()
+    if tools.is_missing(result):
+        return Activity(missing=frozenset([program]), scripts_tried=scripts)
+    if not tools.was_started(result):
+        return Activity(refused=frozenset([program]), scripts_tried=scripts)
+    only_glances = posixpath.basename(program) in _GLANCES
     return Activity(
         ran_a_command=True,
-        files_read=frozenset() if name in _GLANCES else named,
-        scripts_run=named if is_run else frozenset(),
+        files_read=frozenset() if only_glances else named,
+        scripts_tried=scripts,
+        scripts_run=scripts if tools.has_succeeded(result) else frozenset(),
     )
+
+
+def _runs_what_it_names(program: str, command: str) -> bool:
+    if _INTERPRETER.fullmatch(posixpath.basename(program)):
+        before_the_file = command.partition(f"{SKILLS_PATH}/")[0].split()
+        return _RUN_OTHER_CODE.isdisjoint(before_the_file)
+    return program.startswith(f"{SKILLS_PATH}/")

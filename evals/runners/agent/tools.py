@@ -100,6 +100,10 @@ def was_started(result: ToolResult) -> bool:
     return has_ended and not is_missing(result)
 
 
+def has_succeeded(result: ToolResult) -> bool:
+    return result.text.startswith("Exit code 0\n")
+
+
 def is_missing(result: ToolResult) -> bool:
     return bool(_MISSING_PROGRAM.match(result.text))
 
