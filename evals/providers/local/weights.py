@@ -14,6 +14,10 @@ from evals.providers.local.conversion import CONVERSION_VERSION, check_supported
 
 _DESCRIPTION_FILES = ["config.json", "tokenizer.json"]
 _WEIGHT_FILES = "model*.safetensors"
+# The example must work on every first start, whatever becomes of its model's main branch.
+_PINNED_COMMITS = {
+    "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951"
+}
 
 
 def converted_folder(name: str) -> Path:
@@ -50,10 +54,13 @@ def _folder_identity(folder: Path) -> str:
 
 def _download(name: str) -> Path:
     print(f"Fetching {name} from Hugging Face (once)…", file=sys.stderr)
+
+    def fetch(*patterns: str) -> Path:
+        revision = _PINNED_COMMITS.get(name)
+        return Path(
+            huggingface_hub.snapshot_download(name, revision=revision, allow_patterns=[*patterns])
+        )
+
     # The small files come first, so that an unsupported model costs no large download.
-    check_supported(
-        Path(huggingface_hub.snapshot_download(name, allow_patterns=_DESCRIPTION_FILES))
-    )
-    return Path(
-        huggingface_hub.snapshot_download(name, allow_patterns=[*_DESCRIPTION_FILES, _WEIGHT_FILES])
-    )
+    check_supported(fetch(*_DESCRIPTION_FILES))
+    return fetch(*_DESCRIPTION_FILES, _WEIGHT_FILES)
