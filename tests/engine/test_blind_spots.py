@@ -115,7 +115,7 @@ def test_an_answer_that_is_empty_by_choice_is_scored(provider, stop):
         lambda _: Say("", stop=stop), lambda _: planted.verdict("tie")
     )
     summary = evaluate(planted.comparison(2))
-    assert summary.scores.assessment.scored == 2
+    assert (summary.scores.assessment.scored, kinds(summary)) == (2, ["empty-answers"])
 
 
 def test_a_run_of_nothing_but_empty_answers_is_not_no_effect(provider):

@@ -28,11 +28,7 @@ def gate_of(scores: Scores, grades: Collection[Grade], options: Options) -> Gate
     if scores.blind_spots:
         unseen = f"the run has {counted(len(scores.blind_spots), 'blind spot')}"
         (reasons if options.fails_on_blind_spots else reservations).append(unseen)
-    looks_for_harm = options.gate is Gate.BLOCK_HARM or (options.strict and not options.gate)
-    is_too_small = bool(scores.tasks) and not _can_prove_anything(
-        len(scores.tasks), scores.rounds, scores.scale
-    )
-    return GateResult(is_set, reasons, reservations, looks_for_harm and is_too_small)
+    return GateResult(is_set, reasons, reservations, _had_too_few_pairs_to_fail(scores, options))
 
 
 def with_rounds_for_its_gate(options: Options, tasks: int, scale: Scale) -> Options:
@@ -57,6 +53,13 @@ def warnings_about_the_gate(options: Options, tasks: int, scale: Scale) -> Itera
     elif gate and not _can_prove_anything(tasks, rounds, scale):
         never = "fail" if gate is Gate.BLOCK_HARM else "pass"
         yield f"With {size}, {gate} can never {never}. Add tasks, or use automatic rounds."
+
+
+def _had_too_few_pairs_to_fail(scores: Scores, options: Options) -> bool:
+    looks_for_harm = options.gate is Gate.BLOCK_HARM or (options.strict and not options.gate)
+    if not (looks_for_harm and scores.tasks):
+        return False
+    return not _can_prove_anything(len(scores.tasks), scores.rounds, scores.scale)
 
 
 def _can_prove_anything(tasks: int, rounds: int, scale: Scale) -> bool:

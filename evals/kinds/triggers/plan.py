@@ -10,6 +10,7 @@ from evals.formats.text import digest_of
 from evals.formats.trigger_set import Query
 from evals.kinds.triggers import steps
 from evals.kinds.triggers.steps import Choice, SkillListing
+from evals.numbers import counted
 from evals.plans.blind_spots import Blindness, BlindSpot
 from evals.plans.estimate import expected_call
 from evals.plans.model_defaults import answering_model
@@ -19,6 +20,7 @@ from evals.plans.results import (
     GATE_FAILED,
     NO_VERDICT,
     PASSED,
+    GateResult,
     RunRecords,
     RunResult,
     has_enough_results,
@@ -87,12 +89,19 @@ class TriggersPlan(Plan):
         loads = self._loads_before_and_after(records)
         has_lost_recall = is_proven_loss(lost=loads[True, False], gained=loads[False, True])
         blind_spots = [_SELDOM_LOADED] if _is_seldom_loaded(loads) else []
-        has_failed = self.options.strict and (has_lost_recall or blind_spots)
         return RunResult(
-            GATE_FAILED if has_failed else PASSED,
+            PASSED if self.gate(has_lost_recall, blind_spots).passed else GATE_FAILED,
             Verdict.HURTS if has_lost_recall else None,
             blind_spots=blind_spots,
         )
+
+    def gate(self, has_lost_recall: bool, blind_spots: Sequence[BlindSpot]) -> GateResult:
+        if not self.options.strict:
+            return GateResult(False, [])
+        reasons = ["a loss of recall is proven"] if has_lost_recall else []
+        if blind_spots:
+            reasons.append(f"the run has {counted(len(blind_spots), 'blind spot')}")
+        return GateResult(True, reasons)
 
     def _loads_before_and_after(self, records: RunRecords) -> Loads:
         loaded = {

@@ -92,12 +92,9 @@ class TriggersSummary(Summary):
 
     @property
     def gate(self) -> GateResult:
-        is_strict = self.plan.options.strict
         if not self.is_complete:
-            return GateResult(is_strict, ["the run is incomplete"])
-        reasons = ["a loss of recall is proven"] if self.has_lost_recall else []
-        reasons += ["the run has 1 blind spot"] if self.blind_spots else []
-        return GateResult(is_strict, reasons if is_strict else [])
+            return GateResult(self.plan.options.strict, ["the run is incomplete"])
+        return self.plan.gate(self.has_lost_recall, self.blind_spots)
 
     def own(self, should_trigger: bool) -> list[QueryResult]:
         return [q for q in self.queries if q.is_from_own_set and q.should_trigger == should_trigger]

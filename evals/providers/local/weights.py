@@ -11,13 +11,12 @@ import huggingface_hub
 from filelock import FileLock
 
 from evals.providers.local.conversion import CONVERSION_VERSION, check_supported, convert
+from evals.providers.registry import DEMO_MODEL, name_of
 
 _DESCRIPTION_FILES = ["config.json", "tokenizer.json"]
 _WEIGHT_FILES = "model*.safetensors"
 # The example must work on every first start, whatever becomes of its model's main branch.
-_PINNED_COMMITS = {
-    "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951"
-}
+_PINNED_COMMITS = {name_of(DEMO_MODEL): "a10cc1512eabd3dde888204e902eca88bddb4951"}
 
 
 def converted_folder(name: str) -> Path:
