@@ -17,6 +17,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 WORKING = {"scripts/go.py": "print('QUALITY 1')"}
 BROKEN = {"scripts/go.py": "print('QUALITY -2')"}
+LACKING = {"scripts/go.py": "import absent_library"}
 RUN_IT = ("run_command", {"command": "python3 /skills/greeter/scripts/go.py"})
 PYTHON = Rules(allowed_commands=("python3",))
 # With ties alone, this many pairs prove that there is no effect.
@@ -196,8 +197,7 @@ class TestWithAnAgent:
         self, provider, change
     ):
         provider.respond = calling(RUN_IT)
-        lacking = {"scripts/go.py": "import absent_library"}
-        comparison = edit(lacking, lacking | (change or {"scripts/go.py": "import other"}), tasks=2)
+        comparison = edit(LACKING, LACKING | (change or {"scripts/go.py": "import other"}), tasks=2)
         assert kinds(evaluate(comparison, rules=PYTHON, **QUICK_AGENT)) == ["script-failed"]
 
     @pytest.mark.parametrize("command", ["python3 -m ast {}", """python3 -c "open('{}')" """])
@@ -206,3 +206,22 @@ class TestWithAnAgent:
         provider.respond = calling(("run_command", {"command": command}))
         summary = evaluate(edit(WORKING, BROKEN, tasks=2), rules=PYTHON, **QUICK_AGENT)
         assert kinds(summary) == ["script-not-run"]
+
+    @pytest.mark.parametrize("allowed", [("ls",), ("ls", "python3")], ids=["refused", "failed"])
+    @pytest.mark.parametrize("kept", [{}, LACKING], ids=["removed", "no longer used"])
+    def test_giving_up_a_script_that_never_worked_here_is_not_shown_to_be_safe(
+        self, provider, allowed, kept
+    ):
+        look = ("run_command", {"command": "ls"})
+        using, not_using = calling(look, RUN_IT), calling(look)
+        provider.respond = lambda seen: (using if "Run it." in seen.system else not_using)(seen)
+        before = LACKING | {"SKILL.md": skill_text(body="Run it.")}
+        rules = Rules(allowed_commands=allowed)
+        summary = evaluate(edit(before, kept, tasks=2), rules=rules, strict=True, **QUICK_AGENT)
+        assert (summary.exit_code, kinds(summary)) == (1, ["script-failed"])
+        assert "scripts/go.py (baseline)" in " ".join(rendered(summary).split())
+
+    def test_mending_a_script_is_no_blind_spot(self, provider):
+        provider.respond = calling(RUN_IT)
+        summary = evaluate(edit(LACKING, WORKING, tasks=2), rules=PYTHON, **QUICK_AGENT)
+        assert kinds(summary) == []

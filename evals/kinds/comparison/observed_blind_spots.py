@@ -1,6 +1,6 @@
 """These blind spots of a comparison show only in its answers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from evals.kinds.comparison.changed_files import ChangedFile
 from evals.kinds.comparison.foreseen_blind_spots import ALLOW_A_PROGRAM, of_this_machine
@@ -70,15 +70,27 @@ def of_outputs(activities: Activities) -> Iterator[BlindSpot]:
 
 def of_failed_scripts(activities: Activities) -> Iterator[BlindSpot]:
     """A script that lacks a library here looks just like a skill that does nothing."""
-    candidate = activities[Side.CANDIDATE]
-    if failed := sorted(candidate.scripts_tried - candidate.scripts_run):
-        paths = (path.partition("/")[2] for path in failed)
+    baseline, candidate = activities[Side.BASELINE], activities[Side.CANDIDATE]
+    # Where the candidate ran its own version of a script, that attempt is the one that counts.
+    given_up = _failed_scripts(baseline) - _paths_in_a_skill(candidate.scripts_tried)
+    failed = sorted(_failed_scripts(candidate)) + [
+        f"{path} (baseline)" for path in sorted(given_up)
+    ]
+    if failed:
         yield BlindSpot(
             kind=Blindness.SCRIPT_FAILED,
-            detail=f"Every attempt to run {named(paths)} failed.",
-            fix="A transcript shows why. Mend the script, or else install what it needs under /usr "
-            "and run again with --fresh.",
+            detail=f"Every attempt to run {named(failed)} failed.",
+            fix="A transcript shows why. Mend the script, allow its program, or install what it "
+            "needs under /usr and run again with --fresh.",
         )
+
+
+def _failed_scripts(activity: Activity) -> set[str]:
+    return _paths_in_a_skill(activity.scripts_tried - activity.scripts_run)
+
+
+def _paths_in_a_skill(paths: Iterable[str]) -> set[str]:
+    return {path.partition("/")[2] for path in paths}
 
 
 def of_files(files: Sequence[ChangedFile], activities: Activities) -> Iterator[BlindSpot]:
