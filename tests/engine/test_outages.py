@@ -116,7 +116,19 @@ def test_a_long_outage_ends_incomplete_and_resuming_buys_only_what_is_missing(pr
 
 
 def test_a_request_that_always_fails_is_no_outage(provider, patient):
-    provider.respond = lambda seen: Fail(500) if "Question 1?" in seen.text else acting()(seen)
+    answered, failed_before = [], set()
+
+    def respond(seen):
+        if "Question 1?" not in seen.text:
+            answered.append(seen)
+            return acting()(seen)
+        # Retries are so quick here that all could end before any other call got through.
+        if seen.system in failed_before:
+            wait_for(lambda: len(answered) > STEPS / 2)
+        failed_before.add(seen.system)
+        return Fail(500)
+
+    provider.respond = respond
     run = start(comparison(TASKS))
     with working():
         assert [pair.task.id for pair in ended(run).unscored] == ["t1"]
