@@ -2,12 +2,16 @@
 
 from judges import js_regex
 from judges.tasks import Assertions
-from judges.values import Value
+from judges.values import Text, Value
 
 
 class Check(Value):
     requirement: str
     passed: bool
+    # One that no baseline could pass is shown, and stays out of the score.
+    counts: bool = True
+    # This is what hidden tests printed, or why a check came out as it did.
+    detail: Text = ""
 
 
 def check(assertions: Assertions, answer: str) -> tuple[Check, ...]:

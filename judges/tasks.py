@@ -10,12 +10,32 @@ class Turn(Value):
     content: Text
 
 
+class FilePattern(Value):
+    # This is a glob within the workspace. A document is searched as the text that a judge sees.
+    path: Text
+    pattern: Text
+
+
 class Assertions(Value):
+    """Every pattern is a JavaScript one, and every path a glob in which `**` crosses folders."""
+
     must_contain: tuple[Text, ...] = ()
     must_not_contain: tuple[Text, ...] = ()
     regex_match: tuple[Text, ...] = ()
     min_length: int | None = None
     max_length: int | None = None
+    regex_not_match: tuple[Text, ...] = ()
+    # These are about the workspace as the answer left it, starting files included.
+    file_exists: tuple[Text, ...] = ()
+    file_absent: tuple[Text, ...] = ()
+    # Both of these fail where no file has the path.
+    file_contains: tuple[FilePattern, ...] = ()
+    file_not_contains: tuple[FilePattern, ...] = ()
+    # These are patterns over the commands. One that was refused did not run, yet was attempted.
+    ran: tuple[Text, ...] = ()
+    did_not_run: tuple[Text, ...] = ()
+    # No baseline could load the skill, so this is shown and never counts.
+    loads_skill: bool | None = None
 
     hashed_at_default = (
         "must_contain",
@@ -28,7 +48,25 @@ class Assertions(Value):
     @property
     def count(self) -> int:
         lengths = sum(limit is not None for limit in (self.min_length, self.max_length))
-        return len(self.must_contain + self.must_not_contain + self.regex_match) + lengths
+        on_text = self.must_contain + self.must_not_contain + self.regex_match
+        return len(on_text + self.regex_not_match) + lengths + self.count_on_work
+
+    @property
+    def count_on_work(self) -> int:
+        on_paths = len(self.file_exists + self.file_absent)
+        on_contents = len(self.file_contains + self.file_not_contains)
+        return on_paths + on_contents + len(self.ran + self.did_not_run)
+
+
+class HiddenTests(Value):
+    """A shell command that passes on exit 0. It runs once the answer is final."""
+
+    command: Text
+    # These are copied over the workspace first, and are given as a task's starting files are.
+    files: dict[str, str] = {}
+    seconds: int = 120
+    # Files that would steer a test runner are set aside, except those that these globs match.
+    keep: tuple[Text, ...] = ()
 
 
 class Dimension(Value):
@@ -66,9 +104,28 @@ class Task(Value):
     rubric: Rubric | None = None
     # This maps each starting file's path in the workspace to its path among the suite's files.
     files: dict[str, str] = {}
+    # A task may ask for a workspace though it starts with no file.
+    asks_for_a_workspace: bool = False
+    verify: HiddenTests | None = None
+    # These name, in words, the checks or set-up of another tool's format that we cannot honour.
+    not_honoured: tuple[Text, ...] = ()
 
     hashed_at_default = ("context", "skill_target", "assertions", "rubric", "files")
 
     @property
     def prompt(self) -> str:
         return self.turns[-1].content
+
+    @property
+    def needs_a_workspace(self) -> bool:
+        is_checked_there = self.verify or self.assertions.count_on_work
+        return bool(self.files or self.asks_for_a_workspace or is_checked_there)
+
+    @property
+    def check_count(self) -> int:
+        return self.assertions.count + bool(self.verify)
+
+    @property
+    def suite_paths(self) -> set[str]:
+        """The paths, among the suite's files, of its starting files and its hidden tests."""
+        return {*self.files.values(), *(self.verify.files.values() if self.verify else ())}

@@ -50,7 +50,7 @@ class Suite:
     def digest(self) -> str:
         # Defaults are left out, so that a new optional field does not re-version every suite.
         tasks = [task.model_dump(exclude_defaults=True) for task in self.tasks]
-        paths = sorted({path for task in self.tasks for path in task.files.values()})
+        paths = sorted({path for task in self.tasks for path in task.suite_paths})
         starting = [(path, self.files[path]) for path in paths]
         mark = "unreviewed" if self.unreviewed else ""
         return digest_of([(mark, json.dumps(tasks, sort_keys=True).encode()), *starting])

@@ -32,6 +32,13 @@ class ToolResult(Value):
     hashed_at_default = ("is_error",)
 
 
+class Image(Value):
+    # A model is told this just before the image.
+    caption: Text = ""
+    media_type: Literal["image/png", "image/jpeg"]
+    base64: str
+
+
 class Message(Value):
     role: Literal["user", "assistant"]
     text: Text
@@ -40,6 +47,8 @@ class Message(Value):
     echo: Text = ""
     # A user's message has one result for each call of the turn before.
     tool_results: tuple[ToolResult, ...] = ()
+    # These follow a user's text, in a request without tools.
+    images: tuple[Image, ...] = ()
 
     hashed_at_default = ("tool_calls", "echo", "tool_results")
 

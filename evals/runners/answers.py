@@ -2,9 +2,37 @@
 
 from typing import Literal
 
-from evals.providers.messages import Message
+from evals.providers.messages import Image, Message
+from evals.runners.agent.changes import Change
 from judges.pairs import Activity
 from judges.values import Text, Value
+
+
+class Action(Value):
+    """An action is a command or an edit, with what would give the arm away masked."""
+
+    kind: Literal["command", "edit"]
+    # This is the command, or the path that was edited.
+    text: Text
+    # This says how it ended in a few words, as in "exit code 1" or "refused".
+    ending: Text = ""
+    output: Text = ""
+    # Assertions see the command with the paths of the skill's scripts still in it.
+    unmasked: Text = ""
+    was_started: bool = True
+
+
+class Rendering(Value):
+    """A sheet, document, deck, PDF or image, as a judge is shown it."""
+
+    path: Text
+    text: Text = ""
+    # We encoded these ourselves, so none holds a byte that the agent chose.
+    images: tuple[Image, ...] = ()
+    # A damaged file has been seen for what it is. Its text says what is wrong with it.
+    is_damaged: bool = False
+    # This says why some or all of it could not be shown.
+    problem: Text = ""
 
 
 class Answer(Value):
@@ -19,6 +47,11 @@ class Answer(Value):
     # This names the limit that cut an agent off, in words.
     limit_met: str = ""
     activity: Activity | None = None
+    # These lead from the starting files to the final ones. The first release's agent has none.
+    changes: tuple[Change, ...] = ()
+    renderings: tuple[Rendering, ...] = ()
+    # Only an answer that could act has these.
+    actions: tuple[Action, ...] | None = None
 
     hashed_at_default = ("diff", "transcript", "limit_met")
 
@@ -31,6 +64,12 @@ class Answer(Value):
     @property
     def is_blank(self) -> bool:
         return not (self.text.strip() or self.diff)
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        """The plain files that it made or changed. Neither a name nor a content is trusted."""
+        entries = ((change.path, change.entry) for change in self.changes)
+        return {path: entry.data for path, entry in entries if entry and entry.is_plain}
 
     @property
     def judged_text(self) -> str:

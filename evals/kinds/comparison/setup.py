@@ -34,7 +34,7 @@ class Setup(Value):
         plan = run.plan_as(ComparisonPlan)
         manifest = run.suite.manifest if run.suite else {}
         tasks = [
-            [hashed_form(task), {path: manifest.get(path) for path in task.files.values()}]
+            [hashed_form(task), {path: manifest.get(path) for path in task.suite_paths}]
             for task in plan.tasks
         ]
         baseline_digest = run.baseline.digest if run.baseline else None

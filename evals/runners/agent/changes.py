@@ -23,6 +23,10 @@ class FileState(NamedTuple):
     kind: Kind
     data: bytes = b""
 
+    @property
+    def is_plain(self) -> bool:
+        return self.kind in ("file", "program")
+
 
 class Change(Value):
     """All in ASCII, since a name or a content can hold what JSON and PostgreSQL cannot."""
