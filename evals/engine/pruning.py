@@ -1,4 +1,4 @@
-"""Old evidence is dropped here: what was sent, the answers, the transcripts and the replies.
+"""Old evidence is dropped here: requests, replies, answers, their files and what checks printed.
 
 Verdicts, scores, reports, trends and spend stay, as do the rows that say what each call cost.
 """
@@ -8,10 +8,12 @@ from datetime import timedelta
 from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
+from evals import documents
 from evals.engine.transactions import engine_transaction, locked
-from evals.models import Call, Policy, Run, Step, TextUse, Watch
+from evals.models import Call, Pair, Policy, Run, Step, StoredReport, TextUse, Watch
 from evals.models.runs import RunQuerySet
 from evals.models.texts import delete_unused_texts, unpack
+from judges.pairs import Outcome
 
 # A run is pruned in parts of this many steps, so that no transaction holds up the workers.
 STEPS_AT_A_TIME = 500
@@ -65,6 +67,7 @@ def _prune_a_part(run_id: str, days: int, after_step: int) -> int | None:
         return None
     _empty_calls(run, step_ids)
     _empty_results(run, step_ids)
+    _empty_check_details(run, step_ids)
     return step_ids[-1]
 
 
@@ -92,3 +95,22 @@ def _empty_results(run: Run, step_ids: list[int]) -> None:
         step.result = unpack(step.result)
     Step.objects.bulk_update(kept, ["result"])
     steps.exclude(pk__in=[step.pk for step in kept]).update(result=None)
+
+
+def _empty_check_details(run: Run, step_ids: list[int]) -> None:
+    """An outcome goes on saying which checks passed, but not what they printed."""
+    pair_ids = Step.objects.filter(pk__in=step_ids).values("pair")
+    changed = []
+    for pair in Pair.objects.filter(pk__in=pair_ids, outcome__isnull=False).only("outcome"):
+        outcome = documents.load(Outcome, pair.outcome)
+        checks = {
+            side: tuple(check.model_copy(update={"detail": ""}) for check in own)
+            for side, own in outcome.checks.items()
+        }
+        if checks != outcome.checks:
+            pair.outcome = documents.dump(outcome.model_copy(update={"checks": checks}))
+            changed.append(pair)
+    if changed:
+        Pair.objects.bulk_update(changed, ["outcome"])
+        # The report quotes them. It is made anew for whoever next asks for it.
+        StoredReport.objects.filter(run=run).delete()

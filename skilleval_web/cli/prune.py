@@ -21,8 +21,8 @@ def prune_evidence(days: int | None, *, yes: bool) -> None:
         say(f"There is nothing to prune in the runs that {age}.")
         return
     say(
-        f"This drops, for good, the prompts, answers and transcripts of {counted(count, 'run')} "
-        f"that {age}. Verdicts, scores, trends and spend stay."
+        "This drops, for good, the prompts, answers, files, transcripts and test output of "
+        f"{counted(count, 'run')} that {age}. Verdicts, scores, trends and spend stay."
     )
     if not (yes or (has_a_person() and Confirm.ask("Drop them?", console=errors, default=False))):
         say("Nothing was dropped. Add --yes to agree.")

@@ -1,6 +1,7 @@
 """Each text is stored once, and old evidence can be dropped without losing a result."""
 
 import zlib
+from base64 import b64encode
 from datetime import timedelta
 
 import pytest
@@ -8,8 +9,20 @@ from django.utils import timezone
 
 from evals.engine import control, pruning
 from evals.engine.sizes import database_bytes, sizes
+from evals.engine.versions import delete_skill
 from evals.kinds.stored_reports import run_report
-from evals.models import Call, Policy, Review, Run, SkillStatus, Spend, Step, StoredText
+from evals.models import (
+    Call,
+    Pair,
+    Policy,
+    Review,
+    Run,
+    SkillStatus,
+    Spend,
+    Step,
+    StoredReport,
+    StoredText,
+)
 from evals.models.texts import Packer, unpack
 from evals.portfolio import refresh
 from evals.reports.render.csv_export import as_csv
@@ -17,6 +30,7 @@ from evals.runners.rules import Rules
 from tests.support.bulk import long_session, prose
 from tests.support.fake_provider import Fail
 from tests.support.graded import graded_comparison
+from tests.support.made_work import made, run_that_made
 from tests.support.planted import acting, answer, comparison
 from tests.support.runs import evaluate, start, summary_of, work
 
@@ -34,7 +48,9 @@ def _long_answers(provider):
 def everything_stored():
     texts = [zlib.decompress(each.compressed).decode() for each in StoredText.objects.all()]
     calls = Call.objects.values_list("request", "reply", "observations")
-    return str([texts, list(calls), list(Step.objects.values_list("result"))])
+    reports = [zlib.decompress(each.report).decode() for each in StoredReport.objects.all()]
+    results = [*Step.objects.values_list("result"), *Pair.objects.values_list("outcome")]
+    return str([texts, list(calls), results, reports])
 
 
 def aged(run, days=100):
@@ -146,3 +162,26 @@ def test_the_parts_of_the_database_are_measured():
     evaluate(comparison(body=SKILL))
     parts = [size.bytes for size in sizes()]
     assert min(parts) > 0 and sum(parts) < database_bytes()
+
+
+def marked_work():
+    """Each kind of evidence is long enough to be stored by its content."""
+    content = prose(900, "file").encode()
+    answer = made(passes=False, files={"chart.png": content}, output=f"{prose(900, 'x')} {MARK}")
+    marks = [MARK, b64encode(content).decode(), answer.answer.renderings[0].images[0].base64]
+    return run_that_made(answer).run, marks
+
+
+def test_pruning_drops_files_images_and_test_output():
+    run, marks = marked_work()
+    before = run_report(run).json()
+    assert all(mark in everything_stored() for mark in marks)
+    pruning.prune(days=0)
+    assert run_report(run).json() == before
+    assert not any(mark in everything_stored() for mark in marks)
+
+
+def test_deleting_a_skill_drops_files_images_and_test_output():
+    run, marks = marked_work()
+    delete_skill(run.candidate.skill)
+    assert not any(mark in everything_stored() for mark in marks)
