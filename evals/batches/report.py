@@ -1,5 +1,6 @@
 """The report of a batch."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from pydantic_core import from_json, to_json
@@ -33,8 +34,7 @@ def overview(summary: BatchSummary) -> Report:
         tables=[table for table in _tables(summary) if table.rows],
         cost=f"Cost in all: {dollars(summary.spent)}.",
         gate="" if summary.is_active else _ending(summary.gate),
-        cases=[_case(run) for run in summary.runs]
-        + [_case_skipped(each, summary.batch) for each in summary.skipped],
+        cases=_cases(summary, {}),
         exit_code=code,
         json=lambda: _json_report(summary),
     )
@@ -45,10 +45,10 @@ def build_report(job: Job) -> Report:
     if isinstance(job, Run):
         return run_report(job)
     summary = BatchSummary(job)
-    shown = (run_report(run) for run in summary.runs if _deserves_a_look(run))
+    shown = {run.id: run_report(run) for run in summary.runs if _deserves_a_look(run)}
     # The overview lists every blind spot already.
-    parts = [replace(report, blind_spots=()) for report in shown]
-    return replace(overview(summary), parts=parts)
+    parts = [replace(report, blind_spots=()) for report in shown.values()]
+    return replace(overview(summary), parts=parts, cases=_cases(summary, shown))
 
 
 def _deserves_a_look(run: Run) -> bool:
@@ -122,10 +122,21 @@ def _grid(summary: BatchSummary, models: list[str]) -> Table:
     return Table("", (_SKILL, *(Column(display_name(model)) for model in models)), rows)
 
 
-def _case(run: Run) -> Case:
-    result = RESULTS[exit_code_of(run)]
+def _cases(summary: BatchSummary, reports: Mapping[str, Report]) -> list[Case]:
+    skipped = [_case_skipped(each, summary.batch) for each in summary.skipped]
+    return [_case(run, reports.get(run.id)) for run in summary.runs] + skipped
+
+
+def _case(run: Run, report: Report | None) -> Case:
+    """A test view shows only a case's own text, so it holds the run's cases that went wrong."""
     name = f"{name_of(run)} on {display_name(run.model)}"
-    return Case(name, result, _headline(run), "\n".join(map(str, run.blind_spots)))
+    wrong = [
+        f"\n{case.name}: {case.message}\n{case.details}"
+        for case in (report.cases if report else ())
+        if case.result in ("failure", "error")
+    ]
+    details = "\n".join([*map(str, run.blind_spots), *wrong]).strip()
+    return Case(name, RESULTS[exit_code_of(run)], _headline(run), details)
 
 
 def _case_skipped(each: SkippedSkill, batch: Batch) -> Case:

@@ -18,6 +18,7 @@ from judges.verdicts import Assessment, Verdict
 
 TaskStatus = Literal["broken", "hurt", "improved", "neutral", "unscored", "pending"]
 _WORST_FIRST: list[TaskStatus] = ["broken", "hurt", "unscored", "improved", "neutral", "pending"]
+NOT_COUNTED = "not counted"
 
 
 def exact(value: float) -> float:
@@ -121,6 +122,21 @@ class TaskResult:
             + (f" (in {count} of {rounds} rounds)" if count < rounds else "")
             + (", which the baseline misses too" if shared[text] >= count else "")
             for text, count in self.assertion_failures.items()
+        ]
+
+    @property
+    def uncounted(self) -> list[str]:
+        """Say how the candidate did on each check that stays out of the score."""
+        results: dict[str, list[bool]] = {}
+        for outcome in self.outcomes:
+            for check in outcome.checks[Side.CANDIDATE]:
+                if not check.counts:
+                    results.setdefault(check.requirement, []).append(check.passed)
+        return [
+            f"{'✓' if all(passes) else '✗'} {text}"
+            + (f" (in {passes.count(False)} of {len(passes)} rounds)" if len({*passes}) > 1 else "")
+            + f" ({NOT_COUNTED})"
+            for text, passes in results.items()
         ]
 
 

@@ -54,6 +54,9 @@ class TaskLine:
     reasoning: str
     faults: Sequence[str]
     grade: TaskGrade | None
+    uncounted: Sequence[str] = ()
+    # A runner is named only where the run has several.
+    runner: str = ""
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ Result = Literal["passed", "failure", "error", "skipped"]
 RESULTS: dict[int, Result] = {PASSED: "passed", GATE_FAILED: "failure", NO_VERDICT: "error"}
 
 
+SEE_THE_EVIDENCE = "To see the evidence:"
 TONES: dict[str, Tone] = {
     Verdict.HELPS: "good",
     Verdict.HURTS: "bad",
@@ -65,6 +66,15 @@ class Case:
 
 
 @dataclass(frozen=True)
+class FailedCheck:
+    """The candidate failed this check, which had something to say about it."""
+
+    task_id: str
+    requirement: str
+    output: str
+
+
+@dataclass(frozen=True)
 class Report:
     subject: str
     headline: str
@@ -80,6 +90,9 @@ class Report:
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
     cases: Sequence[Case] = ()
+    failed_checks: Sequence[FailedCheck] = ()
+    # This command shows the evidence of the worst task, if any went wrong.
+    show_command: str = ""
     unscored: Unscored = field(default_factory=Unscored)
     breakdown: Breakdown | None = None
     # A batch's report holds the reports of the runs that a reader should look at.

@@ -80,6 +80,7 @@ class TaskResult(Part):
     status: Literal["scored", "skipped"]
     reasoning: str
     unscored: list[Unscored]
+    runner: str | None = None
     skip_reason: str | None = None
     diff: Points | None = None
     with_skill_score: Points | None = None

@@ -23,13 +23,14 @@ def breakdown(summary: ComparisonSummary) -> Breakdown:
         effect=scores.assessment.effect,
         scale=summary.plan.scale.limit,
         scored_pairs=scores.assessment.scored,
-        tasks=[_line(each, summary.grades.get(each.index)) for each in scores.tasks_worst_first],
+        tasks=[_line(summary, each) for each in scores.tasks_worst_first],
         usage=[(name, usage[party]) for party, name in names.items() if usage[party].calls],
         more_rounds=_more_rounds(summary),
     )
 
 
-def _line(result: TaskResult, grade: Grade | None) -> TaskLine:
+def _line(summary: ComparisonSummary, result: TaskResult) -> TaskLine:
+    grade = summary.grades.get(result.index)
     return TaskLine(
         index=result.index,
         id=result.task.id,
@@ -39,6 +40,8 @@ def _line(result: TaskResult, grade: Grade | None) -> TaskLine:
         reasoning=result.reasoning,
         faults=result.faults,
         grade=_grade(grade) if grade else None,
+        uncounted=result.uncounted,
+        runner=summary.runner_names[result.task.id] if summary.mixes_runners else "",
     )
 
 

@@ -94,6 +94,8 @@ def _task(summary: ComparisonSummary, result: TaskResult) -> Fields:
         "reasoning": result.reasoning,
         "unscored": [{"round": p.round, "reason": p.unscored_reason} for p in result.unscored],
     }
+    if runner := summary.runner_names.get(result.task.id):
+        fields["runner"] = runner
     if result.diff is None:
         return fields | {"status": "skipped", "skip_reason": result.reasoning}
     middle = summary.plan.scale.limit / 2
@@ -114,7 +116,7 @@ def _task(summary: ComparisonSummary, result: TaskResult) -> Fields:
         "max": max(result.diffs),
         "runs": len(result.diffs),
     }
-    if result.task.assertions.count:
+    if result.task.check_count:
         missed = list(result.assertion_failures)
         fields |= {"assertions_passed": not missed, "assertion_failures": missed}
     if summary.run.baseline:

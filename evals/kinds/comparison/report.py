@@ -1,21 +1,22 @@
 """The report of a comparison."""
 
-from evals.kinds.comparison import wording
+from collections import Counter
+from collections.abc import Iterator
+from textwrap import indent
+
+from evals.kinds.comparison import failures, wording
 from evals.kinds.comparison.breakdown import breakdown
 from evals.kinds.comparison.grades import Grade
 from evals.kinds.comparison.json_report import json_report
 from evals.kinds.comparison.summary import ComparisonSummary
-from evals.numbers import points
+from evals.numbers import counted, points
 from evals.plans.scores import TaskResult
-from evals.reports.report import TONES, Case, Column, Report, Row, Table, as_json
+from evals.reports.report import SEE_THE_EVIDENCE, TONES, Case, Column, Report, Row, Table, as_json
 from evals.reports.wording import cost_sentence
 
-_TASK_COLUMNS = (
-    Column("Task", "quoted"),
-    Column("Effect", "number"),
-    Column("Result"),
-    Column("Why", "quoted"),
-)
+MOST_FAILED_CHECKS = 10
+
+_RESULT_COLUMNS = (Column("Effect", "number"), Column("Result"), Column("Why", "quoted"))
 _GRADE_COLUMNS = (
     Column("Dimension", "quoted"),
     *(Column(name, "number") for name in ("Max", "Baseline", "Context", "Delta")),
@@ -26,14 +27,21 @@ def comparison_report(summary: ComparisonSummary) -> Report:
     tasks = summary.scores.tasks_worst_first
     rows = [_task_row(summary, result) for result in tasks]
     grades = [grade_table(grade) for task in tasks if (grade := summary.grades.get(task.index))]
+    runner = [Column("Runner")] if summary.mixes_runners else []
+    columns = [Column("Task", "quoted"), *runner, *_RESULT_COLUMNS]
+    wrong = [task for task in tasks if failures.went_wrong(summary, task)]
+    failed_checks = [check for task in wrong for check in failures.failed_checks_with_output(task)]
+    figures = wording.figures(summary)
     return Report(
         subject=summary.candidate_name,
         headline=wording.headline(summary),
         tone=TONES.get("broken" if summary.scores.broken_tasks else summary.verdict, ""),
         setup=wording.setup(summary),
-        figures=wording.figures(summary),
-        tables=[Table("", _TASK_COLUMNS, rows), *grades] if rows else [],
-        notes=wording.notes(summary),
+        figures=[*figures, _runners(summary)] if figures and summary.runner_names else figures,
+        tables=[Table("", columns, rows), *grades] if rows else [],
+        failed_checks=failed_checks[:MOST_FAILED_CHECKS],
+        show_command=failures.show_command(summary, wrong[0]) if wrong else "",
+        notes=[*_left_out(len(failed_checks) - MOST_FAILED_CHECKS), *wording.notes(summary)],
         cost=cost_sentence(summary),
         gate=wording.gate_line(summary),
         cases=[*(_case(summary, result) for result in summary.scores.tasks), *_unseen(summary)],
@@ -52,12 +60,25 @@ def grade_table(grade: Grade) -> Table:
 
 
 def _task_row(summary: ComparisonSummary, result: TaskResult) -> Row:
-    details = [result.reasoning, *result.faults]
+    details = [result.reasoning, *result.faults, *result.uncounted]
     if result.outcomes:
         details += [f"Round {p.round} unscored. {p.unscored_reason}" for p in result.unscored]
     why = "\n".join(" ".join(line.split()) for line in details)
-    cells = [result.task.id, points(result.effect), result.status, why]
+    runner = [summary.runner_names[result.task.id]] if summary.mixes_runners else []
+    cells = [result.task.id, *runner, points(result.effect), result.status, why]
     return Row(cells, TONES.get(result.status, ""), summary.run.id, result.index)
+
+
+def _runners(summary: ComparisonSummary) -> tuple[str, str]:
+    tasks = Counter(summary.runner_names.values())
+    shares = (f"{name} for {counted(count, 'task')}" for name, count in tasks.items())
+    return "Runner", ", ".join(shares if summary.mixes_runners else tasks)
+
+
+def _left_out(count: int) -> list[str]:
+    if count <= 0:
+        return []
+    return [f"The output of {counted(count, 'more failed check')} is shown only with each task."]
 
 
 def _unseen(summary: ComparisonSummary) -> list[Case]:
@@ -68,15 +89,20 @@ def _unseen(summary: ComparisonSummary) -> list[Case]:
 
 def _case(summary: ComparisonSummary, result: TaskResult) -> Case:
     message = f"{result.status}: {points(result.effect)}"
-    details = "\n".join([result.reasoning, *result.assertion_failures])
+    details = "\n".join(_case_details(summary, result))
     if result.diff is None:
         return Case(result.task.id, "error" if result.unscored else "skipped", message, details)
-    has_failed = result.status_by_diff == "hurt"
-    if has_failed and result.status not in ("hurt", "broken"):
-        message += ", but it misses an assertion"
     if (grade := summary.grades.get(result.index)) and grade.is_binding:
         message = grade.outcome
-        has_failed = not grade.passed
-    return Case(
-        result.task.id, "failure" if has_failed or result.is_broken else "passed", message, details
-    )
+    elif result.status_by_diff == "hurt" and result.status not in ("hurt", "broken"):
+        message += ", but it misses an assertion"
+    has_failed = failures.fails_as_a_test(summary, result)
+    return Case(result.task.id, "failure" if has_failed else "passed", message, details)
+
+
+def _case_details(summary: ComparisonSummary, result: TaskResult) -> Iterator[str]:
+    yield from (result.reasoning, *result.assertion_failures, *result.uncounted)
+    for check in failures.failed_checks_with_output(result):
+        yield f"\n✗ {check.requirement}\n{indent(check.output, '    ')}"
+    if failures.went_wrong(summary, result):
+        yield f"\n{SEE_THE_EVIDENCE} {failures.show_command(summary, result)}"

@@ -6,6 +6,7 @@ from django.utils.functional import cached_property
 
 from evals.kinds.comparison.grades import Grade, grades_of
 from evals.kinds.comparison.history import earlier_totals
+from evals.kinds.comparison.plan import ComparisonPlan
 from evals.plans.results import GateResult
 from evals.reports.summary import ScoredSummary
 from judges.pairs import Side
@@ -67,6 +68,16 @@ class ComparisonSummary(ScoredSummary):
             index: replace(grade, earlier_totals=earlier[grade.task.id])
             for index, grade in grades.items()
         }
+
+    @cached_property
+    def runner_names(self) -> dict[str, str]:
+        """The runner of each task, by the task's id. A rematch asks for no answer, so has none."""
+        runners = self.plan.runners if isinstance(self.plan, ComparisonPlan) else ()
+        return {task_id: runner.name for runner in runners for task_id in runner.task_ids}
+
+    @cached_property
+    def mixes_runners(self) -> bool:
+        return len(set(self.runner_names.values())) > 1
 
     @property
     def gate(self) -> GateResult:

@@ -2,7 +2,7 @@
 
 import re
 
-from evals.reports.report import Column, Report, Table
+from evals.reports.report import SEE_THE_EVIDENCE, Column, FailedCheck, Report, Table
 from judges.values import printable
 
 LONGEST_REASON = 400
@@ -10,11 +10,7 @@ LONGEST_REASON = 400
 
 def literal(text: str) -> str:
     """Put text in a code span, where no host makes a link, a mention, an image or HTML of it."""
-    line = " ".join(text.split()).replace("|", "\\|")
-    if not line:
-        return ""
-    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
-    return f"{fence} {line} {fence}"
+    return _code(text.replace("|", "\\|"))
 
 
 def escaped(text: str) -> str:
@@ -38,11 +34,34 @@ def _blocks(report: Report, heading: str) -> list[str]:
             blocks.append(f"**{escaped(table.title)}**")
         blocks.append(_table(table))
         blocks += [escaped(remark) for remark in table.remarks]
+    for check in report.failed_checks:
+        blocks += _failed_check(check)
+    if report.show_command:
+        blocks.append(f"{SEE_THE_EVIDENCE} {_code(report.show_command)}")
     blocks += [f"> {escaped(note)}" for note in report.notes]
     blocks.append(escaped(report.cost))
     for part in report.parts:
         blocks += _blocks(part, f"{heading}#")
     return blocks
+
+
+def _failed_check(check: FailedCheck) -> list[str]:
+    """The fence is longer than any in the output, so none of that can become markup."""
+    fence = "`" * max(3, _longest_fence(check.output) + 1)
+    title = f"In {_code(check.task_id)} the candidate failed {_code(check.requirement)}"
+    return [title, f"{fence}text\n{check.output}\n{fence}"]
+
+
+def _code(text: str) -> str:
+    line = " ".join(text.split())
+    if not line:
+        return ""
+    fence = "`" * (_longest_fence(line) + 1)
+    return f"{fence} {line} {fence}"
+
+
+def _longest_fence(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
 
 
 def _table(table: Table) -> str:

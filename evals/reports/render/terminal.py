@@ -1,11 +1,14 @@
 """This module renders a report for a terminal."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 from rich import table
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.rule import Rule
 from rich.text import Text
 
-from evals.reports.report import Report, Table
+from evals.reports.report import SEE_THE_EVIDENCE, FailedCheck, Report, Table
 from judges.values import printable
 
 _STYLES = {"": "", "good": "green", "bad": "red", "warn": "yellow"}
@@ -14,6 +17,21 @@ _STYLES = {"": "", "good": "green", "bad": "red", "warn": "yellow"}
 def plain(text: str, style: str = "") -> Text:
     """Make text that neither Rich nor the terminal will take for a command."""
     return Text(printable(text), style=style)
+
+
+@dataclass(frozen=True)
+class Quotation:
+    """Each line of untrusted text is set off, so that no reader or CI runner takes it for ours."""
+
+    text: str
+    style: str = ""
+    margin: str = "    │ "
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        width = max(options.max_width - len(self.margin), 1)
+        for line in printable(self.text).rstrip().splitlines():
+            for part in Text(line, self.style).wrap(console, width):
+                yield Text.assemble((self.margin, "dim"), part)
 
 
 def columns(count: int) -> table.Table:
@@ -37,6 +55,10 @@ def render(report: Report) -> RenderableType:
         parts += ["", figures]
     for each in report.tables:
         parts += ["", render_table(each)]
+    for check in report.failed_checks:
+        parts += ["", _failed_check(check)]
+    if report.show_command:
+        parts += ["", plain(f"{SEE_THE_EVIDENCE} {report.show_command}")]
     for part in report.parts:
         parts += ["", Rule(style="dim"), render(part)]
     parts += ["", Rule(style="dim")] if report.parts else [""]
@@ -45,6 +67,11 @@ def render(report: Report) -> RenderableType:
     if report.gate:
         parts.append(plain(report.gate, "bold"))
     return Group(*parts)
+
+
+def _failed_check(check: FailedCheck) -> RenderableType:
+    title = plain(f"In {check.task_id} the candidate failed: {check.requirement}", "red")
+    return Group(title, Quotation(check.output))
 
 
 def render_table(content: Table) -> RenderableType:
