@@ -14,6 +14,10 @@ PATIENCE_SECONDS = 120
 FIRST_PATIENCE_SECONDS = 5
 
 
+class NotFoundError(CommandError):
+    pass
+
+
 class _UnavailableError(Exception):
     pass
 
@@ -43,7 +47,8 @@ class Client:
             raise CommandError(f"Cannot reach {self.address}: {error}") from error
         self._patience = PATIENCE_SECONDS
         if not response.is_success:
-            raise CommandError(f"The server refused: {_reason(response)}")
+            refusal = NotFoundError if response.status_code == 404 else CommandError
+            raise refusal(f"The server refused: {_reason(response)}")
         return response
 
     def json(self, method: str, path: str, **content: Any) -> Any:

@@ -1,10 +1,12 @@
 """`skilleval diff`: a skill's latest run beside the one before."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from rich.console import Console, RenderableType
 
 from evals.formats.bundle import Bundle
+from evals.formats.findings import InputError
 from evals.formats.skill import read_skill
 from evals.kinds.comparison import wording
 from evals.kinds.comparison.history import comparisons, run_before
@@ -13,10 +15,11 @@ from evals.kinds.comparison.summary import ComparisonSummary
 from evals.kinds.comparison.task_changes import task_changes
 from evals.numbers import points
 from evals.reports.render.terminal import columns, plain
+from skilleval_web.cli.portfolio import stored_skill
 
 
-def show_changes(skill: Path) -> None:
-    name = read_skill(Bundle.from_path(skill)).name
+def show_changes(skill: str) -> None:
+    name = _name_of(skill)
     latest = comparisons().done().filter(candidate__skill__name=name).order_by("created_at").last()
     earlier = latest and run_before(latest)
     console = Console()
@@ -34,6 +37,13 @@ def show_changes(skill: Path) -> None:
         clauses = "; ".join(difference.clause for difference in differences)
         console.print(plain(f"Not like for like: {clauses}.", "yellow"))
     console.print("Two runs differ by chance too. To test an edit, use `skilleval compare`.")
+
+
+def _name_of(given: str) -> str:
+    """A skill's folder comes before a stored name, and need not have been run yet."""
+    with suppress(InputError):
+        return read_skill(Bundle.from_path(Path(given))).name
+    return stored_skill(given).name
 
 
 def _table(before: ComparisonSummary, after: ComparisonSummary) -> RenderableType:

@@ -9,8 +9,11 @@ from evals.kinds.comparison.history import comparisons
 from evals.kinds.comparison.reviews import blind_order, next_to_review
 from evals.models import Pair, Review, Step
 from evals.plans.results import Answered, StepKind
+from evals.reports.evidence.files import MadeFile, made_files
+from evals.runners.answers import Answer
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
+from skilleval_web.pages.file_rows import FileRows
 
 
 @needs(Role.EDITOR)
@@ -35,7 +38,8 @@ def review_page(request: HttpRequest, run_id: str) -> HttpResponse:
         answers = StoredPair(pair.pk).results(StepKind.ANSWER, Answered)
         order = blind_order(pair.pk, reviewer)
         shown = [(letter, answers[side].answer) for letter, side in order.items()]
-        context |= {"pair": pair, "answers": shown}
+        files = FileRows.of([(letter, _rendered_files(answer)) for letter, answer in shown])
+        context |= {"pair": pair, "answers": shown, "files": files, "is_blind": True}
     return render(request, "runs/review.html", context)
 
 
@@ -46,3 +50,8 @@ def _record(request: HttpRequest, scored: QuerySet[Pair], reviewer: str) -> None
     winners = {**blind_order(pair_id, reviewer), "tie": Review.Winner.TIE}
     if winner := winners.get(request.POST.get("choice", "")):
         Review.objects.update_or_create({"winner": winner}, pair_id=pair_id, reviewer=reviewer)
+
+
+def _rendered_files(answer: Answer) -> list[MadeFile]:
+    """A reviewer sees what a judge sees. A file as it was written may name the skill."""
+    return [file for file in made_files(answer) if file.rendering]

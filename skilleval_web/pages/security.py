@@ -15,7 +15,8 @@ Handler = Callable[[HttpRequest], HttpResponse]
 def content_security_policy(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        response["Content-Security-Policy"] = POLICY
+        # An agent's file comes with a stricter one.
+        response.setdefault("Content-Security-Policy", POLICY)
         return response
 
     return middleware

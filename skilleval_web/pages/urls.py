@@ -47,6 +47,11 @@ urlpatterns = [
     path(f"{_RUN}/report.json", export.run_as_json, name="export-json"),
     path(f"{_RUN}/pairs.csv", export.run_as_csv, name="export-csv"),
     path(f"{_RUN}/tasks/<id:task_index>", evidence.evidence_page, name="evidence"),
+    path(
+        f"{_RUN}/tasks/<id:task_index>/rounds/<id:round>/<slug:side>/files/<id:number>",
+        evidence.download,
+        name="made-file",
+    ),
     path("batches/<slug:batch_id>", runs.batch_page, name="batch"),
     path("steer/<slug:work_id>", run_actions.steer, name="steer"),
 ]

@@ -6,13 +6,12 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from evals.plans.options import OptionError
-from skilleval_web.cli.django_setup import boot
+from skilleval_web.cli.django_setup import boot, start_django
 from skilleval_web.cli.flags import (
     LaunchFlags,
     ModelFlags,
     OutputFlags,
     SamplingFlags,
-    SkillPath,
     with_flag_groups,
 )
 
@@ -24,7 +23,26 @@ commands = Typer()
 
 
 @commands.command(rich_help_panel=PANEL)
-def diff(skill: SkillPath) -> None:
+def show(
+    run_id: Annotated[str, Argument(metavar="RUN", help="The id of a run or a batch.")],
+    task: Annotated[str | None, Argument(metavar="[TASK]", help="Default: every task.")] = None,
+    json: AsJson = False,
+    files: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write there the files that each arm made.")
+    ] = None,
+    server: Annotated[
+        str | None, Option(metavar="URL", help="Ask there, with the token in SKILLEVAL_TOKEN.")
+    ] = None,
+) -> None:
+    """Show each pair's answers, actions, checks, judgements and files."""
+    start_django()
+    from skilleval_web.cli.show import show_pairs
+
+    raise Exit(show_pairs(run_id, task, server, files, as_json=json))
+
+
+@commands.command(rich_help_panel=PANEL)
+def diff(skill: Stored) -> None:
     """Show what changed since the skill's run before."""
     boot(create=False)
     from skilleval_web.cli.diff import show_changes

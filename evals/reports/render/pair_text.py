@@ -1,0 +1,98 @@
+"""This module renders a pair's evidence for a terminal, whether it was read here or on a server."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from evals.numbers import counted, points
+from evals.plans.scores import NOT_COUNTED
+from evals.reports.evidence.schema import AnswerEntry, ArmEntry, JudgementEntry, PairEntry
+from evals.reports.render.terminal import Quotation, plain
+from judges.pairs import Side
+
+_STOPS = {"cut-off": ", cut off", "refused": ", refused"}
+
+
+def render(pair: PairEntry) -> Iterator[RenderableType]:
+    result = pair.status if pair.score is None else points(pair.score)
+    noun = "extra pair" if pair.extra else "round"
+    yield _line(f"{pair.task_id}, {noun} {pair.round}: {result} (run {pair.run_id})", "bold")
+    yield Quotation(pair.reason)
+    if pair.pruned:
+        yield _line("It was pruned: its answers, files and judgements were dropped.", "yellow")
+    yield from _section("Prompt")
+    yield Quotation(pair.prompt)
+    for side, arm in pair.arms.items():
+        yield from _arm(side, arm, is_pruned=pair.pruned)
+    for judgement in pair.judgements:
+        yield from _judgement(judgement)
+    yield Text()
+
+
+def _line(text: str, style: str = "") -> Text:
+    """Keep text on one line, so that a model's words cannot pass for a heading."""
+    return plain(" ".join(text.split()), style)
+
+
+def _item(text: str, style: str = "") -> Quotation:
+    return Quotation(" ".join(text.split()), style, margin="  ")
+
+
+def _section(title: str) -> Iterator[RenderableType]:
+    yield Text()
+    yield _line(title, "bold")
+
+
+def _arm(side: Side, arm: ArmEntry, *, is_pruned: bool) -> Iterator[RenderableType]:
+    stop = _STOPS.get(arm.answer.stop, "") if arm.answer else ""
+    yield from _section(f"{side.capitalize()} ({arm.label}){stop}")
+    if arm.answer:
+        yield from _answer(arm.answer)
+    elif arm.error or not is_pruned:
+        yield _item(arm.error or "Not answered.", "yellow")
+    for check in arm.checks:
+        words = f"{'✓' if check.passed else '✗'} {check.requirement}"
+        if check.counts:
+            yield _item(words, "green" if check.passed else "red")
+        else:
+            yield _item(f"{words} ({NOT_COUNTED})", "dim")
+        yield Quotation(check.detail)
+
+
+def _answer(answer: AnswerEntry) -> Iterator[RenderableType]:
+    for action in answer.actions:
+        verb = "Command" if action.kind == "command" else "Edit"
+        ending = f" ({action.ending})" if action.ending else ""
+        if "\n" in action.text.strip():
+            yield _item(f"{verb}{ending}:", "cyan")
+            yield Quotation(action.text, "cyan")
+        else:
+            yield _item(f"{verb}: {action.text}{ending}", "cyan")
+        yield Quotation(action.output)
+    if answer.diff is not None:
+        yield _item("Changes:" if answer.diff else "It changed no file.", "cyan")
+        yield Quotation(answer.diff)
+    for file in answer.files:
+        facts = ["" if file.size is None else counted(file.size, "byte"), file.problem]
+        yield _item(f"File: {file.path} ({'; '.join(filter(None, facts))})", "cyan")
+        yield Quotation(file.text)
+    if answer.diff is not None:
+        yield _item("Final message:", "cyan")
+    yield Quotation(answer.text or "(empty)")
+
+
+def _judgement(judgement: JudgementEntry) -> Iterator[RenderableType]:
+    if judgement.winner:
+        win = f"the {judgement.winner} wins by {judgement.margin:g}"
+        result = "a tie" if judgement.winner == "tie" else win
+        yield from _section(f"Judged with the {judgement.side} as A: {result}")
+        yield Quotation(judgement.rationale or "")
+    elif judgement.dimensions:
+        yield from _section(f"Grades of the {judgement.side}")
+        for mark in judgement.dimensions:
+            yield _item(f"{mark.label}: {mark.score:.4g} of {mark.max:.4g}")
+            yield Quotation(mark.rationale)
+    else:
+        yield from _section(f"Judgement of the {judgement.side}")
+        yield _item(judgement.error, "yellow")

@@ -1,0 +1,17 @@
+"""These filters prepare an agent's file for a page. All that they give is still escaped there."""
+
+from django import template
+
+from evals.formats.text import as_text
+from evals.reports.evidence.files import MadeFile
+from evals.runners.agent.limits import shortened
+
+register = template.Library()
+
+LONGEST_SOURCE = 20_000
+
+
+@register.filter
+def source(file: MadeFile) -> str:
+    """Give the text of a file that is plain text, and nothing for any other."""
+    return shortened(as_text(file.content or b"") or "", LONGEST_SOURCE)
