@@ -18,6 +18,7 @@ from judges.pairs import Side
 from skilleval_web import judge_labels
 from tests.support import graded, library, planted
 from tests.support.fake_provider import Fail
+from tests.support.made_work import run_that_made
 from tests.support.runs import MODELS, evaluate, start, start_run, start_work, work
 
 MARKDOWN = "# Plan\n\n| a | b |\n|:-:|--:|\n| 1 | 2 |\n\n- `code` and **bold**\n\n" + "wide" * 60
@@ -58,6 +59,7 @@ def furnish(provider):
     Review.objects.create(pair=first.pairs.get(task_index=1, round=1), reviewer="x", winner="tie")
     for quality in (65, 87):
         coding = evaluate(graded.graded_comparison(name="coder", quality=quality), runs=2).run
+    sheets = run_that_made(name="sheets").run
     broken = [{"id": "fine", "prompt": "Hi"}, {"id": "broken", "prompt": "Break"}]
     incomplete = evaluate(planted.comparison(broken, name="flaky")).run
     unproven = evaluate(planted.comparison(3, name="long-" * 12 + "name", quality=1)).run
@@ -110,6 +112,8 @@ def furnish(provider):
         "review": f"/runs/{first.id}/review",
         "evidence": f"/runs/{first.id}/tasks/6",
         "evidence-coding": f"/runs/{coding.id}/tasks/0",
+        "evidence-files": f"/runs/{sheets.id}/tasks/0",
+        "review-files": f"/runs/{sheets.id}/review",
         "evidence-unscored": f"/runs/{incomplete.id}/tasks/1",
         "evidence-judge": f"/runs/{judge.id}/tasks/0",
         "operations": "/team/operations",

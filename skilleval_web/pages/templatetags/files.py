@@ -5,8 +5,10 @@ from django import template
 from evals.formats.text import as_text
 from evals.reports.evidence.files import MadeFile
 from evals.runners.agent.limits import shortened
+from skilleval_web.pages.sheets import sheets_of
 
 register = template.Library()
+register.filter("sheets", sheets_of)
 
 LONGEST_SOURCE = 20_000
 
