@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from evals.formats.archive import is_zip, unzip, zip_files
-from evals.formats.case_files import named_paths
 from evals.formats.disk import read_folder
 from evals.formats.findings import Finding, input_error
 from evals.formats.intake import Intake, TooMuch, tidy_path
 from evals.formats.layout import SKILL_FOLDERS, SUITE_FILES, TASK_FILES, files_under
+from evals.formats.named_files import named_paths
+from evals.formats.parsing import is_json
+from evals.formats.text import as_text
 
 __all__ = ["Bundle", "zip_files"]
 
@@ -26,6 +28,8 @@ class Bundle:
     # These are the user's names for files that are kept under another path.
     labels: dict[str, str] = field(default_factory=dict)
     warnings: tuple[Finding, ...] = ()
+    # A suite that the first release stored is read by that release's rules.
+    is_of_first_release: bool = False
 
     @classmethod
     def from_path(cls, path: Path) -> "Bundle":
@@ -69,12 +73,14 @@ class Bundle:
             name=name,
             origin=self.label(path),
             warnings=self.warnings,
+            is_of_first_release=self.is_of_first_release,
         )
 
     def only(self, first: str, *others: str) -> "Bundle":
         paths = (first, *others)
         labels = {"": self.label(first)} | {path: self.label(path) for path in paths}
-        return Bundle({path: self.files[path] for path in paths}, labels=labels)
+        files = {path: self.files[path] for path in paths}
+        return Bundle(files, labels=labels)
 
     def label(self, path: str = "") -> str:
         """Give the user's name for a file, or with no path for the bundle itself."""
@@ -106,8 +112,8 @@ def _from_file(path: Path) -> Bundle:
     data = path.read_bytes()
     if is_zip(path.name, data):
         return Bundle.from_uploads([(str(path), data)])
-    if entries := named_paths(data):
-        return _from_cases(path, data, entries)
+    if entries := named_paths(path.name, data):
+        return _from_suite_file(path, data, entries)
     alone = Bundle.from_uploads([(path.name, data)])
     name = _from_folder(path.parent, only=()).name
     return replace(alone, name=name, labels=dict.fromkeys(["", *alone.files], str(path)))
@@ -129,13 +135,16 @@ def _from_skill_file(path: Path) -> Bundle:
         return replace(bundle, warnings=(*bundle.warnings, warning))
 
 
-def _from_cases(path: Path, data: bytes, entries: list[str]) -> Bundle:
-    """Bundle an evals.json with the files that it names and the SKILL.md that it belongs to."""
+def _from_suite_file(path: Path, data: bytes, entries: list[str]) -> Bundle:
+    """Bundle a suite with the files that it names and the SKILL.md that it belongs to."""
     in_evals = path.absolute().parent.name == "evals"
     root = Path(os.path.normpath(path.parent / "..")) if in_evals else path.parent
     # The file gets its usual name, so that it is still found as the suite after zipping.
-    main = "evals/evals.json" if in_evals else "evals.json"
+    usual = "evals.json" if is_json(path.name, as_text(data) or "") else "tasks.yaml"
+    main = f"evals/{usual}" if in_evals else usual
     nearby = [*entries, *(f"evals/{entry}" for entry in entries)]
     bundle = _from_folder(root, ["SKILL.md", *nearby])
+    if usual == "tasks.yaml" and path.stem.lower() not in ("tasks", "evals"):
+        bundle = replace(bundle, name=path.stem)
     files = {name: data for name, data in bundle.files.items() if name.lower() not in SUITE_FILES}
     return replace(bundle, files=files | {main: data}, labels={"": str(path), main: str(path)})

@@ -27,6 +27,7 @@ _COMPLAINTS = {
     "too_short": ("is empty", "Fill it in, or remove it"),
     "list_type": ("is not a list", "Write it as a list, such as [one, two]"),
     "model_type": ("is not a set of keys and values", "Write it as `key: value` pairs"),
+    "bool_parsing": ("is neither true nor false", "Write `true` or `false`"),
     "int_parsing": ("is not a whole number", "Write digits only, such as 1200"),
     "float_parsing": ("is not a number", "Write it with a decimal point and no unit, such as 0.5"),
 }
@@ -119,7 +120,8 @@ class Document:
             if len(self._ignored_keys) >= limits.MAX_UNKNOWN_KEYS:
                 problem = f"there are more than {limits.MAX_UNKNOWN_KEYS:,} unknown keys"
                 raise OverLimit(Finding(self.file, self.line(place), problem, "Remove them"))
-            meant = closest(key[:80], (*known, *misplaced))
+            # A key as short as `ran` is one letter away from many a harmless word.
+            meant = closest(key[:80], (*known, *(m for m in misplaced if len(m) > 3 or m == key)))
             problem = f"{subject} has the unknown key {quoted(key)}"
             fix = f"Did you mean `{meant}`?" if meant else f"The keys are {', '.join(known)}"
             if meant and meant in misplaced:

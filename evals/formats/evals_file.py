@@ -2,33 +2,26 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import AliasChoices, BeforeValidator, Field
 
-from evals.formats.case_files import StartingFiles
+from evals.formats.case_checks import add_check
+from evals.formats.checks import Checks, literal
 from evals.formats.document import Document, Place, keys_of
+from evals.formats.expectations import rubric_of_output, weighted_rubric
 from evals.formats.fields import Entry, Name, Words, listed
-from evals.formats.findings import quoted
-from evals.formats.limits import MAX_STARTING_FILES
+from evals.formats.file_lists import FileList
+from evals.formats.suite_files import SuiteFiles
 from evals.formats.task_list import entries
 from evals.formats.tasks_file import ASSERTION_KEYS
-from judges.tasks import Dimension, Rubric, Task, Turn
+from evals.formats.tasks_schema import Files
+from judges.tasks import Assertions, Rubric, Task, Turn
 from judges.values import Text
 
-_SENTENCE_KEYS = ("text", "description", "check")
-_CHECK_KEYS = ("assertions", "expectations")
+_CHECK_KEYS = ("assertions", "expectations", "expected_behavior")
 _MISPLACED_IN_CASE = dict.fromkeys(
     ASSERTION_KEYS, "Write the check as a sentence under `assertions`, or use a tasks.yaml"
 )
 _MISPLACED_IN_FILE = _MISPLACED_IN_CASE | dict.fromkeys(_CHECK_KEYS, "Put it on each case")
-
-
-def _sentence(raw: Any) -> Any:
-    if not isinstance(raw, dict):
-        return raw
-    for key in _SENTENCE_KEYS:
-        if raw.get(key):
-            return raw[key]
-    raise ValueError("Put the sentence to check in `text`")
 
 
 def _lines(raw: Any) -> Any:
@@ -36,29 +29,43 @@ def _lines(raw: Any) -> Any:
     return "\n".join(raw) if is_lines else raw
 
 
-Sentences = Annotated[list[Annotated[Words, BeforeValidator(_sentence)]], BeforeValidator(listed)]
+Items = Annotated[list[Any], BeforeValidator(listed)]
 
 
 class Case(Entry):
     id: Name | None = None
-    prompt: Words
-    expected_output: Annotated[Text, BeforeValidator(_lines)] = ""
-    files: Annotated[list[Words], BeforeValidator(listed)] = []
-    assertions: Sentences = []
-    expectations: Sentences = []
+    prompt: Words = Field(validation_alias=AliasChoices("prompt", "question"))
+    expected_output: Annotated[Text, BeforeValidator(_lines)] = Field(
+        "", validation_alias=AliasChoices("expected_output", "ground_truth")
+    )
+    files: Files = []
+    assertions: Items = []
+    expectations: Items = []
+    # These, with `question` and `ground_truth`, are NVIDIA's dialect.
+    expected_behavior: Items = []
+    expected_skill: Text = ""
+    expected_script: Text = ""
+    should_trigger: bool | None = None
 
 
-def read_cases(document: Document, starting: StartingFiles) -> list[Task]:
-    known = ("skill_name", "description", "evals")
+_CASE_KEYS = (*keys_of(Case), "name", "question", "ground_truth")
+
+
+def list_key_of(document: Document) -> str:
+    keys = document.keys_at(())
+    return "cases" if "cases" in keys and "evals" not in keys else "evals"
+
+
+def read_cases(document: Document, suite: SuiteFiles) -> list[Task]:
+    key = list_key_of(document)
+    known = ("skill_name", "description", key)
     document.check_keys((), known, "the file", misplaced=_MISPLACED_IN_FILE)
     tasks: list[Task] = []
     ids: set[str] = set()
-    file_count = 0
-    for number, (place, subject) in enumerate(entries(document, "evals", "case"), start=1):
+    for number, (place, subject) in enumerate(entries(document, key, "case"), start=1):
         # Only known keys are ever read: others, such as `trap`, often give the answer away.
-        known_keys = [*keys_of(Case), "name"]
         document.check_keys(
-            place, known_keys, subject, vital=_CHECK_KEYS, misplaced=_MISPLACED_IN_CASE
+            place, _CASE_KEYS, subject, vital=_CHECK_KEYS[:2], misplaced=_MISPLACED_IN_CASE
         )
         case = document.read(Case, place, subject)
         if case is None:
@@ -68,43 +75,35 @@ def read_cases(document: Document, starting: StartingFiles) -> list[Task]:
             problem = f"the id `{task_id}` is also that of a case which has none of its own"
             document.error(place, problem, "Give every case an id")
         ids.add(task_id)
-        files: dict[str, str] = {}
-        for index, entry in enumerate(case.files):
-            taken, complaint = starting.take(entry)
-            if complaint:
-                problem = f"{subject} names {quoted(entry)}, which {complaint[0]}"
-                document.warn((*place, "files", index), problem, complaint[1])
-            files |= taken
-            file_count += len(taken) or 1
-            if file_count > MAX_STARTING_FILES:
-                problem = f"the cases name more than {MAX_STARTING_FILES:,} files between them"
-                document.error(place, problem, "Name fewer files, or split the suite")
-                return []
-        turns = (Turn(role="user", content=case.prompt),)
-        rubric = _rubric(document, place, subject, case)
-        tasks.append(Task(id=task_id, turns=turns, rubric=rubric, files=files))
+        checks = _checks(document, place, subject, case)
+        starting = FileList(document, subject, suite, is_lenient=True)
+        task = Task(
+            id=task_id,
+            turns=(Turn(role="user", content=case.prompt),),
+            assertions=Assertions(**checks.assertions),
+            rubric=_rubric(checks, case.expected_output.strip()),
+            files=starting.read((*place, "files"), case.files),
+        )
+        tasks.append(task)
     return tasks
 
 
-def _rubric(document: Document, place: Place, subject: str, case: Case) -> Rubric | None:
-    expected = case.expected_output.strip()
-    sentences = dict.fromkeys(text.strip() for text in case.assertions + case.expectations)
-    if sentences:
-        named = {f"expectation_{number}": text for number, text in enumerate(sentences, start=1)}
-        guidance = f"The expected output: {expected}" if expected else ""
-        return Rubric(dimensions=_pass_or_fail(named), guidance=guidance)
-    if expected:
-        return Rubric(dimensions=_pass_or_fail({"expected_output": expected}))
-    fix = "Add `assertions` or `expected_output`"
-    document.error(place, f"{subject} has nothing to be graded on", fix)
-    return None
+def _checks(document: Document, place: Place, subject: str, case: Case) -> Checks:
+    checks = Checks(document, place, subject)
+    for key in _CHECK_KEYS:
+        for index, item in enumerate(getattr(case, key)):
+            add_check(checks.at((*place, key, index)), item)
+    if case.should_trigger is not None:
+        checks.loads_skill(wanted=case.should_trigger)
+    elif "expected_skill" in document.keys_at(place):
+        own_name = document.at(("skill_name",)) or case.expected_skill
+        checks.loads_skill(wanted=bool(case.expected_skill) and case.expected_skill == own_name)
+    if script := case.expected_script.strip():
+        checks.command(literal(script), wanted=True)
+    return checks
 
 
-def _pass_or_fail(descriptions: dict[str, str]) -> tuple[Dimension, ...]:
-    shares = [100 / len(descriptions)] * (len(descriptions) - 1)
-    # The last takes the rounding error, so that passing everything scores 100.
-    shares.append(100 - sum(shares))
-    return tuple(
-        Dimension(name=name, description=description, max_score=share, pass_or_fail=True)
-        for (name, description), share in zip(descriptions.items(), shares, strict=True)
-    )
+def _rubric(checks: Checks, expected: str) -> Rubric | None:
+    guidance = f"The expected output: {expected}" if expected else ""
+    rubric = weighted_rubric(checks.expectations, guidance)
+    return rubric or (rubric_of_output(expected) if expected else None)

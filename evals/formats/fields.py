@@ -30,6 +30,11 @@ def listed(raw: Any) -> Any:
     return [raw] if isinstance(raw, str) else raw
 
 
+def one_or_more(raw: Any) -> Any:
+    """Do as `listed` does, for a list whose items may be sets of keys and values."""
+    return [raw] if isinstance(raw, dict) else listed(raw)
+
+
 Words = Annotated[str, StringConstraints(pattern=r"\S"), BeforeValidator(_storable)]
 Name = Annotated[
     str,

@@ -42,6 +42,8 @@ class Findings:
     errors: list[Finding] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
     is_unreviewed: bool = False
+    # This adds up a suite's patterns, which may be spread over several files.
+    patterns_size: int = 0
 
     def error(self, finding: Finding) -> None:
         self.errors.append(finding)

@@ -24,6 +24,7 @@ TASK_FILES = ("task.md", "criteria.json")
 _SUITE_MARKS = (
     ("tasks", "prompt|turns"),
     ("prompt", "assertions|expectations|expected_output"),
+    ("question", "ground_truth", "expected_behavior"),
 )
 _TRIGGER_MARKS = (("query", "should_trigger"),)
 _OTHER_ANSWER_MARKS = (
@@ -67,9 +68,13 @@ def outermost_folders(files: Iterable[str], holding: str) -> list[str]:
     )
 
 
-def suite_file(files: Iterable[str]) -> str | None:
-    """Find the suite file, if it has one of the usual names."""
-    return next((path for name in SUITE_FILES if (path := find(files, name))), None)
+def suite_files(files: Mapping[str, bytes]) -> list[str]:
+    """Find the suite files that have one of the usual names, in order of preference."""
+    return [path for name in SUITE_FILES if (path := find(files, name))]
+
+
+def suite_file(files: Mapping[str, bytes]) -> str | None:
+    return next(iter(suite_files(files)), None)
 
 
 def looks_like_suite(path: str, data: bytes) -> bool:

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from evals.formats.bundle import Bundle
+from evals.formats.file_source import STORE
 from evals.formats.findings import input_error
 from evals.formats.intake import is_ignored, leaves_its_folder, tidy_path
 from evals.formats.layout import CONFIG_FILE, looks_like_trigger_set, results_folders
@@ -128,7 +129,7 @@ class Repository:
 
 def _may_hold_skills(path: Path) -> bool:
     is_results = results_folders([f"{path.parent.name}/{path.name}/"])
-    return path.is_dir() and not is_ignored(path.name) and not is_results
+    return path.is_dir() and not (is_ignored(path.name) or is_results or path.name == STORE)
 
 
 def _declared_name(evals_file: Path) -> bytes:

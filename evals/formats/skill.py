@@ -11,7 +11,8 @@ from evals.formats.findings import Finding, Findings, InputError, input_error, q
 from evals.formats.frontmatter import parse_skill_file
 from evals.formats.limits import MAX_SKILL_MD_BYTES
 from evals.formats.mentions import broken_links, named_paths
-from evals.formats.text import as_text, digest_of, read_text
+from evals.formats.own_files import files_of_own_suites
+from evals.formats.text import as_text, canonical, digest_of, read_text
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Skill:
 
     @cached_property
     def digest(self) -> str:
-        return digest_of((path, _canonical(self.files[path])) for path in sorted(self.files))
+        return digest_of((path, canonical(self.files[path])) for path in sorted(self.files))
 
     @property
     def listing(self) -> str:
@@ -44,7 +45,7 @@ class Skill:
         return [
             path
             for path, data in self.supporting_files.items()
-            if path not in theirs or _canonical(data) != _canonical(theirs[path])
+            if path not in theirs or canonical(data) != canonical(theirs[path])
         ]
 
     def named_files(self) -> dict[str, str]:
@@ -110,10 +111,11 @@ def lone_markdown_file(bundle: Bundle) -> str | None:
 
 
 def _other_files(folder: Bundle, main: str, findings: Findings) -> dict[str, bytes]:
+    of_suites = files_of_own_suites(folder)
     files = {
         path: folder.files[path]
         for path in sorted(folder.files)
-        if path != main and not layout.is_usual_answer_key(path)
+        if path != main and path not in of_suites and not layout.is_usual_answer_key(path)
     }
     for results in layout.results_folders(files):
         files = {p: data for p, data in files.items() if not layout.is_inside(p, [results])}
@@ -124,8 +126,3 @@ def _other_files(folder: Bundle, main: str, findings: Findings) -> dict[str, byt
         problem = "this looks like part of a suite or a report, so it is left out of the skill"
         findings.warn(Finding(folder.label(path), None, problem, "Keep such files under evals/"))
     return files
-
-
-def _canonical(data: bytes) -> bytes:
-    text = as_text(data)
-    return data if text is None else text.encode()

@@ -2,28 +2,25 @@
 
 import json
 import posixpath
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from evals.formats import layout, lone_file
+from evals.formats import layout
 from evals.formats.bundle import Bundle
-from evals.formats.case_files import Source, StartingFiles
-from evals.formats.document import Document, Place
+from evals.formats.document import Place
+from evals.formats.file_source import Source
 from evals.formats.findings import Finding, Findings, InputError, input_error, quoted
-from evals.formats.json_document import parse_json
 from evals.formats.limits import MAX_NAME_CHARS
 from evals.formats.skill import locate_skill
+from evals.formats.suite_file import parse_suite_file, read_suite_file
 from evals.formats.suite_formats import (
     CRITERIA,
-    EVALS,
     FILE_FORMATS,
-    TASKS,
-    FileFormat,
     SuiteFormat,
 )
 from evals.formats.task_folders import has_task_folders, read_task_folders
-from evals.formats.text import digest_of, read_text
-from evals.formats.yaml_document import parse_yaml
+from evals.formats.text import digest_of
 from judges.tasks import Task
 from judges.values import storable
 
@@ -35,7 +32,7 @@ class Suite:
     name: str
     format: SuiteFormat
     tasks: tuple[Task, ...]
-    # These are the source and the starting files, which alone read back to the same tasks.
+    # These are the source and the files that it names, which alone read back to the same tasks.
     files: dict[str, bytes] = field(repr=False)
     main_file: str
     warnings: tuple[Finding, ...] = ()
@@ -85,6 +82,22 @@ def read_suite(bundle: Bundle, skill: Bundle | None = None) -> Suite:
     raise InputError(missing, warnings=bundle.warnings)
 
 
+def read_stored_suite(files: dict[str, bytes], digest: str) -> Suite:
+    """Read a suite as it was read when it was stored, which its digest tells."""
+    of_first_release = Bundle(files, is_of_first_release=True)
+    try:
+        suite = read_suite(Bundle(files))
+    except InputError:
+        with suppress(InputError):
+            return read_suite(of_first_release)
+        raise
+    if suite.digest != digest:
+        with suppress(InputError):
+            if (older := read_suite(of_first_release)).digest == digest:
+                return older
+    return suite
+
+
 def own_suite(skill: Bundle) -> Suite | None:
     """Find the suite in the skill's folder, or else at the top of the project that came with it."""
     own, _ = locate_skill(skill)
@@ -97,47 +110,27 @@ def own_suite(skill: Bundle) -> Suite | None:
 
 
 def _from_file(bundle: Bundle, main: str, skill: Bundle | None) -> Suite:
-    findings = Findings(warnings=list(bundle.warnings))
-    label = bundle.label(main)
-    data = bundle.files[main]
-    text = read_text(data, label)
-    is_json = lone_file.is_json(main, text)
-    document = (parse_json if is_json else parse_yaml)(text, label, findings)
-    file_format = _format_of(document, is_json)
-
-    sources = [Source(bundle.files, main)]
-    if skill:
-        sources.append(Source(locate_skill(skill)[0].files))
-    starting = StartingFiles(sources)
-    tasks = file_format.read(document, starting)
-    warnings = _settle(findings, tasks, label)
+    elsewhere = [Source(locate_skill(skill)[0].files)] if skill else []
+    document = parse_suite_file(bundle, main)
+    read = read_suite_file(bundle, main, document, [Source(bundle.files, main), *elsewhere])
+    tasks = read.tasks
+    warnings = _settle(document.findings, tasks, document.file)
 
     stem = posixpath.splitext(posixpath.basename(main))[0]
     is_usual_stem = any(stem.lower() == each.name for each in FILE_FORMATS)
     declared = document.at(("skill_name",))
-    main_file = f"{file_format.name}.{'json' if is_json else 'yaml'}"
-    listed: Place = () if isinstance(document.value, list) else (file_format.name,)
+    listed: Place = () if isinstance(document.value, list) else (read.format.list_key(document),)
     return Suite(
-        name=_name(declared, None if is_usual_stem else stem, bundle.name, file_format.name),
-        format=file_format,
+        name=_name(declared, None if is_usual_stem else stem, bundle.name, read.format.name),
+        format=read.format.suited_to(tasks),
         tasks=tuple(tasks),
-        files={main_file: data, **starting.stored},
-        main_file=main_file,
+        files=read.files,
+        main_file=read.main_file,
         warnings=warnings,
-        label=label,
-        unreviewed=findings.is_unreviewed,
+        label=document.file,
+        unreviewed=document.findings.is_unreviewed,
         lines={task.id: document.line((*listed, index)) for index, task in enumerate(tasks)},
     )
-
-
-def _format_of(document: Document, is_json: bool) -> FileFormat:
-    first = document.value[0] if isinstance(document.value, list) and document.value else None
-    if isinstance(first, dict) and "should_trigger" in first:
-        fix = "Give a tasks.yaml or an evals.json"
-        raise input_error(document.file, "this is a trigger set, not a suite of tasks", fix)
-    # A bare list, or a faulty file, is read as the usual format of its syntax.
-    usual = EVALS if is_json else TASKS
-    return next((each for each in FILE_FORMATS if each.recognises(document)), usual)
 
 
 def _from_folders(bundle: Bundle, name: str) -> Suite:

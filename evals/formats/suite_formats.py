@@ -1,44 +1,49 @@
 """The formats that a suite can be written in. Each has one reader, onto the one type of task."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
-from evals.formats.case_files import StartingFiles
 from evals.formats.document import Document
-from evals.formats.evals_file import read_cases
+from evals.formats.evals_file import list_key_of, read_cases
+from evals.formats.suite_files import SuiteFiles
 from evals.formats.tasks_file import read_tasks
 from judges.tasks import Task
 
 
 @dataclass(frozen=True)
 class SuiteFormat:
-    # A format that is one file is stored under this name, and lists its tasks under this key.
     name: str
-    # These apply where the options name none. A task with starting files always gets the agent.
+    # These apply where the options name none. A task that needs a workspace always gets the agent.
     default_scoring: str
     default_runner: str
+
+    def suited_to(self, tasks: Sequence[Task]) -> "SuiteFormat":
+        """A task with no rubric has nothing to be graded on, so its suite is judged pairwise."""
+        can_be_graded = all(task.rubric for task in tasks)
+        return self if can_be_graded else replace(self, default_scoring="pairwise")
 
 
 @dataclass(frozen=True)
 class FileFormat(SuiteFormat):
     """Such a suite is one YAML or JSON file, and the starting files that it names."""
 
-    recognises: Callable[[Document], bool]
-    read: Callable[[Document, StartingFiles], list[Task]]
+    # A file is in this format if it has the key under which the format lists its tasks.
+    list_key: Callable[[Document], str]
+    read: Callable[[Document, SuiteFiles], list[Task]]
 
 
 TASKS = FileFormat(
     name="tasks",
     default_scoring="pairwise",
     default_runner="chat",
-    recognises=lambda document: "tasks" in document.keys_at(()),
-    read=lambda document, _: read_tasks(document),
+    list_key=lambda _: "tasks",
+    read=read_tasks,
 )
 EVALS = FileFormat(
     name="evals",
     default_scoring="graded",
     default_runner="chat",
-    recognises=lambda document: "evals" in document.keys_at(()),
+    list_key=list_key_of,
     read=read_cases,
 )
 # The first that recognises a file reads it.

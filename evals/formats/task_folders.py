@@ -1,6 +1,7 @@
 """This module reads folders of task.md, criteria.json and starting files as tasks."""
 
 import posixpath
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -10,7 +11,7 @@ from evals.formats.criteria_file import read_rubric
 from evals.formats.findings import Finding, Findings, InputError, input_error
 from evals.formats.json_document import parse_json
 from evals.formats.limits import MAX_NAME_CHARS
-from evals.formats.text import read_text
+from evals.formats.text import FETCH_LFS, is_lfs_pointer, read_text
 from judges.tasks import Task, Turn
 
 # Other tools keep notes here on what the task is testing for.
@@ -34,6 +35,13 @@ def read_task_folders(bundle: Bundle, findings: Findings) -> tuple[list[Task], d
                 findings.error(error)
         files |= {f"{task_id}/{path}": data for path, data in folder.files.items()}
     return tasks, files
+
+
+def _refuse_lfs_pointers(folder: Bundle, paths: Iterable[str]) -> None:
+    for path in () if folder.is_of_first_release else paths:
+        if is_lfs_pointer(folder.files[path]):
+            problem = "this is a Git LFS pointer in place of the file"
+            raise input_error(folder.label(path), problem, FETCH_LFS)
 
 
 def _by_folder(bundle: Bundle, findings: Findings) -> dict[str, Bundle]:
@@ -81,7 +89,8 @@ def _task(task_id: str, folder: Bundle, findings: Findings) -> Task:
     prompt = read_text(folder.files[prompt_file], folder.label(prompt_file)).strip()
     if not prompt:
         raise input_error(folder.label(prompt_file), "the file is empty", "Describe the task in it")
-    starting = (path for path in folder.files if path.lower() not in _NOT_STARTING_FILES)
+    starting = [path for path in folder.files if path.lower() not in _NOT_STARTING_FILES]
+    _refuse_lfs_pointers(folder, starting)
     return Task(
         id=task_id,
         turns=(Turn(role="user", content=prompt),),

@@ -1,60 +1,124 @@
 """This module reads a tasks.yaml as tasks."""
 
+import posixpath
+import re
+
 from evals.formats.document import UNREVIEWED, Document, Place, closest, keys_of
+from evals.formats.expectations import weighted_rubric
+from evals.formats.file_lists import FileList
 from evals.formats.findings import quoted
-from evals.formats.pattern_checks import check_patterns
+from evals.formats.pattern_checks import check_glob, check_written_assertions
+from evals.formats.suite_files import SuiteFiles
 from evals.formats.task_list import entries
-from evals.formats.tasks_schema import AssertionsEntry, TaskEntry, TurnEntry
-from judges.tasks import Assertions, Task, Turn
+from evals.formats.tasks_schema import (
+    AssertionsEntry,
+    ExpectationEntry,
+    FilePatternEntry,
+    TaskEntry,
+    TurnEntry,
+    VerifyEntry,
+)
+from judges.tasks import Assertions, HiddenTests, Task, Turn
 
 ASSERTION_KEYS = keys_of(AssertionsEntry)
 _TASK_KEYS = keys_of(TaskEntry)
+_PATTERN_KEYS = keys_of(FilePatternEntry)
 # These are our keys for checks, and the ones that other tools use.
-_CHECK_KEYS = (
-    *ASSERTION_KEYS,
-    "assert",
-    "checks",
-    "contains",
-    "not_contains",
-    "regex",
-    "expect",
-    "expectations",
-)
-_MISPLACED_IN_TASK = dict.fromkeys(
+_CHECK_KEYS = (*ASSERTION_KEYS, "assert", "checks", "contains", "not_contains", "regex", "expect")
+_NO_ENVIRONMENTS = {
+    "environment": "Remove it: skilleval cannot run a task in an image, only in its own sandbox"
+}
+_MISPLACED_IN_TASK = _NO_ENVIRONMENTS | dict.fromkeys(
     _CHECK_KEYS, f"Put checks under the task's `assertions`, as {', '.join(ASSERTION_KEYS)}"
 )
 _MISPLACED_ELSEWHERE = _MISPLACED_IN_TASK | dict.fromkeys(
-    ("assertions", "context", "skillTarget"), "Put it on each task that needs it"
+    ("assertions", "context", "skillTarget", "files", "expectations", "verify"),
+    "Put it on each task that needs it",
 )
 
 
-def read_tasks(document: Document) -> list[Task]:
+def read_tasks(document: Document, files: SuiteFiles) -> list[Task]:
     document.check_for_draft_mark()
     # Top-level keys that start with `x-` are a home for YAML anchors.
     anchor_keys = [key for key in document.keys_at(()) if key.startswith("x-")]
     known = ["tasks", UNREVIEWED, *anchor_keys][:20]
     document.check_keys((), known, "the file", misplaced=_MISPLACED_ELSEWHERE)
-    listed = list(entries(document, "tasks", "task"))
-    check_patterns(document, listed)
-    tasks = (_task(document, place, subject) for place, subject in listed)
-    return [task for task in tasks if task]
+    valid = [
+        (place, subject, entry)
+        for place, subject in entries(document, "tasks", "task")
+        if (entry := _entry(document, place, subject))
+    ]
+    # Every task's hidden tests are known before any task is given a folder that holds them.
+    tests = [
+        _hidden_tests(FileList(document, subject, files, is_hidden=True), place, entry.verify)
+        for place, subject, entry in valid
+    ]
+    return [
+        _task(FileList(document, subject, files), place, entry, verify)
+        for (place, subject, entry), verify in zip(valid, tests, strict=True)
+    ]
 
 
-def _task(document: Document, place: Place, subject: str) -> Task | None:
+def _entry(document: Document, place: Place, subject: str) -> TaskEntry | None:
     document.check_keys(place, _TASK_KEYS, subject, vital=_TASK_KEYS, misplaced=_MISPLACED_IN_TASK)
     _check_assertions(document, (*place, "assertions"), subject)
-    entry = document.read(TaskEntry, place, subject)
+    check_written_assertions(document, (*place, "assertions"), subject)
+    _refuse_other_keys(document, (*place, "verify"), subject, keys_of(VerifyEntry))
+    _refuse_other_keys(document, (*place, "expectations"), subject, keys_of(ExpectationEntry))
+    if "verify" in document.keys_at(place) and document.at((*place, "verify")) is None:
+        fix = "Give it a command, or remove it"
+        document.error((*place, "verify"), f"in {subject}, `verify` is empty", fix)
+    return document.read(TaskEntry, place, subject)
+
+
+def _hidden_tests(files: FileList, task: Place, entry: VerifyEntry | None) -> HiddenTests | None:
     if entry is None:
         return None
+    for glob in entry.keep:
+        check_glob(files.document, (*task, "verify", "keep"), files.subject, glob)
+    return HiddenTests(
+        command=entry.command,
+        files=files.read((*task, "verify", "files"), entry.files),
+        seconds=entry.timeout,
+        keep=tuple(entry.keep),
+    )
+
+
+def _task(files: FileList, place: Place, entry: TaskEntry, verify: HiddenTests | None) -> Task:
+    document, subject = files.document, files.subject
     assertions = Assertions(**entry.assertions.model_dump()) if entry.assertions else Assertions()
     _check_can_pass(document, (*place, "assertions"), subject, assertions)
+    starting = files.read((*place, "files"), entry.files or ())
+    if verify:
+        _check_command(files, (*place, "verify"), verify)
+    if entry.not_honoured:
+        problem = f"{subject} runs without {'; '.join(entry.not_honoured)}"
+        document.warn(place, problem, "Reports name that as a blind spot")
     return Task(
         id=entry.id,
         turns=_turns(document, place, subject, entry),
         context=entry.context,
         skill_target=entry.skill_target,
         assertions=assertions,
+        rubric=weighted_rubric({each.text.strip(): each.weight for each in entry.expectations}),
+        files=starting,
+        asks_for_a_workspace=entry.files is not None and not starting,
+        verify=verify,
+        not_honoured=tuple(entry.not_honoured),
     )
+
+
+def _check_command(starting: FileList, place: Place, verify: HiddenTests) -> None:
+    """A test that the command names and `files` forgets would fail both arms, at full price."""
+    beside = starting.suite.sources[0]
+    for word in re.findall(r"[\w./-]+\.\w+", verify.command):
+        path = posixpath.normpath(word)
+        is_there = path in verify.files or path in starting.files
+        if not is_there and path in beside.find(path):
+            problem = (
+                f"the tests of {starting.subject} use {quoted(word)}, which they are not given"
+            )
+            starting.document.warn(place, problem, "List it under `verify.files`")
 
 
 def _turns(document: Document, place: Place, subject: str, entry: TaskEntry) -> tuple[Turn, ...]:
@@ -89,12 +153,35 @@ def _check_assertions(document: Document, place: Place, subject: str) -> None:
         elif document.at((*place, key)) is None:
             fix = "Give it a value (in quotes if it starts with `#`), or remove it"
             document.error((*place, key), f"in {subject}, `{key}` is empty", fix)
+        elif key in ("file_contains", "file_not_contains"):
+            _refuse_other_keys(document, (*place, key), subject, _PATTERN_KEYS)
+
+
+def _refuse_other_keys(
+    document: Document, place: Place, subject: str, known: tuple[str, ...]
+) -> None:
+    """Any key within a check was meant to change it, so none can be ignored."""
+    if isinstance(items := document.at(place), list):
+        for index in range(len(items)):
+            _refuse_other_keys(document, (*place, index), subject, known)
+    for key in document.keys_at(place):
+        if key not in known:
+            problem = f"a check of {subject} has the unknown key {quoted(key)}"
+            document.error((*place, key), problem, f"The keys are {', '.join(known)}")
 
 
 def _check_can_pass(document: Document, place: Place, subject: str, checks: Assertions) -> None:
     if checks.max_length is not None and (checks.min_length or 0) > checks.max_length:
         problem = f"in {subject}, `min_length` is above `max_length`, so no answer can pass"
         document.error(place, problem, "Swap or correct them")
+    contradictions = (
+        set(checks.regex_match) & set(checks.regex_not_match)
+        | set(checks.file_exists) & set(checks.file_absent)
+        | set(checks.ran) & set(checks.did_not_run)
+    )
+    for both in sorted(contradictions):
+        problem = f"{subject} both requires and forbids {quoted(both)}, so no answer can pass"
+        document.error(place, problem, "Remove one of them")
     forbidden = {phrase.casefold() for phrase in checks.must_not_contain}
     for phrase in checks.must_contain:
         if phrase.casefold() in forbidden:

@@ -3,10 +3,11 @@
 import json
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 
-from evals.formats.fields import Count, Entry, Name, Words, listed
-from evals.formats.limits import MAX_NAME_CHARS, MAX_TASKS
+from evals.formats.fields import Count, Entry, Name, Number, Words, listed, one_or_more
+from evals.formats.limits import MAX_NAME_CHARS, MAX_TASKS, MAX_VERIFY_SECONDS
+from judges.tasks import HiddenTests
 from judges.values import Text
 
 # An editor sees 401 as a number, where we see the text as written.
@@ -30,6 +31,67 @@ class TurnEntry(_Documented):
     content: Words
 
 
+class FileEntry(_Documented):
+    """A file or a folder of the suite, or a file that is written out here."""
+
+    path: Words = Field(description="Where it is put in the workspace.")
+    source: Words | None = Field(None, description="Where it is in the suite, if not at `path`.")
+    content: Text | None = Field(None, description="The file's text.")
+
+    @property
+    def is_placed(self) -> bool:
+        return self.source is not None or self.content is not None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_bare_path(cls, raw: Any) -> Any:
+        return {"path": raw} if isinstance(raw, str) else raw
+
+
+Files = Annotated[list[FileEntry], BeforeValidator(one_or_more)]
+
+
+class FilePatternEntry(_Documented):
+    """A pattern to look for in the files that a glob matches."""
+
+    path: Words
+    pattern: Annotated[str, Field(min_length=1)]
+
+
+FilePatterns = Annotated[list[FilePatternEntry], BeforeValidator(one_or_more)]
+
+
+class VerifyEntry(_Documented):
+    """Hidden tests, which run in the sandbox once the answer is final."""
+
+    command: Words = Field(description="A shell command that passes on exit 0.")
+    files: Files = Field([], description="Copied over the workspace first. No arm sees them.")
+    timeout: int = Field(
+        HiddenTests.model_fields["seconds"].default,
+        ge=1,
+        le=MAX_VERIFY_SECONDS,
+        description="In seconds.",
+    )
+    keep: Phrases = Field([], description="Globs of test-runner settings that the answer may keep.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_bare_command(cls, raw: Any) -> Any:
+        return {"command": raw} if isinstance(raw, str) else raw
+
+
+class ExpectationEntry(_Documented):
+    """A sentence that a good answer meets."""
+
+    text: Words
+    weight: Annotated[Number, Field(gt=0, le=10**6)] = Field(1, description="Its share of a grade.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_bare_sentence(cls, raw: Any) -> Any:
+        return {"text": raw} if isinstance(raw, str) else raw
+
+
 class AssertionsEntry(_Documented):
     """Checks made on both arms' answers, with no model."""
 
@@ -38,6 +100,14 @@ class AssertionsEntry(_Documented):
     regex_match: Phrases = Field([], description="JavaScript patterns that must each be found.")
     min_length: Count | None = Field(None, description="The fewest characters allowed.")
     max_length: Count | None = Field(None, description="The most characters allowed.")
+    regex_not_match: Phrases = Field([], description="JavaScript patterns that must not be found.")
+    file_exists: Phrases = Field([], description="Globs that must each match a file.")
+    file_absent: Phrases = Field([], description="Globs that must match no file.")
+    file_contains: FilePatterns = Field([], description="Patterns that must be found in a file.")
+    file_not_contains: FilePatterns = Field([], description="Patterns that the files must lack.")
+    ran: Phrases = Field([], description="Patterns that must each match a command.")
+    did_not_run: Phrases = Field([], description="Patterns that must match no command.")
+    loads_skill: bool | None = Field(None, description="Is shown, and is no part of the effect.")
 
 
 class TaskEntry(_Documented):
@@ -52,7 +122,15 @@ class TaskEntry(_Documented):
     skill_target: Name | None = Field(
         None, alias="skillTarget", description="Run this task only for the skill of this name."
     )
+    files: Files | None = Field(None, description="Starting files. [] is an empty workspace.")
+    expectations: Annotated[list[ExpectationEntry], BeforeValidator(listed)] = Field(
+        [], description="Sentences that a good answer meets. Only the judge sees them."
+    )
     assertions: AssertionsEntry | None = None
+    verify: VerifyEntry | None = None
+    not_honoured: Annotated[list[Words], BeforeValidator(listed)] = Field(
+        [], description="Checks or set-up that the task lacks here. Each is a blind spot."
+    )
 
 
 class TasksFile(Entry):
@@ -65,6 +143,8 @@ class TasksFile(Entry):
 def json_schema() -> dict[str, Any]:
     schema = TasksFile.model_json_schema()
     schema["$defs"]["TaskEntry"]["oneOf"] = [{"required": ["prompt"]}, {"required": ["turns"]}]
+    for name in ("FileEntry", "VerifyEntry", "ExpectationEntry"):
+        schema["$defs"][name] = {"anyOf": [{"type": "string"}, schema["$defs"][name]]}
     dialect = "https://json-schema.org/draft/2020-12/schema"
     return {"$schema": dialect, **schema, "title": "tasks.yaml"}
 

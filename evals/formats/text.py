@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from evals.formats.findings import input_error
 from evals.formats.limits import MAX_DOCUMENT_BYTES, MB
 
+FETCH_LFS = "Fetch the file with `git lfs pull`; in GitHub Actions, check out with `lfs: true`"
+
 
 def as_text(data: bytes) -> str | None:
     """Give the text without a BOM and with Unix line ends, or None for a binary file."""
@@ -14,6 +16,16 @@ def as_text(data: bytes) -> str | None:
     except UnicodeDecodeError:
         return None
     return None if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def canonical(data: bytes) -> bytes:
+    text = as_text(data)
+    return data if text is None else text.encode()
+
+
+def is_lfs_pointer(data: bytes) -> bool:
+    is_marked = data.startswith(b"version https://git-lfs.github.com/spec/")
+    return is_marked and len(data) < 1024 and b"\noid sha256:" in data
 
 
 def read_text(data: bytes, file: str, limit: int = MAX_DOCUMENT_BYTES) -> str:

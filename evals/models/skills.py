@@ -115,4 +115,5 @@ class SuiteVersion(Version):
         return f"{self.suite.name} v{self.number}"
 
     def read(self) -> suite_format.Suite:
-        return replace(suite_format.read_suite(self.bundle()), name=self.suite.name)
+        suite = suite_format.read_stored_suite(self.files(), self.digest)
+        return replace(suite, name=self.suite.name)

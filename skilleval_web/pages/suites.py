@@ -7,7 +7,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from evals.engine.versions import store_suite
 from evals.formats.editing import edited_suite
+from evals.formats.file_source import INLINE_STORE
 from evals.formats.findings import InputError
+from evals.formats.layout import is_inside
 from evals.formats.lint import lint_pair
 from evals.formats.text import as_text
 from evals.kinds.draft.plan import draft_request
@@ -46,7 +48,10 @@ def edit(request: HttpRequest, version_id: int) -> HttpResponse:
     suite = version.read()
     preview = FormPreview()
     texts = {
-        path: text for path, data in suite.files.items() if (text := as_text(data)) is not None
+        path: text
+        for path, data in suite.files.items()
+        # A file that the suite spells out is edited there, and an edit to its copy would be lost.
+        if not is_inside(path, [INLINE_STORE]) and (text := as_text(data)) is not None
     }
     if (path := query_parameter(request, "file") or suite.main_file) not in texts:
         raise Http404

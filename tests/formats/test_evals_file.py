@@ -66,8 +66,7 @@ def test_nothing_but_the_prompt_reaches_the_model():
     [
         (evals({"asertions": ["A"]}), ":6: case number 1 has the unknown key `asertions`"),
         (evals({"must_contain": ["A"]}), "`must_contain` where it would have no effect"),
-        (evals({"assertions": [{"type": "contains"}]}), "Put the sentence to check in `text`"),
-        (evals({"expected_output": ""}), "nothing to be graded on"),
+        (evals({"assertions": [{"type": "contains"}]}), "has nothing to look for"),
         (evals({"id": 1}, {"id": "1"}), "the id `1` is used twice"),
         (evals({"id": "case-2"}, {}), "Give every case an id"),
         (evals({"prompt": None}), "`prompt` is missing"),

@@ -10,6 +10,7 @@ from evals.formats.lint import leaks
 from evals.formats.skill import Skill, locate_skill, read_skill
 from evals.formats.suite import Suite, own_suite, read_suite
 from evals.formats.trigger_set import Query, own_trigger_set, read_trigger_set
+from evals.formats.withholding import without_suite_files
 from evals.kinds.comparison import foreseen_blind_spots as foreseen
 from evals.kinds.comparison.changed_files import changed_files
 from evals.kinds.comparison.gate import with_rounds_for_its_gate
@@ -44,11 +45,14 @@ class Comparison:
 
     @property
     def candidate_skills(self) -> list[Skill]:
-        return [self.candidate, *self.chained]
+        return self._apart_from_the_suite(self.candidate, *self.chained)
 
     @property
     def baseline_skills(self) -> list[Skill]:
-        return [self.baseline, *self.chained] if self.baseline else []
+        return self._apart_from_the_suite(self.baseline, *self.chained) if self.baseline else []
+
+    def _apart_from_the_suite(self, *skills: Skill) -> list[Skill]:
+        return [without_suite_files(skill, self.suite) for skill in skills]
 
     @property
     def blind_spots(self) -> Iterator[BlindSpot]:

@@ -1,0 +1,42 @@
+"""A suite that is given as one file brings along the files that it names."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from evals.formats.findings import Findings, InputError
+from evals.formats.intake import tidy_path
+from evals.formats.limits import MAX_STARTING_FILES
+from evals.formats.parsing import parse_file
+
+
+def workspace_path(entry: str) -> str:
+    """Give the path at which the agent finds the file: as written, but inside the workspace."""
+    return re.sub(r"^(\.\.(/|$)|/)+", "", posixpath.normpath(tidy_path(entry)))
+
+
+def named_paths(name: str, data: bytes) -> list[str]:
+    """Give every path under a `files` key. An invalid file gives none, and is reported later."""
+    if b"files" not in data:
+        return []
+    try:
+        document = parse_file(name, data, "", Findings())
+    except InputError:
+        return []
+    paths = map(workspace_path, islice(_entries(document.value), MAX_STARTING_FILES))
+    return [path for path in dict.fromkeys(paths) if path not in ("", ".")]
+
+
+def _entries(value: Any, *, is_listed: bool = False) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _entries(item, is_listed=is_listed)
+    elif isinstance(value, dict) and not is_listed:
+        for key, item in value.items():
+            yield from _entries(item, is_listed=key == "files")
+    elif isinstance(value, dict) and value.get("content") is None:
+        yield from _entries(value.get("source") or value.get("path"), is_listed=True)
+    elif isinstance(value, str) and is_listed:
+        yield value
