@@ -11,7 +11,7 @@ from ninja.responses import codes_4xx
 from evals.models import Batch, Run
 from evals.reports.evidence.entries import pair_entry
 from evals.reports.evidence.files import MadeFile
-from evals.reports.evidence.lookup import NoPairsError, Place, UnknownTaskError, places_in
+from evals.reports.evidence.lookup import Place, UnknownTaskError, places_in
 from evals.reports.evidence.pair import ArmEvidence
 from evals.reports.evidence.schema import PairEntry
 from judges.values import storable
@@ -47,8 +47,6 @@ def _add_route(prefix: str, model: type[Run] | type[Batch]) -> None:
         assert isinstance(job, Run | Batch)
         try:
             return places_in(job, storable(task) if task else None)
-        except NoPairsError as error:
-            raise ApiError(409, None, str(error)) from error
         except UnknownTaskError as error:
             raise ApiError(422, "task", str(error)) from error
 

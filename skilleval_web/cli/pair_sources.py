@@ -1,15 +1,19 @@
 """`show` gets its pairs from the records here, or from a server, in the same shape."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import count
 
 from django.conf import settings
 from pydantic import BaseModel, ValidationError
 
+from evals.batches.report import build_report
 from evals.models.runs import find_job
 from evals.reports.evidence.entries import pair_entry
-from evals.reports.evidence.lookup import NoPairsError, UnknownTaskError, places_in
+from evals.reports.evidence.lookup import UnknownTaskError, places_in
 from evals.reports.evidence.pair import PairEvidence
 from evals.reports.evidence.schema import PairEntry
+from evals.reports.render.formats import RENDERERS
 from judges.pairs import Side
 from skilleval_web.cli.api_client import Client, NotFoundError
 from skilleval_web.cli.console import CommandError
@@ -27,47 +31,64 @@ class _Page(BaseModel):
     items: list[PairEntry]
 
 
-def stored_pairs(job_id: str, task_id: str | None) -> Pairs:
-    if has_records():
-        open_records()
-    if not (job := has_records() and find_job(job_id)):
-        place = "the team's records" if settings.IS_TEAM else settings.HOME
-        raise CommandError(
-            f"There is no run {job_id} in {place}. If it ran on a server, add --server URL. "
-            "A run with --no-history leaves nothing to show."
-        )
-    try:
-        places = places_in(job, task_id)
-    except (NoPairsError, UnknownTaskError) as error:
-        raise CommandError(str(error)) from error
-    for evidence in filter(None, (each.read() for each in places)):
-        yield pair_entry(evidence), _reader(evidence)
+class StoredJob:
+    def __init__(self, job_id: str) -> None:
+        if has_records():
+            open_records()
+        if not (job := find_job(job_id) if has_records() else None):
+            place = "the team's records" if settings.IS_TEAM else settings.HOME
+            raise CommandError(
+                f"There is no run {job_id} in {place}. If it ran on a server, add --server URL. "
+                "A run with --no-history leaves nothing to show."
+            )
+        self._job = job
+
+    def pairs(self, task_id: str | None) -> Pairs:
+        try:
+            places = places_in(self._job, task_id)
+        except UnknownTaskError as error:
+            raise CommandError(str(error)) from error
+        for evidence in filter(None, (each.read() for each in places)):
+            yield pair_entry(evidence), _reader(evidence)
+
+    def report(self) -> str:
+        if not (job := self._job).has_report:
+            raise CommandError(f"The {job.noun} is {job.status}, so it has no report.")
+        return RENDERERS["text"](build_report(job))
+
+
+class ServedJob:
+    def __init__(self, client: Client, job_id: str) -> None:
+        self._client = client
+        for route in (f"/runs/{job_id}", f"/batches/{job_id}"):
+            with suppress(NotFoundError):
+                client.call("GET", f"{route}/pairs", params={"limit": 1})
+                self._route = route
+                return
+        raise CommandError(f"{client.address} has no run {job_id}, or is too old to show one.")
+
+    def pairs(self, task_id: str | None) -> Pairs:
+        for offset in count(step=PAIRS_PER_REQUEST):
+            page = self._page(offset, task_id)
+            yield from ((pair, _downloader(self._client, pair)) for pair in page.items)
+            if offset + PAIRS_PER_REQUEST >= page.count:
+                return
+
+    def report(self) -> str:
+        return self._client.call("GET", f"{self._route}/report", params={"format": "text"}).text
+
+    def _page(self, offset: int, task_id: str | None) -> _Page:
+        query = {"limit": PAIRS_PER_REQUEST, "offset": offset, "task": task_id}
+        content = self._client.json("GET", f"{self._route}/pairs", params=query)
+        try:
+            return _Page.model_validate(content)
+        except ValidationError as error:
+            address = self._client.address
+            raise CommandError(f"{address} does not answer as skilleval does.") from error
 
 
 def _reader(evidence: PairEvidence) -> Fetch:
     return lambda side, number: evidence.arms[side].files[number].content or b""
-
-
-def served_pairs(client: Client, job_id: str, task_id: str | None) -> Pairs:
-    query: dict[str, object] = {"limit": PAIRS_PER_REQUEST}
-    query |= {"task": task_id} if task_id else {}
-    for route in (f"/runs/{job_id}/pairs", f"/batches/{job_id}/pairs"):
-        try:
-            page = _page(client, route, query)
-        except NotFoundError:
-            continue
-        for offset in range(0, page.count, PAIRS_PER_REQUEST):
-            page = _page(client, route, query | {"offset": offset}) if offset else page
-            yield from ((pair, _downloader(client, pair)) for pair in page.items)
-        return
-    raise CommandError(f"{client.address} has no run {job_id}, or is too old to show one.")
-
-
-def _page(client: Client, route: str, query: dict[str, object]) -> _Page:
-    try:
-        return _Page.model_validate(client.json("GET", route, params=query))
-    except ValidationError as error:
-        raise CommandError(f"{client.address} does not answer as skilleval does.") from error
 
 
 def _downloader(client: Client, pair: PairEntry) -> Fetch:

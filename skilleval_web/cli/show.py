@@ -10,10 +10,10 @@ from rich.console import Console, Group
 from evals.reports.evidence.schema import PairEntry
 from evals.reports.render import pair_text
 from evals.reports.render.formats import PLAIN_TEXT_WIDTH
-from judges.values import storable
+from judges.values import printable, storable
 from skilleval_web.cli.api_client import Client
 from skilleval_web.cli.console import BAD_INPUT, CommandError, say
-from skilleval_web.cli.pair_sources import served_pairs, stored_pairs
+from skilleval_web.cli.pair_sources import ServedJob, StoredJob
 from skilleval_web.cli.saved_files import SavedFiles
 
 
@@ -25,14 +25,12 @@ def show_pairs(
             f"{job_id} is not the id of a run. `skilleval history SKILL` lists them."
         )
     task_id = storable(task_id) if task_id else None
-    pairs = (
-        served_pairs(Client(server), job_id, task_id) if server else stored_pairs(job_id, task_id)
-    )
     saved = SavedFiles(folder) if folder else None
+    job = ServedJob(Client(server), job_id) if server else StoredJob(job_id)
     console = Console(width=None if sys.stdout.isatty() else PLAIN_TEXT_WIDTH)
     count = 0
     # A run's evidence may not fit in memory, so each pair is printed as it is read.
-    for count, (pair, fetch) in enumerate(pairs, start=1):
+    for count, (pair, fetch) in enumerate(job.pairs(task_id), start=1):
         if as_json:
             print("[" if count == 1 else ",", _as_json(pair), sep="\n", end="")
         else:
@@ -42,7 +40,8 @@ def show_pairs(
     if as_json:
         print("\n]" if count else "[]")
     elif not count:
-        say("It has no pairs, as no model was asked.")
+        say("It has no pairs of answers.")
+        print(printable(job.report()), end="")
     if saved:
         say(saved.summary)
     return BAD_INPUT if saved and saved.refused else 0

@@ -1,17 +1,13 @@
 """The API gives each pair's evidence, and the files that its answers made."""
 
 from evals.engine import pruning
-from evals.kinds.draft.plan import draft_request
-from evals.kinds.draft.steps import DraftSpec
-from evals.plans.options import Options
 from evals.runners.agent.changes import FileState
-from evals.services import Origin
 from tests.support import planted
 from tests.support.api import Api, problem
 from tests.support.fake_provider import Fail
 from tests.support.graded import graded_comparison, grading
 from tests.support.made_work import PAGE, SKILL_PATH, TEST_OUTPUT, made, run_that_made
-from tests.support.runs import MODELS, evaluate, start, start_batch, start_run, work
+from tests.support.runs import evaluate, start, start_batch, work
 
 
 def pairs(api, run, **query):
@@ -73,12 +69,8 @@ def test_a_pruned_pair_keeps_its_score_and_which_checks_passed(api):
     assert api.get(address).status_code == 404
 
 
-def test_what_has_no_pairs_is_refused_with_the_reason(api):
-    spec = DraftSpec(name="draft", kind="chat", count=5)
-    request = draft_request(planted.comparison().candidate, spec, Options(**MODELS))
-    draft, run = start_run(request, Origin()), start()
-    assert problem(api.get(f"/api/v1/runs/{draft.id}/pairs")) == (409, None)
-    assert problem(api.get(f"/api/v1/runs/{run.id}/pairs?task=%00")) == (422, "task")
+def test_an_unknown_task_is_refused(api):
+    assert problem(api.get(f"/api/v1/runs/{start().id}/pairs?task=%00")) == (422, "task")
 
 
 def test_a_file_is_only_ever_a_download(api):

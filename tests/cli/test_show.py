@@ -6,14 +6,18 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from evals.formats.trigger_set import Query
+from evals.kinds.triggers.plan import triggers_request
+from evals.plans.options import Options
 from evals.runners.agent.changes import FileState
+from evals.services import Origin
 from skilleval_web.accounts.models import Token
 from skilleval_web.cli import pair_sources
 from skilleval_web.cli.app import app
 from skilleval_web.cli.console import CommandError
-from tests.support import planted
+from tests.support import library, planted
 from tests.support.made_work import SHEET, SKILL_PATH, TEST_OUTPUT, made, run_that_made
-from tests.support.runs import evaluate, start_batch, work
+from tests.support.runs import MODELS, evaluate, start_batch, start_run, work
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -94,6 +98,17 @@ def test_files_never_overwrite_or_follow_a_link(tmp_path):
     assert skilleval("show", run.id, "--files", "out").exit_code == 2
     assert (pair / "candidate" / "sales.xlsx").read_text() == "mine"
     assert written("elsewhere") == {}
+
+
+def test_a_run_without_pairs_is_shown_as_its_report(server, provider):
+    provider.respond = library.acting
+    queries = [Query(text="Do logs", should_trigger=True)]
+    request = triggers_request(planted.comparison().candidate, queries, [], Options(**MODELS))
+    run = start_run(request, Origin())
+    work()
+    for flags in ((), server):
+        assert "Do logs" in skilleval("show", run.id, *flags).stdout
+        assert json.loads(skilleval("show", run.id, "--json", *flags).stdout) == []
 
 
 def test_an_unknown_run_or_task_is_refused_with_the_fix(server):

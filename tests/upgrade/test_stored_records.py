@@ -52,6 +52,18 @@ def test_every_spreadsheet_has_the_same_answers_and_scores(changes_in):
     assert changes_in(views.spreadsheets) == []
 
 
+def test_every_pair_can_be_shown_with_its_answers_and_score(deployment, snapshot):
+    for run, rows in snapshot.record["views"]["spreadsheets"].items():
+        shown = {(p["taskId"], str(p["round"])): p for p in deployment.listed(f"{run}/pairs")}
+        assert len(shown) == len(rows), run
+        for row in rows:
+            pair = shown[row["task"], row["round"]]
+            assert (pair["score"] is None) == (not row["score"]), run
+            answer = pair["candidate"]["answer"] or {"text": ""}
+            assert answer["text"] in row["candidate_answer"], run
+            assert bool(pair["candidate"]["answer"]) >= bool(row["candidate_answer"]), run
+
+
 def test_the_api_lists_the_same_runs_skills_advice_and_alerts(changes_in):
     assert changes_in(views.lists, ADVICE_PROSE) == []
 

@@ -12,10 +12,6 @@ from evals.reports.evidence.pair import PairEvidence
 from judges.pairs import Side
 
 
-class NoPairsError(Exception):
-    """The work is of a kind that compares no answers."""
-
-
 class UnknownTaskError(Exception):
     pass
 
@@ -41,17 +37,12 @@ def pairs_of_task(run: Run, task_index: int) -> list[PairResult]:
 
 
 def places_in(job: Job, task_id: str | None = None) -> list[Place]:
-    """Give the pairs of a run or a batch, by run, task and round."""
+    """Give the pairs of a run or a batch, by run, task and round. Some kinds have none."""
     every_run = job.all_runs().with_names().order_by("created_at", "pk")
     runs = [run for run in every_run if isinstance(run.plan, ScoredPlan)]
-    if every_run and not runs:
-        raise NoPairsError(
-            f"The {job.noun} {job.id} is of the kind {every_run[0].kind}, which compares no "
-            "answers. Its report has all that it found."
-        )
     task_ids = list(dict.fromkeys(task.id for run in runs for task in run.plan.tasks))
     if task_id is not None and task_id not in task_ids:
-        known = f"It has {named(task_ids)}." if task_ids else "It has none."
+        known = f"It has {named(task_ids)}." if task_ids else "It compares no answers."
         raise UnknownTaskError(f"The {job.noun} {job.id} has no task {task_id}. {known}")
     return [place for run in runs for place in _places_in(run, task_id)]
 
