@@ -27,6 +27,8 @@ inputs:
     description: "gemini-flash, claude, openai, or none for assertions alone."
   runs:
     description: "Rounds of every task, or auto. With a gate, auto by default."
+  allow:
+    description: "Programs that the agent may run, separated by spaces. shell gives it a shell."
   anthropic-api-key:
     description: "For a run on the runner."
   gemini-api-key:
@@ -89,6 +91,7 @@ runs:
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_JUDGE_PROVIDER: ${{ inputs.judge-provider }}
         INPUT_RUNS: ${{ inputs.runs }}
+        INPUT_ALLOW: ${{ inputs.allow }}
         INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
         INPUT_GEMINI_API_KEY: ${{ inputs.gemini-api-key }}
         INPUT_OPENAI_API_KEY: ${{ inputs.openai-api-key }}

@@ -120,7 +120,8 @@ def add_rounds(run: Run, count: int, owner: str = Run.SERVER) -> None:
 
 
 def server_rules() -> Rules:
-    return Rules(allowed_commands=tuple(Policy.current().allowed_commands))
+    commands = tuple(Policy.current().allowed_commands)
+    return Rules(allowed_commands=commands, toolchain=settings.TOOLCHAIN)
 
 
 def offered_models() -> list[str]:
@@ -141,6 +142,12 @@ def _check_allowed(plans: Sequence[Plan], owner: str) -> None:
     for field, model in dict.fromkeys(each for plan in plans for each in plan.models.items()):
         if problem := _forbidden(policy, model) or unpriced(policy, model):
             raise OptionError(field, problem)
+    if not policy.allows_hidden_tests and any(plan.runs_hidden_tests for plan in plans):
+        raise OptionError(
+            "tasks",
+            "The suite has hidden tests, which this server runs only once an administrator has "
+            "allowed that under Rules.",
+        )
     if not all(plan.stays_within(rules) for plan in plans):
         raise OptionError(
             "runner", "Its agent may run commands that this server forbids. Use the command line."

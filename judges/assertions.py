@@ -1,39 +1,149 @@
 """Check one answer against a task's assertions."""
 
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from wcmatch import glob
+
 from judges import js_regex
-from judges.tasks import Assertions
+from judges.tasks import Assertions, FilePattern
 from judges.values import Text, Value
+
+HIDDEN_TESTS = "must pass the hidden tests"
+_STRAIGHT = str.maketrans("\u2018\u2019\u02bc\u201c\u201d\u00a0\u202f", "'''\"\"  ")
+_APOSTROPHE = re.compile(r"(?<=\w)[\u2019\u02bc](?=\w)")
 
 
 class Check(Value):
-    requirement: str
+    requirement: Text
     passed: bool
     # One that no baseline could pass is shown, and stays out of the score.
     counts: bool = True
     # This is what hidden tests printed, or why a check came out as it did.
     detail: Text = ""
 
+    @property
+    def is_of_hidden_tests(self) -> bool:
+        return self.requirement.startswith(f"{HIDDEN_TESTS}: ")
 
-def check(assertions: Assertions, answer: str) -> tuple[Check, ...]:
-    """Check an answer. A pattern that times out is no pass or fail, but a PatternError."""
-    folded = answer.casefold()
+
+@dataclass(frozen=True)
+class Work:
+    """This is what an answer left behind, and what it did to get there."""
+
+    paths: Collection[str]
+    # This gives a file's text, or None where it has none.
+    text_of: Callable[[str], str | None]
+    commands_run: Sequence[str]
+    commands_attempted: Sequence[str]
+
+
+def check(assertions: Assertions, *texts: str, literally: bool = False) -> tuple[Check, ...]:
+    """Check an answer's texts. A pattern that times out is no pass or fail, but a PatternError.
+
+    Unless it is done `literally`, characters that a reader would not tell apart are equal.
+    """
+    has = _has_literally if literally else _has
+    matches = js_regex.found if literally else _matches
+    length = sum(len(text if literally else _composed(text)) for text in texts)
     results = []
     for phrase in assertions.must_contain:
-        results.append((f"must contain: {phrase}", phrase.casefold() in folded))
+        results.append((f"must contain: {phrase}", any(has(phrase, each) for each in texts)))
     for phrase in assertions.must_not_contain:
-        results.append((f"must not contain: {phrase}", phrase.casefold() not in folded))
+        is_found = any(has(phrase, each) for each in texts)
+        results.append((f"must not contain: {phrase}", not is_found))
     for pattern in assertions.regex_match:
-        results.append((f"must match: {pattern}", js_regex.found(pattern, answer)))
+        results.append((f"must match: {pattern}", any(matches(pattern, each) for each in texts)))
+    for pattern in assertions.regex_not_match:
+        is_found = any(matches(pattern, each) for each in texts)
+        results.append((f"must not match: {pattern}", not is_found))
     if (least := assertions.min_length) is not None:
-        results.append((f"must have at least {least} characters", len(answer) >= least))
+        results.append((f"must have at least {least} characters", length >= least))
     if (most := assertions.max_length) is not None:
-        results.append((f"must have at most {most} characters", len(answer) <= most))
+        results.append((f"must have at most {most} characters", length <= most))
     return tuple(Check(requirement=text, passed=passed) for text, passed in results)
 
 
-def failures(checks: tuple[Check, ...]) -> list[str]:
-    return [each.requirement for each in checks if not each.passed]
+def check_work(assertions: Assertions, work: Work, uncounted: Collection[str]) -> Iterator[Check]:
+    """`uncounted` are the patterns under `ran` that no baseline could meet."""
+    for path in assertions.file_exists:
+        yield Check(requirement=f"must have the file: {path}", passed=bool(among(work.paths, path)))
+    for path in assertions.file_absent:
+        yield Check(requirement=f"must have no file: {path}", passed=not among(work.paths, path))
+    for each in assertions.file_contains:
+        yield _check_files(each, work, is_wanted=True)
+    for each in assertions.file_not_contains:
+        yield _check_files(each, work, is_wanted=False)
+    for pattern in assertions.ran:
+        passed = any(_matches(pattern, command) for command in work.commands_run)
+        yield Check(
+            requirement=f"must run: {pattern}", passed=passed, counts=pattern not in uncounted
+        )
+    for pattern in assertions.did_not_run:
+        passed = not any(_matches(pattern, command) for command in work.commands_attempted)
+        yield Check(requirement=f"must not run: {pattern}", passed=passed)
 
 
-def share_passed(checks: tuple[Check, ...]) -> float:
-    return sum(each.passed for each in checks) / len(checks)
+def check_loading(assertions: Assertions, *, has_a_skill: bool) -> Iterator[Check]:
+    if (is_wanted := assertions.loads_skill) is not None:
+        yield Check(
+            requirement=f"must {'' if is_wanted else 'not '}load the skill",
+            passed=has_a_skill == is_wanted,
+            counts=False,
+            detail="The runner puts an arm's skill in the prompt, so the model had no choice.",
+        )
+
+
+def among(paths: Collection[str], pattern: str) -> list[str]:
+    """Give the paths that a glob matches. A name such as `[id].tsx` also matches itself."""
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE
+    pattern = pattern.removeprefix("./")
+    return sorted({*glob.globfilter(list(paths), pattern, flags=flags), *({pattern} & set(paths))})
+
+
+def counted(checks: Sequence[Check]) -> list[Check]:
+    return [each for each in checks if each.counts]
+
+
+def failures(checks: Sequence[Check]) -> list[str]:
+    return [each.requirement for each in counted(checks) if not each.passed]
+
+
+def share_passed(checks: Sequence[Check]) -> float:
+    return sum(each.passed for each in counted(checks)) / len(counted(checks))
+
+
+def _check_files(wanted: FilePattern, work: Work, *, is_wanted: bool) -> Check:
+    requirement = f"{wanted.path} must {'' if is_wanted else 'not '}match: {wanted.pattern}"
+    paths = among(work.paths, wanted.path)
+    is_any_readable = False
+    for path in paths:
+        if (text := work.text_of(path)) is None:
+            continue
+        is_any_readable = True
+        if _matches(wanted.pattern, text):
+            return Check(requirement=requirement, passed=is_wanted)
+    if is_any_readable:
+        return Check(requirement=requirement, passed=not is_wanted)
+    detail = "It is damaged, or holds no text." if paths else "There is no such file."
+    return Check(requirement=requirement, passed=False, detail=detail)
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _has_literally(phrase: str, text: str) -> bool:
+    return phrase.casefold() in text.casefold()
+
+
+def _has(phrase: str, text: str) -> bool:
+    """A curly quote in the phrase stays one, outside a word, so that a suite can forbid it."""
+    phrase, text = _composed(phrase.casefold()), _composed(text.casefold())
+    return phrase in text or _APOSTROPHE.sub("'", phrase) in text.translate(_STRAIGHT)
+
+
+def _matches(pattern: str, text: str) -> bool:
+    return js_regex.found(_composed(pattern), _composed(text))

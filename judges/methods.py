@@ -14,10 +14,12 @@ class Method:
     effect: Estimator
     # Such a run names its blind spots and broken tasks, and scores no answer that never began.
     looks_for_blind_spots: bool
+    # Such a run checks assertions byte for byte, on all the text that its judge is shown.
+    checks_literally: bool = False
 
 
 METHODS = {
-    1: Method(pooled_effect, looks_for_blind_spots=False),
+    1: Method(pooled_effect, looks_for_blind_spots=False, checks_literally=True),
     2: Method(suite_effect, looks_for_blind_spots=True),
 }
 LATEST_METHOD = max(METHODS)

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from judges.questions import QUOTING_RULE, Question, quoted, read_reply, task_blocks
+from judges.questions import QUOTING_RULE, WORK_RULE, Question, quoted, read_reply, task_blocks
+from judges.rubric import ADHERENCE
 from judges.tasks import Task
 from judges.values import Text, Value
 
@@ -21,8 +22,18 @@ Reply with one JSON object:
 - "winner": "A", "B" or "tie".
 - "margin": 0 for a tie, 1 if slightly better, 2 if clearly better, 3 if far better."""
 
+_CRITERIA_RULE = (
+    "Where there is a criteria block, it says what a good answer to this task is, and takes the "
+    "place of depth and fit. The answer that meets more of it, by weight, is the better one."
+)
+
 # A run keeps the version that it began with, so add a version instead of editing one.
-INSTRUCTIONS = {1: _FIRST_INSTRUCTIONS}
+INSTRUCTIONS = {
+    1: _FIRST_INSTRUCTIONS,
+    2: _FIRST_INSTRUCTIONS.replace(
+        QUOTING_RULE, f"{_CRITERIA_RULE}\n\n{WORK_RULE}\n\n{QUOTING_RULE}"
+    ),
+}
 
 
 class Judgement(Value):
@@ -39,8 +50,21 @@ _SCHEMA = Judgement.model_json_schema()
 
 
 def question(task: Task, first: str, second: str, version: int = 1) -> Question:
-    material = quoted([*task_blocks(task), ("answer-A", first), ("answer-B", second)])
+    criteria = _criteria(task) if version > 1 else []
+    material = quoted([*criteria, *task_blocks(task), ("answer-A", first), ("answer-B", second)])
     return Question(instructions=INSTRUCTIONS[version], material=material, reply_schema=_SCHEMA)
+
+
+def _criteria(task: Task) -> list[tuple[str, str]]:
+    """Adherence is left out, as this judge never sees the skill."""
+    if not task.rubric:
+        return []
+    lines = [
+        f"- {each.description} (weight {each.max_score:.0f})"
+        for each in task.rubric.dimensions
+        if each.name != ADHERENCE
+    ]
+    return [("criteria", "\n".join([*lines, task.rubric.guidance]).strip())]
 
 
 def read(reply: str) -> Judgement:

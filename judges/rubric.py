@@ -8,6 +8,7 @@ from pydantic import Field
 
 from judges.questions import (
     QUOTING_RULE,
+    WORK_RULE,
     Question,
     UnusableReplyError,
     quoted,
@@ -36,7 +37,10 @@ Reply with one JSON object whose "dimensions" lists every dimension of the rubri
 - "score": from 0 to its "max". Where "pass_or_fail" is true, 1 if it is fully met, otherwise 0."""
 
 # A run keeps the version that it began with, so add a version instead of editing one.
-INSTRUCTIONS = {1: _FIRST_INSTRUCTIONS}
+INSTRUCTIONS = {
+    1: _FIRST_INSTRUCTIONS,
+    2: _FIRST_INSTRUCTIONS.replace(QUOTING_RULE, f"{WORK_RULE}\n\n{QUOTING_RULE}"),
+}
 
 # This rubric is used for a task that brings none of its own.
 GENERAL = Rubric(

@@ -118,8 +118,11 @@ class Task(Value):
 
     @property
     def needs_a_workspace(self) -> bool:
-        is_checked_there = self.verify or self.assertions.count_on_work
-        return bool(self.files or self.asks_for_a_workspace or is_checked_there)
+        return bool(self.files or self.asks_for_a_workspace or self.checks_work)
+
+    @property
+    def checks_work(self) -> bool:
+        return bool(self.verify or self.assertions.count_on_work)
 
     @property
     def check_count(self) -> int:

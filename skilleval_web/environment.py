@@ -7,6 +7,8 @@ from urllib.parse import SplitResult, urlsplit
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
+from evals.sandbox.toolchain import toolchain_folder
+
 PREFIX = "SKILLEVAL_"
 SHORTEST_SECRET_KEY = 32
 
@@ -26,6 +28,7 @@ class Environment(BaseModel):
     lease_seconds: float = Field(default=30, gt=0, allow_inf_nan=False)
     outage_seconds: float = Field(default=600, ge=0, le=30 * 24 * 3600)
     main_branches: Names = ["main", "master"]
+    toolchain: str = ""
 
     @classmethod
     def read(cls) -> Self:
@@ -61,6 +64,14 @@ class Environment(BaseModel):
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.path:
             raise ValueError("write it as https://skilleval.example.com, with no path")
         return parts.geturl()
+
+    @field_validator("toolchain")
+    @classmethod
+    def _is_a_toolchain(cls, written: str) -> str:
+        try:
+            return str(toolchain_folder(written))
+        except ValueError as error:
+            raise ValueError(f"it {error}") from error
 
     def _check_together(self) -> None:
         if self.broker_url and not self.is_team:

@@ -17,6 +17,8 @@ from evals.providers.registry import display_name
 
 # A provider wraps up to this many tokens around a request.
 OVERHEAD_TOKENS = 500
+# An image is charged by its pixels, and this much only by the models with the cheapest tokens.
+MOST_TOKENS_OF_AN_IMAGE = 30_000
 # A request as JSON is assumed to have this many bytes for each estimated token.
 BYTES_ALLOWED_PER_TOKEN = 6
 
@@ -65,7 +67,9 @@ def reserve(step: Step, request: Request) -> Reservation | None:
     policy = Policy.current()
     if not (limits := list(_limits(policy, step.run))):
         return Reservation(policy, Decimal(0))
+    images = [image for message in request.messages for image in message.images]
     sent = len(request.model_dump_json().encode())
+    sent += sum(MOST_TOKENS_OF_AN_IMAGE - len(image.base64) for image in images)
     most = policy.cost(request.model, _largest_usage(sent, request.max_tokens))
     if most is None:
         raise OverBudgetError(unpriced(policy, request.model) or "A model has no known price.")

@@ -32,6 +32,7 @@ class BenchConfig:
     api_version: str | None = None
     max_execution_time: int | None = None
     allowed_commands: tuple[str, ...] = ()
+    toolchain: str = ""
     warnings: tuple[Finding, ...] = ()
 
 
@@ -55,6 +56,7 @@ class _BenchFile(Entry):
     provider: Text = ""
     max_execution_time: Annotated[Count, Field(gt=0)] | None = None
     allowed_commands: list[Words] = []
+    toolchain: Text = ""
     config: _Connection | None = None
 
 
@@ -92,6 +94,7 @@ def read_bench_config(path: Path) -> BenchConfig:
         api_version=connection.api_version.strip() or None,
         max_execution_time=bench.max_execution_time,
         allowed_commands=tuple(command.strip() for command in bench.allowed_commands),
+        toolchain=bench.toolchain.strip(),
         warnings=document.findings.settle(),
     )
 

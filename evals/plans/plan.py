@@ -160,6 +160,10 @@ class Plan(Value):
         """Say whether a server with these rules may run it."""
         return True
 
+    @property
+    def runs_hidden_tests(self) -> bool:
+        return False
+
     def check_ready(self) -> None:
         """Refuse now what would fail on the first call, such as a missing key."""
         for field, model in self.models.items():

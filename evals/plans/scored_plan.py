@@ -25,8 +25,9 @@ from evals.providers.registry import display_name, provider_of
 from evals.runners.answers import Answer
 from evals.runners.prompts import Arm
 from judges import assertions
+from judges.assertions import Check
 from judges.methods import METHODS, Method
-from judges.pairs import Outcome, Side
+from judges.pairs import Activity, Outcome, Side
 from judges.scorers.interface import CheckedAnswer, JudgeScorer
 from judges.scorers.table import AnyScorer
 from judges.scores import Scale
@@ -35,6 +36,7 @@ from judges.values import Text, Value
 from judges.verdicts import Assessment, Verdict, assess
 
 NEVER_BEGAN = "it was cut off before any text"
+_BLANK = Answer(text="", stop="finished")
 
 
 class ScoredPlan(Plan):
@@ -54,6 +56,10 @@ class ScoredPlan(Plan):
     @property
     def judge(self) -> str | None:
         return self.scorer.judge
+
+    @property
+    def judge_sees_images(self) -> bool:
+        return bool(self.judge and provider_of(self.judge).takes_images)
 
     @property
     def scale(self) -> Scale:
@@ -105,13 +111,21 @@ class ScoredPlan(Plan):
             answer = self.answer(step)
             if answer.never_began and self.method.looks_for_blind_spots:
                 raise ProviderError(f"{NEVER_BEGAN}, at {self.max_tokens:,} tokens")
-            checks = assertions.check(task.assertions, answer.judged_text)
-            return Answered(answer=answer, checks=checks)
+            return Answered(answer=answer, checks=self.checks(step, answer))
         answers = step.pair.results(StepKind.ANSWER, Answered)
         first, second = answers[step.side].answer, answers[step.side.other].answer
-        request = self._judge_request(task, first.judged_text, second.judged_text)
+        request = self._judge_request(task, first, second)
         read = whole_reply(lambda text: self.judge_scorer.read(task, text))
         return step.caller.ask_and_read(request, read)
+
+    def checks(self, step: StepContext, answer: Answer) -> tuple[Check, ...]:
+        task = self.tasks[step.task_index]
+        if self.method.checks_literally:
+            return assertions.check(task.assertions, answer.judged_text, literally=True)
+        # An agent that is given a task written for chat may well put its reply in a file.
+        is_in_the_diff_too = answer.diff and self.options.runner and not task.needs_a_workspace
+        diff = [answer.diff or ""] if is_in_the_diff_too else []
+        return assertions.check(task.assertions, answer.text, *diff)
 
     def outcome(self, task_index: int, pair: PairRecords) -> Outcome:
         answers = pair.results(StepKind.ANSWER, Answered)
@@ -128,7 +142,7 @@ class ScoredPlan(Plan):
             for side, each in answers.items()
             if each.answer.stop == "cut-off"
         }
-        activities = {side: each.answer.activity for side, each in answers.items()}
+        activities = {side: self._activity_of(each.answer) for side, each in answers.items()}
         return outcome.model_copy(
             update={
                 "cut_off": tuple(limits_met),
@@ -180,18 +194,31 @@ class ScoredPlan(Plan):
     def expected_judgements(self, task_index: int, answer_tokens: int) -> Iterator[ExpectedCall]:
         task = self.tasks[task_index]
         for _ in self.judged_sides(task_index, 1):
-            request = self._judge_request(task, "", "")
+            request = self._judge_request(task, _BLANK, _BLANK)
             quoted, written = self.judge_scorer.expected_tokens(task, answer_tokens)
             usage = Usage(input_tokens=input_tokens(request) + quoted, output_tokens=written)
             yield ExpectedCall(request.model, usage, request.max_tokens)
 
-    def _judge_request(self, task: Task, first: str, second: str) -> Request:
+    def _activity_of(self, answer: Answer) -> Activity | None:
+        if answer.activity is None or self.judge_sees_images:
+            return answer.activity
+        pictures = frozenset(each.path for each in answer.renderings if each.is_a_picture)
+        return Activity.combined([answer.activity, Activity(unreadable_outputs=pictures)])
+
+    def _judge_request(self, task: Task, first: Answer, second: Answer) -> Request:
         scorer = self.judge_scorer
-        question = scorer.question(task, first, second, self.skill_text)
+        question = scorer.question(task, first.judged_text, second.judged_text, self.skill_text)
+        # A caption is outside the quoted material, so it has no file's name.
+        images = tuple(
+            image.model_copy(update={"caption": f"Image {number} of {name}:"})
+            for name, answer in zip(scorer.answer_names, (first, second), strict=False)
+            for number, image in enumerate(answer.images, 1)
+            if self.judge_sees_images
+        )
         return Request(
             model=scorer.judge,
             system=question.instructions,
-            messages=(Message(role="user", text=question.material),),
+            messages=(Message(role="user", text=question.material, images=images),),
             max_tokens=provider_of(scorer.judge).default_max_tokens,
             reply_schema=question.reply_schema,
         )

@@ -83,7 +83,7 @@ def _turn(turn: Message) -> types.MessageParam:
 def _content(turn: Message) -> str | list[types.ContentBlockParam]:
     if turn.echo:
         return list(json.loads(turn.echo))
-    if not (turn.tool_calls or turn.tool_results):
+    if not (turn.tool_calls or turn.tool_results or turn.images):
         return turn.text
     blocks: list[types.ContentBlockParam] = [
         {
@@ -96,6 +96,11 @@ def _content(turn: Message) -> str | list[types.ContentBlockParam]:
     ]
     if has_words(turn):
         blocks.append({"type": "text", "text": turn.text})
+    for image in turn.images:
+        source = types.Base64ImageSourceParam(
+            type="base64", media_type=image.media_type, data=image.base64
+        )
+        blocks += [{"type": "text", "text": image.caption}, {"type": "image", "source": source}]
     for call in turn.tool_calls:
         blocks.append(
             {

@@ -1,5 +1,6 @@
 """A conversation as Gemini's contents, and the tool calls in what it answers."""
 
+from base64 import b64decode
 from collections.abc import Iterator
 
 from google.genai import types
@@ -43,6 +44,9 @@ def _parts(turn: Message, call_ids: set[str | None]) -> Iterator[types.Part]:
         yield types.Part(function_response=_response(result, call_ids))
     if has_words(turn):
         yield types.Part(text=turn.text)
+    for image in turn.images:
+        yield types.Part(text=image.caption)
+        yield types.Part.from_bytes(data=b64decode(image.base64), mime_type=image.media_type)
     for call in turn.tool_calls:
         yield types.Part.from_function_call(name=call.name, args=arguments_of(call.arguments))
 

@@ -1,5 +1,6 @@
 """Chat Completions, as OpenAI and the services that copy it speak it."""
 
+import re
 from typing import Any
 
 import openai
@@ -24,6 +25,12 @@ _STOPS: dict[str | None, Stop] = {
     "model_length": "cut-off",  # Mistral
     "content_filter": "refused",
 }
+# A server may leave a model's reasoning at the start of its text. It is unclosed if it was cut off,
+# and unopened if the chat template opened it.
+_REASONING = re.compile(
+    r"\A(?:\s*<think>.*?(?:</think>|\Z)|(?:(?!<think>|```).)*?^</think>$)\s*",
+    re.DOTALL | re.MULTILINE,
+)
 
 
 class OpenAIChat:
@@ -70,7 +77,7 @@ def _raise_late_error(completion: ChatCompletion) -> None:
 def _text(content: str | list[dict[str, Any]]) -> str:
     """Give the reply's text. Mistral's reasoning models answer in chunks, some of them thinking."""
     if isinstance(content, str):
-        return content
+        return _REASONING.sub("", content)
     return "".join(chunk["text"] for chunk in content if chunk["type"] == "text")
 
 

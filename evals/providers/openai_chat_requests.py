@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from openai.types.chat import (
     ChatCompletionAssistantMessageParam,
+    ChatCompletionContentPartParam,
     ChatCompletionFunctionToolParam,
     ChatCompletionMessageParam,
 )
@@ -45,7 +46,15 @@ def messages_of(request: Request, dialect: Dialect) -> Iterator[ChatCompletionMe
         for result in turn.tool_results:
             yield {"role": "tool", "tool_call_id": result.call_id, "content": result.text}
         if has_words(turn):
-            yield {"role": "user", "content": turn.text}
+            yield {"role": "user", "content": list(_parts(turn)) if turn.images else turn.text}
+
+
+def _parts(turn: Message) -> Iterator[ChatCompletionContentPartParam]:
+    yield {"type": "text", "text": turn.text}
+    for image in turn.images:
+        yield {"type": "text", "text": image.caption}
+        address = f"data:{image.media_type};base64,{image.base64}"
+        yield {"type": "image_url", "image_url": {"url": address}}
 
 
 def _assistant(turn: Message) -> ChatCompletionAssistantMessageParam:

@@ -55,6 +55,8 @@ class Provider:
     free: bool = False
     # It is false where some of the models behind it refuse tools, or drop them without a word.
     takes_tools: bool = False
+    # It is true only where every current model behind it can be shown an image.
+    takes_images: bool = False
     default_max_tokens: int = 8192
     extra: str = ""  # the optional dependencies that bring `extra_modules`
     extra_modules: tuple[str, ...] = ()

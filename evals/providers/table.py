@@ -17,6 +17,7 @@ PROVIDERS: dict[str, Provider] = {
             bare_names=r"claude-",
             price_id="anthropic",
             takes_tools=True,
+            takes_images=True,
         ),
         Provider(
             name="openai",
@@ -29,6 +30,7 @@ PROVIDERS: dict[str, Provider] = {
             bare_names=r"gpt-|chatgpt-|o\d+(-|$)",
             price_id="openai",
             takes_tools=True,
+            takes_images=True,
         ),
         Provider(
             name="gemini",
@@ -40,6 +42,7 @@ PROVIDERS: dict[str, Provider] = {
             bare_names=r"gemini-",
             price_id="google",
             takes_tools=True,
+            takes_images=True,
         ),
         Provider(
             name="azure",

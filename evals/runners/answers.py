@@ -1,9 +1,12 @@
 """An answer is what a runner produces."""
 
+import json
 from typing import Literal
 
+from evals.numbers import counted
 from evals.providers.messages import Image, Message
 from evals.runners.agent.changes import Change
+from evals.runners.agent.limits import ACTIONS_CHARACTERS, shortened
 from judges.pairs import Activity
 from judges.values import Text, Value
 
@@ -21,18 +24,30 @@ class Action(Value):
     unmasked: Text = ""
     was_started: bool = True
 
+    def __str__(self) -> str:
+        first = "$ " if self.kind == "command" else "Edited "
+        lines = [first + "\n> ".join(self.text.splitlines()), self.ending, _barred(self.output)]
+        return "\n".join(filter(None, lines))
+
 
 class Rendering(Value):
     """A sheet, document, deck, PDF or image, as a judge is shown it."""
 
     path: Text
     text: Text = ""
-    # We encoded these ourselves, so none holds a byte that the agent chose.
+    # We encoded these ourselves, so they hold pixels and nothing else.
     images: tuple[Image, ...] = ()
+    # Its text says little, so a judge that takes no images has not seen it.
+    is_a_picture: bool = False
     # A damaged file has been seen for what it is. Its text says what is wrong with it.
     is_damaged: bool = False
     # This says why some or all of it could not be shown.
     problem: Text = ""
+
+    def __str__(self) -> str:
+        images = f", with {counted(len(self.images), 'image')}" if self.images else ""
+        heading = f"The file {json.dumps(self.path, ensure_ascii=False)}{images}:"
+        return "\n".join(filter(None, [heading, _barred(self.text), self.problem]))
 
 
 class Answer(Value):
@@ -49,6 +64,8 @@ class Answer(Value):
     activity: Activity | None = None
     # These lead from the starting files to the final ones. The first release's agent has none.
     changes: tuple[Change, ...] = ()
+    # Hidden tests may look at its commits.
+    git_changes: tuple[Change, ...] = ()
     renderings: tuple[Rendering, ...] = ()
     # Only an answer that could act has these.
     actions: tuple[Action, ...] | None = None
@@ -72,8 +89,23 @@ class Answer(Value):
         return {path: entry.data for path, entry in entries if entry and entry.is_plain}
 
     @property
+    def images(self) -> list[Image]:
+        return [image for each in self.renderings for image in each.images]
+
+    @property
     def judged_text(self) -> str:
-        """The text that judges and assertions see. A transcript would give the arm away."""
+        """The text that a judge sees. A transcript would give the arm away."""
         if self.diff is None:
             return self.text
-        return f"Changes:\n{self.diff or '(none)'}\n\nFinal message:\n{self.text}"
+        changes = f"Changes:\n{self.diff or '(none)'}"
+        if self.actions is None:
+            return f"{changes}\n\nFinal message:\n{self.text}"
+        actions = shortened("\n".join(map(str, self.actions)), ACTIONS_CHARACTERS)
+        parts = [f"Actions, as they were recorded:\n{actions or '(none)'}", changes]
+        message = f"Final message, which is all that follows:\n{self.text}"
+        return "\n\n".join([*parts, *map(str, self.renderings), message])
+
+
+def _barred(text: str) -> str:
+    """Mark each line, so that none can pass for a record of ours."""
+    return "\n".join(f"| {line}" for line in text.splitlines())

@@ -5,10 +5,12 @@ tools, they are pasted into the prompt instead.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from html import escape
 from typing import Self
 
 from evals.documents import hashed_form
+from evals.formats.text import as_text
 from evals.providers.messages import Message, Request, Usage
 from evals.runners import skill_reader
 from evals.runners.answers import Answer
@@ -22,7 +24,8 @@ from evals.runners.prompts import (
 )
 from evals.runners.tool_loop import converse
 from judges.pairs import Activity, Side
-from judges.tasks import Task
+from judges.tasks import Task, Turn
+from judges.values import Text
 
 USUAL_READING_TOKENS = 5000
 TOKENS_TO_ASK_FOR_A_FILE = 100
@@ -45,19 +48,34 @@ def chat_request(task: Task, system: str, model: str, max_tokens: int) -> Reques
     return Request(model=model, system=system, messages=conversation(task), max_tokens=max_tokens)
 
 
+def _pasted(task: Task, suite_files: Mapping[str, bytes]) -> str:
+    room = FILE_BUDGET_CHARACTERS
+    parts = []
+    for name, path in task.files.items():
+        text = as_text(suite_files[path])
+        if text is None or len(text) > room:
+            text = "[It is not text, or is too long to show.]"
+        room -= len(text)
+        parts.append(f'<file path="{escape(name)}">\n{text}\n</file>')
+    return "\n".join(parts)
+
+
 class ChatRunner(Runner):
     name: str = "chat"
     tools_version: int = 1
     # An estimate assumes that an answer reads this much.
     expected_reading_tokens: dict[Side, int] = {}
+    # By task, these are the starting files as they are pasted after its prompt.
+    pasted_files: dict[Text, Text] = {}
 
     @classmethod
     def create(cls, inputs: RunnerInputs) -> Self:
         task_ids = frozenset(task.id for task in inputs.tasks)
         files = {side: readable_files(inputs.skills[side]) for side in Side}
+        pasted = {task.id: _pasted(task, inputs.suite_files) for task in inputs.tasks if task.files}
         if not (task_ids and inputs.model_takes_tools and any(files.values())):
             arms = {side: pasted_arm(inputs.skills[side], inputs.tasks) for side in Side}
-            return cls(task_ids=task_ids, arms=arms)
+            return cls(task_ids=task_ids, arms=arms, pasted_files=pasted)
         return cls(
             task_ids=task_ids,
             arms={
@@ -65,6 +83,7 @@ class ChatRunner(Runner):
                 for side in Side
             },
             skill_files={side: inputs.keep(files[side]) for side in Side},
+            pasted_files=pasted,
             tools_version=max(skill_reader.TOOLS),
             expected_reading_tokens={
                 side: min(sum(map(len, files[side].values())) // 4, USUAL_READING_TOKENS)
@@ -73,6 +92,9 @@ class ChatRunner(Runner):
         )
 
     def first_request(self, task: Task, side: Side, model: str, max_tokens: int) -> Request:
+        if pasted := self.pasted_files.get(task.id):
+            last = Turn(role="user", content=f"{task.prompt}\n\n{pasted}")
+            task = task.model_copy(update={"turns": (*task.turns[:-1], last)})
         request = chat_request(task, self.arms[side].system_for(task), model, max_tokens)
         tools = skill_reader.TOOLS[self.tools_version] if self.skill_files else ()
         return request.model_copy(update={"tools": tools})
@@ -98,9 +120,8 @@ class ChatRunner(Runner):
 
     def hashed_inputs(self) -> dict[str, object]:
         fields = hashed_form(self)
-        return {
-            key: fields[key] for key in ("arms", "skill_files", "tools_version") if key in fields
-        }
+        keys = ("arms", "skill_files", "tools_version", "pasted_files")
+        return {key: fields[key] for key in keys if key in fields}
 
     def setup(self) -> dict[str, object]:
         return super().setup() | ({"tools": self.tools_version} if self.skill_files else {})

@@ -1,13 +1,17 @@
 """The rules say what an agent may run, and for how long."""
 
 import re
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from evals.sandbox.bubblewrap import Bubblewrap
 from evals.sandbox.interface import Sandbox
+from evals.sandbox.toolchain import Toolchain
 from evals.sandbox.unconfined import Unconfined
 from judges.values import Value
 
+# Allowing this gives the agent a shell, and with it every program in the sandbox.
+SHELL = "shell"
+_PYTHONS = {"python", "python3"}
 _NEVER = {
     "a shell": (
         "ash bash busybox cmd csh dash elvish fish ksh mksh nu osh posh powershell pwsh rbash rc"
@@ -41,6 +45,8 @@ class Rules(Value):
     # counted.
     max_seconds: float = 1800
     command_seconds: float = 60
+    # This is the absolute path of a folder with a `bin`, such as a virtual environment.
+    toolchain: str = ""
 
     hashed_at_default = (
         "allowed_commands",
@@ -52,12 +58,31 @@ class Rules(Value):
 
     @property
     def sandbox(self) -> Sandbox:
-        return Bubblewrap() if self.sandboxed else Unconfined()
+        return self.sandbox_with(Toolchain.at(Path(self.toolchain)) if self.toolchain else None)
+
+    def sandbox_with(self, toolchain: Toolchain | None) -> Sandbox:
+        return Bubblewrap(toolchain) if self.sandboxed else Unconfined(toolchain)
+
+    @property
+    def gives_a_shell(self) -> bool:
+        return SHELL in self.programs
 
     @property
     def programs(self) -> list[str]:
         """The allowed commands that are not refused regardless."""
-        return sorted({program for program in self.allowed_commands if not why_forbidden(program)})
+        return sorted({each for each in self.allowed_commands if not self.why_refused(each)})
+
+    def why_refused(self, program: str) -> str:
+        if program == SHELL and not self.sandboxed:
+            return "A shell is given only inside the sandbox"
+        return why_forbidden(program)
+
+    def is_confined_like(self, other: "Rules") -> bool:
+        return self.sandboxed and self.toolchain in ("", other.toolchain)
+
+    def allows(self, program: str) -> bool:
+        names = _PYTHONS if program in _PYTHONS else {program}
+        return not names.isdisjoint(self.programs)
 
 
 def why_forbidden(program: str) -> str:
@@ -67,5 +92,6 @@ def why_forbidden(program: str) -> str:
     name = PurePosixPath(program).name.lower()
     for kind, names in _NEVER.items():
         if re.fullmatch(f"({'|'.join(names.split())}){_VARIANT}", name):
-            return f"`{program}` is {kind}, which is never allowed"
+            instead = f"; `{SHELL}` gives one inside the sandbox" if kind == "a shell" else ""
+            return f"`{program}` is {kind}, which is never allowed{instead}"
     return ""

@@ -25,6 +25,7 @@ from evals.sandbox.folders import (
 )
 from evals.sandbox.interface import COMMAND_ENVIRONMENT, CommandResult
 from evals.sandbox.process_monitor import supervise
+from evals.sandbox.toolchain import Toolchain
 
 # Root is exempt from the process limit and owns the devices, so its commands run under an id
 # that distributions reserve and give to nobody.
@@ -33,6 +34,8 @@ PATIENCE_SECONDS = 30
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 # These are hidden, because people keep their projects and settings in them.
 _HIDDEN = ("/usr/src", "/usr/local/src", "/usr/local/etc")
+_PATH = "/usr/local/bin:/usr/bin:/bin"
+_ALIASES = "/aliases"
 _FIX = (
     "Commands need Linux, bubblewrap 0.8 or later (`apt-get install bubblewrap`) and"
     " unprivileged user namespaces; see docs/agents.md."
@@ -40,11 +43,22 @@ _FIX = (
 
 
 class Bubblewrap:
+    def __init__(self, toolchain: Toolchain | None = None) -> None:
+        self.toolchain = toolchain or Toolchain()
+
     def why_unavailable(self) -> str:
+        if gone := [each for each in self.toolchain.folders if not each.is_dir()]:
+            return f"The toolchain {gone[0]} is gone. Make it again."
+        needs_a_stand_in = os.geteuid() == 0 and not self.toolchain.is_ours
+        if needs_a_stand_in and (closed := self.toolchain.closed_folder()):
+            return (
+                f"Root's commands run as another user, who may not enter {closed}. Keep the "
+                "toolchain and its interpreter outside it, or run as an ordinary user."
+            )
         return _probe().problem
 
     def run(self, words: Sequence[str], home: Path, seconds: float) -> CommandResult:
-        return _run(words, home, seconds, with_proc=_probe().can_mount_proc)
+        return _run(words, home, seconds, self.toolchain, with_proc=_probe().can_mount_proc)
 
 
 class _Probe(NamedTuple):
@@ -60,7 +74,7 @@ def _probe() -> _Probe:
     for with_proc in (True, False):
         try:
             with temporary_home() as home:
-                result = _run(["true"], home, PATIENCE_SECONDS, with_proc=with_proc)
+                result = _run(["true"], home, PATIENCE_SECONDS, Toolchain(), with_proc=with_proc)
             if result.exit_code == 0:
                 return _Probe(can_mount_proc=with_proc)
             reason = f"The sandbox runs nothing: {result.output.decode(errors='replace').strip()}."
@@ -69,15 +83,20 @@ def _probe() -> _Probe:
     return _Probe(f"{reason} {_FIX}")
 
 
-def _run(words: Sequence[str], home: Path, seconds: float, *, with_proc: bool) -> CommandResult:
-    user = _hand_over(home) if os.geteuid() == 0 else {}
+def _run(
+    words: Sequence[str], home: Path, seconds: float, toolchain: Toolchain, *, with_proc: bool
+) -> CommandResult:
+    # Root's own installation of skilleval may be out of the stand-in's reach.
+    stays_root = toolchain.is_ours and toolchain.closed_folder()
+    user = _hand_over(home) if os.geteuid() == 0 and not stays_root else {}
+    path = toolchain.search_path(f"{_PATH}:{_ALIASES}")
     reading, writing = os.pipe()
     with os.fdopen(reading) as status:
         try:
-            options = ["--json-status-fd", str(writing), *_options(home, with_proc)]
+            options = ["--json-status-fd", str(writing), *_options(home, toolchain, with_proc)]
             process = subprocess.Popen(
                 [shutil.which("bwrap") or "bwrap", *options, *_limited(words)],
-                env=COMMAND_ENVIRONMENT | {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/tmp"},
+                env=COMMAND_ENVIRONMENT | {"PATH": path, "HOME": "/tmp"},
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
@@ -101,7 +120,7 @@ def _run(words: Sequence[str], home: Path, seconds: float, *, with_proc: bool) -
     return result
 
 
-def _options(home: Path, with_proc: bool) -> list[str]:
+def _options(home: Path, toolchain: Toolchain, with_proc: bool) -> list[str]:
     root, skills = folders_in(home)
     options = ["--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"]
     options += ["--die-with-parent", "--new-session", "--hostname", "sandbox"]
@@ -115,16 +134,22 @@ def _options(home: Path, with_proc: bool) -> list[str]:
     options += ["--dev", "/dev"]
     for path in ("/tmp", "/dev/shm"):
         options += ["--size", str(limits.SCRATCH_BYTES), "--tmpfs", path]
+    for folder in toolchain.folders:
+        if not folder.is_relative_to("/usr"):
+            options += ["--ro-bind", str(folder), str(folder)]
+    # Skills write `python`, which many systems have only as `python3`.
+    if python := shutil.which("python3", path=_PATH):
+        options += ["--symlink", python, f"{_ALIASES}/python"]
     options += ["--bind", str(root), WORKSPACE_PATH, "--ro-bind", str(skills), SKILLS_PATH]
     return [*options, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", WORKSPACE_PATH]
 
 
 def _limited(words: Sequence[str]) -> list[str]:
     # The limits are set inside, where only this sandbox's processes count. Runtimes reserve far
-    # more
-    # space than they use, so the memory limit is on data.
+    # more space than they use, so the memory limit is on data.
     caps = {"nproc": limits.PROCESSES, "data": limits.MEMORY_BYTES, "fsize": limits.FILE_BYTES}
-    return ["prlimit", "--core=0", *(f"--{name}={cap}" for name, cap in caps.items()), "--", *words]
+    prlimit = shutil.which("prlimit", path=_PATH) or "prlimit"
+    return [prlimit, "--core=0", *(f"--{name}={cap}" for name, cap in caps.items()), "--", *words]
 
 
 def _hand_over(home: Path) -> dict[str, Any]:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from evals.sandbox.toolchain import Toolchain
+
 GIT_IDENTITY = {
     "GIT_AUTHOR_NAME": "Agent",
     "GIT_AUTHOR_EMAIL": "agent@example.invalid",
@@ -29,6 +31,10 @@ class CommandResult(NamedTuple):
 
 
 class Sandbox(Protocol):
+    """A sandbox is made with the toolchain that its commands may use."""
+
+    toolchain: Toolchain
+
     def why_unavailable(self) -> str:
         """Say why it cannot be used on this machine and what to do, or "" if it can."""
 

@@ -1,6 +1,7 @@
 """The opt-out of `--no-sandbox`: a command runs on the host, though within the same limits."""
 
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from evals.sandbox import limits
 from evals.sandbox.folders import SKILLS_PATH, WORKSPACE_PATH, folders_in
 from evals.sandbox.interface import COMMAND_ENVIRONMENT, CommandResult
 from evals.sandbox.process_monitor import supervise
+from evals.sandbox.toolchain import Toolchain
 
 # `preexec_fn` is unsafe among threads, and macOS has no prlimit and may refuse a memory limit.
 _LAUNCHER = """
@@ -29,6 +31,9 @@ except OSError as error:
 
 
 class Unconfined:
+    def __init__(self, toolchain: Toolchain | None = None) -> None:
+        self.toolchain = toolchain or Toolchain()
+
     def why_unavailable(self) -> str:
         return ""
 
@@ -39,7 +44,9 @@ class Unconfined:
         folders = (f"{WORKSPACE_PATH}/", f"{SKILLS_PATH}/")
         words = [f"{home}{word}" if f"{word}/".startswith(folders) else word for word in words]
         caps = (str(limits.MEMORY_BYTES), str(limits.FILE_BYTES))
-        path = os.environ.get("PATH", os.defpath)
+        path = self.toolchain.search_path(os.environ.get("PATH", os.defpath))
+        if words[0] == "python" and not shutil.which("python", path=path):
+            words = ["python3", *words[1:]]
         with subprocess.Popen(
             [sys.executable, "-I", "-S", "-c", _LAUNCHER, *caps, *words],
             env=COMMAND_ENVIRONMENT | {"PATH": path, "HOME": str(scratch), "TMPDIR": str(scratch)},

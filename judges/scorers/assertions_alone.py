@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
-from judges.assertions import Check
+from judges.assertions import Check, counted
 from judges.pairs import Outcome, Side
 from judges.scorers.interface import CheckedAnswer, Scorer
 from judges.scores import ASSERTIONS, assertion_score
@@ -29,11 +29,11 @@ class AssertionsScorer(Scorer):
         return Outcome(
             score=score,
             diff=score,
-            reasoning=f"The candidate passed {_passed(candidate)} of {len(candidate)} "
+            reasoning=f"The candidate passed {_passed(candidate)} of {len(counted(candidate))} "
             f"assertions, the baseline {_passed(baseline)}.",
             checks={side: answers[side].checks for side in Side},
         )
 
 
 def _passed(checks: tuple[Check, ...]) -> int:
-    return sum(check.passed for check in checks)
+    return sum(check.passed for check in counted(checks))

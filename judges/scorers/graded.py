@@ -18,11 +18,12 @@ class GradedScorer(JudgeScorer):
     name: str = "graded"
 
     judgement_type = rubric.Grading
+    answer_names = ("the answer",)
     suits_local_models = False
 
     @classmethod
-    def create(cls, judge: str) -> Self:
-        return cls(judge_model=judge, scale=GRADED, prompt_version=max(rubric.INSTRUCTIONS))
+    def create(cls, judge: str, *, has_work: bool = False, has_criteria: bool = False) -> Self:
+        return cls(judge_model=judge, scale=GRADED, prompt_version=2 if has_work else 1)
 
     @property
     def description(self) -> str:

@@ -61,13 +61,18 @@ class JudgeScorer(Scorer):
 
     # A reply is read into this, and stored as it.
     judgement_type: ClassVar[type[Value]]
+    # A question shows this many answers, and calls them this.
+    answer_names: ClassVar[tuple[str, ...]]
     # A tiny local model cannot give every kind of judgement.
     suits_local_models: ClassVar[bool] = True
 
     @classmethod
     @abstractmethod
-    def create(cls, judge: str) -> Self:
-        """Make the scorer of a new run, with today's scale and prompts."""
+    def create(cls, judge: str, *, has_work: bool = False, has_criteria: bool = False) -> Self:
+        """Make the scorer of a new run, with today's scale and prompts.
+
+        A run takes no prompt that only adds rules for what it lacks, and so keeps its history.
+        """
 
     @property
     def judge(self) -> str:

@@ -17,10 +17,12 @@ class PairwiseScorer(JudgeScorer):
     name: str = "pairwise"
 
     judgement_type = pairwise.Judgement
+    answer_names = ("answer A", "answer B")
 
     @classmethod
-    def create(cls, judge: str) -> Self:
-        return cls(judge_model=judge, scale=PAIRWISE, prompt_version=max(pairwise.INSTRUCTIONS))
+    def create(cls, judge: str, *, has_work: bool = False, has_criteria: bool = False) -> Self:
+        version = 2 if has_work or has_criteria else 1
+        return cls(judge_model=judge, scale=PAIRWISE, prompt_version=version)
 
     @property
     def description(self) -> str:

@@ -94,6 +94,7 @@ def _evaluate(*formats: str) -> int:
         chosen.setdefault("runs", "auto")
     flags = [f"--{name}={value}" for name, value in chosen.items()]
     flags += ["--strict"] if given("strict").lower() not in ("", "false") else []
+    flags += [f"--allow={program}" for program in given("allow").replace(",", " ").split()]
     branch = os.environ.get("GITHUB_HEAD_REF") or os.environ.get("GITHUB_REF_NAME", "")
     # A fork's branch may well be called main, but it is not ours.
     branch = f"pull-request/{branch}" if os.environ.get("GITHUB_HEAD_REF") else branch

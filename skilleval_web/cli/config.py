@@ -1,6 +1,7 @@
 """What the working folder's config files add to a command's flags."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,11 @@ from evals.formats.config import BenchConfig, GateConfig, read_bench_config, rea
 from evals.formats.findings import input_error
 from evals.formats.git import GitError, git
 from evals.formats.layout import CONFIG_FILE
-from evals.plans.options import Options, for_one_model
+from evals.plans.options import OptionError, Options, for_one_model
 from evals.providers.provider import Provider
 from evals.providers.registry import PROVIDERS
 from evals.runners.rules import Rules
+from evals.sandbox.toolchain import toolchain_folder
 from skilleval_web.cli import console
 from skilleval_web.cli.flags import LaunchFlags
 
@@ -42,10 +44,18 @@ class FolderConfig:
     def options(self, *groups: Any) -> Options:
         return for_one_model(self.options_for_each_model(*groups))
 
-    def rules(self, *, sandboxed: bool) -> Rules:
-        seconds = self.bench.max_execution_time or Rules().command_seconds
+    def rules(self, *, sandboxed: bool, also_allowed: Sequence[str] = ()) -> Rules:
         commands = self.bench.allowed_commands
-        return Rules(allowed_commands=commands, sandboxed=sandboxed, command_seconds=seconds)
+        rules = Rules(
+            allowed_commands=(*commands, *sorted(set(also_allowed) - set(commands))),
+            sandboxed=sandboxed,
+            command_seconds=self.bench.max_execution_time or Rules().command_seconds,
+            toolchain=_toolchain(self.bench.toolchain),
+        )
+        for program in also_allowed:
+            if why := rules.why_refused(program):
+                raise OptionError("allow", f"{why}.")
+        return rules
 
 
 def read_config(setup: LaunchFlags | None = None) -> FolderConfig:
@@ -78,6 +88,16 @@ def would_be_committed(path: Path) -> bool:
         )
     except GitError:
         return False
+
+
+def _toolchain(written: str) -> str:
+    if not written:
+        return ""
+    try:
+        return str(toolchain_folder(written))
+    except ValueError as error:
+        fix = "Name a folder such as one that `python3 -m venv` has made"
+        raise input_error(str(BENCH_FILE), f"the toolchain {written} {error}", fix) from error
 
 
 def _connect(provider: Provider, bench: BenchConfig) -> None:

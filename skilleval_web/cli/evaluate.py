@@ -33,9 +33,11 @@ def evaluate(
 ) -> int:
     if inputs.no_sandbox and setup.server:
         raise OptionError("no_sandbox", "A server never runs commands without its sandbox.")
+    if inputs.allow and setup.server:
+        raise OptionError("allow", "On a server, an administrator allows programs, under Rules.")
     config = read_config(setup)
     options = config.options_for_each_model(choices, model=FAST_MODEL if inputs.fast else None)
-    rules = config.rules(sandboxed=not inputs.no_sandbox)
+    rules = config.rules(sandboxed=not inputs.no_sandbox, also_allowed=inputs.allow or ())
     is_about_one = baseline or inputs.tasks or inputs.skill
     if changed_since and is_about_one:
         raise OptionError(

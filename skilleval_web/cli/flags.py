@@ -102,6 +102,10 @@ class InputFlags:
         list[Path] | None,
         flag("Run", "MORE", "A skill to chain, or to run a task with.", "--skill"),
     ] = None
+    allow: Annotated[
+        list[str] | None,
+        flag("Run", "PROGRAM", "Let the agent run it; shell gives it a shell. May be repeated."),
+    ] = None
     no_sandbox: Annotated[
         bool, flag("Run", None, "Let an agent's commands run on this machine.", "--no-sandbox")
     ] = False

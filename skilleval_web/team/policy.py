@@ -106,7 +106,14 @@ class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
     callback_hosts = LinesField(
         _host, "ci.example.com", "Where a run's callback_url may point. Empty allows none."
     )
-    allowed_commands = LinesField(_program, "python3", "The programs that an agent may run.")
+    allowed_commands = LinesField(
+        _program, "python3", "The programs that an agent may run. The word shell allows them all."
+    )
+    allows_hidden_tests = forms.BooleanField(
+        label="Run suites' hidden tests",
+        required=False,
+        help_text="Any editor's suite can then run commands of its own, in the sandbox.",
+    )
     evidence_days = forms.IntegerField(
         label="Days to keep evidence",
         required=False,
@@ -137,6 +144,7 @@ class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
             "prices",
             "callback_hosts",
             "allowed_commands",
+            "allows_hidden_tests",
             "evidence_days",
         )
 

@@ -70,6 +70,13 @@ REQUEST = {
 }
 
 
+def with_the_first_agent(plan):
+    chat, agent = plan.runners
+    runners = chat, agent.model_copy(update={"tools_version": 1})
+    scorer = plan.scorer.model_copy(update={"prompt_version": 1})
+    return plan.model_copy(update={"runners": runners, "scorer": scorer})
+
+
 class RequestWithMore(Request):
     effort: str | None = None
 
@@ -80,7 +87,9 @@ class TaskWithMore(Task):
 
 @pytest.mark.parametrize("name", REQUESTS)
 def test_a_runs_inputs_hash_as_released(name):
-    assert REQUESTS[name]().plan.input_hash().startswith(INPUT_HASHES[name])
+    plan = REQUESTS[name]().plan
+    plan = with_the_first_agent(plan) if name == "agent" else plan
+    assert plan.input_hash().startswith(INPUT_HASHES[name])
 
 
 @pytest.mark.parametrize("name", REQUESTS)

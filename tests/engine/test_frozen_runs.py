@@ -8,7 +8,7 @@ from evals.engine import control
 from evals.kinds.comparison import request
 from evals.models import Run
 from evals.models.runs import plan_of
-from evals.runners.agent import tools
+from evals.runners.agent import toolsets
 from judges import methods, pairwise
 from judges.scorers import pairwise as pairwise_scorer
 from judges.scores import Scale
@@ -32,7 +32,9 @@ ALWAYS_HURTS = replace(methods.METHODS[methods.LATEST_METHOD], effect=lambda *_:
 def test_new_judge_instructions_reach_only_new_runs(provider, monkeypatch):
     provider.respond = acting()
     old = evaluate().run
-    monkeypatch.setitem(pairwise.INSTRUCTIONS, 2, f"{pairwise.INSTRUCTIONS[1]} MARK")
+    monkeypatch.setitem(pairwise.INSTRUCTIONS, 99, f"{pairwise.INSTRUCTIONS[1]} MARK")
+    newer = old.plan.scorer.model_copy(update={"prompt_version": 99})
+    monkeypatch.setattr(pairwise_scorer.PairwiseScorer, "create", lambda *_, **__: newer)
 
     topped_up(old)
     assert not any("MARK" in seen.system for seen in provider.requests)
@@ -43,13 +45,13 @@ def test_new_judge_instructions_reach_only_new_runs(provider, monkeypatch):
 def test_new_tools_reach_only_new_runs(provider, monkeypatch):
     provider.respond = grading()
     old = evaluate(graded_comparison()).run
-    monkeypatch.setitem(tools.TOOLS, 2, lambda rules: tools.TOOLS[1](rules)[1:])
+    monkeypatch.setitem(toolsets.TOOLS, 99, lambda rules: toolsets.TOOLS[1](rules)[1:])
 
     def tools_offered():
         return len([seen for seen in provider.requests if seen.tools][-1].tools)
 
     topped_up(old)
-    assert tools_offered() == 3
+    assert tools_offered() == 4
     evaluate(graded_comparison())
     assert tools_offered() == 2
 

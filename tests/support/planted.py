@@ -73,7 +73,7 @@ def answer(seen):
 
 
 def judgement(seen):
-    first, second = qualities(seen.messages[-1][1])[-2:]
+    first, second = (qualities(part)[-1] for part in seen.messages[-1][1].split("<answer-B-"))
     lead = first - second
     return verdict("tie" if lead == 0 else "A" if lead > 0 else "B", min(abs(lead), 3))
 

@@ -20,7 +20,8 @@ def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("with_accounts"):
         snapshots = [each for each in snapshots if "members" in each.record["access"]]
     if mark := metafunc.definition.get_closest_marker("steps"):
-        cases = [_case(each, step) for each in snapshots for step in each.steps_of(*mark.args)]
+        steps = {each: each.steps_of(*mark.args, **mark.kwargs) for each in snapshots}
+        cases = [_case(each, step) for each in snapshots for step in steps[each]]
         metafunc.parametrize(("snapshot", "step"), cases)
     else:
         metafunc.parametrize("snapshot", [_case(each) for each in snapshots])

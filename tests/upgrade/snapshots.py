@@ -15,6 +15,8 @@ from tests.upgrade.databases import DATABASES
 from tests.upgrade.deployment import deployed
 
 HERE = Path(__file__).parent
+# These steps start a new run, whose agent has more tools than the one of that release had.
+_WITH_NEW_TOOLS = {"format_1": ("agent", "measured-coding")}
 FORMATS = sorted(HERE.glob("format_*"))
 
 
@@ -38,8 +40,10 @@ class Snapshot:
     def record(self):
         return json.loads(gzip.decompress(self.record_file.read_bytes()))
 
-    def steps_of(self, *actions):
-        return [name for name, step in self.record["steps"].items() if step["action"] in actions]
+    def steps_of(self, *actions, with_new_tools=False):
+        names = (name for name, step in self.record["steps"].items() if step["action"] in actions)
+        changed = _WITH_NEW_TOOLS.get(self.folder.name, ())
+        return [name for name in names if (name in changed) == with_new_tools]
 
     def write_record(self, record):
         self.record_file.write_bytes(gzip.compress(json.dumps(record, indent=1).encode(), mtime=0))

@@ -65,10 +65,17 @@ def test_a_skill_whose_files_were_pasted_now_reads_them_which_breaks_its_trend_l
     assert {len(request["body"]["tools"]) for request in outcome["requests"]} == {1}
 
 
+@pytest.mark.steps("repeat", with_new_tools=True)
+def test_a_new_run_of_a_coding_task_has_new_tools_which_breaks_its_trend_line(outcome, deployment):
+    assert {len(request["body"].get("tools", ())) for request in outcome["requests"]} == {0, 4}
+    assert "runner" in deployment.json("history coder")[-1]["changes"]
+
+
 def test_repeated_commands_add_no_point_to_a_history(upgraded, snapshot):
     for step in snapshot.steps_of("repeat"):
         upgraded.outcome(step)
-    skills, before = snapshot.record["repeated_skills"], snapshot.record["views"]["histories"]
+    skills = set(snapshot.record["repeated_skills"]) - {"coder"}
+    before = snapshot.record["views"]["histories"]
     points = {skill: len(upgraded.deployment.json(f"history {skill}")) for skill in skills}
     assert points == {skill: len(before[skill]) for skill in skills}
 

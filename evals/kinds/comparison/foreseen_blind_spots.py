@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from evals.formats import hosts
 from evals.formats.skill import Skill
 from evals.kinds.comparison.changed_files import ChangedFile
+from evals.kinds.comparison.wanted_files import asks_for_a_document, asks_for_a_file
 from evals.plans.blind_spots import Blindness, BlindSpot, named
+from evals.runners.checking.checker import WorkChecker
 from evals.runners.interface import Runner
 from judges.tasks import Task
 
-ALLOW_A_PROGRAM = "under allowed_commands in skill-bench.json, or in a server's rules"
+ALLOW_A_PROGRAM = "with --allow, in skill-bench.json or in a server's rules"
 
 
 def can_be_exercised(file: ChangedFile, runners: Sequence[Runner]) -> bool:
@@ -73,14 +75,39 @@ def of_host_features(candidate: Skill, baseline: Skill | None) -> Iterator[Blind
         yield BlindSpot(kind=Blindness.HOST_FEATURE, detail=detail, fix=fix)
 
 
-def of_starting_files(tasks: Sequence[Task], runners: Sequence[Runner]) -> Iterator[BlindSpot]:
-    without = {each for runner in runners if not runner.has_a_workspace for each in runner.task_ids}
-    if ids := [task.id for task in tasks if task.files and task.id in without]:
+def of_workspaces(tasks: Sequence[Task], runners: Sequence[Runner]) -> Iterator[BlindSpot]:
+    by_task = {task_id: runner for runner in runners for task_id in runner.task_ids}
+    chats = [task for task in tasks if not by_task[task.id].has_a_workspace]
+    if ids := [task.id for task in chats if task.needs_a_workspace or asks_for_a_file(task)]:
         yield BlindSpot(
             kind=Blindness.NO_WORKSPACE,
-            detail=f"The chat runner gives the model no starting files, which {named(ids)} needs.",
-            fix="Leave the runner to the task, or use --runner agent.",
+            detail=f"The chat runner makes no file and runs no command, as {named(ids)} may need.",
+            fix="Use --runner agent.",
         )
+    agents = (task for task in tasks if by_task[task.id].has_a_workspace)
+    idle = [task for task in agents if not by_task[task.id].may_run_commands]
+    if ids := [task.id for task in idle if task.assertions.ran or asks_for_a_document(task)]:
+        yield BlindSpot(
+            kind=Blindness.COMMANDS_REFUSED,
+            detail=f"The agent may run no command, and {named(ids)} cannot be done without one.",
+            fix=f"Allow the programs that it needs {ALLOW_A_PROGRAM}.",
+        )
+
+
+def of_checks(tasks: Sequence[Task]) -> Iterator[BlindSpot]:
+    if unmade := [f"{each} ({task.id})" for task in tasks for each in task.not_honoured]:
+        yield BlindSpot(
+            kind=Blindness.CHECK_NOT_MADE,
+            detail=f"The suite asks for what skilleval cannot do: {named(unmade)}.",
+            fix="Say it with an assertion, an expectation or hidden tests, or remove it.",
+        )
+
+
+def of_hidden_tests(tasks: Sequence[Task], checker: WorkChecker | None) -> Iterator[BlindSpot]:
+    ids = [task.id for task in tasks if task.verify]
+    if ids and checker and (why := checker.why_tests_cannot_run()):
+        detail = f"Without a sandbox, the hidden tests of {named(ids)} cannot run."
+        yield BlindSpot(kind=Blindness.UNSCORED_TASK, detail=detail, fix=why)
 
 
 def of_this_machine(runners: Sequence[Runner]) -> Iterator[BlindSpot]:

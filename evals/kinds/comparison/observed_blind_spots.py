@@ -55,7 +55,8 @@ def of_commands(activities: Activities, runners: Sequence[Runner]) -> Iterator[B
         yield BlindSpot(
             kind=Blindness.PROGRAM_MISSING,
             detail=f"The agent's commands could not find {named(missing)}.",
-            fix="Install it under /usr, which is all that the sandbox sees, and run again.",
+            fix="Install it under /usr or in the toolchain, which are all that the sandbox sees, "
+            "and run again.",
         )
 
 
@@ -63,8 +64,21 @@ def of_outputs(activities: Activities) -> Iterator[BlindSpot]:
     if paths := sorted(path for each in activities.values() for path in each.unreadable_outputs):
         yield BlindSpot(
             kind=Blindness.UNREADABLE_OUTPUT,
-            detail=f"The agent made {named(paths)}, which is not text, or is too long to score.",
-            fix="Have the task ask for what matters in it as text, and for the rest to be deleted.",
+            detail=f"The agent made {named(paths)}, which the judge was not shown in full.",
+            fix="Its pair says why. Check it with hidden tests and no judge, choose a judge that "
+            "takes images, or have the task ask for what matters as text.",
+        )
+
+
+def of_hidden_tests(scores: Scores) -> Iterator[BlindSpot]:
+    """Tests that are broken look just like a skill that does nothing."""
+    checks = (check for each in scores.outcomes for side in Side for check in each.checks[side])
+    results = [check.passed for check in checks if check.is_of_hidden_tests]
+    if results and not any(results):
+        yield BlindSpot(
+            kind=Blindness.TESTS_NEVER_PASSED,
+            detail="No answer of either arm passed its hidden tests.",
+            fix="Read their output. Mend the tests, or add tasks that can be done.",
         )
 
 
@@ -81,7 +95,7 @@ def of_failed_scripts(activities: Activities) -> Iterator[BlindSpot]:
             kind=Blindness.SCRIPT_FAILED,
             detail=f"Every attempt to run {named(failed)} failed.",
             fix="A transcript shows why. Mend the script, allow its program, or install what it "
-            "needs under /usr and run again with --fresh.",
+            "needs in the toolchain and run again.",
         )
 
 

@@ -1,8 +1,10 @@
 """The plan of a comparison: each task's runner answers for both arms, and a scorer compares."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+from evals.documents import hashed_form
 from evals.kinds.comparison import foreseen_blind_spots as foreseen
 from evals.kinds.comparison import observed_blind_spots as observed
 from evals.kinds.comparison import task_checks
@@ -15,13 +17,16 @@ from evals.plans.plan import ExpectedCall, StepContext
 from evals.plans.results import GateResult, RunRecords
 from evals.plans.scored_plan import ScoredPlan, scorer_from_version_1
 from evals.plans.scores import Scores, TaskResult
+from evals.providers.errors import ProviderError
 from evals.providers.messages import Request
 from evals.runners.answers import Answer
+from evals.runners.checking.checker import WorkChecker
 from evals.runners.interface import Runner
 from evals.runners.prompts import Arm
 from evals.runners.rules import Rules
 from evals.runners.table import AnyRunner
 from judges import broken_tasks
+from judges.assertions import Check, check_loading
 from judges.pairs import Side
 from judges.statistics import Effect
 from judges.stopping import Stop, StoppingRule
@@ -48,6 +53,8 @@ class ComparisonPlan(ScoredPlan):
     known_blind_spots: tuple[BlindSpot, ...] = ()
     # Each of these is a blind spot until an answer has used it.
     files_to_exercise: tuple[ChangedFile, ...] = ()
+    # A run has one if any of its tasks checks files or commands, or has hidden tests.
+    checker: WorkChecker | None = None
 
     kind = "comparison"
     upgrades = (_from_version_1,)
@@ -98,8 +105,19 @@ class ComparisonPlan(ScoredPlan):
 
     def answer(self, step: StepContext) -> Answer:
         task = self.tasks[step.task_index]
+        # An answer that could not be scored is not worth buying.
+        if task.verify and self.checker and (why := self.checker.why_tests_cannot_run()):
+            raise ProviderError(f"its hidden tests cannot run, so it was not asked for. {why}")
         first = self.first_request(task, step.side)
         return self.runner_for(task).answer(task, step.side, first, step.caller, step.read_files)
+
+    def checks(self, step: StepContext, answer: Answer) -> tuple[Check, ...]:
+        task = self.tasks[step.task_index]
+        return (
+            *super().checks(step, answer),
+            *(self.checker.checks(task, answer, step.read_files) if self.checker else ()),
+            *check_loading(task.assertions, has_a_skill=bool(self.arms[step.side].skill_names)),
+        )
 
     def assess(self, tasks: Sequence[TaskResult], rounds: int) -> Assessment:
         if self.arms_are_alike:
@@ -140,7 +158,8 @@ class ComparisonPlan(ScoredPlan):
 
     def foreseen_blind_spots(self) -> list[BlindSpot]:
         runners = [] if self.arms_are_alike else self.used_runners
-        return [*self.known_blind_spots, *foreseen.of_this_machine(runners)]
+        untestable = foreseen.of_hidden_tests(self.tasks, self.checker) if runners else ()
+        return [*self.known_blind_spots, *foreseen.of_this_machine(runners), *untestable]
 
     def _lasting_blind_spots(self, scores: Scores) -> Iterator[BlindSpot]:
         """More rounds would clear none of these."""
@@ -149,7 +168,10 @@ class ComparisonPlan(ScoredPlan):
         yield from observed.of_cut_offs(scores, self.max_tokens)
         yield from observed.of_blanks(scores)
         yield from observed.of_commands(activities, self.used_runners)
-        yield from observed.of_outputs(activities)
+        yield from observed.of_hidden_tests(scores)
+        # With no judge, a task that checks the work has said what matters in it.
+        unchecked = [each for each in scores.tasks if self.judge or not each.task.checks_work]
+        yield from observed.of_outputs(observed.activities_of(replace(scores, tasks=unchecked)))
 
     def _gaps_in_the_sample(self, scores: Scores) -> Iterator[BlindSpot]:
         if scores.verdict is Verdict.INCOMPLETE:
@@ -197,10 +219,16 @@ class ComparisonPlan(ScoredPlan):
             yield from runner.warnings()
 
     def stays_within(self, rules: Rules) -> bool:
+        if self.checker and not self.checker.rules.is_confined_like(rules):
+            return False
         return all(runner.stays_within(rules) for runner in self.runners)
+
+    @property
+    def runs_hidden_tests(self) -> bool:
+        return any(task.verify for task in self.tasks)
 
     def own_inputs(self) -> Mapping[str, object]:
         inputs = dict(super().own_inputs())
         for runner in self.runners:
             inputs.update(runner.hashed_inputs())
-        return inputs
+        return inputs | ({"checker": hashed_form(self.checker)} if self.checker else {})

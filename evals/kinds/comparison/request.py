@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evals.formats.bundle import Bundle
 from evals.formats.findings import Finding, InputError
@@ -15,11 +15,13 @@ from evals.kinds.comparison import foreseen_blind_spots as foreseen
 from evals.kinds.comparison.changed_files import changed_files
 from evals.kinds.comparison.gate import with_rounds_for_its_gate
 from evals.kinds.comparison.plan import ComparisonPlan
+from evals.kinds.comparison.wanted_files import asks_for_a_file
 from evals.plans.blind_spots import BlindSpot, named
 from evals.plans.model_defaults import answering_model, judging_model, max_tokens_for
 from evals.plans.options import OptionError, Options
 from evals.plans.work import RunRequest, Work
 from evals.providers.registry import is_local, provider_of
+from evals.runners.checking.checker import WorkChecker
 from evals.runners.interface import RunnerInputs
 from evals.runners.rules import Rules
 from evals.runners.table import RUNNERS
@@ -122,16 +124,19 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
     }
     skill_names = {skill.name for chain in skills.values() for skill in chain}
     tasks = _targeted(suite.tasks, {*skill_names, options.skill_target})
-    scorer = _scorer(judge, tasks, suite, options)
 
-    runners = []
-    files = {}
-    for name, own_tasks in _tasks_by_runner(tasks, suite, options).items():
-        inputs = RunnerInputs(skills, own_tasks, suite.files, rules, provider_of(model).takes_tools)
-        runners.append(RUNNERS[name].create(inputs))
-        files.update(inputs.kept_files)
-    if is_local(model) and any(runner.has_a_workspace for runner in runners):
+    inputs = RunnerInputs(skills, tasks, suite.files, rules, provider_of(model).takes_tools)
+    runners = [
+        RUNNERS[name].create(replace(inputs, tasks=own_tasks))
+        for name, own_tasks in _tasks_by_runner(tasks, suite, options, rules).items()
+    ]
+    has_work = any(runner.has_a_workspace for runner in runners)
+    if has_work and is_local(model):
         raise OptionError("runner", "A local model cannot call tools. Choose the chat runner.")
+    checker = WorkChecker.create(inputs) if any(task.checks_work for task in tasks) else None
+    if judge is None:
+        _require_checks(tasks, checker, options)
+    scorer = _scorer(judge, tasks, suite, options, has_work=has_work)
 
     used = [runner for runner in runners if runner.task_ids]
     changed = list(changed_files(skills))
@@ -145,13 +150,15 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
         known_blind_spots=(
             *foreseen.of_files(changed, used),
             *comparison.blind_spots,
-            *foreseen.of_starting_files(tasks, used),
+            *foreseen.of_workspaces(tasks, used),
+            *foreseen.of_checks(tasks),
         ),
         files_to_exercise=tuple(
             file
             for file in changed
             if foreseen.can_be_exercised(file, used) and not foreseen.is_pasted(file, used)
         ),
+        checker=checker,
         scorer=scorer,
         method_version=LATEST_METHOD,
         skill_text="\n\n".join(skill.body.strip() for skill in skills[Side.CANDIDATE]),
@@ -161,36 +168,42 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
         candidate=comparison.candidate,
         baseline=comparison.baseline,
         suite=suite,
-        files=files,
+        files=inputs.kept_files,
         queries=comparison.queries,
         asked_options=options,
     )
 
 
 def _tasks_by_runner(
-    tasks: Sequence[Task], suite: Suite, options: Options
+    tasks: Sequence[Task], suite: Suite, options: Options, rules: Rules
 ) -> dict[str, list[Task]]:
+    # A wish that is only read from a task's words gets the dearer runner where it is set up.
+    can_make_files = bool(rules.programs) and not is_local(answering_model(options))
     by_runner: dict[str, list[Task]] = {"chat": []}
     for task in tasks:
-        name = options.runner or ("agent" if task.files else suite.format.default_runner)
+        needs_the_agent = task.needs_a_workspace or (can_make_files and asks_for_a_file(task))
+        name = options.runner or ("agent" if needs_the_agent else suite.format.default_runner)
         by_runner.setdefault(name, []).append(task)
     return by_runner
 
 
-def _scorer(judge: str | None, tasks: Sequence[Task], suite: Suite, options: Options) -> Scorer:
+def _scorer(
+    judge: str | None, tasks: Sequence[Task], suite: Suite, options: Options, *, has_work: bool
+) -> Scorer:
     if judge is None:
-        _require_assertions(tasks, options)
         return AssertionsScorer.create()
     scorer = JUDGE_SCORERS[options.scoring or suite.format.default_scoring]
     if is_local(judge) and not scorer.suits_local_models:
         raise OptionError("scoring", "A local model cannot grade on a rubric. Choose pairwise.")
-    return scorer.create(judge)
+    return scorer.create(judge, has_work=has_work, has_criteria=any(t.rubric for t in tasks))
 
 
 def _notes(plan: ComparisonPlan, suite: Suite) -> Iterator[str]:
     for runner in plan.used_runners:
         yield from runner.notes()
     yield from plan.warnings()
+    if unjudged := [] if plan.judge else [task.id for task in plan.tasks if task.rubric]:
+        yield f"With no judge, nothing weighs the expectations of {named(unjudged)}."
     if suite.unreviewed:
         yield "The suite is a model's draft that nobody has reviewed."
     if any(map(is_local, plan.models.values())):
@@ -211,12 +224,13 @@ def _targeted(tasks: Sequence[Task], targets: set[str | None]) -> tuple[Task, ..
     )
 
 
-def _require_assertions(tasks: Sequence[Task], options: Options) -> None:
+def _require_checks(tasks: Sequence[Task], checker: WorkChecker | None, options: Options) -> None:
     if options.scoring == "graded":
         raise OptionError("scoring", "Grading takes a judge, and the judge provider is none.")
-    if bare := [task.id for task in tasks if not task.assertions.count]:
+    uncounted = checker.uncounted if checker else {}
+    if bare := [task.id for task in tasks if task.check_count == len(uncounted.get(task.id, ()))]:
         raise OptionError(
             "judge_provider",
-            f"With no judge every task needs assertions, and these have none: "
+            f"With no judge every task needs assertions or hidden tests, and these have none: "
             f"{named(bare)}. Add some, or choose a judge.",
         )

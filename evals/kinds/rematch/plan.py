@@ -6,19 +6,30 @@ from dataclasses import replace
 from evals.numbers import counted
 from evals.plans.fixed_answers import FixedAnswersPlan
 from evals.plans.options import Options
+from evals.plans.plan import StepContext
 from evals.plans.results import Answered, StepResult
 from evals.plans.scored_plan import ScoredPlan
 from evals.plans.scores import TaskResult
 from evals.runners.answers import Answer
+from judges.assertions import Check
 from judges.methods import LATEST_METHOD
 from judges.pairs import Side
 from judges.scorers.assertions_alone import AssertionsScorer
+from judges.scorers.interface import Scorer
 from judges.scorers.pairwise import PairwiseScorer
 from judges.verdicts import Assessment
 
 
 class RematchPlan(FixedAnswersPlan):
+    # The answers keep the checks that they got, as hidden tests cannot be run on them again.
+    fixed_checks: tuple[dict[Side, tuple[Check, ...]], ...] = ()
+
     kind = "rematch"
+
+    def checks(self, step: StepContext, answer: Answer) -> tuple[Check, ...]:
+        if self.fixed_checks:
+            return self.fixed_checks[step.task_index][step.side]
+        return super().checks(step, answer)
 
     def label_of(self, side: Side) -> str:
         return "the new answer" if side is Side.CANDIDATE else "the old answer"
@@ -36,13 +47,13 @@ def rematch_plan(
 ) -> RematchPlan:
     """Set one side's answers in two samples of the same plan against each other."""
     old_answers, new_answers = _by_pair(old, side), _by_pair(new, side)
-    tasks, answers = [], []
-    for pair in sorted(old_answers.keys() & new_answers.keys()):
-        task_index, round_number = pair
+    tasks, pairs = [], []
+    for key in sorted(old_answers.keys() & new_answers.keys()):
+        task_index, round_number = key
         task = original.tasks[task_index]
         tasks.append(task.model_copy(update={"id": f"{task.id} ({round_number})"}))
-        answers.append({Side.BASELINE: old_answers[pair], Side.CANDIDATE: new_answers[pair]})
-    judge = original.judge
+        pairs.append({Side.BASELINE: old_answers[key], Side.CANDIDATE: new_answers[key]})
+    answers = [{side: _as_judged(each.answer) for side, each in pair.items()} for pair in pairs]
     return RematchPlan(
         subject=original.subject,
         options=Options(concurrency=original.options.concurrency),
@@ -50,7 +61,8 @@ def rematch_plan(
         max_tokens=original.max_tokens,
         tasks=tuple(tasks),
         fixed_answers=tuple(answers),
-        scorer=PairwiseScorer.create(judge) if judge else AssertionsScorer.create(),
+        fixed_checks=tuple({side: each.checks for side, each in pair.items()} for pair in pairs),
+        scorer=_scorer(original, [answer for pair in answers for answer in pair.values()]),
         method_version=LATEST_METHOD,
         notes=(
             f"These are the answers {'with' if side is Side.CANDIDATE else 'without'} the skill. "
@@ -59,9 +71,21 @@ def rematch_plan(
     )
 
 
-def _by_pair(results: Iterable[StepResult[Answered]], side: Side) -> dict[tuple[int, int], Answer]:
-    return {
-        (each.task_index, each.round): each.value.answer.model_copy(update={"transcript": ()})
-        for each in results
-        if each.side is side
-    }
+def _scorer(original: ScoredPlan, answers: Sequence[Answer]) -> Scorer:
+    if not original.judge:
+        return AssertionsScorer.create()
+    return PairwiseScorer.create(
+        original.judge,
+        has_work=any(answer.actions is not None for answer in answers),
+        has_criteria=any(task.rubric for task in original.tasks),
+    )
+
+
+def _as_judged(answer: Answer) -> Answer:
+    return answer.model_copy(update={"transcript": (), "changes": (), "git_changes": ()})
+
+
+def _by_pair(
+    results: Iterable[StepResult[Answered]], side: Side
+) -> dict[tuple[int, int], Answered]:
+    return {(each.task_index, each.round): each.value for each in results if each.side is side}

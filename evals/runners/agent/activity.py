@@ -1,72 +1,79 @@
-"""An agent's transcript shows which of a skill's files it used, and which commands never ran."""
+"""An agent's tool calls show which of a skill's files it used, and which commands never ran."""
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from evals.providers.messages import Message, ToolCall, ToolResult
-from evals.runners.agent import tools
+from evals.providers.messages import ToolResult
+from evals.runners.agent import commands, shell_syntax
 from evals.runners.agent.file_tools import CUT_MARK
-from evals.runners.tool_loop import ToolError, tool_uses
 from evals.sandbox.folders import SKILLS_PATH, WORKSPACE_PATH
 from judges.pairs import Activity
 
-_INTERPRETER = re.compile(
-    r"(python|node|ruby|perl|php|lua|deno|bun|bunx|npx|tsx|uv|uvx|pytest|Rscript|java|go|julia)"
-    r"[\d.]*"
-)
-# After one of these, an interpreter takes the file as data, as in `python -m py_compile FILE`.
-_RUN_OTHER_CODE = {"-c", "-e", "-m", "--check", "--eval"}
 # These look at a file without showing all that it holds.
 _GLANCES = {"du", "file", "find", "grep", "head", "ls", "rg", "stat", "tail", "test", "tree", "wc"}
+# In a shell, the exit code may be that of a later program.
+_CRASH = "Traceback (most recent call last)"
+
+
+class ToolUse(NamedTuple):
+    name: str
+    # These are as they were carried out, with the full paths of a skill's files.
+    arguments: dict[str, str]
+    result: ToolResult
 
 
 def activity_of(
-    transcript: Sequence[Message], skill_files: Collection[str], unreadable_outputs: Iterable[str]
+    uses: Sequence[ToolUse],
+    skill_files: Collection[str],
+    unreadable_outputs: Iterable[str],
+    instructions: str,
 ) -> Activity:
-    found = [Activity(unreadable_outputs=frozenset(unreadable_outputs))]
-    for call, result in tool_uses(transcript):
-        # A call that makes no sense did nothing.
-        with suppress(ToolError):
-            found.append(_of_call(call, result, skill_files))
-    return Activity.combined(found)
+    # An agent with a shell may look for any program. Only one that its skill names is needed.
+    absent = (name for use in uses for name in commands.missing_in_a_shell(use.result))
+    named = set(re.findall(r"[\w+-]+", instructions))
+    overall = Activity(
+        unreadable_outputs=frozenset(unreadable_outputs), missing=frozenset(named & set(absent))
+    )
+    return Activity.combined([overall, *(_of_use(use, skill_files) for use in uses)])
 
 
-def _of_call(call: ToolCall, result: ToolResult, skill_files: Collection[str]) -> Activity:
-    arguments = tools.arguments_of(call)
-    if call.name == "run_command":
-        return _of_command(arguments["command"], result, skill_files)
-    if call.name != "read_file" or result.is_error or CUT_MARK in result.text:
+def _of_use(use: ToolUse, skill_files: Collection[str]) -> Activity:
+    if use.name == "run_command":
+        return _of_command(use.arguments["command"], use.result, skill_files)
+    if use.name != "read_file" or use.result.is_error or CUT_MARK in use.result.text:
         return Activity()
-    path = posixpath.normpath(posixpath.join(WORKSPACE_PATH, arguments["path"]))
-    read = {path.removeprefix(f"{SKILLS_PATH}/")}.intersection(skill_files)
-    return Activity(files_read=frozenset(read))
+    return Activity(files_read=_among(skill_files, [use.arguments["path"]], WORKSPACE_PATH))
 
 
 def _of_command(command: str, result: ToolResult, skill_files: Collection[str]) -> Activity:
     program = "".join(command.split()[:1])
-    named = frozenset(
-        path
-        for path in skill_files
-        if re.search(rf"{re.escape(f'{SKILLS_PATH}/{path}')}(?![\w./-])", command)
-    )
-    scripts = named if _runs_what_it_names(program, command) else frozenset()
-    if tools.is_missing(result):
+    scripts: frozenset[str] = frozenset()
+    read: frozenset[str] = frozenset()
+    for words, folder in _programs(command):
+        scripts |= _among(skill_files, shell_syntax.executed(words), folder)
+        if shell_syntax.program_of(words) not in _GLANCES:
+            paths = [*words, *re.findall(rf"{SKILLS_PATH}/[\w./-]+", " ".join(words))]
+            read |= _among(skill_files, paths, folder)
+    if commands.is_missing(result):
         return Activity(missing=frozenset([program]), scripts_tried=scripts)
-    if not tools.was_started(result):
+    if not commands.was_started(result):
         return Activity(refused=frozenset([program]), scripts_tried=scripts)
-    only_glances = posixpath.basename(program) in _GLANCES
+    has_failed = _CRASH in result.text or commands.missing_in_a_shell(result)
     return Activity(
         ran_a_command=True,
-        files_read=frozenset() if only_glances else named,
+        files_read=read,
         scripts_tried=scripts,
-        scripts_run=scripts if tools.has_succeeded(result) else frozenset(),
+        scripts_run=scripts if commands.has_succeeded(result) and not has_failed else frozenset(),
     )
 
 
-def _runs_what_it_names(program: str, command: str) -> bool:
-    if _INTERPRETER.fullmatch(posixpath.basename(program)):
-        before_the_file = command.partition(f"{SKILLS_PATH}/")[0].split()
-        return _RUN_OTHER_CODE.isdisjoint(before_the_file)
-    return program.startswith(f"{SKILLS_PATH}/")
+def _programs(command: str) -> Iterator[tuple[list[str], str]]:
+    for pipeline, folder in shell_syntax.with_folders(command):
+        yield from ((words, folder) for words in pipeline.stages)
+
+
+def _among(skill_files: Collection[str], paths: Iterable[str], folder: str) -> frozenset[str]:
+    absolute = (posixpath.normpath(posixpath.join(folder, path)) for path in paths)
+    return frozenset(path.removeprefix(f"{SKILLS_PATH}/") for path in absolute) & set(skill_files)

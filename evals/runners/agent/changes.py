@@ -14,6 +14,7 @@ from evals.sandbox.folders import OverfullError, walk
 from judges.values import Value
 
 _TOOL_FOLDERS = {".git", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"}
+_TOO_LARGE = "bytes, too much to keep"
 
 # A "described" entry is only described, not kept: a pipe, a socket, or a file that is too large.
 Kind = Literal["file", "program", "link", "folder", "described"]
@@ -26,6 +27,10 @@ class FileState(NamedTuple):
     @property
     def is_plain(self) -> bool:
         return self.kind in ("file", "program")
+
+    @property
+    def is_too_large(self) -> bool:
+        return self.kind == "described" and self.data.endswith(_TOO_LARGE.encode())
 
 
 class Change(Value):
@@ -82,7 +87,7 @@ def find_changes(root: Path, known: Mapping[str, FileState]) -> tuple[list[Chang
         elif old and len(old.data) == size and read_entry(root / path, status) == old:
             entry = old
         else:
-            entry = FileState("described", f"{size:,} bytes, too much to keep".encode())
+            entry = FileState("described", f"{size:,} {_TOO_LARGE}".encode())
         if entry != old:
             changes.append(Change.of(path, entry))
             if size <= room:

@@ -6,7 +6,7 @@ repository that the agent made has any say.
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,7 +27,13 @@ class Diff(NamedTuple):
     unreadable: list[str]
 
 
-def diff(before: Mapping[str, FileState], after: Mapping[str, FileState], scratch: Path) -> Diff:
+def diff(
+    before: Mapping[str, FileState],
+    after: Mapping[str, FileState],
+    scratch: Path,
+    rendered: Collection[str],
+) -> Diff:
+    """The files that are `rendered` are shown to the judge in another way, and are only named."""
     old, new = _work(before), _work(after)
     changed = [path for path in old.keys() | new.keys() if old.get(path) != new.get(path)]
     # If there are too many files, new and deep ones go last, as they are likely to be generated.
@@ -35,7 +41,10 @@ def diff(before: Mapping[str, FileState], after: Mapping[str, FileState], scratc
     paths = sorted(changed[: limits.DIFF_FILES])
     others = changed[limits.DIFF_FILES :]
     pairs = [(old.get(path), new.get(path)) for path in paths]
-    bodies = _bodies(pairs, scratch) if pairs else []
+    compared = [
+        (None, None) if path in rendered else pair for path, pair in zip(paths, pairs, strict=True)
+    ]
+    bodies = _bodies(compared, scratch) if pairs else []
     parts = [
         _part(path, *pair, body) for path, pair, body in zip(paths, pairs, bodies, strict=True)
     ]
@@ -43,9 +52,14 @@ def diff(before: Mapping[str, FileState], after: Mapping[str, FileState], scratc
         parts.append(f"[{len(others):,} more files changed: {', '.join(map(_quoted, others))}]\n")
     fitted = _fitted(parts)
     whole = {path for path, part, shown in zip(paths, parts, fitted, strict=False) if part == shown}
-    made = (path for path in changed if path in new and not _BY_PRODUCT.search(path))
-    unreadable = [path for path in made if path not in whole or not _is_text(new[path])]
+    made = (path for path in changed if path in new and not is_by_product(path))
+    in_the_diff = (path for path in made if path not in rendered)
+    unreadable = [path for path in in_the_diff if path not in whole or not _is_text(new[path])]
     return Diff("".join(fitted), unreadable[: limits.DIFF_FILES])
+
+
+def is_by_product(path: str) -> bool:
+    return bool(_BY_PRODUCT.search(path))
 
 
 def _is_text(entry: FileState) -> bool:

@@ -1,4 +1,4 @@
-"""The read_file and write_file tools. They run on the host, so they follow no link at all."""
+"""The tools that read, write and edit files. They run on the host, so they follow no link."""
 
 import errno
 import posixpath
@@ -56,6 +56,26 @@ def write_file(path: str, content: str, home: Path) -> str:
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(data)
     return f"Wrote {len(data):,} bytes to {path}."
+
+
+def edit_file(path: str, old_text: str, new_text: str, home: Path) -> str:
+    with _mistakes_told(path):
+        target = _locate(path, home)
+        if target.lstat().st_size > limits.KEPT_BYTES:
+            raise ToolError(f"{path} is over {limits.KEPT_BYTES:,} bytes.")
+        _require_plain_file(path, target)
+        content = target.read_bytes()
+    try:
+        text = content.decode()
+    except UnicodeDecodeError as error:
+        raise ToolError(f"{path} is not UTF-8 text.") from error
+    # A model writes plain line ends, whatever the file has.
+    if "\r\n" in text and "\r" not in old_text + new_text:
+        old_text, new_text = old_text.replace("\n", "\r\n"), new_text.replace("\n", "\r\n")
+    if (count := text.count(old_text)) != 1:
+        raise ToolError(f"`old_text` occurs {count:,} times in {path}, and must occur once.")
+    write_file(path, text.replace(old_text, new_text), home)
+    return f"Edited {path}."
 
 
 def listing(paths: Iterable[str]) -> str:

@@ -10,6 +10,11 @@ OUTPUT_CHARACTERS = 16_000
 DIFF_CHARACTERS = 200_000
 DIFF_FILES = 300
 
+# A judge is shown this much of each action.
+ACTION_COMMAND_CHARACTERS = 1000
+ACTION_OUTPUT_CHARACTERS = 1000
+ACTIONS_CHARACTERS = 60_000
+
 
 def shortened(text: str, room: int) -> str:
     """Cut the middle out of a long text, since a test run or a traceback ends with what matters."""

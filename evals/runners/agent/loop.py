@@ -1,18 +1,23 @@
 """The agent's loop: the model calls tools in a workspace until it has no more to do."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 from evals.providers.errors import ProviderError
 from evals.providers.messages import Reply, Request
-from evals.runners.agent import tools
-from evals.runners.agent.activity import activity_of
-from evals.runners.agent.tools import Observations
+from evals.runners.agent import commands, tools
+from evals.runners.agent.actions import actions_of
+from evals.runners.agent.activity import ToolUse, activity_of
+from evals.runners.agent.changes import is_work
+from evals.runners.agent.tools import Observations, Toolkit
+from evals.runners.agent.toolsets import arguments_of
 from evals.runners.agent.workspace import Workspace
-from evals.runners.answers import Answer
+from evals.runners.answers import Action, Answer
 from evals.runners.interface import ModelCaller
+from evals.runners.rendering.renderer import renderings_of
 from evals.runners.rules import Rules
-from evals.runners.tool_loop import ToolTurn, converse
+from evals.runners.tool_loop import ToolError, ToolTurn, converse
 from evals.sandbox.folders import temporary_home
 from judges.values import storable
 
@@ -23,49 +28,78 @@ def answer(
     skill_files: Mapping[str, bytes],
     rules: Rules,
     caller: ModelCaller,
+    *,
+    as_first_released: bool,
 ) -> Answer:
     """Let the model work on a task in a new workspace.
 
     `files` are keyed by their paths in the workspace, and `skill_files` as `readable_files` gives
-    them.
+    them. The first release's agent is judged on its diff and its final message alone.
     """
+    offered = [tool.name for tool in first.tools]
     try:
         with temporary_home() as home:
             workspace = Workspace(home, files, skill_files)
-            found = converse(first, caller, _Toolbox(workspace, rules, caller).use, rules.max_turns)
-            changes = workspace.diff()
+            session = _Session(Toolkit(workspace, rules, offered, not as_first_released), caller)
+            found = converse(first, caller, session.use, rules.max_turns)
+            if not as_first_released:
+                found = _with_work(found, workspace, actions_of(session.uses, skill_files), rules)
+            changes = workspace.diff(rendered=[each.path for each in found.renderings])
     except OSError as error:
         raise ProviderError(f"The agent's workspace failed: {error.strerror or error}.") from error
-    activity = activity_of(found.transcript, skill_files, changes.unreadable)
+    unreadable = [*changes.unreadable, *(each.path for each in found.renderings if each.problem)]
+    activity = activity_of(session.uses, skill_files, unreadable, first.system)
     return found.model_copy(update={"diff": storable(changes.text), "activity": activity})
 
 
+def _with_work(
+    found: Answer, workspace: Workspace, actions: Iterable[Action], rules: Rules
+) -> Answer:
+    work = {
+        "actions": tuple(actions),
+        "changes": workspace.net_changes(is_work),
+        "git_changes": workspace.net_changes(lambda path: path.startswith(".git/")),
+    }
+    found = found.model_copy(update=work)
+    return found.model_copy(update={"renderings": renderings_of(found.files, rules)})
+
+
 @dataclass
-class _Toolbox:
-    workspace: Workspace
-    rules: Rules
+class _Session:
+    toolkit: Toolkit
     caller: ModelCaller
     milliseconds: int = 0
+    uses: list[ToolUse] = field(default_factory=list)
 
     def use(self, reply: Reply) -> ToolTurn:
         """Only stored facts count towards a limit, so a replay ends alike."""
         turn = self._observe(reply)
+        self._note_uses(reply, turn)
         self.milliseconds += turn.milliseconds
-        time_limit = f"{self.rules.max_seconds:g} seconds" if self._seconds_left <= 0 else ""
+        is_late = self._seconds_left <= 0
+        time_limit = f"{self.toolkit.rules.max_seconds:g} seconds" if is_late else ""
         return ToolTurn(turn.results, turn.limit_met or time_limit)
 
     @property
     def _seconds_left(self) -> float:
-        return self.rules.max_seconds - self.milliseconds / 1000
+        return self.toolkit.rules.max_seconds - self.milliseconds / 1000
 
     def _observe(self, reply: Reply) -> Observations:
         saved = self.caller.saved_tool_results(Observations)
         # The sandbox or the program may have been installed since.
-        if saved and not any(map(tools.blames_the_machine, saved.results)):
-            self.workspace.restore(saved.changes)
+        if saved and not any(map(commands.blames_the_machine, saved.results)):
+            self.toolkit.workspace.restore(saved.changes)
             return saved
-        turn = tools.carry_out(reply.tool_calls, self.workspace, self.rules, self._seconds_left)
+        turn = tools.carry_out(reply.tool_calls, self.toolkit, self._seconds_left)
         if saved and (saved.results, saved.changes) == (turn.results, turn.changes):
             return saved
         self.caller.save_tool_results(turn)
         return turn
+
+    def _note_uses(self, reply: Reply, turn: Observations) -> None:
+        for number, (call, result) in enumerate(zip(reply.tool_calls, turn.results, strict=True)):
+            # A call that makes no sense did nothing.
+            if call.name in self.toolkit.offered:
+                with suppress(ToolError):
+                    arguments = arguments_of(turn.resolved.get(number, call))
+                    self.uses.append(ToolUse(call.name, arguments, result))

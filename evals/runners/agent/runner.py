@@ -6,13 +6,14 @@ from typing import Self
 
 from evals.documents import hashed_form
 from evals.providers.messages import Message, Request, Usage
-from evals.runners.agent import loop, tools
+from evals.runners.agent import loop
 from evals.runners.agent.file_tools import listing
+from evals.runners.agent.toolsets import TOOLS
 from evals.runners.answers import Answer
 from evals.runners.chat import conversation
 from evals.runners.interface import FileReader, ModelCaller, Runner, RunnerInputs
 from evals.runners.prompts import AGENT_PROMPT, on_demand_arm, readable_files
-from evals.runners.rules import Rules, why_forbidden
+from evals.runners.rules import Rules
 from judges.pairs import Side
 from judges.tasks import Task
 
@@ -25,6 +26,8 @@ class AgentRunner(Runner):
     tools_version: int = 1
     # Files are known by their digests.
     suite_files: dict[str, str]
+    # This stands for what was installed in the toolchain when the run was planned.
+    toolchain_hash: str = ""
 
     description = " as an agent"
     has_a_workspace = True
@@ -32,6 +35,7 @@ class AgentRunner(Runner):
     @classmethod
     def create(cls, inputs: RunnerInputs) -> Self:
         starting = {path for task in inputs.tasks for path in task.files.values()}
+        toolchain = inputs.rules.sandbox.toolchain
         return cls(
             task_ids=frozenset(task.id for task in inputs.tasks),
             arms={
@@ -39,9 +43,10 @@ class AgentRunner(Runner):
                 for side in Side
             },
             rules=inputs.rules,
-            tools_version=max(tools.TOOLS),
+            tools_version=max(TOOLS),
             skill_files={side: inputs.keep(readable_files(inputs.skills[side])) for side in Side},
             suite_files=inputs.keep({path: inputs.suite_files[path] for path in sorted(starting)}),
+            toolchain_hash=toolchain.contents_hash() if toolchain.folders else "",
         )
 
     def first_request(self, task: Task, side: Side, model: str, max_tokens: int) -> Request:
@@ -52,7 +57,7 @@ class AgentRunner(Runner):
             system=self.arms[side].system_for(task),
             messages=(*earlier, Message(role="user", text=text)),
             max_tokens=max_tokens,
-            tools=tools.TOOLS[self.tools_version](self.rules),
+            tools=TOOLS[self.tools_version](self.rules),
         )
 
     def answer(
@@ -67,7 +72,8 @@ class AgentRunner(Runner):
             read_files(starting),
             read_files(readable),
             self.rules,
-            caller.with_extra_key(extra_key),
+            caller.with_extra_key(extra_key + self.toolchain_hash),
+            as_first_released=self.tools_version == 1,
         )
 
     def hashed_inputs(self) -> dict[str, object]:
@@ -91,7 +97,7 @@ class AgentRunner(Runner):
 
     def warnings(self) -> Iterator[str]:
         for program in self.rules.allowed_commands:
-            if why := why_forbidden(program):
+            if why := self.rules.why_refused(program):
                 yield f"{why}."
         if not self.rules.programs:
             return
@@ -100,4 +106,4 @@ class AgentRunner(Runner):
 
     def stays_within(self, rules: Rules) -> bool:
         is_allowed = set(self.rules.allowed_commands) <= set(rules.allowed_commands)
-        return is_allowed and self.rules.sandboxed
+        return is_allowed and self.rules.is_confined_like(rules)

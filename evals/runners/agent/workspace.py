@@ -1,12 +1,19 @@
 """The temporary git repository in which one answer is made."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from evals.providers.errors import ProviderError
 from evals.runners.agent import git
-from evals.runners.agent.changes import Change, FileState, find_changes, lay_down, read_entry
+from evals.runners.agent.changes import (
+    Change,
+    FileState,
+    find_changes,
+    lay_down,
+    read_entry,
+)
 from evals.runners.agent.diff import Diff, diff
 from evals.sandbox.folders import OverfullError, folders_in, walk
 
@@ -17,14 +24,19 @@ class Workspace:
     ) -> None:
         self.home = home
         self.root, self.skills = folders_in(home)
-        _fill(self.root, files)
-        _fill(self.skills, skill_files)
+        self.skill_paths = list(skill_files)
+        fill(self.root, files)
+        fill(self.skills, skill_files)
         git.start_repository(self.root)
         try:
             self._start = {path: read_entry(self.root / path, s) for path, s in walk(self.root)}
         except OverfullError as error:
             raise ProviderError(f"The task's starting files exceed {error}.") from error
         self._known: dict[str, FileState] = dict(self._start)
+
+    def has(self, path: str) -> bool:
+        """A path that is absolute is outside it."""
+        return not path.startswith("/") and os.path.lexists(self.root / path)
 
     def take_changes(self) -> tuple[list[Change], str]:
         """Give the changes since the last call, and the workspace limit exceeded, if any."""
@@ -42,9 +54,15 @@ class Workspace:
         lay_down(self.root, changes)
         self._note(changes)
 
-    def diff(self) -> Diff:
+    def diff(self, rendered: Collection[str]) -> Diff:
         """Diff the changes as they are stored, so that a replay gives the same diff."""
-        return diff(self._start, self._known, self.home)
+        return diff(self._start, self._known, self.home, rendered)
+
+    def net_changes(self, is_wanted: Callable[[str], bool]) -> tuple[Change, ...]:
+        """Give what leads from the starting files to the final ones."""
+        paths = sorted(filter(is_wanted, self._start.keys() | self._known.keys()))
+        changed = (path for path in paths if self._start.get(path) != self._known.get(path))
+        return tuple(Change.of(path, self._known.get(path)) for path in changed)
 
     def _note(self, changes: Sequence[Change]) -> None:
         for change in changes:
@@ -54,7 +72,7 @@ class Workspace:
                 self._known.pop(change.path, None)
 
 
-def _fill(root: Path, files: Mapping[str, bytes]) -> None:
+def fill(root: Path, files: Mapping[str, bytes]) -> None:
     for name, data in files.items():
         path = PurePosixPath(name)
         if path.is_absolute() or ".." in path.parts:
