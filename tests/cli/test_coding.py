@@ -15,6 +15,7 @@ from tests.support.fake_provider import Say
 from tests.support.graded import grading, task_folder
 from tests.support.planted import skill_text
 from tests.support.runs import FLAGS
+from tests.support.sheets import toolchain_with_openpyxl
 
 
 @pytest.fixture(autouse=True)
@@ -93,3 +94,30 @@ def test_the_example_runs_its_tests_in_the_sandbox(project, provider):
     outputs = [text for seen in provider.requests for text in seen.tool_results]
     assert len(outputs) == 6 and all("FAILED (failures=1)" in text for text in outputs)
     assert report["gate"]["reasons"] == ["3 tasks failed on criteria.json"]
+
+
+def test_allow_gives_a_shell_that_finds_the_toolchain_and_cannot_change_it(
+    project, provider, needs_bubblewrap
+):
+    with toolchain_with_openpyxl() as folder:
+        bench_file(project, toolchain=str(folder))
+        provider.respond = running(f"python -c 'import openpyxl' && touch {folder}/bin/x")
+        project.run("run", "fix", "--skill", "careful", "--allow", "shell", *FLAGS)
+    outputs = [text for seen in provider.requests for text in seen.tool_results]
+    assert len(outputs) == 2 and all("Read-only file system" in text for text in outputs)
+
+
+@pytest.mark.parametrize(
+    ("flags", "toolchain", "advice"),
+    [
+        (["--allow", "bash"], "", "`shell` gives one"),
+        (["--allow", "shell", "--no-sandbox"], "", "only inside the sandbox"),
+        (["--allow", "ls", "--server", "http://127.0.0.1:9"], "", "an administrator"),
+        ([], "absent", "skill-bench.json: the toolchain absent has no `bin`"),
+        ([], "/", "holds your own files"),
+    ],
+)
+def test_what_the_agent_cannot_be_given_is_refused_at_once(project, flags, toolchain, advice):
+    bench_file(project, toolchain=toolchain)
+    result = project.run("run", "fix", "--skill", "careful", *flags)
+    assert result.returncode == 2 and advice in " ".join(result.stderr.split())

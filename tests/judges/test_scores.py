@@ -57,3 +57,14 @@ def test_without_a_judge_a_pair_scores_the_difference_in_shares():
 )
 def test_confidence_follows_the_spread(diffs, rounds, label):
     assert scores.confidence(diffs, rounds, PAIRWISE) == label
+
+
+def test_characters_that_a_reader_would_not_tell_apart_are_equal():
+    rule = Assertions(must_contain=["cafe\u0301"], must_not_contain=["I can't"])
+    found = assertions.check(rule, "I can\u2019t book the caf\u00e9.")
+    assert [check.passed for check in found] == [True, False]
+
+
+def test_a_suite_can_forbid_curly_quotes_and_allow_straight_ones():
+    rule = Assertions(must_not_contain=["\u201c", "\u2019"])
+    assert all(check.passed for check in assertions.check(rule, 'It\'s "fine".'))

@@ -34,6 +34,20 @@ def test_reasoning_is_counted_but_is_not_the_answer(provider, model):
     assert send(request(model)) == Reply(text="apple", stop="finished", usage=usage)
 
 
+@pytest.mark.parametrize(
+    ("sent", "text"),
+    [
+        ("<think>Never pear.</think>\n\napple", "apple"),
+        ("Never pear.\n</think>\n\napple", "apple"),
+        ("<think>Never pe", ""),
+        ("Write:\n<think>\nthis\n</think>\n", "Write:\n<think>\nthis\n</think>\n"),
+    ],
+)
+def test_reasoning_that_a_server_leaves_in_the_text_is_not_the_answer(provider, sent, text):
+    provider.respond = lambda seen: sent
+    assert send(request(GPT)).text == text
+
+
 @every_hosted_model
 @pytest.mark.parametrize("stop", ["finished", "cut-off", "refused"])
 @pytest.mark.parametrize("text", ["", "I will not"])

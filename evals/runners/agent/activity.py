@@ -12,7 +12,7 @@ from evals.sandbox.folders import SKILLS_PATH, WORKSPACE_PATH
 from judges.pairs import Activity
 
 # These look at a file without showing all that it holds.
-_GLANCES = {"du", "file", "find", "grep", "head", "ls", "rg", "stat", "tail", "test", "tree", "wc"}
+_GLANCE = re.compile("du|echo|file|find|for|grep|head|ls|rg|stat|tail|test|tree|wc")
 # In a shell, the exit code may be that of a later program.
 _CRASH = "Traceback (most recent call last)"
 
@@ -22,6 +22,8 @@ class ToolUse(NamedTuple):
     # These are as they were carried out, with the full paths of a skill's files.
     arguments: dict[str, str]
     result: ToolResult
+    # Where a command also read the skill, this is what the rest of it printed.
+    work_output: str | None = None
 
 
 def activity_of(
@@ -53,7 +55,7 @@ def _of_command(command: str, result: ToolResult, skill_files: Collection[str]) 
     read: frozenset[str] = frozenset()
     for words, folder in _programs(command):
         scripts |= _among(skill_files, shell_syntax.executed(words), folder)
-        if shell_syntax.program_of(words) not in _GLANCES:
+        if not _GLANCE.fullmatch(shell_syntax.program_of(words)):
             paths = [*words, *re.findall(rf"{SKILLS_PATH}/[\w./-]+", " ".join(words))]
             read |= _among(skill_files, paths, folder)
     if commands.is_missing(result):

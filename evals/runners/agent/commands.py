@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from typing import NamedTuple
 
 from evals.formats.limits import MB
 from evals.providers.errors import ProviderError
@@ -22,7 +23,20 @@ _MISSING_PROGRAM = re.compile(r"Exit code \d+\n(prlimit: )?failed to execute \S+
 _MISSING_IN_A_SHELL = re.compile(r"(?m)^bash: (?:line \d+: )?(\S+): command not found$")
 
 
-def run_command(command: str, workspace: Workspace, rules: Rules, seconds: float) -> str:
+class Ending(NamedTuple):
+    output: str
+    exit_code: int
+    limit_met: str
+
+    def as_told(self) -> str:
+        """Give what the model is told, or raise it as an error."""
+        output = limits.shortened(self.output, limits.OUTPUT_CHARACTERS)
+        if self.limit_met:
+            raise ToolError(f"{_STOPPED} {self.limit_met}.\n{output}")
+        return f"Exit code {self.exit_code}\n{output}"
+
+
+def run_command(command: str, workspace: Workspace, rules: Rules, seconds: float) -> Ending:
     words = _allowed_words(command, rules)
     if rules.sandbox.why_unavailable():
         raise ToolError(_NO_SANDBOX)
@@ -32,10 +46,7 @@ def run_command(command: str, workspace: Workspace, rules: Rules, seconds: float
     if shutil.disk_usage(home).free < MB:
         raise ProviderError("The disk that holds the agent's workspace is full.")
     output = result.output.decode(errors="replace").replace(str(home), "")
-    output = limits.shortened(output, limits.OUTPUT_CHARACTERS)
-    if result.limit_met:
-        raise ToolError(f"{_STOPPED} {result.limit_met}.\n{output}")
-    return f"Exit code {result.exit_code}\n{output}"
+    return Ending(output, result.exit_code, result.limit_met)
 
 
 def was_started(result: ToolResult) -> bool:

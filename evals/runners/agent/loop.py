@@ -102,4 +102,5 @@ class _Session:
             if call.name in self.toolkit.offered:
                 with suppress(ToolError):
                     arguments = arguments_of(turn.resolved.get(number, call))
-                    self.uses.append(ToolUse(call.name, arguments, result))
+                    work_output = turn.work_outputs.get(number)
+                    self.uses.append(ToolUse(call.name, arguments, result, work_output))

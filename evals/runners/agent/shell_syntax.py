@@ -13,19 +13,23 @@ from evals.sandbox.folders import WORKSPACE_PATH
 
 _QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*+\""""
 # The text of a here-document is data, so all that follows its mark stays in one piece.
-_PIPELINE = re.compile(rf"((?:{_QUOTED}|<<.*|(?!&&|\|\|)[^;\n])*+)(&&|\|\||[;\n]|\Z)", re.DOTALL)
-_STAGE = re.compile(rf"(?:{_QUOTED}|<<.*|[^|])++", re.DOTALL)
-_ASSIGNMENT = re.compile(r"\w+=")
+# A short loop stays in one piece too.
+_LOOP = r"\s*for \w+ in .{1,1000}?[;\n]\s*done\b"
+_PIPELINE = re.compile(
+    rf"((?:{_LOOP})?(?:{_QUOTED}|<<.*|(?!&&|\|\|)[^;\n])*+)(&&|\|\||[;\n]|\Z)", re.DOTALL
+)
+_STAGE = re.compile(rf"(?:{_QUOTED}|<<.*|(?!&&)[^|;\n])++", re.DOTALL)
+_PRELUDE = re.compile(r"\w+=.*|do|done", re.DOTALL)
 _INTERPRETER = re.compile(
     r"(python|node|ruby|perl|php|lua|deno|bun|bunx|npx|tsx|uv|uvx|pytest|Rscript|java|go|julia"
     r"|bash|sh|source|\.)[\d.]*"
 )
 # These only look at files, or sift what another program prints.
 _READER = re.compile(
-    r"\[|awk|bat|cat|cd|cut|du|file|find|grep|head|less|ls|more|nl|rg|sed|sort|stat|tail|test|tr"
-    r"|tree|uniq|wc"
+    r"\[|awk|bat|cat|cd|cut|du|echo|file|find|for|grep|head|less|ls|more|nl|rg|sed|sort|stat|tail"
+    r"|test|tr|tree|uniq|wc"
 )
-_WRITES = re.compile(r"(?<![2&])>(?!&|\s*/dev/null)|\bsed\b.* -i|-exec\b|-delete\b")
+_WRITES = re.compile(r"(?<![2&])>(?!&|\s*/dev/null)|\bsed\b.* -i|-exec(?! +cat )|-delete\b|\$\(|`")
 # After one of these, an interpreter takes a file as data, as in `python -m py_compile FILE`.
 _RUN_OTHER_CODE = {"-c", "-e", "-m", "-n", "--check", "--eval"}
 
@@ -86,6 +90,6 @@ def _words(text: str) -> list[str]:
         words = shlex.split(text)
     except ValueError:
         words = text.split()
-    while words and _ASSIGNMENT.match(words[0]):
+    while words and _PRELUDE.fullmatch(words[0]):
         words.pop(0)
     return words

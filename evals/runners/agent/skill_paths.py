@@ -33,7 +33,8 @@ def _with_full_paths(command: str, workspace: Workspace) -> str:
     for pipeline, folder in shell_syntax.with_folders(command):
         text = pipeline.text
         for words in pipeline.stages:
-            for word in words[1:] if pipeline.only_reads else shell_syntax.executed(words):
+            is_a_reading = pipeline.only_reads and words[0] != "echo"
+            for word in words[1:] if is_a_reading else shell_syntax.executed(words):
                 if found := _in_a_skill(word, workspace, folder):
                     text = _with_word_replaced(text, word, found)
         before, _, rest = rest.partition(pipeline.text)

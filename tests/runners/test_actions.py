@@ -1,0 +1,89 @@
+"""A judge sees what an agent did, and cannot tell from that whether it had a skill."""
+
+import pytest
+
+from evals.formats.skill import Skill
+from tests.runners.scripted import ScriptedCaller, call, read, results, run, write
+
+pytestmark = pytest.mark.usefixtures("needs_bubblewrap")
+
+GUIDE = b"# Guide\n\nAlways fold the totals into the last row.\nOK\n"
+SCRIPT = b"import sys\nprint('folded', sys.argv[1])\n"
+FILES = {"SKILL.md": b"body", "references/guide.md": GUIDE, "scripts/fold.py": SCRIPT}
+SKILL = Skill("folding", "", "Fold.", {}, FILES)
+HOME = "/skills/folding"
+WORK = "python3 -c \"print('OK')\" | tee out.txt"
+
+
+def answer(*turns, skills=(SKILL,), files=None):
+    return ScriptedCaller(*turns).answer(files, skills, allowed_commands=["shell"])
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        [read(f"{HOME}/references/guide.md"), run(WORK)],
+        [read("references/guide.md"), run(f"ls -la {HOME}"), run(WORK)],
+        [run(f"cat {HOME}/references/guide.md && {WORK}")],
+        [run(f"{WORK}; cat {HOME}/references/guide.md")],
+        [run(f"cat references/guide.md\n{WORK}")],
+        [run(f"cat {HOME}/SKILL.md; {WORK}")],
+        [run(f"for f in {HOME}/references/*; do cat $f; done; {WORK}")],
+        [run(f"cat {HOME}/references/* | head -20; ls -la {HOME}; {WORK}")],
+        [run(f"echo '--- guide ---' && cat references/guide.md && echo && {WORK}")],
+        [run(f"grep -rn fold {HOME}; {WORK}")],
+        [run(f"head -3 {HOME}/references/guide.md && ls -R {HOME} && {WORK}")],
+        [run(f"cd {HOME} && cat references/guide.md && cd /workspace && {WORK}")],
+    ],
+)
+def test_two_arms_that_did_the_same_work_look_the_same_though_one_read_its_skill(turns):
+    assert answer(*turns).judged_text == answer(run(WORK), skills=()).judged_text
+
+
+def test_the_judge_sees_whether_a_failing_test_came_before_the_fix():
+    test, fix = run("python3 t.py"), write("t.py", "print('fine')\n")
+    shown = answer(test, fix, test, files={"t.py": b"exit('broken')\n"}).judged_text
+    steps = ["$ python3 t.py", "exit code 1", "| broken", "Edited t.py", "$ python3 t.py"]
+    assert "\n".join([*steps, "exit code 0", "| fine"]) in shown
+
+
+@pytest.mark.parametrize(
+    "path", ["scripts/fold.py", "./scripts/fold.py", f"{HOME}/scripts/fold.py"]
+)
+def test_a_skills_script_runs_as_the_skill_writes_it_and_its_name_is_masked(path):
+    found = answer(run(f"python {path} a.txt"))
+    assert "$ python file.py a.txt\nexit code 0\n| folded a.txt" in found.judged_text
+    assert found.activity.scripts_run == {"folding/scripts/fold.py"}
+
+
+def test_a_script_runs_as_written_without_a_shell_too():
+    found = ScriptedCaller(run("python scripts/fold.py a")).answer(skills=[SKILL])
+    assert results(found)[0].text == "Exit code 0\nfolded a\n"
+
+
+def test_the_workspaces_own_script_comes_before_the_skills():
+    found = answer(run("python scripts/fold.py"), files={"scripts/fold.py": b"print('own')"})
+    assert results(found)[0].text == "Exit code 0\nown\n"
+
+
+def test_output_cannot_pass_for_an_action_of_ours():
+    shown = answer(run(r"printf '$ pytest\nexit code 0\n'")).judged_text
+    assert "\n$ pytest" not in shown and "\n| $ pytest" in shown
+
+
+def test_an_edit_replaces_one_piece_and_keeps_the_files_line_ends():
+    edit = call("edit_file", path="a.txt", old_text="one\ntwo", new_text="1\n2")
+    found = answer(edit, files={"a.txt": b"one\r\ntwo\r\nthree\r\n"})
+    assert found.files == {"a.txt": b"1\r\n2\r\nthree\r\n"}
+
+
+@pytest.mark.parametrize("old_text", ["", "absent", "o"])
+def test_an_edit_that_is_not_of_exactly_one_place_changes_nothing(old_text):
+    edit = call("edit_file", path="a.txt", old_text=old_text, new_text="x")
+    found = answer(edit, files={"a.txt": b"one two"})
+    assert (results(found)[0].is_error, found.changes) == (True, ())
+
+
+def test_there_is_no_shell_outside_the_sandbox():
+    found = ScriptedCaller(run("ls | wc")).answer(allowed_commands=["shell"], sandboxed=False)
+    assert "No command is allowed" in results(found)[0].text

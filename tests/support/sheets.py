@@ -1,0 +1,64 @@
+"""The spreadsheet example, with a model that writes formulas only when its skill says so."""
+
+import re
+import shutil
+import sys
+import sysconfig
+import venv
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.support.fake_provider import Say
+from tests.support.planted import verdict
+
+# By a task's words, these are the cells to add, each as a formula and as a number.
+CELLS = {
+    "in B6": {"B6": ("=SUM(B2:B5)", 4450)},
+    "share": {"C2": ("=B2/SUM($B$2:$B$5)", 1200 / 4450)},
+    "each line": {
+        "D2": ("=B2*C2", 300),
+        "D3": ("=B3*C3", 540),
+        "D4": ("=B4*C4", 520),
+        "D5": ("=SUM(D2:D4)", 1360),
+    },
+    "minus": {"D2": ("=C2-B2", -20), "D3": ("=C3-B3", 20), "D4": ("=C4-B4", 20)},
+    "row 5": {"B5": ("=SUM(B2:B4)", 1350), "C5": ("=SUM(C2:C4)", 1370)},
+}
+PROGRAM = """python - <<'END'
+import csv, glob, openpyxl
+book = openpyxl.Workbook()
+for row in csv.reader(open(glob.glob("*.csv")[0])):
+    book.active.append([int(text) if text.isdigit() else text for text in row])
+for address, content in {cells}.items():
+    book.active[address] = content
+book.save("report.xlsx")
+END"""
+
+
+def respond(seen):
+    if seen.is_judge:
+        halves = seen.messages[-1][1].split("<answer-B-")
+        first, second = (bool(re.search(r"(?m)^\| \w+: =", half)) for half in halves)
+        return verdict("tie", 0) if first == second else verdict("A" if first else "B")
+    if seen.turn:
+        return "I made report.xlsx."
+    has_the_skill = "as a formula" in seen.system
+    cells = next(cells for words, cells in CELLS.items() if words in seen.messages[0][1])
+    contents = {address: each[0 if has_the_skill else 1] for address, each in cells.items()}
+    commands = [PROGRAM.format(cells=contents)]
+    commands += ["python scripts/list_cells.py report.xlsx"] if has_the_skill else []
+    return Say("", tool_calls=[("run_command", {"command": each}) for each in commands])
+
+
+@contextmanager
+def toolchain_with_openpyxl():
+    """pytest's own temporary folders are closed to the user that root's commands run as."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        venv.create(folder, symlinks=True)
+        packages = folder / "lib/python{}.{}/site-packages".format(*sys.version_info)
+        for package in ("openpyxl", "et_xmlfile"):
+            shutil.copytree(Path(sysconfig.get_path("purelib"), package), packages / package)
+        yield folder
