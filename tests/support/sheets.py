@@ -2,9 +2,8 @@
 
 import re
 import shutil
-import sys
+import subprocess
 import sysconfig
-import venv
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -53,12 +52,12 @@ def respond(seen):
 
 @contextmanager
 def toolchain_with_openpyxl():
-    """pytest's own temporary folders are closed to the user that root's commands run as."""
+    """Root's commands run as another user, who may not reach our Python or pytest's folders."""
     with TemporaryDirectory() as name:
         folder = Path(name)
         folder.chmod(0o755)
-        venv.create(folder, symlinks=True)
-        packages = folder / "lib/python{}.{}/site-packages".format(*sys.version_info)
+        subprocess.run(["/usr/bin/python3", "-m", "venv", "--without-pip", folder], check=True)
+        [packages] = folder.glob("lib/python*/site-packages")
         for package in ("openpyxl", "et_xmlfile"):
             shutil.copytree(Path(sysconfig.get_path("purelib"), package), packages / package)
         yield folder
