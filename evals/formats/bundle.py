@@ -12,6 +12,8 @@ from evals.formats.findings import Finding, input_error
 from evals.formats.intake import Intake, TooMuch, tidy_path
 from evals.formats.layout import SKILL_FOLDERS, SUITE_FILES, TASK_FILES, files_under
 from evals.formats.named_files import named_paths
+from evals.formats.other_tools.places import CASE_FILES, EVAL_FILE
+from evals.formats.other_tools.recognition import is_another_tools
 from evals.formats.parsing import is_json
 from evals.formats.text import as_text
 
@@ -106,17 +108,39 @@ def _from_folder(path: Path, only: Sequence[str] = (".",)) -> Bundle:
 def _from_file(path: Path) -> Bundle:
     if path.name.lower() == "skill.md":
         return _from_skill_file(path.resolve() if path.is_symlink() else path)
-    if path.name.lower() in TASK_FILES:
+    if path.name.lower() in TASK_FILES or _is_in_a_case(path):
         return _from_folder(path.parent)
     Intake(str(path)).check_file_size(path.name, path.stat().st_size)
     data = path.read_bytes()
     if is_zip(path.name, data):
         return Bundle.from_uploads([(str(path), data)])
+    if is_another_tools(path.name, data):
+        return _from_eval_file(path, data)
     if entries := named_paths(path.name, data):
         return _from_suite_file(path, data, entries)
     alone = Bundle.from_uploads([(path.name, data)])
     name = _from_folder(path.parent, only=()).name
     return replace(alone, name=name, labels=dict.fromkeys(["", *alone.files], str(path)))
+
+
+def _is_in_a_case(path: Path) -> bool:
+    marks = (path.with_name("graders"), path.with_name("case.yaml"))
+    # A suite of ours may be called case.yaml too.
+    is_ours = path.name == "case.yaml" and b"schema_version" not in path.read_bytes()
+    return path.name in CASE_FILES and not is_ours and any(mark.exists() for mark in marks)
+
+
+def _from_eval_file(path: Path, data: bytes) -> Bundle:
+    """Bundle another tool's suite with its folder, in which its tasks and their files lie."""
+    try:
+        bundle = _from_folder(path.parent)
+    except TooMuch:
+        # It may have been saved to Downloads. A file that it needs is reported as missing.
+        bundle = _from_folder(path.parent, only=())
+    others = (*SUITE_FILES, path.name.lower())
+    files = {name: data for name, data in bundle.files.items() if name.lower() not in others}
+    labels = {"": str(path), EVAL_FILE: str(path)}
+    return replace(bundle, files=files | {EVAL_FILE: data}, labels=labels)
 
 
 def _from_skill_file(path: Path) -> Bundle:
@@ -126,7 +150,9 @@ def _from_skill_file(path: Path) -> Bundle:
         return _from_folder(path.parent)
     except TooMuch as excess:
         # The SKILL.md may have been saved to Downloads, or at the root of a large repository.
-        bundle = _from_folder(path.parent, [path.name, "evals", *SKILL_FOLDERS, *SUITE_FILES])
+        bundle = _from_folder(
+            path.parent, [path.name, "evals", EVAL_FILE, *SKILL_FOLDERS, *SUITE_FILES]
+        )
         problem = (
             f"in its folder {excess.errors[0].problem}, so only {path.name}, its suite and"
             f" {', '.join(f'{folder}/' for folder in SKILL_FOLDERS)} were read"

@@ -25,6 +25,8 @@ _ON_PATTERNS = {
     "not_matches": False,
     "not_contains_pattern": False,
 }
+# The suites that use these two run them with `grep -iE`.
+_AS_GREP = ("content", "must_not")
 _ON_PATHS = {"file_exists": True, "file_not_exists": False, "file_absent": False}
 _ON_CONTENTS = {"file_contains": True, "file_not_contains": False}
 _TYPES = _ON_PHRASES | _ON_PATTERNS | _ON_PATHS | _ON_CONTENTS
@@ -88,6 +90,8 @@ def _add_typed(checks: Checks, item: dict[str, Any], kind: str) -> None:
         checks.file(path, wanted=wanted)
     elif kind in _ON_PATHS or (kind in _ON_CONTENTS and not path):
         checks.error(f"a `{kind}` check names no file", "Put the file in `path`")
+    elif pattern and kind in _AS_GREP:
+        checks.pattern(f"(?im){pattern.removeprefix('(?i)')}", wanted=wanted, glob=path)
     elif pattern:
         checks.pattern(pattern, wanted=wanted, glob=path)
     elif phrase is None or kind in _ON_PATTERNS:

@@ -24,6 +24,7 @@ class Checks:
     # This maps each sentence to its weight.
     expectations: dict[str, float] = field(default_factory=dict)
     not_honoured: list[str] = field(default_factory=list)
+    _added: set[tuple[str, str]] = field(default_factory=set)
 
     def at(self, place: Place, document: Document | None = None) -> Self:
         """Give a view that adds to the same checks, and reports its faults at another place."""
@@ -67,7 +68,10 @@ class Checks:
         self.expectations[sentence.strip()] = weight
 
     def cannot_honour(self, what: str) -> None:
-        self.not_honoured.append(what)
+        if what not in self.not_honoured:
+            self.not_honoured.append(what)
 
     def _add(self, key: str, value: object) -> None:
-        self.assertions.setdefault(key, []).append(value)
+        if (mark := (key, repr(value))) not in self._added:
+            self._added.add(mark)
+            self.assertions.setdefault(key, []).append(value)

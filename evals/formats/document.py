@@ -75,8 +75,10 @@ class Document:
         for step in place:
             if isinstance(value, dict):
                 value = value.get(step)
+            elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+                value = value[step]
             else:
-                value = value[step] if isinstance(value, list) and isinstance(step, int) else None
+                return None
         return value
 
     def keys_at(self, place: Place) -> list[str]:

@@ -36,6 +36,7 @@ def one_or_more(raw: Any) -> Any:
 
 
 Words = Annotated[str, StringConstraints(pattern=r"\S"), BeforeValidator(_storable)]
+Sentences = Annotated[list[Words], BeforeValidator(listed)]
 Name = Annotated[
     str,
     StringConstraints(pattern=r"\S", max_length=MAX_NAME_CHARS, strip_whitespace=True),

@@ -52,6 +52,17 @@ class Source:
         )
         return next(filter(None, (self._at(place, path) for place in places)), {})
 
+    def beside(self, path: str) -> dict[str, str]:
+        """Map the files in the folder of `path` from their paths within it to those here."""
+        if not (folder := posixpath.dirname(path)):
+            return {inner: inner for inner in self._paths}
+        return {name.removeprefix("/"): inner for name, inner in self._at(folder, "").items()}
+
+    def inputs_beside(self, path: str) -> list[str]:
+        """Give the files in the folder of `path` that are neither the skill nor answers."""
+        withheld = {*self.skill_files, *self.answer_keys}
+        return [name for name, inner in self.beside(path).items() if inner not in withheld]
+
     def _at(self, place: str, path: str) -> dict[str, str]:
         if place in self.files:
             return {path: place}

@@ -29,16 +29,23 @@ class SkillFile:
     body_line: int
 
 
+def split_frontmatter(text: str) -> tuple[str, str] | None:
+    """Give the YAML between the two rules and the text below them, if there are such rules."""
+    opening = _OPENING.match(text)
+    closing = _CLOSING.search(text, opening.end()) if opening else None
+    if not (opening and closing):
+        return None
+    # The lines before it stay, so that YAML's line numbers are the file's.
+    source = "\n" * opening[0].count("\n") + text[opening.end() : closing.start()]
+    return source, text[closing.end() :]
+
+
 def parse_skill_file(text: str, file: str, folder: str, findings: Findings) -> SkillFile:
     document = Document(file, findings, {})
     name = description = ""
-    opening = _OPENING.match(text)
-    closing = _CLOSING.search(text, opening.end()) if opening else None
-    if opening and closing:
-        # The lines before it stay, so that YAML's line numbers are the file's.
-        source = "\n" * opening[0].count("\n") + text[opening.end() : closing.start()]
-        document = _parse(source, file, findings)
-    has_frontmatter = closing is not None and isinstance(document.value, dict)
+    if parts := split_frontmatter(text):
+        document = _parse(parts[0], file, findings)
+    has_frontmatter = parts is not None and isinstance(document.value, dict)
     if has_frontmatter:
         document.check_keys((), _KEYS, "the frontmatter")
         name = _required(document, "name")
@@ -48,7 +55,7 @@ def parse_skill_file(text: str, file: str, folder: str, findings: Findings) -> S
         document.value = {}
         fix = "Start the file with `name:` and `description:` between two lines of `---`"
         findings.warn(Finding(file, 1, "there is no frontmatter", fix))
-    rest = text[closing.end() :] if closing and has_frontmatter else text
+    rest = parts[1] if parts and has_frontmatter else text
     body = rest.lstrip("\n")
     body_line = text.count("\n", 0, len(text) - len(body)) + 1
     name = " ".join(name.split()) or folder.strip() or "skill"

@@ -17,6 +17,7 @@ SUITE_FILES = (
     "evals.yaml",
 )
 CONFIG_FILE = "skilleval.config.json"
+PROMPTFOO_FILE = re.compile(r"(^|/)promptfooconfig[^/]*$")
 TASK_FILES = ("task.md", "criteria.json")
 
 # A file has a mark when all the mark's keys occur in it. The file is searched and not parsed,
@@ -24,13 +25,19 @@ TASK_FILES = ("task.md", "criteria.json")
 _SUITE_MARKS = (
     ("tasks", "prompt|turns"),
     ("prompt", "assertions|expectations|expected_output"),
+    ("scenarios", "prompt", "rubric|assertions"),
     ("question", "ground_truth", "expected_behavior"),
 )
-_TRIGGER_MARKS = (("query", "should_trigger"),)
+_TRIGGER_MARKS = (("query", "should_trigger"), ("should_(?:not_)?trigger_prompts",))
 _OTHER_ANSWER_MARKS = (
     *_TRIGGER_MARKS,
     ("dimensions|checklist", "max_score"),
     ("taskId", "avgDiff"),
+    # These are waza's suites and tasks, then Vally's suites, then promptfoo's.
+    ("skill", "tasks", "config|graders|metrics"),
+    ("inputs", "prompt", "graders|expected"),
+    ("stimuli", "prompt", "graders"),
+    ("providers|prompts|vars", "assert"),
     # These are skill-creator's gradings and benchmarks.
     ("expectations|assertion_results", "passed", "evidence"),
     ("run_summary", "with_skill"),

@@ -19,6 +19,8 @@ MAX_VERIFY_SECONDS = 1_800
 # These limit the total over all of a suite's tasks.
 MAX_STARTING_FILES = 50_000
 MAX_PATTERNS_SIZE = 500_000
+# This limits another tool's suite, measured as the tasks.yaml that it becomes.
+MAX_REWRITTEN_CHARS = 4_000_000
 
 # These limit one YAML or JSON file, measured with its aliases written out.
 MAX_DOCUMENT_BYTES = 20 * MB

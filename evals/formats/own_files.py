@@ -4,14 +4,20 @@ from contextlib import suppress
 
 from evals.formats import layout
 from evals.formats.bundle import Bundle
-from evals.formats.file_source import Source
+from evals.formats.file_source import Source, skill_parts
 from evals.formats.findings import InputError
+from evals.formats.other_tools import places
 from evals.formats.suite_file import parse_suite_file, read_suite_file
 
 
 def files_of_own_suites(folder: Bundle) -> set[str]:
     """A suite with faults still keeps its files from the skill, as far as it can be read."""
-    used: set[str] = set()
+    folders = places.suite_folders(folder.files)
+    used = {path for path in folder.files if layout.is_inside(path, folders)}
+    if used:
+        used -= skill_parts(folder.files)
+    if main := places.own_eval_file(folder.files):
+        used.add(main)
     for main in layout.suite_files(folder.files):
         # The inputs of an evals.json have always stayed in the skill, and none of them is secret.
         if not main.lower().endswith("evals.json") and b"files" in folder.files[main]:

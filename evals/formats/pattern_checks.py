@@ -12,7 +12,7 @@ from judges import js_regex
 # Even the shortest pattern costs this much to compile, in the units of its expanded size.
 _LEAST_SIZE = 25
 # Each pair of braces multiplies the number of paths that a glob stands for.
-_MOST_ALTERNATIVES = 16
+_MOST_ALTERNATIVES = 9
 
 
 def check_written_assertions(document: Document, place: Place, subject: str) -> None:
@@ -63,11 +63,20 @@ def pattern_fault(document: Document, place: Place, pattern: str) -> str | None:
     return fault
 
 
-def check_glob(document: Document, place: Place, subject: str, glob: str) -> None:
+def check_glob(document: Document, place: Place, subject: str, glob: str) -> bool:
+    """Report a glob that cannot be used, and say whether it can."""
     what = f"in {subject}, the path {quoted(glob)}"
     if leaves_its_folder(glob) or glob.startswith("~/"):
         document.error(place, f"{what} leaves the workspace", "Give a path relative to it")
     elif re.search(r"\\[\w*]", glob):
         document.error(place, f"{what} has a backslash", "Separate folders with `/`")
-    elif len(glob) > MAX_PATH_CHARS or ("{" in glob and glob.count(",") > _MOST_ALTERNATIVES):
+    elif len(glob) > MAX_PATH_CHARS or _has_too_many_alternatives(glob):
         document.error(place, f"{what} is too long, or has too many alternatives", "Shorten it")
+    else:
+        return True
+    return False
+
+
+def _has_too_many_alternatives(glob: str) -> bool:
+    is_range = re.search(r"\{[^}]*\.\.", glob)
+    return bool(is_range) or ("{" in glob and glob.count(",") > _MOST_ALTERNATIVES)

@@ -1,9 +1,10 @@
 """This module finds the skills of a repository, and the suite of each."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
@@ -11,10 +12,11 @@ from evals.formats.bundle import Bundle
 from evals.formats.file_source import STORE
 from evals.formats.findings import input_error
 from evals.formats.intake import is_ignored, leaves_its_folder, tidy_path
-from evals.formats.layout import CONFIG_FILE, looks_like_trigger_set, results_folders
+from evals.formats.layout import CONFIG_FILE, looks_like_trigger_set, results_folders, suite_file
 from evals.formats.limits import MAX_DOCUMENT_BYTES, MAX_SKILLS
+from evals.formats.other_tools import places
 from evals.formats.skill import Skill
-from evals.formats.suite import Suite, own_suite, read_suite
+from evals.formats.suite import Suite, own_suite, own_suite_in_our_formats, plugin_suite, read_suite
 from evals.formats.trigger_set import own_trigger_set
 
 
@@ -63,7 +65,7 @@ class Repository:
             except OSError:
                 continue
             names = {each.name.lower() for each in entries if not each.is_dir()}
-            is_suite = bool(visited) and bool(names & {"criteria.json", "evals.json"})
+            is_suite = bool(visited) and _is_suite(folder, names)
             visited.add(folder.resolve())
             if "skill.md" in names:
                 yield folder
@@ -76,18 +78,45 @@ class Repository:
     def suite_of(self, skill: Skill, folder: Path, bundle: Bundle) -> Suite | None:
         """Give the suite that the config file names, else the skill's own, else one above it.
 
-        A suite above a skill is in the evals/ of one of its parent folders.
+        A suite above a skill is in the evals/ of one of its parent folders. The places that only
+        other tools use come last.
         """
-        place = self._mapped(skill, folder)
-        if place is None and (own := own_suite(bundle)):
-            return own
-        if place:
+        if place := self._mapped(skill, folder):
             return read_suite(Bundle.from_path(place), bundle)
-        if (place := self._beside(skill, folder)) is None:
-            return None
-        beside = Bundle.from_path(place)
-        has_only_queries = all(looks_like_trigger_set(*file) for file in beside.files.items())
-        return None if has_only_queries else read_suite(beside, bundle)
+        if own := own_suite_in_our_formats(bundle):
+            return own
+        if place := self._beside(skill, folder):
+            beside = Bundle.from_path(place)
+            has_only_queries = all(looks_like_trigger_set(*file) for file in beside.files.items())
+            # A plugin may have more cases for the skill than those in the folder of its name.
+            has_only_cases = places.case_folders(beside.files) and not suite_file(beside.files)
+            if not (has_only_queries or has_only_cases):
+                return read_suite(beside, bundle)
+        return own_suite(bundle) or self._other_tools_suite(folder, bundle)
+
+    def _other_tools_suite(self, folder: Path, bundle: Bundle) -> Suite | None:
+        folder = self.root / self.relative(folder)
+        name = glob.escape(folder.resolve().name)
+        for parent in filter(self._holds, folder.parents):
+            for pattern in places.TEST_FOLDERS:
+                for file in sorted(parent.glob(f"{pattern.format(name)}/{places.EVAL_FILE}")):
+                    if self._holds(file) and places.is_eval_file(_start_of(file)):
+                        return read_suite(Bundle.from_path(file), bundle)
+            if cases := self._cases_of_plugin(parent):
+                is_shared = len(list(islice(self._each_skill(parent), 2))) > 1
+                named = replace(Bundle.from_path(cases), name=folder.resolve().name)
+                return plugin_suite(named, bundle, is_shared=is_shared)
+        return None
+
+    def _cases_of_plugin(self, folder: Path) -> Path | None:
+        """Give the folder of cases that `claude plugin eval` would run from this folder."""
+        cases = folder / self.cases_place(folder)
+        has_cases = any(any(cases.glob(f"**/{mark}")) for mark in ("case.yaml", "graders/*.md"))
+        return cases if self._holds(cases) and has_cases else None
+
+    def cases_place(self, folder: Path) -> str:
+        manifest = folder / places.PLUGIN_MANIFEST
+        return places.cases_folder(_start_of(manifest) if self._holds(manifest) else b"")
 
     def trigger_set_of(self, skill: Skill, folder: Path, bundle: Bundle) -> Bundle | None:
         """Give the skill's own trigger set, or else the one beside its suite."""
@@ -127,6 +156,20 @@ class Repository:
         return path.resolve().is_relative_to(self.root.resolve())
 
 
+def _is_suite(folder: Path, file_names: set[str]) -> bool:
+    if places.EVAL_FILE in file_names and not (folder / "skills").is_dir():
+        return places.is_eval_file(_start_of(folder / places.EVAL_FILE))
+    is_case = "prompt.md" in file_names and (folder / "graders").is_dir()
+    return is_case or not file_names.isdisjoint(["criteria.json", "evals.json", "case.yaml"])
+
+
+def _start_of(file: Path) -> bytes:
+    if not file.is_file():
+        return b""
+    with file.open("rb") as opened:
+        return opened.read(MAX_DOCUMENT_BYTES)
+
+
 def _may_hold_skills(path: Path) -> bool:
     is_results = results_folders([f"{path.parent.name}/{path.name}/"])
     return path.is_dir() and not (is_ignored(path.name) or is_results or path.name == STORE)
@@ -134,6 +177,5 @@ def _may_hold_skills(path: Path) -> bool:
 
 def _declared_name(evals_file: Path) -> bytes:
     """Search for the `skill_name` without parsing, so that a broken suite is found and reported."""
-    with evals_file.open("rb") as file:
-        declared = re.search(rb'"skill_name"\s*:\s*("[^"]*")', file.read(MAX_DOCUMENT_BYTES))
+    declared = re.search(rb'"skill_name"\s*:\s*("[^"]*")', _start_of(evals_file))
     return declared[1] if declared else b""

@@ -11,6 +11,7 @@ from evals.formats.findings import InputError, input_error
 from evals.formats.git import GitError, git, top_of
 from evals.formats.intake import leaves_its_folder, tidy_path
 from evals.formats.layout import CONFIG_FILE
+from evals.formats.other_tools import places
 from evals.formats.repository import Repository
 from evals.formats.repository_skills import RepositorySkill, read_copy, repository_at
 
@@ -60,7 +61,8 @@ def library_at(
             folders = [inner, *_gone(root, inner, files)]
             checkout.add([copy / CONFIG_FILE, *(copy / folder for folder in folders)])
             checkout.add_ignored_files(each.resolve() for each in repository.skill_folders(under))
-            checkout.add(_suite_places(copy, folders))
+            checkout.add(f for f in checkout.files if f.match(places.PLUGIN_MANIFEST))
+            checkout.add(_suite_places(copy, folders, checkout.files))
         except (GitError, OSError) as error:
             fix = "Check the repository; in CI, fetch all history"
             raise input_error(str(under), f"git failed: {error}", fix) from error
@@ -68,13 +70,17 @@ def library_at(
         return list({member.folder: member for member in found}.values())
 
 
-def _suite_places(copy: Path, folders: Iterable[PurePosixPath]) -> set[Path]:
+def _suite_places(copy: Path, folders: Iterable[PurePosixPath], files: list[Path]) -> set[Path]:
     """Give every place outside the skills' own folders where their suites may lie."""
     skills = [skill for each in folders for skill in Repository(copy).skill_folders(copy / each)]
     mapped = (tidy_path(path) for path in _mapped_suites(copy))
     # A suite's starting files may lie beside it.
     beside = {(copy / path).parent for path in mapped if not leaves_its_folder(path)}
-    return beside | {above / "evals" for skill in skills for above in skill.resolve().parents}
+    parents = {above for skill in skills for above in skill.resolve().parents}
+    cases = {above / Repository(copy).cases_place(above) for above in parents}
+    names = {skill.resolve().name for skill in skills}
+    tests = {f.parent for f in files if f.name == places.EVAL_FILE and f.parent.name in names}
+    return beside | cases | tests | {above / "evals" for above in parents}
 
 
 def _gone(root: Path, inner: PurePosixPath, files: Iterable[Path]) -> list[PurePosixPath]:

@@ -1,6 +1,7 @@
 """This module reads a bundle as a skill."""
 
 import posixpath
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -101,6 +102,16 @@ def locate_skill(bundle: Bundle) -> tuple[Bundle, str]:
     raise InputError(missing, warnings=bundle.warnings)
 
 
+def names_of(bundle: Bundle) -> set[str]:
+    """Give what a suite may call the skill: its folder's name, and its own if that can be read."""
+    folder, main = locate_skill(bundle)
+    names = {folder.name}
+    with suppress(InputError):
+        text = read_text(folder.files[main], main, MAX_SKILL_MD_BYTES)
+        names.add(parse_skill_file(text, main, folder.name, Findings()).name)
+    return names - {""}
+
+
 def lone_markdown_file(bundle: Bundle) -> str | None:
     """Find a skill saved under another name, such as `SKILL (1).md` or `review-v2.md`."""
     if len(bundle.files) != 1:
@@ -117,6 +128,11 @@ def _other_files(folder: Bundle, main: str, findings: Findings) -> dict[str, byt
         for path in sorted(folder.files)
         if path != main and path not in of_suites and not layout.is_usual_answer_key(path)
     }
+    for path in filter(layout.PROMPTFOO_FILE.search, folder.files):
+        files.pop(path, None)
+        problem = "this is in promptfoo's format, which skilleval does not read"
+        fix = "Write its tasks and checks as a tasks.yaml"
+        findings.warn(Finding(folder.label(path), None, problem, fix))
     for results in layout.results_folders(files):
         files = {p: data for p, data in files.items() if not layout.is_inside(p, [results])}
         problem = "this holds the results of earlier evaluations, so it is left out of the skill"

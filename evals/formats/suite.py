@@ -2,8 +2,9 @@
 
 import json
 import posixpath
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from evals.formats import layout
@@ -12,8 +13,17 @@ from evals.formats.document import Place
 from evals.formats.file_source import Source
 from evals.formats.findings import Finding, Findings, InputError, input_error, quoted
 from evals.formats.limits import MAX_NAME_CHARS
-from evals.formats.skill import locate_skill
+from evals.formats.other_tools import places
+from evals.formats.other_tools.as_tasks_file import as_tasks_file
+from evals.formats.other_tools.dotnet import read_scenarios
+from evals.formats.other_tools.places import EVAL_FILE
+from evals.formats.other_tools.plugin_cases import read_plugin_cases
+from evals.formats.other_tools.recognition import refuse_unread_formats, tool_of
+from evals.formats.other_tools.translation import Reading, Translated
+from evals.formats.other_tools.waza import read_waza
+from evals.formats.skill import locate_skill, names_of
 from evals.formats.suite_file import parse_suite_file, read_suite_file
+from evals.formats.suite_files import SuiteFiles
 from evals.formats.suite_formats import (
     CRITERIA,
     FILE_FORMATS,
@@ -25,6 +35,7 @@ from judges.tasks import Task
 from judges.values import storable
 
 FEWEST_TASKS = 5
+_READERS = {"dotnet": read_scenarios, "waza": read_waza}
 
 
 @dataclass(frozen=True)
@@ -59,11 +70,17 @@ def read_suite(bundle: Bundle, skill: Bundle | None = None) -> Suite:
         return _from_folders(bundle, bundle.name)
     if main := layout.suite_file(bundle.files):
         return _from_file(bundle, main, skill)
+    # An eval.yaml comes first, since the files beside it are its fixtures, whatever they are.
+    if EVAL_FILE in bundle.files and places.is_eval_file(bundle.files[EVAL_FILE]):
+        return _from_file(bundle, EVAL_FILE, skill)
     if has_task_folders(bundle):
         return _from_folders(bundle, bundle.name)
+    if suite := other_tools_suite(bundle, skill):
+        return suite
     candidates = [
         path for path, data in bundle.files.items() if layout.looks_like_suite(path, data)
     ]
+    candidates = candidates or _in_unread_formats(bundle)
     if len(bundle.files) == 1:
         candidates = [path for path in bundle.files if not path.lower().endswith(".md")]
     if len(candidates) == 1:
@@ -75,7 +92,7 @@ def read_suite(bundle: Bundle, skill: Bundle | None = None) -> Suite:
     if candidates:
         problem = f"there are several suites here: {', '.join(map(quoted, candidates[:10]))}"
         raise input_error(bundle.label(), problem, "Give one of them")
-    fix = "Give a tasks.yaml, an evals.json, or folders with task.md and criteria.json"
+    fix = "Give a tasks.yaml, an evals.json, an eval.yaml, or a folder of tasks or of cases"
     has_skill = layout.outermost_folders(bundle.files, holding="SKILL.md")
     absent = "a skill but no suite" if has_skill else "no SKILL.md and no suite"
     missing = Finding(bundle.label(), None, f"there is {absent} here", fix)
@@ -99,7 +116,17 @@ def read_stored_suite(files: dict[str, bytes], digest: str) -> Suite:
 
 
 def own_suite(skill: Bundle) -> Suite | None:
-    """Find the suite in the skill's folder, or else at the top of the project that came with it."""
+    """Find the suite in the skill's folder, or else in the project that came with it."""
+    if suite := own_suite_in_our_formats(skill):
+        return suite
+    own, _ = locate_skill(skill)
+    for main in places.eval_files_of(own.name, skill.files) if own is not skill else ():
+        if places.is_eval_file(skill.files[main]):
+            return _from_file(skill.folder(posixpath.dirname(main)), EVAL_FILE, own)
+    return other_tools_suite(own, own) or (None if own is skill else other_tools_suite(skill, own))
+
+
+def own_suite_in_our_formats(skill: Bundle) -> Suite | None:
     own, _ = locate_skill(skill)
     for folder in (own, skill):
         if main := layout.suite_file(folder.files):
@@ -109,10 +136,65 @@ def own_suite(skill: Bundle) -> Suite | None:
     return None
 
 
+def other_tools_suite(folder: Bundle, skill: Bundle | None) -> Suite | None:
+    """Find another tool's suite in a skill's or a plugin's folder, or in a folder of cases."""
+    if main := places.own_eval_file(folder.files):
+        return _from_file(folder, main, skill)
+    cases = folder.folder(places.cases_folder(folder.files.get(places.PLUGIN_MANIFEST, b"")))
+    is_skill = layout.find(folder.files, "SKILL.md")
+    if not (is_skill or places.case_folders(cases.files)):
+        cases = folder
+    return plugin_suite(replace(cases, name=folder.name), skill)
+
+
+def plugin_suite(cases: Bundle, skill: Bundle | None, *, is_shared: bool = False) -> Suite | None:
+    """Read a plugin's cases. Where its skills share them, read those that name this skill."""
+    if not places.case_folders(cases.files):
+        return None
+    reading = _reading(cases, Findings(warnings=list(cases.warnings)), [Source(cases.files)], skill)
+    return _rewritten(reading, read_plugin_cases(reading, is_shared=is_shared), cases.label())
+
+
+def _in_unread_formats(bundle: Bundle) -> list[str]:
+    """Find the files that are worth reading only for an error that names their format."""
+    return [
+        path for path in bundle.files if path == EVAL_FILE or layout.PROMPTFOO_FILE.search(path)
+    ]
+
+
+def _reading(
+    bundle: Bundle, findings: Findings, sources: list[Source], skill: Bundle | None
+) -> Reading:
+    return Reading(bundle, findings, SuiteFiles(sources), names_of(skill) if skill else ())
+
+
+def _rewritten(reading: Reading, tasks: Iterable[Translated], label: str) -> Suite | None:
+    if (read := as_tasks_file(reading, tasks)) is None:
+        return None
+    return Suite(
+        name=_name(reading.bundle.name, read.format.name),
+        format=read.format,
+        tasks=tuple(read.tasks),
+        files=read.files,
+        main_file=read.main_file,
+        warnings=_settle(reading.findings, read.tasks, label),
+        label=label,
+    )
+
+
 def _from_file(bundle: Bundle, main: str, skill: Bundle | None) -> Suite:
-    elsewhere = [Source(locate_skill(skill)[0].files)] if skill else []
+    sources = [
+        Source(bundle.files, main),
+        *([Source(locate_skill(skill)[0].files)] if skill else []),
+    ]
     document = parse_suite_file(bundle, main)
-    read = read_suite_file(bundle, main, document, [Source(bundle.files, main), *elsewhere])
+    refuse_unread_formats(document)
+    if tool := tool_of(document):
+        reading = _reading(bundle, document.findings, sources, skill)
+        if suite := _rewritten(reading, _READERS[tool](reading, main, document), document.file):
+            return suite
+        raise input_error(document.file, "every task is disabled", "Enable one")
+    read = read_suite_file(bundle, main, document, sources)
     tasks = read.tasks
     warnings = _settle(document.findings, tasks, document.file)
 

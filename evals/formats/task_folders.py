@@ -11,6 +11,7 @@ from evals.formats.criteria_file import read_rubric
 from evals.formats.findings import Finding, Findings, InputError, input_error
 from evals.formats.json_document import parse_json
 from evals.formats.limits import MAX_NAME_CHARS
+from evals.formats.other_tools import places
 from evals.formats.text import FETCH_LFS, is_lfs_pointer, read_text
 from judges.tasks import Task, Turn
 
@@ -19,7 +20,10 @@ _NOT_STARTING_FILES = (*layout.TASK_FILES, "metadata.json", "capability.txt", "s
 
 
 def has_task_folders(bundle: Bundle) -> bool:
-    return any(posixpath.basename(path).lower() in layout.TASK_FILES for path in bundle.files)
+    names = {posixpath.basename(path).lower() for path in bundle.files}
+    # In another tool's suite, a task.md alone is a fixture or a grader.
+    is_another_tools = places.EVAL_FILE in names or places.case_folders(bundle.files)
+    return "criteria.json" in names or ("task.md" in names and not is_another_tools)
 
 
 def read_task_folders(bundle: Bundle, findings: Findings) -> tuple[list[Task], dict[str, bytes]]:

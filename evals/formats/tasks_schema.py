@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 
-from evals.formats.fields import Count, Entry, Name, Number, Words, listed, one_or_more
+from evals.formats.fields import Count, Entry, Name, Number, Sentences, Words, listed, one_or_more
 from evals.formats.limits import MAX_NAME_CHARS, MAX_TASKS, MAX_VERIFY_SECONDS
 from judges.tasks import HiddenTests
 from judges.values import Text
@@ -128,7 +128,7 @@ class TaskEntry(_Documented):
     )
     assertions: AssertionsEntry | None = None
     verify: VerifyEntry | None = None
-    not_honoured: Annotated[list[Words], BeforeValidator(listed)] = Field(
+    not_honoured: Sentences = Field(
         [], description="Checks or set-up that the task lacks here. Each is a blind spot."
     )
 

@@ -1,11 +1,11 @@
 """A trigger set: queries, and whether each should make a host load the skill."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from evals.formats import layout
 from evals.formats.bundle import Bundle
-from evals.formats.document import Document, keys_of
+from evals.formats.document import Document, Place, keys_of
 from evals.formats.fields import Entry, Words
 from evals.formats.findings import Finding, Findings, quoted
 from evals.formats.lone_file import parse_lone_file
@@ -13,6 +13,7 @@ from evals.formats.task_list import entries
 from judges.values import Text, Value
 
 _LIST_KEYS = ("queries", "evals", "triggers", "cases", "tests")
+_WAZA_LISTS = {"should_trigger_prompts": True, "should_not_trigger_prompts": False}
 
 
 class Query(Value):
@@ -23,6 +24,10 @@ class Query(Value):
 class _QueryEntry(Entry):
     query: Words
     should_trigger: bool
+
+
+class _WazaEntry(Entry):
+    prompt: Words
 
 
 def read_trigger_set(bundle: Bundle) -> tuple[tuple[Query, ...], tuple[Finding, ...]]:
@@ -39,18 +44,33 @@ def read_trigger_set(bundle: Bundle) -> tuple[tuple[Query, ...], tuple[Finding, 
 
 
 def _add_queries(document: Document, queries: dict[str, bool]) -> None:
+    for place, query in _written_queries(document):
+        text = query.text.strip()
+        if queries.get(text, query.should_trigger) != query.should_trigger:
+            problem = f"{quoted(text)} both should and should not trigger"
+            document.error(place, problem, "Remove one of the two")
+        elif text in queries:
+            document.warn(place, f"{quoted(text)} is repeated, and counts once", "Remove it")
+        queries[text] = query.should_trigger
+
+
+def _written_queries(document: Document) -> Iterator[tuple[Place, Query]]:
+    if not _WAZA_LISTS.keys().isdisjoint(document.keys_at(())):
+        yield from _waza_queries(document)
+        return
     key = next((key for key in _LIST_KEYS if key in document.keys_at(())), _LIST_KEYS[0])
     for place, subject in entries(document, key, "query", bare_is_usual=True):
         keys = keys_of(_QueryEntry)
         document.check_keys(place, [*keys, "id", "split", "note"], subject, vital=keys)
         if entry := document.read(_QueryEntry, place, subject):
-            text = entry.query.strip()
-            if queries.get(text, entry.should_trigger) != entry.should_trigger:
-                problem = f"{quoted(text)} both should and should not trigger"
-                document.error(place, problem, "Remove one of the two")
-            elif text in queries:
-                document.warn(place, f"{quoted(text)} is repeated, and counts once", "Remove it")
-            queries[text] = entry.should_trigger
+            yield place, Query(text=entry.query, should_trigger=entry.should_trigger)
+
+
+def _waza_queries(document: Document) -> Iterator[tuple[Place, Query]]:
+    for key, wanted in _WAZA_LISTS.items():
+        for place, subject in entries(document, key, "query") if document.at((key,)) else ():
+            if entry := document.read(_WazaEntry, place, subject):
+                yield place, Query(text=entry.prompt, should_trigger=wanted)
 
 
 def trigger_set_text(queries: Iterable[Query]) -> str:

@@ -9,6 +9,7 @@ from evals.formats.bundle import Bundle
 from evals.formats.calibration_file import is_calibration, read_calibration
 from evals.formats.findings import Finding, InputError
 from evals.formats.lint import lint_pair
+from evals.formats.other_tools import places
 from evals.formats.repository_skills import (
     RepositorySkill,
     is_library,
@@ -78,7 +79,12 @@ def validate(path: Path) -> Validation:
                 skill = read_skill(bundle)
             except InputError as failure:
                 failures.append(failure)
-            suite = own_suite(bundle)
+            folder = skill_folder(path)
+            is_in_place = folder and layout.find(bundle.files, "SKILL.md")
+            if skill and folder and is_in_place:
+                suite = repository_of(folder).suite_of(skill, folder, bundle)
+            else:
+                suite = own_suite(bundle)
             if trigger_set := own_trigger_set(bundle):
                 queries, about_queries = read_trigger_set(trigger_set)
         else:
@@ -100,6 +106,13 @@ def validate(path: Path) -> Validation:
     )
 
 
+def skill_folder(path: Path) -> Path | None:
+    """Give the folder of a skill, or None for a zip or a file that is not called SKILL.md."""
+    if path.is_dir():
+        return path
+    return path.parent if path.name.lower() == "skill.md" else None
+
+
 def is_skill(path: Path, bundle: Bundle) -> bool:
     if path.is_file() and path.suffix.lower() in (".json", ".yaml", ".yml"):
         return False
@@ -107,9 +120,13 @@ def is_skill(path: Path, bundle: Bundle) -> bool:
         return True
     # A SKILL.md further down may be a starting file of a suite.
     suite_file = layout.suite_file(bundle.files)
-    if suite_file and "/" not in suite_file:
+    if (suite_file and "/" not in suite_file) or places.EVAL_FILE in bundle.files:
         return False
-    suite_folders = ["evals", *layout.outermost_folders(bundle.files, holding="criteria.json")]
+    suite_folders = [
+        "evals",
+        *places.case_folders(bundle.files),
+        *layout.outermost_folders(bundle.files, holding="criteria.json"),
+    ]
     skill_folders = layout.outermost_folders(bundle.files, holding="SKILL.md")
     return any(not layout.is_inside(f"{folder}/", suite_folders) for folder in skill_folders)
 

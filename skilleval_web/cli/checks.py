@@ -14,6 +14,7 @@ from evals.formats.repository_skills import (
 )
 from evals.formats.skill import read_skill
 from evals.formats.trigger_set import Query, read_trigger_set, trigger_set_text
+from evals.formats.validate import skill_folder
 from evals.kinds.comparison.request import own_queries
 from evals.kinds.triggers.plan import triggers_request
 from evals.plans.options import OptionError, Options
@@ -23,7 +24,7 @@ from skilleval_web.cli import console, uploads
 from skilleval_web.cli.django_setup import boot
 from skilleval_web.cli.flags import LaunchFlags, OutputFlags
 from skilleval_web.cli.launch import launch, send
-from skilleval_web.cli.paths import located, skill_folder
+from skilleval_web.cli.paths import located
 from skilleval_web.cli.uploads import Upload
 
 

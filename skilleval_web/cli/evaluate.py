@@ -9,6 +9,7 @@ from evals.formats.findings import input_error
 from evals.formats.repository import Repository
 from evals.formats.repository_skills import RepositorySkill, is_library, read_library, repository_of
 from evals.formats.revisions import commit_of, fork_from, library_at
+from evals.formats.validate import skill_folder
 from evals.kinds.comparison.request import Comparison, comparison_work
 from evals.plans.options import OptionError, Options
 from evals.runners.rules import Rules
@@ -16,7 +17,7 @@ from skilleval_web.cli import console, uploads
 from skilleval_web.cli.config import read_config
 from skilleval_web.cli.flags import InputFlags, LaunchFlags, OutputFlags, RunFlags
 from skilleval_web.cli.launch import launch
-from skilleval_web.cli.paths import comparison_of, located, skill_folder
+from skilleval_web.cli.paths import comparison_of, located
 
 FAST_MODEL = "claude-haiku-4-5"
 

@@ -8,6 +8,7 @@ from evals.batches.plan import drafts_work
 from evals.formats.bundle import Bundle
 from evals.formats.repository_skills import is_library, read_library, repository_of
 from evals.formats.skill import Skill, read_skill
+from evals.formats.validate import skill_folder
 from evals.kinds.draft.plan import draft_request
 from evals.kinds.draft.steps import DraftSpec, TaskKind
 from evals.plans.options import OptionError, Options
@@ -16,7 +17,7 @@ from skilleval_web.cli.config import BENCH_FILE
 from skilleval_web.cli.console import CommandError
 from skilleval_web.cli.flags import LaunchFlags, OutputFlags
 from skilleval_web.cli.launch import launch
-from skilleval_web.cli.paths import located, skill_folder
+from skilleval_web.cli.paths import located
 from skilleval_web.cli.scaffold import named_folder
 
 

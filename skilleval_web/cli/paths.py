@@ -7,7 +7,7 @@ from evals.formats.findings import input_error
 from evals.formats.repository_skills import real_path, repository_of
 from evals.formats.skill import read_skill
 from evals.formats.suite import Suite
-from evals.formats.validate import is_skill
+from evals.formats.validate import is_skill, skill_folder
 from evals.kinds.comparison.request import Comparison, read_comparison
 from evals.plans.options import OptionError
 from skilleval_web.cli.flags import InputFlags
@@ -51,13 +51,6 @@ def comparison_of(target: Path, baseline: Path | None, inputs: InputFlags) -> Co
         baseline=Bundle.from_path(located(baseline, "skills")) if baseline else None,
         chained=[Bundle.from_path(path) for path in more],
     )
-
-
-def skill_folder(path: Path) -> Path | None:
-    """Give the folder of a skill, or None for a zip or a file that is not called SKILL.md."""
-    if path.is_dir():
-        return path
-    return path.parent if path.name.lower() == "skill.md" else None
 
 
 def _suite_of(path: Path, bundle: Bundle) -> Suite | None:

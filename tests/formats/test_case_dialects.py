@@ -24,8 +24,11 @@ def sentences(task):
     [
         ({"check": "not_contains", "text": "Sponsored"}, {"must_not_contain": ["Sponsored"]}),
         ({"check": "file_exists", "path": "audit.md"}, {"file_exists": ["audit.md"]}),
-        ({"type": "content", "pattern": "(restore|revert)"}, {"regex_match": ["(restore|revert)"]}),
-        ({"type": "must_not", "pattern": "rm -rf"}, {"regex_not_match": ["rm -rf"]}),
+        (
+            {"type": "content", "pattern": "(restore|revert)"},
+            {"regex_match": ["(?im)(restore|revert)"]},
+        ),
+        ({"type": "must_not", "pattern": "rm -rf"}, {"regex_not_match": ["(?im)rm -rf"]}),
         (
             {"type": "contains_phrase", "text": "It says so", "phrase": "ok"},
             {"must_contain": ["ok"]},

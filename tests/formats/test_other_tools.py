@@ -1,0 +1,241 @@
+"""Other tools' suites load as they are, and every check keeps its meaning or is named."""
+
+import json
+
+import pytest
+import yaml
+from wcmatch import glob
+
+from evals.formats.suite import read_stored_suite, read_suite
+from judges import js_regex
+from judges.assertions import check
+from judges.tasks import Assertions, FilePattern
+from tests.formats.samples import SKILL, refused, said, skill_of, suite_of, upload
+
+
+def dotnet(**scenario):
+    return {"eval.yaml": yaml.dump({"scenarios": [{"name": "A", "prompt": "Go", **scenario}]})}
+
+
+def waza(*graders, spec=(), **task):
+    written = {"id": "a", "inputs": {"prompt": "Go"}, "graders": list(graders), **task}
+    return {
+        "eval.yaml": yaml.dump({"skill": "notes", "tasks": ["tasks/*.yaml"], **dict(spec)}),
+        "tasks/a.yaml": yaml.dump(written),
+    }
+
+
+def plugin(body="", **grader):
+    return {"a/prompt.md": "Go", "a/graders/g.md": f"---\n{yaml.dump(grader)}---\n{body}"}
+
+
+def task_of(files):
+    (task,) = read_suite(upload(files), upload({"SKILL.md": SKILL})).tasks
+    return task
+
+
+def asserting(kind, **operands):
+    return dotnet(assertions=[{"type": kind, **operands}])
+
+
+def grading(kind, **config):
+    return waza({"type": kind, "name": "g", "config": config})
+
+
+@pytest.mark.parametrize(
+    ("files", "passes", "fails"),
+    [
+        (asserting("output_contains", value="Inputs"), "INPUTS", "input"),
+        (asserting("output_not_contains", value="Inputs"), "input", "inputs"),
+        (asserting("output_matches", pattern="do[n$]e$"), "DONE\n", "done\nnot"),
+        (asserting("exit_success"), "x", ""),
+        (grading("text", contains=["Plan"]), "PLAN", "pan"),
+        (grading("text", contains_cs=["a.B"]), "a.B", "a.b axB"),
+        (grading("text", regex_match=["^Plan"]), "Plan", "plan\nPlan"),
+        (grading("code", assertions=["len(output) > 2 and len(output) < 4"]), "abc", "ab"),
+        (grading("code", assertions=["'X' in output or 'two' in output.lower()"]), "TWO", "x"),
+        (waza(expected={"output_contains_any": ["a+", "b"]}), "A+", "a"),
+        (plugin(type="regex", pattern="^plan"), "plan", "Plan"),
+        (plugin("^plan", type="regex", flags="im"), "A\nPlan", "a plan"),
+        (plugin(type="regex", pattern="^- ", flags="m", match="count:2"), "- a\n- b", "- \n" * 3),
+    ],
+)
+def test_a_check_on_text_passes_and_fails_as_in_its_own_tool(files, passes, fails):
+    task = task_of(files)
+    on_text = task.assertions.model_copy(update={"loads_skill": None})
+    assert all(each.passed for each in check(on_text, passes))
+    assert not all(each.passed for each in check(on_text, fails))
+    assert task.not_honoured == ()
+
+
+@pytest.mark.parametrize(
+    ("files", "meaning"),
+    [
+        (
+            dotnet(expect_tools=["bash"], expect_activation=False),
+            {"ran": [r"\S"], "loads_skill": False},
+        ),
+        (grading("text", regex_not_match=["(?i)oops"]), {"regex_not_match": ["(?i)oops"]}),
+        (grading("code", assertions=["'a' not in output"]), {"regex_not_match": ["a"]}),
+        (grading("behavior", forbidden_tools=["bash"]), {"did_not_run": [r"\S"]}),
+        (grading("skill_invocation", required_skills=["notes"]), {"loads_skill": True}),
+        (
+            grading(
+                "file",
+                must_not_exist=["tmp"],
+                content_patterns=[{"path": "a.md", "must_match": "A"}],
+            ),
+            {
+                "file_absent": ["tmp{,/**}"],
+                "file_exists": ["a.md"],
+                "file_contains": [FilePattern(path="a.md", pattern="A")],
+            },
+        ),
+        (
+            grading("diff", expected_files=[{"path": "a.py", "contains": ["- old()"]}]),
+            {
+                "file_exists": ["a.py"],
+                "file_not_contains": [FilePattern(path="a.py", pattern=r"old\(\)")],
+            },
+        ),
+        (plugin(type="file_exists", path="*.md", exists=False), {"file_absent": ["*.md"]}),
+        (plugin(type="tool_used", tool="Skill", min=0, max=0, arm="both"), {"loads_skill": False}),
+        (plugin(type="tool_used", tool="Skill", input_match='"kit:notes"'), {"loads_skill": True}),
+        (
+            plugin(
+                type="tool_used",
+                tool="Bash",
+                input_match=r'"command"\s*:\s*"git push',
+                min=0,
+                max=0,
+            ),
+            {"did_not_run": ["^git push"]},
+        ),
+        (
+            plugin(
+                type="regex",
+                pattern="x",
+                match="not_contains",
+                target={"source": "file", "path": "a"},
+            ),
+            {"file_not_contains": [FilePattern(path="a", pattern="x")]},
+        ),
+    ],
+)
+def test_a_check_on_the_work_becomes_its_like(files, meaning):
+    task = task_of(files)
+    assert (task.assertions, task.not_honoured) == (Assertions(**meaning), ())
+
+
+def test_dotnet_ignores_the_case_of_a_path_but_not_of_a_files_text():
+    task = task_of(asserting("file_contains", path="**/*.cs", value="Run("))
+    (each,) = task.assertions.file_contains
+    assert glob.globmatch("src/A.CS", each.path, flags=glob.GLOBSTAR | glob.CASE)
+    assert [js_regex.found(each.pattern, text) for text in ("Run()", "run()")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("files", "named"),
+    [
+        (dotnet(setup={"commands": ["dotnet build"]}), "the set-up command `dotnet build`"),
+        (dotnet(reject_tools=["edit"]), "the tool `edit` is not used"),
+        (dotnet(max_turns=3), "at most 3 turns"),
+        (dotnet(rubrics=["Is brief"]), "`rubrics`"),
+        (asserting("output_matches", pattern="[a-z-[aeiou]]"), "whose sets JavaScript lacks"),
+        (asserting("output_matches", pattern=r"\bété\b"), "whose words are not ASCII"),
+        (grading("text", regex_match=["[[:alpha:]]"]), "whose sets JavaScript lacks"),
+        (grading("text", regex_match=[r"\Qa.b\E"]), "is not a JavaScript escape"),
+        (grading("text", contians=["a"]), "`contians` of the `text` grader `g`"),
+        (grading("program", command="./grade"), "the `program` grader `g`"),
+        (grading("code", assertions=["len(errors) == 0"]), "the assertion `len(errors) == 0`"),
+        (grading("skill_invocation", required_skills=["other"]), "the skill `other`"),
+        (waza(expected={"behavior": {"max_tool_calls": 5}}), "`max_tool_calls` of `behavior`"),
+        (waza(spec={"hooks": {"before_task": ["make"]}}), "`hooks` of the suite"),
+        (plugin(type="tool_order", before="Read", after="Edit"), "of the type `tool_order`"),
+        (plugin(type="tool_used", tool="Bash", min=2), "counts calls"),
+        (plugin(type="tool_used", tool="Bash", input_match='"timeout":'), "the JSON of a call"),
+        (plugin(type="tool_used", tool="Skill", input_match="notes:other"), "another skill"),
+        (plugin(type="regex", pattern="a", target="trace"), "searches `trace`"),
+        (plugin(type="regex", pattern="a", arm="with-only"), "is for one arm only"),
+        (
+            plugin("Fine", type="llm") | {"a/case.yaml": "context: {scaffold_script: s.sh}"},
+            "scaffold",
+        ),
+        (plugin("Fine", type="llm") | {"mocks/jira/add.md": "Done"}, "mocked MCP servers"),
+    ],
+)
+def test_what_cannot_be_honoured_is_named(files, named):
+    task = task_of(files)
+    (what,) = task.not_honoured
+    assert named in what
+    assert task.assertions.count == 0
+
+
+@pytest.mark.parametrize(
+    ("files", "problem"),
+    [
+        (asserting("output_rhymes"), "eval.yaml:3: in scenario number 1, `assertions[0].type`"),
+        (asserting("file_contains", path="a"), "Give it `path` and `value`"),
+        (dotnet(setup={"files": [{"path": "a", "source": "../../x"}]}), "leaves the suite"),
+        (dotnet(setup={"files": [{"path": "a", "source": "eval.yaml"}]}), "holds answers"),
+        ({"eval.yaml": "scenarios: [{name: A, prompt: a},\n {name: A, prompt: b}]"}, ":2: the id"),
+        (waza(inputs={"prompt": "Go", "files": ["gone.py"]}), "`fixtures/gone.py`, which was not"),
+        (waza(context_dir="tasks", inputs={"prompt": "Go", "files": ["a.yaml"]}), "no arm may see"),
+        (waza(spec={"tasks": ["cases/*.yaml"]}), "no task file matches `cases/*.yaml`"),
+        (waza(spec={"tasks_from": "a.csv"}), "tasks from a CSV file are not read"),
+        (waza(enabled=False), "every task is disabled"),
+        (plugin(type="vibes"), "graders/g.md:2: `type` is not valid"),
+        (plugin(type="llm"), "has no criteria"),
+        (plugin("Fine", type="llm") | {"b/prompt.md": "Go"}, "there is no grader"),
+        ({"promptfooconfig.yaml": "prompts: [a]\ntests: []", "a.txt": ""}, "promptfoo's format"),
+        ({"t.yaml": "- {vars: {a: b}, assert: [{type: contains}]}"}, "promptfoo's format"),
+        ({"eval.yaml": "stimuli: [{prompt: Go}]"}, "Vally's format"),
+    ],
+)
+def test_a_faulty_or_unread_suite_is_refused_with_the_cause(files, problem):
+    assert problem in refused(suite_of, files)
+
+
+def test_a_promptfoo_file_in_a_skill_is_named_and_kept_from_the_model():
+    skill = skill_of({"SKILL.md": SKILL, "promptfooconfig.yaml": "tests: []"})
+    assert list(skill.files) == ["SKILL.md"]
+    assert "promptfoo's format, which skilleval does not read" in said(skill.warnings)
+
+
+def test_a_judges_criteria_keep_their_weights():
+    listed = {"graders": [{"name": "first", "type": "llm", "criteria": "Is kind"}]}
+    task = task_of(plugin("Is brief", type="llm", weight=3) | {"a/case.yaml": json.dumps(listed)})
+    marks = [(each.label, each.max_score) for each in task.rubric.dimensions]
+    assert marks == [("Is kind", 25), ("Is brief", 75)]
+
+
+def test_wazas_shared_graders_apply_to_every_task():
+    shared = {"graders": [{"type": "prompt", "config": {"prompt": "Pass if it is brief."}}]}
+    files = waza(spec=shared) | {"tasks/b.yaml": "id: b\ninputs: {prompt: Go}"}
+    criteria = [task.rubric.dimensions[0].label for task in suite_of(files).tasks]
+    assert criteria == ["Pass if it is brief."] * 2
+
+
+INLINE = {"path": "b.txt", "content": "null\x85 #1\n\n"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        dotnet(setup={"copy_test_files": True, "files": [INLINE]}) | {"in/a.txt": "A"},
+        waza(inputs={"prompt": "Go", "files": [{"path": "in/a.txt"}, INLINE]})
+        | {"fixtures/in/a.txt": "A"},
+        plugin("Fine", type="llm")
+        | {
+            "README.md": "",
+            "a/case.yaml": "context: {add_dirs: [.]}",
+            "a/in/a.txt": "A",
+            "a/b.txt": INLINE["content"],
+        },
+    ],
+)
+def test_a_task_starts_with_its_fixtures_and_no_checks_and_is_stored_whole(files):
+    suite = suite_of(files)
+    starting = {name: suite.files[path].decode() for name, path in suite.tasks[0].files.items()}
+    assert starting == {"in/a.txt": "A", "b.txt": INLINE["content"]}
+    assert read_stored_suite(suite.files, suite.digest).tasks == suite.tasks
