@@ -33,6 +33,11 @@ def test_each_form_gives_the_failed_check_its_output_and_the_command_to_see_more
         assert f"skilleval show {summary.run.id} t1" in text
 
 
+def test_a_failed_case_says_when_the_baseline_misses_the_check_too():
+    junit = rendered(run_that_made(baseline=made(passes=False)), "junit")
+    assert f"✗ {HIDDEN_TESTS}, which the baseline misses too" in failure_text(junit)
+
+
 def test_a_run_in_which_nothing_went_wrong_explains_nothing():
     text = rendered(run_that_made(made(passes=True), made(passes=False)))
     assert TEST_OUTPUT not in text and "skilleval show" not in text

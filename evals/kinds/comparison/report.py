@@ -59,11 +59,14 @@ def grade_table(grade: Grade) -> Table:
     return Table(f"{grade.task.id}: {grade.outcome}", _GRADE_COLUMNS, rows, grade.remarks)
 
 
-def _task_row(summary: ComparisonSummary, result: TaskResult) -> Row:
-    details = [result.reasoning, *result.faults, *result.uncounted]
+def _reasons(result: TaskResult) -> Iterator[str]:
+    yield from (result.reasoning, *result.faults, *result.uncounted)
     if result.outcomes:
-        details += [f"Round {p.round} unscored. {p.unscored_reason}" for p in result.unscored]
-    why = "\n".join(" ".join(line.split()) for line in details)
+        yield from (f"Round {p.round} unscored. {p.unscored_reason}" for p in result.unscored)
+
+
+def _task_row(summary: ComparisonSummary, result: TaskResult) -> Row:
+    why = "\n".join(" ".join(line.split()) for line in _reasons(result))
     runner = [summary.runner_names[result.task.id]] if summary.mixes_runners else []
     cells = [result.task.id, *runner, points(result.effect), result.status, why]
     return Row(cells, TONES.get(result.status, ""), summary.run.id, result.index)
@@ -101,8 +104,8 @@ def _case(summary: ComparisonSummary, result: TaskResult) -> Case:
 
 
 def _case_details(summary: ComparisonSummary, result: TaskResult) -> Iterator[str]:
-    yield from (result.reasoning, *result.assertion_failures, *result.uncounted)
+    yield from _reasons(result)
     for check in failures.failed_checks_with_output(result):
-        yield f"\n✗ {check.requirement}\n{indent(check.output, '    ')}"
+        yield f"\nOutput of “{check.requirement}”:\n{indent(check.output, '    ')}"
     if failures.went_wrong(summary, result):
         yield f"\n{SEE_THE_EVIDENCE} {failures.show_command(summary, result)}"

@@ -107,9 +107,10 @@ def setup(summary: ComparisonSummary) -> str:
     if plan.arms_are_alike:
         return f"{arms}, {counted(len(plan.tasks), 'task')}, no model asked."
     scored_by = plan.scorer.description.format(judge=plan.judge and display_name(plan.judge))
+    answered_by = plan.answered_by + (" in some tasks" if summary.mixes_runners else "")
     return (
         f"{arms}, {counted(len(plan.tasks), 'task')} × {counted(summary.rounds, 'round')}, "
-        f"answered by {plan.answered_by}, {scored_by}."
+        f"answered by {answered_by}, {scored_by}."
     )
 
 

@@ -48,7 +48,8 @@ def _blocks(report: Report, heading: str) -> list[str]:
 def _failed_check(check: FailedCheck) -> list[str]:
     """The fence is longer than any in the output, so none of that can become markup."""
     fence = "`" * max(3, _longest_fence(check.output) + 1)
-    title = f"In {_code(check.task_id)} the candidate failed {_code(check.requirement)}"
+    task, requirement = _code(check.task_id), _code(check.requirement)
+    title = f"In task {task}, the candidate failed this check: {requirement}"
     return [title, f"{fence}text\n{check.output}\n{fence}"]
 
 

@@ -70,8 +70,8 @@ def render(report: Report) -> RenderableType:
 
 
 def _failed_check(check: FailedCheck) -> RenderableType:
-    title = plain(f"In {check.task_id} the candidate failed: {check.requirement}", "red")
-    return Group(title, Quotation(check.output))
+    title = f"In task {check.task_id}, the candidate failed this check: {check.requirement}"
+    return Group(plain(title, "red"), Quotation(check.output))
 
 
 def render_table(content: Table) -> RenderableType:
