@@ -27,7 +27,7 @@ class SavedFiles:
         if not (self.saved or self.refused):
             return "There are no files to write."
         refused = f"; {self.refused:,} could not be written" if self.refused else ""
-        return f"{self._folder} has {counted(self.saved, 'file')} of these pairs{refused}."
+        return f"Saved {counted(self.saved, 'file')} in {self._folder}{refused}."
 
     def save(self, pair: PairEntry, fetch: Fetch) -> None:
         for side, arm in pair.arms.items():

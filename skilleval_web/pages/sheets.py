@@ -62,7 +62,7 @@ def sheets_of(file: MadeFile) -> list[Sheet]:
     try:
         for line in lines:
             if line.startswith("Sheet "):
-                sheets.append(Sheet(line))
+                sheets.append(Sheet(line.removeprefix("Sheet ")))
             elif sheets and (found := _CELL.fullmatch(line)):
                 sheets[-1].cells[int(found["row"]), found["column"]] = _cell(found["content"])
             elif not line.startswith("Charts: "):

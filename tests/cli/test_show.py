@@ -10,6 +10,7 @@ from evals.formats.trigger_set import Query
 from evals.kinds.triggers.plan import triggers_request
 from evals.plans.options import Options
 from evals.runners.agent.changes import FileState
+from evals.runners.answers import Action
 from evals.services import Origin
 from skilleval_web.accounts.models import Token
 from skilleval_web.cli import pair_sources
@@ -57,6 +58,15 @@ def test_a_models_words_are_never_obeyed_by_a_terminal():
         lines = skilleval("show", run.id, *flags).stdout.split("\n")
         assert all(line.isprintable() and not line.lstrip().startswith("::") for line in lines)
         assert any("[red]" in line for line in lines)
+
+
+def test_a_long_command_is_set_off_on_every_line_and_keeps_its_spaces():
+    answered = made(passes=False)
+    command = Action(kind="command", text=f"echo 'a  b' {'x' * 105} ::error::x")
+    answer = answered.answer.model_copy(update={"actions": (command,)})
+    run = run_that_made(answered.model_copy(update={"answer": answer})).run
+    text = skilleval("show", run.id).stdout
+    assert "> echo 'a  b'" in text and "> x" in text and "\n  ::" not in text
 
 
 def test_a_server_shows_the_same_as_the_records_do(server, monkeypatch):

@@ -7,7 +7,7 @@ from evals.reports.evidence.files import MadeFile
 from evals.runners.agent.changes import FileState
 from evals.runners.answers import Rendering
 from skilleval_web.pages.sheets import sheets_of
-from tests.support.made_work import PAGE, SHEET, SKILL_PATH, TEST_OUTPUT, made, run_that_made
+from tests.support.made_work import PAGE, SHEET, SKILL_PATH, TEST_OUTPUT, chart, made, run_that_made
 
 
 def workbook(*lines):
@@ -29,12 +29,26 @@ def test_what_an_agent_wrote_is_shown_as_source_and_downloaded_as_it_is(member):
     assert all(each["Content-Disposition"].startswith("attachment") for each in downloads)
 
 
+def test_an_image_that_a_judge_was_sent_is_shown_as_an_image(member):
+    page = member.get(f"/runs/{run_that_made().run.id}/tasks/0").text
+    sent = page.rpartition("What was sent")[2]
+    assert "Image 1 of answer B" in sent
+    assert sent.count(chart("teal").base64) == sent.count(f'base64,{chart("teal").base64}"') == 1
+
+
 def test_a_reviewer_sees_the_files_and_nothing_that_names_an_arm(member):
     files = {"sales.xlsx": SHEET, "make.py": SKILL_PATH.encode()}
     run = run_that_made(made(passes=False, files=files)).run
     page = member.get(f"/runs/{run.id}/review").text
     assert "=SUM(B2:B3)" in page and "exit code 0" in page
     assert not re.search(r"(?i)candidate|baseline|greeter|hidden tests", page)
+
+
+def test_a_pair_and_its_review_show_what_the_task_expects(member):
+    tasks = [{"id": "t", "prompt": "Sum it.", "expectations": ["A <b> formula"]}]
+    run = run_that_made(tasks=tasks).run
+    for page in ("tasks/0", "review"):
+        assert '<li class="text">A &lt;b&gt; formula' in member.get(f"/runs/{run.id}/{page}").text
 
 
 def test_a_pruned_pair_still_says_which_checks_passed(member):

@@ -62,13 +62,12 @@ def _arm(side: Side, arm: ArmEntry, *, is_pruned: bool) -> Iterator[RenderableTy
 
 def _answer(answer: AnswerEntry) -> Iterator[RenderableType]:
     for action in answer.actions:
-        verb = "Command" if action.kind == "command" else "Edit"
         ending = f" ({action.ending})" if action.ending else ""
-        if "\n" in action.text.strip():
-            yield _item(f"{verb}{ending}:", "cyan")
-            yield Quotation(action.text, "cyan")
+        if action.kind == "command":
+            yield _item(f"Command{ending}:", "cyan")
+            yield Quotation(action.text, "cyan", margin="    > ")
         else:
-            yield _item(f"{verb}: {action.text}{ending}", "cyan")
+            yield _item(f"Edit: {action.text}{ending}", "cyan")
         yield Quotation(action.output)
     if answer.diff is not None:
         yield _item("Changes:" if answer.diff else "It changed no file.", "cyan")
