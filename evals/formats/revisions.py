@@ -79,7 +79,7 @@ def _suite_places(copy: Path, folders: Iterable[PurePosixPath], files: list[Path
     parents = {above for skill in skills for above in skill.resolve().parents}
     cases = {above / Repository(copy).cases_place(above) for above in parents}
     names = {skill.resolve().name for skill in skills}
-    tests = {f.parent for f in files if f.name == places.EVAL_FILE and f.parent.name in names}
+    tests = {f.parent for f in files if places.skill_folder_of(f.as_posix()) in names}
     return beside | cases | tests | {above / "evals" for above in parents}
 
 

@@ -49,7 +49,7 @@ def grading(kind, **config):
         (asserting("output_not_contains", value="Inputs"), "input", "inputs"),
         (asserting("output_matches", pattern="do[n$]e$"), "DONE\n", "done\nnot"),
         (asserting("exit_success"), "x", ""),
-        (grading("text", contains=["Plan"]), "PLAN", "pan"),
+        (grading("text", contains=["Plan"], description="A label"), "PLAN", "pan"),
         (grading("text", contains_cs=["a.B"]), "a.B", "a.b axB"),
         (grading("text", regex_match=["^Plan"]), "Plan", "plan\nPlan"),
         (grading("code", assertions=["len(output) > 2 and len(output) < 4"]), "abc", "ab"),

@@ -14,7 +14,7 @@ from evals.formats.repository_skills import (
 from evals.formats.revisions import library_at
 from evals.formats.suite import own_suite, read_suite
 from evals.formats.validate import validate_all
-from tests.formats.samples import SKILL, said, upload, write
+from tests.formats.samples import SKILL, said, skill_of, upload, write
 from tests.support.library import Repository
 
 HOME = "kit/skills/notes"
@@ -47,6 +47,7 @@ LAYOUTS = {
         f"{HOME}/tests", {"eval.yaml": SCENARIOS % "tests/a.txt", "a.txt": "A"}
     ),
     "waza": under("evals/notes", WAZA),
+    "waza among the tests": under("tests/notes/eval", WAZA),
     "waza in the skill": under(f"{HOME}/evals", WAZA),
     "waza beside SKILL.md": under(HOME, WAZA),
     "plugin": under("kit/evals", CASE),
@@ -120,3 +121,16 @@ def test_wazas_trigger_tests_are_the_skills_queries(tmp_path):
         ("Sing", False),
     ]
     assert list(member.skill.files) == ["SKILL.md"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        under(
+            "qa", WAZA | {"eval.yaml": f"{WAZA['eval.yaml']}\nconfig: {{}}", "graders/a.py": "A"}
+        ),
+        under("qa", CASE | {"results/1/report.html": "Fine", "mocks/mail/send.md": "Sent"}),
+    ],
+)
+def test_a_suite_in_an_unusual_folder_is_no_part_of_the_skill_either(files):
+    assert list(skill_of(files | {"SKILL.md": SKILL}).files) == ["SKILL.md"]

@@ -121,6 +121,11 @@ def test_what_its_own_suite_names_is_no_part_of_a_skill():
     assert list(skill_of(FOLDER).files) == ["SKILL.md", "scripts/recalc.py"]
 
 
+def test_the_hidden_tests_of_a_suite_under_any_name_are_no_part_of_a_skill():
+    files = {f"qa/{path}": FOLDER[path] for path in ("tasks.yaml", "data/a.csv", "data/check.py")}
+    assert list(skill_of({"SKILL.md": SKILL, **files}).files) == ["SKILL.md", "qa/data/a.csv"]
+
+
 def test_editing_a_hidden_test_changes_the_suite_and_not_the_skill():
     edited = FOLDER | {"data/check.py": "STRICTER"}
     assert skill_of(edited).digest == skill_of(FOLDER).digest

@@ -12,13 +12,15 @@ from evals.formats.text import as_text
 
 EVAL_FILE = "eval.yaml"
 CASE_FILES = ("prompt.md", "case.yaml")
+# Earlier results quote the graders, and mocks hold what a tool would answer.
+BESIDE_CASES = ("results", "mocks")
 PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
-# From a folder above a skill, dotnet/skills keeps its suite in one of these. {} is the skill.
-TEST_FOLDERS = ("tests/{}", "tests/*/{}")
+# From a folder above a skill, its eval.yaml may be in one of these. {} is the skill.
+TEST_FOLDERS = ("tests/{}", "tests/*/{}", "tests/{}/eval", "tests/{}/evals")
 
 _OWN_EVAL_FILES = (f"evals/{EVAL_FILE}", f"tests/{EVAL_FILE}", EVAL_FILE)
-# These are waza's, where its eval.yaml lies beside SKILL.md.
-_BESIDE_A_SKILL = ("tasks", "fixtures", "graders", "snapshots")
+# These are waza's, where its eval.yaml shares a folder with other things.
+_WAZAS_FOLDERS = ("tasks", "fixtures", "graders", "snapshots")
 _LIST_OF_TASKS = re.compile(r"""(?m)^ {0,4}["']?(scenarios|tasks|tasks_from)["']? *:""")
 
 
@@ -35,15 +37,25 @@ def own_eval_file(files: Mapping[str, bytes]) -> str | None:
 
 def eval_files_of(skill_folder: str, paths: Iterable[str]) -> list[str]:
     """Find the eval.yaml files that lie in a folder which is named after the skill's."""
-    return sorted(path for path in paths if path.endswith(f"/{skill_folder}/{EVAL_FILE}"))
+    return sorted(path for path in paths if skill_folder_of(path) == skill_folder)
+
+
+def skill_folder_of(path: str) -> str | None:
+    """Give the name of the skill's folder that an eval.yaml at this path would be for."""
+    match = re.search(rf"/([^/]+?)(?:/evals?)?/{re.escape(EVAL_FILE)}$", path)
+    return match and match[1]
 
 
 def suite_folders(files: Mapping[str, bytes]) -> list[str]:
     """Give the folders of a skill that belong to another tool's suite."""
-    folders = case_folders(files)
-    for name in _OWN_EVAL_FILES:
-        if (path := layout.find(files, name)) and is_eval_file(files[path]):
-            folders += [posixpath.dirname(path)] if "/" in path else _BESIDE_A_SKILL
+    cases = case_folders(files)
+    homes = {posixpath.dirname(case) for case in cases}
+    folders = cases + [posixpath.join(home, name) for home in homes for name in BESIDE_CASES]
+    for path, data in files.items():
+        home, name = posixpath.split(path)
+        if name.lower() == EVAL_FILE and is_eval_file(data):
+            is_usual = home and path.lower() in _OWN_EVAL_FILES
+            folders += [home] if is_usual else [posixpath.join(home, f) for f in _WAZAS_FOLDERS]
     return [folder for folder in folders if folder]
 
 

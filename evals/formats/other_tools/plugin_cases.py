@@ -9,7 +9,7 @@ from evals.formats.document import Document, Place, keys_of
 from evals.formats.fields import Entry, Name, Sentences
 from evals.formats.findings import Finding, quoted
 from evals.formats.frontmatter import split_frontmatter
-from evals.formats.other_tools.places import CASE_FILES, case_folders
+from evals.formats.other_tools.places import BESIDE_CASES, CASE_FILES, case_folders
 from evals.formats.other_tools.plugin_graders import WrittenGrader, add_grader, names_the_skill
 from evals.formats.other_tools.translation import Reading, Translated, name_other_keys
 from evals.formats.tasks_schema import FileEntry
@@ -58,7 +58,7 @@ def _cases(reading: Reading) -> dict[str, dict[str, str]]:
     return {
         folder: source.beside(posixpath.join(folder, "prompt.md"))
         for folder in layout.outermost_folders(marks, holding="prompt.md")
-        if folder.partition("/")[0] not in ("results", "mocks")
+        if folder.partition("/")[0] not in BESIDE_CASES
     }
 
 

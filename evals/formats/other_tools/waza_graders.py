@@ -112,7 +112,7 @@ def add_behaviour(checks: Checks, grader: _Grader | None = None) -> None:
 
 
 def _config(checks: Checks, model: type[Config], label: str, *settings: str) -> Config | None:
-    name_other_keys(checks, [*keys_of(model), *settings], of=label)
+    name_other_keys(checks, [*keys_of(model), *settings, "description"], of=label)
     if checks.document.at(checks.place) is None and model is not _Diff:
         return model()
     return checks.document.read(model, checks.place, label)
