@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -11,7 +12,7 @@ from evals.formats.document import UNREVIEWED
 from evals.formats.findings import input_error, quoted
 from evals.formats.skill import Skill, read_skill
 from evals.formats.suite import Suite, read_suite
-from evals.formats.text import as_text
+from evals.formats.text import as_text, canonical
 
 # A draft is written with this mark as the first line of its file.
 _DRAFT_MARK = re.compile(rf'^[ \t]*"?{UNREVIEWED}"?: true,?[ \t]*\r?\n'.encode(), re.MULTILINE)
@@ -29,7 +30,7 @@ def edited_skill(skill: Skill, text: str) -> Skill:
 
 def edited_suite(suite: Suite, path: str, text: str) -> Suite:
     """Give the suite with one file replaced. Saving a draft counts as reviewing it."""
-    files = suite.files | {path: _as_typed(text)}
+    files = suite.files | {path: _in_the_manner_of(suite.files[path], text)}
     if suite.unreviewed:
         files = {name: _DRAFT_MARK.sub(b"", data, count=1) for name, data in files.items()}
     return replace(read_suite(Bundle(files)), name=suite.name)
@@ -38,6 +39,16 @@ def edited_suite(suite: Suite, path: str, text: str) -> Suite:
 def _as_typed(text: str) -> bytes:
     """Undo the CRLF line ends that a browser sends, whatever was typed."""
     return text.replace("\r\n", "\n").encode()
+
+
+def _in_the_manner_of(original: bytes, text: str) -> bytes:
+    """Keep a file's byte-order mark and line ends, which may be the very point of its task."""
+    typed = _as_typed(text)
+    if typed == canonical(original):
+        return original
+    if original.count(b"\r\n") * 2 > original.count(b"\n"):
+        typed = typed.replace(b"\n", b"\r\n")
+    return BOM_UTF8 + typed if original.startswith(BOM_UTF8) else typed
 
 
 def diff_of_files(old: dict[str, bytes], new: dict[str, bytes]) -> Iterator[str]:
