@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from evals.batches.version_matching import is_unchanged, predecessors
+from evals.batches.version_matching import is_the_same_skill, is_unchanged, predecessors
 from evals.formats.repository_skills import RepositorySkill
 from evals.formats.skill import Skill
 from evals.formats.trigger_set import Query
@@ -41,6 +41,9 @@ def library_work(
         if old and is_unchanged(member, old):
             _skip(work, member, "unchanged", "It has not changed.")
         elif _is_valid(work, member):
+            if old and is_the_same_skill(member, old):
+                # Only its suite changed, and a skill set against itself would show nothing.
+                old = None
             try:
                 work.requests += list(_requests_of(member, old, members, options, rules))
             except OptionError as error:

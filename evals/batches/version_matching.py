@@ -1,10 +1,14 @@
 """This module matches each of today's skills with its earlier version in the repository."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
 from evals.formats.repository_skills import RepositorySkill
+from evals.formats.suite import Suite
+from evals.formats.text import canonical
+from judges.tasks import Task
 
 # Git calls a change a rename from this similarity on.
 SIMILAR_ENOUGH = 0.5
@@ -39,6 +43,10 @@ def predecessors(
 
 
 def is_unchanged(now: RepositorySkill, before: RepositorySkill) -> bool:
+    return is_the_same_skill(now, before) and not _has_other_tests_or_files(now, before)
+
+
+def is_the_same_skill(now: RepositorySkill, before: RepositorySkill) -> bool:
     if now.errors or not (now.skill and before.skill):
         return bool(before.errors) and now.fingerprint == before.fingerprint
     return now.skill.digest == before.skill.digest
@@ -54,9 +62,8 @@ def without_others_changes(
     current = predecessors(now, at_ref)
     kept = []
     for member in now:
-        is_untouched = member.folder in forked and is_unchanged(member, forked[member.folder])
-        if is_untouched:
-            kept.append(member)
+        if (then := forked.get(member.folder)) and is_the_same_skill(member, then):
+            kept.append(replace(member, suite=then.suite))
         elif member.folder in current:
             kept.append(current[member.folder])
     matched = {member.folder for member in current.values()}
@@ -70,6 +77,29 @@ def without_strangers(
     """Drop the earlier skills that lay outside `under`, unless they have since moved into it."""
     moved = {member.folder for member in predecessors(now, before).values()}
     return [m for m in before if m.folder in moved or PurePosixPath(m.folder).is_relative_to(under)]
+
+
+def _has_other_tests_or_files(now: RepositorySkill, before: RepositorySkill) -> bool:
+    """Only a run shows whether hidden tests and starting files still work. Words need no run."""
+    if now.errors or now.suite is None:
+        return False
+    earlier = _tests_and_files(before.suite) if before.suite else {}
+    return any(
+        given != earlier.get(task_id, []) for task_id, given in _tests_and_files(now.suite).items()
+    )
+
+
+def _tests_and_files(suite: Suite) -> dict[str, list[object]]:
+    def contents(files: dict[str, str]) -> dict[str, bytes]:
+        return {name: canonical(suite.files[path]) for name, path in files.items()}
+
+    def of(task: Task) -> Iterator[object]:
+        if task.files:
+            yield contents(task.files)
+        if task.verify:
+            yield task.verify.model_dump(exclude={"files"}), contents(task.verify.files)
+
+    return {task.id: list(of(task)) for task in suite.tasks}
 
 
 def _similarity(now: RepositorySkill, before: RepositorySkill) -> float:

@@ -200,3 +200,38 @@ def test_a_server_reads_every_layout_as_it_was_read_here(repository):
         (False, True, ())
     ]
     assert contents(there) == contents(here)
+
+
+WITH_TESTS = {
+    "skills/a/tasks.yaml": (
+        "tasks: [{id: t, prompt: Go, files: in.csv, verify: {command: sh check, files: check}}]"
+    ),
+    "skills/a/in.csv": "a,b\n",
+    "skills/a/check": "true",
+}
+
+
+@pytest.mark.parametrize(
+    ("edit", "runs"),
+    [
+        ({"skills/a/check": "false"}, {"a": (None, 1)}),
+        ({"skills/a/in.csv": "a,c\n"}, {"a": (None, 1)}),
+        ({"skills/a/in.csv": "a,b\r\n"}, {}),
+        ({"skills/a/tasks.yaml": WITH_TESTS["skills/a/tasks.yaml"].replace("Go", "Do")}, {}),
+        ({"skills/a/check": "false", "skills/a/SKILL.md": skill_text("a", 1)}, {"a": ("a", 1)}),
+    ],
+    ids=["test", "starting file", "line ends", "prompt", "test and skill"],
+)
+def test_a_changed_hidden_test_or_starting_file_is_run(repository, edit, runs):
+    repository.commit(skill_files("a") | WITH_TESTS)
+    repository.write(edit)
+    assert planned() == runs
+
+
+def test_a_changed_test_is_not_charged_with_what_others_did_to_the_skill(repository):
+    repository.commit(skill_files("a") | WITH_TESTS)
+    repository.git("branch", "topic")
+    repository.commit(skill_files("a", 0, quality=1))
+    repository.git("switch", "topic")
+    repository.write({"skills/a/check": "false"})
+    assert planned() == {"a": (None, 1)}
