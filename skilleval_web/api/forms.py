@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field, Json, create_model, model_validator
 
-from evals.kinds.draft.steps import MOST_TASKS, TaskKind
+from evals.kinds.draft.replies import TaskKind
+from evals.kinds.draft.steps import MOST_TASKS
 from evals.plans.options import Options, for_one_model
 from evals.portfolio.remeasure import ASKED_ANEW
 
@@ -70,7 +71,7 @@ class JudgeCheckFields(StartFields):
 
 @with_options(*_ANSWERING)
 class DraftFields(StartFields):
-    kind: TaskKind = "chat"
+    kind: TaskKind = "auto"
     count: int | None = Field(None, ge=1, le=MOST_TASKS, description="Tasks in each suite.")
 
 

@@ -10,7 +10,8 @@ from evals.formats.repository_skills import is_library, read_library, repository
 from evals.formats.skill import Skill, read_skill
 from evals.formats.validate import skill_folder
 from evals.kinds.draft.plan import draft_request
-from evals.kinds.draft.steps import DraftSpec, TaskKind
+from evals.kinds.draft.replies import TaskKind
+from evals.kinds.draft.steps import DraftSpec
 from evals.plans.options import OptionError, Options
 from evals.plans.work import Work
 from skilleval_web.cli.config import BENCH_FILE
@@ -33,7 +34,7 @@ def generate(
     if setup.server:
         raise OptionError("server", "A draft is written here. On a server, use the skill's page.")
     path = located(path, "skills")
-    chosen: TaskKind = kind or ("coding" if BENCH_FILE.exists() else "chat")
+    chosen: TaskKind = kind or ("coding" if BENCH_FILE.exists() else "auto")
 
     def spec(skill: Skill, folder: Path | None) -> DraftSpec:
         # Within a skill's own folder, a suite is found without being named.

@@ -80,14 +80,19 @@ def edit(request: HttpRequest, version_id: int) -> HttpResponse:
 
 class DraftForm(OptionsForm):
     kind = forms.ChoiceField(
-        label="Kind", choices=[("chat", "Chat tasks"), ("coding", "Coding tasks")]
+        label="Kind",
+        choices=[
+            ("auto", "Tasks that suit the skill, with files if it makes any"),
+            ("chat", "Chat tasks"),
+            ("coding", "Coding tasks"),
+        ],
     )
     count = forms.IntegerField(
         label="Tasks",
         required=False,
         min_value=1,
         max_value=MOST_TASKS,
-        help_text="Empty for 20 chat tasks, or one coding task.",
+        help_text="Empty for 20 tasks, or one coding task.",
     )
     model = model_field("Model", "It reads the skill and writes the tasks.")
     fresh = forms.BooleanField(
@@ -98,7 +103,8 @@ class DraftForm(OptionsForm):
 
     def work(self) -> Work:
         kind = self.cleaned_data["kind"]
-        spec = DraftSpec.of(f"{kind} draft", kind, self.cleaned_data["count"])
+        name = "draft" if kind == "auto" else f"{kind} draft"
+        spec = DraftSpec.of(name, kind, self.cleaned_data["count"])
         return Work.single(draft_request(self.skill.latest.read(), spec, self.options))
 
 

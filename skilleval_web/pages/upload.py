@@ -79,7 +79,7 @@ class UploadForm(RunForm):
             return None
         if self.cleaned_data["draft"]:
             return drafts_work(
-                members, lambda skill, _: DraftSpec.of(skill.name, "chat"), self.options
+                members, lambda skill, _: DraftSpec.of(skill.name, "auto"), self.options
             )
         before = None
         if self.cleaned_data["against"]:

@@ -62,6 +62,17 @@ def test_an_edit_keeps_the_other_files_and_any_version_can_be_downloaded(member)
         assert archive.read("greeter/references/a.md") == b"Notes"
 
 
+def test_a_drafts_page_says_what_was_left_out_and_its_suite_has_the_rest(member, provider):
+    skill_id = evaluate().run.candidate.skill_id
+    provider.respond = lambda seen: library.draft(seen, file_exists=["out.xlsx", "/tmp/a"])
+    fields = MODELS | {"kind": "auto", "count": 1, "action": "start"}
+    page = member.post(f"/skills/{skill_id}/draft", fields).url
+    work()
+    assert "The task d0 lacks the check" in member.get(page).text
+    suite_page = member.get(f"/suites/{SuiteVersion.objects.get(unreviewed=True).pk}").text
+    assert "Must leave a file <code>out.xlsx</code>" in suite_page
+
+
 def test_a_draft_is_unreviewed_until_someone_saves_it(member, provider):
     skill_id = evaluate().run.candidate.skill_id
     provider.respond = library.acting

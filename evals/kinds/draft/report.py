@@ -27,11 +27,16 @@ class DraftSummary(Summary):
         return drafts[0].value if drafts else None
 
     @property
+    def notes(self) -> list[str]:
+        return [NOTE, *self.draft.left_out] if self.draft else []
+
+    @property
     def headline(self) -> str:
         spec = self.plan.spec
         skill = self.plan.subject
         if self.draft:
-            tasks = counted(len(self.draft.suite(spec.name).tasks), f"{spec.kind} task")
+            noun = "task" if spec.kind == "auto" else f"{spec.kind} task"
+            tasks = counted(len(self.draft.suite(spec.name).tasks), noun)
             return f"Drafted {tasks} for {skill}, marked unreviewed."
         if failed := self.run.steps.exclude(error="").first():
             return f"No suite was drafted for {skill}: {failed.error.rstrip('.')}."
@@ -44,7 +49,7 @@ def draft_report(summary: DraftSummary) -> Report:
         headline=summary.headline,
         tone="" if summary.draft else "warn",
         setup=f"Written by {display_name(summary.plan.model)}.",
-        notes=[NOTE] if summary.draft else [],
+        notes=summary.notes,
         cost=cost_sentence(summary),
         exit_code=summary.exit_code,
         json=lambda: as_json(_json_report(summary)),
@@ -56,7 +61,7 @@ def _json_report(summary: DraftSummary) -> schema.DraftReport:
     gate = GateResult(is_set=False, reasons=[] if draft else ["there is no draft"])
     return schema.DraftReport.model_validate(
         {
-            **common_json(summary, summary.headline, gate, [NOTE] if draft else []),
+            **common_json(summary, summary.headline, gate, summary.notes),
             "skill_name": summary.plan.subject,
             "files": draft.files if draft else {},
         }

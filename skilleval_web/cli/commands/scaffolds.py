@@ -64,11 +64,14 @@ def generate_eval(
     output: OutputFlags,
     name: Annotated[str | None, Option(metavar="N", help="Write it in evals/N.")] = None,
     kind: Annotated[
-        Literal["chat", "coding"] | None,
-        Option(help="By default coding beside a skill-bench.json, and otherwise chat."),
+        Literal["auto", "chat", "coding"] | None,
+        Option(
+            help="By default coding beside a skill-bench.json, and otherwise auto, which gives "
+            "tasks files and checks if the skill makes files."
+        ),
     ] = None,
     count: Annotated[
-        int | None, Option(min=1, max=50, help="By default 20 chat tasks, or one coding task.")
+        int | None, Option(min=1, max=50, help="By default 20 tasks, or one coding task.")
     ] = None,
 ) -> None:
     """Have a model draft a suite for you to edit."""
