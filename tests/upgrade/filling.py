@@ -32,7 +32,7 @@ COMMANDS = {
     "agent": (f"coder {JUDGED}", 0),
     "batch": (f"library {JUDGED}", 0),
     "triggers": ("triggers library/alpha --among library --runs 2", 0),
-    "chat-draft": ("eval generate library/bare --name chat --count 2", 0),
+    "chat-draft": ("eval generate library/bare --name chat --count 2 --kind chat", 0),
     "coding-draft": ("eval generate library/bare --name coding --kind coding", 0),
 }
 

@@ -17,6 +17,8 @@ from tests.upgrade.deployment import deployed
 HERE = Path(__file__).parent
 # These steps start a new run, whose agent has more tools than the one of that release had.
 _WITH_NEW_TOOLS = {"format_1": ("agent", "measured-coding")}
+# The default kind of a draft has changed, so this command must now name the kind that it got.
+_RESPELT = {"eval generate library/bare --name chat --count 2": " --kind chat"}
 FORMATS = sorted(HERE.glob("format_*"))
 
 
@@ -68,7 +70,10 @@ class Restored:
         if name not in self._outcomes:
             # A step that failed may have left requests behind.
             next_steps.take_requests(self.deployment)
-            self._outcomes[name] = next_steps.take(self.deployment, self._steps[name])
+            step = self._steps[name]
+            if flags := _RESPELT.get(step.get("command")):
+                step = step | {"command": step["command"] + flags}
+            self._outcomes[name] = next_steps.take(self.deployment, step)
         return self._outcomes[name]
 
 
