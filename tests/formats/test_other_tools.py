@@ -7,10 +7,14 @@ import yaml
 from wcmatch import glob
 
 from evals.formats.suite import read_stored_suite, read_suite
+from evals.kinds.comparison.request import comparison_request, read_comparison
+from evals.plans.options import Options
+from evals.runners.rules import Rules
 from judges import js_regex
 from judges.assertions import check
 from judges.tasks import Assertions, FilePattern
 from tests.formats.samples import SKILL, refused, said, skill_of, suite_of, upload
+from tests.support.models import MODELS
 
 
 def dotnet(**scenario):
@@ -200,6 +204,16 @@ def test_a_promptfoo_file_in_a_skill_is_named_and_kept_from_the_model():
     skill = skill_of({"SKILL.md": SKILL, "promptfooconfig.yaml": "tests: []"})
     assert list(skill.files) == ["SKILL.md"]
     assert "promptfoo's format, which skilleval does not read" in said(skill.warnings)
+
+
+def test_a_check_that_the_skills_own_script_ran_is_made_but_not_counted():
+    cases = plugin(type="tool_used", tool="Bash", input_match=r"tidy\.py")
+    cases["a/graders/h.md"] = "---\ntype: tool_used\ntool: Bash\ninput_match: pytest\n---"
+    skill = upload({"SKILL.md": SKILL, "scripts/tidy.py": ""})
+    comparison = read_comparison(skill, suite=upload(cases))
+    plan = comparison_request(comparison, Options(**MODELS), Rules()).plan
+    assert plan.tasks[0].assertions.ran == (r"tidy\.py", "pytest")
+    assert plan.checker.uncounted == {"a": (r"tidy\.py",)}
 
 
 def test_a_judges_criteria_keep_their_weights():
