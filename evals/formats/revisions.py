@@ -62,7 +62,11 @@ def library_at(
             checkout.add([copy / CONFIG_FILE, *(copy / folder for folder in folders)])
             checkout.add_ignored_files(each.resolve() for each in repository.skill_folders(under))
             checkout.add(f for f in checkout.files if f.match(places.PLUGIN_MANIFEST))
-            checkout.add(_suite_places(copy, folders, checkout.files))
+            own, shared = _suite_places(copy, folders, checkout.files)
+            checkout.add(own | shared)
+            # Build outputs among a task's fixtures must not pass for edited starting files.
+            today = (root / each.relative_to(copy) for each in own if copy in each.parents)
+            checkout.add_ignored_files(each for each in today if each.resolve() == each)
         except (GitError, OSError) as error:
             fix = "Check the repository; in CI, fetch all history"
             raise input_error(str(under), f"git failed: {error}", fix) from error
@@ -70,8 +74,10 @@ def library_at(
         return list({member.folder: member for member in found}.values())
 
 
-def _suite_places(copy: Path, folders: Iterable[PurePosixPath], files: list[Path]) -> set[Path]:
-    """Give every place outside the skills' own folders where their suites may lie."""
+def _suite_places(
+    copy: Path, folders: Iterable[PurePosixPath], files: list[Path]
+) -> tuple[set[Path], set[Path]]:
+    """Give the places outside the skills where a suite of their own may lie, or a shared one."""
     skills = [skill for each in folders for skill in Repository(copy).skill_folders(copy / each)]
     mapped = (tidy_path(path) for path in _mapped_suites(copy))
     # A suite's starting files may lie beside it.
@@ -80,7 +86,8 @@ def _suite_places(copy: Path, folders: Iterable[PurePosixPath], files: list[Path
     cases = {above / Repository(copy).cases_place(above) for above in parents}
     names = {skill.resolve().name for skill in skills}
     tests = {f.parent for f in files if places.skill_folder_of(f.as_posix()) in names}
-    return beside | cases | tests | {above / "evals" for above in parents}
+    named = {above / "evals" / skill.name for skill in skills for above in skill.resolve().parents}
+    return beside | tests | named, cases | {above / "evals" for above in parents}
 
 
 def _gone(root: Path, inner: PurePosixPath, files: Iterable[Path]) -> list[PurePosixPath]:

@@ -228,6 +228,13 @@ def test_a_changed_hidden_test_or_starting_file_is_run(repository, edit, runs):
     assert planned() == runs
 
 
+def test_an_ignored_file_among_the_starting_files_is_no_change(repository):
+    suite = {"evals/a/tasks.yaml": "tasks: [{id: t, prompt: Go, files: in}]", "evals/a/in/a.c": ""}
+    repository.commit(skill_files("a", 0) | suite | {".gitignore": "*.o"})
+    repository.write({"evals/a/in/a.o": "Built"})
+    assert planned() == {}
+
+
 def test_a_changed_test_is_not_charged_with_what_others_did_to_the_skill(repository):
     repository.commit(skill_files("a") | WITH_TESTS)
     repository.git("branch", "topic")
