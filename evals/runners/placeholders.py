@@ -37,9 +37,9 @@ class Template(Value):
     def _arguments(self, task: Task) -> str:
         """A skill that no prompt invokes is one that the model loaded, without arguments."""
         for turn in reversed(task.turns):
-            first, *rest = turn.content.split(maxsplit=1) or [""]
-            if turn.role == "user" and first == f"/{self.command}":
-                return "".join(rest).strip()
+            arguments = arguments_for(self.command, turn.content)
+            if turn.role == "user" and arguments is not None:
+                return arguments
         return ""
 
     def _with(self, arguments: str) -> str:
@@ -55,6 +55,13 @@ class Template(Value):
             return words[int(index)] if index and int(index) < len(words) else match[0]
 
         return _ARGUMENT.sub(value, self.body)
+
+
+def arguments_for(skill: str, prompt: str) -> str | None:
+    """Give None unless the prompt invokes the skill, as `/skill` or as `/plugin:skill`."""
+    first, *rest = prompt.split(maxsplit=1) or [""]
+    is_invoked = re.fullmatch(rf"/(?:[\w.-]+:)?{re.escape(skill)}", first)
+    return "".join(rest).strip() if is_invoked else None
 
 
 def _words(arguments: str) -> list[str]:

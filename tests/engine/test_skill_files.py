@@ -93,6 +93,7 @@ def test_a_model_that_never_stops_reading_is_cut_off(provider):
     ("prompt", "filled"),
     [
         ("/greeter a.txt 'b c'", "All: a.txt 'b c'. Second: b c. In /skills/greeter/x."),
+        ("/tools:greeter a b", "All: a b. Second: b. In /skills/greeter/x."),
         ("Greet me.", "All: . Second: $1. In /skills/greeter/x."),
     ],
 )

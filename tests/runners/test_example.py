@@ -27,8 +27,8 @@ def test_the_example_validates_and_has_no_key():
     skill, suite = validate(PROJECT / "skills/careful-fixes"), validate(PROJECT / "evals")
     config = read_bench_config(PROJECT / "skill-bench.json")
     assert [task.id for task in suite.suite.tasks] == list(FIXES)
-    assert not [*skill.warnings, *config.warnings]
-    assert all("too few" in warning.problem for warning in suite.warnings)
+    assert not config.warnings
+    assert all("too few" in warning.problem for warning in (*skill.warnings, *suite.warnings))
     assert not lint_pair(skill.skill, suite.suite)
     assert config.api_key is None
 

@@ -95,7 +95,11 @@ def of_workspaces(tasks: Sequence[Task], runners: Sequence[Runner]) -> Iterator[
 
 
 def of_checks(tasks: Sequence[Task]) -> Iterator[BlindSpot]:
-    if unmade := [f"{each} ({task.id})" for task in tasks for each in task.not_honoured]:
+    tasks_by_check: dict[str, list[str]] = {}
+    for task in tasks:
+        for check in task.not_honoured:
+            tasks_by_check.setdefault(check, []).append(task.id)
+    if unmade := [f"{check} (in {named(ids)})" for check, ids in tasks_by_check.items()]:
         yield BlindSpot(
             kind=Blindness.CHECK_NOT_MADE,
             detail=f"The suite asks for what skilleval cannot do: {named(unmade)}.",
