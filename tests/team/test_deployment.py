@@ -22,7 +22,7 @@ ROOT = Path(__file__).parents[2]
 def set_policy(team, **rules):
     rules = {"allowed_models": [], "provider_limits": {}, "prices": {}} | rules
     rules = {"callback_hosts": [], "allowed_commands": []} | rules
-    rules = {"ci_percent": 0, "alert_webhook": ""} | rules
+    rules = {"ci_percent": 0, "alert_webhook": "", "allows_hidden_tests": False} | rules
     row = "SELECT * FROM json_populate_record(NULL::evals_policy, %s)"
     team.query(f"INSERT INTO evals_policy {row}", json.dumps({"id": 1} | rules))
 
