@@ -34,10 +34,45 @@ def answer(*turns, skills=(SKILL,), files=None):
         [run(f"grep -rn fold {HOME}; {WORK}")],
         [run(f"head -3 {HOME}/references/guide.md && ls -R {HOME} && {WORK}")],
         [run(f"cd {HOME} && cat references/guide.md && cd /workspace && {WORK}")],
+        [run(f"(cd {HOME} && cat references/guide.md) && {WORK}")],
+        [run(f"{{ cat {HOME}/references/guide.md; {WORK}; }}")],
+        [run(f"# Let's read the skill first.\ncat references/guide.md  # Again.\n{WORK}")],
+        [run(f"cat {HOME}/references/guide.md \\\n  && {WORK}")],
+        [run(f"cat {HOME}/absent.md 2>/dev/null || echo 'No guide'; {WORK}")],
+        [run(f"if [ -d {HOME} ]; then cat {HOME}/references/guide.md; fi; {WORK}")],
+        [run(f"find {HOME} -type f | xargs cat; {WORK}")],
     ],
 )
 def test_two_arms_that_did_the_same_work_look_the_same_though_one_read_its_skill(turns):
     assert answer(*turns).judged_text == answer(run(WORK), skills=()).judged_text
+
+
+@pytest.mark.parametrize(
+    ("work", "command"),
+    [
+        ("python3 - <<'END'\nprint(1)\nEND", f"{{}}\ncat {HOME}/references/guide.md"),
+        ("wc -l a.txt", f"(cd {HOME} && cat references/guide.md) && {{}}"),
+        ("wc -l a.txt 2>&1; wait", f"cat {HOME}/references/guide.md & {{}}"),
+        ("(cd / && ls -d usr)", f"cat {HOME}/references/guide.md; {{}}"),
+    ],
+)
+def test_the_work_beside_a_reading_is_kept_whole(work, command):
+    [action] = answer(run(command.format(work)), files={"a.txt": b""}).actions
+    assert action.text == work and "Guide" not in action.output
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat > a.txt <<'END'\nIt's data.\nEND\npython scripts/fold.py a.txt",
+        "# Let's run python scripts/fold.py a.txt\npython scripts/fold.py a.txt",
+        "timeout 30 python scripts/fold.py a.txt",
+        "python \\\n  scripts/fold.py a.txt",
+        "if true; then true && python scripts/fold.py a.txt; fi",
+    ],
+)
+def test_a_skills_script_is_found_wherever_a_command_runs_it(command):
+    assert results(answer(run(command)))[0].text == "Exit code 0\nfolded a.txt\n"
 
 
 def test_the_judge_sees_whether_a_failing_test_came_before_the_fix():

@@ -13,6 +13,8 @@ from evals.sandbox.folders import SKILLS_PATH, WORKSPACE_PATH
 SKILL_PATH = re.compile(rf"""(?<![\w.-])(?:\.\.)?{SKILLS_PATH}(?![\w.-])[^\s'"`:;,|&()<>]*""")
 # A model prints one of these to set what it reads apart from the rest.
 _HEADING = re.compile(r"""echo( ["']?[-=#*]{2}[^$`|<>]*)?""")
+# After `||`, one of these stands in for a reading that failed.
+_FALLBACK = re.compile(r"true|:|echo [^$`|<>]*")
 
 
 class Parts(NamedTuple):
@@ -32,13 +34,22 @@ def parts_of(command: str) -> Parts:
         if is_a_cd and (is_in_a_skill or (folder == WORKSPACE_PATH and not has_left_the_workspace)):
             continue
         is_beside_a_reading = any(are_readings[max(0, number - 1) : number + 2])
+        is_a_heading = is_beside_a_reading and _HEADING.fullmatch(pipeline.text)
+        may_stand_in = (
+            number and are_readings[number - 1] and pipelines[number - 1][0].joint == "||"
+        )
+        is_a_fallback = may_stand_in and _FALLBACK.fullmatch(pipeline.text)
         if are_readings[number] and is_in_a_skill:
-            parts.readings.append(f"cd {shlex.quote(folder)} && {pipeline.text}")
-        elif are_readings[number] or (is_beside_a_reading and _HEADING.fullmatch(pipeline.text)):
-            _add_reading(pipeline, parts)
+            parts.readings.append(f"cd {shlex.quote(folder)} && {pipeline.ungrouped().text}")
+        elif are_readings[number] or is_a_heading or is_a_fallback:
+            _add_reading(pipeline.ungrouped(), parts)
         else:
             parts.work.append(pipeline)
             has_left_the_workspace |= is_a_cd
+    # A bracket whose partner went with a reading would show that something was taken out.
+    if parts.readings and sum(each.opens("()") + each.opens("{}") for each in parts.work):
+        ungrouped = map(Pipeline.ungrouped, parts.work)
+        return parts._replace(work=[each for each in ungrouped if each.text])
     return parts
 
 

@@ -29,7 +29,7 @@ def with_skill_paths(call: ToolCall, workspace: Workspace) -> ToolCall | None:
 
 def _with_full_paths(command: str, workspace: Workspace) -> str:
     """Only what is run or plainly read is looked for, so nothing is ever written to the skill."""
-    rest, done = command, ""
+    done, end = "", 0
     for pipeline, folder in shell_syntax.with_folders(command):
         text = pipeline.text
         for words in pipeline.stages:
@@ -37,9 +37,9 @@ def _with_full_paths(command: str, workspace: Workspace) -> str:
             for word in words[1:] if is_a_reading else shell_syntax.executed(words):
                 if found := _in_a_skill(word, workspace, folder):
                     text = _with_word_replaced(text, word, found)
-        before, _, rest = rest.partition(pipeline.text)
-        done += before + text
-    return done + rest
+        done += command[end : pipeline.start] + text
+        end = pipeline.start + len(pipeline.text)
+    return done + command[end:]
 
 
 def _with_word_replaced(text: str, word: str, replacement: str) -> str:
