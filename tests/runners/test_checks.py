@@ -123,6 +123,17 @@ def test_tests_that_cannot_start_give_no_result(command):
         verified(command)
 
 
+@pytest.mark.parametrize("command", ["python3 check.py", "test -f slug.py && absent"])
+def test_what_the_tests_lack_only_once_the_work_is_done_gives_no_result(command):
+    with pytest.raises(ProviderError, match="the sandbox has no absent"):
+        verified(command, write("slug.py", ""), hidden={"check.py": "import slug\nimport absent\n"})
+
+
+def test_removing_a_module_that_the_tests_import_is_the_answers_failure():
+    start, hidden = {"app.py": ""}, {"check.py": "import app\n"}
+    assert not verified("python3 check.py", run("rm app.py"), start=start, hidden=hidden).passed
+
+
 @pytest.mark.parametrize("turns", [[], [write("slug.py", "import absent\n")]])
 def test_a_module_that_the_answer_failed_to_supply_is_its_failure(turns):
     assert not verified("python3 -c 'import slug'", *turns).passed

@@ -28,6 +28,9 @@ _MISSING_PROGRAM = re.compile(
 _MISSING_LIBRARY = re.compile(
     r"(?:No module named '|Cannot find (?:module|package) '|cannot load such file -- )(@?\w[\w-]*)"
 )
+_IMPORTED = re.compile(
+    r"""(?m)(?:^[ \t]*(?:import|from) |\b(?:require[( ]|from |import )["'])(@?\w[\w-]*)"""
+)
 
 
 def run_hidden_tests(
@@ -53,11 +56,12 @@ def run_hidden_tests(
     if not passed:
         _require_whole_work(work)
         missing = _missing(task, result)
-        # What is missing without the answer's work too is the machine's fault.
-        if missing and (missing := missing & _missing(task, run_on([]))):
+        # The machine is at fault if the tests ask for it, or lack it without the answer's work too.
+        needed = _needed(tests, test_files, [*starting, *(change.path for change in changes)])
+        if missing and (missing := (missing & needed) or (missing & _missing(task, run_on([])))):
             raise ProviderError(
                 f"the hidden tests could not start, as the sandbox has no {min(missing)}. Install "
-                "it in the toolchain, and run again"
+                "it in the toolchain, or name it in the prompt if the answer is to write it"
             )
     requirement = f"{HIDDEN_TESTS}: {tests.command.strip()}"
     return Check(requirement=requirement, passed=passed, detail=_detail(result, undone))
@@ -108,6 +112,14 @@ def _missing(task: Task, result: CommandResult) -> set[str]:
     spoken_of = " ".join([task.context, *(turn.content for turn in task.turns)])
     libraries = set(_MISSING_LIBRARY.findall(output)) - set(re.findall(r"[\w-]+", spoken_of))
     return {name for name in programs | libraries if f"{name}.py" not in spoken_of}
+
+
+def _needed(tests: HiddenTests, test_files: Mapping[str, bytes], own: Sequence[str]) -> set[str]:
+    """Give what the tests start or import, apart from the workspace's own modules."""
+    sources = (data.decode(errors="replace") for data in test_files.values())
+    imported = {name for source in sources for name in _IMPORTED.findall(source)}
+    in_the_workspace = {part.partition(".")[0] for path in own for part in path.split("/")}
+    return {*re.findall(r"[\w+-]+", tests.command), *imported} - in_the_workspace
 
 
 def _detail(result: CommandResult, undone: Sequence[str]) -> str:
