@@ -8,6 +8,7 @@ import docx
 import openpyxl
 import pptx
 import pytest
+from docx.oxml import OxmlElement
 from PIL import Image
 
 from evals.runners.rendering import renderer
@@ -54,6 +55,22 @@ def test_a_document_shows_its_headings_and_tables():
     document.add_heading("Plan")
     document.add_table(1, 2).cell(0, 1).text = "Cost"
     assert rendered("a.docx", saved(document)).text == "[Heading 1] Plan\n | Cost"
+
+
+def test_a_document_shows_what_lies_in_controls_nested_tables_and_a_first_pages_header():
+    document = docx.Document()
+    paragraph = document.add_paragraph("one\ntwo")._p
+    paragraph.addprevious(control := OxmlElement("w:sdt"))
+    control.append(content := OxmlElement("w:sdtContent"))
+    content.append(paragraph)
+    document.add_table(1, 1).cell(0, 0).add_table(1, 1).cell(0, 0).text = "Inner"
+    document.sections[0].first_page_header.paragraphs[0].text = "Acme"
+    assert rendered("a.docx", saved(document)).text == "one\ntwo\nInner\n[Header] Acme"
+
+
+def test_an_image_with_too_many_pixels_is_not_called_damaged():
+    rendering = rendered("a.png", saved(Image.new("1", (14_000, 14_000)), "png"))
+    assert "too many pixels" in rendering.problem and not rendering.is_damaged
 
 
 def test_a_deck_shows_its_slides_and_notes():

@@ -25,7 +25,8 @@ def sheet(path: str) -> Parts:
     import openpyxl
 
     stored = openpyxl.load_workbook(path, data_only=True)
-    for page in openpyxl.load_workbook(path).worksheets:
+    book = openpyxl.load_workbook(path)
+    for page in book.worksheets:
         yield f"Sheet {page.title}" + ("" if page.sheet_state == "visible" else " (hidden)")
         # Going by rows would visit every empty cell on the way to a far corner.
         cells: dict[tuple[int, int], Any] = vars(page)["_cells"]
@@ -34,6 +35,7 @@ def sheet(path: str) -> Parts:
                 yield _cell(cell, stored[page.title][cell.coordinate].value)
         if charts := len(vars(page)["_charts"]):
             yield f"Charts: {charts}"
+    yield from (f"Chart sheet {page.title}" for page in book.chartsheets)
 
 
 def _cell(cell: Any, stored: object) -> str:
@@ -49,30 +51,48 @@ def _cell(cell: Any, stored: object) -> str:
 
 def document(path: str) -> Parts:
     import docx
-    from docx.table import Table
+    from docx.opc.constants import RELATIONSHIP_TYPE
 
     opened = docx.Document(path)
-    for block in opened.iter_inner_content():
-        if isinstance(block, Table):
-            yield from _table(block.rows)
-        elif text := _with_tracked_changes(block):
-            style = block.style.name if block.style else "Normal"
-            yield text if style == "Normal" else f"[{style}] {text}"
-    for section in opened.sections:
-        for name, margin in (("Header", section.header), ("Footer", section.footer)):
-            yield from (f"[{name}] {each.text}" for each in margin.paragraphs if each.text)
+    yield from _blocks(opened.element.body, opened)
+    for name, kind in (("Header", RELATIONSHIP_TYPE.HEADER), ("Footer", RELATIONSHIP_TYPE.FOOTER)):
+        parts = (each.target_part for each in opened.part.rels.values() if each.reltype == kind)
+        for part in parts:
+            yield from (f"[{name}] {line}" for line in _blocks(part.element, opened))
     yield from (f"[Comment] {comment.text}" for comment in opened.comments)
     if pictures := len(opened.inline_shapes):
         yield f"Pictures: {pictures}"
 
 
+def _blocks(element: Any, opened: Any) -> Iterator[str]:
+    """The library's own walk passes over content controls and nested tables."""
+    from docx.text.paragraph import Paragraph
+
+    for child in element:
+        if _name(child) == "tr":
+            cells = (each for each in child if _name(each) in ("tc", "sdt"))
+            yield " | ".join("; ".join(_blocks(cell, opened)) for cell in cells)
+        elif _name(child) != "p":
+            yield from _blocks(child, opened)
+        elif text := _with_tracked_changes(child):
+            style = Paragraph(child, opened).style if child.style else None
+            is_plain = not style or style.name in ("Normal", "Header", "Footer")
+            yield f"[{style.name}] {text}" if style and not is_plain else text
+
+
+def _name(element: Any) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
 def _with_tracked_changes(paragraph: Any) -> str:
     marks = {"ins": "[inserted: {}]", "del": "[deleted: {}]"}
+    signs = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+    wanted = " | ".join(f".//w:r/w:{name}" for name in ("t", "delText", *signs))
     return "".join(
-        marks.get(text.getparent().getparent().tag.rpartition("}")[2], "{}").format(
-            text.text or "\t"
+        marks.get(_name(each.getparent().getparent()), "{}").format(
+            signs.get(_name(each), each.text or "")
         )
-        for text in paragraph._p.xpath(".//w:t | .//w:delText | .//w:r/w:tab")
+        for each in paragraph.xpath(wanted)
     )
 
 
@@ -93,6 +113,8 @@ def _shapes(shapes: Iterable[Any]) -> Iterator[str]:
         elif getattr(shape, "has_table", False):
             yield from _table(shape.table.rows)
         elif getattr(shape, "has_chart", False):
+            if shape.chart.has_title and shape.chart.chart_title.has_text_frame:
+                yield f"[Chart title] {shape.chart.chart_title.text_frame.text}"
             for plot in shape.chart.plots:
                 series = {each.name: each.values for each in plot.series}
                 yield f"[Chart] {list(plot.categories)} {series}"
@@ -169,6 +191,9 @@ def converted(path: str, most_characters: int) -> dict[str, object]:
     except (ImportError, MemoryError):
         raise
     except Exception as error:
+        # An image with too many pixels for Pillow meets a limit of ours, and may well be sound.
+        if type(error).__name__ == "DecompressionBombError":
+            sys.exit("the image has too many pixels")
         # The libraries raise almost anything at a file that is not what its name says.
         return {"text": f"It cannot be opened ({type(error).__name__}).", "is_damaged": True}
     text = "\n".join(lines)
