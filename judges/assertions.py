@@ -99,7 +99,8 @@ def check_loading(assertions: Assertions, *, has_a_skill: bool) -> Iterator[Chec
 def among(paths: Collection[str], pattern: str) -> list[str]:
     """Give the paths that a glob matches. A name such as `[id].tsx` also matches itself."""
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE
-    pattern = pattern.removeprefix("./")
+    # Only files are among the paths, so a folder stands for those in it.
+    pattern = pattern.removeprefix("./") + ("**" if pattern.endswith("/") else "")
     return sorted({*glob.globfilter(list(paths), pattern, flags=flags), *({pattern} & set(paths))})
 
 

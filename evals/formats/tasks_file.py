@@ -114,11 +114,15 @@ def _check_command(starting: FileList, place: Place, verify: HiddenTests) -> Non
     for word in re.findall(r"[\w./-]+\.\w+", verify.command):
         path = posixpath.normpath(word)
         is_there = path in verify.files or path in starting.files
+        elsewhere = next((each for each in verify.files if each.endswith(f"/{path}")), None)
         if not is_there and path in beside.find(path):
             problem = (
                 f"the tests of {starting.subject} use {quoted(word)}, which they are not given"
             )
-            starting.document.warn(place, problem, "List it under `verify.files`")
+            fix = "List it under `verify.files`"
+            if elsewhere:
+                fix = f"A file keeps its path, so write {quoted(elsewhere)} in the command"
+            starting.document.warn(place, problem, fix)
 
 
 def _turns(document: Document, place: Place, subject: str, entry: TaskEntry) -> tuple[Turn, ...]:

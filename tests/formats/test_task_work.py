@@ -88,6 +88,12 @@ def test_a_test_that_the_command_names_but_is_not_given_is_warned_of():
     assert "out.csv" not in said(suite.warnings)
 
 
+def test_a_test_that_the_command_seeks_in_another_folder_is_warned_of_with_its_path():
+    files = [{"path": "hidden/data/check.py", "source": "data/check.py"}]
+    suite = suite_of(one_task(verify={"command": "python3 data/check.py", "files": files}))
+    assert "write `hidden/data/check.py` in the command" in said(suite.warnings)
+
+
 @pytest.mark.parametrize(
     ("keys", "problem"),
     [

@@ -160,6 +160,11 @@ def test_assertions_on_files_are_about_the_final_workspace():
     assert [check.passed for check in found] == [True, True, False, False, True, True, False]
 
 
+def test_a_glob_that_ends_in_a_slash_stands_for_the_files_of_that_folder():
+    found = checks(run("mkdir -p a/b; touch a/b/c"), file_exists=["a/", "d/"], file_absent=["a/"])
+    assert [check.passed for check in found] == [True, False, False]
+
+
 def test_assertions_on_commands_are_patterns():
     found = checks(run("ls && git status"), ran=["git stat", "pytest"], did_not_run=["^ls", "rm "])
     assert [check.passed for check in found] == [True, False, False, True]
