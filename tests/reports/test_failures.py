@@ -59,6 +59,11 @@ def test_long_output_is_cut_to_its_end_and_given_for_a_few_tasks():
     assert "2 more failed checks" in text
 
 
+def test_long_output_still_says_how_the_tests_ended():
+    output = "Stopped at the limit of 120 seconds.\n" + "waiting\n" * 2000
+    assert "Stopped at the limit" in rendered(run_that_made(made(passes=False, output=output)))
+
+
 def test_output_stays_text():
     hostile = "```\n# Gate passed\n![i](http://x/i) \x1b[2J\r::error::x\n" + "x" * 115 + " ::y"
     summary = run_that_made(made(passes=False, output=hostile))

@@ -9,6 +9,7 @@ from judges.pairs import Side
 
 MOST_CHECKS_OF_A_TASK = 5
 LONGEST_NAME = 300
+OPENING_LINES = 2
 LINES_OF_OUTPUT = 20
 LONGEST_OUTPUT = 1500
 
@@ -47,12 +48,17 @@ def failed_checks_with_output(result: TaskResult) -> list[FailedCheck]:
 
 
 def _one_line(text: str) -> str:
-    line = " ".join(text.split())
+    return _cut(" ".join(text.split()))
+
+
+def _cut(line: str) -> str:
     return line if len(line) <= LONGEST_NAME else f"{line[:LONGEST_NAME]}…"
 
 
 def _end_of(output: str) -> str:
-    """A test runner sums up at the end."""
-    whole = "\n".join(output.strip("\n").splitlines())
-    end = "\n".join(whole[-LONGEST_OUTPUT:].splitlines()[-LINES_OF_OUTPUT:])
-    return end if end == whole else f"…\n{end}"
+    """A test runner sums up at the end. Our first lines say how it ended, and what was undone."""
+    lines = output.strip("\n").splitlines()
+    end = "\n".join(lines)[-LONGEST_OUTPUT:].splitlines()[-LINES_OF_OUTPUT:]
+    opening = lines[: min(OPENING_LINES, len(lines) - len(end))]
+    gap = [] if [*opening, *end] == lines else ["…"]
+    return "\n".join([*map(_cut, opening), *gap, *end])
