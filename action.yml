@@ -27,6 +27,8 @@ inputs:
     description: "gemini-flash, claude, openai, or none for assertions alone."
   runs:
     description: "Rounds of every task, or auto. With a gate, auto by default."
+  runner:
+    description: "chat, agent, claude-code or codex. Install a client in an earlier step."
   allow:
     description: "Programs that the agent may run, separated by spaces. shell gives it a shell."
   anthropic-api-key:
@@ -91,6 +93,7 @@ runs:
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_JUDGE_PROVIDER: ${{ inputs.judge-provider }}
         INPUT_RUNS: ${{ inputs.runs }}
+        INPUT_RUNNER: ${{ inputs.runner }}
         INPUT_ALLOW: ${{ inputs.allow }}
         INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
         INPUT_GEMINI_API_KEY: ${{ inputs.gemini-api-key }}

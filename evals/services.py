@@ -12,6 +12,7 @@ from django.dispatch import Signal
 
 from evals.engine import control, leases, submission
 from evals.engine.budget import unpriced
+from evals.engine.delays import clients_of_workers
 from evals.engine.submission import Origin as Origin
 from evals.engine.transactions import after_commit, engine_transaction
 from evals.models import Job, Policy, Run
@@ -120,8 +121,16 @@ def add_rounds(run: Run, count: int, owner: str = Run.SERVER) -> None:
 
 
 def server_rules() -> Rules:
-    commands = tuple(Policy.current().allowed_commands)
-    return Rules(allowed_commands=commands, toolchain=settings.TOOLCHAIN)
+    policy = Policy.current()
+    versions: dict[str, str] | None = {}
+    if policy.allows_clients:
+        # A team's pages may be served by a machine that has no client.
+        versions = clients_of_workers() if settings.IS_TEAM else None
+    return Rules(
+        allowed_commands=tuple(policy.allowed_commands),
+        toolchain=settings.TOOLCHAIN,
+        client_versions=versions,
+    )
 
 
 def offered_models() -> list[str]:
@@ -147,6 +156,12 @@ def _check_allowed(plans: Sequence[Plan], owner: str) -> None:
             "tasks",
             "The suite has hidden tests, which this server runs only once an administrator has "
             "allowed that under Rules.",
+        )
+    if not policy.allows_clients and any(plan.client for plan in plans):
+        raise OptionError(
+            "runner",
+            "This server runs a real client only once an administrator has allowed that under "
+            "Rules.",
         )
     if not all(plan.stays_within(rules) for plan in plans):
         raise OptionError(

@@ -86,13 +86,17 @@ def check_work(assertions: Assertions, work: Work, uncounted: Collection[str]) -
         yield Check(requirement=f"must not run: {pattern}", passed=passed)
 
 
-def check_loading(assertions: Assertions, *, has_a_skill: bool) -> Iterator[Check]:
+def check_loading(
+    assertions: Assertions, *, has_a_skill: bool, has_loaded: bool | None
+) -> Iterator[Check]:
+    """`has_loaded` is None where the model had no choice."""
     if (is_wanted := assertions.loads_skill) is not None:
+        no_choice = "The runner puts an arm's skill in the prompt, so the model had no choice."
         yield Check(
             requirement=f"must {'' if is_wanted else 'not '}load the skill",
-            passed=has_a_skill == is_wanted,
+            passed=(has_a_skill if has_loaded is None else has_loaded) == is_wanted,
             counts=False,
-            detail="The runner puts an arm's skill in the prompt, so the model had no choice.",
+            detail=no_choice if has_loaded is None else "",
         )
 
 

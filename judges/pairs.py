@@ -30,10 +30,17 @@ class Activity(Value):
     missing: TextSet = frozenset()
     # The answer made these files, and a judge is not shown all that they hold.
     unreadable_outputs: TextSet = frozenset()
+    # A client did not report what its subagents did.
+    has_unseen_actions: bool = False
+    # Only a real client has a choice in this. Of several answers, it says whether any did.
+    loaded_the_skill: bool | None = None
 
     @classmethod
     def combined(cls, activities: Collection["Activity"]) -> "Activity":
+        loads = [each.loaded_the_skill for each in activities if each.loaded_the_skill is not None]
         return cls(
+            has_unseen_actions=any(each.has_unseen_actions for each in activities),
+            loaded_the_skill=any(loads) if loads else None,
             files_read=frozenset(path for each in activities for path in each.files_read),
             scripts_tried=frozenset(path for each in activities for path in each.scripts_tried),
             scripts_run=frozenset(path for each in activities for path in each.scripts_run),

@@ -125,6 +125,10 @@ class Task(Value):
         return bool(self.verify or self.assertions.count_on_work)
 
     @property
+    def checks_commands(self) -> bool:
+        return bool(self.assertions.ran or self.assertions.did_not_run)
+
+    @property
     def check_count(self) -> int:
         return self.assertions.count + bool(self.verify)
 

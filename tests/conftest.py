@@ -1,3 +1,4 @@
+import os
 import signal
 
 import pytest
@@ -8,6 +9,7 @@ from evals.providers import retry
 from evals.sandbox.bubblewrap import Bubblewrap
 from skilleval_web.databases import database
 from skilleval_web.environment import Environment
+from tests.support.clients import installed_clients
 from tests.support.commands import Project, missing, program
 from tests.support.fake_provider import FakeProvider, clear_provider_variables
 from tests.support.services import Postgres
@@ -64,3 +66,9 @@ def needs_bubblewrap():
     program("bwrap", "apt-get install bubblewrap")
     if reason := Bubblewrap().why_unavailable():
         missing(reason)
+
+
+@pytest.fixture
+def real_clients(needs_bubblewrap, monkeypatch):
+    """The pinned clients come first on the PATH, so a developer's own are never run."""
+    monkeypatch.setenv("PATH", f"{installed_clients()}{os.pathsep}{os.environ['PATH']}")

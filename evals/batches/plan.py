@@ -16,6 +16,7 @@ from evals.kinds.triggers.steps import SkillListing
 from evals.plans.blind_spots import Blindness, BlindSpot
 from evals.plans.options import OptionError, Options
 from evals.plans.work import RunRequest, SkippedSkill, Work
+from evals.runners.clients.table import CLIENTS
 from evals.runners.rules import Rules
 
 # Of the rivals' queries, only those most like an edited description are worth asking.
@@ -47,7 +48,8 @@ def library_work(
             try:
                 work.requests += list(_requests_of(member, old, members, options, rules))
             except OptionError as error:
-                if error.field in ("model", "judge_model"):
+                is_about_a_client = error.field == "runner" and options[0].runner in CLIENTS
+                if is_about_a_client or error.field in ("model", "judge_model"):
                     raise
                 _skip(work, member, "invalid", str(error))
                 continue
@@ -129,7 +131,7 @@ def _requests_of(
                 unrepeated = choices.changed(
                     runs=None, max_tokens=None, gate=None, strict=choices.fails_on_blind_spots
                 )
-                yield triggers_request(member.skill, queries, rivals, unrepeated, baseline)
+                yield triggers_request(member.skill, queries, rivals, unrepeated, baseline, rules)
 
 
 def _queries_for(member: RepositorySkill, old: RepositorySkill | None) -> tuple[Query, ...]:

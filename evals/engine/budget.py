@@ -12,13 +12,11 @@ from evals.models import Call, Policy, Run, Spend, Step
 from evals.models.spending import this_month
 from evals.numbers import dollars
 from evals.plans.plan import Plan
-from evals.providers.messages import Request, Usage
+from evals.providers.messages import MOST_TOKENS_OF_AN_IMAGE, Relayed, Request, Usage
 from evals.providers.registry import display_name
 
 # A provider wraps up to this many tokens around a request.
 OVERHEAD_TOKENS = 500
-# An image is charged by its pixels, and this much only by the models with the cheapest tokens.
-MOST_TOKENS_OF_AN_IMAGE = 30_000
 # A request as JSON is assumed to have this many bytes for each estimated token.
 BYTES_ALLOWED_PER_TOKEN = 6
 
@@ -62,14 +60,16 @@ def unpriced(policy: Policy, model: str) -> str:
     )
 
 
-def reserve(step: Step, request: Request) -> Reservation | None:
+def reserve(step: Step, request: Request | Relayed) -> Reservation | None:
     """Give None while the calls in flight hold what is left of a limit."""
     policy = Policy.current()
     if not (limits := list(_limits(policy, step.run))):
         return Reservation(policy, Decimal(0))
-    images = [image for message in request.messages for image in message.images]
-    sent = len(request.model_dump_json().encode())
-    sent += sum(MOST_TOKENS_OF_AN_IMAGE - len(image.base64) for image in images)
+    if isinstance(request, Relayed):
+        sent = request.most_input_tokens
+        request = request.record
+    else:
+        sent = _most_input_tokens(request)
     most = policy.cost(request.model, _largest_usage(sent, request.max_tokens))
     if most is None:
         raise OverBudgetError(unpriced(policy, request.model) or "A model has no known price.")
@@ -147,6 +147,12 @@ def _has_room(limit: Limit, step: Step, most: Decimal) -> bool:
             f"could cost {dollars(most)}. {limit.remedy}"
         )
     return bool(most + reserved <= left)
+
+
+def _most_input_tokens(request: Request) -> int:
+    images = [image for message in request.messages for image in message.images]
+    sent = len(request.model_dump_json().encode())
+    return sent + sum(MOST_TOKENS_OF_AN_IMAGE - len(image.base64) for image in images)
 
 
 def _largest_usage(request_bytes: int, max_tokens: int) -> Usage:

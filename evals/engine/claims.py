@@ -18,6 +18,8 @@ from evals.engine.outages import Probe
 from evals.engine.transactions import engine_transaction, lock, locked
 from evals.models import Outage, Policy, Run, Step
 from evals.models.runs import HAS_PAIRS_TO_LAY_OUT, RunQuerySet, plan_of
+from evals.runners.clients.installation import installed_versions
+from evals.runners.clients.setup import label_of
 
 # A survey costs as much as a claim, so the claims of a lone job share one for this long.
 SECONDS_A_SURVEY_SERVES = 0.25
@@ -53,6 +55,9 @@ class _Survey:
     full_providers: list[str]
     # With one job and no outage, there is nothing to choose between.
     is_simple: bool = False
+    allows_clients: bool = False
+    # A server's worker takes only the steps that need one of these clients, or none.
+    clients: list[str] | None = None
     taken_at: float = field(default_factory=time.monotonic)
     # These are the runs whose steps have been claimed by this survey.
     runs: dict[str, Run] = field(default_factory=dict)
@@ -81,12 +86,19 @@ class Claimer:
         survey = self._latest
         if survey.may_be_reused and (claim := _claim_a_ready_step(survey.queues[0], survey)):
             return claim
-        survey = self._latest = _survey(self._owner)
+        survey = self._latest = self._with_clients(_survey(self._owner))
         for position, queue in enumerate(survey.queues, start=1):
             if claim := _claim_from(queue, survey):
                 has_other_jobs = position < len(survey.queues)
                 return replace(claim, more=claim.more or has_other_jobs)
         return None
+
+    def _with_clients(self, survey: _Survey) -> _Survey:
+        """A command line has no other worker to leave a step to, so it tries, and says why not."""
+        if self._owner != Run.SERVER:
+            return survey
+        versions = installed_versions() if survey.allows_clients else {}
+        return replace(survey, clients=[label_of(*each) for each in versions.items()])
 
 
 @engine_transaction
@@ -124,10 +136,12 @@ def _survey(owner: str) -> _Survey:
         for job_id, batch_id, concurrency, unfinished_layouts in jobs
         if by_job[job_id] < concurrency
     ]
-    limits = Policy.current().provider_limits
+    policy = Policy.current()
+    limits = policy.provider_limits
     full = [provider for provider, limit in limits.items() if by_provider[provider] >= limit]
     is_simple = len(jobs) == len(queues) == 1 and not all_outages
-    return _Survey(sorted(queues, key=lambda queue: queue.in_flight), limits, full, is_simple)
+    queues.sort(key=lambda queue: queue.in_flight)
+    return _Survey(queues, limits, full, is_simple, policy.allows_clients)
 
 
 def _claim_from(queue: _Queue, survey: _Survey) -> Claim | None:
@@ -170,6 +184,8 @@ def _claim_first(steps: QuerySet[Step], queue: _Queue, survey: _Survey) -> Claim
     """Lease the first of these steps that nobody else is claiming, unless a limit forbids it."""
     if survey.full_providers:
         steps = steps.exclude(provider__in=survey.full_providers)
+    if survey.clients is not None:
+        steps = steps.filter(client__in=["", *survey.clients])
     # Steps were created in the order in which they are best done.
     ordered = steps.order_by(F("postponed_at").asc(nulls_first=True), "pk")
     if not (found := list(locked(ordered, skip_locked=True).select_related("pair")[:2])):

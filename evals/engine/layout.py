@@ -84,6 +84,7 @@ def _judgements(pair: Pair) -> list[Step]:
 def _steps(pair: Pair, kind: StepKind, sides: Iterable[Side], model: str) -> list[Step]:
     state = Step.State.READY if kind == StepKind.ANSWER else Step.State.WAITING
     provider = provider_of(model).name
+    client = pair.run.plan.client if kind == StepKind.ANSWER else None
     return [
         Step(
             run_id=pair.run_id,
@@ -92,6 +93,7 @@ def _steps(pair: Pair, kind: StepKind, sides: Iterable[Side], model: str) -> lis
             side=side,
             provider=provider,
             model=model,
+            client=client.label if client else "",
             state=state,
         )
         for side in sides

@@ -2,8 +2,10 @@
 
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from uuid import UUID
 
 from evals import documents
@@ -12,15 +14,15 @@ from evals.engine import budget, outages, reuse
 from evals.engine.budget import Reservation
 from evals.engine.claims import Claim
 from evals.engine.leases import still_held
-from evals.engine.reuse import Reused
+from evals.engine.reuse import Reused, WholeAnswer
 from evals.engine.transactions import engine_transaction, locked
 from evals.models import Call, Run, Step
 from evals.models.texts import Packer, store_evidence
 from evals.plans.results import StepKind
 from evals.providers.errors import ProviderError
-from evals.providers.messages import Message, Reply, Request, Usage
+from evals.providers.messages import Message, Relayed, Reply, Request, Usage
 from evals.providers.pacing import pace_of
-from evals.providers.registry import provider_of, send
+from evals.providers.registry import provider_of, relay, send
 from evals.providers.retry import Setback, with_retries
 from evals.runners.interface import Reading
 from judges.pairs import Side
@@ -58,6 +60,8 @@ class StepCaller:
         self._extra_key = extra_key
         # These are the latest call that was usable, and its request.
         self._earlier: tuple[Call, Request] | None = None
+        self._relayed_calls: list[UUID] = []
+        self._times_relayed = Counter[str]()
 
     def with_extra_key(self, extra_key: str) -> "StepCaller":
         return StepCaller(self._claim, extra_key)
@@ -67,13 +71,38 @@ class StepCaller:
 
     def ask_and_read(self, request: Request, read: Callable[[Reply], Reading]) -> Reading:
         key = reuse.call_key(request, self._extra_key)
-        if reused := self._wait_for_an_equal_call(key):
+        if reused := self._once_not_in_flight(partial(self._reuse_or_take_charge, key)):
             self._earlier = reused.call, request
             return read(reused.reply)
-        for _ in range(TRIES_FOR_A_USABLE_REPLY - 1):
-            with suppress(UnusableReplyError):
-                return self._buy(key, request, read)
-        return self._buy(key, request, read)
+        return self._buy_until_usable(key, request, read)
+
+    def whole_answer(self, model: str, shape: type[Stored], make: Callable[[], Stored]) -> Stored:
+        key = reuse.key_of(model, self._extra_key)
+        if found := self._once_not_in_flight(partial(self._take_whole_answer, key, shape)):
+            return found
+        made = make()
+        self._save_whole_answer(key, made)
+        return made
+
+    def relay(self, relayed: Relayed) -> Reply:
+        """The step is in charge of its whole answer, so no equal call can be in flight."""
+        # Two subagents may send the same request, and each must get a draw of its own.
+        self._times_relayed[relayed.fingerprint] += 1
+        identity = f"{relayed.fingerprint}/{self._times_relayed[relayed.fingerprint]}"
+        key = reuse.key_of(relayed.record.model, self._extra_key, identity)
+        if reused := self._reuse(key):
+            self._earlier = reused.call, relayed.record
+        reply = reused.reply if reused else self._buy_until_usable(key, relayed, lambda each: each)
+        self._relayed_calls.append(self._latest_call.pk)
+        return reply
+
+    def wait(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while True:
+            time.sleep(max(0, min(end - time.monotonic(), SECONDS_BETWEEN_LOOKS)))
+            self._check_still_wanted()
+            if time.monotonic() >= end:
+                return
 
     def saved_tool_results(self, shape: type[Stored]) -> Stored | None:
         call = self._latest_call
@@ -106,13 +135,13 @@ class StepCaller:
         side = step.side if is_second_twin or step.kind == StepKind.JUDGEMENT else ""
         return Call.sample_of(step.pair.round, side, task.id)
 
-    def _wait_for_an_equal_call(self, key: str) -> Reused | None:
-        """Give None once the call is this step's to buy."""
+    def _once_not_in_flight(self, take: Callable[[], Reading | None]) -> Reading | None:
+        """Give what can be reused, or None once it is this step's to buy."""
         seconds = FIRST_SECONDS_BETWEEN_LOOKS
         while True:
             with suppress(_InFlightError):
-                return self._reuse_or_take_charge(key)
-            self._sleep(seconds)
+                return take()
+            self.wait(seconds)
             seconds = min(2 * seconds, SECONDS_BETWEEN_LOOKS)
 
     @engine_transaction
@@ -130,12 +159,46 @@ class StepCaller:
             reuse.link(step, found.call)
         return found
 
-    def _buy(self, key: str, request: Request, read: Callable[[Reply], Reading]) -> Reading:
+    @engine_transaction
+    def _reuse(self, key: str) -> Reused | None:
+        if found := reuse.find(self._step, key, self._sample):
+            self._check_still_held()
+            reuse.link(self._step, found.call)
+        return found
+
+    @engine_transaction
+    def _take_whole_answer(self, key: str, shape: type[Stored]) -> Stored | None:
+        self._check_still_held()
+        is_in_charge = reuse.take_charge(self._step, key, self._sample)
+        found = reuse.take_whole_answer(self._step, key, self._sample, shape)
+        if not (found or is_in_charge):
+            raise _InFlightError
+        return found
+
+    @engine_transaction
+    def _save_whole_answer(self, key: str, answer: Value) -> None:
+        if not self._relayed_calls:
+            return
+        self._check_still_held()
+        whole = WholeAnswer(document=documents.dump(answer), call_ids=tuple(self._relayed_calls))
+        packed = store_evidence(self._step.run_id, documents.dump(whole))
+        Call.objects.filter(pk=self._latest_call.pk).update(answer_key=key, observations=packed)
+
+    def _buy_until_usable(
+        self, key: str, order: Request | Relayed, read: Callable[[Reply], Reading]
+    ) -> Reading:
+        for _ in range(TRIES_FOR_A_USABLE_REPLY - 1):
+            with suppress(UnusableReplyError):
+                return self._buy(key, order, read)
+        return self._buy(key, order, read)
+
+    def _buy(self, key: str, order: Request | Relayed, read: Callable[[Reply], Reading]) -> Reading:
+        request = order.record if isinstance(order, Relayed) else order
         if self._claim.lost_reason:
             raise ProviderError(self._claim.lost_reason)
-        while (reservation := self._reserve(request)) is None:
+        while (reservation := self._reserve(order)) is None:
             time.sleep(SECONDS_BETWEEN_LOOKS)
-        reply, seconds = self._send(request)
+        reply, seconds = self._send(order, request.model)
         usage = reply.usage or Usage()
         call = Call(
             key=key,
@@ -160,11 +223,11 @@ class StepCaller:
         finally:
             self._store(call, texts, reservation)
 
-    def _send(self, request: Request) -> tuple[Reply, float]:
+    def _send(self, order: Request | Relayed, model: str) -> tuple[Reply, float]:
         timed_reply = with_retries(
-            lambda: _timed(request),
-            sleep=self._sleep,
-            pace=pace_of(request.model, provider_of(request.model).address()),
+            lambda: _timed(order),
+            sleep=self.wait,
+            pace=pace_of(model, provider_of(model).address()),
             on_setback=self._note_setback,
             is_probe=self._probe is not None,
         )
@@ -183,9 +246,9 @@ class StepCaller:
         return None, request
 
     @engine_transaction
-    def _reserve(self, request: Request) -> Reservation | None:
+    def _reserve(self, order: Request | Relayed) -> Reservation | None:
         self._check_still_wanted()
-        return budget.reserve(self._step, request)
+        return budget.reserve(self._step, order)
 
     @engine_transaction
     def _store(self, call: Call, texts: Packer, reservation: Reservation) -> None:
@@ -203,14 +266,6 @@ class StepCaller:
         logger.info("%s: trying again in %.1f s", self._step, setback.delay)
         outages.note_setback(self._step, setback)
 
-    def _sleep(self, seconds: float) -> None:
-        end = time.monotonic() + seconds
-        while True:
-            time.sleep(max(0, min(end - time.monotonic(), SECONDS_BETWEEN_LOOKS)))
-            self._check_still_wanted()
-            if time.monotonic() >= end:
-                return
-
     @engine_transaction
     def _check_still_wanted(self) -> None:
         if not still_held(self._step).filter(run__status__in=Run.ACTIVE).exists():
@@ -221,6 +276,7 @@ class StepCaller:
             raise StoppedError
 
 
-def _timed(request: Request) -> tuple[Reply, float]:
+def _timed(order: Request | Relayed) -> tuple[Reply, float]:
     start = time.monotonic()
-    return send(request), time.monotonic() - start
+    reply = relay(order) if isinstance(order, Relayed) else send(order)
+    return reply, time.monotonic() - start

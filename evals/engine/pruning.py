@@ -78,7 +78,7 @@ def _empty_calls(run: Run, step_ids: list[int]) -> None:
         Q(run__pruned_at=None) | Q(run__ended_at=None) | Q(run__pruned_at__lt=F("run__ended_at"))
     )
     calls = Call.objects.filter(steps__in=step_ids).exclude(Exists(other_uses.filter(is_shown)))
-    calls.update(key="", request=None, reply=None, observations=None)
+    calls.update(key="", answer_key="", request=None, reply=None, observations=None)
 
 
 def _empty_results(run: Run, step_ids: list[int]) -> None:

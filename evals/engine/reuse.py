@@ -3,7 +3,8 @@
 import hashlib
 import logging
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, Q
@@ -17,6 +18,7 @@ from evals.models import Call, Step
 from evals.models.texts import keep_evidence, unpack
 from evals.providers.messages import Reply, Request
 from evals.providers.registry import provider_of
+from judges.values import Value
 
 REUSED_FOR = timedelta(days=7)
 
@@ -30,17 +32,38 @@ class Reused(NamedTuple):
     reply: Reply
 
 
+class WholeAnswer(Value):
+    """This is stored with the last call of an answer that is reused whole."""
+
+    document: dict[str, Any]
+    call_ids: tuple[UUID, ...]
+
+
 def call_key(request: Request, extra_key: str = "") -> str:
-    """Hash a request. The address counts, as another may serve another model under one name."""
-    address = provider_of(request.model).address()
-    parts = (address, extra_key, to_json(documents.hashed_form(request)).decode())
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
+    return key_of(request.model, extra_key, to_json(documents.hashed_form(request)).decode())
+
+
+def key_of(model: str, *parts: str) -> str:
+    """The address counts, as another may serve another model under one name."""
+    return hashlib.sha256("\n".join([provider_of(model).address(), *parts]).encode()).hexdigest()
 
 
 def find(step: Step, key: str, sample: str) -> Reused | None:
-    for call in _stored_calls(step, key, sample):
+    for call in _stored_calls(step, Q(key=key, sample=sample)):
         if reply := load_evidence(Reply, call.reply):
             return Reused(call, reply)
+    return None
+
+
+def take_whole_answer(step: Step, key: str, sample: str, shape: type[Stored]) -> Stored | None:
+    """Give a finished answer, and count all its calls as the step's."""
+    # The first condition lets the database use the index, which holds only such calls.
+    for last in _stored_calls(step, Q(answer_key__gt="", answer_key=key, sample=sample)):
+        whole = load_evidence(WholeAnswer, last.observations)
+        if whole and (answer := documents.load_if_readable(shape, whole.document)):
+            for call in Call.objects.filter(pk__in=whole.call_ids):
+                link(step, call)
+            return answer
     return None
 
 
@@ -76,13 +99,13 @@ def load_evidence(shape: type[Stored], packed: object) -> Stored | None:
         return None
 
 
-def _stored_calls(step: Step, key: str, sample: str) -> list[Call]:
+def _stored_calls(step: Step, wanted: Q) -> list[Call]:
     """Give the stored calls that could stand in for a new one, the best first.
 
     The best is the step's own, from before it was interrupted. Next is one that this attempt on
     these inputs has used, so that a repeated run gives the same verdict whatever was sampled since.
     """
-    calls = Call.objects.filter(key=key, sample=sample, usable=True)
+    calls = Call.objects.filter(wanted, usable=True)
     if not calls.exists():
         return []
     run, uses = step.run, StepCall.objects.filter(call=OuterRef("pk"))

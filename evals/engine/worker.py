@@ -21,7 +21,8 @@ from evals.engine.transactions import (
     return_connection,
     warn_of_outage,
 )
-from evals.models import Run, Step
+from evals.models import Policy, Run, Step
+from evals.runners.clients.installation import installed_versions
 
 logger = logging.getLogger(__name__)
 
@@ -102,7 +103,8 @@ class Worker:
 
     def _report_alive(self) -> None:
         has_looked, self._has_looked_for_work = self._has_looked_for_work, False
-        record_heartbeat(this_process(), len(self._held), has_looked_for_work=has_looked)
+        clients = installed_versions() if Policy.current().allows_clients else {}
+        record_heartbeat(this_process(), len(self._held), clients, has_looked_for_work=has_looked)
 
     def _renew(self) -> None:
         leases.renew([step.lease for step in self.held])

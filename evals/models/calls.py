@@ -24,6 +24,8 @@ class Call(models.Model):
     # An unusable reply is kept and counted, but never stands in for a call.
     usable = models.BooleanField()
     observations = models.JSONField(null=True, help_text="What the reply's tool calls gave.")
+    # The last call of a real client's answer has this, and the whole answer as its observations.
+    answer_key = models.CharField(max_length=64, blank=True, default="")
 
     input_tokens = models.PositiveIntegerField()
     output_tokens = models.PositiveIntegerField()
@@ -32,7 +34,12 @@ class Call(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["key", "sample"])]
+        indexes = [
+            models.Index(fields=["key", "sample"]),
+            models.Index(
+                fields=["answer_key"], condition=models.Q(answer_key__gt=""), name="whole_answers"
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.model} {self.key[:8]} {self.sample}"

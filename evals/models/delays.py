@@ -27,6 +27,8 @@ class WorkerProcess(models.Model):
 
     name = models.CharField(primary_key=True, max_length=300)
     steps_in_flight = models.PositiveIntegerField(default=0)
+    # This gives the version of each real client that it can run.
+    clients = models.JSONField(default=dict)
     seen_at = models.DateTimeField()
     # A worker that lives but is never woken, as when the broker is down, does no work either.
     looked_for_work_at = models.DateTimeField()

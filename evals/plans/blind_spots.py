@@ -23,6 +23,7 @@ class Blindness(StrEnum):
     COMMANDS_REFUSED = "commands-refused"
     PROGRAM_MISSING = "program-missing"
     UNREADABLE_OUTPUT = "unreadable-output"
+    ACTIONS_UNSEEN = "actions-unseen"
     CHECK_NOT_MADE = "check-not-made"
     TESTS_NEVER_PASSED = "tests-never-passed"
     UNSCORED_TASK = "unscored-task"

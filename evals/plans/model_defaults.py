@@ -1,8 +1,12 @@
-"""This module chooses the models that answer and judge."""
+"""This module chooses the models that answer and judge, and the client that a run asks for."""
 
 from evals.plans.options import OptionError, Options
 from evals.providers.errors import FatalError
 from evals.providers.registry import PROVIDERS, display_name, provider_of, qualified
+from evals.runners.clients.places import number_of_places
+from evals.runners.clients.setup import DEFAULT_MAX_TOKENS, ClientSetup
+from evals.runners.clients.table import CLIENTS
+from evals.runners.rules import Rules
 
 DEFAULT_JUDGES = {
     "gemini": "gemini:gemini-3.5-flash",
@@ -13,10 +17,34 @@ _JUDGE_PROVIDERS = {"gemini-flash": "gemini", "claude": "anthropic", "openai": "
 
 
 def answering_model(options: Options) -> str:
-    return _qualified("model", options.model)
+    model = _qualified("model", options.model)
+    if (client := CLIENTS.get(options.runner or "")) is None:
+        return model
+    provider = PROVIDERS[client.provider]
+    usual = f"{provider.name}:{provider.default_model}"
+    if provider_of(model) is provider:
+        return model
+    if "model" not in options.model_fields_set:
+        return usual
+    raise OptionError(
+        "runner",
+        f"{client.title} works only with models on {provider.name}, such as {display_name(usual)}.",
+    )
+
+
+def client_for(options: Options, rules: Rules) -> ClientSetup | None:
+    if options.runner not in CLIENTS:
+        return None
+    try:
+        number_of_places()
+        return ClientSetup.create(options.runner, rules)
+    except FatalError as error:
+        raise OptionError("runner", str(error)) from error
 
 
 def max_tokens_for(options: Options) -> int:
+    if options.runner in CLIENTS:
+        return options.max_tokens or DEFAULT_MAX_TOKENS
     return options.max_tokens or provider_of(answering_model(options)).default_max_tokens
 
 

@@ -19,6 +19,7 @@ from evals.plans.results import RunRecords, RunResult, StepKind
 from evals.providers.errors import FatalError
 from evals.providers.messages import Reply, Usage
 from evals.providers.registry import check_ready, provider_of
+from evals.runners.clients.setup import ClientSetup
 from evals.runners.interface import FileReader, ModelCaller, Reading
 from evals.runners.rules import Rules
 from judges.pairs import Outcome, Side
@@ -107,6 +108,11 @@ class Plan(Value):
     def models(self) -> dict[str, str]:
         """The models that will be called, by the option that names each."""
         return {"model": self.model}
+
+    @property
+    def client(self) -> ClientSetup | None:
+        """The real client that its answers need, if any."""
+        return None
 
     @property
     def first_rounds(self) -> int:

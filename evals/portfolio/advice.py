@@ -23,6 +23,7 @@ TOLERABLE_FALSE_TRIGGERS = 0.2
 FEWEST_QUERIES = 5
 # Chance alone may get a task blamed at most this often.
 FALSE_BLAME = 0.05
+_PROVEN = (Verdict.HELPS, Verdict.HURTS)
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ def _on_merit(run: Run, stats: Stats) -> Advice:
     tallies = {name: task.tally for name, task in stats.tasks.items()}
     helps_somewhere = any(effect >= stats.margin for effect in effects.values())
     doubt = _doubt(run, len(effects))
+    activation = stats.activation
+    if activation and activation.is_mostly_missed and run.verdict not in _PROVEN:
+        loaded = f"loaded it in only {activation}" if activation.loaded else "never loaded it"
+        reason = f"{stats.setup.client} {loaded}. Mend its name and description."
+        return Advice(Word.FIX, reason, run, urgency=5)
     if run.verdict == Verdict.HURTS:
         if helps_somewhere or doubt:
             return Advice(
@@ -74,6 +80,8 @@ def _on_merit(run: Run, stats: Stats) -> Advice:
     if doubt:
         return Advice(Word.MEASURE_MORE, f"It made no difference, but {doubt}.", run, urgency=2)
     reason = f"Its effect lies within ±{stats.margin:g}: the model does as well without it."
+    if activation:
+        reason = f"{stats.setup.client} loaded it in {activation}, and it did not help. {reason}"
     return Advice(Word.RETIRE, reason, run, urgency=3)
 
 

@@ -1,15 +1,29 @@
 """Anthropic's Messages API."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import anthropic
+import httpx2
 from anthropic import types
 
 from evals.providers.deadline import with_deadline
 from evals.providers.failures import TimedOut, Unreachable
-from evals.providers.messages import Message, Reply, Request, Stop, Tool, ToolCall, Usage
+from evals.providers.messages import (
+    Json,
+    Message,
+    Relayed,
+    Reply,
+    Request,
+    Stop,
+    Tool,
+    ToolCall,
+    Usage,
+)
 from evals.providers.provider import Connection
 from evals.providers.rejection import Rejection
+from evals.providers.relay import receive
 from evals.providers.schemas import portable
 from evals.providers.turns import arguments_of, as_text, has_words
 
@@ -22,22 +36,30 @@ _STOPS: dict[str | None, Stop] = {
     "model_context_window_exceeded": "cut-off",
     "refusal": "refused",
 }
+# An error inside a stream comes with status 200.
+_STATUS_OF_ERROR = {
+    "api_error": 500,
+    "overloaded_error": 529,
+    "rate_limit_error": 429,
+    "timeout_error": 504,
+}
 
 
 class AnthropicMessages:
     def __init__(self, name: str, connection: Connection) -> None:
         self._name = name
-        self._messages = anthropic.Anthropic(
+        self._connection = connection
+        self._client = anthropic.Anthropic(
             api_key=connection.key,
             base_url=connection.address,
             timeout=connection.timeout_seconds,
             http_client=with_deadline(anthropic.DefaultHttpxClient(), connection.timeout_seconds),
             max_retries=0,
-        ).messages
+        )
 
     def send(self, request: Request) -> Reply:
-        try:
-            message = self._messages.create(
+        with _reported():
+            message = self._client.messages.create(
                 model=self._name,
                 max_tokens=request.max_tokens,
                 system=_cached_system(request) or anthropic.omit,
@@ -47,19 +69,11 @@ class AnthropicMessages:
                 cache_control=_CACHED if request.tools else anthropic.omit,
                 output_config=_output_config(request) or anthropic.omit,
             )
-        except anthropic.APIStatusError as error:
-            raise Rejection(
-                error.status_code, error.response.text, error.response.headers
-            ) from error
-        except anthropic.APITimeoutError as error:
-            raise TimedOut from error
-        except anthropic.APIConnectionError as error:
-            raise Unreachable(error.__cause__ or error) from error
         blocks = message.content
         return Reply(
             text="".join(block.text for block in blocks if block.type == "text"),
             stop=_STOPS.get(message.stop_reason, "broken"),
-            usage=_usage(message),
+            usage=_usage(message.usage),
             tool_calls=tuple(
                 ToolCall(id=block.id, name=block.name, arguments=as_text(block.input))
                 for block in blocks
@@ -67,6 +81,64 @@ class AnthropicMessages:
             ),
             echo=as_text([block.to_dict() for block in blocks]) if request.tools else "",
         )
+
+    def relay(self, relayed: Relayed) -> Reply:
+        with _reported():
+            response = self._client.post(
+                "/v1/messages?beta=true",
+                cast_to=httpx2.Response,
+                body=relayed.body,
+                options={"headers": relayed.headers},
+                stream=relayed.is_streamed,
+            )
+        assert isinstance(response, httpx2.Response)
+        events, body = receive(response, relayed, self._connection)
+        message = _assembled(events)
+        stop = _STOPS.get(message.get("stop_reason"), "broken")
+        return Reply(
+            text="".join(block.get("text", "") for block in message["content"]),
+            stop=stop,
+            # A stream that broke off has not said how much it wrote.
+            usage=None if stop == "broken" else _usage(types.Usage.construct(**message["usage"])),
+            echo=body,
+        )
+
+
+@contextmanager
+def _reported() -> Iterator[None]:
+    try:
+        yield
+    except anthropic.APIStatusError as error:
+        raise Rejection(error.status_code, error.response.text, error.response.headers) from error
+    except anthropic.APITimeoutError as error:
+        raise TimedOut from error
+    except anthropic.APIConnectionError as error:
+        raise Unreachable(error.__cause__ or error) from error
+
+
+def _assembled(events: list[Json]) -> Json:
+    """Give the message's texts and usage, and its stop reason if the stream came to its end."""
+    content: list[Json] = []
+    usage: Json = {}
+    stop_reason = None
+    for event in events:
+        match event:
+            case {"type": "message"}:
+                return {"usage": {}} | event
+            case {"type": "error", "error": error} if not content:
+                raise Rejection(_STATUS_OF_ERROR.get(error.get("type"), 400), as_text(event), {})
+            case {"type": "content_block_delta", "delta": delta}:
+                content.append(delta)
+            case {"type": "message_start", "message": {"usage": counts}}:
+                usage |= counts
+            case {"type": "message_delta", "delta": delta}:
+                stop_reason = delta.get("stop_reason")
+                usage |= {key: n for key, n in event.get("usage", {}).items() if n is not None}
+            case {"type": "message_stop"}:
+                return {"content": content, "usage": usage, "stop_reason": stop_reason}
+    if not content:
+        raise Unreachable("the stream ended before its reply")
+    return {"content": content}
 
 
 def _tool(tool: Tool) -> types.ToolParam:
@@ -127,8 +199,7 @@ def _output_config(request: Request) -> types.OutputConfigParam:
     return {"format": {"type": "json_schema", "schema": schema}}
 
 
-def _usage(message: types.Message) -> Usage | None:
-    usage = message.usage
+def _usage(usage: types.Usage | None) -> Usage | None:
     if usage is None or usage.input_tokens is None or usage.output_tokens is None:
         return None
     read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0

@@ -18,12 +18,16 @@ _deadline: ContextVar[float] = ContextVar("deadline")
 
 
 def with_deadline(client: Client, seconds: float) -> Client:
-    client.event_hooks["request"].append(lambda _: _deadline.set(time.monotonic() + seconds))
+    client.event_hooks["request"].append(lambda _: renew(seconds))
     # A client makes its own transports, one for each proxy, and takes no backend to give them.
     for transport in (client._transport, *client._mounts.values()):
         if isinstance(transport, httpx2.HTTPTransport):
             transport._pool._network_backend = _Backend()
     return client
+
+
+def renew(seconds: float) -> None:
+    _deadline.set(time.monotonic() + seconds)
 
 
 class _Backend(httpcore2.SyncBackend):

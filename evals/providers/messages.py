@@ -1,13 +1,19 @@
 """What is sent to a model and what comes back, the same for every provider."""
 
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from pydantic import JsonValue
 
 from judges.values import Text, Value
 
+Json = dict[str, Any]
 # A broken reply was paid for, but the provider says that it is no answer.
 Stop = Literal["finished", "cut-off", "refused", "broken"]
+
+# An image is charged by its pixels, and this much only by the models with the cheapest tokens.
+MOST_TOKENS_OF_AN_IMAGE = 30_000
 
 
 class Tool(Value):
@@ -62,6 +68,23 @@ class Request(Value):
     tools: tuple[Tool, ...] = ()
 
     hashed_at_default = ("reply_schema", "tools")
+
+
+@dataclass(frozen=True)
+class Relayed:
+    """This is a real client's request, in its provider's own format."""
+
+    body: Json
+    headers: Mapping[str, str]
+    # This is the same request in our own terms, to be stored and shown.
+    record: Request
+    # It is equal for two requests that differ only in their ids and timings.
+    fingerprint: str
+    most_input_tokens: int
+
+    @property
+    def is_streamed(self) -> bool:
+        return bool(self.body.get("stream"))
 
 
 class Usage(Value):

@@ -36,11 +36,11 @@ _REASONING = re.compile(
 class OpenAIChat:
     def __init__(self, name: str, connection: Connection) -> None:
         self._name = name
-        self._dialect = connection.dialect
+        self._connection = connection
         self._client = client_for(connection)
 
     def send(self, request: Request) -> Reply:
-        dialect = self._dialect
+        dialect = self._connection.dialect
         limits = {dialect.limit_field: request.max_tokens}
         with reported():
             completion = self._client.chat.completions.create(

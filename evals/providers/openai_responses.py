@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+import httpx2
 import openai
 from openai.types.responses import (
     FunctionToolParam,
@@ -12,10 +13,22 @@ from openai.types.responses import (
     ResponseUsage,
 )
 
-from evals.providers.messages import Message, Reply, Request, Stop, Tool, ToolCall, Usage
+from evals.providers.failures import Unreachable
+from evals.providers.messages import (
+    Json,
+    Message,
+    Relayed,
+    Reply,
+    Request,
+    Stop,
+    Tool,
+    ToolCall,
+    Usage,
+)
 from evals.providers.openai_chat import OpenAIChat
 from evals.providers.openai_client import cache_key, reported
 from evals.providers.rejection import Rejection
+from evals.providers.relay import receive
 from evals.providers.schemas import portable
 from evals.providers.turns import as_text, has_words
 
@@ -45,6 +58,38 @@ class OpenAIResponses(OpenAIChat):
         if response.error and (status := _STATUS_OF_FAILURE.get(response.error.code)):
             raise Rejection(status, as_text(response.error.to_dict()), {})
         return _reply(response)
+
+    def relay(self, relayed: Relayed) -> Reply:
+        with reported():
+            response = self._client.post(
+                "/responses",
+                cast_to=httpx2.Response,
+                body=relayed.body,
+                options={"headers": relayed.headers},
+                stream=relayed.is_streamed,
+            )
+        assert isinstance(response, httpx2.Response)
+        events, body = receive(response, relayed, self._connection)
+        reply = _reply(Response.construct(**_assembled(events)))
+        return reply.model_copy(update={"tool_calls": (), "echo": body})
+
+
+def _assembled(events: list[Json]) -> Json:
+    """Give the response, which has no status unless the stream came to its end."""
+    output = [each["item"] for each in events if each.get("type") == "response.output_item.done"]
+    has_begun = any(".output_item." in each.get("type", "") for each in events)
+    for event in events:
+        response = event.get("response", event)
+        if response.get("status") in ("completed", "incomplete"):
+            return {"output": output} | {key: each for key, each in response.items() if each}
+        error = response.get("error") or (event if event.get("type") == "error" else None)
+        if error and not has_begun:
+            raise Rejection(
+                _STATUS_OF_FAILURE.get(error.get("code") or "", 400), as_text(error), {}
+            )
+    if not has_begun:
+        raise Unreachable("the stream ended before its reply")
+    return {"output": output}
 
 
 def _tool(tool: Tool) -> FunctionToolParam:

@@ -3,11 +3,11 @@
 import math
 import os
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 from urllib.parse import urlsplit
 
 from evals.providers.errors import FatalError
-from evals.providers.messages import Reply, Request
+from evals.providers.messages import Relayed, Reply, Request
 
 TIMEOUT_VARIABLE = "SKILLEVAL_TIMEOUT_SECONDS"
 DEFAULT_TIMEOUT_SECONDS = 300.0
@@ -36,6 +36,12 @@ class Adapter(Protocol):
     """An adapter calls one model, from many threads. It is built from a name and a Connection."""
 
     def send(self, request: Request) -> Reply: ...
+
+
+@runtime_checkable
+class Relaying(Protocol):
+    def relay(self, relayed: Relayed) -> Reply:
+        """The reply's `echo` is the body for the client."""
 
 
 @dataclass(frozen=True)

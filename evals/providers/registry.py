@@ -9,8 +9,8 @@ from importlib.util import find_spec
 
 from evals.providers.errors import FatalError
 from evals.providers.failures import explained
-from evals.providers.messages import Reply, Request
-from evals.providers.provider import Adapter, Connection, Provider
+from evals.providers.messages import Relayed, Reply, Request
+from evals.providers.provider import Adapter, Connection, Provider, Relaying
 from evals.providers.table import PROVIDERS as PROVIDERS
 
 DEMO_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -69,6 +69,15 @@ def send(request: Request) -> Reply:
     adapter = _adapter(request.model)
     with explained(provider_of(request.model), request.model):
         return adapter.send(request)
+
+
+def relay(relayed: Relayed) -> Reply:
+    """Make exactly one attempt with a real client's request, as `send` does."""
+    model = relayed.record.model
+    adapter = _adapter(model)
+    assert isinstance(adapter, Relaying)
+    with explained(provider_of(model), model):
+        return adapter.relay(relayed)
 
 
 def _adapter(model: str) -> Adapter:

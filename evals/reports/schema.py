@@ -189,6 +189,17 @@ class Common(Part):
     notes: list[str]
 
 
+class Client(Part):
+    name: str
+    version: str
+
+
+class Activation(Part):
+    loaded: int
+    answers: int
+    missed_tasks: list[str]
+
+
 class Report(Scores, Common):
     kind: Literal["comparison", "rematch"]
     verdict: Verdict
@@ -203,6 +214,8 @@ class Report(Scores, Common):
     broken_tasks: list[str]
     usage: Usage
     usage_change: UsageChange | None
+    client: Client | None
+    activation: Activation | None
 
 
 class Rate(Part):
@@ -238,6 +251,7 @@ class TriggerReport(Common):
     kind: Literal["triggers"]
     skill_name: str
     model: str
+    client: Client | None
     recall: Rate | None
     false_triggers: Rate | None
     precision: Points | None

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evals.numbers import counted, dollars
+from evals.plans.plan import Plan
 from evals.plans.results import GateResult
 from evals.reports.schema import SCHEMA_VERSION
 from evals.reports.summary import ScoredSummary, Summary
@@ -53,6 +54,10 @@ def position_warning(summary: ScoredSummary, advice: str = "") -> Iterator[str]:
             f"The judge mostly follows position: in {habit.hits} of {habit.cases} pairs it "
             f"chose the same side in both orders.{advice}"
         )
+
+
+def client_json(plan: Plan) -> dict[str, str] | None:
+    return {"name": plan.client.name, "version": plan.client.version} if plan.client else None
 
 
 def common_json(

@@ -4,17 +4,20 @@ import hashlib
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Protocol, Self, TypeVar
 
 from evals.documents import Stored
 from evals.formats.skill import Skill
-from evals.providers.messages import Reply, Request, Usage
+from evals.providers.messages import Relayed, Reply, Request, Usage
 from evals.runners.answers import Answer
 from evals.runners.prompts import Arm
 from evals.runners.rules import Rules
 from judges.pairs import Side
 from judges.tasks import Task
 from judges.values import TextSet, Value
+
+if TYPE_CHECKING:
+    from evals.runners.clients.setup import ClientSetup
 
 Reading = TypeVar("Reading")
 # This gives the content of stored files, from their paths and digests.
@@ -41,6 +44,15 @@ class ModelCaller(Protocol):
     def save_tool_results(self, results: Value) -> None:
         """Keep these with the latest call, so that a replay asks the same next question."""
 
+    def whole_answer(self, model: str, shape: type[Stored], make: Callable[[], Stored]) -> Stored:
+        """Give the finished answer that has this caller's extra key, or make and store it."""
+
+    def relay(self, relayed: Relayed) -> Reply:
+        """Pass on a real client's request, while a whole answer is being made."""
+
+    def wait(self, seconds: float) -> None:
+        """Sleep, and raise if the step is no longer wanted."""
+
 
 @dataclass(frozen=True)
 class RunnerInputs:
@@ -53,6 +65,8 @@ class RunnerInputs:
     rules: Rules
     # Some providers refuse tools, or drop them without a word.
     model_takes_tools: bool = True
+    # A run that is answered by a real client has this.
+    client: "ClientSetup | None" = None
     # The run stores these, by digest.
     kept_files: dict[str, bytes] = field(default_factory=dict)
 
@@ -72,8 +86,6 @@ class Runner(Value):
     # The model can read these through a tool. It is empty where they are pasted, or there are none.
     skill_files: dict[Side, dict[str, str]] = {}
 
-    # A report adds this to the model's name, as in "answered by M as an agent".
-    description: ClassVar[str] = ""
     # Such a runner gives a task its starting files, and cannot do without tools.
     has_a_workspace: ClassVar[bool] = False
 
@@ -93,6 +105,11 @@ class Runner(Value):
     @abstractmethod
     def hashed_inputs(self) -> dict[str, object]:
         """Give all that shapes its calls, under a key of its own, for the hash of the inputs."""
+
+    @property
+    def description(self) -> str:
+        """A report adds this to the model's name, as in "answered by M as an agent"."""
+        return ""
 
     @property
     def arms_are_alike(self) -> bool:

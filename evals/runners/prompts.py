@@ -1,7 +1,7 @@
 """This module builds each arm's system prompt, and the skill files that go with it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 
 from evals.formats.skill import Skill
@@ -80,11 +80,15 @@ def readable_files(skills: Sequence[Skill]) -> dict[str, bytes]:
 
 
 def by_folder(skills: Sequence[Skill]) -> dict[str, Skill]:
+    return dict(zip(folder_names(skill.name for skill in skills), skills, strict=True))
+
+
+def folder_names(names: Iterable[str]) -> list[str]:
     """Give each skill a safe folder name. A name may be any text, and two skills may share one."""
-    folders: dict[str, Skill] = {}
-    for number, skill in enumerate(skills, 1):
-        folder = re.sub(r"[^a-z0-9]+", "-", skill.name.lower()).strip("-")[:64] or "skill"
-        folders[f"{folder}.{number}" if folder in folders else folder] = skill
+    folders: list[str] = []
+    for number, name in enumerate(names, 1):
+        folder = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:64] or "skill"
+        folders.append(f"{folder}.{number}" if folder in folders else folder)
     return folders
 
 

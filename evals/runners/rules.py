@@ -4,7 +4,7 @@ import re
 from pathlib import Path, PurePosixPath
 
 from evals.sandbox.bubblewrap import Bubblewrap
-from evals.sandbox.interface import Sandbox
+from evals.sandbox.interface import Host, Sandbox
 from evals.sandbox.toolchain import Toolchain
 from evals.sandbox.unconfined import Unconfined
 from judges.values import Value
@@ -47,6 +47,8 @@ class Rules(Value):
     command_seconds: float = 60
     # This is the absolute path of a folder with a `bin`, such as a virtual environment.
     toolchain: str = ""
+    # These are the real clients that a server's workers have. With None, this machine's are used.
+    client_versions: dict[str, str] | None = None
 
     hashed_at_default = (
         "allowed_commands",
@@ -58,7 +60,21 @@ class Rules(Value):
 
     @property
     def sandbox(self) -> Sandbox:
-        return self.sandbox_with(Toolchain.at(Path(self.toolchain)) if self.toolchain else None)
+        return self.sandbox_with(self._toolchain)
+
+    @property
+    def host(self) -> Host:
+        """A real client never runs outside a sandbox."""
+        return Bubblewrap(self._toolchain)
+
+    @property
+    def _toolchain(self) -> Toolchain | None:
+        return Toolchain.at(Path(self.toolchain)) if self.toolchain else None
+
+    @property
+    def as_stored(self) -> "Rules":
+        """Installing a client changes no other runner's answers, so it must void none."""
+        return self.model_copy(update={"client_versions": None})
 
     def sandbox_with(self, toolchain: Toolchain | None) -> Sandbox:
         return Bubblewrap(toolchain) if self.sandboxed else Unconfined(toolchain)

@@ -1,21 +1,24 @@
 """The sandbox for Linux. It shows a command the host's system programs, and no more."""
 
 import json
+import math
 import os
 import shutil
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from tempfile import TemporaryFile
+from typing import IO, Any, NamedTuple
 
 import psutil
 
 from evals.providers.errors import ProviderError
 from evals.sandbox import limits
 from evals.sandbox.folders import (
+    HOME_PATH,
     SKILLS_PATH,
     WORKSPACE_PATH,
     OverfullError,
@@ -23,8 +26,9 @@ from evals.sandbox.folders import (
     temporary_home,
     walk,
 )
-from evals.sandbox.interface import COMMAND_ENVIRONMENT, CommandResult
-from evals.sandbox.process_monitor import supervise
+from evals.sandbox.interface import COMMAND_ENVIRONMENT, CommandResult, HostedResult, Hosting
+from evals.sandbox.outlet import outlet
+from evals.sandbox.process_monitor import Watch, supervise
 from evals.sandbox.toolchain import Toolchain
 
 # Root is exempt from the process limit and owns the devices, so its commands run under an id
@@ -36,6 +40,9 @@ _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc
 _HIDDEN = ("/usr/src", "/usr/local/src", "/usr/local/etc")
 _PATH = "/usr/local/bin:/usr/bin:/bin"
 _ALIASES = "/aliases"
+# Hosted programs mostly wait, and many do so at once. Counting their processes is costly.
+_SECONDS_BETWEEN_COUNTS = 1
+_COMPLAINT_BYTES = 2000
 _FIX = (
     "Commands need Linux, bubblewrap 0.8 or later (`apt-get install bubblewrap`) and"
     " unprivileged user namespaces; see docs/agents.md."
@@ -58,7 +65,43 @@ class Bubblewrap:
         return _probe().problem
 
     def run(self, words: Sequence[str], home: Path, seconds: float) -> CommandResult:
-        return _run(words, home, seconds, self.toolchain, with_proc=_probe().can_mount_proc)
+        return _run(words, home, self.toolchain, _Launch(Watch(seconds), _probe().can_mount_proc))
+
+    def why_unable_to_host(self) -> str:
+        if why := self.why_unavailable():
+            return why
+        if not _probe().can_mount_proc:
+            return "The sandbox cannot mount /proc here, as in a container that masks parts of it."
+        if not shutil.which("python3", path=self.toolchain.search_path(_PATH)):
+            return "The sandbox has no python3. Install it under /usr or in the toolchain."
+        return ""
+
+    def host(self, words: Sequence[str], home: Path, hosting: Hosting) -> HostedResult:
+        mounts = ["--size", str(limits.SCRATCH_BYTES), "--tmpfs", HOME_PATH]
+        for inside, path in hosting.read_only.items():
+            mounts += ["--ro-bind", str(path), inside]
+        with TemporaryFile() as given, TemporaryFile() as errors, outlet(hosting) as way_out:
+            given.write(hosting.standard_input)
+            given.seek(0)
+            watch = Watch(math.inf, limits.EVENT_BYTES, _SECONDS_BETWEEN_COUNTS, hosting.stop)
+            environment = {"HOME": HOME_PATH, **hosting.environment}
+            launch = _Launch(watch, True, mounts, environment, given, errors, [way_out.descriptor])
+            try:
+                result = _run([*way_out.launcher, *words], home, self.toolchain, launch)
+            except ProviderError as error:
+                raise ProviderError(f"The sandbox failed: {_end_of(errors)}") from error
+            return HostedResult(result, complaint=_end_of(errors))
+
+
+class _Launch(NamedTuple):
+    watch: Watch
+    with_proc: bool
+    # The rest is for a hosted program.
+    mounts: Sequence[str] = ()
+    environment: Mapping[str, str] = {}
+    stdin: IO[bytes] | int = subprocess.DEVNULL
+    stderr: IO[bytes] | int = subprocess.STDOUT
+    descriptors: Sequence[int] = ()
 
 
 class _Probe(NamedTuple):
@@ -74,7 +117,8 @@ def _probe() -> _Probe:
     for with_proc in (True, False):
         try:
             with temporary_home() as home:
-                result = _run(["true"], home, PATIENCE_SECONDS, Toolchain(), with_proc=with_proc)
+                launch = _Launch(Watch(PATIENCE_SECONDS), with_proc)
+                result = _run(["true"], home, Toolchain(), launch)
             if result.exit_code == 0:
                 return _Probe(can_mount_proc=with_proc)
             reason = f"The sandbox runs nothing: {result.output.decode(errors='replace').strip()}."
@@ -83,9 +127,7 @@ def _probe() -> _Probe:
     return _Probe(f"{reason} {_FIX}")
 
 
-def _run(
-    words: Sequence[str], home: Path, seconds: float, toolchain: Toolchain, *, with_proc: bool
-) -> CommandResult:
+def _run(words: Sequence[str], home: Path, toolchain: Toolchain, launch: _Launch) -> CommandResult:
     # Root's own installation of skilleval may be out of the stand-in's reach.
     stays_root = toolchain.is_ours and toolchain.closed_folder()
     user = _hand_over(home) if os.geteuid() == 0 and not stays_root else {}
@@ -93,15 +135,15 @@ def _run(
     reading, writing = os.pipe()
     with os.fdopen(reading) as status:
         try:
-            options = ["--json-status-fd", str(writing), *_options(home, toolchain, with_proc)]
+            options = ["--json-status-fd", str(writing), *_options(home, toolchain, launch)]
             process = subprocess.Popen(
                 [shutil.which("bwrap") or "bwrap", *options, *_limited(words)],
-                env=COMMAND_ENVIRONMENT | {"PATH": path, "HOME": "/tmp"},
+                env=COMMAND_ENVIRONMENT | {"PATH": path, "HOME": "/tmp", **launch.environment},
                 cwd="/",
-                stdin=subprocess.DEVNULL,
+                stdin=launch.stdin,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                pass_fds=[writing],
+                stderr=launch.stderr,
+                pass_fds=[writing, *launch.descriptors],
                 start_new_session=True,
                 **user,
             )
@@ -110,17 +152,18 @@ def _run(
         with process:
             first = _first_process(status.readline())
             try:
-                result = supervise(process, folders_in(home)[0], seconds)
+                result = supervise(process, folders_in(home)[0], launch.watch)
             finally:
                 _empty(first)
         # Bubblewrap reports an exit code only for a command that it started.
-        if not result.limit_met and "exit-code" not in status.read():
+        was_stopped = result.limit_met or (launch.watch.stop and launch.watch.stop.is_set())
+        if not was_stopped and "exit-code" not in status.read():
             reason = result.output.decode(errors="replace").strip()[-500:]
             raise ProviderError(f"The sandbox failed: {reason}.")
     return result
 
 
-def _options(home: Path, toolchain: Toolchain, with_proc: bool) -> list[str]:
+def _options(home: Path, toolchain: Toolchain, launch: _Launch) -> list[str]:
     root, skills = folders_in(home)
     options = ["--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"]
     options += ["--die-with-parent", "--new-session", "--hostname", "sandbox"]
@@ -129,7 +172,7 @@ def _options(home: Path, toolchain: Toolchain, with_proc: bool) -> list[str]:
     for path in _HIDDEN:
         if Path(path).is_dir() and not Path(path).is_symlink():
             options += ["--tmpfs", path, "--remount-ro", path]
-    if with_proc:
+    if launch.with_proc:
         options += ["--proc", "/proc", "--remount-ro", "/proc"]
     options += ["--dev", "/dev"]
     for path in ("/tmp", "/dev/shm"):
@@ -141,6 +184,7 @@ def _options(home: Path, toolchain: Toolchain, with_proc: bool) -> list[str]:
     if python := shutil.which("python3", path=_PATH):
         options += ["--symlink", python, f"{_ALIASES}/python"]
     options += ["--bind", str(root), WORKSPACE_PATH, "--ro-bind", str(skills), SKILLS_PATH]
+    options += launch.mounts
     return [*options, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", WORKSPACE_PATH]
 
 
@@ -150,6 +194,11 @@ def _limited(words: Sequence[str]) -> list[str]:
     caps = {"nproc": limits.PROCESSES, "data": limits.MEMORY_BYTES, "fsize": limits.FILE_BYTES}
     prlimit = shutil.which("prlimit", path=_PATH) or "prlimit"
     return [prlimit, "--core=0", *(f"--{name}={cap}" for name, cap in caps.items()), "--", *words]
+
+
+def _end_of(file: IO[bytes]) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _COMPLAINT_BYTES))
+    return file.read().decode(errors="replace").strip()
 
 
 def _hand_over(home: Path) -> dict[str, Any]:

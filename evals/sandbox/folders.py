@@ -16,6 +16,8 @@ from evals.sandbox import limits
 # A command sees the two folders at these paths, wherever they really are.
 WORKSPACE_PATH = "/workspace"
 SKILLS_PATH = "/skills"
+# A hosted program has this empty home folder, which is gone when it ends.
+HOME_PATH = "/home/agent"
 
 logger = logging.getLogger(__name__)
 

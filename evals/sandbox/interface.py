@@ -1,6 +1,8 @@
 """What every sandbox offers, and what a command is told in any of them."""
 
-from collections.abc import Sequence
+import socket
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -30,6 +32,25 @@ class CommandResult(NamedTuple):
     limit_met: str = ""
 
 
+class Hosting(NamedTuple):
+    """A hosted program runs until it ends or is stopped. One loopback port is its only way out."""
+
+    environment: Mapping[str, str]
+    # These are further files and folders that it can read, by their paths inside.
+    read_only: Mapping[str, Path]
+    standard_input: bytes
+    port: int
+    # This is handed each connection to that port, and must close it.
+    on_connection: Callable[[socket.socket], None]
+    stop: threading.Event
+
+
+class HostedResult(NamedTuple):
+    command: CommandResult
+    # This is the end of its standard error, which is kept out of its output.
+    complaint: str
+
+
 class Sandbox(Protocol):
     """A sandbox is made with the toolchain that its commands may use."""
 
@@ -43,3 +64,11 @@ class Sandbox(Protocol):
 
         A sandbox that fails raises ProviderError, so that its fault is never scored.
         """
+
+
+class Host(Sandbox, Protocol):
+    """Such a sandbox can also hold a program that talks to the outside, such as a real client."""
+
+    def why_unable_to_host(self) -> str: ...
+
+    def host(self, words: Sequence[str], home: Path, hosting: Hosting) -> HostedResult: ...

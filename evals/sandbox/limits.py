@@ -8,6 +8,8 @@ PROCESSES = 256
 FILE_BYTES = 100 * MB
 SCRATCH_BYTES = 256 * MB
 OUTPUT_BYTES = 8 * MB
+# A client prints an event for all that it reads, images too.
+EVENT_BYTES = 64 * MB
 
 WORKSPACE_BYTES = 1024 * MB
 WORKSPACE_ENTRIES = 20_000

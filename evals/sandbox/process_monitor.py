@@ -4,9 +4,11 @@ import os
 import select
 import signal
 import subprocess
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -18,7 +20,16 @@ from evals.sandbox.interface import CommandResult
 SECONDS_BETWEEN_LOOKS = 0.1
 
 
-def supervise(process: subprocess.Popen[bytes], root: Path, seconds: float) -> CommandResult:
+class Watch(NamedTuple):
+    """This says how closely a process is watched, and when it is ended."""
+
+    seconds: float
+    output_bytes: int = limits.OUTPUT_BYTES
+    seconds_between_counts: float = SECONDS_BETWEEN_LOOKS
+    stop: threading.Event | None = None
+
+
+def supervise(process: subprocess.Popen[bytes], root: Path, watch: Watch) -> CommandResult:
     """Wait for the leader of a process group, then end whatever it started."""
     assert process.stdout is not None
     pipe = process.stdout.fileno()
@@ -32,16 +43,16 @@ def supervise(process: subprocess.Popen[bytes], root: Path, seconds: float) -> C
             ready = _has_input(pipe, 0 if has_ended else SECONDS_BETWEEN_LOOKS)
             chunk = os.read(pipe, MB) if ready else b""
             output += chunk
-            if has_ended and not chunk:
+            if not chunk and (has_ended or (watch.stop and watch.stop.is_set())):
                 break
             if ready and not chunk:
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(SECONDS_BETWEEN_LOOKS)
-            if len(output) > limits.OUTPUT_BYTES:
-                limit_met = f"{limits.OUTPUT_BYTES // MB} MB of output"
-            elif not has_ended and time.monotonic() - start > seconds:
-                limit_met = f"{round(seconds, 1):g} seconds"
-            elif time.monotonic() - looked >= SECONDS_BETWEEN_LOOKS:
+            if len(output) > watch.output_bytes:
+                limit_met = f"{watch.output_bytes // MB} MB of output"
+            elif not has_ended and time.monotonic() - start > watch.seconds:
+                limit_met = f"{round(watch.seconds, 1):g} seconds"
+            elif time.monotonic() - looked >= watch.seconds_between_counts:
                 family = {member for member in family if member.is_running()} | _family(process)
                 limit_met = _excess_of(family) or _excess_in(root)
                 looked = time.monotonic()

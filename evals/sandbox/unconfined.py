@@ -10,7 +10,7 @@ from pathlib import Path
 from evals.sandbox import limits
 from evals.sandbox.folders import SKILLS_PATH, WORKSPACE_PATH, folders_in
 from evals.sandbox.interface import COMMAND_ENVIRONMENT, CommandResult
-from evals.sandbox.process_monitor import supervise
+from evals.sandbox.process_monitor import Watch, supervise
 from evals.sandbox.toolchain import Toolchain
 
 # `preexec_fn` is unsafe among threads, and macOS has no prlimit and may refuse a memory limit.
@@ -56,4 +56,4 @@ class Unconfined:
             stderr=subprocess.STDOUT,
             start_new_session=True,
         ) as process:
-            return supervise(process, home, seconds)
+            return supervise(process, home, Watch(seconds))

@@ -21,6 +21,7 @@ FLAGS = (
     "model",
     "judge-provider",
     "runs",
+    "runner",
     "max-cost",
     "changed-since",
     "server",

@@ -59,7 +59,7 @@ class BatchFields(RunFields):
     )
 
 
-@with_options(*_ANSWERING)
+@with_options(*_ANSWERING, "runner")
 class TriggerFields(StartFields):
     pass
 

@@ -104,8 +104,9 @@ def start_trigger_check(
     else:
         trigger_set = own_queries(bundle)
     rivals = listings(_read("among", among, unpacked_library)) if among else team_listings()
-    work = Work.single(triggers_request(read_skill(bundle), trigger_set, rivals, fields.options))
-    return accept(request, fields, work)
+    rules = services.server_rules()
+    asked = triggers_request(read_skill(bundle), trigger_set, rivals, fields.options, rules=rules)
+    return accept(request, fields, Work.single(asked))
 
 
 @api.post("/judge-checks", **_starts(AcceptedRun))

@@ -19,8 +19,10 @@ from evals.kinds.comparison.request import own_queries
 from evals.kinds.triggers.plan import triggers_request
 from evals.plans.options import OptionError, Options
 from evals.plans.work import Work
+from evals.runners.rules import Rules
 from skilleval_web import judge_labels
 from skilleval_web.cli import console, uploads
+from skilleval_web.cli.config import client_versions_for
 from skilleval_web.cli.django_setup import boot
 from skilleval_web.cli.flags import LaunchFlags, OutputFlags
 from skilleval_web.cli.launch import launch, send
@@ -50,7 +52,8 @@ def check_triggers(
             files.append(("among", ("among.zip", archive)))
         return Upload("/trigger-checks", [options], files)
 
-    work = Work.single(triggers_request(skill, queries, listings(rivals), options))
+    rules = Rules(client_versions=client_versions_for(setup))
+    work = Work.single(triggers_request(skill, queries, listings(rivals), options, rules=rules))
     return launch(work, setup, output, upload)
 
 

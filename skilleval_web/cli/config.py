@@ -14,6 +14,7 @@ from evals.formats.layout import CONFIG_FILE
 from evals.plans.options import OptionError, Options, for_one_model
 from evals.providers.provider import Provider
 from evals.providers.registry import PROVIDERS
+from evals.runners.clients.table import CLIENTS
 from evals.runners.rules import Rules
 from evals.sandbox.toolchain import toolchain_folder
 from skilleval_web.cli import console
@@ -44,18 +45,26 @@ class FolderConfig:
     def options(self, *groups: Any) -> Options:
         return for_one_model(self.options_for_each_model(*groups))
 
-    def rules(self, *, sandboxed: bool, also_allowed: Sequence[str] = ()) -> Rules:
+    def rules(
+        self, setup: LaunchFlags | None = None, *, sandboxed: bool, also_allowed: Sequence[str] = ()
+    ) -> Rules:
         commands = self.bench.allowed_commands
         rules = Rules(
             allowed_commands=(*commands, *sorted(set(also_allowed) - set(commands))),
             sandboxed=sandboxed,
             command_seconds=self.bench.max_execution_time or Rules().command_seconds,
             toolchain=_toolchain(self.bench.toolchain),
+            client_versions=client_versions_for(setup) if setup else None,
         )
         for program in also_allowed:
             if why := rules.why_refused(program):
                 raise OptionError("allow", f"{why}.")
         return rules
+
+
+def client_versions_for(setup: LaunchFlags) -> dict[str, str] | None:
+    """Work for a server is planned here only for its warnings, which needs no client."""
+    return dict.fromkeys(CLIENTS, "on the server") if setup.server else None
 
 
 def read_config(setup: LaunchFlags | None = None) -> FolderConfig:

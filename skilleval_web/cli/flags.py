@@ -31,7 +31,7 @@ def flag(panel: str, metavar: str | None, explanation: str, *names: str) -> Opti
     return option
 
 
-# The fields of these four groups become a run's Options, which check them and hold their defaults.
+# The fields of these five groups become a run's Options, which check them and hold their defaults.
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,13 @@ class SamplingFlags:
 
 
 @dataclass(frozen=True)
+class ClientFlags:
+    runner: Annotated[
+        Word, flag("Run", "WHICH", "claude-code or codex. Default: an imitation of a host.")
+    ] = None
+
+
+@dataclass(frozen=True)
 class ScoringFlags:
     judge_orders: Annotated[
         Word, flag("Models", "WHICH", "both (default), or one at half the judge's cost.")
@@ -69,7 +76,9 @@ class ScoringFlags:
     scoring: Annotated[Word, flag("Run", "HOW", "pairwise or graded. Default: by the suite.")] = (
         None
     )
-    runner: Annotated[Word, flag("Run", "WHICH", "chat or agent. Default: by the task.")] = None
+    runner: Annotated[
+        Word, flag("Run", "WHICH", "chat, agent, claude-code or codex. Default: by the task.")
+    ] = None
     max_rounds: Annotated[Count, flag("Run", "N", "The limit under auto. Default: 10.")] = None
     seed: Annotated[Count, flag("Run", "N", "Sets the ordering. Default: 0.")] = None
     skill_target: Annotated[

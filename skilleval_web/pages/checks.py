@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from evals import services
 from evals.formats.bundle import Bundle
 from evals.formats.trigger_set import read_trigger_set, trigger_set_text
 from evals.kinds.judge_check.plan import JudgeCheckPlan
@@ -15,10 +16,17 @@ from evals.plans.options import OptionError
 from evals.plans.work import Work
 from evals.portfolio.entries import team_listings
 from evals.portfolio.watches import monthly_cost, start_watching
+from evals.runners.clients.table import CLIENTS
 from skilleval_web import judge_labels
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
-from skilleval_web.pages.option_forms import OptionsForm, RunForm, model_field, text_field
+from skilleval_web.pages.option_forms import (
+    OptionsForm,
+    RunForm,
+    choice_field,
+    model_field,
+    text_field,
+)
 from skilleval_web.pages.start_form import start_page
 from skilleval_web.uploads import bundle_of
 
@@ -52,6 +60,7 @@ class JudgeCheckForm(OptionsForm):
 class TriggersForm(OptionsForm):
     queries = text_field("Trigger set", 14, help_text=f"A list such as {_EXAMPLE_QUERY}")
     model = model_field("Model", "It chooses among this skill and the team's others.")
+    runner = choice_field("Real client", "None: imitate one", *CLIENTS)
     fresh = RunForm.base_fields["fresh"]
     start_label = "Check triggers"
     skill: Skill
@@ -61,7 +70,10 @@ class TriggersForm(OptionsForm):
         queries, warnings = read_trigger_set(typed)
         self.preview.warnings += map(str, warnings)
         skill = self.skill.latest.read()
-        return Work.single(triggers_request(skill, queries, team_listings(), self.options))
+        rules = services.server_rules()
+        return Work.single(
+            triggers_request(skill, queries, team_listings(), self.options, rules=rules)
+        )
 
 
 def judge_page(request: HttpRequest) -> HttpResponse:

@@ -114,6 +114,11 @@ class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
         required=False,
         help_text="Any editor's suite can then run commands of its own, in the sandbox.",
     )
+    allows_clients = forms.BooleanField(
+        label="Run real clients",
+        required=False,
+        help_text="Any editor can then run Claude Code or Codex, with a shell, in the sandbox.",
+    )
     evidence_days = forms.IntegerField(
         label="Days to keep evidence",
         required=False,
@@ -145,6 +150,7 @@ class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
             "callback_hosts",
             "allowed_commands",
             "allows_hidden_tests",
+            "allows_clients",
             "evidence_days",
         )
 

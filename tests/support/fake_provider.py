@@ -14,6 +14,7 @@ import pytest
 
 from evals.providers.registry import PROVIDERS
 from tests.support.protocols import Fail, Raw, Say, Seen, protocol_at
+from tests.support.streams import events_of, streamed
 
 __all__ = [
     "PROVIDER_VARIABLES",
@@ -97,7 +98,8 @@ class FakeProvider:
             return response
         if isinstance(response, Fail):
             return protocol.fail(response, seen)
-        return protocol.say(Say(response) if isinstance(response, str) else response, seen)
+        whole = protocol.say(Say(response) if isinstance(response, str) else response, seen)
+        return streamed(events_of(whole.body)) if body.get("stream") else whole
 
 
 class _Server(ThreadingHTTPServer):

@@ -31,13 +31,13 @@ class Seen:
 
     @property
     def text(self) -> str:
-        descriptions = [tool["description"] for tool in self.declarations]
+        descriptions = [tool.get("description", "") for tool in self.declarations]
         texts = [text for _, text in self.messages]
         return "\n".join([self.system, *descriptions, *texts, *self.tool_results])
 
     @property
     def tools(self) -> list[str]:
-        return [tool["name"] for tool in self.declarations]
+        return [tool.get("name") or tool["type"] for tool in self.declarations]
 
     @property
     def turn(self) -> int:
@@ -141,7 +141,7 @@ class Anthropic:
         ]
         return Raw(
             {
-                "id": "msg_1",
+                "id": f"msg_{seen.turn + 1}",
                 "type": "message",
                 "role": "assistant",
                 "model": seen.model,
@@ -230,7 +230,7 @@ class OpenAI:
 class Responses(OpenAI):
     def read(self, path: str, body: Json, headers: dict[str, str]) -> Seen:
         items = body["input"]
-        results = [item["output"] for item in items if "output" in item]
+        results = [_text(item["output"]) for item in items if "output" in item]
         turns = _merged([self._turn(item) for item in items])
         system, tools = body.get("instructions", ""), body.get("tools", [])
         schema = body.get("text", {}).get("format", {}).get("schema")
@@ -239,6 +239,19 @@ class Responses(OpenAI):
     def _turn(self, item: Json) -> tuple[str, str]:
         role = item.get("role", "user" if "output" in item else "assistant")
         return role, _text(item.get("content", ""))
+
+    def _call(self, call_id: str, name: str, arguments: str) -> Json:
+        """Codex has its newer models write a script, as plain text, and groups its other tools."""
+        if name == "exec":
+            return {
+                "type": "custom_tool_call",
+                "call_id": call_id,
+                "name": name,
+                "input": arguments,
+            }
+        group, _, name = name.rpartition(".")
+        call = {"type": "function_call", "call_id": call_id, "name": name, "arguments": arguments}
+        return call | ({"namespace": group} if group else {})
 
     def say(self, say: Say, seen: Seen) -> Raw:
         reasoning = {
@@ -258,7 +271,7 @@ class Responses(OpenAI):
             "content": [refusal if say.stop == "refused" else text],
         }
         calls = [
-            {"type": "function_call", "call_id": call_id, "name": name, "arguments": arguments}
+            self._call(call_id, name, arguments)
             for call_id, name, arguments in _calls(say, seen, as_text=True)
         ]
         reason = {
@@ -278,6 +291,7 @@ class Responses(OpenAI):
                     "input_tokens": say.input_tokens,
                     "input_tokens_details": {"cached_tokens": say.cached_tokens},
                     "output_tokens": say.output_tokens,
+                    "total_tokens": say.input_tokens + say.output_tokens,
                 },
             }
         )

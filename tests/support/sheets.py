@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tests.support import clients
 from tests.support.fake_provider import Say
 from tests.support.planted import verdict
 
@@ -43,11 +44,30 @@ def respond(seen):
     if seen.turn:
         return "I made report.xlsx."
     has_the_skill = "as a formula" in seen.system
-    cells = next(cells for words, cells in CELLS.items() if words in seen.messages[0][1])
-    contents = {address: each[0 if has_the_skill else 1] for address, each in cells.items()}
-    commands = [PROGRAM.format(cells=contents)]
+    commands = [_program(seen.messages[0][1], has_the_skill)]
     commands += ["python scripts/list_cells.py report.xlsx"] if has_the_skill else []
     return Say("", tool_calls=[("run_command", {"command": each}) for each in commands])
+
+
+def respond_in_a_client(seen):
+    """It loads the skill if the client lists it, and follows what it has then read."""
+    if seen.is_judge:
+        return respond(seen)
+    if load := clients.loading(seen, "sales-report"):
+        return load
+    has_the_skill = "as a formula" in seen.text
+    if seen.turn > has_the_skill:
+        return "I made report.xlsx."
+    command = _program(re.search(r"Turn \w+\.csv.*", seen.text)[0], has_the_skill)
+    script = f"{clients.folder_of(seen, 'sales-report')}/scripts/list_cells.py"
+    checking = [f"python {script} report.xlsx"] if has_the_skill else []
+    return clients.running(seen, command, *checking)
+
+
+def _program(task, uses_formulas):
+    cells = next(cells for words, cells in CELLS.items() if words in task)
+    contents = {address: each[0 if uses_formulas else 1] for address, each in cells.items()}
+    return PROGRAM.format(cells=contents)
 
 
 @contextmanager

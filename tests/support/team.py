@@ -1,5 +1,6 @@
 """The team deployment as real processes, started with the commands of docker-compose.yml."""
 
+import json
 import secrets
 from pathlib import Path
 
@@ -78,6 +79,14 @@ class Team(Project):
         )
         wait_for(lambda: self.query(status, run_id), patience)
         return self.api.get(f"/runs/{run_id}").json()
+
+    def set_policy(self, **rules):
+        lists = {"allowed_models": [], "callback_hosts": [], "allowed_commands": []}
+        switches = {"allows_hidden_tests": False, "allows_clients": False}
+        others = {"provider_limits": {}, "prices": {}, "ci_percent": 0, "alert_webhook": ""}
+        row = json.dumps({"id": 1} | lists | switches | others | rules)
+        selected = "SELECT * FROM json_populate_record(NULL::evals_policy, %s)"
+        self.query(f"INSERT INTO evals_policy {selected}", row)
 
     def query(self, sql, *parameters):
         return query(self.database, sql, *parameters)

@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import subprocess
@@ -19,16 +18,8 @@ pytestmark = pytest.mark.xdist_group("team")
 ROOT = Path(__file__).parents[2]
 
 
-def set_policy(team, **rules):
-    rules = {"allowed_models": [], "provider_limits": {}, "prices": {}} | rules
-    rules = {"callback_hosts": [], "allowed_commands": []} | rules
-    rules = {"ci_percent": 0, "alert_webhook": "", "allows_hidden_tests": False} | rules
-    row = "SELECT * FROM json_populate_record(NULL::evals_policy, %s)"
-    team.query(f"INSERT INTO evals_policy {row}", json.dumps({"id": 1} | rules))
-
-
 def test_a_providers_limit_holds_across_workers_and_runs(team):
-    set_policy(team, provider_limits={"openai": 3})
+    team.set_policy(provider_limits={"openai": 3})
     team.provider.delay = 0.2
     for run_id in [team.submit(3), team.submit(3)]:
         assert team.ended(run_id)["status"] == "done"

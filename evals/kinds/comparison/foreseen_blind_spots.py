@@ -12,6 +12,7 @@ from evals.runners.interface import Runner
 from judges.tasks import Task
 
 ALLOW_A_PROGRAM = "with --allow, in skill-bench.json or in a server's rules"
+_OVERRULED = ("allowed-tools", "model")
 
 
 def can_be_exercised(file: ChangedFile, runners: Sequence[Runner]) -> bool:
@@ -73,6 +74,18 @@ def of_host_features(candidate: Skill, baseline: Skill | None) -> Iterator[Blind
     if hosts.injected_commands(candidate.body) != before:
         detail = "A host puts the output of the skill's !`commands` in its text. No runner does."
         yield BlindSpot(kind=Blindness.HOST_FEATURE, detail=detail, fix=fix)
+
+
+def of_client_settings(candidate: Skill, baseline: Skill | None) -> Iterator[BlindSpot]:
+    """A real client acts on a skill's settings, except for these."""
+    before = (baseline or candidate).frontmatter
+    if keys := [key for key in _OVERRULED if before.get(key) != candidate.frontmatter.get(key)]:
+        yield BlindSpot(
+            kind=Blindness.HOST_FEATURE,
+            detail=f"The frontmatter's {named(keys)} changed. Here a client asks for no "
+            "permission, and has one model.",
+            fix="Try it in your own client.",
+        )
 
 
 def of_workspaces(tasks: Sequence[Task], runners: Sequence[Runner]) -> Iterator[BlindSpot]:

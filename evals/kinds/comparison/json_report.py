@@ -14,7 +14,7 @@ from evals.plans.scores import TaskResult
 from evals.providers.registry import display_name
 from evals.reports import schema
 from evals.reports.usage import JUDGE
-from evals.reports.wording import common_json
+from evals.reports.wording import client_json, common_json
 from judges.pairs import Side
 from judges.statistics import Effect
 from judges.verdicts import Verdict
@@ -42,6 +42,8 @@ def json_report(summary: ComparisonSummary) -> schema.Report:
             "broken_tasks": summary.scores.broken_tasks,
             "usage": _usage(summary),
             "usage_change": change and asdict(change),
+            "client": client_json(summary.plan),
+            "activation": summary.activation and summary.activation._asdict(),
         }
     )
 

@@ -60,6 +60,15 @@ def of_commands(activities: Activities, runners: Sequence[Runner]) -> Iterator[B
         )
 
 
+def of_subagents(activities: Activities) -> Iterator[BlindSpot]:
+    if any(each.has_unseen_actions for each in activities.values()):
+        yield BlindSpot(
+            kind=Blindness.ACTIONS_UNSEEN,
+            detail="The client started a subagent, and does not report that one's commands.",
+            fix="Check the files that result, with hidden tests or assertions, and use no judge.",
+        )
+
+
 def of_outputs(activities: Activities) -> Iterator[BlindSpot]:
     if paths := sorted(path for each in activities.values() for path in each.unreadable_outputs):
         yield BlindSpot(
@@ -79,6 +88,15 @@ def of_hidden_tests(scores: Scores) -> Iterator[BlindSpot]:
             kind=Blindness.TESTS_NEVER_PASSED,
             detail="No answer of either arm passed its hidden tests.",
             fix="Read their output. Mend the tests, or add tasks that can be done.",
+        )
+
+
+def of_an_unloaded_edit(activities: Activities) -> Iterator[BlindSpot]:
+    if activities[Side.CANDIDATE].loaded_the_skill is False:
+        yield BlindSpot(
+            kind=Blindness.FILE_NOT_READ,
+            detail="The client never loaded the new SKILL.md, so its instructions went untested.",
+            fix="Mend its name and description, or add a task that it should be loaded for.",
         )
 
 

@@ -21,6 +21,8 @@ from evals.providers.errors import ProviderError
 from evals.providers.messages import Request
 from evals.runners.answers import Answer
 from evals.runners.checking.checker import WorkChecker
+from evals.runners.clients.runner import ClientRunner
+from evals.runners.clients.setup import ClientSetup
 from evals.runners.interface import Runner
 from evals.runners.prompts import Arm
 from evals.runners.rules import Rules
@@ -66,6 +68,10 @@ class ComparisonPlan(ScoredPlan):
     @property
     def used_runners(self) -> list[Runner]:
         return [runner for runner in self.runners if runner.task_ids]
+
+    @property
+    def client(self) -> ClientSetup | None:
+        return next((each.client for each in self.runners if isinstance(each, ClientRunner)), None)
 
     def runner_for(self, task: Task) -> Runner:
         return next(runner for runner in self.runners if task.id in runner.task_ids)
@@ -116,7 +122,11 @@ class ComparisonPlan(ScoredPlan):
         return (
             *super().checks(step, answer),
             *(self.checker.checks(task, answer, step.read_files) if self.checker else ()),
-            *check_loading(task.assertions, has_a_skill=bool(self.arms[step.side].skill_names)),
+            *check_loading(
+                task.assertions,
+                has_a_skill=bool(self.arms[step.side].skill_names),
+                has_loaded=answer.activity.loaded_the_skill if answer.activity else None,
+            ),
         )
 
     def assess(self, tasks: Sequence[TaskResult], rounds: int) -> Assessment:
@@ -172,6 +182,8 @@ class ComparisonPlan(ScoredPlan):
         # With no judge, a task that checks the work has said what matters in it.
         unchecked = [each for each in scores.tasks if self.judge or not each.task.checks_work]
         yield from observed.of_outputs(observed.activities_of(replace(scores, tasks=unchecked)))
+        by_actions = [each for each in scores.tasks if self.judge or each.task.checks_commands]
+        yield from observed.of_subagents(observed.activities_of(replace(scores, tasks=by_actions)))
 
     def _gaps_in_the_sample(self, scores: Scores) -> Iterator[BlindSpot]:
         if scores.verdict is Verdict.INCOMPLETE:
@@ -183,6 +195,8 @@ class ComparisonPlan(ScoredPlan):
             # The parts that no task needed cannot undo what the others were shown to do.
             ran_a_script = bool(activities[Side.CANDIDATE].scripts_run)
             files = tuple(file for file in files if file.is_script and not ran_a_script)
+        if not is_new and self.arms[Side.BASELINE].system != self.arms[Side.CANDIDATE].system:
+            yield from observed.of_an_unloaded_edit(activities)
         yield from observed.of_failed_scripts(activities)
         yield from observed.of_files(files, activities)
         yield from observed.of_unscored_tasks(scores)

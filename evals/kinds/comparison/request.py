@@ -15,9 +15,10 @@ from evals.kinds.comparison import foreseen_blind_spots as foreseen
 from evals.kinds.comparison.changed_files import changed_files
 from evals.kinds.comparison.gate import with_rounds_for_its_gate
 from evals.kinds.comparison.plan import ComparisonPlan
+from evals.kinds.comparison.skill_copies import without_copies
 from evals.kinds.comparison.wanted_files import asks_for_a_file
 from evals.plans.blind_spots import BlindSpot, named
-from evals.plans.model_defaults import answering_model, judging_model, max_tokens_for
+from evals.plans.model_defaults import answering_model, client_for, judging_model, max_tokens_for
 from evals.plans.options import OptionError, Options
 from evals.plans.work import RunRequest, Work
 from evals.providers.registry import is_local, provider_of
@@ -61,6 +62,10 @@ class Comparison:
         if not self.has_trigger_check:
             yield from foreseen.of_listing(self.candidate, self.baseline)
         yield from foreseen.of_host_features(self.candidate, self.baseline)
+
+    @property
+    def blind_spots_in_a_client(self) -> Iterator[BlindSpot]:
+        return foreseen.of_client_settings(self.candidate, self.baseline)
 
     @property
     def warnings(self) -> list[Finding]:
@@ -125,7 +130,15 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
     skill_names = {skill.name for chain in skills.values() for skill in chain}
     tasks = _targeted(suite.tasks, {*skill_names, options.skill_target})
 
-    inputs = RunnerInputs(skills, tasks, suite.files, rules, provider_of(model).takes_tools)
+    as_written = tasks
+    if client := client_for(options, rules):
+        # A stored plan no longer says whether its model was only the default one.
+        options = options.changed(model=model)
+        every_skill = [skill for chain in skills.values() for skill in chain]
+        tasks = tuple(without_copies(task, every_skill, suite.files) for task in tasks)
+
+    takes_tools = provider_of(model).takes_tools
+    inputs = RunnerInputs(skills, tasks, suite.files, rules.as_stored, takes_tools, client)
     runners = [
         RUNNERS[name].create(replace(inputs, tasks=own_tasks))
         for name, own_tasks in _tasks_by_runner(tasks, suite, options, rules).items()
@@ -149,7 +162,7 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
         runners=tuple(runners),
         known_blind_spots=(
             *foreseen.of_files(changed, used),
-            *comparison.blind_spots,
+            *(comparison.blind_spots_in_a_client if client else comparison.blind_spots),
             *foreseen.of_workspaces(tasks, used),
             *foreseen.of_checks(tasks),
         ),
@@ -164,7 +177,7 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
         skill_text="\n\n".join(skill.body.strip() for skill in skills[Side.CANDIDATE]),
     )
     return RunRequest(
-        plan.model_copy(update={"notes": (*judge_notes, *_notes(plan, suite))}),
+        plan.model_copy(update={"notes": (*judge_notes, *_notes(plan, suite, as_written))}),
         candidate=comparison.candidate,
         baseline=comparison.baseline,
         suite=suite,
@@ -198,10 +211,12 @@ def _scorer(
     return scorer.create(judge, has_work=has_work, has_criteria=any(t.rubric for t in tasks))
 
 
-def _notes(plan: ComparisonPlan, suite: Suite) -> Iterator[str]:
+def _notes(plan: ComparisonPlan, suite: Suite, as_written: Sequence[Task]) -> Iterator[str]:
     for runner in plan.used_runners:
         yield from runner.notes()
     yield from plan.warnings()
+    if cleaned := [old.id for old, new in zip(as_written, plan.tasks, strict=True) if old != new]:
+        yield f"A copy of the skill is left out of the starting files of {named(cleaned)}."
     if unjudged := [] if plan.judge else [task.id for task in plan.tasks if task.rubric]:
         yield f"With no judge, nothing weighs the expectations of {named(unjudged)}."
     if suite.unreviewed:

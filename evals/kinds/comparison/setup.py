@@ -28,6 +28,8 @@ class Setup(Value):
     runner: str
     baseline: str
     chained_skills: tuple[str, ...]
+    # This names a real client with its version.
+    client: str = ""
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -47,16 +49,21 @@ class Setup(Value):
             runner=stable_hash([runner.setup() for runner in plan.used_runners]),
             baseline=stable_hash([plan.arms[Side.BASELINE].system, baseline_digest]),
             chained_skills=plan.arms[Side.CANDIDATE].skill_names[1:],
+            client=str(plan.client or ""),
         )
 
     def differences(self, later: "Setup") -> list[Difference]:
         """Give what else changed, so that a change in the scores may not be the skill's doing."""
+        runner = Difference("runner", "the runner changed")
+        if self.client != later.client:
+            old, new = (each.client or "no client" for each in (self, later))
+            runner = Difference("client", f"the client changed from {old} to {new}")
         possible = {
             "model": Difference("model", f"the model changed from {self.model} to {later.model}"),
             "judge": Difference("judge", f"the judge changed from {self.judge} to {later.judge}"),
             "suite": Difference("suite", "the tasks changed"),
             "scoring": Difference("scoring", "the scoring changed"),
-            "runner": Difference("runner", "the runner changed"),
+            "runner": runner,
             "max_tokens": Difference("token limit", "the token limit changed"),
             "baseline": Difference("baseline", "the baseline changed"),
             "chained_skills": Difference("chain", "the chained skills changed"),

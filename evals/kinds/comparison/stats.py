@@ -12,6 +12,7 @@ from statistics import fmean
 from evals import documents
 from evals.documents import UnreadableDocumentError
 from evals.formats.text import digest_of
+from evals.kinds.comparison.activation import Activation
 from evals.kinds.comparison.grades import Grade, grades_of
 from evals.kinds.comparison.plan import ComparisonPlan
 from evals.kinds.comparison.setup import Setup
@@ -20,6 +21,7 @@ from evals.models import Run, RunStats
 from evals.plans.estimate import tokens_in
 from evals.plans.scores import TaskResult
 from evals.reports.summary import ScoredSummary
+from evals.runners.clients.runner import ClientRunner
 from judges.broken_tasks import Tally
 from judges.calibration import sign
 from judges.pairs import Side
@@ -54,6 +56,7 @@ class Stats(Value):
     # These are for one answer with the skill, less one without.
     added_tokens: int
     added_cost: float | None
+    activation: Activation | None = None
 
 
 def stats_of(run: Run) -> Stats | None:
@@ -105,6 +108,7 @@ def _computed(summary: ScoredSummary) -> Stats:
         dimensions={name: fmean(values) for name, values in shares.items()},
         added_tokens=_added_tokens(summary, change),
         added_cost=change.cost if change else None,
+        activation=Activation.of(scores),
     )
 
 
@@ -125,6 +129,9 @@ def _added_tokens(summary: ScoredSummary, change: UsageChange | None) -> int:
     An agent's count is mostly its work, so there the prompts' sizes are used.
     """
     runner = summary.run.plan_as(ComparisonPlan).used_runners[-1]
+    if isinstance(runner, ClientRunner):
+        sizes = {side: skill.tokens for side, skill in runner.measured.items()}
+        return sizes[Side.CANDIDATE] - sizes.get(Side.BASELINE, 0)
     if change and not runner.has_a_workspace:
         return change.input_tokens
     without, with_skill = (tokens_in(runner.arms[side].system) for side in Side)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from django.utils.functional import cached_property
 
+from evals.kinds.comparison.activation import Activation
 from evals.kinds.comparison.grades import Grade, grades_of
 from evals.kinds.comparison.history import earlier_totals
 from evals.kinds.comparison.plan import ComparisonPlan
@@ -68,6 +69,10 @@ class ComparisonSummary(ScoredSummary):
             index: replace(grade, earlier_totals=earlier[grade.task.id])
             for index, grade in grades.items()
         }
+
+    @cached_property
+    def activation(self) -> Activation | None:
+        return Activation.of(self.scores)
 
     @cached_property
     def runner_names(self) -> dict[str, str]:

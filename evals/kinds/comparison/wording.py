@@ -76,6 +76,8 @@ def figures(summary: ComparisonSummary) -> list[tuple[str, str]]:
         ("Pairs scored", f"{scores.assessment.scored} / {len(summary.pairs)}{extra}"),
         ("Won, tied, lost", f"{signs[1]}, {signs[0]}, {signs[-1]}"),
     ]
+    if summary.activation:
+        lines.append(("Skill loaded", f"in {summary.activation}"))
     similar = scores.assessment.effect_on_similar_tasks
     says_anything = similar and similar.high - similar.low < 2 * scores.scale.limit
     if similar and says_anything and summary.verdict is not Verdict.INCOMPLETE:
@@ -121,7 +123,13 @@ def notes(summary: ComparisonSummary) -> list[str]:
         " Either the answers are alike, or it is a poor judge; `skilleval judge check` tells which."
     )
     habits = [*position_warning(summary, advice), *_length_warning(summary)]
-    return [*settling, *habits, *_caveats(summary), *summary.plan.notes]
+    return [*_activation(summary), *settling, *habits, *_caveats(summary), *summary.plan.notes]
+
+
+def _activation(summary: ComparisonSummary) -> Iterator[str]:
+    helps = summary.verdict is Verdict.HELPS
+    if summary.activation and (remark := summary.activation.remark(helps=helps)):
+        yield remark
 
 
 def _length_warning(summary: ComparisonSummary) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from evals.documents import hashed_form
+from evals.documents import hashed_form, stable_hash
 from evals.formats.skill import Skill
 from evals.formats.text import digest_of
 from evals.formats.trigger_set import Query
@@ -13,7 +13,7 @@ from evals.kinds.triggers.steps import Choice, SkillListing
 from evals.numbers import counted
 from evals.plans.blind_spots import Blindness, BlindSpot
 from evals.plans.estimate import expected_call
-from evals.plans.model_defaults import answering_model
+from evals.plans.model_defaults import answering_model, client_for, max_tokens_for
 from evals.plans.options import OptionError, Options
 from evals.plans.plan import ExpectedCall, Plan, StepContext, one_turn_task
 from evals.plans.results import (
@@ -26,9 +26,14 @@ from evals.plans.results import (
     has_enough_results,
 )
 from evals.plans.work import RunRequest
-from evals.providers.messages import Request
+from evals.providers.messages import Request, Usage
 from evals.runners.chat import chat_request
+from evals.runners.clients.choosing import choice_of
+from evals.runners.clients.setup import ClientSetup
+from evals.runners.clients.table import CLIENTS
+from evals.runners.interface import ModelCaller
 from evals.runners.prompts import Arm
+from evals.runners.rules import Rules
 from judges.pairs import Side
 from judges.recall import FEWEST_REPEATS, is_proven_loss
 from judges.tasks import Task
@@ -59,6 +64,9 @@ class TriggersPlan(Plan):
     owners: tuple[Text, ...]
     # This many queries come from the skill's own set, and the rest from its rivals'.
     own_queries: int
+    # A real client may be asked in place of our imitation. It gets each side's descriptions.
+    asked_client: ClientSetup | None = None
+    listings: dict[Side, dict[Text, Text]] = {}
 
     kind = "triggers"
     upgrades = (lambda plan: plan | plan["offer"],)
@@ -66,6 +74,10 @@ class TriggersPlan(Plan):
     @property
     def counts_for_status(self) -> bool:
         return True
+
+    @property
+    def client(self) -> ClientSetup | None:
+        return self.asked_client
 
     @property
     def answered_sides(self) -> list[Side]:
@@ -76,12 +88,21 @@ class TriggersPlan(Plan):
 
     def perform(self, step: StepContext) -> Choice:
         request = self._request(self.tasks[step.task_index], step.side)
+        if self.client:
+            return _ask(self.client, self.listings[step.side], request, step.caller)
         return step.caller.ask_and_read(request, steps.read_choice)
 
     def expected_calls(self) -> Iterator[ExpectedCall]:
         for task in self.tasks:
             for side in self.answered_sides:
-                yield expected_call(self._request(task, side), EXPECTED_REPLY_TOKENS)
+                call = expected_call(self._request(task, side), EXPECTED_REPLY_TOKENS)
+                own_prompt = self.client.client.prompt_tokens if self.client else 0
+                sent = own_prompt + call.usage.input_tokens
+                usage = Usage(input_tokens=sent, output_tokens=call.usage.output_tokens)
+                yield call._replace(usage=usage)
+
+    def stays_within(self, rules: Rules) -> bool:
+        return not self.client or self.client.rules.is_confined_like(rules)
 
     def result(self, records: RunRecords) -> RunResult:
         if not has_enough_results(records.pairs):
@@ -117,7 +138,7 @@ class TriggersPlan(Plan):
 
     def own_inputs(self) -> Mapping[str, object]:
         fields = hashed_form(self)
-        offer = ("rivals", "owners", "own_queries", "tools_version")
+        offer = ("rivals", "owners", "own_queries", "tools_version", "asked_client")
         return {
             "arms": fields["arms"],
             "offer": {key: fields[key] for key in offer if key in fields},
@@ -134,6 +155,7 @@ def triggers_request(
     rivals: Sequence[SkillListing],
     options: Options,
     before: Skill | None = None,
+    rules: Rules | None = None,
 ) -> RunRequest:
     """Plan a trigger check. With `before`, try both descriptions, on the rivals' queries too."""
     if not (queries or before):
@@ -143,19 +165,25 @@ def triggers_request(
     rivals = [rival for rival in rivals if rival.name != skill.name]
     owners = {query.text: skill.name if query.should_trigger else "" for query in queries}
     own_queries = len(owners)
-    arms = {Side.CANDIDATE: _arm(skill, rivals)}
+    offers = {Side.CANDIDATE: _offer(skill, rivals)}
     if before:
-        arms[Side.BASELINE] = _arm(replace(before, name=skill.name), rivals)
+        offers[Side.BASELINE] = _offer(replace(before, name=skill.name), rivals)
         owners |= {
             text: rival.name for rival in rivals for text in rival.queries if not owners.get(text)
         }
+    client = client_for(options, rules or Rules())
+    # A batch's runner is for its comparisons.
+    if options.runner and not (client or before):
+        raise OptionError("runner", f"A trigger check can ask {' or '.join(CLIENTS)}.")
     plan = TriggersPlan(
         subject=skill.name,
         options=options.with_default_rounds(USUAL_REPEATS),
         model=answering_model(options),
-        max_tokens=options.max_tokens or USUAL_MAX_TOKENS,
+        max_tokens=max_tokens_for(options) if client else options.max_tokens or USUAL_MAX_TOKENS,
         tasks=tuple(one_turn_task(_query_id(text), text) for text in owners),
-        arms=arms,
+        arms={side: steps.arm_offering(offer) for side, offer in offers.items()},
+        asked_client=client,
+        listings={side: _descriptions(offer) for side, offer in offers.items() if client},
         tools_version=max(steps.TOOLS),
         rivals=tuple(sorted(rival.name for rival in rivals)),
         owners=tuple(owners.values()),
@@ -183,9 +211,21 @@ def _notes(skill: Skill) -> Iterator[str]:
         yield "A host offers it only in work on files that match its `paths`. Here it always is."
 
 
-def _arm(skill: Skill, rivals: Sequence[SkillListing]) -> Arm:
-    own = SkillListing(name=skill.name, description=skill.listing)
-    return steps.arm_offering([*rivals, own])
+def _offer(skill: Skill, rivals: Sequence[SkillListing]) -> list[SkillListing]:
+    return [*rivals, SkillListing(name=skill.name, description=skill.listing)]
+
+
+def _descriptions(offer: Sequence[SkillListing]) -> dict[str, str]:
+    return {skill.name: skill.description for skill in offer if skill.description}
+
+
+def _ask(
+    client: ClientSetup, listings: Mapping[str, str], query: Request, caller: ModelCaller
+) -> Choice:
+    own = caller.with_extra_key(stable_hash([hashed_form(query), hashed_form(client)]))
+    return own.whole_answer(
+        query.model, Choice, lambda: Choice(loaded=choice_of(client, listings, query, own))
+    )
 
 
 def _query_id(text: str) -> str:

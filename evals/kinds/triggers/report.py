@@ -8,7 +8,7 @@ from evals.numbers import counted, percent, rate_with_range
 from evals.providers.registry import display_name
 from evals.reports import schema
 from evals.reports.report import Case, Column, Report, Row, Table, as_json
-from evals.reports.wording import common_json, cost_sentence, gate_sentence, no_verdict
+from evals.reports.wording import client_json, common_json, cost_sentence, gate_sentence, no_verdict
 from judges.pairs import Side
 
 NOTE = "This imitates how an agent host chooses a skill. It is not the host itself."
@@ -32,16 +32,21 @@ def triggers_report(summary: TriggersSummary) -> Report:
         headline=_headline(summary),
         tone=("bad" if summary.has_lost_recall else "") if summary.is_complete else "warn",
         setup=f"{counted(len(plan.tasks), 'query')} × {counted(summary.rounds, 'repeat')}, put to "
-        f"{display_name(plan.model)}, among {counted(len(plan.rivals), 'other skill')}.",
+        f"{display_name(plan.model)}{f' in {plan.client}' if plan.client else ''}, among "
+        f"{counted(len(plan.rivals), 'other skill')}.",
         figures=figures,
         tables=[table for table in _tables(summary) if table.rows],
-        notes=[NOTE, *plan.notes],
+        notes=_notes(summary),
         gate=gate_sentence(summary.gate),
         cost=cost_sentence(summary),
         cases=[_case(query) for query in summary.queries if query.is_from_own_set],
         exit_code=summary.exit_code,
         json=lambda: as_json(_json_report(summary)),
     )
+
+
+def _notes(summary: TriggersSummary) -> list[str]:
+    return [*(() if summary.plan.client else [NOTE]), *summary.plan.notes]
 
 
 def _headline(summary: TriggersSummary) -> str:
@@ -138,7 +143,8 @@ def _json_report(summary: TriggersSummary) -> schema.TriggerReport:
     ]
     return schema.TriggerReport.model_validate(
         {
-            **common_json(summary, _headline(summary), summary.gate, [NOTE, *summary.plan.notes]),
+            **common_json(summary, _headline(summary), summary.gate, _notes(summary)),
+            "client": client_json(summary.plan),
             "skill_name": summary.plan.subject,
             "model": display_name(summary.plan.model),
             "recall": summary.recall and asdict(summary.recall),

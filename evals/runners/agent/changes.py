@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
-from evals.runners.agent import limits
 from evals.sandbox.folders import OverfullError, walk
 from judges.values import Value
 
@@ -66,8 +65,11 @@ def read_entry(path: Path, status: os.stat_result) -> FileState:
     return FileState("program" if status.st_mode & stat.S_IXUSR else "file", path.read_bytes())
 
 
-def find_changes(root: Path, known: Mapping[str, FileState]) -> tuple[list[Change], str]:
-    """Give the changes since `known`, and the limit that the workspace is over, if any."""
+def find_changes(root: Path, known: Mapping[str, FileState], room: int) -> tuple[list[Change], str]:
+    """Give the changes since `known`, and the limit that the workspace is over, if any.
+
+    Only `room` bytes of their content are kept.
+    """
     found: dict[str, os.stat_result] = {}
     limit_met = ""
     try:
@@ -76,7 +78,6 @@ def find_changes(root: Path, known: Mapping[str, FileState]) -> tuple[list[Chang
     except OverfullError as error:
         limit_met = str(error)
     changes = [] if limit_met else [Change.of(path, None) for path in known.keys() - found.keys()]
-    room = limits.KEPT_BYTES
     # Small source files come first, so that a build's output cannot crowd them out.
     for path in sorted(found, key=lambda path: (not is_work(path), found[path].st_size, path)):
         status = found[path]

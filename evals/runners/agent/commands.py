@@ -16,7 +16,7 @@ from evals.runners.tool_loop import ToolError
 
 MAX_COMMAND_BYTES = 64_000
 _OPERATORS = {"|", "||", "&", "&&", ";", "<", "<<", ">", ">>", "2>", "2>&1", "2>/dev/null"}
-_STOPPED = "Stopped at the limit of"
+STOPPED = "Stopped at the limit of"
 _NO_SANDBOX = "Commands are refused, because this machine has no sandbox."
 # Every sandbox's launcher says this. Stored results hold only the text.
 _MISSING_PROGRAM = re.compile(r"Exit code \d+\n(prlimit: )?failed to execute \S+: No such file")
@@ -32,7 +32,7 @@ class Ending(NamedTuple):
         """Give what the model is told, or raise it as an error."""
         output = limits.shortened(self.output, limits.OUTPUT_CHARACTERS)
         if self.limit_met:
-            raise ToolError(f"{_STOPPED} {self.limit_met}.\n{output}")
+            raise ToolError(f"{STOPPED} {self.limit_met}.\n{output}")
         return f"Exit code {self.exit_code}\n{output}"
 
 
@@ -51,7 +51,7 @@ def run_command(command: str, workspace: Workspace, rules: Rules, seconds: float
 
 def was_started(result: ToolResult) -> bool:
     """Say of a command's result whether its program ran, to whatever end."""
-    has_ended = not result.is_error or result.text.startswith(_STOPPED)
+    has_ended = not result.is_error or result.text.startswith(STOPPED)
     return has_ended and not is_missing(result)
 
 

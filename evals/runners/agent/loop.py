@@ -1,25 +1,20 @@
 """The agent's loop: the model calls tools in a workspace until it has no more to do."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from evals.providers.errors import ProviderError
 from evals.providers.messages import Reply, Request
 from evals.runners.agent import commands, tools
-from evals.runners.agent.actions import actions_of
-from evals.runners.agent.activity import ToolUse, activity_of
-from evals.runners.agent.changes import is_work
+from evals.runners.agent.activity import ToolUse
 from evals.runners.agent.tools import Observations, Toolkit
 from evals.runners.agent.toolsets import arguments_of
-from evals.runners.agent.workspace import Workspace
-from evals.runners.answers import Action, Answer
+from evals.runners.agent.work import with_diff, with_work
+from evals.runners.agent.workspace import new_workspace
+from evals.runners.answers import Answer
 from evals.runners.interface import ModelCaller
-from evals.runners.rendering.renderer import renderings_of
 from evals.runners.rules import Rules
 from evals.runners.tool_loop import ToolError, ToolTurn, converse
-from evals.sandbox.folders import temporary_home
-from judges.values import storable
 
 
 def answer(
@@ -37,31 +32,12 @@ def answer(
     them. The first release's agent is judged on its diff and its final message alone.
     """
     offered = [tool.name for tool in first.tools]
-    try:
-        with temporary_home() as home:
-            workspace = Workspace(home, files, skill_files)
-            session = _Session(Toolkit(workspace, rules, offered, not as_first_released), caller)
-            found = converse(first, caller, session.use, rules.max_turns)
-            if not as_first_released:
-                found = _with_work(found, workspace, actions_of(session.uses, skill_files), rules)
-            changes = workspace.diff(rendered=[each.path for each in found.renderings])
-    except OSError as error:
-        raise ProviderError(f"The agent's workspace failed: {error.strerror or error}.") from error
-    unreadable = [*changes.unreadable, *(each.path for each in found.renderings if each.problem)]
-    activity = activity_of(session.uses, skill_files, unreadable, first.system)
-    return found.model_copy(update={"diff": storable(changes.text), "activity": activity})
-
-
-def _with_work(
-    found: Answer, workspace: Workspace, actions: Iterable[Action], rules: Rules
-) -> Answer:
-    work = {
-        "actions": tuple(actions),
-        "changes": workspace.net_changes(is_work),
-        "git_changes": workspace.net_changes(lambda path: path.startswith(".git/")),
-    }
-    found = found.model_copy(update=work)
-    return found.model_copy(update={"renderings": renderings_of(found.files, rules)})
+    with new_workspace(files, skill_files) as workspace:
+        session = _Session(Toolkit(workspace, rules, offered, not as_first_released), caller)
+        found = converse(first, caller, session.use, rules.max_turns)
+        if as_first_released:
+            return with_diff(found, workspace, session.uses, first.system)
+        return with_work(found, workspace, session.uses, rules, first.system)
 
 
 @dataclass

@@ -29,7 +29,6 @@ class AgentRunner(Runner):
     # This stands for what was installed in the toolchain when the run was planned.
     toolchain_hash: str = ""
 
-    description = " as an agent"
     has_a_workspace = True
 
     @classmethod
@@ -78,6 +77,10 @@ class AgentRunner(Runner):
 
     def hashed_inputs(self) -> dict[str, object]:
         return {"agents": hashed_form(self) | {"task_ids": sorted(self.task_ids)}}
+
+    @property
+    def description(self) -> str:
+        return " as an agent"
 
     @property
     def may_run_commands(self) -> bool:

@@ -21,13 +21,13 @@ def with_skill_paths(call: ToolCall, workspace: Workspace) -> ToolCall | None:
     if call.name == "read_file":
         resolved = {"path": _in_a_skill(given["path"], workspace) or given["path"]}
     elif call.name == "run_command":
-        resolved = {"command": _with_full_paths(given["command"], workspace)}
+        resolved = {"command": with_full_paths(given["command"], workspace)}
     if resolved == given:
         return None
     return call.model_copy(update={"arguments": json.dumps(resolved)})
 
 
-def _with_full_paths(command: str, workspace: Workspace) -> str:
+def with_full_paths(command: str, workspace: Workspace) -> str:
     """Only what is run or plainly read is looked for, so nothing is ever written to the skill."""
     done, end = "", 0
     for pipeline, folder in shell_syntax.with_folders(command):
@@ -51,7 +51,7 @@ def _with_word_replaced(text: str, word: str, replacement: str) -> str:
 def _in_a_skill(path: str, workspace: Workspace, folder: str = WORKSPACE_PATH) -> str | None:
     """The workspace's own file comes first."""
     wanted = posixpath.normpath(path)
-    found = next((each for each in workspace.skill_paths if each.partition("/")[2] == wanted), None)
+    found = next((each for each in workspace.skill_files if each.partition("/")[2] == wanted), None)
     here = posixpath.normpath(posixpath.join(folder, wanted))
     if not found or workspace.has(here.removeprefix(f"{WORKSPACE_PATH}/")):
         return None

@@ -1,12 +1,12 @@
 """The temporary git repository in which one answer is made."""
 
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from evals.providers.errors import ProviderError
-from evals.runners.agent import git
+from evals.runners.agent import git, limits
 from evals.runners.agent.changes import (
     Change,
     FileState,
@@ -15,7 +15,7 @@ from evals.runners.agent.changes import (
     read_entry,
 )
 from evals.runners.agent.diff import Diff, diff
-from evals.sandbox.folders import OverfullError, folders_in, walk
+from evals.sandbox.folders import OverfullError, folders_in, temporary_home, walk
 
 
 class Workspace:
@@ -24,7 +24,7 @@ class Workspace:
     ) -> None:
         self.home = home
         self.root, self.skills = folders_in(home)
-        self.skill_paths = list(skill_files)
+        self.skill_files = skill_files
         fill(self.root, files)
         fill(self.skills, skill_files)
         git.start_repository(self.root)
@@ -38,9 +38,9 @@ class Workspace:
         """A path that is absolute is outside it."""
         return not path.startswith("/") and os.path.lexists(self.root / path)
 
-    def take_changes(self) -> tuple[list[Change], str]:
+    def take_changes(self, most_bytes: int = limits.KEPT_BYTES) -> tuple[list[Change], str]:
         """Give the changes since the last call, and the workspace limit exceeded, if any."""
-        changes, limit_met = find_changes(self.root, self._known)
+        changes, limit_met = find_changes(self.root, self._known, most_bytes)
         self._note(changes)
         return changes, limit_met
 
@@ -70,6 +70,18 @@ class Workspace:
                 self._known[change.path] = entry
             else:
                 self._known.pop(change.path, None)
+
+
+@contextmanager
+def new_workspace(
+    files: Mapping[str, bytes], skill_files: Mapping[str, bytes]
+) -> Iterator[Workspace]:
+    """A fault of the machine, such as a full disk, is raised so that it is never scored."""
+    try:
+        with temporary_home() as home:
+            yield Workspace(home, files, skill_files)
+    except OSError as error:
+        raise ProviderError(f"The agent's workspace failed: {error.strerror or error}.") from error
 
 
 def fill(root: Path, files: Mapping[str, bytes]) -> None:

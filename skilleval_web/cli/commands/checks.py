@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from skilleval_web.cli.flags import (
+    ClientFlags,
     JudgeFlags,
     LaunchFlags,
     ModelFlags,
@@ -25,6 +26,7 @@ commands.add_typer(judges, name="judge")
 def triggers(
     skill: SkillPath,
     answering: ModelFlags,
+    client: ClientFlags,
     sampling: SamplingFlags,
     setup: LaunchFlags,
     output: OutputFlags,
@@ -37,7 +39,7 @@ def triggers(
     from skilleval_web.cli.checks import check_triggers
     from skilleval_web.cli.config import read_config
 
-    options = read_config(setup).options(answering, sampling)
+    options = read_config(setup).options(answering, client, sampling)
     raise Exit(check_triggers(skill, queries, among, options, setup, output))
 
 

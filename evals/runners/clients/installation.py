@@ -1,0 +1,101 @@
+"""A client is found on this machine's PATH here, and asked for its version in the sandbox."""
+
+import re
+import shutil
+import socket
+import threading
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from evals.providers.errors import FatalError, ProviderError
+from evals.runners.clients.interface import CLIENT_PATH, GATEWAY_PORT, Client
+from evals.runners.clients.table import CLIENTS
+from evals.sandbox.bubblewrap import Bubblewrap
+from evals.sandbox.folders import temporary_home
+from evals.sandbox.interface import Hosting
+from evals.sandbox.toolchain import Toolchain
+
+SECONDS_TO_START = 60
+_VERSION = re.compile(r"\d+\.\d+\.\d+[\w.+-]{0,40}")
+_asking = threading.Lock()
+
+
+class Installation(NamedTuple):
+    # The sandbox shows this file or folder at CLIENT_PATH.
+    source: Path
+    # This is the program's path in the sandbox.
+    program: str
+    version: str = ""
+    # This says why it cannot be run.
+    problem: str = ""
+
+
+def install_command(client: Client, version: str = "") -> str:
+    return f"npm install --global {client.npm_package}{version and '@'}{version}"
+
+
+def installation_of(client: Client) -> Installation:
+    """Raise FatalError, with the fix, unless the client starts in the sandbox."""
+    if why := Bubblewrap().why_unable_to_host():
+        raise FatalError(f"{client.title} runs only in the sandbox. {why}")
+    if (program := _native_program(client)) is None:
+        raise FatalError(
+            f"{client.title} is not installed: there is no Linux build of `{client.command}` on "
+            f"the PATH. Install it with: {install_command(client)}"
+        )
+    with _asking:
+        found = _asked(client, program, program.stat().st_mtime_ns)
+    if found.problem:
+        raise FatalError(f"{client.title} at {program} cannot be used. {found.problem}")
+    return found
+
+
+def installed_versions() -> dict[str, str]:
+    versions = {}
+    for name, client in CLIENTS.items():
+        with suppress(FatalError):
+            versions[name] = installation_of(client).version
+    return versions
+
+
+def _native_program(client: Client) -> Path | None:
+    """npm puts a script on the PATH, and the program itself in a package for the platform."""
+    if (found := shutil.which(client.command)) is None:
+        return None
+    entry = Path(found).resolve()
+    package, scope = entry.parent.parent, client.npm_package.partition("/")[0]
+    scopes = (package / "node_modules" / scope, package.parent)
+    packaged = (path for each in scopes for path in sorted(each.glob(client.native_program)))
+    return next((path.resolve() for path in (entry, *packaged) if _is_for_linux(path)), None)
+
+
+def _is_for_linux(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(4) == b"\x7fELF"
+    return False
+
+
+@cache
+def _asked(client: Client, program: Path, modified: int) -> Installation:
+    """A client that updates itself has another time of modification, and is asked again."""
+    source = client.installed_folder(program)
+    found = Installation(source, str(Path(CLIENT_PATH, program.relative_to(source))))
+    if why := Bubblewrap(Toolchain((source.parent,))).why_unavailable():
+        return found._replace(problem=why.replace("toolchain and its interpreter", "client"))
+    stop = threading.Event()
+    hosting = Hosting({}, {CLIENT_PATH: source}, b"", GATEWAY_PORT, socket.socket.close, stop)
+    timer = threading.Timer(SECONDS_TO_START, stop.set)
+    timer.daemon = True
+    timer.start()
+    try:
+        with temporary_home() as home:
+            result, complaint = Bubblewrap().host([found.program, "--version"], home, hosting)
+    except ProviderError as error:
+        return found._replace(problem=str(error))
+    finally:
+        timer.cancel()
+    if version := _VERSION.search(result.output.decode(errors="replace")):
+        return found._replace(version=version[0])
+    return found._replace(problem=f"It does not start in the sandbox: {complaint[-300:]}")
