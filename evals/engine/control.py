@@ -99,7 +99,7 @@ def _hold(run: Run) -> None:
 def _reopen_unscored(run: Run) -> None:
     failed = run.steps.filter(state=Step.State.FAILED)
     skipped = run.steps.filter(state=Step.State.SKIPPED)
-    run.steps_closed -= failed.update(state=Step.State.READY, error="", outages_met=0)
+    run.steps_closed -= failed.update(state=Step.State.READY, result=None, error="", outages_met=0)
     run.steps_closed -= skipped.update(state=Step.State.WAITING)
     run.pairs.exclude(unscored_reason="").update(unscored_reason="")
     if run.stopped_because == Stop.INCOMPLETE:

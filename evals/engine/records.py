@@ -38,7 +38,8 @@ class StoredRun:
         return self._read(Q(round__gt=self.rounds)) if self._run.plan.most_extra_pairs else []
 
     def answers(self, shape: type[Stored]) -> list[StepResult[Stored]]:
-        steps = self._run.steps.filter(kind=StepKind.ANSWER, result__isnull=False).order_by("pk")
+        done = self._run.steps.filter(kind=StepKind.ANSWER, state=Step.State.DONE)
+        steps = done.filter(result__isnull=False).order_by("pk")
         rows = list(steps.values_list("pair__task_index", "pair__round", "side", "result"))
         results = unpack([result for *_, result in rows])
         return [

@@ -19,9 +19,8 @@ from evals.formats.skill import Skill
 from evals.models import Pair, Run, SkillVersion, Step, StoredFile
 from evals.models.texts import Packer, keep_evidence
 from evals.plans.plan import StepContext
-from evals.plans.results import StepKind
+from evals.plans.results import StepKind, UncheckedError
 from evals.providers.errors import FatalError, OutageError, ProviderError
-from judges.js_regex import PatternError
 from judges.pairs import Side
 from judges.questions import UnusableReplyError
 from judges.values import Value, storable
@@ -43,7 +42,9 @@ def perform(claim: Claim) -> None:
         _stop_run(step, control.pause, str(error))
     except FatalError as error:
         _stop_run(step, control.fail, str(error))
-    except (ProviderError, PatternError) as error:
+    except UncheckedError as error:
+        fail_step(step, str(error), error.result)
+    except ProviderError as error:
         # An outage says nothing about the skill, so it gets no score.
         fail_step(step, str(error))
     except UnusableReplyError as error:
@@ -61,9 +62,9 @@ def finish_step(step: Step, result: Value) -> None:
     _close(step, Step.State.DONE, result=documents.dump(result))
 
 
-def fail_step(step: Step, error: str) -> None:
+def fail_step(step: Step, error: str, kept: Value | None = None) -> None:
     logger.info("%s: %s", step, error)
-    _close(step, Step.State.FAILED, error=storable(error))
+    _close(step, Step.State.FAILED, result=kept and documents.dump(kept), error=storable(error))
 
 
 def _context(claim: Claim) -> StepContext:
@@ -134,7 +135,8 @@ def _advance_pair(closed: Step) -> bool:
 
 def _reason(step: Step) -> str:
     who = "The judge" if step.kind == StepKind.JUDGEMENT else f"The {step.side}'s answer"
-    return f"{who} failed: {step.error.rstrip('.')}."
+    what = "could not be checked" if step.result else "failed"
+    return f"{who} {what}: {step.error.rstrip('.')}."
 
 
 @engine_transaction

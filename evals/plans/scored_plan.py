@@ -17,15 +17,17 @@ from evals.plans.results import (
     RunRecords,
     RunResult,
     StepKind,
+    UncheckedError,
 )
 from evals.plans.scores import Scores, TaskResult
-from evals.providers.errors import ProviderError
+from evals.providers.errors import FatalError, ProviderError
 from evals.providers.messages import Message, Request, Usage
 from evals.providers.registry import display_name, provider_of
 from evals.runners.answers import Answer
 from evals.runners.prompts import Arm
 from judges import assertions
 from judges.assertions import Check
+from judges.js_regex import PatternError
 from judges.methods import METHODS, Method
 from judges.pairs import Activity, Outcome, Side
 from judges.scorers.interface import CheckedAnswer, JudgeScorer
@@ -111,7 +113,12 @@ class ScoredPlan(Plan):
             answer = self.answer(step)
             if answer.never_began and self.method.looks_for_blind_spots:
                 raise ProviderError(f"{NEVER_BEGAN}, at {self.max_tokens:,} tokens")
-            return Answered(answer=answer, checks=self.checks(step, answer))
+            try:
+                return Answered(answer=answer, checks=self.checks(step, answer))
+            except FatalError:
+                raise
+            except (ProviderError, PatternError) as error:
+                raise UncheckedError(str(error), answer) from error
         answers = step.pair.results(StepKind.ANSWER, Answered)
         first, second = answers[step.side].answer, answers[step.side.other].answer
         request = self._judge_request(task, first, second)

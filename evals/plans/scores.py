@@ -125,6 +125,18 @@ class TaskResult:
         ]
 
     @property
+    def tests_gained(self) -> list[str]:
+        """The judge never sees hidden tests, so its reason cannot say that they decided a pair."""
+        passes = [
+            [any(c.is_of_hidden_tests and c.passed for c in each.checks[side]) for side in Side]
+            for each in self.outcomes
+        ]
+        if not (count := passes.count([False, True])):
+            return []
+        some = f" (in {count} of {len(passes)} rounds)" if count < len(passes) else ""
+        return [f"✓ passes the hidden tests, which the baseline fails{some}"]
+
+    @property
     def uncounted(self) -> list[str]:
         """Say how the candidate did on each check that stays out of the score."""
         results: dict[str, list[bool]] = {}

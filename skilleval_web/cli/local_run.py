@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from importlib import import_module
 
 from django.db import DatabaseError
@@ -81,6 +82,8 @@ def finish(job: Job, output: OutputFlags) -> int:
 
 def _deliver_report(job: Job, output: OutputFlags) -> int:
     report = build_report(job)
+    if not records_are_kept():
+        report = replace(report, show_command="")
     deliver(output, lambda form: RENDERERS[form](report), terminal.render(report))
     return report.exit_code
 

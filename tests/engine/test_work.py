@@ -13,12 +13,13 @@ from evals.kinds.comparison.request import comparison_request
 from evals.models import Policy
 from evals.plans.options import OptionError, Options
 from evals.plans.work import Work
+from evals.reports.evidence.pair import PairEvidence
 from evals.runners.rules import Rules
 from evals.sandbox.bubblewrap import Bubblewrap
 from tests.support import planted
 from tests.support.fake_provider import Say
 from tests.support.graded import block, grading
-from tests.support.runs import MODELS, as_json, evaluate
+from tests.support.runs import MODELS, as_json, evaluate, rendered
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("needs_bubblewrap")]
 
@@ -76,6 +77,18 @@ def test_mended_tests_score_the_same_answers_again_for_nothing(provider):
 def test_tests_that_cannot_start_leave_the_pair_unscored():
     summary = evaluate(one_task(verify="absent"), rules=SHELL)
     assert summary.verdict == "incomplete" and "no absent" in summary.pairs[0].unscored_reason
+
+
+def test_an_answer_that_could_not_be_checked_can_still_be_seen():
+    summary = evaluate(one_task(verify="absent"), rules=SHELL)
+    arms = PairEvidence.read(summary.run, summary.pairs[0]).arms
+    assert arms["candidate"].answer.files == {"a": b"2\n"}
+    assert "answer could not be checked" in summary.pairs[0].unscored_reason
+
+
+def test_a_row_says_when_the_hidden_tests_decided_it():
+    text = rendered(evaluate(one_task(verify=TESTS), rules=SHELL))
+    assert "✓ passes the hidden tests, which the baseline fails" in text
 
 
 def test_with_no_sandbox_for_the_tests_nothing_is_bought(provider, monkeypatch):

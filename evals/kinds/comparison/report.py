@@ -60,7 +60,7 @@ def grade_table(grade: Grade) -> Table:
 
 
 def _reasons(result: TaskResult) -> Iterator[str]:
-    yield from (result.reasoning, *result.faults, *result.uncounted)
+    yield from (result.reasoning, *result.tests_gained, *result.faults, *result.uncounted)
     if result.outcomes:
         yield from (f"Round {p.round} unscored. {p.unscored_reason}" for p in result.unscored)
 

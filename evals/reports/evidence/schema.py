@@ -41,7 +41,7 @@ class AnswerEntry(Part):
 
 class ArmEntry(Part):
     label: str
-    # This is null while the answer is awaited, after an error, and once it has been pruned.
+    # This is null while the answer is awaited, if none came, and once it has been pruned.
     answer: AnswerEntry | None
     error: str
     checks: list[CheckEntry]

@@ -49,7 +49,7 @@ def _arm(side: Side, arm: ArmEntry, *, is_pruned: bool) -> Iterator[RenderableTy
     yield from _section(f"{side.capitalize()} ({arm.label}){stop}")
     if arm.answer:
         yield from _answer(arm.answer)
-    elif arm.error or not is_pruned:
+    if arm.error or not (arm.answer or is_pruned):
         yield _item(arm.error or "Not answered.", "yellow")
     for check in arm.checks:
         words = f"{'✓' if check.passed else '✗'} {check.requirement}"
