@@ -27,6 +27,7 @@ from evals.sandbox.folders import (
     walk,
 )
 from evals.sandbox.interface import COMMAND_ENVIRONMENT, CommandResult, HostedResult, Hosting
+from evals.sandbox.nesting import ban_on_nesting
 from evals.sandbox.outlet import outlet
 from evals.sandbox.process_monitor import Watch, supervise
 from evals.sandbox.toolchain import Toolchain
@@ -133,9 +134,10 @@ def _run(words: Sequence[str], home: Path, toolchain: Toolchain, launch: _Launch
     user = _hand_over(home) if os.geteuid() == 0 and not stays_root else {}
     path = toolchain.search_path(f"{_PATH}:{_ALIASES}")
     reading, writing = os.pipe()
-    with os.fdopen(reading) as status:
+    with os.fdopen(reading) as status, ban_on_nesting() as ban:
         try:
-            options = ["--json-status-fd", str(writing), *_options(home, toolchain, launch)]
+            options = ["--json-status-fd", str(writing), *ban.options]
+            options += _options(home, toolchain, launch)
             process = subprocess.Popen(
                 [shutil.which("bwrap") or "bwrap", *options, *_limited(words)],
                 env=COMMAND_ENVIRONMENT | {"PATH": path, "HOME": "/tmp", **launch.environment},
@@ -143,7 +145,7 @@ def _run(words: Sequence[str], home: Path, toolchain: Toolchain, launch: _Launch
                 stdin=launch.stdin,
                 stdout=subprocess.PIPE,
                 stderr=launch.stderr,
-                pass_fds=[writing, *launch.descriptors],
+                pass_fds=[writing, *ban.descriptors, *launch.descriptors],
                 start_new_session=True,
                 **user,
             )
@@ -165,7 +167,7 @@ def _run(words: Sequence[str], home: Path, toolchain: Toolchain, launch: _Launch
 
 def _options(home: Path, toolchain: Toolchain, launch: _Launch) -> list[str]:
     root, skills = folders_in(home)
-    options = ["--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"]
+    options = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL"]
     options += ["--die-with-parent", "--new-session", "--hostname", "sandbox"]
     for path in _SYSTEM:
         options += ["--ro-bind-try", path, path]
