@@ -38,7 +38,8 @@ services:
     ports: ["127.0.0.1:8765:8765"]
     healthcheck:
       <<: *often
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8765/healthz')"]
+      # Podman splits the words of a list at their spaces, so this is one line for a shell.
+      test: python -c "import urllib.request as r; r.urlopen('http://127.0.0.1:8765/healthz')"
 
   worker:
     <<: *skilleval
@@ -46,8 +47,12 @@ services:
     # Calls in flight are paid for, so they get time to end.
     stop_grace_period: 5m
     # Docker's default profiles forbid the namespaces and mounts that the agent's sandbox is made
-    # of. Remove this line if you allow no commands; see docs/agents.md.
-    security_opt: [seccomp=unconfined, apparmor=unconfined]
+    # of. Remove these options if you allow no commands; see docs/agents.md.
+    security_opt:
+      - seccomp=unconfined
+      - apparmor=unconfined
+      # This gives the sandbox a /proc, which real clients need. With Podman it is unmask=/proc/*
+      # - systempaths=unconfined
     healthcheck: *alive
 
   beat:
