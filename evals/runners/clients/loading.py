@@ -12,7 +12,7 @@ from evals.providers.messages import Request
 MOST_MARKS = 7
 TELLING_LETTERS = 20
 # A client fills in placeholders and commands, and JSON writes line ends and tabs with letters.
-_BREAK = re.compile(r"[\r\n\t]|\$\S+|\{baseDir\}|!`[^`]*`|<!--.*?-->", re.DOTALL)
+_BREAK = re.compile(r"[\r\n\t]|\$\S+|\{baseDir\}|```!.*?```|!`[^`]*`|<!--.*?-->", re.DOTALL)
 
 
 def marks_of(body: str, shown_anyway: Iterable[str]) -> tuple[str, ...]:
