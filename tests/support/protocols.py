@@ -238,7 +238,7 @@ class Responses(OpenAI):
 
     def _turn(self, item: Json) -> tuple[str, str]:
         role = item.get("role", "user" if "output" in item else "assistant")
-        return role, _text(item.get("content", ""))
+        return role, _text(item.get("content") or "")
 
     def _call(self, call_id: str, name: str, arguments: str) -> Json:
         """Codex has its newer models write a script, as plain text, and groups its other tools."""
