@@ -1,6 +1,7 @@
 """Which client a run gets, and who may run it."""
 
 import threading
+from dataclasses import replace
 
 import pytest
 
@@ -18,6 +19,7 @@ from evals.runners.clients import places
 from evals.runners.clients.codex import Codex
 from evals.runners.rules import Rules
 from evals.services import Origin
+from judges.pairs import Side
 from tests.support import planted
 from tests.support.clients import MODELS, loading
 from tests.support.runs import as_json, start, start_run, summary_of, work
@@ -119,3 +121,18 @@ def test_a_trigger_check_stops_the_real_client_at_its_choice(client, server, pro
     work()
     found = [(each["triggered"], each["takenBy"]) for each in as_json(summary_of(run))["queries"]]
     assert (found, len(provider.requests)) == ([(1, {}), (0, {"sheets": 1})], 2)
+
+
+def test_a_skill_that_an_earlier_turn_names_is_invoked():
+    said = [("user", "/greeter Ada"), ("assistant", "Hello, Ada."), ("user", "Again.")]
+    task = {"id": "a", "turns": [{"role": role, "content": text} for role, text in said]}
+    plan = comparison_request(planted.comparison([task]), Options(runner="codex"), ELSEWHERE).plan
+    first = plan.used_runners[0].first_request(plan.tasks[0], Side.CANDIDATE, plan.model, 1)
+    assert first.messages[0].text.startswith("$greeter ")
+
+
+def test_a_note_says_that_a_chained_skill_may_never_be_loaded():
+    signer = planted.comparison(1, name="signer").candidate
+    comparison = replace(planted.comparison(1), chained=(signer,))
+    plan = comparison_request(comparison, Options(runner="codex"), ELSEWHERE).plan
+    assert any("No task invokes signer" in note for note in plan.used_runners[0].notes())

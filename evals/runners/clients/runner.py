@@ -113,7 +113,7 @@ class ClientRunner(Runner):
         if skill and (arguments := arguments_for(skill.name, task.prompt)) is not None:
             before, _, _ = prompt.rpartition(task.prompt)
             return self.client.client.invoking(skill.folder, before + arguments)
-        if skill and skill.is_manual:
+        if skill and (skill.is_manual or _names(task, skill)):
             return self.client.client.invoking(skill.folder, prompt)
         return self.client.client.as_plain_text(prompt)
 
@@ -151,6 +151,11 @@ class ClientRunner(Runner):
     def notes(self) -> Iterator[str]:
         if (skill := self.measured[Side.CANDIDATE]).is_manual:
             yield f"{skill.name} is not offered to a model, so each task invokes it by its name."
+        if chained := self.arms[Side.CANDIDATE].skill_names[1:]:
+            yield (
+                f"Only loads of {skill.name} are counted. No task invokes {' or '.join(chained)} "
+                "by name, so a chained skill may never reach the model."
+            )
 
     def stays_within(self, rules: Rules) -> bool:
         return self.client.rules.is_confined_like(rules)
@@ -198,6 +203,12 @@ class _Attempt:
         if self.skill and not self.has_loaded:
             self.has_loaded = loading.shows(request, self.skill.marks)
         return False
+
+
+def _names(task: Task, skill: InstalledSkill) -> bool:
+    """A skill that an earlier turn invoked is still loaded in the last."""
+    prompts = (turn.content for turn in task.turns if turn.role == "user")
+    return any(arguments_for(skill.name, prompt) is not None for prompt in prompts)
 
 
 def _unpassed_reply(text: str | None) -> list[Message]:
