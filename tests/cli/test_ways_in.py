@@ -83,19 +83,20 @@ def test_each_way_in_gives_the_same_result_for_the_same_price(ways_in):
 
 
 @pytest.mark.parametrize(
-    ("flags", "name", "clause"),
+    ("flags", "names", "clause"),
     [
-        (["--max-tokens", 50], "token limit", "the token limit changed"),
-        (["--runner", "agent"], "runner", "the runner changed"),
+        (["--max-tokens", 50], ["token limit"], "the token limit changed"),
+        # A judge of an agent's work has other instructions.
+        (["--runner", "agent"], ["scoring", "runner"], "the runner changed"),
     ],
 )
-def test_diff_history_and_the_page_agree_on_what_is_like_for_like(project, flags, name, clause):
+def test_diff_history_and_the_page_agree_on_what_is_like_for_like(project, flags, names, clause):
     project.report(project.skill(), *FLAGS)
     run_id = project.report("greeter", *FLAGS, *flags)["id"]
     browser, _ = signed_in(project.serve()[1])
 
-    assert f"Not like for like: {clause}." in project.run("diff", "greeter").stdout
-    assert [point["changes"] for point in project.report("history", "greeter")] == [[], [name]]
+    assert f"{clause}." in project.run("diff", "greeter").stdout.partition("Not like for like")[2]
+    assert [point["changes"] for point in project.report("history", "greeter")] == [[], names]
     assert clause in browser.get(f"/runs/{run_id}/compare").text
 
 
