@@ -29,6 +29,8 @@ inputs:
     description: "Rounds of every task, or auto. With a gate, auto by default."
   runner:
     description: "chat, agent, claude-code or codex. Install a client in an earlier step."
+  sandbox:
+    description: "bubblewrap or container. By default one that works, as Docker does on GitHub's runners."
   allow:
     description: "Programs that the agent may run, separated by spaces. shell gives it a shell."
   anthropic-api-key:
@@ -94,6 +96,7 @@ runs:
         INPUT_JUDGE_PROVIDER: ${{ inputs.judge-provider }}
         INPUT_RUNS: ${{ inputs.runs }}
         INPUT_RUNNER: ${{ inputs.runner }}
+        INPUT_SANDBOX: ${{ inputs.sandbox }}
         INPUT_ALLOW: ${{ inputs.allow }}
         INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
         INPUT_GEMINI_API_KEY: ${{ inputs.gemini-api-key }}

@@ -11,8 +11,8 @@ from django.conf import settings
 from django.dispatch import Signal
 
 from evals.engine import control, leases, submission
+from evals.engine.abilities import clients_of_workers, sandbox_blind_spots, server_sandbox
 from evals.engine.budget import unpriced
-from evals.engine.delays import clients_of_workers
 from evals.engine.submission import Origin as Origin
 from evals.engine.transactions import after_commit, engine_transaction
 from evals.models import Job, Policy, Run
@@ -54,23 +54,27 @@ class Preview:
         return [*self.file_warnings, *self.limitations]
 
 
-def preview(work: Work, policy: Policy | None = None) -> Preview:
+def preview(work: Work, policy: Policy | None = None, owner: str | None = Run.SERVER) -> Preview:
     """Say what the work is likely to cost at the prices that it will be booked at.
 
     This stores and spends nothing. A caller that has no records yet passes an empty policy.
+    `owner` is who would work on it, and None if that is a server elsewhere.
     """
     plan_warnings = (warning for plan in work.plans for warning in plan.warnings())
     return Preview(
         estimate=estimate(work.plans, (policy or Policy.current()).cost),
         plan_warnings=list(dict.fromkeys(plan_warnings)),
         file_warnings=list(dict.fromkeys(map(str, work.warnings))),
-        blind_spots=list(dict.fromkeys(_foreseen_blind_spots(work))),
+        blind_spots=list(dict.fromkeys(_foreseen_blind_spots(work, owner))),
         not_run=[each for each in work.skipped if each.status in ("invalid", "not-measured")],
     )
 
 
-def _foreseen_blind_spots(work: Work) -> Iterator[BlindSpot]:
+def _foreseen_blind_spots(work: Work, owner: str | None) -> Iterator[BlindSpot]:
     by_skill = [(plan.subject, plan.foreseen_blind_spots()) for plan in work.plans]
+    for plan in work.plans if owner else ():
+        unseen = sandbox_blind_spots(plan, is_for_the_server=owner == Run.SERVER)
+        by_skill.append((plan.subject, unseen))
     by_skill += [(each.skill, each.blind_spots) for each in work.skipped]
     for name, spots in by_skill:
         yield from (spot.of_skill(name) if work.is_batch else spot for spot in spots)
@@ -126,11 +130,12 @@ def server_rules() -> Rules:
     if policy.allows_clients:
         # A team's pages may be served by a machine that has no client.
         versions = clients_of_workers() if settings.IS_TEAM else None
-    return Rules(
-        allowed_commands=tuple(policy.allowed_commands),
-        toolchain=settings.TOOLCHAIN,
-        client_versions=versions,
-    )
+    allowed = {
+        "allowed_commands": tuple(policy.allowed_commands),
+        "client_versions": versions,
+        "allows_network_for_tests": policy.allows_network_for_tests,
+    }
+    return server_sandbox().model_copy(update=allowed)
 
 
 def offered_models() -> list[str]:
@@ -151,22 +156,31 @@ def _check_allowed(plans: Sequence[Plan], owner: str) -> None:
     for field, model in dict.fromkeys(each for plan in plans for each in plan.models.items()):
         if problem := _forbidden(policy, model) or unpriced(policy, model):
             raise OptionError(field, problem)
-    if not policy.allows_hidden_tests and any(plan.runs_hidden_tests for plan in plans):
+    for field, wish in (each for plan in plans for each in _unallowed(plan, policy)):
         raise OptionError(
-            "tasks",
-            "The suite has hidden tests, which this server runs only once an administrator has "
-            "allowed that under Rules.",
-        )
-    if not policy.allows_clients and any(plan.client for plan in plans):
-        raise OptionError(
-            "runner",
-            "This server runs a real client only once an administrator has allowed that under "
-            "Rules.",
+            field, f"This server {wish} only once an administrator has allowed that under Rules."
         )
     if not all(plan.stays_within(rules) for plan in plans):
         raise OptionError(
             "runner", "Its agent may run commands that this server forbids. Use the command line."
         )
+
+
+def _unallowed(plan: Plan, policy: Policy) -> Iterator[tuple[str, str]]:
+    environments = [task.environment for task in plan.tasks if task.environment]
+    machines = [each.machine for each in environments if each.machine]
+    if plan.runs_hidden_tests and not policy.allows_hidden_tests:
+        yield "tasks", "runs a suite's hidden tests"
+    if plan.client and not policy.allows_clients:
+        yield "runner", "runs a real client"
+    if not plan.needs_containers:
+        return
+    if any(each.image for each in environments) and not policy.allows_images:
+        yield "tasks", "pulls a suite's images"
+    if any(each.dockerfile for each in environments) and not policy.allows_builds:
+        yield "tasks", "builds a suite's images"
+    if any(each.tests_have_network for each in machines) and not policy.allows_network_for_tests:
+        yield "tasks", "gives tests a network"
 
 
 def _forbidden(policy: Policy, model: str) -> str:

@@ -23,6 +23,12 @@ class Check(Value):
     counts: bool = True
     # This is what hidden tests printed, or why a check came out as it did.
     detail: Text = ""
+    # Some tests give part of the credit, from 0 to 1.
+    reward: float | None = None
+
+    @property
+    def credit(self) -> float:
+        return float(self.passed) if self.reward is None else self.reward
 
     @property
     def is_of_hidden_tests(self) -> bool:
@@ -117,7 +123,7 @@ def failures(checks: Sequence[Check]) -> list[str]:
 
 
 def share_passed(checks: Sequence[Check]) -> float:
-    return sum(each.passed for each in counted(checks)) / len(counted(checks))
+    return sum(each.credit for each in counted(checks)) / len(counted(checks))
 
 
 def _check_files(wanted: FilePattern, work: Work, *, is_wanted: bool) -> Check:

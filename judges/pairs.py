@@ -4,7 +4,7 @@ from collections.abc import Collection
 from enum import StrEnum
 
 from judges.assertions import Check
-from judges.values import TextSet, Value
+from judges.values import Text, TextSet, Value
 
 
 class Side(StrEnum):
@@ -30,6 +30,10 @@ class Activity(Value):
     missing: TextSet = frozenset()
     # The answer made these files, and a judge is not shown all that they hold.
     unreadable_outputs: TextSet = frozenset()
+    # This says why the machine that ran it had no sandbox for its commands.
+    sandbox_problem: Text = ""
+    # These are the ids of images that were pulled by a name, which may later stand for others.
+    pulled_images: TextSet = frozenset()
     # A client did not report what its subagents did.
     has_unseen_actions: bool = False
     # Only a real client has a choice in this. Of several answers, it says whether any did.
@@ -39,6 +43,8 @@ class Activity(Value):
     def combined(cls, activities: Collection["Activity"]) -> "Activity":
         loads = [each.loaded_the_skill for each in activities if each.loaded_the_skill is not None]
         return cls(
+            sandbox_problem=max((each.sandbox_problem for each in activities), default=""),
+            pulled_images=frozenset(image for each in activities for image in each.pulled_images),
             has_unseen_actions=any(each.has_unseen_actions for each in activities),
             loaded_the_skill=any(loads) if loads else None,
             files_read=frozenset(path for each in activities for path in each.files_read),

@@ -69,6 +69,48 @@ class HiddenTests(Value):
     keep: tuple[Text, ...] = ()
 
 
+class Solution(Value):
+    """A shell command that does the task. It is run only to check the tests, and by no arm."""
+
+    command: Text
+    files: dict[str, str] = {}
+
+
+class MachineSettings(Value):
+    """These are for a container that lasts for a whole answer, and in which any file may change.
+
+    Its tests' files are given by their paths from its root, and the tests write a reward.
+    """
+
+    memory_mb: int
+    # The answer's tools may take this long in all. With 0, the usual limit holds.
+    seconds: float = 0
+    # Where these are empty, the image's own hold.
+    user: str = ""
+    workdir: Text = ""
+    environment: dict[Text, Text] = {}
+    # An arm's skills are also shown in these folders, where the task expects them.
+    skill_places: tuple[Text, ...] = ()
+    tests_user: str = ""
+    tests_environment: dict[Text, Text] = {}
+    tests_have_network: bool = False
+
+
+class Environment(Value):
+    """A task runs in this image, which either has a name or is built."""
+
+    image: str = ""
+    # This is a path among `files`, which are the build's context.
+    dockerfile: Text = ""
+    files: dict[str, str] = {}
+    digest: str = ""
+    machine: MachineSettings | None = None
+
+    @property
+    def reference(self) -> str:
+        return self.image or f"localhost/skilleval:task-{self.digest[:24]}"
+
+
 class Dimension(Value):
     name: Text
     description: Text
@@ -109,6 +151,8 @@ class Task(Value):
     verify: HiddenTests | None = None
     # These name, in words, the checks or set-up of another tool's format that we cannot honour.
     not_honoured: tuple[Text, ...] = ()
+    environment: Environment | None = None
+    solution: Solution | None = None
 
     hashed_at_default = ("context", "skill_target", "assertions", "rubric", "files")
 
@@ -117,8 +161,12 @@ class Task(Value):
         return self.turns[-1].content
 
     @property
+    def machine(self) -> MachineSettings | None:
+        return self.environment.machine if self.environment else None
+
+    @property
     def needs_a_workspace(self) -> bool:
-        return bool(self.files or self.asks_for_a_workspace or self.checks_work)
+        return bool(self.files or self.asks_for_a_workspace or self.checks_work or self.environment)
 
     @property
     def checks_work(self) -> bool:
@@ -134,5 +182,6 @@ class Task(Value):
 
     @property
     def suite_paths(self) -> set[str]:
-        """The paths, among the suite's files, of its starting files and its hidden tests."""
-        return {*self.files.values(), *(self.verify.files.values() if self.verify else ())}
+        """The paths, among the suite's files, of all that it names."""
+        parts = (self, self.verify, self.environment, self.solution)
+        return {path for part in parts if part for path in part.files.values()}

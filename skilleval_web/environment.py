@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import SplitResult, urlsplit
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
@@ -29,6 +29,7 @@ class Environment(BaseModel):
     outage_seconds: float = Field(default=600, ge=0, le=30 * 24 * 3600)
     main_branches: Names = ["main", "master"]
     toolchain: str = ""
+    sandbox: Literal["", "bubblewrap", "container"] = ""
 
     @classmethod
     def read(cls) -> Self:

@@ -21,6 +21,7 @@ OUTAGE_SECONDS = _environment.outage_seconds
 # Runs from any other branch do not set a skill's status.
 MAIN_BRANCHES = _environment.main_branches
 TOOLCHAIN = _environment.toolchain
+SANDBOX = _environment.sandbox
 # `serve` keeps a key under HOME. Other commands sign nothing that outlives them.
 SECRET_KEY = _environment.secret_key or secrets.token_urlsafe(50)
 # `serve` sets this, and prints it in its sign-in link.

@@ -11,6 +11,7 @@ from skilleval_web.databases import database
 from skilleval_web.environment import Environment
 from tests.support.clients import installed_clients
 from tests.support.commands import Project, missing, program
+from tests.support.containers import NO_ENGINE, set_up
 from tests.support.fake_provider import FakeProvider, clear_provider_variables
 from tests.support.services import Postgres
 
@@ -22,6 +23,7 @@ def pytest_addoption(parser):
 def pytest_configure():
     # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    os.environ.update(NO_ENGINE)
 
 
 @pytest.fixture(scope="session")
@@ -39,6 +41,12 @@ def django_db_modify_db_settings(request):
 @pytest.fixture(autouse=True)
 def _no_real_keys(monkeypatch):
     clear_provider_variables(monkeypatch)
+
+
+@pytest.fixture
+def containers(monkeypatch):
+    for name, value in set_up().items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ _SKILL = Column("Skill", "quoted")
 
 def overview(summary: BatchSummary) -> Report:
     models = ", ".join(map(display_name, summary.models))
+    models += f" in {summary.client}" if summary.client else ""
     code = max((code for code, _ in summary.problems), default=PASSED)
     has_a_loss = summary.broken_tasks or summary.lost_recall
     return Report(

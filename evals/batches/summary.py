@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -39,6 +40,13 @@ class BatchSummary:
     @cached_property
     def models(self) -> list[str]:
         return list(dict.fromkeys(run.model for run in self.runs))
+
+    @cached_property
+    def client(self) -> str:
+        """Only its first run's plan is read, as reading them all would be slow."""
+        with suppress(documents.UnreadableDocumentError):
+            return str(self.runs[0].plan.client or "") if self.runs else ""
+        return ""
 
     @cached_property
     def skipped(self) -> list[SkippedSkill]:

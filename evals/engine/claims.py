@@ -11,6 +11,7 @@ from django.db.models.functions import Coalesce
 
 from evals.documents import UnreadableDocumentError
 from evals.engine import outages
+from evals.engine.abilities import Abilities
 from evals.engine.endings import conclude_if_complete, fail_run
 from evals.engine.layout import lay_out_next
 from evals.engine.leases import lease_end
@@ -18,8 +19,6 @@ from evals.engine.outages import Probe
 from evals.engine.transactions import engine_transaction, lock, locked
 from evals.models import Outage, Policy, Run, Step
 from evals.models.runs import HAS_PAIRS_TO_LAY_OUT, RunQuerySet, plan_of
-from evals.runners.clients.installation import installed_versions
-from evals.runners.clients.setup import label_of
 
 # A survey costs as much as a claim, so the claims of a lone job share one for this long.
 SECONDS_A_SURVEY_SERVES = 0.25
@@ -55,9 +54,9 @@ class _Survey:
     full_providers: list[str]
     # With one job and no outage, there is nothing to choose between.
     is_simple: bool = False
-    allows_clients: bool = False
-    # A server's worker takes only the steps that need one of these clients, or none.
-    clients: list[str] | None = None
+    policy: Policy | None = None
+    # A server's worker takes only the steps whose needs are among these.
+    needs_met: list[str] | None = None
     taken_at: float = field(default_factory=time.monotonic)
     # These are the runs whose steps have been claimed by this survey.
     runs: dict[str, Run] = field(default_factory=dict)
@@ -86,19 +85,18 @@ class Claimer:
         survey = self._latest
         if survey.may_be_reused and (claim := _claim_a_ready_step(survey.queues[0], survey)):
             return claim
-        survey = self._latest = self._with_clients(_survey(self._owner))
+        survey = self._latest = self._with_abilities(_survey(self._owner))
         for position, queue in enumerate(survey.queues, start=1):
             if claim := _claim_from(queue, survey):
                 has_other_jobs = position < len(survey.queues)
                 return replace(claim, more=claim.more or has_other_jobs)
         return None
 
-    def _with_clients(self, survey: _Survey) -> _Survey:
+    def _with_abilities(self, survey: _Survey) -> _Survey:
         """A command line has no other worker to leave a step to, so it tries, and says why not."""
-        if self._owner != Run.SERVER:
+        if self._owner != Run.SERVER or survey.policy is None:
             return survey
-        versions = installed_versions() if survey.allows_clients else {}
-        return replace(survey, clients=[label_of(*each) for each in versions.items()])
+        return replace(survey, needs_met=Abilities.of_this_worker(survey.policy).needs_met)
 
 
 @engine_transaction
@@ -141,7 +139,7 @@ def _survey(owner: str) -> _Survey:
     full = [provider for provider, limit in limits.items() if by_provider[provider] >= limit]
     is_simple = len(jobs) == len(queues) == 1 and not all_outages
     queues.sort(key=lambda queue: queue.in_flight)
-    return _Survey(queues, limits, full, is_simple, policy.allows_clients)
+    return _Survey(queues, limits, full, is_simple, policy)
 
 
 def _claim_from(queue: _Queue, survey: _Survey) -> Claim | None:
@@ -184,8 +182,8 @@ def _claim_first(steps: QuerySet[Step], queue: _Queue, survey: _Survey) -> Claim
     """Lease the first of these steps that nobody else is claiming, unless a limit forbids it."""
     if survey.full_providers:
         steps = steps.exclude(provider__in=survey.full_providers)
-    if survey.clients is not None:
-        steps = steps.filter(client__in=["", *survey.clients])
+    if survey.needs_met is not None:
+        steps = steps.filter(needs__in=survey.needs_met)
     # Steps were created in the order in which they are best done.
     ordered = steps.order_by(F("postponed_at").asc(nulls_first=True), "pk")
     if not (found := list(locked(ordered, skip_locked=True).select_related("pair")[:2])):

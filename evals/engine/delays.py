@@ -1,7 +1,5 @@
 """A run that is not moving is given its reason here, for everything that shows progress."""
 
-import re
-from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -10,17 +8,16 @@ from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.functional import cached_property
 
+from evals.engine.abilities import Abilities, of_living_workers
 from evals.engine.outages import gives_up_at
 from evals.engine.owners import this_process
 from evals.engine.transactions import engine_transaction
 from evals.models import Job, Outage, Run, Step, WorkerProcess
+from evals.models.delays import SILENCE
 from evals.providers.registry import display_name
 from evals.runners.clients.installation import install_command
-from evals.runners.clients.setup import label_of
 
 SECONDS_BETWEEN_HEARTBEATS = 3
-# A worker that has missed this many seconds of heartbeats is taken to be gone.
-SILENCE = timedelta(seconds=12)
 WORKERS_REMEMBERED_FOR = timedelta(days=1)
 
 
@@ -28,11 +25,15 @@ WORKERS_REMEMBERED_FOR = timedelta(days=1)
 def record_heartbeat(
     name: str,
     steps_in_flight: int,
-    clients: Mapping[str, str] | None = None,
+    abilities: Abilities | None = None,
     *,
     has_looked_for_work: bool,
 ) -> None:
-    fields = {"seen_at": Now(), "steps_in_flight": steps_in_flight, "clients": clients or {}}
+    fields = {
+        "seen_at": Now(),
+        "steps_in_flight": steps_in_flight,
+        "abilities": (abilities or Abilities()).model_dump(),
+    }
     if has_looked_for_work or steps_in_flight:
         fields["looked_for_work_at"] = Now()
     if not WorkerProcess.objects.filter(pk=name).update(**fields):
@@ -42,20 +43,6 @@ def record_heartbeat(
 
 def is_recent(field: str) -> Q:
     return Q(**{f"{field}__gt": Now() - SILENCE})
-
-
-def clients_of_workers() -> dict[str, str]:
-    """Give the newest version of each real client that a living worker has."""
-    return dict(sorted(_workers_clients(), key=lambda each: _numbers_in(each[1])))
-
-
-def _workers_clients() -> set[tuple[str, str]]:
-    alive = WorkerProcess.objects.filter(is_recent("seen_at"))
-    return {each for clients in alive.values_list("clients", flat=True) for each in clients.items()}
-
-
-def _numbers_in(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", version)]
 
 
 class Delays:
@@ -69,25 +56,25 @@ class Delays:
         """Say why the run has stopped or is held up, or nothing if it is moving or done."""
         if not run.is_active:
             return run.cause
-        missing = self._missing_worker(run) or self._missing_client(run)
+        missing = self._missing_worker(run) or self._unmet_need(run)
         return missing or self._outage(run) or _slowdown(run)
 
-    def _missing_client(self, run: Run) -> str:
-        """The plan is read only for a run that waits, as most never need a client."""
-        if run.pk not in self._waiting_for_a_client or not (client := run.plan.client):
+    def _unmet_need(self, run: Run) -> str:
+        """The plan is read only for a run that waits, as most need nothing special."""
+        if run.pk not in self._waiting_for_a_need:
             return ""
-        return (
-            f"No worker can run {client}. The run goes on while real clients are allowed under "
-            f"Rules, and a worker has had: {install_command(client.client, client.version)}"
-        )
+        needs = ["containers, which take Docker or Podman"] if run.plan.needs_containers else []
+        if client := run.plan.client:
+            needs.append(f"{client} ({install_command(client.client, client.version)})")
+        return f"No worker can run {' with '.join(needs)}. The rules must allow it too."
 
     @cached_property
-    def _waiting_for_a_client(self) -> set[str]:
+    def _waiting_for_a_need(self) -> set[str]:
         if not self._workers["alive"]:
             return set()
-        runnable = ["", *(label_of(*each) for each in _workers_clients())]
+        met = {each for worker in of_living_workers() for each in worker.needs_met}
         ready = Step.objects.filter(state=Step.State.READY, run__owner=Run.SERVER)
-        return set(ready.exclude(client__in=runnable).values_list("run", flat=True))
+        return set(ready.exclude(needs__in=met).values_list("run", flat=True))
 
     def _missing_worker(self, run: Run) -> str:
         if run.owner != Run.SERVER:

@@ -3,6 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 
+from evals.engine.abilities import needs_of
 from evals.models import Pair, Run, Step
 from evals.plans.results import StepKind
 from evals.providers.registry import provider_of
@@ -84,7 +85,7 @@ def _judgements(pair: Pair) -> list[Step]:
 def _steps(pair: Pair, kind: StepKind, sides: Iterable[Side], model: str) -> list[Step]:
     state = Step.State.READY if kind == StepKind.ANSWER else Step.State.WAITING
     provider = provider_of(model).name
-    client = pair.run.plan.client if kind == StepKind.ANSWER else None
+    needs = needs_of(pair.run.plan) if kind == StepKind.ANSWER else ""
     return [
         Step(
             run_id=pair.run_id,
@@ -93,7 +94,7 @@ def _steps(pair: Pair, kind: StepKind, sides: Iterable[Side], model: str) -> lis
             side=side,
             provider=provider,
             model=model,
-            client=client.label if client else "",
+            needs=needs,
             state=state,
         )
         for side in sides

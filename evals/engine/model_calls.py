@@ -60,7 +60,9 @@ class StepCaller:
         self._extra_key = extra_key
         # These are the latest call that was usable, and its request.
         self._earlier: tuple[Call, Request] | None = None
-        self._relayed_calls: list[UUID] = []
+        # A step that is in charge of a whole answer has no equal call in flight to wait for.
+        self._is_making_a_whole = False
+        self._calls_of_the_whole: list[UUID] = []
         self._times_relayed = Counter[str]()
 
     def with_extra_key(self, extra_key: str) -> "StepCaller":
@@ -71,30 +73,30 @@ class StepCaller:
 
     def ask_and_read(self, request: Request, read: Callable[[Reply], Reading]) -> Reading:
         key = reuse.call_key(request, self._extra_key)
+        if self._is_making_a_whole:
+            return self._as_part_of_the_whole(key, request, read)
         if reused := self._once_not_in_flight(partial(self._reuse_or_take_charge, key)):
             self._earlier = reused.call, request
             return read(reused.reply)
         return self._buy_until_usable(key, request, read)
 
-    def whole_answer(self, model: str, shape: type[Stored], make: Callable[[], Stored]) -> Stored:
-        key = reuse.key_of(model, self._extra_key)
+    def whole_answer(
+        self, model: str, key: str, shape: type[Stored], make: Callable[[], Stored]
+    ) -> Stored:
+        key = reuse.key_of(model, self._extra_key, key)
         if found := self._once_not_in_flight(partial(self._take_whole_answer, key, shape)):
             return found
+        self._is_making_a_whole = True
         made = make()
         self._save_whole_answer(key, made)
         return made
 
     def relay(self, relayed: Relayed) -> Reply:
-        """The step is in charge of its whole answer, so no equal call can be in flight."""
         # Two subagents may send the same request, and each must get a draw of its own.
         self._times_relayed[relayed.fingerprint] += 1
         identity = f"{relayed.fingerprint}/{self._times_relayed[relayed.fingerprint]}"
         key = reuse.key_of(relayed.record.model, self._extra_key, identity)
-        if reused := self._reuse(key):
-            self._earlier = reused.call, relayed.record
-        reply = reused.reply if reused else self._buy_until_usable(key, relayed, lambda each: each)
-        self._relayed_calls.append(self._latest_call.pk)
-        return reply
+        return self._as_part_of_the_whole(key, relayed, lambda reply: reply)
 
     def wait(self, seconds: float) -> None:
         end = time.monotonic() + seconds
@@ -159,6 +161,15 @@ class StepCaller:
             reuse.link(step, found.call)
         return found
 
+    def _as_part_of_the_whole(
+        self, key: str, order: Request | Relayed, read: Callable[[Reply], Reading]
+    ) -> Reading:
+        if reused := self._reuse(key):
+            self._earlier = reused.call, _record_of(order)
+        reading = read(reused.reply) if reused else self._buy_until_usable(key, order, read)
+        self._calls_of_the_whole.append(self._latest_call.pk)
+        return reading
+
     @engine_transaction
     def _reuse(self, key: str) -> Reused | None:
         if found := reuse.find(self._step, key, self._sample):
@@ -177,10 +188,12 @@ class StepCaller:
 
     @engine_transaction
     def _save_whole_answer(self, key: str, answer: Value) -> None:
-        if not self._relayed_calls:
+        if not self._calls_of_the_whole:
             return
         self._check_still_held()
-        whole = WholeAnswer(document=documents.dump(answer), call_ids=tuple(self._relayed_calls))
+        whole = WholeAnswer(
+            document=documents.dump(answer), call_ids=tuple(self._calls_of_the_whole)
+        )
         packed = store_evidence(self._step.run_id, documents.dump(whole))
         Call.objects.filter(pk=self._latest_call.pk).update(answer_key=key, observations=packed)
 
@@ -193,7 +206,7 @@ class StepCaller:
         return self._buy(key, order, read)
 
     def _buy(self, key: str, order: Request | Relayed, read: Callable[[Reply], Reading]) -> Reading:
-        request = order.record if isinstance(order, Relayed) else order
+        request = _record_of(order)
         if self._claim.lost_reason:
             raise ProviderError(self._claim.lost_reason)
         while (reservation := self._reserve(order)) is None:
@@ -274,6 +287,10 @@ class StepCaller:
     def _check_still_held(self) -> None:
         if not still_held(self._step).exists():
             raise StoppedError
+
+
+def _record_of(order: Request | Relayed) -> Request:
+    return order.record if isinstance(order, Relayed) else order
 
 
 def _timed(order: Request | Relayed) -> tuple[Reply, float]:

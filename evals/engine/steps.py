@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Callable, Mapping
+from datetime import timedelta
 
 from django.db import InterfaceError, OperationalError
 from django.db.models import F
+from django.utils import timezone
 
 from evals import documents
 from evals.engine import control, outages
@@ -19,8 +21,10 @@ from evals.formats.skill import Skill
 from evals.models import Pair, Run, SkillVersion, Step, StoredFile
 from evals.models.texts import Packer, keep_evidence
 from evals.plans.plan import StepContext
-from evals.plans.results import StepKind, UncheckedError
+from evals.plans.results import Answered, StepKind
 from evals.providers.errors import FatalError, OutageError, ProviderError
+from evals.runners.answers import UncheckedError
+from evals.sandbox.container.images import SECONDS_TO_BUILD
 from judges.pairs import Side
 from judges.questions import UnusableReplyError
 from judges.values import Value, storable
@@ -32,6 +36,7 @@ def perform(claim: Claim) -> None:
     """Do the step, and decide what each kind of failure means for its run."""
     step = claim.step
     try:
+        _prepare(step)
         finish_step(step, step.run.plan.perform(_context(claim)))
     except OutageError as error:
         if not outages.postpone(step, error, claim.probe):
@@ -43,7 +48,7 @@ def perform(claim: Claim) -> None:
     except FatalError as error:
         _stop_run(step, control.fail, str(error))
     except UncheckedError as error:
-        fail_step(step, str(error), error.result)
+        fail_step(step, str(error), Answered(answer=error.answer, checks=()))
     except ProviderError as error:
         # An outage says nothing about the skill, so it gets no score.
         fail_step(step, str(error))
@@ -67,6 +72,29 @@ def fail_step(step: Step, error: str, kept: Value | None = None) -> None:
     _close(step, Step.State.FAILED, result=kept and documents.dump(kept), error=storable(error))
 
 
+def _prepare(step: Step) -> None:
+    """Whoever follows the run is shown how far its images have got."""
+    told = []
+
+    def tell(progress: str) -> None:
+        told.append(progress)
+        logger.info("%s: %s", step, progress)
+        until = timezone.now() + timedelta(seconds=SECONDS_TO_BUILD)
+        _show(step, slowed_by=storable(progress), slowed_until=until)
+
+    try:
+        if step.kind == StepKind.ANSWER:
+            step.run.plan.prepare(read_files, tell)
+    finally:
+        if told:
+            _show(step, slowed_by="", slowed_until=None)
+
+
+@engine_transaction
+def _show(step: Step, **delay: object) -> None:
+    step.run.all_runs().update(**delay)
+
+
 def _context(claim: Claim) -> StepContext:
     step = claim.step
     return StepContext(
@@ -75,13 +103,13 @@ def _context(claim: Claim) -> StepContext:
         task_index=step.pair.task_index,
         pair=StoredPair(step.pair_id),
         caller=StepCaller(claim),
-        read_files=_read_files,
+        read_files=read_files,
         read_skill=lambda: _read_skill(step),
     )
 
 
 @engine_transaction
-def _read_files(manifest: Mapping[str, str]) -> dict[str, bytes]:
+def read_files(manifest: Mapping[str, str]) -> dict[str, bytes]:
     try:
         return StoredFile.read(manifest)
     except KeyError as error:

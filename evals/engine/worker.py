@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db import DatabaseError, InterfaceError, OperationalError, connection
 
 from evals.engine import leases
+from evals.engine.abilities import Abilities
 from evals.engine.claims import Claim, Claimer
 from evals.engine.delays import SECONDS_BETWEEN_HEARTBEATS, record_heartbeat
 from evals.engine.endings import conclude_overdue
@@ -22,7 +23,6 @@ from evals.engine.transactions import (
     warn_of_outage,
 )
 from evals.models import Policy, Run, Step
-from evals.runners.clients.installation import installed_versions
 
 logger = logging.getLogger(__name__)
 
@@ -103,8 +103,8 @@ class Worker:
 
     def _report_alive(self) -> None:
         has_looked, self._has_looked_for_work = self._has_looked_for_work, False
-        clients = installed_versions() if Policy.current().allows_clients else {}
-        record_heartbeat(this_process(), len(self._held), clients, has_looked_for_work=has_looked)
+        abilities = Abilities.of_this_worker(Policy.current())
+        record_heartbeat(this_process(), len(self._held), abilities, has_looked_for_work=has_looked)
 
     def _renew(self) -> None:
         leases.renew([step.lease for step in self.held])

@@ -17,9 +17,13 @@ def workspace_path(entry: str) -> str:
     return re.sub(r"^(\.\.(/|$)|/)+", "", posixpath.normpath(tidy_path(entry)))
 
 
+def names_files(data: bytes) -> bool:
+    return b"files" in data or b"dockerfile" in data
+
+
 def named_paths(name: str, data: bytes) -> list[str]:
-    """Give every path under a `files` key. An invalid file gives none, and is reported later."""
-    if b"files" not in data:
+    """Give every path that a suite names. An invalid file gives none, and is reported later."""
+    if not names_files(data):
         return []
     try:
         document = parse_file(name, data, "", Findings())
@@ -35,6 +39,8 @@ def _entries(value: Any, *, is_listed: bool = False) -> Iterator[str]:
             yield from _entries(item, is_listed=is_listed)
     elif isinstance(value, dict) and not is_listed:
         for key, item in value.items():
+            if key == "dockerfile" and isinstance(item, str):
+                yield posixpath.dirname(tidy_path(item)) or item
             yield from _entries(item, is_listed=key == "files")
     elif isinstance(value, dict) and value.get("content") is None:
         yield from _entries(value.get("source") or value.get("path"), is_listed=True)

@@ -6,6 +6,7 @@ from evals.formats import layout
 from evals.formats.bundle import Bundle
 from evals.formats.file_source import Source, skill_parts
 from evals.formats.findings import InputError
+from evals.formats.named_files import names_files
 from evals.formats.other_tools import places
 from evals.formats.suite_file import parse_suite_file, read_suite_file
 
@@ -24,7 +25,7 @@ def files_of_own_suites(folder: Bundle) -> set[str]:
     usual = layout.suite_files(folder.files)
     for main in usual:
         # The inputs of an evals.json have always stayed in the skill, and none of them is secret.
-        if not main.lower().endswith("evals.json") and b"files" in folder.files[main]:
+        if not main.lower().endswith("evals.json") and names_files(folder.files[main]):
             used |= _source_once_read(folder, main).used
     with_tests = [
         path

@@ -11,6 +11,7 @@ from evals.formats.archive import zip_files
 from evals.formats.bundle import Bundle
 from evals.formats.config import read_gate_config
 from evals.formats.findings import Finding, InputError, input_error
+from evals.formats.harbor.places import holds_tasks
 from evals.formats.layout import CONFIG_FILE, find
 from evals.formats.lint import lint_pair
 from evals.formats.repository import Repository
@@ -44,6 +45,8 @@ class RepositorySkill:
 def is_library(path: Path) -> bool:
     """Say whether this is a folder that holds skills and is not one itself."""
     if not path.is_dir() or find(os.listdir(path), "SKILL.md"):  # noqa: PTH208
+        return False
+    if holds_tasks(path):
         return False
     return bool(Repository(_root_of(path)).skill_folders(path))
 

@@ -12,6 +12,8 @@ from evals.formats.bundle import Bundle
 from evals.formats.document import Place
 from evals.formats.file_source import Source
 from evals.formats.findings import Finding, Findings, InputError, input_error, quoted
+from evals.formats.harbor.places import PROMPT_FILE, are_tasks
+from evals.formats.harbor.tasks import read_harbor_tasks
 from evals.formats.limits import MAX_NAME_CHARS
 from evals.formats.other_tools import places
 from evals.formats.other_tools.as_tasks_file import as_tasks_file
@@ -27,6 +29,7 @@ from evals.formats.suite_files import SuiteFiles
 from evals.formats.suite_formats import (
     CRITERIA,
     FILE_FORMATS,
+    HARBOR,
     SuiteFormat,
 )
 from evals.formats.task_folders import has_task_folders, read_task_folders
@@ -51,6 +54,8 @@ class Suite:
     label: str = field(default="", compare=False)
     # This is true of a model's draft, until a person takes the mark out.
     unreviewed: bool = False
+    # These name the tasks that it holds and that cannot be run, each with the reason.
+    refused: tuple[str, ...] = ()
     # This gives each task's line in the main file, by the task's id.
     lines: dict[str, int | None] = field(default_factory=dict, compare=False, repr=False)
 
@@ -61,7 +66,8 @@ class Suite:
         paths = sorted({path for task in self.tasks for path in task.suite_paths})
         starting = [(path, self.files[path]) for path in paths]
         mark = "unreviewed" if self.unreviewed else ""
-        return digest_of([(mark, json.dumps(tasks, sort_keys=True).encode()), *starting])
+        listed = json.dumps([*tasks, *self.refused], sort_keys=True)
+        return digest_of([(mark, listed.encode()), *starting])
 
 
 def read_suite(bundle: Bundle, skill: Bundle | None = None) -> Suite:
@@ -70,6 +76,8 @@ def read_suite(bundle: Bundle, skill: Bundle | None = None) -> Suite:
         return _from_folders(bundle, bundle.name)
     if main := layout.suite_file(bundle.files):
         return _from_file(bundle, main, skill)
+    if not bundle.is_of_first_release and are_tasks(bundle.files):
+        return _from_harbor(bundle)
     # An eval.yaml comes first, since the files beside it are its fixtures, whatever they are.
     if EVAL_FILE in bundle.files and places.is_eval_file(bundle.files[EVAL_FILE]):
         return _from_file(bundle, EVAL_FILE, skill)
@@ -131,7 +139,9 @@ def own_suite_in_our_formats(skill: Bundle) -> Suite | None:
     for folder in (own, skill):
         if main := layout.suite_file(folder.files):
             return _from_file(folder, main, None)
-        if has_task_folders(evals := folder.folder("evals")):
+        if are_tasks((evals := folder.folder("evals")).files):
+            return _from_harbor(replace(evals, name=folder.name))
+        if has_task_folders(evals):
             return _from_folders(evals, folder.name)
     return None
 
@@ -229,6 +239,22 @@ def _from_folders(bundle: Bundle, name: str) -> Suite:
         warnings=warnings,
         label=bundle.label(),
         unreviewed=findings.is_unreviewed,
+    )
+
+
+def _from_harbor(bundle: Bundle) -> Suite:
+    findings = Findings(warnings=list(bundle.warnings))
+    read = read_harbor_tasks(bundle, findings)
+    warnings = _settle(findings, read.tasks, bundle.label())
+    return Suite(
+        name=_name(bundle.name, read.tasks[0].id, HARBOR.name),
+        format=HARBOR,
+        tasks=tuple(read.tasks),
+        files=read.files,
+        main_file=f"{read.tasks[0].id}/{PROMPT_FILE}",
+        warnings=warnings,
+        label=bundle.label(),
+        refused=tuple(read.refused),
     )
 
 

@@ -1,7 +1,7 @@
 """The formats that a suite can be written in. Each has one reader, onto the one type of task."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from evals.formats.document import Document
 from evals.formats.evals_file import list_key_of, read_cases
@@ -16,6 +16,8 @@ class SuiteFormat:
     # These apply where the options name none. A task that needs a workspace always gets the agent.
     default_scoring: str
     default_runner: str
+    # Without one, a run has a judge only if it names one.
+    has_a_judge: bool = field(default=True, kw_only=True)
 
     def suited_to(self, tasks: Sequence[Task]) -> "SuiteFormat":
         """A task with no rubric has nothing to be graded on, so its suite is judged pairwise."""
@@ -50,3 +52,5 @@ EVALS = FileFormat(
 FILE_FORMATS = [TASKS, EVALS]
 # This one is a folder for each task, which `task_folders` reads.
 CRITERIA = SuiteFormat(name="criteria", default_scoring="graded", default_runner="agent")
+# So is this one, which `harbor.tasks` reads. Its tests' reward is the score.
+HARBOR = SuiteFormat("harbor", "pairwise", default_runner="agent", has_a_judge=False)

@@ -31,7 +31,7 @@ def read_task_folders(bundle: Bundle, findings: Findings) -> tuple[list[Task], d
     folders = _by_folder(bundle, findings)
     tasks: list[Task] = []
     files: dict[str, bytes] = {}
-    for task_id, folder in zip(_ids(list(folders), bundle.name), folders.values(), strict=True):
+    for task_id, folder in zip(task_ids(list(folders), bundle.name), folders.values(), strict=True):
         try:
             tasks.append(_task(task_id, folder, findings))
         except InputError as unreadable:
@@ -70,7 +70,7 @@ def _by_folder(bundle: Bundle, findings: Findings) -> dict[str, Bundle]:
     }
 
 
-def _ids(folders: list[str], bundle_name: str) -> list[str]:
+def task_ids(folders: list[str], bundle_name: str) -> list[str]:
     """Name tasks by their folders or, if two are alike, by the part of the paths that differs."""
     names = [posixpath.basename(folder) or bundle_name or "task" for folder in folders]
     if len(set(names)) == len(names):

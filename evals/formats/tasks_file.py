@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from evals.formats.document import UNREVIEWED, Document, Place, closest, keys_of
+from evals.formats.environment_entry import read_environment
 from evals.formats.expectations import weighted_rubric
 from evals.formats.file_lists import FileList
 from evals.formats.findings import quoted
@@ -14,25 +15,23 @@ from evals.formats.tasks_schema import (
     AssertionsEntry,
     ExpectationEntry,
     FilePatternEntry,
+    SolutionEntry,
     TaskEntry,
     TurnEntry,
     VerifyEntry,
 )
-from judges.tasks import Assertions, HiddenTests, Task, Turn
+from judges.tasks import Assertions, HiddenTests, Solution, Task, Turn
 
 ASSERTION_KEYS = keys_of(AssertionsEntry)
 _TASK_KEYS = keys_of(TaskEntry)
 _PATTERN_KEYS = keys_of(FilePatternEntry)
 # These are our keys for checks, and the ones that other tools use.
 _CHECK_KEYS = (*ASSERTION_KEYS, "assert", "checks", "contains", "not_contains", "regex", "expect")
-_NO_ENVIRONMENTS = {
-    "environment": "Remove it: skilleval cannot run a task in an image, only in its own sandbox"
-}
-_MISPLACED_IN_TASK = _NO_ENVIRONMENTS | dict.fromkeys(
+_MISPLACED_IN_TASK = dict.fromkeys(
     _CHECK_KEYS, f"Put checks under the task's `assertions`, as {', '.join(ASSERTION_KEYS)}"
 )
 _MISPLACED_ELSEWHERE = _MISPLACED_IN_TASK | dict.fromkeys(
-    ("assertions", "context", "skillTarget", "files", "expectations", "verify"),
+    ("assertions", "context", "skillTarget", "files", "expectations", "verify", "solution"),
     "Put it on each task that needs it",
 )
 
@@ -41,7 +40,7 @@ def read_tasks(document: Document, files: SuiteFiles) -> list[Task]:
     document.check_for_draft_mark()
     # Top-level keys that start with `x-` are a home for YAML anchors.
     anchor_keys = [key for key in document.keys_at(()) if key.startswith("x-")]
-    known = ["tasks", UNREVIEWED, *anchor_keys][:20]
+    known = ["tasks", "environment", UNREVIEWED, *anchor_keys][:20]
     document.check_keys((), known, "the file", misplaced=_MISPLACED_ELSEWHERE)
     valid = [
         (place, subject, entry)
@@ -53,10 +52,17 @@ def read_tasks(document: Document, files: SuiteFiles) -> list[Task]:
         _hidden_tests(FileList(document, subject, files, is_hidden=True), place, entry.verify)
         for place, subject, entry in valid
     ]
-    return [
-        _task(FileList(document, subject, files), place, entry, verify)
-        for (place, subject, entry), verify in zip(valid, tests, strict=True)
+    solutions = [
+        _solution(FileList(document, subject, files, is_hidden=True), place, entry)
+        for place, subject, entry in valid
     ]
+    usual = read_environment(document, (), "the suite", files)
+    tasks = []
+    for (place, subject, entry), verify, solution in zip(valid, tests, solutions, strict=True):
+        task = _task(FileList(document, subject, files), place, entry, verify)
+        environment = read_environment(document, place, subject, files) or usual
+        tasks.append(task.model_copy(update={"environment": environment, "solution": solution}))
+    return tasks
 
 
 def _entry(document: Document, place: Place, subject: str) -> TaskEntry | None:
@@ -64,6 +70,7 @@ def _entry(document: Document, place: Place, subject: str) -> TaskEntry | None:
     _check_assertions(document, (*place, "assertions"), subject)
     check_written_assertions(document, (*place, "assertions"), subject)
     _refuse_other_keys(document, (*place, "verify"), subject, keys_of(VerifyEntry))
+    _refuse_other_keys(document, (*place, "solution"), subject, keys_of(SolutionEntry))
     _refuse_other_keys(document, (*place, "expectations"), subject, keys_of(ExpectationEntry))
     if "verify" in document.keys_at(place) and document.at((*place, "verify")) is None:
         fix = "Give it a command, or remove it"
@@ -82,6 +89,16 @@ def _hidden_tests(files: FileList, task: Place, entry: VerifyEntry | None) -> Hi
         seconds=entry.timeout,
         keep=tuple(entry.keep),
     )
+
+
+def _solution(files: FileList, task: Place, entry: TaskEntry) -> Solution | None:
+    if entry.solution is None:
+        return None
+    if entry.verify is None:
+        problem = f"{files.subject} has a solution, and no tests for it to pass"
+        files.document.error((*task, "solution"), problem, "Add `verify`, or remove it")
+    given = files.read((*task, "solution", "files"), entry.solution.files)
+    return Solution(command=entry.solution.command, files=given)
 
 
 def _task(files: FileList, place: Place, entry: TaskEntry, verify: HiddenTests | None) -> Task:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 
+from evals.formats.environments import ImageName
 from evals.formats.fields import Count, Entry, Name, Number, Sentences, Words, listed, one_or_more
 from evals.formats.limits import MAX_NAME_CHARS, MAX_TASKS, MAX_VERIFY_SECONDS
 from judges.tasks import HiddenTests
@@ -80,6 +81,25 @@ class VerifyEntry(_Documented):
         return {"command": raw} if isinstance(raw, str) else raw
 
 
+class SolutionEntry(_Documented):
+    """A reference solution, which `validate --solutions` runs to check the hidden tests."""
+
+    command: Words = Field(description="A shell command that does the task.")
+    files: Files = Field([], description="Copied over the workspace first. No arm sees them.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_bare_command(cls, raw: Any) -> Any:
+        return {"command": raw} if isinstance(raw, str) else raw
+
+
+class EnvironmentEntry(_Documented):
+    """The image that commands and hidden tests run in. Give one of the two keys."""
+
+    image: ImageName | None = Field(None, description="An image's name, such as python:3.12.")
+    dockerfile: Words | None = Field(None, description="Its folder is the build's context.")
+
+
 class ExpectationEntry(_Documented):
     """A sentence that a good answer meets."""
 
@@ -128,6 +148,8 @@ class TaskEntry(_Documented):
     )
     assertions: AssertionsEntry | None = None
     verify: VerifyEntry | None = None
+    solution: SolutionEntry | None = None
+    environment: EnvironmentEntry | None = Field(None, description="In place of the suite's.")
     not_honoured: Sentences = Field(
         [], description="Checks or set-up that the task lacks here. Each is a blind spot."
     )
@@ -137,13 +159,14 @@ class TasksFile(Entry):
     """A skilleval suite."""
 
     tasks: list[TaskEntry] = Field(min_length=1, max_length=MAX_TASKS)
+    environment: EnvironmentEntry | None = None
     unreviewed: bool = Field(False, description="Marks a model's draft. Remove it once read.")
 
 
 def json_schema() -> dict[str, Any]:
     schema = TasksFile.model_json_schema()
     schema["$defs"]["TaskEntry"]["oneOf"] = [{"required": ["prompt"]}, {"required": ["turns"]}]
-    for name in ("FileEntry", "VerifyEntry", "ExpectationEntry"):
+    for name in ("FileEntry", "VerifyEntry", "SolutionEntry", "ExpectationEntry"):
         schema["$defs"][name] = {"anyOf": [{"type": "string"}, schema["$defs"][name]]}
     dialect = "https://json-schema.org/draft/2020-12/schema"
     return {"$schema": dialect, **schema, "title": "tasks.yaml"}

@@ -8,6 +8,8 @@ from evals.formats import layout
 from evals.formats.bundle import Bundle
 from evals.formats.calibration_file import is_calibration, read_calibration
 from evals.formats.findings import Finding, InputError
+from evals.formats.harbor.own_skills import has_own_skills, skills_of_tasks
+from evals.formats.harbor.places import are_tasks
 from evals.formats.lint import lint_pair
 from evals.formats.other_tools import places
 from evals.formats.repository_skills import (
@@ -32,6 +34,8 @@ class Validation:
     suite: Suite | None
     queries: int = 0
     labelled_pairs: int = 0
+    # Harbor's tasks may bring these.
+    own_skills: Skill | None = None
 
 
 def validate_all(path: Path) -> list[Validation]:
@@ -55,7 +59,7 @@ def _of_member(path: Path, member: RepositorySkill) -> Validation:
 
 
 def validate(path: Path) -> Validation:
-    skill = suite = None
+    skill = suite = own_skills = None
     queries: tuple[Query, ...] = ()
     about_queries: tuple[Finding, ...] = ()
     failures: list[InputError] = []
@@ -89,6 +93,8 @@ def validate(path: Path) -> Validation:
                 queries, about_queries = read_trigger_set(trigger_set)
         else:
             suite = read_suite(bundle)
+            if has_own_skills(bundle):
+                own_skills = read_skill(skills_of_tasks(bundle))
     except InputError as failure:
         failures.append(failure)
     errors = [error for failure in failures for error in failure.errors]
@@ -103,6 +109,7 @@ def validate(path: Path) -> Validation:
         skill=skill,
         suite=suite,
         queries=len(queries),
+        own_skills=own_skills,
     )
 
 
@@ -118,6 +125,8 @@ def is_skill(path: Path, bundle: Bundle) -> bool:
         return False
     if layout.find(bundle.files, "SKILL.md") or lone_markdown_file(bundle):
         return True
+    if are_tasks(bundle.files):
+        return False
     # A SKILL.md further down may be a starting file of a suite.
     suite_file = layout.suite_file(bundle.files)
     if (suite_file and "/" not in suite_file) or places.EVAL_FILE in bundle.files:

@@ -24,7 +24,7 @@ class Call(models.Model):
     # An unusable reply is kept and counted, but never stands in for a call.
     usable = models.BooleanField()
     observations = models.JSONField(null=True, help_text="What the reply's tool calls gave.")
-    # The last call of a real client's answer has this, and the whole answer as its observations.
+    # The last call of an answer that is reused whole has this, and that answer as observations.
     answer_key = models.CharField(max_length=64, blank=True, default="")
 
     input_tokens = models.PositiveIntegerField()

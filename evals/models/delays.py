@@ -1,6 +1,12 @@
 """These records say why a run is not moving: its provider is down, or no worker answers."""
 
+from datetime import timedelta
+
 from django.db import models
+from django.db.models.functions import Now
+
+# A worker that has missed this many seconds of heartbeats is taken to be gone.
+SILENCE = timedelta(seconds=12)
 
 
 class Outage(models.Model):
@@ -27,11 +33,15 @@ class WorkerProcess(models.Model):
 
     name = models.CharField(primary_key=True, max_length=300)
     steps_in_flight = models.PositiveIntegerField(default=0)
-    # This gives the version of each real client that it can run.
-    clients = models.JSONField(default=dict)
+    # This says which real clients and which sandboxes it has.
+    abilities = models.JSONField(default=dict)
     seen_at = models.DateTimeField()
     # A worker that lives but is never woken, as when the broker is down, does no work either.
     looked_for_work_at = models.DateTimeField()
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def living(cls) -> "models.QuerySet[WorkerProcess]":
+        return cls.objects.filter(seen_at__gt=Now() - SILENCE)

@@ -50,8 +50,8 @@ class Step(models.Model):
     side = models.CharField(max_length=10, help_text="Whose answer it is about, or shows first.")
     provider = models.CharField(max_length=30)
     model = models.CharField(max_length=200, default="")
-    # Only a worker that has this client, in this version, can do the step.
-    client = models.CharField(max_length=100, blank=True, default="")
+    # Only a worker that has these, such as a real client in some version, can do the step.
+    needs = models.CharField(max_length=100, blank=True, default="")
 
     state = models.CharField(max_length=10, choices=State)
     lease = models.UUIDField(null=True)

@@ -115,6 +115,13 @@ class Plan(Value):
         return None
 
     @property
+    def needs_containers(self) -> bool:
+        return bool(self.client and self.client.rules.in_containers)
+
+    def prepare(self, read_files: FileReader, say: Callable[[str], None]) -> None:
+        """Make ready what its answers need on this machine, or raise FatalError."""
+
+    @property
     def first_rounds(self) -> int:
         return self.options.first_rounds
 
@@ -156,6 +163,13 @@ class Plan(Value):
 
     def foreseen_blind_spots(self) -> Sequence[BlindSpot]:
         """Give those that are known before any call."""
+        return ()
+
+    def why_no_sandbox(self) -> str:
+        """Say why this machine could not run its commands or tests, if it has any."""
+        return ""
+
+    def blind_spots_without_a_sandbox(self, why: str) -> Sequence[BlindSpot]:
         return ()
 
     def warnings(self) -> Iterator[str]:

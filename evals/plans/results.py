@@ -35,14 +35,6 @@ class Answered(Value):
     checks: tuple[Check, ...]
 
 
-class UncheckedError(Exception):
-    """An answer came, and a check could not be made on it. It is kept, and gets no score."""
-
-    def __init__(self, reason: str, answer: Answer) -> None:
-        super().__init__(reason)
-        self.result = Answered(answer=answer, checks=())
-
-
 @dataclass(frozen=True)
 class PairResult:
     """A pair that has ended has an outcome or an unscored reason, if its run scores at all."""

@@ -17,13 +17,12 @@ from evals.plans.results import (
     RunRecords,
     RunResult,
     StepKind,
-    UncheckedError,
 )
 from evals.plans.scores import Scores, TaskResult
 from evals.providers.errors import FatalError, ProviderError
 from evals.providers.messages import Message, Request, Usage
 from evals.providers.registry import display_name, provider_of
-from evals.runners.answers import Answer
+from evals.runners.answers import Answer, UncheckedError
 from evals.runners.prompts import Arm
 from judges import assertions
 from judges.assertions import Check

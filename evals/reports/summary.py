@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 
 from django.utils.functional import cached_property
 
+from evals.engine.abilities import sandbox_blind_spots
 from evals.engine.records import StoredRun
 from evals.models import Run
 from evals.plans.blind_spots import BlindSpot
@@ -82,7 +83,10 @@ class Summary:
 
     @property
     def blind_spots(self) -> Sequence[BlindSpot]:
-        return self.run.blind_spots if self.is_final else self.plan.foreseen_blind_spots()
+        if self.is_final:
+            return self.run.blind_spots
+        unseen = sandbox_blind_spots(self.plan, is_for_the_server=self.run.owner == Run.SERVER)
+        return [*self.plan.foreseen_blind_spots(), *unseen]
 
 
 class ScoredSummary(Summary):

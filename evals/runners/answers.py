@@ -7,6 +7,7 @@ from evals.numbers import counted
 from evals.providers.messages import Image, Message
 from evals.runners.agent.changes import Change
 from evals.runners.agent.limits import ACTIONS_CHARACTERS, shortened
+from judges.assertions import Check
 from judges.pairs import Activity
 from judges.values import Text, Value
 
@@ -69,6 +70,8 @@ class Answer(Value):
     renderings: tuple[Rendering, ...] = ()
     # Only an answer that could act has these.
     actions: tuple[Action, ...] | None = None
+    # A machine's tests ran while it lasted.
+    test_result: Check | None = None
 
     hashed_at_default = ("diff", "transcript", "limit_met")
 
@@ -81,6 +84,11 @@ class Answer(Value):
     @property
     def is_blank(self) -> bool:
         return not (self.text.strip() or self.diff)
+
+    def having(self, **activity: object) -> "Answer":
+        """Give it with these fields of its activity set."""
+        changed = (self.activity or Activity()).model_copy(update=activity)
+        return self.model_copy(update={"activity": changed})
 
     @property
     def files(self) -> dict[str, bytes]:
@@ -104,6 +112,14 @@ class Answer(Value):
         parts = [f"Actions, as they were recorded:\n{actions or '(none)'}", changes]
         message = f"Final message, which is all that follows:\n{self.text}"
         return "\n\n".join([*parts, *map(str, self.renderings), message])
+
+
+class UncheckedError(Exception):
+    """An answer came, and a check could not be made on it. It is kept, and gets no score."""
+
+    def __init__(self, reason: str, answer: Answer) -> None:
+        super().__init__(reason)
+        self.answer = answer
 
 
 def _barred(text: str) -> str:

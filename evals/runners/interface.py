@@ -44,8 +44,10 @@ class ModelCaller(Protocol):
     def save_tool_results(self, results: Value) -> None:
         """Keep these with the latest call, so that a replay asks the same next question."""
 
-    def whole_answer(self, model: str, shape: type[Stored], make: Callable[[], Stored]) -> Stored:
-        """Give the finished answer that has this caller's extra key, or make and store it."""
+    def whole_answer(
+        self, model: str, key: str, shape: type[Stored], make: Callable[[], Stored]
+    ) -> Stored:
+        """Give the finished answer that has this key and the caller's, or make and store it."""
 
     def relay(self, relayed: Relayed) -> Reply:
         """Pass on a real client's request, while a whole answer is being made."""
@@ -67,6 +69,8 @@ class RunnerInputs:
     model_takes_tools: bool = True
     # A run that is answered by a real client has this.
     client: "ClientSetup | None" = None
+    # Otherwise an arm's first skill is the one that is measured, and the rest are chained.
+    measures_every_skill: bool = False
     # The run stores these, by digest.
     kept_files: dict[str, bytes] = field(default_factory=dict)
 
@@ -122,10 +126,6 @@ class Runner(Value):
     @property
     def may_run_commands(self) -> bool:
         return False
-
-    def why_commands_are_refused(self) -> str:
-        """Say what this machine lacks for the commands that are allowed, and how to mend that."""
-        return ""
 
     def expected_turns(self, side: Side, reply_tokens: int) -> list[Usage]:
         """Estimate an answer's calls: what each adds to the first request, and what it writes."""

@@ -4,13 +4,18 @@ import re
 from pathlib import Path, PurePosixPath
 
 from evals.sandbox.bubblewrap import Bubblewrap
+from evals.sandbox.container.sandbox import Container
 from evals.sandbox.interface import Host, Sandbox
 from evals.sandbox.toolchain import Toolchain
 from evals.sandbox.unconfined import Unconfined
+from judges.tasks import Environment
 from judges.values import Value
 
 # Allowing this gives the agent a shell, and with it every program in the sandbox.
 SHELL = "shell"
+# Harbor's tasks are long, and their commands compile and compute.
+MACHINE_TURNS = 100
+MACHINE_COMMAND_SECONDS = 600
 _PYTHONS = {"python", "python3"}
 _NEVER = {
     "a shell": (
@@ -47,8 +52,16 @@ class Rules(Value):
     command_seconds: float = 60
     # This is the absolute path of a folder with a `bin`, such as a virtual environment.
     toolchain: str = ""
+    in_containers: bool = False
+    # A task's own image holds its commands and tests, though not the conversion of its files.
+    image: str = ""
+
+    # The rest says how a run is planned, and is not stored with it.
+    finds_its_sandbox: bool = False
     # These are the real clients that a server's workers have. With None, this machine's are used.
     client_versions: dict[str, str] | None = None
+    may_use_images: bool = True
+    allows_network_for_tests: bool = True
 
     hashed_at_default = (
         "allowed_commands",
@@ -60,24 +73,56 @@ class Rules(Value):
 
     @property
     def sandbox(self) -> Sandbox:
-        return self.sandbox_with(self._toolchain)
+        return self.host if self.sandboxed else Unconfined(self._toolchain)
 
     @property
     def host(self) -> Host:
         """A real client never runs outside a sandbox."""
+        if self.image or self.in_containers:
+            return Container(self.image)
         return Bubblewrap(self._toolchain)
 
     @property
     def _toolchain(self) -> Toolchain | None:
         return Toolchain.at(Path(self.toolchain)) if self.toolchain else None
 
+    def sandbox_with(self, toolchain: Toolchain) -> Sandbox:
+        """Give the sandbox for a program of our own."""
+        if self.in_containers:
+            return Container()
+        return Bubblewrap(toolchain) if self.sandboxed else Unconfined(toolchain)
+
+    def with_a_sandbox_that_works(self) -> "Rules":
+        """Containers are slower, and see none of this machine's programs, so they come second."""
+        is_open = self.finds_its_sandbox and self.sandboxed
+        if is_open and Bubblewrap().why_unavailable() and not Container().why_unavailable():
+            return self.model_copy(update={"in_containers": True})
+        return self
+
+    def inside(self, environment: Environment | None) -> "Rules":
+        """Whoever names an image means its programs to be used, so it comes with a shell."""
+        if environment is None:
+            return self
+        own: dict[str, object] = {"image": environment.reference, "allowed_commands": (SHELL,)}
+        if machine := environment.machine:
+            own |= {
+                "max_turns": MACHINE_TURNS,
+                "max_seconds": machine.seconds or self.max_seconds,
+                "command_seconds": max(self.command_seconds, MACHINE_COMMAND_SECONDS),
+            }
+        return self.model_copy(update=own | {"toolchain": ""})
+
     @property
     def as_stored(self) -> "Rules":
-        """Installing a client changes no other runner's answers, so it must void none."""
-        return self.model_copy(update={"client_versions": None})
-
-    def sandbox_with(self, toolchain: Toolchain | None) -> Sandbox:
-        return Bubblewrap(toolchain) if self.sandboxed else Unconfined(toolchain)
+        """Installing a client, for one, changes no other runner's answers and must void none."""
+        planning = {
+            "finds_its_sandbox",
+            "client_versions",
+            "may_use_images",
+            "allows_network_for_tests",
+        }
+        unused = {"toolchain"} if self.in_containers else set()
+        return Rules.model_validate(self.model_dump(exclude=planning | unused))
 
     @property
     def gives_a_shell(self) -> bool:
@@ -94,7 +139,8 @@ class Rules(Value):
         return why_forbidden(program)
 
     def is_confined_like(self, other: "Rules") -> bool:
-        return self.sandboxed and self.toolchain in ("", other.toolchain)
+        is_offered = other.in_containers or other.finds_its_sandbox or not self.in_containers
+        return self.sandboxed and is_offered and self.toolchain in ("", other.toolchain)
 
     def allows(self, program: str) -> bool:
         names = _PYTHONS if program in _PYTHONS else {program}

@@ -21,20 +21,16 @@ from evals.sandbox.folders import (
     HOME_PATH,
     SKILLS_PATH,
     WORKSPACE_PATH,
-    OverfullError,
     folders_in,
+    hand_over,
     temporary_home,
-    walk,
 )
 from evals.sandbox.interface import COMMAND_ENVIRONMENT, CommandResult, HostedResult, Hosting
 from evals.sandbox.nesting import ban_on_nesting
 from evals.sandbox.outlet import outlet
-from evals.sandbox.process_monitor import Watch, supervise
+from evals.sandbox.process_monitor import Watch, end_of, supervise
 from evals.sandbox.toolchain import Toolchain
 
-# Root is exempt from the process limit and owns the devices, so its commands run under an id
-# that distributions reserve and give to nobody.
-STAND_IN_FOR_ROOT = 65533
 PATIENCE_SECONDS = 30
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 # These are hidden, because people keep their projects and settings in them.
@@ -43,7 +39,6 @@ _PATH = "/usr/local/bin:/usr/bin:/bin"
 _ALIASES = "/aliases"
 # Hosted programs mostly wait, and many do so at once. Counting their processes is costly.
 _SECONDS_BETWEEN_COUNTS = 1
-_COMPLAINT_BYTES = 2000
 _FIX = (
     "Commands need Linux, bubblewrap 0.8 or later (`apt-get install bubblewrap`) and"
     " unprivileged user namespaces; see docs/agents.md."
@@ -90,8 +85,8 @@ class Bubblewrap:
             try:
                 result = _run([*way_out.launcher, *words], home, self.toolchain, launch)
             except ProviderError as error:
-                raise ProviderError(f"The sandbox failed: {_end_of(errors)}") from error
-            return HostedResult(result, complaint=_end_of(errors))
+                raise ProviderError(f"The sandbox failed: {end_of(errors)}") from error
+            return HostedResult(result, complaint=end_of(errors))
 
 
 class _Launch(NamedTuple):
@@ -131,7 +126,7 @@ def _probe() -> _Probe:
 def _run(words: Sequence[str], home: Path, toolchain: Toolchain, launch: _Launch) -> CommandResult:
     # Root's own installation of skilleval may be out of the stand-in's reach.
     stays_root = toolchain.is_ours and toolchain.closed_folder()
-    user = _hand_over(home) if os.geteuid() == 0 and not stays_root else {}
+    user = _as_the_stand_in(home) if os.geteuid() == 0 and not stays_root else {}
     path = toolchain.search_path(f"{_PATH}:{_ALIASES}")
     reading, writing = os.pipe()
     with os.fdopen(reading) as status, ban_on_nesting() as ban:
@@ -198,21 +193,8 @@ def _limited(words: Sequence[str]) -> list[str]:
     return [prlimit, "--core=0", *(f"--{name}={cap}" for name, cap in caps.items()), "--", *words]
 
 
-def _end_of(file: IO[bytes]) -> str:
-    file.seek(max(0, file.seek(0, os.SEEK_END) - _COMPLAINT_BYTES))
-    return file.read().decode(errors="replace").strip()
-
-
-def _hand_over(home: Path) -> dict[str, Any]:
-    user = STAND_IN_FOR_ROOT
-    os.chown(home, 0, user)
-    home.chmod(0o710)
-    for folder in folders_in(home):
-        os.chown(folder, user, user)
-        with suppress(OverfullError):
-            for path, status in walk(folder):
-                if status.st_uid != user:
-                    os.lchown(folder / path, user, user)
+def _as_the_stand_in(home: Path) -> dict[str, Any]:
+    user = hand_over(home)
     return {"user": user, "group": user, "extra_groups": []}
 
 

@@ -19,6 +19,10 @@ SKILLS_PATH = "/skills"
 # A hosted program has this empty home folder, which is gone when it ends.
 HOME_PATH = "/home/agent"
 
+# Root is exempt from the process limit and owns the devices, so its commands run under an id
+# that distributions reserve and give to nobody.
+STAND_IN_FOR_ROOT = 65533
+
 logger = logging.getLogger(__name__)
 
 
@@ -66,6 +70,20 @@ def _entries(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
 
 def folders_in(home: Path) -> tuple[Path, Path]:
     return home / "workspace", home / "skills"
+
+
+def hand_over(home: Path) -> int:
+    """Give root's folders to the user that its commands run as, and say who that is."""
+    user = STAND_IN_FOR_ROOT
+    os.chown(home, 0, user)
+    home.chmod(0o710)
+    for folder in folders_in(home):
+        os.chown(folder, user, user)
+        with suppress(OverfullError):
+            for path, status in walk(folder):
+                if status.st_uid != user:
+                    os.lchown(folder / path, user, user)
+    return user
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import psutil
 
@@ -18,6 +18,7 @@ from evals.sandbox.folders import OverfullError, walk
 from evals.sandbox.interface import CommandResult
 
 SECONDS_BETWEEN_LOOKS = 0.1
+COMPLAINT_BYTES = 2000
 
 
 class Watch(NamedTuple):
@@ -59,6 +60,12 @@ def supervise(process: subprocess.Popen[bytes], root: Path, watch: Watch) -> Com
     finally:
         _end(process, family)
     return CommandResult(bytes(output), process.returncode, limit_met)
+
+
+def end_of(errors: IO[bytes]) -> str:
+    """Give the end of what a process wrote to a file."""
+    errors.seek(max(0, errors.seek(0, os.SEEK_END) - COMPLAINT_BYTES))
+    return errors.read().decode(errors="replace").strip()
 
 
 def _has_input(pipe: int, seconds: float) -> bool:

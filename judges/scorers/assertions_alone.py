@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
-from judges.assertions import Check, counted
+from judges.assertions import Check, counted, share_passed
 from judges.pairs import Outcome, Side
 from judges.scorers.interface import CheckedAnswer, Scorer
 from judges.scores import ASSERTIONS, assertion_score
@@ -29,10 +29,19 @@ class AssertionsScorer(Scorer):
         return Outcome(
             score=score,
             diff=score,
-            reasoning=f"The candidate passed {_passed(candidate)} of {len(counted(candidate))} "
-            f"assertions, the baseline {_passed(baseline)}.",
+            reasoning=_reasoning(baseline, candidate),
             checks={side: answers[side].checks for side in Side},
         )
+
+
+def _reasoning(baseline: tuple[Check, ...], candidate: tuple[Check, ...]) -> str:
+    if all(check.reward is not None for check in candidate):
+        rewards = share_passed(candidate), share_passed(baseline)
+        return "The candidate's reward is {:g}, the baseline's {:g}.".format(*rewards)
+    return (
+        f"The candidate passed {_passed(candidate)} of {len(counted(candidate))} assertions, "
+        f"the baseline {_passed(baseline)}."
+    )
 
 
 def _passed(checks: tuple[Check, ...]) -> int:

@@ -22,6 +22,7 @@ FLAGS = (
     "judge-provider",
     "runs",
     "runner",
+    "sandbox",
     "max-cost",
     "changed-since",
     "server",

@@ -22,7 +22,7 @@ from evals.plans.work import Work
 from evals.runners.rules import Rules
 from skilleval_web import judge_labels
 from skilleval_web.cli import console, uploads
-from skilleval_web.cli.config import client_versions_for
+from skilleval_web.cli.config import where_it_runs
 from skilleval_web.cli.django_setup import boot
 from skilleval_web.cli.flags import LaunchFlags, OutputFlags
 from skilleval_web.cli.launch import launch, send
@@ -52,7 +52,7 @@ def check_triggers(
             files.append(("among", ("among.zip", archive)))
         return Upload("/trigger-checks", [options], files)
 
-    rules = Rules(client_versions=client_versions_for(setup))
+    rules = Rules(**where_it_runs(setup, None))
     work = Work.single(triggers_request(skill, queries, listings(rivals), options, rules=rules))
     return launch(work, setup, output, upload)
 

@@ -18,7 +18,7 @@ from evals.runners.clients.table import CLIENTS
 from evals.runners.rules import Rules
 from evals.sandbox.toolchain import toolchain_folder
 from skilleval_web.cli import console
-from skilleval_web.cli.flags import LaunchFlags
+from skilleval_web.cli.flags import LaunchFlags, SandboxName
 
 BENCH_FILE = Path("skill-bench.json")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -46,15 +46,22 @@ class FolderConfig:
         return for_one_model(self.options_for_each_model(*groups))
 
     def rules(
-        self, setup: LaunchFlags | None = None, *, sandboxed: bool, also_allowed: Sequence[str] = ()
+        self,
+        setup: LaunchFlags | None = None,
+        *,
+        sandboxed: bool,
+        also_allowed: Sequence[str] = (),
+        sandbox: SandboxName | None = None,
     ) -> Rules:
+        if sandbox and not sandboxed:
+            raise OptionError("sandbox", "It contradicts --no-sandbox; drop one of the two.")
         commands = self.bench.allowed_commands
         rules = Rules(
             allowed_commands=(*commands, *sorted(set(also_allowed) - set(commands))),
             sandboxed=sandboxed,
             command_seconds=self.bench.max_execution_time or Rules().command_seconds,
             toolchain=_toolchain(self.bench.toolchain),
-            client_versions=client_versions_for(setup) if setup else None,
+            **where_it_runs(setup, sandbox),
         )
         for program in also_allowed:
             if why := rules.why_refused(program):
@@ -62,9 +69,18 @@ class FolderConfig:
         return rules
 
 
-def client_versions_for(setup: LaunchFlags) -> dict[str, str] | None:
-    """Work for a server is planned here only for its warnings, which needs no client."""
-    return dict.fromkeys(CLIENTS, "on the server") if setup.server else None
+def where_it_runs(setup: LaunchFlags | None, sandbox: SandboxName | None) -> dict[str, Any]:
+    """Give the fields of `Rules` that depend on the machine."""
+    if setup and setup.server:
+        if sandbox:
+            raise OptionError("sandbox", "A server has its own, in SKILLEVAL_SANDBOX.")
+        # Its work is planned here only for the warnings, which needs no client and no engine.
+        return {"client_versions": dict.fromkeys(CLIENTS, "on the server")}
+    return {
+        "in_containers": sandbox is SandboxName.CONTAINER,
+        "finds_its_sandbox": sandbox is None,
+        "may_use_images": sandbox is not SandboxName.BUBBLEWRAP,
+    }
 
 
 def read_config(setup: LaunchFlags | None = None) -> FolderConfig:

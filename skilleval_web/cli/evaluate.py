@@ -38,7 +38,12 @@ def evaluate(
         raise OptionError("allow", "On a server, an administrator allows programs, under Rules.")
     config = read_config(setup)
     options = config.options_for_each_model(choices, model=FAST_MODEL if inputs.fast else None)
-    rules = config.rules(setup, sandboxed=not inputs.no_sandbox, also_allowed=inputs.allow or ())
+    rules = config.rules(
+        setup,
+        sandboxed=not inputs.no_sandbox,
+        also_allowed=inputs.allow or (),
+        sandbox=inputs.sandbox,
+    )
     is_about_one = baseline or inputs.tasks or inputs.skill
     if changed_since and is_about_one:
         raise OptionError(

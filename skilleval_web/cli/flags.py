@@ -31,6 +31,15 @@ def flag(panel: str, metavar: str | None, explanation: str, *names: str) -> Opti
     return option
 
 
+class SandboxName(StrEnum):
+    BUBBLEWRAP = "bubblewrap"
+    CONTAINER = "container"
+
+
+SandboxFlag = Annotated[
+    SandboxName | None, flag("Run", "WHICH", "bubblewrap or container. Default: one that works.")
+]
+
 # The fields of these five groups become a run's Options, which check them and hold their defaults.
 
 
@@ -115,6 +124,7 @@ class InputFlags:
         list[str] | None,
         flag("Run", "PROGRAM", "Let the agent run it; shell gives it a shell. May be repeated."),
     ] = None
+    sandbox: SandboxFlag = None
     no_sandbox: Annotated[
         bool, flag("Run", None, "Let an agent's commands run on this machine.", "--no-sandbox")
     ] = False

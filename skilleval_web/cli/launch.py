@@ -29,7 +29,9 @@ def launch(
     is_open = has_records() and not setup.server
     if is_open:
         open_records()
-    preview = services.preview(work, Policy.current() if is_open else Policy())
+    preview = services.preview(
+        work, Policy.current() if is_open else Policy(), None if setup.server else this_process()
+    )
     for warning in preview.warnings:
         console.warn(warning)
     if setup.server and upload:

@@ -16,6 +16,7 @@ from evals.batches.report import build_report
 from evals.engine import control
 from evals.engine.delays import Delays
 from evals.engine.owners import this_process
+from evals.engine.steps import read_files
 from evals.engine.worker import ThreadWorker
 from evals.models import Job, Run
 from evals.models.runs import RunQuerySet, find_job
@@ -120,6 +121,8 @@ def work_on(runs: RunQuerySet) -> bool:
     try:
         for model in models:
             prepare(model)
+        for run in active:
+            run.plan.prepare(read_files, say)
         worker.start()
         threading.Thread(target=_load_while_waiting, args=[models], daemon=True).start()
         _follow(runs, worker)

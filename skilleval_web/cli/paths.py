@@ -4,6 +4,7 @@ from pathlib import Path
 
 from evals.formats.bundle import Bundle
 from evals.formats.findings import input_error
+from evals.formats.harbor.places import are_tasks
 from evals.formats.repository_skills import real_path, repository_of
 from evals.formats.skill import read_skill
 from evals.formats.suite import Suite
@@ -54,5 +55,5 @@ def comparison_of(target: Path, baseline: Path | None, inputs: InputFlags) -> Co
 
 
 def _suite_of(path: Path, bundle: Bundle) -> Suite | None:
-    folder = skill_folder(path)
+    folder = None if are_tasks(bundle.files) else skill_folder(path)
     return repository_of(folder).suite_of(read_skill(bundle), folder, bundle) if folder else None

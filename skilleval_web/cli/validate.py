@@ -8,15 +8,27 @@ from evals.formats.validate import Validation, validate_all
 from evals.numbers import counted
 from judges.values import printable
 from skilleval_web.cli.console import BAD_INPUT
+from skilleval_web.cli.flags import SandboxName
 
 
-def show_validation(paths: Sequence[Path], *, as_json: bool) -> int:
+def show_validation(
+    paths: Sequence[Path], *, as_json: bool, solutions: bool, sandbox: SandboxName | None
+) -> int:
     results = [result for path in paths for result in validate_all(path)]
+    entries = [_entry(result) for result in results]
+    if not as_json:
+        print(
+            printable("\n".join(line for result in results for line in _lines(result))), flush=True
+        )
+    exit_code = 0
+    if solutions:
+        # Plain validation starts sooner without the runners.
+        from skilleval_web.cli.solutions import check_solutions
+
+        exit_code = check_solutions(results, entries, sandbox, as_json=as_json)
     if as_json:
-        print(json.dumps([_entry(result) for result in results], indent=2))
-    else:
-        print(printable("\n".join(line for result in results for line in _lines(result))))
-    return 0 if all(result.ok for result in results) else BAD_INPUT
+        print(json.dumps(entries, indent=2))
+    return exit_code if all(result.ok for result in results) else BAD_INPUT
 
 
 def _entry(result: Validation) -> dict[str, object]:

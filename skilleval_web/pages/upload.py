@@ -15,6 +15,8 @@ from evals.engine.versions import store_queries, store_skill, store_suite
 from evals.formats import layout
 from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
+from evals.formats.harbor.own_skills import skills_of_tasks
+from evals.formats.harbor.places import are_tasks
 from evals.formats.repository_skills import RepositorySkill, unpacked_library
 from evals.formats.skill import read_skill
 from evals.formats.suite import own_suite, read_suite
@@ -61,6 +63,8 @@ class UploadForm(RunForm):
             if suite:
                 self.preview.read.append("Add the skill that this suite tests.")
             return []
+        if suite is None and are_tasks(skill.files):
+            suite, skill = skill, skills_of_tasks(skill)
         if suite is None and layout.outermost_folders(skill.files, "SKILL.md") not in ([], [""]):
             members = unpacked_library(skill)
         else:

@@ -119,6 +119,21 @@ class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
         required=False,
         help_text="Any editor can then run Claude Code or Codex, with a shell, in the sandbox.",
     )
+    allows_images = forms.BooleanField(
+        label="Pull suites' images",
+        required=False,
+        help_text="Any editor's suite can then name an image, and have a shell in it.",
+    )
+    allows_builds = forms.BooleanField(
+        label="Build suites' images",
+        required=False,
+        help_text="Any editor's Dockerfile then runs on a worker, with that worker's network.",
+    )
+    allows_network_for_tests = forms.BooleanField(
+        label="Give Harbor's tests a network",
+        required=False,
+        help_text="They, and what an answer wrote, can then reach all that a worker can.",
+    )
     evidence_days = forms.IntegerField(
         label="Days to keep evidence",
         required=False,
@@ -151,6 +166,9 @@ class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
             "allowed_commands",
             "allows_hidden_tests",
             "allows_clients",
+            "allows_images",
+            "allows_builds",
+            "allows_network_for_tests",
             "evidence_days",
         )
 

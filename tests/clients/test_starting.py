@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from evals import services
+from evals.engine.abilities import Abilities
 from evals.engine.delays import Delays, record_heartbeat
 from evals.formats.trigger_set import Query
 from evals.kinds.comparison.request import comparison_request
@@ -78,7 +79,7 @@ def test_a_server_runs_no_client_until_an_administrator_allows_it(provider):
 def test_a_worker_leaves_the_steps_of_another_version_and_the_run_says_so(server, provider):
     run = start(planted.comparison(1), rules=ELSEWHERE, runner="codex")
     work()
-    record_heartbeat("worker", 0, {"codex": "2.0.0"}, has_looked_for_work=True)
+    record_heartbeat("worker", 0, Abilities(clients={"codex": "2.0.0"}), has_looked_for_work=True)
     assert not provider.requests and not run.steps.filter(state=Step.State.FAILED)
     assert "@openai/codex@1.0.0" in Delays().cause_of(run)
 

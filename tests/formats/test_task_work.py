@@ -112,7 +112,6 @@ def test_a_test_that_the_command_seeks_in_another_folder_is_warned_of_with_its_p
         ({"verify": {"command": "x", "timeout": 1801}}, "less than or equal to 1800"),
         ({"verify": {"command": "x", "cwd": "data"}}, "unknown key `cwd`"),
         ({"verify": None}, "`verify` is empty"),
-        ({"environment": {"image": "python"}}, "cannot run a task in an image"),
         ({"assertions": {"did_not_run": "rm ("}}, "does not compile"),
         ({"assertions": {"file_not_contains": [{"path": "a", "pattern": "["}]}}, "not compile"),
         ({"assertions": {"file_exists": "/tmp/a"}}, "leaves the workspace"),

@@ -1,14 +1,27 @@
 import pytest
 
 from evals.runners.agent.workspace import Workspace
+from tests.runners.scripted import RULES
 
 
-@pytest.fixture(params=["sandboxed", "unconfined"])
-def sandboxed(request):
-    """For the promises that hold with the sandbox and without."""
-    if request.param == "sandboxed":
+def _enter(request, monkeypatch):
+    if request.param == "bubblewrap":
         request.getfixturevalue("needs_bubblewrap")
-    return request.param == "sandboxed"
+    if request.param == "container":
+        request.getfixturevalue("containers")
+        monkeypatch.setitem(RULES, "in_containers", True)
+    return request.param != "unconfined"
+
+
+@pytest.fixture(params=["bubblewrap", "container", "unconfined"])
+def sandboxed(request, monkeypatch):
+    """For the promises that hold in each sandbox, and without one."""
+    return _enter(request, monkeypatch)
+
+
+@pytest.fixture(params=["bubblewrap", "container"])
+def each_sandbox(request, monkeypatch):
+    _enter(request, monkeypatch)
 
 
 @pytest.fixture

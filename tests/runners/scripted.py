@@ -11,6 +11,9 @@ from evals.runners.rules import Rules
 from judges.pairs import Side
 from judges.tasks import Task, Turn
 
+# The fixtures add to these, to run the same test in each sandbox.
+RULES = {"allowed_commands": ["python3"]}
+
 
 def call(name, **arguments):
     return ToolCall(id="call", name=name, arguments=json.dumps(arguments))
@@ -66,7 +69,7 @@ class ScriptedCaller:
 
     def answer(self, files=None, skills=(), **options):
         files = files or {}
-        rules = Rules(**{"allowed_commands": ["python3"]} | options)
+        rules = Rules(**RULES | options)
         turns = [Turn(role="user", content="Do it.")]
         task = Task(id="task", turns=turns, files={path: path for path in files})
         inputs = RunnerInputs(dict.fromkeys(Side, skills), [task], files, rules)

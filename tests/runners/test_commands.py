@@ -75,11 +75,20 @@ def test_output_is_bounded(sandboxed):
 
 def test_memory_is_capped_in_a_process_and_in_all_together(sandboxed, monkeypatch):
     monkeypatch.setattr(sandbox_limits, "MEMORY_BYTES", 100 * MB)
-    several = "import os, time; os.fork(); os.fork(); held = b'x' * 40_000_000; time.sleep(20)"
+    several = """
+import os, time
+for _ in range(4):
+    if not os.fork():
+        held = b'x' * 40_000_000
+        time.sleep(20)
+        os._exit(0)
+print('a child ended with status', os.wait()[1])
+"""
     caller = ScriptedCaller([python("b'x' * 150_000_000"), python(several)])
     alone, together = results(caller.answer(sandboxed=sandboxed))
     assert "MemoryError" in alone.text
-    assert "100 MB of memory" in together.text
+    # A container's limit is the kernel's, which kills one process.
+    assert "100 MB of memory" in together.text or "status 9" in together.text
 
 
 def test_processes_are_capped(sandboxed, monkeypatch):

@@ -12,7 +12,7 @@ from evals.formats.limits import MB
 from evals.providers.errors import ProviderError
 from evals.sandbox import bubblewrap, limits
 from evals.sandbox.bubblewrap import Bubblewrap
-from tests.runners.scripted import ScriptedCaller, python, result_of
+from tests.runners.scripted import ScriptedCaller, python, result_of, run
 from tests.support.commands import program, wait_for
 from tests.support.listener import Listener
 
@@ -52,6 +52,12 @@ print(*(f for f in folders if os.path.exists(f) and not os.statvfs(f).f_flag & o
     assert result_of(python(code)).text == "Exit code 0\n/workspace /tmp /dev/shm\n"
 
 
+def test_a_command_can_write_nowhere_else(each_sandbox):
+    code = "import os, sys; print([f for f in sys.argv[1:] if os.access(f, os.W_OK)])"
+    command = f"python3 -c '{code}' / /usr /etc /dev /root /skills /workspace"
+    assert result_of(run(command)).text == "Exit code 0\n['/workspace']\n"
+
+
 def test_a_folder_for_projects_under_usr_is_empty(needs_bubblewrap, monkeypatch):
     monkeypatch.setattr(bubblewrap, "_HIDDEN", ["/usr/share", "/usr/absent"])
     assert result_of(python("import os; print(os.listdir('/usr/share'))")).text.endswith("\n[]\n")
@@ -62,14 +68,19 @@ def test_commands_run_where_proc_cannot_be_mounted(needs_bubblewrap, monkeypatch
     assert result_of(python("import os; print(os.path.exists('/proc'))")).text.endswith("False\n")
 
 
-def test_scratch_folders_are_capped(needs_bubblewrap, monkeypatch):
+def test_scratch_folders_are_capped(each_sandbox, monkeypatch):
     monkeypatch.setattr(limits, "SCRATCH_BYTES", MB)
     assert "No space" in result_of(python("open('/tmp/a', 'w').write('x' * 2_000_000)")).text
 
 
-def test_a_command_is_never_root_and_sees_no_other_process(needs_bubblewrap):
-    code = "import glob, os; print(os.getuid() > 0, len(glob.glob('/proc/[0-9]*')) <= 2)"
+def test_a_command_is_never_root_and_sees_no_other_process(each_sandbox):
+    code = "import glob, os; print(os.getuid() > 0, len(glob.glob('/proc/[0-9]*')) <= 3)"
     assert result_of(python(code)).text == "Exit code 0\nTrue True\n"
+
+
+def test_a_command_has_no_capability_and_can_gain_none(each_sandbox):
+    status = result_of(python("print(open('/proc/self/status').read())")).text
+    assert f"CapEff:\t{'0' * 16}" in status and "NoNewPrivs:\t1" in status
 
 
 def test_a_command_dies_with_a_killed_worker(needs_bubblewrap, tmp_path):

@@ -82,7 +82,8 @@ class Team(Project):
 
     def set_policy(self, **rules):
         lists = {"allowed_models": [], "callback_hosts": [], "allowed_commands": []}
-        switches = {"allows_hidden_tests": False, "allows_clients": False}
+        allowable = ("hidden_tests", "clients", "images", "builds", "network_for_tests")
+        switches = {f"allows_{each}": False for each in allowable}
         others = {"provider_limits": {}, "prices": {}, "ci_percent": 0, "alert_webhook": ""}
         row = json.dumps({"id": 1} | lists | switches | others | rules)
         selected = "SELECT * FROM json_populate_record(NULL::evals_policy, %s)"

@@ -34,7 +34,11 @@ def test_the_spreadsheet_example_runs_in_each_client_through_celery(
         own.set_policy(allows_clients=True, allows_hidden_tests=True)
         own.env["PATH"] = f"{installed_clients()}{os.pathsep}{os.environ['PATH']}"
         own.worker()
-        wait_for(lambda: own.query("SELECT clients FROM evals_workerprocess") == [(VERSIONS,)])
+        wait_for(
+            lambda: (
+                own.query("SELECT abilities -> 'clients' FROM evals_workerprocess") == [(VERSIONS,)]
+            )
+        )
         project.env = {"SKILLEVAL_TOKEN": own.token}
         for client in VERSIONS:
             flags = ("--runner", client, "--judge-provider", "none", "--server", own.address)

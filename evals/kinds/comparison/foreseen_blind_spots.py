@@ -7,7 +7,6 @@ from evals.formats.skill import Skill
 from evals.kinds.comparison.changed_files import ChangedFile
 from evals.kinds.comparison.wanted_files import asks_for_a_document, asks_for_a_file
 from evals.plans.blind_spots import Blindness, BlindSpot, named
-from evals.runners.checking.checker import WorkChecker
 from evals.runners.interface import Runner
 from judges.tasks import Task
 
@@ -120,15 +119,23 @@ def of_checks(tasks: Sequence[Task]) -> Iterator[BlindSpot]:
         )
 
 
-def of_hidden_tests(tasks: Sequence[Task], checker: WorkChecker | None) -> Iterator[BlindSpot]:
-    ids = [task.id for task in tasks if task.verify]
-    if ids and checker and (why := checker.why_tests_cannot_run()):
-        detail = f"Without a sandbox, the hidden tests of {named(ids)} cannot run."
+def of_a_missing_sandbox(
+    tasks: Sequence[Task], runners: Sequence[Runner], why: str
+) -> Iterator[BlindSpot]:
+    """A task that has an image of its own needs no other sandbox for its commands."""
+    ids = {task.id for task in tasks if not task.environment}
+    if any(runner.may_run_commands and runner.task_ids & ids for runner in runners):
+        detail = "Without a sandbox, the agent's commands are refused."
+        yield BlindSpot(kind=Blindness.COMMANDS_REFUSED, detail=detail, fix=why)
+    if tested := [task.id for task in tasks if task.verify and task.id in ids]:
+        detail = f"Without a sandbox, the hidden tests of {named(tested)} cannot run."
         yield BlindSpot(kind=Blindness.UNSCORED_TASK, detail=detail, fix=why)
 
 
-def of_this_machine(runners: Sequence[Runner]) -> Iterator[BlindSpot]:
-    for runner in runners:
-        if why := runner.why_commands_are_refused():
-            detail = "Without a sandbox, the agent's commands are refused."
-            yield BlindSpot(kind=Blindness.COMMANDS_REFUSED, detail=detail, fix=why)
+def of_refused_tasks(refused: Sequence[str]) -> Iterator[BlindSpot]:
+    if refused:
+        yield BlindSpot(
+            kind=Blindness.UNSCORED_TASK,
+            detail=f"The run leaves out {named(refused)}.",
+            fix="Run a folder without such tasks.",
+        )

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from evals.kinds.comparison.changed_files import ChangedFile
-from evals.kinds.comparison.foreseen_blind_spots import ALLOW_A_PROGRAM, of_this_machine
+from evals.kinds.comparison.foreseen_blind_spots import ALLOW_A_PROGRAM
 from evals.numbers import counted
 from evals.plans.blind_spots import Blindness, BlindSpot, named
 from evals.plans.scored_plan import NEVER_BEGAN
 from evals.plans.scores import Scores, TaskResult
-from evals.runners.interface import Runner
 from judges.pairs import Activity, Side
 
 Activities = Mapping[Side, Activity]
@@ -42,21 +41,21 @@ def of_blanks(scores: Scores) -> Iterator[BlindSpot]:
         )
 
 
-def of_commands(activities: Activities, runners: Sequence[Runner]) -> Iterator[BlindSpot]:
+def of_commands(activities: Activities) -> Iterator[BlindSpot]:
     idle = [each for each in activities.values() if not each.ran_a_command]
     if refused := sorted(name for each in idle for name in each.refused):
-        machine = next(of_this_machine(runners), None)
+        problem = Activity.combined(idle).sandbox_problem
         yield BlindSpot(
             kind=Blindness.COMMANDS_REFUSED,
             detail=f"Every command of an arm's agent was refused: {named(refused)}.",
-            fix=machine.fix if machine else f"Allow the programs that it needs {ALLOW_A_PROGRAM}.",
+            fix=problem or f"Allow the programs that it needs {ALLOW_A_PROGRAM}.",
         )
     if missing := sorted(name for each in activities.values() for name in each.missing):
         yield BlindSpot(
             kind=Blindness.PROGRAM_MISSING,
             detail=f"The agent's commands could not find {named(missing)}.",
-            fix="Install it under /usr or in the toolchain, which are all that the sandbox sees, "
-            "and run again.",
+            fix="Install it under /usr, in the toolchain or in the task's image, which are all "
+            "that the sandbox sees, and run again.",
         )
 
 
@@ -82,7 +81,7 @@ def of_outputs(activities: Activities) -> Iterator[BlindSpot]:
 def of_hidden_tests(scores: Scores) -> Iterator[BlindSpot]:
     """Tests that are broken look just like a skill that does nothing."""
     checks = (check for each in scores.outcomes for side in Side for check in each.checks[side])
-    results = [check.passed for check in checks if check.is_of_hidden_tests]
+    results = [check.credit for check in checks if check.is_of_hidden_tests]
     if results and not any(results):
         yield BlindSpot(
             kind=Blindness.TESTS_NEVER_PASSED,

@@ -1,6 +1,6 @@
 """The plan of a comparison: each task's runner answers for both arms, and a scorer compares."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from evals.kinds.comparison import task_checks
 from evals.kinds.comparison.changed_files import ChangedFile
 from evals.kinds.comparison.gate import gate_of, warnings_about_the_gate
 from evals.kinds.comparison.grades import grades_of
-from evals.plans.blind_spots import BlindSpot
+from evals.plans.blind_spots import BlindSpot, named
 from evals.plans.estimate import input_tokens
 from evals.plans.plan import ExpectedCall, StepContext
 from evals.plans.results import GateResult, RunRecords
@@ -19,11 +19,13 @@ from evals.plans.scored_plan import ScoredPlan, scorer_from_version_1
 from evals.plans.scores import Scores, TaskResult
 from evals.providers.errors import ProviderError
 from evals.providers.messages import Request
+from evals.runners.agent.runner import AgentRunner
 from evals.runners.answers import Answer
 from evals.runners.checking.checker import WorkChecker
 from evals.runners.clients.runner import ClientRunner
 from evals.runners.clients.setup import ClientSetup
-from evals.runners.interface import Runner
+from evals.runners.environments import Images
+from evals.runners.interface import FileReader, Runner
 from evals.runners.prompts import Arm
 from evals.runners.rules import Rules
 from evals.runners.table import AnyRunner
@@ -57,6 +59,8 @@ class ComparisonPlan(ScoredPlan):
     files_to_exercise: tuple[ChangedFile, ...] = ()
     # A run has one if any of its tasks checks files or commands, or has hidden tests.
     checker: WorkChecker | None = None
+    # A run has these if any of its work is done in containers.
+    images: Images | None = None
 
     kind = "comparison"
     upgrades = (_from_version_1,)
@@ -72,6 +76,14 @@ class ComparisonPlan(ScoredPlan):
     @property
     def client(self) -> ClientSetup | None:
         return next((each.client for each in self.runners if isinstance(each, ClientRunner)), None)
+
+    @property
+    def needs_containers(self) -> bool:
+        return self.images is not None
+
+    def prepare(self, read_files: FileReader, say: Callable[[str], None]) -> None:
+        if self.images and not self.arms_are_alike:
+            self.images.prepare(self.tasks, read_files, say)
 
     def runner_for(self, task: Task) -> Runner:
         return next(runner for runner in self.runners if task.id in runner.task_ids)
@@ -104,7 +116,9 @@ class ComparisonPlan(ScoredPlan):
 
     @property
     def answered_by(self) -> str:
-        return super().answered_by + "".join(runner.description for runner in self.used_runners)
+        return super().answered_by + "".join(
+            dict.fromkeys(runner.description for runner in self.used_runners)
+        )
 
     def first_request(self, task: Task, side: Side) -> Request:
         return self.runner_for(task).first_request(task, side, self.model, self.max_tokens)
@@ -112,7 +126,7 @@ class ComparisonPlan(ScoredPlan):
     def answer(self, step: StepContext) -> Answer:
         task = self.tasks[step.task_index]
         # An answer that could not be scored is not worth buying.
-        if task.verify and self.checker and (why := self.checker.why_tests_cannot_run()):
+        if task.verify and self.checker and (why := self.checker.why_tests_cannot_run(task)):
             raise ProviderError(f"its hidden tests cannot run, so it was not asked for. {why}")
         first = self.first_request(task, step.side)
         return self.runner_for(task).answer(task, step.side, first, step.caller, step.read_files)
@@ -167,9 +181,18 @@ class ComparisonPlan(ScoredPlan):
         return scores.with_findings(found, task_checks.broken(scores))
 
     def foreseen_blind_spots(self) -> list[BlindSpot]:
-        runners = [] if self.arms_are_alike else self.used_runners
-        untestable = foreseen.of_hidden_tests(self.tasks, self.checker) if runners else ()
-        return [*self.known_blind_spots, *foreseen.of_this_machine(runners), *untestable]
+        return list(self.known_blind_spots)
+
+    def why_no_sandbox(self) -> str:
+        agents = (each for each in self.used_runners if isinstance(each, AgentRunner))
+        rules = [each.rules for each in agents if each.may_run_commands]
+        rules += [self.checker.rules] if self.checker and self.runs_hidden_tests else []
+        return next((each.sandbox.why_unavailable() for each in rules if not each.image), "")
+
+    def blind_spots_without_a_sandbox(self, why: str) -> list[BlindSpot]:
+        if self.arms_are_alike:
+            return []
+        return list(foreseen.of_a_missing_sandbox(self.tasks, self.used_runners, why))
 
     def _lasting_blind_spots(self, scores: Scores) -> Iterator[BlindSpot]:
         """More rounds would clear none of these."""
@@ -177,7 +200,7 @@ class ComparisonPlan(ScoredPlan):
         yield from self.known_blind_spots
         yield from observed.of_cut_offs(scores, self.max_tokens)
         yield from observed.of_blanks(scores)
-        yield from observed.of_commands(activities, self.used_runners)
+        yield from observed.of_commands(activities)
         yield from observed.of_hidden_tests(scores)
         # With no judge, a task that checks the work has said what matters in it.
         unchecked = [each for each in scores.tasks if self.judge or not each.task.checks_work]
@@ -229,8 +252,11 @@ class ComparisonPlan(ScoredPlan):
         if self.arms_are_alike:
             return
         yield from warnings_about_the_gate(self.options, len(self.tasks), self.scale)
-        for runner in self.used_runners:
-            yield from runner.warnings()
+        yield from dict.fromkeys(each for runner in self.used_runners for each in runner.warnings())
+        if ids := [
+            task.id for task in self.tasks if task.machine and task.machine.tests_have_network
+        ]:
+            yield f"The tests of {named(ids)} have a network, and may run what an answer wrote."
 
     def stays_within(self, rules: Rules) -> bool:
         if self.checker and not self.checker.rules.is_confined_like(rules):
@@ -244,5 +270,7 @@ class ComparisonPlan(ScoredPlan):
     def own_inputs(self) -> Mapping[str, object]:
         inputs = dict(super().own_inputs())
         for runner in self.runners:
-            inputs.update(runner.hashed_inputs())
+            # Each environment has a runner of its own, and all of one kind have the same key.
+            for key, value in runner.hashed_inputs().items():
+                inputs[key] = [inputs[key], value] if key in inputs else value
         return inputs | ({"checker": hashed_form(self.checker)} if self.checker else {})

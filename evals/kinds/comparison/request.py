@@ -2,30 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from evals.formats.bundle import Bundle
 from evals.formats.findings import Finding, InputError
+from evals.formats.harbor.own_skills import holds_skills_of_tasks, skills_of_tasks
+from evals.formats.harbor.places import are_tasks
 from evals.formats.lint import leaks
 from evals.formats.skill import Skill, locate_skill, read_skill
 from evals.formats.suite import Suite, own_suite, read_suite
 from evals.formats.trigger_set import Query, own_trigger_set, read_trigger_set
 from evals.formats.withholding import without_suite_files
 from evals.kinds.comparison import foreseen_blind_spots as foreseen
+from evals.kinds.comparison.assignment import runner_names, runners_for
 from evals.kinds.comparison.changed_files import changed_files
 from evals.kinds.comparison.gate import with_rounds_for_its_gate
 from evals.kinds.comparison.plan import ComparisonPlan
+from evals.kinds.comparison.sandboxing import as_it_is_run, sandbox_rules
 from evals.kinds.comparison.skill_copies import without_copies
-from evals.kinds.comparison.wanted_files import asks_for_a_file
 from evals.plans.blind_spots import BlindSpot, named
 from evals.plans.model_defaults import answering_model, client_for, judging_model, max_tokens_for
 from evals.plans.options import OptionError, Options
 from evals.plans.work import RunRequest, Work
 from evals.providers.registry import is_local, provider_of
 from evals.runners.checking.checker import WorkChecker
+from evals.runners.environments import Images
 from evals.runners.interface import RunnerInputs
 from evals.runners.rules import Rules
-from evals.runners.table import RUNNERS
 from judges.methods import LATEST_METHOD
 from judges.pairs import Side
 from judges.scorers.assertions_alone import AssertionsScorer
@@ -85,6 +88,8 @@ def read_comparison(
     chained: Sequence[Bundle] = (),
 ) -> Comparison:
     """Read a comparison. With no suite named, take the candidate's own, or else the baseline's."""
+    if suite is None and are_tasks(candidate.files):
+        suite, candidate = read_suite(candidate), skills_of_tasks(candidate)
     skill = read_skill(candidate)
     other = read_skill(baseline) if baseline else None
     tasks = read_suite(suite, candidate) if isinstance(suite, Bundle) else suite
@@ -122,7 +127,8 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
     """Plan one comparison. `rules` are not among the options, as an upload must never set them."""
     model = answering_model(options)
     suite = comparison.suite
-    judge, judge_notes = judging_model(options)
+    is_judged = suite.format.has_a_judge or options.judge_model or options.judge_provider
+    judge, judge_notes = judging_model(options) if is_judged else (None, [])
     skills = {
         Side.BASELINE: comparison.baseline_skills,
         Side.CANDIDATE: comparison.candidate_skills,
@@ -130,7 +136,9 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
     skill_names = {skill.name for chain in skills.values() for skill in chain}
     tasks = _targeted(suite.tasks, {*skill_names, options.skill_target})
 
-    as_written = tasks
+    names = runner_names(tasks, suite, options, rules)
+    rules = sandbox_rules(tasks, names, rules)
+    tasks = as_written = tuple(as_it_is_run(task, rules) for task in tasks)
     if client := client_for(options, rules):
         # A stored plan no longer says whether its model was only the default one.
         options = options.changed(model=model)
@@ -139,10 +147,7 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
 
     takes_tools = provider_of(model).takes_tools
     inputs = RunnerInputs(skills, tasks, suite.files, rules.as_stored, takes_tools, client)
-    runners = [
-        RUNNERS[name].create(replace(inputs, tasks=own_tasks))
-        for name, own_tasks in _tasks_by_runner(tasks, suite, options, rules).items()
-    ]
+    runners = list(runners_for(inputs, names))
     has_work = any(runner.has_a_workspace for runner in runners)
     if has_work and is_local(model):
         raise OptionError("runner", "A local model cannot call tools. Choose the chat runner.")
@@ -152,7 +157,8 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
     scorer = _scorer(judge, tasks, suite, options, has_work=has_work)
 
     used = [runner for runner in runners if runner.task_ids]
-    changed = list(changed_files(skills))
+    # The skills of a whole suite's tasks are no one skill whose every file should be used.
+    changed = [] if holds_skills_of_tasks(comparison.candidate) else list(changed_files(skills))
     plan = ComparisonPlan(
         subject=comparison.candidate.name,
         options=with_rounds_for_its_gate(options, len(tasks), scorer.scale),
@@ -165,6 +171,7 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
             *(comparison.blind_spots_in_a_client if client else comparison.blind_spots),
             *foreseen.of_workspaces(tasks, used),
             *foreseen.of_checks(tasks),
+            *foreseen.of_refused_tasks(suite.refused),
         ),
         files_to_exercise=tuple(
             file
@@ -172,12 +179,17 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
             if foreseen.can_be_exercised(file, used) and not foreseen.is_pasted(file, used)
         ),
         checker=checker,
+        images=Images.create(inputs),
         scorer=scorer,
         method_version=LATEST_METHOD,
         skill_text="\n\n".join(skill.body.strip() for skill in skills[Side.CANDIDATE]),
     )
+    is_unused = rules.toolchain and (rules.in_containers or any(t.environment for t in tasks))
+    unused = ["A container does not see the toolchain."] if is_unused else []
     return RunRequest(
-        plan.model_copy(update={"notes": (*judge_notes, *_notes(plan, suite, as_written))}),
+        plan.model_copy(
+            update={"notes": (*judge_notes, *_notes(plan, suite, as_written), *unused)}
+        ),
         candidate=comparison.candidate,
         baseline=comparison.baseline,
         suite=suite,
@@ -185,19 +197,6 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
         queries=comparison.queries,
         asked_options=options,
     )
-
-
-def _tasks_by_runner(
-    tasks: Sequence[Task], suite: Suite, options: Options, rules: Rules
-) -> dict[str, list[Task]]:
-    # A wish that is only read from a task's words gets the dearer runner where it is set up.
-    can_make_files = bool(rules.programs) and not is_local(answering_model(options))
-    by_runner: dict[str, list[Task]] = {"chat": []}
-    for task in tasks:
-        needs_the_agent = task.needs_a_workspace or (can_make_files and asks_for_a_file(task))
-        name = options.runner or ("agent" if needs_the_agent else suite.format.default_runner)
-        by_runner.setdefault(name, []).append(task)
-    return by_runner
 
 
 def _scorer(
@@ -212,8 +211,7 @@ def _scorer(
 
 
 def _notes(plan: ComparisonPlan, suite: Suite, as_written: Sequence[Task]) -> Iterator[str]:
-    for runner in plan.used_runners:
-        yield from runner.notes()
+    yield from dict.fromkeys(note for runner in plan.used_runners for note in runner.notes())
     yield from plan.warnings()
     if cleaned := [old.id for old, new in zip(as_written, plan.tasks, strict=True) if old != new]:
         yield f"A copy of the skill is left out of the starting files of {named(cleaned)}."

@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 from evals.documents import hashed_form, stable_hash
+from evals.engine.records import StoredRun
 from evals.kinds.comparison.plan import ComparisonPlan
 from evals.models import Run
 from evals.providers.registry import display_name
@@ -30,6 +31,8 @@ class Setup(Value):
     chained_skills: tuple[str, ...]
     # This names a real client with its version.
     client: str = ""
+    # These are the ids of the images that its tasks name.
+    pulled_images: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -50,6 +53,7 @@ class Setup(Value):
             baseline=stable_hash([plan.arms[Side.BASELINE].system, baseline_digest]),
             chained_skills=plan.arms[Side.CANDIDATE].skill_names[1:],
             client=str(plan.client or ""),
+            pulled_images=_pulled_images(run, plan),
         )
 
     def differences(self, later: "Setup") -> list[Difference]:
@@ -64,6 +68,7 @@ class Setup(Value):
             "suite": Difference("suite", "the tasks changed"),
             "scoring": Difference("scoring", "the scoring changed"),
             "runner": runner,
+            "pulled_images": Difference("image", "an image changed"),
             "max_tokens": Difference("token limit", "the token limit changed"),
             "baseline": Difference("baseline", "the baseline changed"),
             "chained_skills": Difference("chain", "the chained skills changed"),
@@ -73,3 +78,11 @@ class Setup(Value):
             for field, difference in possible.items()
             if getattr(self, field) != getattr(later, field)
         ]
+
+
+def _pulled_images(run: Run, plan: ComparisonPlan) -> tuple[str, ...]:
+    if not any(task.environment and task.environment.image for task in plan.tasks):
+        return ()
+    outcomes = (pair.outcome for pair in StoredRun(run).pairs if pair.outcome)
+    activities = (each for outcome in outcomes for each in outcome.activities.values())
+    return tuple(sorted({image for each in activities for image in each.pulled_images}))

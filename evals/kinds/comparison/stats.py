@@ -130,8 +130,7 @@ def _added_tokens(summary: ScoredSummary, change: UsageChange | None) -> int:
     """
     runner = summary.run.plan_as(ComparisonPlan).used_runners[-1]
     if isinstance(runner, ClientRunner):
-        sizes = {side: skill.tokens for side, skill in runner.measured.items()}
-        return sizes[Side.CANDIDATE] - sizes.get(Side.BASELINE, 0)
+        return runner.skill_tokens(Side.CANDIDATE) - runner.skill_tokens(Side.BASELINE)
     if change and not runner.has_a_workspace:
         return change.input_tokens
     without, with_skill = (tokens_in(runner.arms[side].system) for side in Side)

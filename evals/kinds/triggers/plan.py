@@ -171,7 +171,10 @@ def triggers_request(
         owners |= {
             text: rival.name for rival in rivals for text in rival.queries if not owners.get(text)
         }
-    client = client_for(options, rules or Rules())
+    rules = rules or Rules()
+    client = client_for(
+        options, rules.with_a_sandbox_that_works() if options.runner in CLIENTS else rules
+    )
     # A batch's runner is for its comparisons.
     if options.runner and not (client or before):
         raise OptionError("runner", f"A trigger check can ask {' or '.join(CLIENTS)}.")
@@ -188,7 +191,7 @@ def triggers_request(
         rivals=tuple(sorted(rival.name for rival in rivals)),
         owners=tuple(owners.values()),
         own_queries=own_queries,
-        notes=tuple(_notes(skill)),
+        notes=(*_notes(skill), *(client.client.notes if client else ())),
     )
     return RunRequest(plan, candidate=skill, queries=tuple(queries))
 
@@ -224,7 +227,7 @@ def _ask(
 ) -> Choice:
     own = caller.with_extra_key(stable_hash([hashed_form(query), hashed_form(client)]))
     return own.whole_answer(
-        query.model, Choice, lambda: Choice(loaded=choice_of(client, listings, query, own))
+        query.model, "", Choice, lambda: Choice(loaded=choice_of(client, listings, query, own))
     )
 
 

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from evals.providers.messages import ToolResult
@@ -24,6 +24,12 @@ class ToolUse(NamedTuple):
     result: ToolResult
     # Where a command also read the skill, this is what the rest of it printed.
     work_output: str | None = None
+
+    def rewritten(self, rewrite: Callable[[str], str]) -> "ToolUse":
+        return self._replace(
+            arguments={name: rewrite(text) for name, text in self.arguments.items()},
+            result=self.result.model_copy(update={"text": rewrite(self.result.text)}),
+        )
 
 
 def activity_of(

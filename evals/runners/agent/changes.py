@@ -32,6 +32,10 @@ class FileState(NamedTuple):
         return self.kind == "described" and self.data.endswith(_TOO_LARGE.encode())
 
 
+def too_large(size: int) -> FileState:
+    return FileState("described", f"{size:,} {_TOO_LARGE}".encode())
+
+
 class Change(Value):
     """All in ASCII, since a name or a content can hold what JSON and PostgreSQL cannot."""
 
@@ -88,7 +92,7 @@ def find_changes(root: Path, known: Mapping[str, FileState], room: int) -> tuple
         elif old and len(old.data) == size and read_entry(root / path, status) == old:
             entry = old
         else:
-            entry = FileState("described", f"{size:,} {_TOO_LARGE}".encode())
+            entry = too_large(size)
         if entry != old:
             changes.append(Change.of(path, entry))
             if size <= room:

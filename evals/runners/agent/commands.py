@@ -38,10 +38,11 @@ class Ending(NamedTuple):
 
 def run_command(command: str, workspace: Workspace, rules: Rules, seconds: float) -> Ending:
     words = _allowed_words(command, rules)
-    if rules.sandbox.why_unavailable():
+    sandbox = workspace.sandbox_under(rules)
+    if sandbox.why_unavailable():
         raise ToolError(_NO_SANDBOX)
     home = workspace.home
-    result = rules.sandbox.run(words, home, seconds)
+    result = sandbox.run(words, home, seconds)
     workspace.unlock()
     if shutil.disk_usage(home).free < MB:
         raise ProviderError("The disk that holds the agent's workspace is full.")

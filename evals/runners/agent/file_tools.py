@@ -65,6 +65,11 @@ def edit_file(path: str, old_text: str, new_text: str, home: Path) -> str:
             raise ToolError(f"{path} is over {limits.KEPT_BYTES:,} bytes.")
         _require_plain_file(path, target)
         content = target.read_bytes()
+    write_file(path, edited(path, content, old_text, new_text), home)
+    return f"Edited {path}."
+
+
+def edited(path: str, content: bytes, old_text: str, new_text: str) -> str:
     try:
         text = content.decode()
     except UnicodeDecodeError as error:
@@ -74,8 +79,7 @@ def edit_file(path: str, old_text: str, new_text: str, home: Path) -> str:
         old_text, new_text = old_text.replace("\n", "\r\n"), new_text.replace("\n", "\r\n")
     if (count := text.count(old_text)) != 1:
         raise ToolError(f"`old_text` occurs {count:,} times in {path}, and must occur once.")
-    write_file(path, text.replace(old_text, new_text), home)
-    return f"Edited {path}."
+    return text.replace(old_text, new_text)
 
 
 def listing(paths: Iterable[str]) -> str:

@@ -1,6 +1,5 @@
 """The agent's loop: the model calls tools in a workspace until it has no more to do."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -10,7 +9,7 @@ from evals.runners.agent.activity import ToolUse
 from evals.runners.agent.tools import Observations, Toolkit
 from evals.runners.agent.toolsets import arguments_of
 from evals.runners.agent.work import with_diff, with_work
-from evals.runners.agent.workspace import new_workspace
+from evals.runners.agent.workspace import Workspace
 from evals.runners.answers import Answer
 from evals.runners.interface import ModelCaller
 from evals.runners.rules import Rules
@@ -19,25 +18,23 @@ from evals.runners.tool_loop import ToolError, ToolTurn, converse
 
 def answer(
     first: Request,
-    files: Mapping[str, bytes],
-    skill_files: Mapping[str, bytes],
+    workspace: Workspace,
     rules: Rules,
     caller: ModelCaller,
     *,
     as_first_released: bool,
 ) -> Answer:
-    """Let the model work on a task in a new workspace.
-
-    `files` are keyed by their paths in the workspace, and `skill_files` as `readable_files` gives
-    them. The first release's agent is judged on its diff and its final message alone.
-    """
+    """The first release's agent is judged on its diff and its final message alone."""
     offered = [tool.name for tool in first.tools]
-    with new_workspace(files, skill_files) as workspace:
-        session = _Session(Toolkit(workspace, rules, offered, not as_first_released), caller)
-        found = converse(first, caller, session.use, rules.max_turns)
-        if as_first_released:
-            return with_diff(found, workspace, session.uses, first.system)
-        return with_work(found, workspace, session.uses, rules, first.system)
+    session = _Session(Toolkit(workspace, rules, offered, not as_first_released), caller)
+    found = converse(first, caller, session.use, rules.max_turns)
+    if as_first_released:
+        found = with_diff(found, workspace, session.uses, first.system)
+    else:
+        found = with_work(found, workspace, session.uses, rules, first.system)
+    if rules.programs and found.activity and found.activity.refused:
+        return found.having(sandbox_problem=rules.sandbox.why_unavailable())
+    return found
 
 
 @dataclass
@@ -61,6 +58,8 @@ class _Session:
         return self.toolkit.rules.max_seconds - self.milliseconds / 1000
 
     def _observe(self, reply: Reply) -> Observations:
+        if not self.toolkit.workspace.is_replayable:
+            return tools.carry_out(reply.tool_calls, self.toolkit, self._seconds_left)
         saved = self.caller.saved_tool_results(Observations)
         # The sandbox or the program may have been installed since.
         if saved and not any(map(commands.blames_the_machine, saved.results)):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Self
 
-from evals.documents import hashed_form
+from evals.documents import hashed_form, stable_hash
 from evals.providers.messages import Message, Request, Usage
 from evals.runners.agent import loop
 from evals.runners.agent.file_tools import listing
@@ -14,6 +14,7 @@ from evals.runners.chat import conversation
 from evals.runners.interface import FileReader, ModelCaller, Runner, RunnerInputs
 from evals.runners.prompts import AGENT_PROMPT, on_demand_arm, readable_files
 from evals.runners.rules import Rules
+from evals.runners.workplaces import Workplace, paths_for_a_runner
 from judges.pairs import Side
 from judges.tasks import Task
 
@@ -33,7 +34,7 @@ class AgentRunner(Runner):
 
     @classmethod
     def create(cls, inputs: RunnerInputs) -> Self:
-        starting = {path for task in inputs.tasks for path in task.files.values()}
+        starting = {path for task in inputs.tasks for path in paths_for_a_runner(task)}
         toolchain = inputs.rules.sandbox.toolchain
         return cls(
             task_ids=frozenset(task.id for task in inputs.tasks),
@@ -50,7 +51,9 @@ class AgentRunner(Runner):
 
     def first_request(self, task: Task, side: Side, model: str, max_tokens: int) -> Request:
         *earlier, last = conversation(task)
-        text = f"{last.text}\n\n<workspace-files>\n{listing(task.files)}\n</workspace-files>"
+        files = f"\n\n<workspace-files>\n{listing(task.files)}\n</workspace-files>"
+        # A machine's files are in its image, which is not known yet.
+        text = last.text if task.machine else last.text + files
         return Request(
             model=model,
             system=self.arms[side].system_for(task),
@@ -62,18 +65,26 @@ class AgentRunner(Runner):
     def answer(
         self, task: Task, side: Side, first: Request, caller: ModelCaller, read_files: FileReader
     ) -> Answer:
-        starting = {name: self.suite_files[path] for name, path in task.files.items()}
         readable = self.skill_files[side]
+        place = Workplace(task, self.suite_files, readable, self.arms[side].skill_names)
         # The first request shows none of these, yet they decide what the tools will return.
-        extra_key = json.dumps([starting, readable, hashed_form(self.rules)], sort_keys=True)
-        return loop.answer(
-            first,
-            read_files(starting),
-            read_files(readable),
-            self.rules,
-            caller.with_extra_key(extra_key + self.toolchain_hash),
-            as_first_released=self.tools_version == 1,
-        )
+        shaping = [place.starting_files, readable, hashed_form(self.rules)]
+        key = json.dumps(shaping, sort_keys=True) + self.toolchain_hash + place.environment_key
+        caller = caller.with_extra_key(key)
+
+        def make() -> Answer:
+            with place.open(read_files) as workspace:
+                is_the_first = self.tools_version == 1
+                return place.signed(
+                    loop.answer(
+                        first, workspace, self.rules, caller, as_first_released=is_the_first
+                    )
+                )
+
+        if not task.machine:
+            return make()
+        whole = stable_hash([hashed_form(first), place.tests_key])
+        return caller.whole_answer(first.model, whole, Answer, make)
 
     def hashed_inputs(self) -> dict[str, object]:
         return {"agents": hashed_form(self) | {"task_ids": sorted(self.task_ids)}}
@@ -85,9 +96,6 @@ class AgentRunner(Runner):
     @property
     def may_run_commands(self) -> bool:
         return bool(self.rules.programs)
-
-    def why_commands_are_refused(self) -> str:
-        return self.rules.sandbox.why_unavailable() if self.rules.programs else ""
 
     def expected_turns(self, side: Side, reply_tokens: int) -> list[Usage]:
         return [
@@ -108,5 +116,7 @@ class AgentRunner(Runner):
             yield "The agent's commands run without a sandbox."
 
     def stays_within(self, rules: Rules) -> bool:
-        is_allowed = set(self.rules.allowed_commands) <= set(rules.allowed_commands)
+        is_allowed = bool(self.rules.image) or set(self.rules.allowed_commands) <= set(
+            rules.allowed_commands
+        )
         return is_allowed and self.rules.is_confined_like(rules)

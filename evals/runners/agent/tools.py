@@ -9,7 +9,6 @@ from evals.providers.messages import ToolCall, ToolResult
 from evals.runners.agent import limits
 from evals.runners.agent.changes import Change
 from evals.runners.agent.commands import Ending, run_command
-from evals.runners.agent.file_tools import edit_file, read_file, write_file
 from evals.runners.agent.readings import work_output
 from evals.runners.agent.skill_paths import with_skill_paths
 from evals.runners.agent.toolsets import arguments_of
@@ -77,17 +76,18 @@ class _Turn:
             raise ToolError(limits.shortened(str(error), limits.READ_CHARACTERS)) from error
 
     def _dispatch(self, number: int, call: ToolCall) -> str:
-        arguments, home = arguments_of(call), self.toolkit.workspace.home
+        arguments, workspace = arguments_of(call), self.toolkit.workspace
         if call.name == "read_file":
-            return read_file(arguments["path"], home)
+            return workspace.read_file(**arguments)
         if call.name == "write_file":
-            return write_file(arguments["path"], arguments["content"], home)
+            return workspace.write_file(**arguments)
         if call.name == "edit_file":
-            return edit_file(arguments["path"], arguments["old_text"], arguments["new_text"], home)
+            return workspace.edit_file(**arguments)
         command = arguments["command"]
         ending = self._run(command)
         if self.toolkit.rules.gives_a_shell:
-            output = work_output(command, ending.output, lambda reading: self._run(reading).output)
+            command, printed = map(workspace.with_usual_paths, (command, ending.output))
+            output = work_output(command, printed, lambda reading: self._run(reading).output)
             if output is not None:
                 self.work_outputs[number] = limits.shortened(output, limits.OUTPUT_CHARACTERS)
         return ending.as_told()

@@ -15,6 +15,8 @@ from judges.values import storable
 def with_work(
     found: Answer, workspace: Workspace, uses: Sequence[ToolUse], rules: Rules, instructions: str
 ) -> Answer:
+    workspace.finish()
+    uses = [use.rewritten(workspace.with_usual_paths) for use in uses]
     work = {
         "actions": tuple(actions_of(uses, workspace.skill_files)),
         "changes": workspace.net_changes(is_work),
@@ -22,7 +24,7 @@ def with_work(
     }
     found = found.model_copy(update=work)
     found = found.model_copy(update={"renderings": renderings_of(found.files, rules)})
-    return with_diff(found, workspace, uses, instructions)
+    return workspace.tested(with_diff(found, workspace, uses, instructions))
 
 
 def with_diff(

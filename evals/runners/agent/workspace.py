@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from evals.providers.errors import ProviderError
-from evals.runners.agent import git, limits
+from evals.runners.agent import file_tools, git, limits
 from evals.runners.agent.changes import (
     Change,
     FileState,
@@ -15,10 +15,16 @@ from evals.runners.agent.changes import (
     read_entry,
 )
 from evals.runners.agent.diff import Diff, diff
+from evals.runners.answers import Answer
+from evals.runners.rules import Rules
 from evals.sandbox.folders import OverfullError, folders_in, temporary_home, walk
+from evals.sandbox.interface import Host, Sandbox
 
 
 class Workspace:
+    # A turn's stored changes can stand in for its tools.
+    is_replayable = True
+
     def __init__(
         self, home: Path, files: Mapping[str, bytes], skill_files: Mapping[str, bytes]
     ) -> None:
@@ -33,6 +39,32 @@ class Workspace:
         except OverfullError as error:
             raise ProviderError(f"The task's starting files exceed {error}.") from error
         self._known: dict[str, FileState] = dict(self._start)
+
+    def sandbox_under(self, rules: Rules) -> Sandbox:
+        return rules.sandbox
+
+    def host_under(self, rules: Rules) -> Host:
+        return rules.host
+
+    def with_usual_paths(self, text: str) -> str:
+        """Write any other path that the skills have here as the one that is masked."""
+        return text
+
+    def read_file(self, path: str) -> str:
+        return file_tools.read_file(path, self.home)
+
+    def write_file(self, path: str, content: str) -> str:
+        return file_tools.write_file(path, content, self.home)
+
+    def edit_file(self, path: str, old_text: str, new_text: str) -> str:
+        return file_tools.edit_file(path, old_text, new_text, self.home)
+
+    def finish(self) -> None:
+        """Take whatever changes could not be taken along the way."""
+
+    def tested(self, answer: Answer) -> Answer:
+        """Add the result of tests that can only run while the workspace lasts."""
+        return answer
 
     def has(self, path: str) -> bool:
         """A path that is absolute is outside it."""
@@ -76,10 +108,16 @@ class Workspace:
 def new_workspace(
     files: Mapping[str, bytes], skill_files: Mapping[str, bytes]
 ) -> Iterator[Workspace]:
+    with own_home() as home:
+        yield Workspace(home, files, skill_files)
+
+
+@contextmanager
+def own_home() -> Iterator[Path]:
     """A fault of the machine, such as a full disk, is raised so that it is never scored."""
     try:
         with temporary_home() as home:
-            yield Workspace(home, files, skill_files)
+            yield home
     except OSError as error:
         raise ProviderError(f"The agent's workspace failed: {error.strerror or error}.") from error
 

@@ -43,8 +43,8 @@ class WorkChecker(Value):
             uncounted={task_id: patterns for task_id, patterns in by_task.items() if patterns},
         )
 
-    def why_tests_cannot_run(self) -> str:
-        return self.rules.sandbox.why_unavailable()
+    def why_tests_cannot_run(self, task: Task) -> str:
+        return self.rules.inside(task.environment).sandbox.why_unavailable()
 
     def checks(self, task: Task, answer: Answer, read_files: FileReader) -> Iterator[Check]:
         def read(files: Mapping[str, str]) -> dict[str, bytes]:
@@ -60,8 +60,11 @@ class WorkChecker(Value):
             commands_attempted=[each.unmasked for each in commands],
         )
         yield from check_work(task.assertions, work, self.uncounted.get(task.id, ()))
-        if task.verify:
-            yield run_hidden_tests(task, answer, starting, read(task.verify.files), self.rules)
+        if answer.test_result:
+            yield answer.test_result
+        elif task.verify:
+            rules = self.rules.inside(task.environment)
+            yield run_hidden_tests(task, answer, starting, read(task.verify.files), rules)
 
     def _text_of(self, files: Mapping[str, FileState], path: str) -> str | None:
         """What our own limits hide is neither a pass nor a failure."""

@@ -61,7 +61,8 @@ def run_hidden_tests(
         if missing and (missing := (missing & needed) or (missing & _missing(task, run_on([])))):
             raise ProviderError(
                 f"the hidden tests could not start, as the sandbox has no {min(missing)}. Install "
-                "it in the toolchain, or name it in the prompt if the answer is to write it"
+                "it in the toolchain or the image, or name it in the prompt if the answer is to "
+                "write it"
             )
     requirement = f"{HIDDEN_TESTS}: {tests.command.strip()}"
     return Check(requirement=requirement, passed=passed, detail=_detail(result, undone))

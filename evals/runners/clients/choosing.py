@@ -37,7 +37,7 @@ def choice_of(
     session = Session(brief, query.model, query.max_tokens, caller, watcher.has_seen_a_choice)
     with new_workspace({}, files) as workspace:
         prompt = setup.client.as_plain_text(query.messages[0].text)
-        log, interruption = session.run(prompt, workspace.home)
+        log, interruption = session.run(prompt, workspace)
     if interruption and interruption.limit_met and not (log.transcript or interruption.text):
         raise ProviderError(f"it was cut off before it chose, at {interruption.limit_met}")
     return tuple(watcher.loaded)

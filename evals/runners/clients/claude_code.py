@@ -42,6 +42,8 @@ class ClaudeCode(Client):
             "ANTHROPIC_BASE_URL": GATEWAY_ADDRESS,
             "ANTHROPIC_API_KEY": NO_KEY,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            # Otherwise it refuses to run as root, which a container may need.
+            "IS_SANDBOX": "1",
             "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(max_tokens),
             **{f"ANTHROPIC_DEFAULT_{family}_MODEL": model for family in _FAMILIES},
             **dict.fromkeys(_TIME_LIMITS, str(PATIENCE_MILLISECONDS)),
@@ -83,9 +85,11 @@ def _note_turn(blocks: list[Json], log: EventLog) -> None:
 def _note_result(block: Json, log: EventLog) -> None:
     text, is_error = _text(block.get("content", "")), bool(block.get("is_error"))
     match log.answer(block["tool_use_id"], text, is_error=is_error):
-        case "Bash" | "Monitor", {"command": str(command)}:
+        case "Bash" | "Monitor", {"command": str(command), **rest}:
             output = _FOLDER_RESET.sub("", text).replace("(Bash completed with no output)", "")
-            if not is_error:
+            if rest.get("run_in_background") and not is_error:
+                log.started(command)
+            elif not is_error:
                 log.ran(command, 0, output)
             elif failure := _FAILED_COMMAND.match(output):
                 log.ran(command, int(failure[1]), failure[2])

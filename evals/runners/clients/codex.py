@@ -36,6 +36,10 @@ class Codex(Client):
     api = ResponsesApi()
     skills_folder = ".agents/skills"
     prompt_tokens = 11_000
+    notes = (
+        "Codex may list a skill by its name alone, as version 0.177.3 does. A description then has "
+        "no bearing on its choice.",
+    )
 
     def installed_folder(self, program: Path) -> Path:
         """Its helpers lie beside it."""

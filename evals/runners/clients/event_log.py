@@ -61,6 +61,9 @@ class EventLog:
     def ran(self, command: str, exit_code: int, output: str) -> None:
         self._use("run_command", {"command": command}, f"Exit code {exit_code}\n{output}")
 
+    def started(self, command: str) -> None:
+        self._use("run_command", {"command": command}, "Started in the background.\n")
+
     def was_refused(self, command: str) -> None:
         self._use("run_command", {"command": command}, "", is_error=True)
 

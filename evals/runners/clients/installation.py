@@ -3,6 +3,7 @@
 import re
 import shutil
 import socket
+import sys
 import threading
 from contextlib import suppress
 from functools import cache
@@ -13,10 +14,13 @@ from evals.providers.errors import FatalError, ProviderError
 from evals.runners.clients.interface import CLIENT_PATH, GATEWAY_PORT, Client
 from evals.runners.clients.table import CLIENTS
 from evals.sandbox.bubblewrap import Bubblewrap
+from evals.sandbox.container.images import usual_image
+from evals.sandbox.container.sandbox import Container
 from evals.sandbox.folders import temporary_home
-from evals.sandbox.interface import Hosting
+from evals.sandbox.interface import Host, Hosting
 from evals.sandbox.toolchain import Toolchain
 
+LINUX_BUILDS = "~/.skilleval-clients"
 SECONDS_TO_START = 60
 _VERSION = re.compile(r"\d+\.\d+\.\d+[\w.+-]{0,40}")
 _asking = threading.Lock()
@@ -33,36 +37,46 @@ class Installation(NamedTuple):
 
 
 def install_command(client: Client, version: str = "") -> str:
-    return f"npm install --global {client.npm_package}{version and '@'}{version}"
+    package = f"{client.npm_package}{version and '@'}{version}"
+    if sys.platform == "linux":
+        return f"npm install --global {package}"
+    # A container needs the Linux build, in a folder that the engine's virtual machine can see.
+    return f"npm install --prefix {LINUX_BUILDS} --os=linux --libc=glibc --ignore-scripts {package}"
 
 
-def installation_of(client: Client) -> Installation:
+def installation_of(client: Client, *, in_containers: bool = False) -> Installation:
     """Raise FatalError, with the fix, unless the client starts in the sandbox."""
-    if why := Bubblewrap().why_unable_to_host():
+    if why := _host(in_containers).why_unable_to_host():
         raise FatalError(f"{client.title} runs only in the sandbox. {why}")
     if (program := _native_program(client)) is None:
         raise FatalError(
-            f"{client.title} is not installed: there is no Linux build of `{client.command}` on "
-            f"the PATH. Install it with: {install_command(client)}"
+            f"{client.title} is not installed: no Linux build of `{client.command}` was found. "
+            f"Install it with: {install_command(client)}"
         )
     with _asking:
-        found = _asked(client, program, program.stat().st_mtime_ns)
+        found = _asked(client, program, program.stat().st_mtime_ns, in_containers)
     if found.problem:
         raise FatalError(f"{client.title} at {program} cannot be used. {found.problem}")
     return found
 
 
-def installed_versions() -> dict[str, str]:
+def installed_versions(*, in_containers: bool) -> dict[str, str]:
     versions = {}
     for name, client in CLIENTS.items():
         with suppress(FatalError):
-            versions[name] = installation_of(client).version
+            versions[name] = installation_of(client, in_containers=in_containers).version
     return versions
+
+
+def _host(in_containers: bool) -> Host:
+    return Container() if in_containers else Bubblewrap()
 
 
 def _native_program(client: Client) -> Path | None:
     """npm puts a script on the PATH, and the program itself in a package for the platform."""
-    if (found := shutil.which(client.command)) is None:
+    kept_for_us = Path(LINUX_BUILDS, "node_modules/.bin").expanduser()
+    searched = None if sys.platform == "linux" else kept_for_us
+    if (found := shutil.which(client.command, path=searched)) is None:
         return None
     entry = Path(found).resolve()
     package, scope = entry.parent.parent, client.npm_package.partition("/")[0]
@@ -78,12 +92,15 @@ def _is_for_linux(path: Path) -> bool:
 
 
 @cache
-def _asked(client: Client, program: Path, modified: int) -> Installation:
+def _asked(client: Client, program: Path, modified: int, in_containers: bool) -> Installation:
     """A client that updates itself has another time of modification, and is asked again."""
     source = client.installed_folder(program)
     found = Installation(source, str(Path(CLIENT_PATH, program.relative_to(source))))
-    if why := Bubblewrap(Toolchain((source.parent,))).why_unavailable():
+    if not in_containers and (why := Bubblewrap(Toolchain((source.parent,))).why_unavailable()):
         return found._replace(problem=why.replace("toolchain and its interpreter", "client"))
+    if in_containers:
+        # The time that it takes to build is not the client's to start in.
+        usual_image()
     stop = threading.Event()
     hosting = Hosting({}, {CLIENT_PATH: source}, b"", GATEWAY_PORT, socket.socket.close, stop)
     timer = threading.Timer(SECONDS_TO_START, stop.set)
@@ -91,7 +108,8 @@ def _asked(client: Client, program: Path, modified: int) -> Installation:
     timer.start()
     try:
         with temporary_home() as home:
-            result, complaint = Bubblewrap().host([found.program, "--version"], home, hosting)
+            words = [found.program, "--version"]
+            result, complaint = _host(in_containers).host(words, home, hosting)
     except ProviderError as error:
         return found._replace(problem=str(error))
     finally:

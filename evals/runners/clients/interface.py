@@ -32,6 +32,8 @@ class Client(ABC):
     skills_folder: ClassVar[str]
     # An estimate assumes that its own prompt and tools come to this.
     prompt_tokens: ClassVar[int]
+    # Every report on it says these.
+    notes: ClassVar[tuple[str, ...]] = ()
 
     def installed_folder(self, program: Path) -> Path:
         """Give what the sandbox must see for the program to work."""

@@ -1,6 +1,6 @@
 """A real client as a runner. An arm's skills are installed in its home, for it to find or not."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,7 +12,7 @@ from evals.formats.text import as_text
 from evals.providers.messages import Message, Request, Usage
 from evals.runners.agent.runner import USUAL_TURNS
 from evals.runners.agent.work import with_work
-from evals.runners.agent.workspace import new_workspace
+from evals.runners.agent.workspace import Workspace
 from evals.runners.answers import Answer
 from evals.runners.chat import conversation
 from evals.runners.clients import loading
@@ -23,6 +23,7 @@ from evals.runners.interface import FileReader, ModelCaller, Runner, RunnerInput
 from evals.runners.placeholders import arguments_for
 from evals.runners.prompts import Arm, by_folder
 from evals.runners.rules import Rules
+from evals.runners.workplaces import Workplace, paths_for_a_runner
 from judges.pairs import Side
 from judges.tasks import Task
 from judges.values import Text, Value
@@ -32,7 +33,7 @@ KEPT_BYTES = 10 * MB
 
 
 class InstalledSkill(Value):
-    """This is an arm's first skill, which is the one that is measured."""
+    """This is one of the skills that are measured, unlike those that are only chained."""
 
     name: Text
     folder: Text
@@ -62,7 +63,7 @@ class InstalledSkill(Value):
 
 class ClientRunner(Runner):
     client: ClientSetup
-    measured: dict[Side, InstalledSkill]
+    measured: dict[Side, tuple[InstalledSkill, ...]]
     # Files are known by their digests.
     suite_files: dict[str, str]
 
@@ -72,7 +73,8 @@ class ClientRunner(Runner):
     def create(cls, inputs: RunnerInputs) -> Self:
         assert inputs.client is not None
         skills = inputs.skills
-        starting = {path for task in inputs.tasks for path in task.files.values()}
+        starting = {path for task in inputs.tasks for path in paths_for_a_runner(task)}
+        count = None if inputs.measures_every_skill else 1
         return cls(
             name=inputs.client.name,
             task_ids=frozenset(task.id for task in inputs.tasks),
@@ -83,28 +85,33 @@ class ClientRunner(Runner):
             skill_files={side: inputs.keep(_installed_files(skills[side])) for side in Side},
             client=inputs.client,
             measured={
-                side: InstalledSkill.of(skills[side][0], inputs) for side in Side if skills[side]
+                side: tuple(InstalledSkill.of(each, inputs) for each in skills[side][:count])
+                for side in Side
             },
             suite_files=inputs.keep({path: inputs.suite_files[path] for path in sorted(starting)}),
         )
 
     def first_request(self, task: Task, side: Side, model: str, max_tokens: int) -> Request:
         """The client writes its own requests, so this holds only the prompt that it is given."""
-        message = Message(role="user", text=self._prompt(task, self.measured.get(side)))
+        message = Message(
+            role="user", text=self._prompt(task, next(iter(self.measured[side]), None))
+        )
         return Request(model=model, system="", messages=(message,), max_tokens=max_tokens)
 
     def answer(
         self, task: Task, side: Side, first: Request, caller: ModelCaller, read_files: FileReader
     ) -> Answer:
-        starting = {name: self.suite_files[path] for name, path in task.files.items()}
         installed = self.skill_files[side]
-        key = stable_hash([hashed_form(first), hashed_form(self.client), starting, installed])
-        attempt = _Attempt(self.client, self.measured.get(side), caller.with_extra_key(key))
-        return attempt.caller.whole_answer(
-            first.model,
-            Answer,
-            lambda: attempt.answer(first, read_files(starting), read_files(installed)),
-        )
+        place = Workplace(task, self.suite_files, installed, self.arms[side].skill_names)
+        shaping = [hashed_form(first), hashed_form(self.client), place.starting_files, installed]
+        caller = caller.with_extra_key(stable_hash(shaping) + place.environment_key)
+
+        def make() -> Answer:
+            with place.open(read_files) as workspace:
+                attempt = _Attempt(self.client, self.measured[side], caller)
+                return place.signed(attempt.answer(first, workspace))
+
+        return caller.whole_answer(first.model, place.tests_key, Answer, make)
 
     def _prompt(self, task: Task, skill: InstalledSkill | None) -> str:
         *earlier, last = conversation(task)
@@ -131,7 +138,7 @@ class ClientRunner(Runner):
     def expected_turns(self, side: Side, reply_tokens: int) -> list[Usage]:
         """Each turn reads the one before it from the provider's cache."""
         opening = self.client.client.prompt_tokens
-        skill_tokens = self.measured[side].tokens if side in self.measured else 0
+        skill_tokens = self.skill_tokens(side)
         later = (opening + skill_tokens + turn * reply_tokens for turn in range(1, USUAL_TURNS))
         sizes = [opening, *later]
         return [
@@ -144,17 +151,22 @@ class ClientRunner(Runner):
             for size, cached in zip(sizes, [0, *sizes], strict=False)
         ]
 
+    def skill_tokens(self, side: Side) -> int:
+        return sum(skill.tokens for skill in self.measured[side])
+
     def setup(self) -> dict[str, object]:
         rules = hashed_form(self.client.rules)
         return super().setup() | {"version": self.client.version, "rules": rules}
 
     def notes(self) -> Iterator[str]:
-        if (skill := self.measured[Side.CANDIDATE]).is_manual:
+        yield from self.client.client.notes
+        measured = self.measured[Side.CANDIDATE]
+        if measured and (skill := measured[0]).is_manual:
             yield f"{skill.name} is not offered to a model, so each task invokes it by its name."
-        if chained := self.arms[Side.CANDIDATE].skill_names[1:]:
+        if chained := self.arms[Side.CANDIDATE].skill_names[len(measured) :]:
             yield (
-                f"Only loads of {skill.name} are counted. No task invokes {' or '.join(chained)} "
-                "by name, so a chained skill may never reach the model."
+                f"Only loads of {measured[0].name} are counted. No task invokes "
+                f"{' or '.join(chained)} by name, so a chained skill may never reach the model."
             )
 
     def stays_within(self, rules: Rules) -> bool:
@@ -164,44 +176,39 @@ class ClientRunner(Runner):
 @dataclass
 class _Attempt:
     setup: ClientSetup
-    skill: InstalledSkill | None
+    skills: Sequence[InstalledSkill]
     caller: ModelCaller
     has_loaded: bool = False
 
-    def answer(
-        self, first: Request, files: Mapping[str, bytes], skill_files: Mapping[str, bytes]
-    ) -> Answer:
+    def answer(self, first: Request, workspace: Workspace) -> Answer:
         session = Session(self.setup, first.model, first.max_tokens, self.caller, self._look_at)
-        with new_workspace(files, skill_files) as workspace:
-            log, interruption = session.run(first.messages[0].text, workspace.home)
-            changes, overfull = workspace.take_changes(KEPT_BYTES)
-            if changes and not (log.has_used_a_tool or interruption):
-                raise session.unreadable("none shows a tool, though files have changed")
-            stop, limit_met, text = interruption or Interruption("finished")
-            # A reply that met a limit ends the transcript itself.
-            log.close(limit_met if text is None else "")
-            found = Answer(
-                text=log.text if text is None else text,
-                stop="cut-off" if overfull else stop,
-                transcript=(*log.transcript, *_unpassed_reply(text)),
-                limit_met=overfull or limit_met,
-            )
-            uses = list(as_the_agents(log.uses, workspace, self.setup))
-            bodies = (data for path, data in skill_files.items() if path.endswith("/SKILL.md"))
-            instructions = "\n".join(as_text(data) or "" for data in bodies)
-            found = with_work(found, workspace, uses, self.setup.rules, instructions)
-        assert found.activity is not None
+        log, interruption = session.run(first.messages[0].text, workspace)
+        changes, overfull = workspace.take_changes(KEPT_BYTES)
+        if changes and not (log.has_used_a_tool or interruption):
+            raise session.unreadable("none shows a tool, though files have changed")
+        stop, limit_met, text = interruption or Interruption("finished")
+        # A reply that met a limit ends the transcript itself.
+        log.close(limit_met if text is None else "")
+        found = Answer(
+            text=log.text if text is None else text,
+            stop="cut-off" if overfull else stop,
+            transcript=(*log.transcript, *_unpassed_reply(text)),
+            limit_met=overfull or limit_met,
+        )
+        uses = list(as_the_agents(log.uses, workspace, self.setup))
+        files = workspace.skill_files
+        bodies = (as_text(files[path]) or "" for path in files if path.endswith("/SKILL.md"))
+        found = with_work(found, workspace, uses, self.setup.rules, "\n".join(bodies))
         # A skill that says nothing beyond its description leaves no trace of being loaded.
-        is_known = not self.skill or self.skill.marks
-        seen = {
-            "loaded_the_skill": self.has_loaded if is_known else None,
-            "has_unseen_actions": log.has_unseen_actions,
-        }
-        return found.model_copy(update={"activity": found.activity.model_copy(update=seen)})
+        is_known = self.has_loaded or all(skill.marks for skill in self.skills)
+        return found.having(
+            loaded_the_skill=self.has_loaded if is_known else None,
+            has_unseen_actions=log.has_unseen_actions,
+        )
 
     def _look_at(self, request: Request) -> bool:
-        if self.skill and not self.has_loaded:
-            self.has_loaded = loading.shows(request, self.skill.marks)
+        if not self.has_loaded:
+            self.has_loaded = any(loading.shows(request, skill.marks) for skill in self.skills)
         return False
 
 

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from queue import Empty
 from typing import Literal, NamedTuple
 
 from evals.providers.errors import ProviderError
 from evals.providers.messages import Relayed, Request
 from evals.providers.registry import name_of
+from evals.runners.agent.workspace import Workspace
 from evals.runners.clients.event_log import EventLog
 from evals.runners.clients.gateway.api import RefusedError
 from evals.runners.clients.gateway.server import Exchange, Gateway
@@ -21,7 +21,7 @@ from evals.runners.clients.interface import CLIENT_PATH, GATEWAY_PORT
 from evals.runners.clients.places import a_place
 from evals.runners.clients.setup import ClientSetup
 from evals.runners.interface import ModelCaller
-from evals.sandbox.folders import HOME_PATH, folders_in
+from evals.sandbox.folders import HOME_PATH
 from evals.sandbox.interface import HostedResult, Hosting
 from judges.values import printable
 
@@ -49,10 +49,10 @@ class Session:
     has_seen_enough: Callable[[Request], bool]
     calls: int = 0
 
-    def run(self, prompt: str, home: Path) -> tuple[EventLog, Interruption | None]:
+    def run(self, prompt: str, workspace: Workspace) -> tuple[EventLog, Interruption | None]:
         """A fault that the gateway or the client saw is raised, so that it is never scored."""
         gateway = Gateway(self.setup.client.api, self.model, self.max_tokens)
-        with a_place(self.caller.wait), self._hosted(prompt, home, gateway) as hosted:
+        with a_place(self.caller.wait), self._hosted(prompt, workspace, gateway) as hosted:
             interruption = self._serve(gateway)
         result, complaint = hosted.result()
         if result.limit_met and self.calls:
@@ -72,25 +72,28 @@ class Session:
         return self._fault("printed events that skilleval cannot read", why)
 
     @contextmanager
-    def _hosted(self, prompt: str, home: Path, gateway: Gateway) -> Iterator[Future[HostedResult]]:
+    def _hosted(
+        self, prompt: str, workspace: Workspace, gateway: Gateway
+    ) -> Iterator[Future[HostedResult]]:
         client, installation = self.setup.client, self.setup.installation()
         words = [installation.program, *client.arguments(name_of(self.model))]
         hosting = Hosting(
             environment=client.environment(name_of(self.model), self.max_tokens),
             read_only={
                 CLIENT_PATH: installation.source,
-                f"{HOME_PATH}/{client.skills_folder}": folders_in(home)[1],
+                f"{HOME_PATH}/{client.skills_folder}": workspace.skills,
             },
             standard_input=prompt.encode(),
             port=GATEWAY_PORT,
             on_connection=gateway.take,
             stop=threading.Event(),
         )
+        sandbox = workspace.host_under(self.setup.rules)
         hosted: Future[HostedResult] = Future()
 
         def host() -> None:
             try:
-                hosted.set_result(self.setup.rules.host.host(words, home, hosting))
+                hosted.set_result(sandbox.host(words, workspace.home, hosting))
             except Exception as error:
                 hosted.set_exception(error)
             gateway.arrivals.put(None)

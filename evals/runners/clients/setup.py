@@ -11,6 +11,7 @@ from evals.runners.clients.installation import (
 from evals.runners.clients.interface import Client
 from evals.runners.clients.table import CLIENTS
 from evals.runners.rules import SHELL, Rules
+from judges.tasks import Environment
 from judges.values import Text, Value
 
 # Subagents' calls count too, so a client gets more turns than our agent does.
@@ -35,7 +36,7 @@ class ClientSetup(Value):
         if rules.client_versions is None:
             if why := rules.host.why_unable_to_host():
                 raise FatalError(f"{client.title} runs only in the sandbox. {why}")
-            version = installation_of(client).version
+            version = installation_of(client, in_containers=rules.in_containers).version
         elif not (version := rules.client_versions.get(name, "")):
             raise FatalError(
                 f"This server cannot run {client.title}. An administrator must allow real clients "
@@ -49,9 +50,15 @@ class ClientSetup(Value):
                 allowed_commands=(SHELL,),
                 max_turns=MOST_CALLS,
                 max_seconds=rules.max_seconds,
-                toolchain=rules.toolchain,
+                toolchain=rules.as_stored.toolchain,
+                in_containers=rules.in_containers,
             ),
             toolchain_hash=toolchain.contents_hash() if toolchain.folders else "",
+        )
+
+    def inside(self, environment: Environment | None) -> Self:
+        return self.model_copy(
+            update={"rules": self.rules.inside(environment), "toolchain_hash": ""}
         )
 
     def __str__(self) -> str:
@@ -61,21 +68,12 @@ class ClientSetup(Value):
     def client(self) -> Client:
         return CLIENTS[self.name]
 
-    @property
-    def label(self) -> str:
-        return label_of(self.name, self.version)
-
     def installation(self) -> Installation:
         """A run is never finished by another version than the one that began it."""
-        found = installation_of(self.client)
+        found = installation_of(self.client, in_containers=self.rules.in_containers)
         if found.version != self.version:
             raise FatalError(
                 f"This run began with {self}, and {found.version} is installed now. Start a new "
                 f"run, or resume this one after: {install_command(self.client, self.version)}"
             )
         return found
-
-
-def label_of(name: str, version: str) -> str:
-    """A step is matched with a worker by this."""
-    return f"{name} {version}"

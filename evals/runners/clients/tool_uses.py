@@ -20,16 +20,17 @@ def as_the_agents(
     folder = re.escape(setup.client.skills_folder)
     installed = re.compile(rf"(?:{HOME_PATH}|~|\$HOME|\$\{{HOME\}})/{folder}")
     for use in uses:
-        arguments = {key: installed.sub(SKILLS_PATH, each) for key, each in use.arguments.items()}
-        text = installed.sub(SKILLS_PATH, use.result.text)
+        use = use.rewritten(
+            lambda text: workspace.with_usual_paths(installed.sub(SKILLS_PATH, text))
+        )
+        arguments, text = use.arguments, use.result.text
         output = None
         if "command" in arguments:
             # Codex can run a command in a skill's folder without saying so.
             command = arguments["command"] = with_full_paths(arguments["command"], workspace)
             printed = text.partition("\n")[2]
             output = work_output(command, printed, lambda each: _output(each, workspace, setup))
-        result = use.result.model_copy(update={"text": text})
-        yield ToolUse(use.name, arguments, result, output)
+        yield ToolUse(use.name, arguments, use.result, output)
 
 
 def _output(reading: str, workspace: Workspace, setup: ClientSetup) -> str:

@@ -55,8 +55,11 @@ def rendering_of(path: str, data: bytes, rules: Rules, most_characters: int) -> 
         root, read_only = folders_in(home)
         (root / name).write_bytes(data)
         (read_only / "converter.py").write_bytes(Path(converter.__file__).read_bytes())
-        program = [os.path.realpath(sys.executable), "-I", "-S", f"{SKILLS_PATH}/converter.py"]
-        words = [*program, name, str(most_characters), *libraries]
+        words = [f"{SKILLS_PATH}/converter.py", name, str(most_characters)]
+        if rules.in_containers:
+            words = ["python3", "-I", *words]
+        else:
+            words = [os.path.realpath(sys.executable), "-I", "-S", *words, *libraries]
         result = sandbox.run(words, home, SECONDS_FOR_A_FILE)
     if result.limit_met:
         return Rendering(path=path, problem=f"Its conversion met the limit of {result.limit_met}.")

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
+from skilleval_web.cli.flags import SandboxFlag
+
 commands = Typer()
 
 
@@ -12,8 +14,13 @@ commands = Typer()
 def validate(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Skills and suites.")],
     json: Annotated[bool, Option("--json", help="Print a list, one entry for each path.")] = False,
+    solutions: Annotated[
+        bool,
+        Option("--solutions", help="Also run each task's tests, with its solution and without."),
+    ] = False,
+    sandbox: SandboxFlag = None,
 ) -> None:
     """Check skills and suites. Calls no model."""
     from skilleval_web.cli.validate import show_validation
 
-    raise Exit(show_validation(paths, as_json=json))
+    raise Exit(show_validation(paths, as_json=json, solutions=solutions, sandbox=sandbox))

@@ -62,7 +62,6 @@ class _Handler(BaseHTTPRequestHandler):
     """It speaks HTTP/1.0, where closing the connection ends a reply."""
 
     timeout = SECONDS_OF_SILENCE
-    disable_nagle_algorithm = True
 
     def __init__(self, connection: socket.socket, gateway: Gateway) -> None:
         self._gateway = gateway

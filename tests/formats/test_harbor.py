@@ -1,0 +1,130 @@
+"""Harbor's tasks are read as they are, and a tasks.yaml can name an environment."""
+
+import pytest
+
+from evals.formats.bundle import Bundle
+from evals.formats.findings import InputError
+from evals.formats.harbor.own_skills import skills_for
+from evals.formats.skill import read_skill
+from evals.formats.suite import own_suite, read_stored_suite, read_suite
+from evals.kinds.comparison.request import comparison_request, read_comparison
+from evals.plans.options import Options
+from evals.runners.rules import Rules
+from judges.pairs import Side
+from tests.support import planted
+from tests.support.harbor import harbor_task
+
+ON_A_SERVER = Rules(client_versions={})
+TWO = harbor_task(name="all/a") | harbor_task(
+    {"environment/skills/other/SKILL.md": planted.skill_text("other", 1)}, "all/b"
+)
+
+
+def bundle(files):
+    return Bundle.from_uploads([(path, text.encode()) for path, text in files.items()])
+
+
+def refusal(files):
+    with pytest.raises(InputError) as raised:
+        read_suite(bundle(files))
+    return str(raised.value)
+
+
+def test_a_folder_is_one_run_in_which_each_task_has_its_own_skills():
+    plan = comparison_request(read_comparison(bundle(TWO)), Options(), ON_A_SERVER).plan
+    skills = [plan.runner_for(task).arms[Side.CANDIDATE].skill_names for task in plan.tasks]
+    assert (plan.subject, skills) == ("all", [("the_greeter",), ("other", "the_greeter")])
+
+
+def test_a_named_skill_takes_the_place_of_the_tasks_own():
+    named = bundle({"SKILL.md": planted.skill_text("mine")})
+    request = comparison_request(read_comparison(named, suite=bundle(TWO)), Options(), ON_A_SERVER)
+    assert {each.arms[Side.CANDIDATE].skill_names for each in request.plan.runners} == {("mine",)}
+    assert not any(b"belong to the skill" in data for data in request.files.values())
+
+
+def test_no_skill_test_or_solution_is_in_the_image_and_an_edit_to_one_builds_nothing():
+    [task] = read_suite(bundle(harbor_task())).tasks
+    edits = {"environment/skills/the_greeter/notes.md": "New.", "tests/test.sh": "New."}
+    [edited] = read_suite(bundle(harbor_task(edits))).tasks
+    assert sorted(task.environment.files) == ["Dockerfile", "input.txt"]
+    assert edited.environment == task.environment
+
+
+@pytest.mark.parametrize("files", [harbor_task(), TWO])
+def test_what_is_stored_or_sent_reads_back_the_same(files):
+    comparison = read_comparison(bundle(files))
+    suite, task = comparison.suite, comparison.suite.tasks[-1]
+    assert read_stored_suite(suite.files, suite.digest).digest == suite.digest
+    stored = read_skill(Bundle(comparison.candidate.files))
+    assert skills_for(task.id, stored) == skills_for(task.id, comparison.candidate) != []
+
+
+@pytest.mark.parametrize(
+    ("changed", "problem"),
+    [
+        ({"task.toml": "[environment]\ngpus = 1"}, "needs a GPU"),
+        ({"task.toml": '[verifier.env]\nKEY = "${OPENAI_API_KEY}"'}, "variable OPENAI_API_KEY"),
+        ({"environment/docker-compose.yaml": "services: {main: {}, db: {}}"}, "several services"),
+        ({"task.toml": "\n[agent\n"}, "task.toml:2: this is not valid TOML"),
+        ({"task.toml": "[verifier]\ntimeout_sec = 'soon'"}, "`verifier.timeout_sec` is not valid"),
+        ({"tests/test.sh": None}, "there is no tests/test.sh"),
+        ({"environment/Dockerfile": None}, "there is no environment/Dockerfile"),
+    ],
+)
+def test_a_task_that_cannot_be_run_is_refused_by_name(changed, problem):
+    assert problem in refusal(harbor_task(changed))
+
+
+def test_among_others_such_a_task_is_left_out_as_a_blind_spot():
+    files = TWO | harbor_task({"task.toml": "[environment]\ngpus = 1"}, "all/c")
+    plan = comparison_request(read_comparison(bundle(files)), Options(), ON_A_SERVER).plan
+    assert [spot.detail for spot in plan.known_blind_spots] == [
+        "The run leaves out task c, which needs a GPU."
+    ]
+
+
+@pytest.mark.parametrize("is_allowed", [True, False])
+def test_tests_get_the_network_that_their_task_asks_for_only_where_it_is_allowed(is_allowed):
+    rules = ON_A_SERVER.model_copy(update={"allows_network_for_tests": is_allowed})
+    comparison = read_comparison(bundle(harbor_task({"task.toml": ""})))
+    plan = comparison_request(comparison, Options(), rules).plan
+    assert plan.tasks[0].machine.tests_have_network == is_allowed
+    assert any("have a network" in note for note in plan.notes) == is_allowed
+
+
+def test_a_task_saved_on_windows_is_the_same_task():
+    saved = {
+        path: "\ufeff" + text.replace("\n", "\r\n") if "environment" not in path else text
+        for path, text in harbor_task().items()
+    }
+    assert read_suite(bundle(saved)).digest == read_suite(bundle(harbor_task())).digest
+
+
+def test_a_builds_context_is_no_part_of_the_skill_and_holds_no_test():
+    suite = """
+environment: {dockerfile: env/Dockerfile}
+tasks:
+  - {id: a, prompt: Go., verify: {command: sh env/check.sh, files: [env/check.sh]}}
+  - {id: b, prompt: Go., environment: {image: "node:22"}}
+"""
+    context = {"env/Dockerfile": "FROM x", "env/lock.txt": "1", "env/check.sh": "true"}
+    folder = bundle({"SKILL.md": planted.skill_text(), "tasks.yaml": suite, **context})
+    built, named = (task.environment for task in own_suite(folder).tasks)
+    assert (sorted(built.files), named.image) == (["Dockerfile", "lock.txt"], "node:22")
+    assert list(read_skill(folder).files) == ["SKILL.md"]
+
+
+@pytest.mark.parametrize(
+    ("environment", "problem"),
+    [
+        ("python:3", "either `image` or `dockerfile`"),
+        ("{image: a, dockerfile: b}", "either `image` or `dockerfile`"),
+        ("{image: --privileged}", "image"),
+        ("{dockerfile: ../Dockerfile}", "leaves the suite"),
+        ("{dockerfile: env/Dockerfile}", "was not found"),
+    ],
+)
+def test_a_faulty_environment_is_an_error_with_its_line(environment, problem):
+    said = refusal({"tasks.yaml": f"tasks: [{{id: a, prompt: Go.}}]\nenvironment: {environment}"})
+    assert problem in said and "tasks.yaml:2" in said
