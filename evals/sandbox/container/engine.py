@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 import threading
 import time
 from collections.abc import Sequence
@@ -57,6 +58,8 @@ class Engine(NamedTuple):
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=stderr,
+            # Podman leaves a file named `oom` here when a container runs out of memory.
+            cwd=tempfile.gettempdir(),
             start_new_session=True,
         )
 
@@ -105,7 +108,7 @@ def _first_that_works(wanted: str, period: int) -> Engine | str:
     for program in filter(None, map(shutil.which, [wanted] if wanted else ["docker", "podman"])):
         try:
             facts = Engine(program).call("info", "--format", "{{json .}}")
-            engine = Engine(program, is_rootless=bool(_ROOTLESS.search(facts)))
+            engine = Engine(str(Path(program).absolute()), bool(_ROOTLESS.search(facts)))
             engine.sweep()
         except ProviderError as error:
             problems.append(str(error))
