@@ -73,6 +73,12 @@ def test_a_reward_may_be_partial_and_one_that_an_error_gave_is_none(
         assert summary.scores.avg_diff == pytest.approx(outcome)
 
 
+def test_a_user_has_only_its_own_rights_and_what_it_wrote_to_a_volume_is_tested(run_harbor, doing):
+    dockerfile = f"{DOCKERFILE}RUN chmod 777 /srv\nVOLUME /srv\nWORKDIR /\nUSER nobody\n"
+    doing(f"touch /etc/mine || ({ANSWER})")
+    assert run_harbor(harbor_task({"environment/Dockerfile": dockerfile})).scores.avg_diff == 3
+
+
 def test_a_failed_build_shows_its_log_and_nothing_is_bought(run_harbor, provider):
     broken = {"environment/Dockerfile": f"{DOCKERFILE}RUN echo no such package; false"}
     run = run_harbor(harbor_task(name="all/a") | harbor_task(broken, "all/b")).run

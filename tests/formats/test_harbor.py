@@ -9,6 +9,7 @@ from evals.formats.skill import read_skill
 from evals.formats.suite import own_suite, read_stored_suite, read_suite
 from evals.kinds.comparison.request import comparison_request, read_comparison
 from evals.plans.options import Options
+from evals.runners.machines.reward import why_none_ran
 from evals.runners.rules import Rules
 from judges.pairs import Side
 from tests.support import planted
@@ -68,6 +69,7 @@ def test_what_is_stored_or_sent_reads_back_the_same(files):
         ({"environment/docker-compose.yaml": "services: {main: {}, db: {}}"}, "several services"),
         ({"task.toml": "\n[agent\n"}, "task.toml:2: this is not valid TOML"),
         ({"task.toml": "[verifier]\ntimeout_sec = 'soon'"}, "`verifier.timeout_sec` is not valid"),
+        ({"environment/Dockerfile": "COPY skills/the_greeter /opt"}, "a skill built into"),
         ({"tests/test.sh": None}, "there is no tests/test.sh"),
         ({"environment/Dockerfile": None}, "there is no environment/Dockerfile"),
     ],
@@ -82,6 +84,27 @@ def test_among_others_such_a_task_is_left_out_as_a_blind_spot():
     assert [spot.detail for spot in plan.known_blind_spots] == [
         "The run leaves out task c, which needs a GPU."
     ]
+
+
+def test_a_task_with_no_skill_of_its_own_is_a_blind_spot():
+    files = TWO | harbor_task({"environment/skills/the_greeter/SKILL.md": None}, "all/c")
+    plan = comparison_request(read_comparison(bundle(files)), Options(), ON_A_SERVER).plan
+    [spot] = plan.known_blind_spots
+    assert spot.detail.startswith("There is no skill in c,")
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [
+        ("error: Failed to fetch\nfailed to lookup address", "could not download their tools"),
+        ("Could not resolve host: astral.sh\n== 2 failed, 1 passed in 0.1s ==", ""),
+        ("E  AssertionError: sh: pytest: not found\n== 1 failed in 0.1s ==", ""),
+        ("test.sh: line 9: uvx: command not found", "found no test runner"),
+        ("The answer is wrong.", ""),
+    ],
+)
+def test_tests_that_never_ran_are_told_from_tests_that_failed(output, cause):
+    assert why_none_ran(output) == cause
 
 
 @pytest.mark.parametrize("is_allowed", [True, False])

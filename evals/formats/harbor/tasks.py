@@ -23,6 +23,7 @@ TESTS = "tests/test.sh"
 SOLUTION = "solution/solve.sh"
 _COMPOSE_FILES = (f"{ENVIRONMENT}/docker-compose.yaml", f"{ENVIRONMENT}/docker-compose.yml")
 _COPIES_SKILLS = re.compile(r"(?im)^\s*COPY\s+(?:--\S+\s+)*(?:\./)?skills/?\s+(/[\w./-]+?)/?\s*$")
+_COPIES_ONE_SKILL = re.compile(r"(?im)^\s*(?:COPY|ADD)\s+(?:--\S+\s+)*(?:\./)?skills/[\w-]+[/\s]")
 # Harbor marks a task with such lines, so that it can be found in training data.
 _CANARY = re.compile(r"(?im)\A(?:(?:<!--|#).*canary.*\n+)+")
 
@@ -48,7 +49,7 @@ def read_harbor_tasks(bundle: Bundle, findings: Findings) -> HarborTasks:
         read.files |= {f"{task_id}/{path}": data for path, data in files.items()}
         try:
             settings = read_settings(files[SETTINGS_FILE], folder.label(SETTINGS_FILE))
-            if needs := " and ".join([*settings.needs_beyond_us(), *_other_services(files)]):
+            if needs := " and ".join([*settings.needs_beyond_us(), *_needs_of_files(files)]):
                 read.refused.append(f"task {task_id}, which needs {needs}")
                 problem = f"the task needs {needs}, which skilleval cannot give it"
                 refusals.append(Finding(folder.label(), None, problem, "It is not run"))
@@ -71,7 +72,10 @@ def _without_skills(files: Mapping[str, bytes]) -> dict[str, bytes]:
     }
 
 
-def _other_services(files: Mapping[str, bytes]) -> Iterator[str]:
+def _needs_of_files(files: Mapping[str, bytes]) -> Iterator[str]:
+    # The build gets no skill, so it would fail, and stop the other tasks too.
+    if _COPIES_ONE_SKILL.search(as_text(files.get(f"{ENVIRONMENT}/Dockerfile", b"")) or ""):
+        yield "a skill built into its image"
     for path in files.keys() & _COMPOSE_FILES:
         services = ["unknown"]
         with suppress(InputError):

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from evals.formats import hosts
+from evals.formats.harbor.own_skills import holds_skills_of_tasks, skills_for
+from evals.formats.harbor.places import OWN_SKILLS
 from evals.formats.skill import Skill
 from evals.kinds.comparison.changed_files import ChangedFile
 from evals.kinds.comparison.wanted_files import asks_for_a_document, asks_for_a_file
@@ -130,6 +132,18 @@ def of_a_missing_sandbox(
     if tested := [task.id for task in tasks if task.verify and task.id in ids]:
         detail = f"Without a sandbox, the hidden tests of {named(tested)} cannot run."
         yield BlindSpot(kind=Blindness.UNSCORED_TASK, detail=detail, fix=why)
+
+
+def of_tasks_without_skills(tasks: Sequence[Task], candidate: Skill) -> Iterator[BlindSpot]:
+    if not holds_skills_of_tasks(candidate):
+        return
+    if ids := [task.id for task in tasks if not skills_for(task.id, candidate)]:
+        yield BlindSpot(
+            kind=Blindness.FILE_NOT_READ,
+            detail=f"There is no skill in {named(ids)}, so the candidate has none there. That "
+            "draws the effect towards 0.",
+            fix=f"Put one in {OWN_SKILLS}, or run a folder without such tasks.",
+        )
 
 
 def of_refused_tasks(refused: Sequence[str]) -> Iterator[BlindSpot]:

@@ -171,6 +171,7 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
             *(comparison.blind_spots_in_a_client if client else comparison.blind_spots),
             *foreseen.of_workspaces(tasks, used),
             *foreseen.of_checks(tasks),
+            *foreseen.of_tasks_without_skills(tasks, comparison.candidate),
             *foreseen.of_refused_tasks(suite.refused),
         ),
         files_to_exercise=tuple(

@@ -25,6 +25,7 @@ _NO_DOWNLOAD = re.compile(
     r"|Failed to establish a new connection|failed to lookup address|EAI_AGAIN"
 )
 _NO_TEST_RUNNER = re.compile(r"\b(pytest|uvx?): (command )?not found|No module named pytest")
+_TESTS_RAN = re.compile(r"\b\d+ (passed|failed)\b|^Ran \d+ test", re.MULTILINE)
 
 
 def run_tests(
@@ -35,12 +36,15 @@ def run_tests(
     home: Path,
 ) -> Check:
     """Raise ProviderError unless the tests ran and gave a reward."""
+    volumes = machine.hand_over_volumes()
     with machine.snapshot() as image:
         fitting = machine.fitting._replace(
             image_id=image,
+            volumes=volumes,
             environment=settings.environment | settings.tests_environment,
             user=settings.tests_user or ("0" if settings.user else ""),
             has_network=settings.tests_have_network,
+            has_capabilities=True,
         )
         with closing(Machine(fitting)) as copy:
             copy.as_root(_CLEAN_START)
@@ -48,15 +52,14 @@ def run_tests(
             result = copy.run(["bash", "-c", tests.command], home, tests.seconds)
             written = {name: _read(copy, f"{_LOGS}/reward.{name}") for name in ("json", "txt")}
     output = result.output.decode(errors="replace").strip()
-    ending = f"Their output ends: {' '.join(output[-QUOTED_CHARACTERS:].split())}"
+    quoted = " ".join(output[-QUOTED_CHARACTERS:].split())
+    ending = f"Their output ends: {quoted}" if quoted else "They printed nothing"
     if result.limit_met:
         raise ProviderError(f"its tests met the limit of {result.limit_met}. {ending}")
     if (reward := _reward_in(written["json"], written["txt"])) is None:
         raise ProviderError(f"its tests wrote no reward from 0 to 1 in {_LOGS}. {ending}")
     # Such a script writes 0 whenever its test runner fails, even by being absent.
-    if not reward and _NO_TEST_RUNNER.search(output):
-        has_no_network = _NO_DOWNLOAD.search(output)
-        cause = "could not download their tools" if has_no_network else "found no test runner"
+    if not reward and (cause := why_none_ran(output)):
         raise ProviderError(f"its tests {cause}. {ending}")
     return Check(
         requirement=f"{HIDDEN_TESTS}: {tests.command}",
@@ -64,6 +67,15 @@ def run_tests(
         reward=reward,
         detail=f"Reward {reward:g}\n{shortened(output, OUTPUT_CHARACTERS)}".strip(),
     )
+
+
+def why_none_ran(output: str) -> str:
+    """A download may fail and do no harm, where the image already has the tools."""
+    if _TESTS_RAN.search(output):
+        return ""
+    if _NO_DOWNLOAD.search(output):
+        return "could not download their tools"
+    return "found no test runner" if _NO_TEST_RUNNER.search(output) else ""
 
 
 def _read(machine: Machine, path: str) -> bytes:

@@ -17,7 +17,7 @@ from evals.runners.machines.reward import run_tests
 from evals.runners.prompts import folder_names
 from evals.runners.rules import Rules
 from evals.runners.tool_loop import ToolError
-from evals.sandbox.container.images import image_id
+from evals.sandbox.container.images import image_id, runs_as_root
 from evals.sandbox.container.machine import Fitting, Machine
 from evals.sandbox.folders import SKILLS_PATH, folders_in
 from judges.tasks import MachineSettings, Task
@@ -55,14 +55,16 @@ class MachineWorkspace(Workspace):
         for folder in self._copies.values():
             (self.skills / folder).mkdir(exist_ok=True)
         mounts = {inside: self.skills / folder for inside, folder in self._copies.items()}
+        image = image_id(task.environment.reference)
         self.machine = Machine(
             Fitting(
-                image_id=image_id(task.environment.reference),
+                image_id=image,
                 memory_bytes=self.settings.memory_mb * MB,
                 read_only={SKILLS_PATH: folders_in(home)[1], **mounts},
                 environment=self.settings.environment,
                 user=self.settings.user,
                 workdir=self.settings.workdir,
+                has_capabilities=runs_as_root(image, self.settings.user),
             )
         )
 

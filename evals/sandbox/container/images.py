@@ -92,6 +92,14 @@ def _image_id(program: str, reference: str, period: int) -> str:
     return printed.decode().strip().removeprefix("sha256:")
 
 
+def runs_as_root(image: str, user: str) -> bool:
+    """Without a `user`, the image's own counts."""
+    if not user:
+        printed = the_engine().call("image", "inspect", "--format", "{{.Config.User}}", image)
+        user = printed.decode(errors="replace").strip()
+    return user.partition(":")[0] in ("", "0", "root")
+
+
 def _fetch(reference: str, build: Build | None, say: Progress) -> str:
     """Give the end of the log if it fails."""
     if build is None:

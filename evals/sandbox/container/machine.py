@@ -1,5 +1,6 @@
 """A machine is one container that lasts for a whole answer, and in which any file may change."""
 
+import json
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -41,6 +42,10 @@ class Fitting(NamedTuple):
     user: str = ""
     workdir: str = ""
     has_network: bool = False
+    # Podman gives root's capabilities to any user, for whom no file's permissions would then hold.
+    has_capabilities: bool = True
+    # These are another machine's, each with its path inside.
+    volumes: tuple[tuple[str, str], ...] = ()
 
 
 class Machine:
@@ -104,6 +109,18 @@ class Machine:
             for top in Path(name).iterdir():
                 self.engine.call("cp", str(top), f"{self.name}:/")
 
+    def hand_over_volumes(self) -> tuple[tuple[str, str], ...]:
+        """A snapshot leaves out what the image declares a volume, so its machine must share that.
+
+        This one's processes are ended, as they could otherwise still write there.
+        """
+        self.start()
+        mounts = json.loads(self.engine.call("inspect", "--format", "{{json .Mounts}}", self.name))
+        volumes = [each for each in mounts or () if each["Type"] == "volume"]
+        if volumes:
+            self._end_all()
+        return tuple((each["Name"], each["Destination"]) for each in volumes)
+
     @contextmanager
     def snapshot(self) -> Iterator[str]:
         """Give an image of its files as they are now. None of its processes is part of that."""
@@ -124,8 +141,9 @@ class Machine:
         fitting = self.fitting
         arguments = [
             *options.confined(self.name, network, fitting.memory_bytes, PROCESSES),
-            *(f"--cap-add={name}" for name in _CAPABILITIES),
+            *(f"--cap-add={name}" for name in _CAPABILITIES if fitting.has_capabilities),
             *(options.mount(path, inside) for inside, path in fitting.read_only.items()),
+            *(f"--volume={name}:{inside}" for name, inside in fitting.volumes),
             *(*mounts, *options.variables(fitting.environment)),
             *([f"--user={fitting.user}"] if fitting.user else []),
             *([f"--workdir={fitting.workdir}"] if fitting.workdir else []),
@@ -159,4 +177,4 @@ class Machine:
 
     def _end_all(self) -> None:
         """No engine can end one command of a container, so all but its first process are ended."""
-        self.as_root("kill -9 -1; true")
+        self.engine.call("exec", self.name, "sh", "-c", "kill -9 -1; true")
