@@ -21,6 +21,9 @@ PATIENCE_SECONDS = 120
 # What is known of the engine and its images is asked again after this long.
 SECONDS_REMEMBERED = 60
 _ROOTLESS = re.compile(rb'name=rootless|"rootless":\s*true')
+# Podman walks all its images for many commands, and fails if a snapshot goes meanwhile.
+_RACED = re.compile(r"locating image with ID|layer not known")
+RETRIES = 3
 _FIX = f"Install and start Docker or Podman, or name one in {ENGINE_VARIABLE}."
 _looking = threading.Lock()
 
@@ -31,6 +34,15 @@ class Engine(NamedTuple):
     is_rootless: bool = False
 
     def call(self, *arguments: str, seconds: float = PATIENCE_SECONDS) -> bytes:
+        for _ in range(RETRIES):
+            try:
+                return self._call(arguments, seconds)
+            except ProviderError as error:
+                if not _RACED.search(str(error)):
+                    raise
+        return self._call(arguments, seconds)
+
+    def _call(self, arguments: Sequence[str], seconds: float) -> bytes:
         try:
             done = subprocess.run(
                 [self.program, *arguments],
@@ -108,10 +120,12 @@ def _first_that_works(wanted: str, period: int) -> Engine | str:
     for program in filter(None, map(shutil.which, [wanted] if wanted else ["docker", "podman"])):
         try:
             facts = Engine(program).call("info", "--format", "{{json .}}")
-            engine = Engine(str(Path(program).absolute()), bool(_ROOTLESS.search(facts)))
-            engine.sweep()
         except ProviderError as error:
             problems.append(str(error))
         else:
+            engine = Engine(str(Path(program).absolute()), bool(_ROOTLESS.search(facts)))
+            # A failed sweep must stop no run, and the next one makes up for it.
+            with suppress(ProviderError):
+                engine.sweep()
             return engine
     return " ".join([*(problems or [f"There is no {wanted or 'docker and no podman'}."]), _FIX])
