@@ -1,7 +1,9 @@
 """Harbor's tasks are read as they are, and a tasks.yaml can name an environment."""
 
 import pytest
+from django.template.loader import render_to_string
 
+from evals.engine.versions import store_skill
 from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
 from evals.formats.harbor.own_skills import skills_for
@@ -12,6 +14,7 @@ from evals.plans.options import Options
 from evals.runners.machines.reward import why_none_ran
 from evals.runners.rules import Rules
 from judges.pairs import Side
+from skilleval_web.cli.portfolio import stored_skill
 from tests.support import planted
 from tests.support.harbor import harbor_task
 
@@ -114,6 +117,20 @@ def test_tests_get_the_network_that_their_task_asks_for_only_where_it_is_allowed
     plan = comparison_request(comparison, Options(), rules).plan
     assert plan.tasks[0].machine.tests_have_network == is_allowed
     assert any("have a network" in note for note in plan.notes) == is_allowed
+
+
+def test_a_suites_page_says_where_a_task_runs():
+    [task] = read_suite(bundle(harbor_task())).tasks
+    page = render_to_string("suites/_task.html", {"task": task})
+    assert "built from: Dockerfile, input.txt" in page and "empty workspace" not in page
+
+
+def test_the_path_of_tasks_finds_their_history(db, tmp_path):
+    for path, text in harbor_task().items():
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_text(text)
+    version = store_skill(read_comparison(bundle(harbor_task())).candidate)
+    assert stored_skill(str(tmp_path / "count")) == version.skill
 
 
 def test_a_task_saved_on_windows_is_the_same_task():
