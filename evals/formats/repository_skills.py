@@ -11,7 +11,8 @@ from evals.formats.archive import zip_files
 from evals.formats.bundle import Bundle
 from evals.formats.config import read_gate_config
 from evals.formats.findings import Finding, InputError, input_error
-from evals.formats.harbor.places import holds_tasks
+from evals.formats.harbor.places import SETTINGS_FILE, holds_tasks
+from evals.formats.intake import is_ignored
 from evals.formats.layout import CONFIG_FILE, find
 from evals.formats.lint import lint_pair
 from evals.formats.repository import Repository
@@ -46,9 +47,25 @@ def is_library(path: Path) -> bool:
     """Say whether this is a folder that holds skills and is not one itself."""
     if not path.is_dir() or find(os.listdir(path), "SKILL.md"):  # noqa: PTH208
         return False
-    if holds_tasks(path):
+    if holds_only_tasks(path):
         return False
     return bool(Repository(_root_of(path)).skill_folders(path))
+
+
+def holds_only_tasks(path: Path) -> bool:
+    """Say whether this is a folder of Harbor's tasks, with no skill but their own."""
+    if not (path.is_dir() and holds_tasks(path)):
+        return False
+    if (path / SETTINGS_FILE).is_file():
+        return True
+    others = (
+        each for each in path.iterdir() if each.is_dir() and not (each / SETTINGS_FILE).is_file()
+    )
+    repository = Repository(_root_of(path))
+    has_a_skill = find(os.listdir(path), "SKILL.md") or any(  # noqa: PTH208
+        repository.skill_folders(each) for each in others if not is_ignored(each.name)
+    )
+    return not has_a_skill
 
 
 def repository_of(path: Path) -> Repository:

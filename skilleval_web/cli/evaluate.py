@@ -7,7 +7,13 @@ from evals.batches.plan import CHANGES_BRANCH, library_work
 from evals.batches.version_matching import without_others_changes, without_strangers
 from evals.formats.findings import input_error
 from evals.formats.repository import Repository
-from evals.formats.repository_skills import RepositorySkill, is_library, read_library, repository_of
+from evals.formats.repository_skills import (
+    RepositorySkill,
+    holds_only_tasks,
+    is_library,
+    read_library,
+    repository_of,
+)
 from evals.formats.revisions import commit_of, fork_from, library_at
 from evals.formats.validate import skill_folder
 from evals.kinds.comparison.request import Comparison, comparison_work
@@ -49,6 +55,8 @@ def evaluate(
         raise OptionError(
             "changed_since", "It finds the baseline and the suite itself; name neither."
         )
+    if changed_since and holds_only_tasks(target):
+        raise OptionError("changed_since", "It finds no change in Harbor's tasks. Leave it out.")
     if changed_since or (not is_about_one and is_library(target)):
         return _evaluate_library(
             located(target, "skills"), changed_since, options, rules, setup, output

@@ -7,6 +7,7 @@ from evals.engine.versions import store_skill
 from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
 from evals.formats.harbor.own_skills import skills_for
+from evals.formats.repository_skills import holds_only_tasks, is_library
 from evals.formats.skill import read_skill
 from evals.formats.suite import own_suite, read_stored_suite, read_suite
 from evals.kinds.comparison.request import comparison_request, read_comparison
@@ -125,10 +126,21 @@ def test_a_suites_page_says_where_a_task_runs():
     assert "built from: Dockerfile, input.txt" in page and "empty workspace" not in page
 
 
-def test_the_path_of_tasks_finds_their_history(db, tmp_path):
+def write_task(folder):
     for path, text in harbor_task().items():
-        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / path).write_text(text)
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+
+
+def test_a_task_beside_skills_leaves_their_folder_a_library(tmp_path):
+    write_task(tmp_path)
+    assert holds_only_tasks(tmp_path) and not is_library(tmp_path)
+    planted.write_skill(tmp_path / "skills" / "greeter")
+    assert is_library(tmp_path) and holds_only_tasks(tmp_path / "count")
+
+
+def test_the_path_of_tasks_finds_their_history(db, tmp_path):
+    write_task(tmp_path)
     version = store_skill(read_comparison(bundle(harbor_task())).candidate)
     assert stored_skill(str(tmp_path / "count")) == version.skill
 
