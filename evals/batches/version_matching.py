@@ -80,7 +80,7 @@ def without_strangers(
 
 
 def _has_other_tests_or_files(now: RepositorySkill, before: RepositorySkill) -> bool:
-    """Only a run shows whether hidden tests and starting files still work. Words need no run."""
+    """Only a run shows whether tests, starting files and images still work. Words need no run."""
     if now.errors or now.suite is None:
         return False
     earlier = _tests_and_files(before.suite) if before.suite else {}
@@ -98,6 +98,8 @@ def _tests_and_files(suite: Suite) -> dict[str, list[object]]:
             yield contents(task.files)
         if task.verify:
             yield task.verify.model_dump(exclude={"files"}), contents(task.verify.files)
+        if task.environment:
+            yield task.environment.image, contents(task.environment.files)
 
     return {task.id: list(of(task)) for task in suite.tasks}
 

@@ -17,7 +17,7 @@ from evals.models import Policy
 from evals.plans.options import OptionError, Options
 from evals.plans.work import Work
 from evals.runners.rules import Rules
-from evals.sandbox.container import engine, images, names
+from evals.sandbox.container import engine, images, names, options
 from skilleval_web.resources import EXAMPLES
 from tests.formats.samples import write
 from tests.support import clients, planted, sheets
@@ -151,3 +151,11 @@ def test_a_solution_of_a_tasks_file_is_tried_in_the_usual_sandbox(project, needs
     project.skill(tasks=[{"id": "a", "prompt": "Go.", "verify": "grep 2 a", "solution": solution}])
     [entry] = project.report("validate", "greeter", "--solutions")
     assert entry["solutions"] == [{"taskId": "a", "ok": True, "problem": "", "output": ""}]
+
+
+def test_no_container_gets_a_proxys_password(monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", "http://me:secret@proxy")
+    monkeypatch.setenv("https_proxy", "http://proxy")
+    online, offline = (" ".join(options.confined("a", each, 1, 1)) for each in ("", "none"))
+    assert "https_proxy=http://proxy" in online and "secret" not in online
+    assert "HTTP_PROXY= " in offline and "//" not in offline

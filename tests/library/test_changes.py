@@ -41,16 +41,16 @@ def in_brief(jobs):
     return runs | {each.skill: each.status for each in jobs.skipped if each.status != "unchanged"}
 
 
-def planned(folder="skills", ref="main"):
+def planned(folder="skills", ref="main", rules=None):
     """And a server must plan the same from what `--server` sends it."""
     repository = repository_of(folder := Path(folder))
     members = read_library(repository, folder)
     before = library_before(repository, folder, members, ref)
-    here = in_brief(library_work(members, OPTIONS, Rules(), before))
+    here = in_brief(library_work(members, OPTIONS, rules or Rules(), before))
     upload = uploads.library(members, before, OPTIONS)
     now, then = (unpacked_library(Bundle.from_uploads([file])) for _, file in upload.files)
     invalid = dict.fromkeys(json.loads(upload.texts["invalid"]), "invalid")
-    assert in_brief(library_work(now, OPTIONS, Rules(), then)) | invalid == here
+    assert in_brief(library_work(now, OPTIONS, rules or Rules(), then)) | invalid == here
     return here
 
 
@@ -226,6 +226,13 @@ def test_a_changed_hidden_test_or_starting_file_is_run(repository, edit, runs):
     repository.commit(skill_files("a") | WITH_TESTS)
     repository.write(edit)
     assert planned() == runs
+
+
+def test_a_changed_environment_is_a_change(repository):
+    suite = "environment: {{image: '{}'}}\ntasks: [{{id: t, prompt: Go}}]"
+    repository.commit(skill_files("a") | {"skills/a/tasks.yaml": suite.format("node:20")})
+    repository.write({"skills/a/tasks.yaml": suite.format("node:22")})
+    assert planned(rules=Rules(client_versions={})) == {"a": (None, 1)}
 
 
 def test_an_ignored_file_among_the_starting_files_is_no_change(repository):

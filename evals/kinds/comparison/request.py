@@ -88,6 +88,8 @@ def read_comparison(
     chained: Sequence[Bundle] = (),
 ) -> Comparison:
     """Read a comparison. With no suite named, take the candidate's own, or else the baseline's."""
+    if baseline and any(are_tasks(each.files) for each in (candidate, baseline)):
+        raise OptionError("tasks", "Harbor's tasks are a suite, and no version of a skill.")
     if suite is None and are_tasks(candidate.files):
         suite, candidate = read_suite(candidate), skills_of_tasks(candidate)
     skill = read_skill(candidate)

@@ -7,11 +7,11 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 from evals.providers.errors import FatalError, ProviderError
 from evals.sandbox.container import names
@@ -27,6 +27,8 @@ RETRIES = 3
 _FIX = f"Install and start Docker or Podman, or name one in {ENGINE_VARIABLE}."
 _looking = threading.Lock()
 
+Result = TypeVar("Result")
+
 
 class Engine(NamedTuple):
     program: str
@@ -34,13 +36,7 @@ class Engine(NamedTuple):
     is_rootless: bool = False
 
     def call(self, *arguments: str, seconds: float = PATIENCE_SECONDS) -> bytes:
-        for _ in range(RETRIES):
-            try:
-                return self._call(arguments, seconds)
-            except ProviderError as error:
-                if not _RACED.search(str(error)):
-                    raise
-        return self._call(arguments, seconds)
+        return despite_races(partial(self._call, arguments, seconds))
 
     def _call(self, arguments: Sequence[str], seconds: float) -> bytes:
         try:
@@ -93,6 +89,16 @@ class Engine(NamedTuple):
         for tag in filter(names.is_abandoned, listed):
             with suppress(ProviderError):
                 self.call("rmi", "--force", f"{names.SNAPSHOTS}:{tag}")
+
+
+def despite_races(attempt: Callable[[], Result]) -> Result:
+    for _ in range(RETRIES):
+        try:
+            return attempt()
+        except ProviderError as error:
+            if not _RACED.search(str(error)):
+                raise
+    return attempt()
 
 
 def period() -> int:

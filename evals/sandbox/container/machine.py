@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from evals.providers.errors import ProviderError
 from evals.sandbox import limits
 from evals.sandbox.container import options
 from evals.sandbox.container.attached import PRELUDE, WITH_ERRORS, follow
-from evals.sandbox.container.engine import the_engine, why_no_engine
+from evals.sandbox.container.engine import despite_races, the_engine, why_no_engine
 from evals.sandbox.container.names import SNAPSHOTS, new_name
 from evals.sandbox.container.sidecar import sidecar
 from evals.sandbox.folders import HOME_PATH, folders_in
@@ -149,6 +150,9 @@ class Machine:
             *([f"--workdir={fitting.workdir}"] if fitting.workdir else []),
             *("--entrypoint=sh", fitting.image_id, "-c", _UNTIL_WE_END),
         ]
+        despite_races(partial(self._attach, arguments))
+
+    def _attach(self, arguments: Sequence[str]) -> None:
         with TemporaryFile() as errors:
             process = self.engine.attached(arguments, errors)
             self._lifetime.enter_context(process)

@@ -1,5 +1,6 @@
 """These flags hold for every container of ours."""
 
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
@@ -21,9 +22,10 @@ def confined(name: str, network: str, memory_bytes: int, processes: int) -> list
         # The default name is random, and would show in a command's output.
         flags.append("--hostname=sandbox")
     if network:
-        blanks = dict.fromkeys([*_PROXIES, *map(str.lower, _PROXIES)], "")
-        flags += [f"--network={network}", *variables(blanks)]
-    return flags
+        flags.append(f"--network={network}")
+    given = {} if network else os.environ
+    proxies = {name: given.get(name, "") for name in (*_PROXIES, *map(str.lower, _PROXIES))}
+    return flags + variables({name: "" if "@" in each else each for name, each in proxies.items()})
 
 
 def variables(environment: Mapping[str, str]) -> list[str]:

@@ -9,7 +9,13 @@ from pathlib import Path
 from evals.sandbox import limits
 from evals.sandbox.container import images, options
 from evals.sandbox.container.attached import PRELUDE, WITH_ERRORS, follow
-from evals.sandbox.container.engine import PATIENCE_SECONDS, Engine, the_engine, why_no_engine
+from evals.sandbox.container.engine import (
+    PATIENCE_SECONDS,
+    Engine,
+    despite_races,
+    the_engine,
+    why_no_engine,
+)
 from evals.sandbox.container.names import new_name
 from evals.sandbox.container.sidecar import sidecar
 from evals.sandbox.folders import (
@@ -82,7 +88,8 @@ class Container:
             *options.variables(COMMAND_ENVIRONMENT | {"HOME": "/tmp", **environment}),
             *("--entrypoint=sh", image, *script),
         ]
-        return follow(engine, arguments, watch, root, end=partial(engine.remove, name))
+        end = partial(engine.remove, name)
+        return despite_races(partial(follow, engine, arguments, watch, root, end))
 
 
 def _limited() -> str:
