@@ -28,6 +28,8 @@ class Watch(NamedTuple):
     output_bytes: int = limits.OUTPUT_BYTES
     seconds_between_counts: float = SECONDS_BETWEEN_LOOKS
     stop: threading.Event | None = None
+    # An engine keeps a container's limits itself, and its own command is no part of them.
+    counts_processes: bool = True
 
 
 def supervise(process: subprocess.Popen[bytes], root: Path, watch: Watch) -> CommandResult:
@@ -54,7 +56,8 @@ def supervise(process: subprocess.Popen[bytes], root: Path, watch: Watch) -> Com
             elif not has_ended and time.monotonic() - start > watch.seconds:
                 limit_met = f"{round(watch.seconds, 1):g} seconds"
             elif time.monotonic() - looked >= watch.seconds_between_counts:
-                family = {member for member in family if member.is_running()} | _family(process)
+                if watch.counts_processes:
+                    family = {each for each in family if each.is_running()} | _family(process)
                 limit_met = _excess_of(family) or _excess_in(root)
                 looked = time.monotonic()
     finally:

@@ -1,8 +1,6 @@
 """A Podman of the tests' own, with a stand-in for the base image, so no registry is needed."""
 
 import os
-import shutil
-import ssl
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -23,6 +21,7 @@ default_ulimits = ["nofile=1024:1024", "nproc=4096:4096"]
 """
 _STORAGE = f'[storage]\ndriver = "overlay"\ngraphroot = "{FOLDER}/root"\nrunroot = "{FOLDER}/run"\n'
 _AS_THE_REAL_ONE = 'ln -s python3 "$1/usr/bin/python" && rm -f "$1"/usr/lib/python3*/EXTERNALLY*'
+_TRUSTED = "/etc/ssl/certs/ca-certificates.crt"
 PODMAN = {
     ENGINE_VARIABLE: "podman",
     "CONTAINERS_CONF": f"{FOLDER}/containers.conf",
@@ -62,15 +61,14 @@ def set_up():
 def _import_the_stand_in():
     archive = FOLDER / "base.tar"
     # Builds reach the same package indexes as this machine, so they trust what it trusts.
-    trusted = shutil.copy(ssl.get_default_verify_paths().cafile, FOLDER / "trusted.crt")
-    hooks = [_AS_THE_REAL_ONE, f"upload {trusted} /etc/ssl/certs/ca-certificates.crt"]
+    hooks = [_AS_THE_REAL_ONE, f"upload {_TRUSTED} {_TRUSTED}"]
     flags = ["--quiet", "--variant=apt", "--include=python3,python3-pip,git"]
     flags += [f"--customize-hook={hook}" for hook in hooks]
     subprocess.run([program("mmdebstrap"), *flags, "bookworm", archive], check=True)
     podman(
         "import",
         "--quiet",
-        "--change=ENV PIP_CERT=/etc/ssl/certs/ca-certificates.crt",
+        f"--change=ENV PIP_CERT={_TRUSTED}",
         archive,
         BASE,
     )

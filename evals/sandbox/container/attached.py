@@ -33,7 +33,7 @@ def follow(
     with TemporaryFile() as errors:
         with engine.attached(arguments, errors, stdin) as process:
             try:
-                result = supervise(process, watched_folder, watch)
+                result = supervise(process, watched_folder, watch._replace(counts_processes=False))
             finally:
                 if was_stopped := process.returncode is None or process.returncode < 0:
                     end()
