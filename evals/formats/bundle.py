@@ -81,8 +81,7 @@ class Bundle:
     def only(self, first: str, *others: str) -> "Bundle":
         paths = (first, *others)
         labels = {"": self.label(first)} | {path: self.label(path) for path in paths}
-        files = {path: self.files[path] for path in paths}
-        return Bundle(files, labels=labels)
+        return Bundle({path: self.files[path] for path in paths}, labels=labels)
 
     def label(self, path: str = "") -> str:
         """Give the user's name for a file, or with no path for the bundle itself."""

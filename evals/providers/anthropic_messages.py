@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import anthropic
-import httpx2
 from anthropic import types
 
 from evals.providers.deadline import with_deadline
@@ -23,7 +22,7 @@ from evals.providers.messages import (
 )
 from evals.providers.provider import Connection
 from evals.providers.rejection import Rejection
-from evals.providers.relay import receive
+from evals.providers.relay import post, receive
 from evals.providers.schemas import portable
 from evals.providers.turns import arguments_of, as_text, has_words
 
@@ -84,14 +83,7 @@ class AnthropicMessages:
 
     def relay(self, relayed: Relayed) -> Reply:
         with _reported():
-            response = self._client.post(
-                "/v1/messages?beta=true",
-                cast_to=httpx2.Response,
-                body=relayed.body,
-                options={"headers": relayed.headers},
-                stream=relayed.is_streamed,
-            )
-        assert isinstance(response, httpx2.Response)
+            response = post(self._client, "/v1/messages?beta=true", relayed)
         events, body = receive(response, relayed, self._connection)
         message = _assembled(events)
         stop = _STOPS.get(message.get("stop_reason"), "broken")

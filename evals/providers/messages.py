@@ -1,5 +1,6 @@
 """What is sent to a model and what comes back, the same for every provider."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -85,6 +86,11 @@ class Relayed:
     @property
     def is_streamed(self) -> bool:
         return bool(self.body.get("stream"))
+
+
+def as_event(event: Json) -> str:
+    """Write it as a stream carries it to a real client."""
+    return f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
 
 
 class Usage(Value):

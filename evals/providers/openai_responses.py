@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 
-import httpx2
 import openai
 from openai.types.responses import (
     FunctionToolParam,
@@ -28,7 +27,7 @@ from evals.providers.messages import (
 from evals.providers.openai_chat import OpenAIChat
 from evals.providers.openai_client import cache_key, reported
 from evals.providers.rejection import Rejection
-from evals.providers.relay import receive
+from evals.providers.relay import post, receive
 from evals.providers.schemas import portable
 from evals.providers.turns import as_text, has_words
 
@@ -61,14 +60,7 @@ class OpenAIResponses(OpenAIChat):
 
     def relay(self, relayed: Relayed) -> Reply:
         with reported():
-            response = self._client.post(
-                "/responses",
-                cast_to=httpx2.Response,
-                body=relayed.body,
-                options={"headers": relayed.headers},
-                stream=relayed.is_streamed,
-            )
-        assert isinstance(response, httpx2.Response)
+            response = post(self._client, "/responses", relayed)
         events, body = receive(response, relayed, self._connection)
         reply = _reply(Response.construct(**_assembled(events)))
         return reply.model_copy(update={"tool_calls": (), "echo": body})

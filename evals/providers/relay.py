@@ -7,14 +7,18 @@ on it, and one that breaks can be asked for again without the client's knowing.
 import json
 from collections.abc import Iterator
 from contextlib import closing
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import httpx2
 
 from evals.providers import deadline
 from evals.providers.failures import SHORTEST_SECRET, TimedOut, Unreachable
-from evals.providers.messages import Json, Relayed
+from evals.providers.messages import Json, Relayed, as_event
 from evals.providers.provider import Connection
+
+if TYPE_CHECKING:
+    from anthropic import Anthropic
+    from openai import OpenAI
 
 _SIGNS_OF_LIFE = ("ping", "keepalive")
 
@@ -23,6 +27,18 @@ class Received(NamedTuple):
     # A reply that was not streamed is one event.
     events: list[Json]
     body: str
+
+
+def post(sdk: "Anthropic | OpenAI", route: str, relayed: Relayed) -> httpx2.Response:
+    response = sdk.post(
+        route,
+        cast_to=httpx2.Response,
+        body=relayed.body,
+        options={"headers": relayed.headers},
+        stream=relayed.is_streamed,
+    )
+    assert isinstance(response, httpx2.Response)
+    return response
 
 
 def receive(response: httpx2.Response, relayed: Relayed, connection: Connection) -> Received:
@@ -47,10 +63,6 @@ def receive(response: httpx2.Response, relayed: Relayed, connection: Connection)
     if not relayed.is_streamed:
         return Received(events, json.dumps(events[0]))
     return Received(events, "".join(map(as_event, events)))
-
-
-def as_event(event: Json) -> str:
-    return f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
 
 
 def _texts(response: httpx2.Response, relayed: Relayed) -> Iterator[str]:

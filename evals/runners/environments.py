@@ -28,9 +28,9 @@ class Images(Value):
         environments = [task.environment for task in inputs.tasks if task.environment]
         if not (environments or inputs.rules.in_containers):
             return None
-        paths = sorted({path for each in environments for path in each.files.values()})
+        paths = {path for each in environments for path in each.files.values()}
         return cls(
-            suite_files=inputs.keep({path: inputs.suite_files[path] for path in paths}),
+            suite_files=inputs.keep_suite_files(paths),
             needs_the_usual_one=inputs.rules.in_containers or inputs.client is not None,
         )
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Protocol, Self, TypeVar
 
@@ -79,6 +79,9 @@ class RunnerInputs:
         manifest = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
         self.kept_files.update({digest: files[path] for path, digest in manifest.items()})
         return manifest
+
+    def keep_suite_files(self, paths: Iterable[str]) -> dict[str, str]:
+        return self.keep({path: self.suite_files[path] for path in sorted(paths)})
 
 
 class Runner(Value):

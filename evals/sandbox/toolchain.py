@@ -28,6 +28,8 @@ class Toolchain(NamedTuple):
 
     def contents_hash(self) -> str:
         """It changes when something is installed, so that no failure for lack of it is reused."""
+        if not self.folders:
+            return ""
         paths = (path for each in self.folders for glob in _INSTALLED for path in each.glob(glob))
         return stable_hash(sorted(str(path) for path in paths if path.name != "__pycache__"))
 

@@ -11,8 +11,7 @@ from ninja.responses import codes_4xx
 from evals import services
 from evals.batches.plan import CHANGES_BRANCH, drafts_work, library_work, listings
 from evals.formats.bundle import Bundle
-from evals.formats.harbor.own_skills import skills_of_tasks
-from evals.formats.harbor.places import are_tasks
+from evals.formats.harbor.own_skills import read_candidate
 from evals.formats.repository_skills import unpacked_library
 from evals.formats.skill import read_skill
 from evals.formats.trigger_set import read_trigger_set
@@ -156,5 +155,5 @@ def _read(field: str, files: Files, read: Callable[[Bundle], Reading]) -> Readin
 
 def _as_skill(bundle: Bundle) -> Bundle:
     """Read it once now, so that a fault in it is blamed on its own field."""
-    read_skill(skills_of_tasks(bundle) if are_tasks(bundle.files) else bundle)
+    read_candidate(bundle)
     return bundle

@@ -9,9 +9,7 @@ from rich.console import Console
 from rich.prompt import Confirm
 
 from evals.formats.bundle import Bundle
-from evals.formats.harbor.own_skills import skills_of_tasks
-from evals.formats.harbor.places import are_tasks
-from evals.formats.skill import read_skill
+from evals.formats.harbor.own_skills import read_candidate
 from evals.models import Alert, Skill, Watch
 from evals.numbers import counted, dollars, percent, points
 from evals.plans.options import OptionError
@@ -33,15 +31,10 @@ def stored_skill(given: str) -> Skill:
     """Find a skill by its name, or by the path of its files."""
     if skill := Skill.objects.filter(name=storable(given)).first():
         return skill
-    name = _name_at(Path(given)) if Path(given).exists() else given
+    name = read_candidate(Bundle.from_path(Path(given))).name if Path(given).exists() else given
     if skill := Skill.objects.filter(name=storable(name)).first():
         return skill
     raise CommandError(f"No skill called {name} has been run here.")
-
-
-def _name_at(path: Path) -> str:
-    bundle = Bundle.from_path(path)
-    return read_skill(skills_of_tasks(bundle) if are_tasks(bundle.files) else bundle).name
 
 
 def show_history(given: str, *, as_json: bool) -> None:

@@ -40,6 +40,11 @@ def skills_of_tasks(bundle: Bundle) -> Bundle:
     return Bundle({"SKILL.md": text.encode(), **files}, name, bundle.origin)
 
 
+def read_candidate(bundle: Bundle) -> Skill:
+    """Read a skill, or else the skills that Harbor's tasks bring."""
+    return read_skill(skills_of_tasks(bundle) if are_tasks(bundle.files) else bundle)
+
+
 def holds_skills_of_tasks(skill: Skill) -> bool:
     return skill.frontmatter.get("metadata") == _MARK
 

@@ -35,7 +35,6 @@ class AgentRunner(Runner):
     @classmethod
     def create(cls, inputs: RunnerInputs) -> Self:
         starting = {path for task in inputs.tasks for path in paths_for_a_runner(task)}
-        toolchain = inputs.rules.sandbox.toolchain
         return cls(
             task_ids=frozenset(task.id for task in inputs.tasks),
             arms={
@@ -45,8 +44,8 @@ class AgentRunner(Runner):
             rules=inputs.rules,
             tools_version=max(TOOLS),
             skill_files={side: inputs.keep(readable_files(inputs.skills[side])) for side in Side},
-            suite_files=inputs.keep({path: inputs.suite_files[path] for path in sorted(starting)}),
-            toolchain_hash=toolchain.contents_hash() if toolchain.folders else "",
+            suite_files=inputs.keep_suite_files(starting),
+            toolchain_hash=inputs.rules.sandbox.toolchain.contents_hash(),
         )
 
     def first_request(self, task: Task, side: Side, model: str, max_tokens: int) -> Request:

@@ -35,11 +35,11 @@ class WorkChecker(Value):
 
     @classmethod
     def create(cls, inputs: RunnerInputs) -> Self:
-        paths = sorted({path for task in inputs.tasks for path in task.suite_paths})
+        paths = {path for task in inputs.tasks for path in task.suite_paths}
         by_task = {task.id: _beyond_the_baseline(task, inputs.skills) for task in inputs.tasks}
         return cls(
             rules=inputs.rules,
-            suite_files=inputs.keep({path: inputs.suite_files[path] for path in paths}),
+            suite_files=inputs.keep_suite_files(paths),
             uncounted={task_id: patterns for task_id, patterns in by_task.items() if patterns},
         )
 

@@ -88,7 +88,7 @@ class _Trial:
     def _tested(self, solution: Solution | None) -> tuple[Check, CommandResult | None]:
         task = self.task
         assert task.verify
-        suite_files = self.inputs.keep({path: self.files[path] for path in task.suite_paths})
+        suite_files = self.inputs.keep_suite_files(task.suite_paths)
         skill_files = self.inputs.keep(readable_files(self.skills))
         names = tuple(skill.name for skill in self.skills)
         with Workplace(task, suite_files, skill_files, names).open(self._read) as workspace:

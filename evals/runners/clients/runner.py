@@ -88,7 +88,7 @@ class ClientRunner(Runner):
                 side: tuple(InstalledSkill.of(each, inputs) for each in skills[side][:count])
                 for side in Side
             },
-            suite_files=inputs.keep({path: inputs.suite_files[path] for path in sorted(starting)}),
+            suite_files=inputs.keep_suite_files(starting),
         )
 
     def first_request(self, task: Task, side: Side, model: str, max_tokens: int) -> Request:

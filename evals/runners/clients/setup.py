@@ -42,7 +42,6 @@ class ClientSetup(Value):
                 f"This server cannot run {client.title}. An administrator must allow real clients "
                 f"under Rules, and install it on a worker with: {install_command(client)}"
             )
-        toolchain = rules.sandbox.toolchain
         return cls(
             name=name,
             version=version,
@@ -53,7 +52,7 @@ class ClientSetup(Value):
                 toolchain=rules.as_stored.toolchain,
                 in_containers=rules.in_containers,
             ),
-            toolchain_hash=toolchain.contents_hash() if toolchain.folders else "",
+            toolchain_hash=rules.sandbox.toolchain.contents_hash(),
         )
 
     def inside(self, environment: Environment | None) -> Self:

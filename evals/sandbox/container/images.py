@@ -9,7 +9,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -48,14 +48,19 @@ class Build(NamedTuple):
 
 def usual_image(say: Progress = logger.warning) -> str:
     """Tasks that name no image run in this one. It also converts files, and relays calls."""
-    pinned = " ".join(f"{name}=={version(name)}" for name in _CONVERTERS)
-    text = _USUAL.format(libraries=pinned)
+    text = _usual_dockerfile()
     reference = f"{BUILT}:usual-{stable_hash(text)[:16]}"
 
     def write(folder: Path) -> None:
         (folder / "Dockerfile").write_text(text)
 
     return ensured(reference, Build("Dockerfile", write), "skilleval's own image", say)
+
+
+@cache
+def _usual_dockerfile() -> str:
+    """Every command asks for the image, and each version is read from disk."""
+    return _USUAL.format(libraries=" ".join(f"{name}=={version(name)}" for name in _CONVERTERS))
 
 
 def ensured(reference: str, build: Build | None, title: str, say: Progress) -> str:

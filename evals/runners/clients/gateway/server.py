@@ -4,7 +4,6 @@ The step makes the calls one after another, so that concurrency and cost limits 
 any other call. Whatever fails there ends the client, so no error of a provider reaches the sandbox.
 """
 
-import json
 import socket
 import threading
 from collections.abc import Callable, Mapping
@@ -16,7 +15,7 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from evals.formats.limits import MB
-from evals.providers.messages import Relayed
+from evals.providers.messages import Relayed, as_event
 from evals.runners.clients.gateway.api import Api, RefusedError
 
 MOST_CONNECTIONS = 32
@@ -83,9 +82,8 @@ class _Handler(BaseHTTPRequestHandler):
         is_streamed = exchange.request.is_streamed
         self.send_header("Content-Type", "text/event-stream" if is_streamed else "application/json")
         self.end_headers()
-        name = self._gateway.api.sign_of_life
         # JSON may begin with white space.
-        sign = f"event: {name}\ndata: {json.dumps({'type': name})}\n\n" if is_streamed else " "
+        sign = as_event({"type": self._gateway.api.sign_of_life}) if is_streamed else " "
         self._write_when_ready(exchange.reply.result, sign)
 
     def do_GET(self) -> None:
