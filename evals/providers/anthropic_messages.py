@@ -79,6 +79,7 @@ class AnthropicMessages:
                 if block.type == "tool_use"
             ),
             echo=as_text([block.to_dict() for block in blocks]) if request.tools else "",
+            model=message.model or "",
         )
 
     def relay(self, relayed: Relayed) -> Reply:
@@ -93,6 +94,7 @@ class AnthropicMessages:
             # A stream that broke off has not said how much it wrote.
             usage=None if stop == "broken" else _usage(types.Usage.construct(**message["usage"])),
             echo=body,
+            model=message.get("model") or "",
         )
 
 
@@ -112,7 +114,7 @@ def _assembled(events: list[Json]) -> Json:
     """Give the message's texts and usage, and its stop reason if the stream came to its end."""
     content: list[Json] = []
     usage: Json = {}
-    stop_reason = None
+    stop_reason = model = None
     for event in events:
         match event:
             case {"type": "message"}:
@@ -121,13 +123,15 @@ def _assembled(events: list[Json]) -> Json:
                 raise Rejection(_STATUS_OF_ERROR.get(error.get("type"), 400), as_text(event), {})
             case {"type": "content_block_delta", "delta": delta}:
                 content.append(delta)
-            case {"type": "message_start", "message": {"usage": counts}}:
-                usage |= counts
+            case {"type": "message_start", "message": opening}:
+                usage |= opening.get("usage") or {}
+                model = opening.get("model")
             case {"type": "message_delta", "delta": delta}:
                 stop_reason = delta.get("stop_reason")
                 usage |= {key: n for key, n in event.get("usage", {}).items() if n is not None}
             case {"type": "message_stop"}:
-                return {"content": content, "usage": usage, "stop_reason": stop_reason}
+                ending = {"usage": usage, "stop_reason": stop_reason}
+                return {"content": content, "model": model} | ending
     if not content:
         raise Unreachable("the stream ended before its reply")
     return {"content": content}

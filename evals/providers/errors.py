@@ -5,6 +5,16 @@ class ProviderError(Exception):
     """This request failed and would fail again, though others may not."""
 
 
+class RejectedError(ProviderError):
+    """The provider refused with a 4xx whose cause is unknown, so it may refuse every request."""
+
+    def __init__(self, message: str, *, status: int, reason: str) -> None:
+        super().__init__(message)
+        self.status = status
+        # This is equal for two rejections with the same cause.
+        self.reason = reason
+
+
 class TransientError(ProviderError):
     """This is worth trying again: a rate limit, an outage or a time-out."""
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from evals.providers.errors import FatalError, ProviderError, TransientError
+from evals.providers.errors import FatalError, ProviderError, RejectedError, TransientError
 from evals.providers.provider import TIMEOUT_VARIABLE, Provider
 from evals.providers.rejection import Rejection
 from judges.values import storable
@@ -22,6 +22,13 @@ _TOO_LONG = re.compile(
     r"prompt is too long|context_length_exceeded|exceeds the maximum number of tokens"
     r"|Request too large|exceeds the available context size|maximum context length"
 )
+_AGAINST_POLICY = re.compile(
+    r"content[_ ](filter|policy|management)|usage polic|invalid_prompt|moderation|flagged"
+    r"|_policy_violation|cyber_policy|bio_policy|content exists risk|data_inspection_failed",
+    re.IGNORECASE,
+)
+# Ids, counts and times differ between rejections that have one cause.
+_PARTICULARS = re.compile(r"\b(req|request|trace)[_-][A-Za-z0-9]{12,}|[\w-]*\d[\w-]*")
 
 
 class Unreachable(Exception):
@@ -85,15 +92,23 @@ def _sorted(
         return FatalError(f"{said} Check the key in {variable}.")
     if "FAILED_PRECONDITION" in codes:  # Gemini: no billing, or no service in this country
         return FatalError(said)
-    return ProviderError(said)
+    if _AGAINST_POLICY.search(evidence):
+        return ProviderError(said)
+    reason = _quote(_PARTICULARS.sub("#", _without_keys(evidence, provider)), provider)
+    return RejectedError(said, status=status, reason=reason)
 
 
-def _quote(words: str, provider: Provider) -> str:
-    """Put another's words on one short line. Keys are hidden first, as a cut could halve one."""
+def _without_keys(words: str, provider: Provider) -> str:
     for variable in provider.key_variables:
         key = os.environ.get(variable, "").strip()
         if len(key) >= SHORTEST_SECRET:
             words = words.replace(key, "[key]")
+    return words
+
+
+def _quote(words: str, provider: Provider) -> str:
+    """Put another's words on one short line. Keys are hidden first, as a cut could halve one."""
+    words = _without_keys(words, provider)
     line = "".join(filter(str.isprintable, " ".join(storable(words).split()))).rstrip(".")
     if len(line) > MAX_QUOTE_CHARACTERS:
         return line[:MAX_QUOTE_CHARACTERS] + "…"

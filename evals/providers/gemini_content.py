@@ -81,13 +81,13 @@ def _config(request: Request) -> types.GenerateContentConfig:
 
 
 def _reply(response: types.GenerateContentResponse, request: Request) -> Reply:
-    usage = _usage(response.usage_metadata)
+    usage, model = _usage(response.usage_metadata), response.model_version or ""
     if response.prompt_feedback and response.prompt_feedback.block_reason:
-        return Reply(text="", stop="refused", usage=usage)
+        return Reply(text="", stop="refused", usage=usage, model=model)
     if not response.candidates:
         if usage is None:
             raise ValueError("it has no candidates")
-        return Reply(text="", stop="broken", usage=usage)
+        return Reply(text="", stop="broken", usage=usage, model=model)
     candidate = response.candidates[0]
     parts = (candidate.content.parts if candidate.content else None) or []
     return Reply(
@@ -96,6 +96,7 @@ def _reply(response: types.GenerateContentResponse, request: Request) -> Reply:
         usage=usage,
         tool_calls=calls_in(parts, request),
         echo=echo_of(parts) if request.tools else "",
+        model=model,
     )
 
 

@@ -12,6 +12,8 @@ from judges.values import Text, Value
 Json = dict[str, Any]
 # A broken reply was paid for, but the provider says that it is no answer.
 Stop = Literal["finished", "cut-off", "refused", "broken"]
+# This is how hard a model thinks before it answers. No model takes every level.
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 # An image is charged by its pixels, and this much only by the models with the cheapest tokens.
 MOST_TOKENS_OF_AN_IMAGE = 30_000
@@ -67,6 +69,7 @@ class Request(Value):
     max_tokens: int
     reply_schema: dict[str, JsonValue] | None = None
     tools: tuple[Tool, ...] = ()
+    effort: Effort | None = None  # None leaves it to the model
 
     hashed_at_default = ("reply_schema", "tools")
 
@@ -109,6 +112,8 @@ class Reply(Value):
     tool_calls: tuple[ToolCall, ...] = ()
     # The turn in the provider's own JSON, signed reasoning included, to be sent back unchanged.
     echo: Text = ""
+    # The provider says that this model answered. It may be a dated version of the one asked for.
+    model: Text = ""
 
     def as_message(self) -> Message:
         return Message(role="assistant", text=self.text, tool_calls=self.tool_calls, echo=self.echo)

@@ -62,6 +62,7 @@ class OpenAIChat:
             usage=_usage(completion.usage),
             tool_calls=tuple(_call(call) for call in turn.get("tool_calls", ())),
             echo=as_text(turn) if request.tools else "",
+            model=completion.model or "",
         )
 
 

@@ -134,6 +134,7 @@ def _reply(response: Response) -> Reply:
             if item.type == "function_call"
         ),
         echo=as_text([item.to_dict(warnings=False) for item in response.output]),
+        model=response.model or "",
     )
 
 

@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
-from evals.providers.errors import FatalError, ProviderError, TransientError
+from evals.providers.errors import FatalError, ProviderError, RejectedError, TransientError
 from evals.providers.registry import provider_of, send
 from tests.providers.calls import CLAUDE, GEMINI, GPT, every_hosted_model, request
 from tests.support.fake_provider import Fail, Raw
@@ -31,7 +31,7 @@ def failure(provider, model, response):
         (Fail(429, "quota"), FatalError, "quota is used up"),
         (Fail(402), FatalError, "quota is used up"),
         (Fail(400, "too-long"), ProviderError, "too long"),
-        (Fail(400), ProviderError, "HTTP 400: Planted failure"),
+        (Fail(400), RejectedError, "HTTP 400: Planted failure"),
         (Fail(408), TransientError, "HTTP 408"),
         (Fail(429), TransientError, "concurrency"),
         (Fail(500), TransientError, "HTTP 500"),
@@ -68,6 +68,24 @@ def test_a_failure_is_sorted_by_what_to_do_about_it(provider, model, response, k
 )
 def test_the_body_decides_where_the_status_is_ambiguous(provider, model, status, error, kind):
     assert type(failure(provider, model, Raw({"error": error}, status))) is kind
+
+
+def test_rejections_with_one_cause_have_one_reason(provider):
+    def reason(words):
+        provider.requests.clear()
+        return failure(provider, GPT, Raw({"error": {"message": words}}, 400)).reason
+
+    key = provider.env["OPENAI_API_KEY"]
+    first = reason(f"Unknown field 'store' for {key} (request id: req_01Ab at 12:00:01)")
+    assert first == reason(f"Unknown field 'store' for {key} (request id: req_9zZ at 12:00:07)")
+    assert first != reason(f"Unknown field 'tools' for {key} (request id: req_01Ab at 12:00:01)")
+    assert key not in first
+
+
+@pytest.mark.parametrize("code", ["content_filter", "content_policy_violation", "invalid_prompt"])
+def test_a_prompt_against_policy_says_nothing_of_other_requests(provider, code):
+    refusal = Raw({"error": {"code": code, "message": "No."}}, 400)
+    assert type(failure(provider, GPT, refusal)) is ProviderError
 
 
 @every_hosted_model

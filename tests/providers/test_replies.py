@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from evals.providers.messages import Message, Reply, Usage
-from evals.providers.registry import send
+from evals.providers.registry import name_of, send
 from tests.providers.calls import CLAUDE, GEMINI, GPT, Grades, Verdict, every_hosted_model, request
 from tests.support.fake_provider import Raw, Say
 
@@ -31,7 +31,9 @@ def test_reasoning_is_counted_but_is_not_the_answer(provider, model):
         "apple", thinking="not pear", input_tokens=900, cached_tokens=600, output_tokens=50
     )
     usage = Usage(input_tokens=900, output_tokens=50, cache_read_tokens=600)
-    assert send(request(model)) == Reply(text="apple", stop="finished", usage=usage)
+    assert send(request(model)) == Reply(
+        text="apple", stop="finished", usage=usage, model=name_of(model)
+    )
 
 
 @pytest.mark.parametrize(
@@ -54,7 +56,7 @@ def test_reasoning_that_a_server_leaves_in_the_text_is_not_the_answer(provider, 
 def test_an_empty_cut_off_or_refused_reply_is_still_a_reply(provider, model, stop, text):
     provider.respond = lambda seen: Say(text, stop=stop)
     usage = Usage(input_tokens=100, output_tokens=20)
-    assert send(request(model)) == Reply(text=text, stop=stop, usage=usage)
+    assert send(request(model)) == Reply(text=text, stop=stop, usage=usage, model=name_of(model))
 
 
 @every_hosted_model
