@@ -12,12 +12,14 @@ from django.dispatch import Signal
 
 from evals.engine import control, leases, submission
 from evals.engine.abilities import clients_of_workers, sandbox_blind_spots, server_sandbox
-from evals.engine.budget import unpriced
+from evals.engine.budget import check_limits_can_be_kept, unpriced
+from evals.engine.reply_lengths import usual_reply_tokens
 from evals.engine.submission import Origin as Origin
 from evals.engine.transactions import after_commit, engine_transaction
 from evals.models import Job, Policy, Run
 from evals.plans.blind_spots import BlindSpot
 from evals.plans.estimate import Estimate, estimate
+from evals.plans.model_defaults import who_is_asked
 from evals.plans.options import OptionError
 from evals.plans.plan import Plan
 from evals.plans.work import SkippedSkill, Work
@@ -27,10 +29,14 @@ from evals.runners.rules import Rules
 # This is sent once work for the server's workers has been committed.
 work_queued = Signal()
 
+_SERVER = Origin()
+
 
 @dataclass(frozen=True)
 class Preview:
     estimate: Estimate
+    # This says who answers and who judges, and why.
+    models: str
     # The first are about the plans, and the second about the files that were read.
     plan_warnings: list[str]
     file_warnings: list[str]
@@ -54,18 +60,25 @@ class Preview:
         return [*self.file_warnings, *self.limitations]
 
 
-def preview(work: Work, policy: Policy | None = None, owner: str | None = Run.SERVER) -> Preview:
+def preview(work: Work, origin: Origin | None = _SERVER, *, has_records: bool = True) -> Preview:
     """Say what the work is likely to cost at the prices that it will be booked at.
 
-    This stores and spends nothing. A caller that has no records yet passes an empty policy.
-    `owner` is who would work on it, and None if that is a server elsewhere.
+    This stores and spends nothing. `origin` is None for work that is meant for a server elsewhere.
     """
+    policy = (Policy.current() if has_records else Policy()).with_prices(
+        origin.prices if origin else {}
+    )
+    reply_lengths = usual_reply_tokens if has_records else lambda *_: None
+    asked = (each for plan in work.plans for each in who_is_asked(plan.options, plan.models))
     plan_warnings = (warning for plan in work.plans for warning in plan.warnings())
     return Preview(
-        estimate=estimate(work.plans, (policy or Policy.current()).cost),
+        estimate=estimate(work.plans, policy.cost, reply_lengths),
+        models=" ".join(dict.fromkeys(asked)),
         plan_warnings=list(dict.fromkeys(plan_warnings)),
         file_warnings=list(dict.fromkeys(map(str, work.warnings))),
-        blind_spots=list(dict.fromkeys(_foreseen_blind_spots(work, owner))),
+        blind_spots=list(
+            dict.fromkeys(_foreseen_blind_spots(work, origin.owner if origin else None))
+        ),
         not_run=[each for each in work.skipped if each.status in ("invalid", "not-measured")],
     )
 
@@ -156,6 +169,7 @@ def _check_allowed(plans: Sequence[Plan], owner: str) -> None:
     for field, model in dict.fromkeys(each for plan in plans for each in plan.models.items()):
         if problem := _forbidden(policy, model) or unpriced(policy, model):
             raise OptionError(field, problem)
+    check_limits_can_be_kept(plans, policy, owner)
     for field, wish in (each for plan in plans for each in _unallowed(plan, policy)):
         raise OptionError(
             field, f"This server {wish} only once an administrator has allowed that under Rules."

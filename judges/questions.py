@@ -44,6 +44,10 @@ class UnusableReplyError(Exception):
     """The reply holds no single valid judgement."""
 
 
+class CutOffError(UnusableReplyError):
+    """The reply met its output limit, as another one at that limit is likely to."""
+
+
 def task_blocks(task: Task) -> list[tuple[str, str]]:
     context = [("context", task.context)] if task.context else []
     return [*context, *((turn.role, turn.content) for turn in task.turns)]

@@ -1,16 +1,19 @@
 """The most that a call can cost is reserved before it is made, and its real cost booked after."""
 
+import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
 from django.db.models import F, Q, QuerySet, Sum
 
 from evals.engine.transactions import lock
+from evals.formats.layout import CONFIG_FILE
 from evals.models import Call, Policy, Run, Spend, Step
 from evals.models.spending import this_month
 from evals.numbers import dollars
+from evals.plans.options import OptionError
 from evals.plans.plan import Plan
 from evals.providers.messages import MOST_TOKENS_OF_AN_IMAGE, Relayed, Request, Usage
 from evals.providers.registry import display_name
@@ -52,7 +55,7 @@ def spent_this_month() -> Decimal:
 
 def unpriced(policy: Policy, model: str) -> str:
     """Say why the budget forbids this model, if it does."""
-    if policy.monthly_budget is None or policy.cost(model, Usage(input_tokens=1)) is not None:
+    if policy.monthly_budget is None or policy.has_a_price_for(model):
         return ""
     return (
         f"{display_name(model)} has no known price, and there is a budget. "
@@ -60,9 +63,24 @@ def unpriced(policy: Policy, model: str) -> str:
     )
 
 
+def check_limits_can_be_kept(plans: Iterable[Plan], policy: Policy, owner: str) -> None:
+    limited = (plan for plan in plans if plan.options.max_cost)
+    for model in dict.fromkeys(each for plan in limited for each in plan.models.values()):
+        if not policy.has_a_price_for(model):
+            raise OptionError("max_cost", _no_price(model, owner))
+
+
+def _no_price(model: str, owner: str) -> str:
+    entry = json.dumps({"prices": {display_name(model): {"input": 3, "output": 15}}})
+    remedy = f"Put its USD for a million tokens in {CONFIG_FILE}, in this form: {entry}"
+    if owner == Run.SERVER:
+        remedy = "An administrator can give one under Rules."
+    return f"{display_name(model)} has no known price, so no limit can be kept to. {remedy}"
+
+
 def reserve(step: Step, request: Request | Relayed) -> Reservation | None:
     """Give None while the calls in flight hold what is left of a limit."""
-    policy = Policy.current()
+    policy = Policy.current().with_prices(step.run.prices)
     if not (limits := list(_limits(policy, step.run))):
         return Reservation(policy, Decimal(0))
     if isinstance(request, Relayed):
@@ -72,7 +90,8 @@ def reserve(step: Step, request: Request | Relayed) -> Reservation | None:
         sent = _most_input_tokens(request)
     most = policy.cost(request.model, _largest_usage(sent, request.max_tokens))
     if most is None:
-        raise OverBudgetError(unpriced(policy, request.model) or "A model has no known price.")
+        model = request.model
+        raise OverBudgetError(unpriced(policy, model) or _no_price(model, step.run.owner))
     if most:
         if policy.monthly_budget is not None:
             lock(Policy.objects.all())
@@ -108,11 +127,11 @@ def book(step: Step, call: Call, reservation: Reservation) -> None:
         Spend.objects.bulk_create([Spend(**account)], ignore_conflicts=True)
 
 
-def dearest_call(plan: Plan) -> Decimal:
-    """Estimate the largest reservation that the plan will make."""
-    policy = Policy.current()
+def dearest_call(run: Run) -> Decimal:
+    """Estimate the largest reservation that the run will make."""
+    policy = Policy.current().with_prices(run.prices)
     sizes: Counter[tuple[str, int]] = Counter()
-    for model, usage, max_tokens in plan.expected_calls():
+    for model, usage, max_tokens, _ in run.plan.expected_calls():
         size = BYTES_ALLOWED_PER_TOKEN * usage.input_tokens
         sizes[model, max_tokens] = max(sizes[model, max_tokens], size)
     costs = [

@@ -52,7 +52,8 @@ def resume(run: Run, owner: str, max_cost: float | None = None) -> None:
         raise RunStateError(f"Run {run.id} is {run.status}, so there is nothing to resume.")
     if has_died(run.owner):
         release(run.steps.all())
-    if run.lost_to_outage:
+    was_turned_down = run.status == Run.Status.FAILED and run.steps.exclude(rejection="").exists()
+    if run.lost_to_outage or was_turned_down:
         _reopen_unscored(run)
     if max_cost is not None:
         run.max_cost = Decimal(str(max_cost))
@@ -101,6 +102,7 @@ def _reopen_unscored(run: Run) -> None:
     skipped = run.steps.filter(state=Step.State.SKIPPED)
     run.steps_closed -= failed.update(state=Step.State.READY, result=None, error="", outages_met=0)
     run.steps_closed -= skipped.update(state=Step.State.WAITING)
+    run.steps.exclude(rejection="").update(rejection="")
     run.pairs.exclude(unscored_reason="").update(unscored_reason="")
     if run.stopped_because == Stop.INCOMPLETE:
         run.stopped_because = ""

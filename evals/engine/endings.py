@@ -177,7 +177,7 @@ def _affordable(run: Run, pairs: int) -> int:
         return pairs
     worth = run.steps.aggregate(total=Sum("calls__cost"))["total"] or Decimal(0)
     # The last call must still be able to reserve the most that it could cost.
-    room = (run.max_cost - budget.dearest_call(run.plan)) * Decimal(run.cost_share) - worth
+    room = (run.max_cost - budget.dearest_call(run)) * Decimal(run.cost_share) - worth
     if room < 0:
         return 0
     return min(pairs, int(room * run.pairs.count() / worth)) if worth else pairs

@@ -17,6 +17,7 @@ from evals.engine.leases import still_held
 from evals.engine.reuse import Reused, WholeAnswer
 from evals.engine.transactions import engine_transaction, locked
 from evals.models import Call, Run, Step
+from evals.models.calls import LONGEST_MODEL_NAME
 from evals.models.texts import Packer, store_evidence
 from evals.plans.results import StepKind
 from evals.providers.errors import ProviderError
@@ -26,8 +27,9 @@ from evals.providers.registry import provider_of, relay, send
 from evals.providers.retry import Setback, with_retries
 from evals.runners.interface import Reading
 from judges.pairs import Side
-from judges.questions import UnusableReplyError
-from judges.values import Value
+from judges.questions import CutOffError, UnusableReplyError
+from judges.tasks import Task
+from judges.values import Value, printable
 
 TRIES_FOR_A_USABLE_REPLY = 3
 FIRST_SECONDS_BETWEEN_LOOKS = 0.1
@@ -129,10 +131,13 @@ class StepCaller:
         return self._earlier[0]
 
     @property
+    def _task(self) -> Task:
+        return self._step.run.plan.tasks[self._step.pair.task_index]
+
+    @property
     def _sample(self) -> str:
         """Equal requests in one run are separate draws, so that no answer counts twice."""
-        step, plan = self._step, self._step.run.plan
-        task = plan.tasks[step.pair.task_index]
+        step, plan, task = self._step, self._step.run.plan, self._task
         is_second_twin = step.side == Side.CANDIDATE and plan.arms_are_alike_on(task)
         side = step.side if is_second_twin or step.kind == StepKind.JUDGEMENT else ""
         return Call.sample_of(step.pair.round, side, task.id)
@@ -201,8 +206,12 @@ class StepCaller:
         self, key: str, order: Request | Relayed, read: Callable[[Reply], Reading]
     ) -> Reading:
         for _ in range(TRIES_FOR_A_USABLE_REPLY - 1):
-            with suppress(UnusableReplyError):
+            try:
                 return self._buy(key, order, read)
+            except CutOffError:
+                raise
+            except UnusableReplyError:
+                continue
         return self._buy(key, order, read)
 
     def _buy(self, key: str, order: Request | Relayed, read: Callable[[Reply], Reading]) -> Reading:
@@ -218,6 +227,8 @@ class StepCaller:
             sample=self._sample,
             paid_by_id=self._step.run_id,
             model=request.model,
+            served_model=printable(reply.model)[:LONGEST_MODEL_NAME],
+            purpose=self._step.run.plan.purpose(StepKind(self._step.kind), self._task),
             usable=False,
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,

@@ -1,5 +1,6 @@
 """A run's stored pairs and steps are read here, for its plan and for its reports."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from django.db.models import Count, Q
@@ -10,7 +11,7 @@ from evals.documents import Stored
 from evals.engine.transactions import engine_transaction
 from evals.models import Call, Run, Step
 from evals.models.texts import unpack
-from evals.plans.results import PairResult, StepKind, StepResult
+from evals.plans.results import PairResult, ServedModels, StepKind, StepResult
 from judges.calibration import Frequency
 from judges.pairs import Outcome, Side
 
@@ -52,6 +53,14 @@ class StoredRun:
             hits=Count("pk", filter=Q(usable=False)), cases=Count("pk")
         )
         return Frequency(**counts)
+
+    def served_models(self) -> ServedModels:
+        steps = self._run.steps.filter(calls__usable=True, calls__served_model__gt="")
+        rows = steps.values_list("kind", "side", "calls__served_model").distinct()
+        found = defaultdict(set)
+        for kind, side, name in rows:
+            found[side if kind == StepKind.ANSWER else "judge"].add(name)
+        return ServedModels(**{party: tuple(sorted(names)) for party, names in found.items()})
 
     def _later_pairs(self, task_indices: Iterable[int]) -> list[PairResult]:
         """Give the pairs that had not been laid out when the run was read."""

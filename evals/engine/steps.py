@@ -9,7 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from evals import documents
-from evals.engine import control, outages
+from evals.engine import control, outages, rejections
 from evals.engine.budget import OverBudgetError
 from evals.engine.claims import Claim
 from evals.engine.endings import cause_of, conclude_if_complete
@@ -22,12 +22,17 @@ from evals.models import Pair, Run, SkillVersion, Step, StoredFile
 from evals.models.texts import Packer, keep_evidence
 from evals.plans.plan import StepContext
 from evals.plans.results import Answered, StepKind
-from evals.providers.errors import FatalError, OutageError, ProviderError
+from evals.providers.errors import FatalError, OutageError, ProviderError, RejectedError
 from evals.runners.answers import UncheckedError
 from evals.sandbox.container.images import SECONDS_TO_BUILD
 from judges.pairs import Side
-from judges.questions import UnusableReplyError
+from judges.questions import CutOffError, UnusableReplyError
 from judges.values import Value, storable
+
+_ROOM_FOR_A_REPLY = {
+    StepKind.ANSWER: "Raise --max-tokens, or lower --effort.",
+    StepKind.JUDGEMENT: "Raise --judge-max-tokens, or lower --judge-effort.",
+}
 
 logger = logging.getLogger(__name__)
 
@@ -49,6 +54,10 @@ def perform(claim: Claim) -> None:
         _stop_run(step, control.fail, str(error))
     except UncheckedError as error:
         fail_step(step, str(error), Answered(answer=error.answer, checks=()))
+    except RejectedError as error:
+        _reject(step, f"{error.status} {error.reason}", str(error))
+    except CutOffError as error:
+        _reject(step, "cut-off", f"{error}. {_ROOM_FOR_A_REPLY[StepKind(step.kind)]}")
     except ProviderError as error:
         # An outage says nothing about the skill, so it gets no score.
         fail_step(step, str(error))
@@ -70,6 +79,11 @@ def finish_step(step: Step, result: Value) -> None:
 def fail_step(step: Step, error: str, kept: Value | None = None) -> None:
     logger.info("%s: %s", step, error)
     _close(step, Step.State.FAILED, result=kept and documents.dump(kept), error=storable(error))
+
+
+def _reject(step: Step, reason: str, error: str) -> None:
+    if not rejections.stop_if_it_is_the_rule(step, reason, error):
+        fail_step(step, error)
 
 
 def _prepare(step: Step) -> None:

@@ -6,7 +6,8 @@ work then never starts. `start` creates all its runs in one, so that no batch la
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,7 @@ from django.db.models import Min
 from django.utils import timezone
 
 from evals import documents
+from evals.engine.budget import check_limits_can_be_kept
 from evals.engine.endings import conclude_if_complete
 from evals.engine.layout import add_rounds_to, lay_out_next
 from evals.engine.leases import lease_end
@@ -23,10 +25,11 @@ from evals.engine.transactions import after_commit, engine_transaction, lock_by_
 from evals.engine.versions import store_files, store_queries, store_skill, store_suite
 from evals.models import Batch, FrozenPlan, Job, Policy, Run, TextUse
 from evals.models.texts import Packer, uses_of
-from evals.plans.estimate import estimate, total_cost
+from evals.plans.estimate import estimate
 from evals.plans.options import OptionError
 from evals.plans.plan import Plan
 from evals.plans.work import RunRequest, Work
+from evals.providers.prices import Prices
 
 SECONDS_PER_TRANSACTION = 0.2
 
@@ -40,11 +43,13 @@ class Origin:
     commit: str = ""
     branch: str = ""
     from_ci: bool = False
+    # Only a command line has these. A request to a server never sets a price.
+    prices: Prices = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for field, longest in (("commit", 100), ("branch", 255)):
-            if len(value := getattr(self, field)) > longest or not value.isprintable():
-                raise OptionError(field, f"Give at most {longest} printable characters.")
+        for name, longest in (("commit", 100), ("branch", 255)):
+            if len(value := getattr(self, name)) > longest or not value.isprintable():
+                raise OptionError(name, f"Give at most {longest} printable characters.")
 
     @property
     def is_on_a_main_branch(self) -> bool:
@@ -69,7 +74,7 @@ class PreparedWork:
 def prepare(work: Work, origin: Origin) -> PreparedWork:
     for plan in work.plans:
         plan.check_ready()
-    shares = _cost_shares(work.plans)
+    shares = _cost_shares(work.plans, origin)
     batch = None
     if work.is_batch:
         skipped = [documents.dump(each) for each in work.skipped]
@@ -173,14 +178,15 @@ def _store_plans(prepared: Sequence[PreparedRun]) -> None:
     )
 
 
-def _cost_shares(plans: Sequence[Plan]) -> list[float]:
+def _cost_shares(plans: Sequence[Plan], origin: Origin) -> list[float]:
     """Share a cost limit among the plans by their estimates, for their automatic rounds."""
     if not any(plan.options.max_cost for plan in plans):
         return [1 / len(plans) for _ in plans]
-    price = Policy.current().cost
-    costs = [estimate([plan], price).cost for plan in plans]
-    if (total := total_cost(costs)) is None:
-        raise OptionError("max_cost", "A model has no known price, so no limit can be kept to.")
+    policy = Policy.current().with_prices(origin.prices)
+    check_limits_can_be_kept(plans, policy, origin.owner)
+    # These assume replies of a usual length, so that a repeated batch is shared out the same.
+    costs = [estimate([plan], policy.cost).cost or Decimal(0) for plan in plans]
+    total = sum(costs)
     return [float(cost / total) if cost else 1 for cost in costs]
 
 

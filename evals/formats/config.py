@@ -14,12 +14,16 @@ from evals.formats.limits import MAX_DOCUMENT_BYTES
 from evals.formats.text import read_text
 from judges.values import Text
 
+MOST_USD_FOR_A_MILLION = 100_000
+
 
 @dataclass(frozen=True)
 class GateConfig:
     fail_below: float | None = None
     fail_if_hurt_pct: float | None = None
     suites: dict[str, str] = field(default_factory=dict)
+    # This gives a model's USD for a million tokens in and out.
+    prices: dict[str, tuple[float, float]] = field(default_factory=dict)
     warnings: tuple[Finding, ...] = ()
 
 
@@ -36,12 +40,18 @@ class BenchConfig:
     warnings: tuple[Finding, ...] = ()
 
 
+class _Price(Entry):
+    input: Annotated[Number, Field(ge=0, le=MOST_USD_FOR_A_MILLION)]
+    output: Annotated[Number, Field(ge=0, le=MOST_USD_FOR_A_MILLION)]
+
+
 class _GateFile(Entry):
     fail_below: Number | None = Field(None, alias="failBelow")
     fail_if_hurt_pct: Annotated[Number, Field(ge=0, le=100)] | None = Field(
         None, alias="failIfHurtPct"
     )
     suites: dict[Words, Words] = {}
+    prices: dict[Words, _Price] = {}
 
 
 class _Connection(Entry):
@@ -64,12 +74,15 @@ def read_gate_config(path: Path) -> GateConfig:
     document = _parse(path)
     keys = keys_of(_GateFile)
     document.check_keys((), keys, "the file", vital=keys)
+    for model in document.keys_at(("prices",)):
+        document.check_keys(("prices", model), keys_of(_Price), "a price")
     gates = document.read(_GateFile, (), "the file") or _GateFile.model_validate({})
     warnings = document.findings.settle()
     return GateConfig(
         fail_below=gates.fail_below,
         fail_if_hurt_pct=gates.fail_if_hurt_pct,
         suites=gates.suites,
+        prices={model: (each.input, each.output) for model, each in gates.prices.items()},
         warnings=warnings,
     )
 

@@ -7,6 +7,8 @@ from django.utils import timezone
 
 from evals.models.runs import Run
 
+LONGEST_MODEL_NAME = 200
+
 
 class Call(models.Model):
     # The worker makes it, so that storing a call again after a lost commit stores it once.
@@ -16,6 +18,10 @@ class Call(models.Model):
     paid_by = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
 
     model = models.CharField(max_length=200)
+    # The reply named this as the model that wrote it, such as one dated version.
+    served_model = models.CharField(max_length=LONGEST_MODEL_NAME, blank=True, default="")
+    # Estimates go by the latest calls that had the same purpose.
+    purpose = models.CharField(max_length=50, blank=True, default="")
     # A request that goes on from an earlier call's holds only the messages that it adds.
     follows = models.UUIDField(null=True)
     # These are packed by `models.texts`. Pruning empties them, and leaves what the call cost.
@@ -38,6 +44,11 @@ class Call(models.Model):
             models.Index(fields=["key", "sample"]),
             models.Index(
                 fields=["answer_key"], condition=models.Q(answer_key__gt=""), name="whole_answers"
+            ),
+            models.Index(
+                fields=["model", "purpose", "created_at"],
+                condition=models.Q(purpose__gt=""),
+                name="calls_by_purpose",
             ),
         ]
 

@@ -131,6 +131,9 @@ class Run(models.Model):
     max_cost = models.DecimalField(max_digits=15, decimal_places=9, null=True)
     cost_share = models.FloatField(default=1, help_text="Of a batch's max_cost, for auto rounds.")
 
+    # A command line may bring prices of its own, in the form of the policy's.
+    prices = models.JSONField(default=dict)
+
     # Pairs and their steps are created a few at a time, as the workers get to them.
     pair_count = models.PositiveIntegerField(default=0)
     pairs_laid_out = models.PositiveIntegerField(default=0)

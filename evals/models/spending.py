@@ -1,5 +1,6 @@
 """What may be spent, and what was."""
 
+from copy import copy
 from datetime import date
 from decimal import Decimal
 
@@ -8,8 +9,7 @@ from django.utils import timezone
 
 from evals.providers import prices
 from evals.providers.messages import Usage
-
-MILLION = 1_000_000
+from evals.providers.prices import Prices
 
 
 def this_month() -> date:
@@ -47,11 +47,17 @@ class Policy(models.Model):
     def current(cls) -> "Policy":
         return next(iter(cls.objects.all()), None) or cls(pk=1)
 
+    def with_prices(self, more: Prices) -> "Policy":
+        """Give a copy that also knows these prices. An administrator's own come first."""
+        policy = copy(self)
+        policy.prices = {**more, **self.prices}
+        return policy
+
     def cost(self, model: str, usage: Usage | None) -> Decimal | None:
-        if usage is None or model not in self.prices:
-            return prices.cost(model, usage)
-        sent, received = map(Decimal, self.prices[model])
-        return (usage.input_tokens * sent + usage.output_tokens * received) / MILLION
+        return prices.cost(model, usage, self.prices)
+
+    def has_a_price_for(self, model: str) -> bool:
+        return self.cost(model, Usage(input_tokens=1)) is not None
 
 
 class Spend(models.Model):

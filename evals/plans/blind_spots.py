@@ -19,6 +19,7 @@ class Blindness(StrEnum):
     NO_SUITE = "no-suite"
     NO_WORKSPACE = "no-workspace"
     CUT_OFF = "cut-off"
+    MODEL_CHANGED = "model-changed"
     EMPTY_ANSWERS = "empty-answers"
     COMMANDS_REFUSED = "commands-refused"
     PROGRAM_MISSING = "program-missing"

@@ -1,5 +1,7 @@
 """This module chooses the models that answer and judge, and the client that a run asks for."""
 
+from collections.abc import Iterator, Mapping
+
 from evals.plans.options import OptionError, Options
 from evals.providers.errors import FatalError
 from evals.providers.registry import PROVIDERS, display_name, provider_of, qualified
@@ -65,6 +67,23 @@ def judging_model(options: Options) -> tuple[str | None, list[str]]:
         f"With no Gemini key and no judge named, the runner's provider judges "
         f"({display_name(judge)}). A model may favour answers in its own style."
     ]
+
+
+def who_is_asked(options: Options, models: Mapping[str, str]) -> Iterator[str]:
+    """Say who answers and who judges, and why if nobody named them. `models` are a plan's."""
+    if model := models.get("model"):
+        is_default = "model" not in options.model_fields_set
+        yield f"{display_name(model)} answers{', as no model was named' * is_default}."
+    if judge := models.get("judge_model"):
+        yield f"{display_name(judge)} judges{_why_this_judge(options)}."
+
+
+def _why_this_judge(options: Options) -> str:
+    if options.judge_model or options.judge_provider:
+        return ""
+    if variable := PROVIDERS["gemini"].key_variable():
+        return f", as no judge was named and {variable} is set"
+    return ", as no judge was named and there is no Gemini key"
 
 
 def _qualified(field: str, model: str, provider: str | None = None) -> str:

@@ -15,6 +15,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError, core_schema
 
+from evals.providers.messages import Effort
 from evals.runners.table import RUNNERS
 from judges.scorers.table import JUDGE_SCORERS
 from judges.stopping import Gate
@@ -23,6 +24,8 @@ from judges.values import Text, Value
 DEFAULT_MODEL = "claude-sonnet-4-6"
 MOST_ROUNDS = 100
 AUTO = "auto"
+# Whatever judges a run's answers again keeps these.
+JUDGE_TUNING = ("judge_max_tokens", "judge_effort")
 
 
 def _one_of(names: Iterable[str]) -> GetPydanticSchema:
@@ -50,6 +53,7 @@ RoundsOrAuto = Annotated[Rounds | Literal["auto"], WrapValidator(_one_message_fo
 GateName = Annotated[Gate, WithJsonSchema({"type": "string", "enum": list(Gate)})]
 ScorerName = Annotated[str, _one_of(JUDGE_SCORERS)]
 RunnerName = Annotated[str, _one_of(RUNNERS)]
+TokenLimit = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
 class OptionError(Exception):
@@ -76,7 +80,11 @@ class Options(Value):
     fresh: bool = False
     seed: int = 0
     concurrency: int = Field(default=16, ge=1, le=1000)
-    max_tokens: int | None = Field(default=None, ge=1, le=1_000_000)
+    max_tokens: TokenLimit | None = None
+    judge_max_tokens: TokenLimit | None = None
+    # Without these two, each model reasons as much as it does by default.
+    effort: Effort | None = None
+    judge_effort: Effort | None = None
     skill_target: Text | None = None
     gate: GateName | None = None
     strict: bool = False

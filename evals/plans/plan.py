@@ -14,16 +14,16 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 from evals.documents import Stored, hashed_form, stable_hash
 from evals.formats.skill import Skill
 from evals.plans.blind_spots import BlindSpot
-from evals.plans.options import OptionError, Options
+from evals.plans.options import JUDGE_TUNING, OptionError, Options
 from evals.plans.results import RunRecords, RunResult, StepKind
 from evals.providers.errors import FatalError
-from evals.providers.messages import Reply, Usage
+from evals.providers.messages import Effort, Reply, Usage
 from evals.providers.registry import check_ready, provider_of
 from evals.runners.clients.setup import ClientSetup
 from evals.runners.interface import FileReader, ModelCaller, Reading
 from evals.runners.rules import Rules
 from judges.pairs import Outcome, Side
-from judges.questions import UnusableReplyError
+from judges.questions import CutOffError, UnusableReplyError
 from judges.stopping import Stop
 from judges.tasks import Task, Turn
 from judges.values import Text, Value
@@ -68,6 +68,8 @@ class ExpectedCall(NamedTuple):
     model: str
     usage: Usage
     max_tokens: int
+    # See `Plan.purpose`.
+    purpose: str
 
 
 class Plan(Value):
@@ -99,6 +101,10 @@ class Plan(Value):
     @abstractmethod
     def own_inputs(self) -> Mapping[str, object]:
         """Give what determines this kind's calls, beyond the fields that every plan has."""
+
+    def purpose(self, kind: StepKind, task: Task) -> str:
+        """Name the sort of call. One model's replies for one purpose are of a similar length."""
+        return purpose_of(self.kind, self.options.effort)
 
     @property
     def judge(self) -> str | None:
@@ -195,6 +201,7 @@ class Plan(Value):
     def hashed_inputs(self) -> dict[str, Any]:
         return {
             **_BLANK_INPUTS,
+            **self.options.model_dump(include={"effort", *JUDGE_TUNING}, exclude_none=True),
             "kind": self.kind,
             "subject": self.subject,
             "model": self.model,
@@ -216,13 +223,19 @@ class Plan(Value):
         return {index: place for place, index in enumerate(order)}
 
 
+def purpose_of(work: str, effort: Effort | None) -> str:
+    return f"{work}/{effort or ''}"
+
+
 def whole_reply(read: Callable[[str], Reading]) -> Callable[[Reply], Reading]:
     """Make a reader of text refuse a reply that did not finish."""
 
     def read_if_finished(reply: Reply) -> Reading:
+        # What there is may be a verdict that the judge was only quoting.
+        if reply.stop == "cut-off":
+            raise CutOffError("it was cut off")
         if reply.stop != "finished":
-            # What there is may be a verdict that the judge was only quoting.
-            raise UnusableReplyError("it was cut off" if reply.stop == "cut-off" else "it refused")
+            raise UnusableReplyError("it refused")
         return read(reply.text)
 
     return read_if_finished

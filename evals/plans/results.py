@@ -59,6 +59,19 @@ class StepResult(Generic[Stored]):
     value: Stored
 
 
+@dataclass(frozen=True)
+class ServedModels:
+    """These are the models that really replied, as their provider named them in its replies."""
+
+    baseline: tuple[str, ...] = ()
+    candidate: tuple[str, ...] = ()
+    judge: tuple[str, ...] = ()
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        return tuple(sorted({*self.baseline, *self.candidate}))
+
+
 class RunRecords(Protocol):
     """A plan decides its run's result from these."""
 
@@ -77,6 +90,8 @@ class RunRecords(Protocol):
 
     def unusable_replies(self) -> Frequency:
         """Count the unusable replies among the calls that the run paid for."""
+
+    def served_models(self) -> ServedModels: ...
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from evals.plans.estimate import input_tokens
-from evals.plans.plan import ExpectedCall, PairRecords, Plan, StepContext, whole_reply
+from evals.plans.plan import ExpectedCall, PairRecords, Plan, StepContext, purpose_of, whole_reply
 from evals.plans.results import (
     GATE_FAILED,
     NO_VERDICT,
@@ -82,6 +82,11 @@ class ScoredPlan(Plan):
     @property
     def answered_by(self) -> str:
         return display_name(self.model)
+
+    def purpose(self, kind: StepKind, task: Task) -> str:
+        if kind is StepKind.JUDGEMENT:
+            return purpose_of(self.scorer.name, self.options.judge_effort)
+        return super().purpose(kind, task)
 
     def label_of(self, side: Side) -> str:
         """Give the name by which the reader of a report knows that side's answer."""
@@ -203,7 +208,8 @@ class ScoredPlan(Plan):
             request = self._judge_request(task, _BLANK, _BLANK)
             quoted, written = self.judge_scorer.expected_tokens(task, answer_tokens)
             usage = Usage(input_tokens=input_tokens(request) + quoted, output_tokens=written)
-            yield ExpectedCall(request.model, usage, request.max_tokens)
+            purpose = self.purpose(StepKind.JUDGEMENT, task)
+            yield ExpectedCall(request.model, usage, request.max_tokens, purpose)
 
     def _activity_of(self, answer: Answer) -> Activity | None:
         if answer.activity is None or self.judge_sees_images:
@@ -225,7 +231,9 @@ class ScoredPlan(Plan):
             model=scorer.judge,
             system=question.instructions,
             messages=(Message(role="user", text=question.material, images=images),),
-            max_tokens=provider_of(scorer.judge).default_max_tokens,
+            max_tokens=self.options.judge_max_tokens
+            or provider_of(scorer.judge).default_max_tokens,
+            effort=self.options.judge_effort,
             reply_schema=question.reply_schema,
         )
 

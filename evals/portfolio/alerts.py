@@ -3,6 +3,7 @@
 from django.utils import timezone
 
 from evals.engine.records import StoredRun
+from evals.kinds.comparison.setup import Setup
 from evals.kinds.rematch.plan import rematch_plan
 from evals.models import Alert, Run, alert_raised
 from evals.numbers import points
@@ -49,13 +50,18 @@ def raise_alert(before: Run, now: Run, rematches: dict[str, str]) -> None:
     message = (
         f"The effect of {skill} on {display_name(now.model)} fell from "
         f"{points(before.effect_mean)} to {points(now.effect_mean)}, in two fresh samples. "
-        f"{explanation}"
+        f"{explanation}{_other_changes(before, now)}"
     )
     alert = Alert.objects.create(
         skill=skill, cause=why, message=message, before=before, after=now, rematches=rematches
     )
     refresh_status(skill)
     alert_raised.send(Alert, alert=alert)
+
+
+def _other_changes(before: Run, now: Run) -> str:
+    differences = Setup.of(before).differences(Setup.of(now))
+    return "".join(f" Meanwhile {each.clause}." for each in differences)
 
 
 def dismiss(alert: Alert) -> None:

@@ -6,13 +6,19 @@ from django.db.models import QuerySet
 
 from evals.kinds.comparison.request import Comparison, comparison_request
 from evals.models import Run, Skill
-from evals.plans.options import AUTO, OptionError, Options
+from evals.plans.options import AUTO, JUDGE_TUNING, OptionError, Options
 from evals.plans.work import RunRequest, SkippedSkill, Work
 from evals.runners.rules import Rules
 
 # These choices decide what a score means.
-_KEPT = {"judge_orders", "scoring", "runner", "max_tokens", "skill_target", "concurrency"}
-ASKED_ANEW = ("model", "max_tokens", "runs", "max_rounds", "max_cost", "fresh", "concurrency")
+_KEPT = {
+    *("judge_orders", "scoring", "runner", "max_tokens", "effort", "skill_target", "concurrency"),
+    *JUDGE_TUNING,
+}
+ASKED_ANEW = (
+    *("model", "max_tokens", "effort"),
+    *("runs", "max_rounds", "max_cost", "fresh", "concurrency"),
+)
 
 
 def options_of(run: Run) -> Options:
@@ -37,7 +43,8 @@ def on_other_models(skills: QuerySet[Skill], options: Sequence[Options], rules: 
             continue
         for choices in options:
             asked = choices.model_dump(include=set(ASKED_ANEW), exclude_unset=True)
-            again = options_of(run).changed(**{"runs": AUTO} | asked)
+            # An effort was chosen for one model, and another may not take it.
+            again = options_of(run).changed(**{"runs": AUTO, "effort": None} | asked)
             try:
                 work.requests.append(request_again(run, again, rules))
             except OptionError as error:

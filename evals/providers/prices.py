@@ -1,13 +1,22 @@
-"""This module prices a call, from the list that ships with genai-prices."""
+"""This module prices a call, as somebody has said or from the list that ships with genai-prices."""
 
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from evals.providers.messages import Usage
 from evals.providers.registry import name_of, provider_of
 
+MILLION = 1_000_000
 
-def cost(model: str, usage: Usage | None) -> Decimal | None:
-    """Give the list price in US dollars, or None if the price or the usage is unknown."""
+# This gives a model's USD for a million tokens in and out, as decimal numbers.
+Prices = Mapping[str, Sequence[str]]
+
+
+def cost(model: str, usage: Usage | None, given: Prices | None = None) -> Decimal | None:
+    """Give the cost in US dollars, or None if the price or the usage is unknown."""
+    if usage and given and model in given:
+        sent, received = map(Decimal, given[model])
+        return (usage.input_tokens * sent + usage.output_tokens * received) / MILLION
     provider = provider_of(model)
     if provider.free:
         return Decimal(0)

@@ -189,6 +189,17 @@ class Common(Part):
     notes: list[str]
 
 
+class ServedModels(Part):
+    """These are the models that really replied, where their provider said."""
+
+    answers: list[str]
+    judge: list[str]
+
+
+class OfARun(Common):
+    served_models: ServedModels
+
+
 class Client(Part):
     name: str
     version: str
@@ -200,7 +211,7 @@ class Activation(Part):
     missed_tasks: list[str]
 
 
-class Report(Scores, Common):
+class Report(Scores, OfARun):
     kind: Literal["comparison", "rematch"]
     verdict: Verdict
     effect: Effect
@@ -225,7 +236,7 @@ class Rate(Part):
     cases: int
 
 
-class JudgeReport(Common):
+class JudgeReport(OfARun):
     kind: Literal["judge-check"]
     judge_model: str
     accuracy: Rate | None
@@ -247,7 +258,7 @@ class Query(Part):
     taken_by: dict[str, int]
 
 
-class TriggerReport(Common):
+class TriggerReport(OfARun):
     kind: Literal["triggers"]
     skill_name: str
     model: str
@@ -258,7 +269,7 @@ class TriggerReport(Common):
     queries: list[Query]
 
 
-class DraftReport(Common):
+class DraftReport(OfARun):
     kind: Literal["draft"]
     skill_name: str
     files: dict[str, str]

@@ -12,7 +12,7 @@ from evals.models import Run
 from evals.plans.blind_spots import BlindSpot
 from evals.plans.fixed_answers import FixedAnswersPlan
 from evals.plans.plan import Plan
-from evals.plans.results import NO_VERDICT, PairResult, has_enough_results
+from evals.plans.results import NO_VERDICT, PairResult, ServedModels, has_enough_results
 from evals.plans.scored_plan import ScoredPlan
 from evals.plans.scores import Scores
 from evals.reports.usage import JUDGE, Metered, UsageTotals, metered, total
@@ -70,6 +70,11 @@ class Summary:
             party: total(each.use for each in self.metered if each.party == party)
             for party in (*map(str, Side), JUDGE)
         }
+
+    @cached_property
+    def served_models(self) -> ServedModels:
+        """This reads every call, so it waits until the run has ended."""
+        return StoredRun(self.run).served_models() if self.is_final else ServedModels()
 
     @property
     def total_use(self) -> UsageTotals:

@@ -64,6 +64,7 @@ def common_json(
     summary: Summary, headline: str, result: GateResult, notes: list[str]
 ) -> dict[str, Any]:
     """Give the keys that the JSON report of every kind of run holds."""
+    served = summary.served_models
     return {
         "schema_version": SCHEMA_VERSION,
         "id": summary.run.id,
@@ -73,4 +74,5 @@ def common_json(
         "estimated_cost": summary.total_use.cost,
         "blind_spots": [spot.model_dump() for spot in summary.blind_spots],
         "notes": notes,
+        "served_models": {"answers": served.answers, "judge": served.judge},
     }

@@ -7,11 +7,11 @@ from pydantic import BaseModel, Field, Json, create_model, model_validator
 
 from evals.kinds.draft.replies import TaskKind
 from evals.kinds.draft.steps import MOST_TASKS
-from evals.plans.options import Options, for_one_model
+from evals.plans.options import JUDGE_TUNING, Options, for_one_model
 from evals.portfolio.remeasure import ASKED_ANEW
 
 _SAMPLING = ("runs", "max_cost", "fresh", "concurrency")
-_ANSWERING = ("model", "max_tokens", *_SAMPLING)
+_ANSWERING = ("model", "max_tokens", "effort", *_SAMPLING)
 _RECORDED = "Recorded with the run."
 
 Fields = TypeVar("Fields", bound="StartFields")
@@ -64,7 +64,7 @@ class TriggerFields(StartFields):
     pass
 
 
-@with_options("judge_model", "judge_provider", *_SAMPLING)
+@with_options("judge_model", "judge_provider", *JUDGE_TUNING, *_SAMPLING)
 class JudgeCheckFields(StartFields):
     reviews: bool = Field(False, description="If true, the labels are the team's blind reviews.")
 

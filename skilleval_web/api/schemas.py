@@ -62,6 +62,7 @@ class Accepted(BaseModel):
     url: str
     started_by: str
     warnings: list[str]
+    models: str
     estimate: str
 
 
@@ -71,6 +72,7 @@ class AcceptedRun(Accepted, RunEntry):
 
 class Estimated(BaseModel):
     warnings: list[str]
+    models: str
     estimate: str
     calls: int
     cost: float | None

@@ -49,15 +49,16 @@ def only_known_fields(route: Callable[..., object]) -> Callable[..., object]:
 def accept(request: HttpRequest, fields: StartFields, work: Work) -> object:
     services.check(work)
     preview = services.preview(work)
-    warnings, likely = preview.warnings, preview.estimate
+    likely = preview.estimate
+    told = {"warnings": preview.warnings, "models": preview.models, "estimate": str(likely)}
     if fields.estimate_only:
         cost = None if likely.cost is None else float(likely.cost)
-        return Estimated(warnings=warnings, estimate=str(likely), calls=likely.calls, cost=cost)
+        return Estimated.model_validate(told | {"calls": likely.calls, "cost": cost})
     job = _start_once(request, fields, work)
     url = absolute(path_of(job), request)
     answer = run_entry(job, url, Delays()).model_dump() if isinstance(job, Run) else {}
     answer |= {"id": job.id, "status": job.status, "started_by": job.started_by, "url": url}
-    return Status(202, answer | {"warnings": warnings, "estimate": str(likely)})
+    return Status(202, answer | told)
 
 
 @contextmanager

@@ -12,8 +12,10 @@ from evals.formats.findings import input_error
 from evals.formats.git import GitError, git
 from evals.formats.layout import CONFIG_FILE
 from evals.plans.options import OptionError, Options, for_one_model
+from evals.providers.errors import FatalError
+from evals.providers.prices import Prices
 from evals.providers.provider import Provider
-from evals.providers.registry import PROVIDERS
+from evals.providers.registry import PROVIDERS, qualified
 from evals.runners.clients.table import CLIENTS
 from evals.runners.rules import Rules
 from evals.sandbox.toolchain import toolchain_folder
@@ -104,6 +106,16 @@ def read_config(setup: LaunchFlags | None = None) -> FolderConfig:
         )
     _connect(provider, bench)
     return FolderConfig(gates, bench, f"{provider.name}:{name}")
+
+
+def folder_prices() -> Prices:
+    try:
+        return {
+            qualified(model): [str(each) for each in price]
+            for model, price in read_gate_config(Path(CONFIG_FILE)).prices.items()
+        }
+    except FatalError as error:
+        raise input_error(CONFIG_FILE, "`prices` names no model", str(error).rstrip(".")) from error
 
 
 def would_be_committed(path: Path) -> bool:

@@ -6,17 +6,20 @@ from dataclasses import dataclass, fields, is_dataclass
 from enum import StrEnum
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 from typer.models import OptionInfo
 
 from evals.plans.options import OptionError
+from evals.providers.messages import Effort
 
 SkillPath = Annotated[Path, Argument(metavar="SKILL", help="A folder, a SKILL.md or a zip.")]
 Word = str | None
 Count = int | None
 Amount = float | None
+
+_EFFORTS = ", ".join(get_args(Effort))
 
 
 class Format(StrEnum):
@@ -50,6 +53,7 @@ class ModelFlags:
         flag("Models", "MODEL", "Who answers. Default: claude-sonnet-4-6.", "--model", "-m"),
     ] = None
     max_tokens: Annotated[Count, flag("Models", "N", "The longest answer.")] = None
+    effort: Annotated[Word, flag("Models", "LEVEL", f"How hard it reasons: {_EFFORTS}.")] = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,8 @@ class JudgeFlags:
     judge_provider: Annotated[
         Word, flag("Models", "NAME", "gemini-flash, claude, openai, or none for assertions.")
     ] = None
+    judge_max_tokens: Annotated[Count, flag("Models", "N", "The longest judgement.")] = None
+    judge_effort: Annotated[Word, flag("Models", "LEVEL", "How hard the judge reasons.")] = None
 
 
 @dataclass(frozen=True)

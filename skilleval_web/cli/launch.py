@@ -8,6 +8,7 @@ from rich.prompt import Confirm
 
 from evals.plans.work import Work
 from skilleval_web.cli import console
+from skilleval_web.cli.config import folder_prices
 from skilleval_web.cli.django_setup import has_records, open_records, start_django
 from skilleval_web.cli.flags import Format, LaunchFlags, OutputFlags
 from skilleval_web.cli.uploads import Upload
@@ -22,25 +23,26 @@ def launch(
     start_django(on_disk=not setup.no_history)
     from evals import services
     from evals.engine.owners import this_process
-    from evals.models import Policy
     from skilleval_web.cli.local_run import finish
 
     # Nothing is created on disk for work that may yet be refused or declined.
     is_open = has_records() and not setup.server
     if is_open:
         open_records()
-    preview = services.preview(
-        work, Policy.current() if is_open else Policy(), None if setup.server else this_process()
+    origin = services.Origin(
+        this_process(), commit=setup.commit, branch=setup.branch, prices=folder_prices()
     )
+    preview = services.preview(work, None if setup.server else origin, has_records=is_open)
     for warning in preview.warnings:
         console.warn(warning)
     if setup.server and upload:
         return send(upload(), setup, output, **_limitations(preview))
+    if preview.models:
+        console.say(preview.models)
     if setup.cost and not is_accepted(_figures(preview), output):
         return 0
     if work.is_batch and work.requests and not setup.cost:
         console.say(str(preview.estimate))
-    origin = services.Origin(this_process(), commit=setup.commit, branch=setup.branch)
     services.check(work, origin.owner)
     if not is_open:
         open_records()

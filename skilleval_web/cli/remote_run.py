@@ -32,6 +32,7 @@ class Remote:
 
     def estimate(self, upload: Upload) -> dict[str, object]:
         found = self._post(upload, estimate_only="true")
+        _say_who_is_asked(found)
         return {
             "estimate": found["estimate"],
             "estimatedCost": found["cost"],
@@ -42,6 +43,7 @@ class Remote:
         work, is_batch = self._post(upload), upload.route in _BATCH_ROUTES
         name = f"{'Batch' if is_batch else 'Run'} {work['id']}"
         path, url = f"/{'batches' if is_batch else 'runs'}/{work['id']}", work["url"]
+        _say_who_is_asked(work)
         if is_batch:
             say(work["estimate"])
         say(f"{name}: {url}", "dim")
@@ -86,6 +88,12 @@ class Remote:
                 if not is_active:
                     return work
                 time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
+def _say_who_is_asked(reply: dict[str, Any]) -> None:
+    # A server of the first release does not say.
+    if models := reply.get("models"):
+        say(models)
 
 
 def _checked_out_branch() -> str:

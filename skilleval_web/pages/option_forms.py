@@ -1,7 +1,7 @@
 """The fields that become a run's options."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, get_args
 
 from django import forms
 from django.http import HttpRequest
@@ -12,8 +12,9 @@ from evals.formats.skill import Skill as SkillFiles
 from evals.kinds.comparison.history import comparisons
 from evals.kinds.comparison.request import Comparison, comparison_work
 from evals.models import Run, Skill, SuiteVersion
-from evals.plans.options import AUTO, DEFAULT_MODEL, Options, for_one_model
+from evals.plans.options import AUTO, DEFAULT_MODEL, JUDGE_TUNING, Options, for_one_model
 from evals.plans.work import Work
+from evals.providers.messages import Effort
 from evals.providers.registry import display_name
 from evals.runners.table import RUNNERS
 from judges.scorers.table import JUDGE_SCORERS
@@ -78,6 +79,9 @@ class RunForm(OptionsForm):
     scoring = choice_field("Scoring", "As suits the suite", *JUDGE_SCORERS)
     runner = choice_field("Runner", "As suits the task", *RUNNERS)
     max_tokens = forms.IntegerField(label="Longest answer in tokens", required=False)
+    effort = choice_field("Reasoning effort", "The model's own", *get_args(Effort))
+    judge_max_tokens = forms.IntegerField(label="Longest judgement in tokens", required=False)
+    judge_effort = choice_field("Judge's reasoning effort", "The judge's own", *get_args(Effort))
     skill_target = forms.CharField(label="Also run the skillTarget", required=False)
     fresh = forms.BooleanField(label="Sample anew, reusing no stored answer", required=False)
 
@@ -88,6 +92,8 @@ class RunForm(OptionsForm):
         "scoring",
         "runner",
         "max_tokens",
+        "effort",
+        *JUDGE_TUNING,
         "skill_target",
         "fresh",
     )
@@ -128,7 +134,7 @@ def _as_before(run: Run) -> dict[str, Any]:
     kept = {}
     with suppress(UnreadableDocumentError):
         kept = run.plan.options.model_dump(
-            include={"scoring", "runner", "max_tokens", "skill_target"}
+            include={"scoring", "runner", "max_tokens", "effort", "skill_target", *JUDGE_TUNING}
         )
     return kept | {
         "model": display_name(run.model),

@@ -25,6 +25,7 @@ class FormPreview:
     read: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    models: str = ""
     estimate: Estimate | None = None
 
 
@@ -108,7 +109,7 @@ def _act(request: HttpRequest, form: StartForm) -> str | None:
         warnings = [*found.limitations, *preview.warnings, *found.file_warnings]
         preview.warnings = list(dict.fromkeys(warnings))
         services.check(work)
-        preview.estimate = found.estimate
+        preview.models, preview.estimate = found.models, found.estimate
         if action == "start":
             return path_of(services.submit(work, Origin(started_by=request.user.get_username())))
     except InputError as error:

@@ -83,7 +83,7 @@ def test_an_outage_is_announced_and_resume_reopens_the_run_that_it_cut_short(pro
 
 
 def test_any_other_incomplete_run_is_only_printed_again(project, provider):
-    provider.respond = acting(judge=lambda seen: Fail(400))
+    provider.respond = acting(judge=lambda seen: Fail(400, "too-long"))
     report = project.report(project.skill(), *FLAGS, exit_code=2)
     provider.respond, provider.requests = acting(), []
     assert (project.report("resume", report["id"], exit_code=2), provider.requests) == (report, [])

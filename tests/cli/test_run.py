@@ -39,7 +39,7 @@ def test_a_gate_comes_from_the_config_file_and_flags_override_it(project):
 
 
 def test_an_incomplete_run_exits_2_whatever_the_gate(project, provider):
-    provider.respond = lambda seen: Fail(400)
+    provider.respond = lambda seen: Fail(400, "too-long")
     report = project.report(project.skill(), *FLAGS, "--fail-below", -3, exit_code=2)
     assert (report["verdict"], report["avgDiff"]) == ("incomplete", None)
 

@@ -153,3 +153,12 @@ def test_a_reply_that_meets_the_output_limit_cuts_the_answer_off(client, measure
     summary = measure(client, max_tokens=5000)
     assert summary.scores.outcomes[0].limits_met == ("5,000 tokens in a reply",) * 2
     assert len(asked(provider)) == 2 and "5000" in json.dumps(asked(provider)[0].body)
+
+
+def test_a_client_asks_for_the_effort_that_was_chosen(client, measure, provider):
+    provider.respond = with_tie(lambda seen: "Hello.")
+    measure(client, effort="low")
+    settings = [
+        seen.body.get("reasoning") or seen.body["output_config"] for seen in asked(provider)
+    ]
+    assert {each["effort"] for each in chosen} == {"low"}

@@ -13,7 +13,7 @@ from evals.kinds.comparison.request import comparison_request
 from evals.kinds.comparison.setup import Setup
 from evals.kinds.triggers.plan import triggers_request
 from evals.kinds.triggers.steps import SkillListing
-from evals.models import Policy, Step
+from evals.models import Step
 from evals.plans.options import OptionError, Options
 from evals.plans.work import Work
 from evals.runners.clients import places
@@ -51,7 +51,9 @@ def test_a_client_gets_a_model_of_its_own_provider():
 
 def test_the_estimate_counts_the_clients_own_prompt():
     def tokens(runner):
-        return services.preview(Work.single(planned(runner=runner)), Policy()).estimate.input_tokens
+        return services.preview(
+            Work.single(planned(runner=runner)), has_records=False
+        ).estimate.input_tokens
 
     assert tokens("claude-code") > tokens("agent") + 16 * 20_000
 

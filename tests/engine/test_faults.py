@@ -56,9 +56,7 @@ def test_an_unusable_judgement_is_asked_again_and_still_counted(provider):
     assert (summary.scores.avg_diff, summary.usage["judge"].calls) == (2, 3)
 
 
-@pytest.mark.parametrize(
-    "reply", [verdict("A", 90), Say(verdict("A"), stop="cut-off"), Say("", stop="refused")]
-)
+@pytest.mark.parametrize("reply", [verdict("A", 90), Say("", stop="refused")])
 def test_a_judge_that_stays_unusable_leaves_the_pair_unscored_with_its_replies(provider, reply):
     provider.respond = acting(judge=lambda seen: reply)
     summary = evaluate(comparison(1))

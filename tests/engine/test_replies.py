@@ -36,12 +36,14 @@ def test_a_verdict_is_read_from_the_text_and_not_from_the_thinking(provider):
     assert evaluate(comparison(1), judge_model=CLAUDE).scores.avg_diff == 2
 
 
-@pytest.mark.parametrize("reply", [Say(""), Say(verdict("A")[:20], stop="cut-off")])
-def test_a_judge_with_no_content_or_half_a_verdict_gives_no_tie(provider, reply):
+@pytest.mark.parametrize(("reply", "calls"), [(Say(""), 6), (Say(verdict("A"), stop="cut-off"), 2)])
+def test_a_judge_with_no_content_or_a_cut_off_verdict_gives_no_tie(provider, reply, calls):
     provider.respond = acting(judge=lambda seen: reply)
     report = as_json(evaluate(comparison(1), judge_model=CLAUDE))
     assert (report["pairs"]["unscored"], report["tasksNeutral"]) == (1, 0)
-    assert [call.reply["text"] for call in Call.objects.filter(usable=False)] == [reply.text] * 6
+    assert [call.reply["text"] for call in Call.objects.filter(usable=False)] == [
+        reply.text
+    ] * calls
 
 
 def test_an_answer_spent_on_reasoning_is_unscored_and_its_tokens_are_counted(provider):

@@ -54,7 +54,7 @@ def test_auto_gives_up_when_the_round_limit_would_not_be_enough():
 
 
 def test_auto_buys_no_round_after_an_outage_and_goes_on_once_it_is_retried(provider):
-    provider.respond = acting(judge=lambda seen: Fail(400))
+    provider.respond = acting(judge=lambda seen: Fail(400, "too-long"))
     summary = evaluate(comparison(3), runs="auto")
     assert ending(summary) == ("incomplete", "incomplete", 1)
     provider.respond = acting()

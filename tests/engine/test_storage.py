@@ -140,7 +140,7 @@ def test_a_pruned_call_is_bought_again_and_never_served_empty(provider):
 
 
 def test_a_pruned_run_cannot_be_retried(provider):
-    provider.respond = acting(judge=lambda seen: Fail(400))
+    provider.respond = acting(judge=lambda seen: Fail(400, "too-long"))
     run = aged(evaluate().run)
     pruning.prune(days=90)
     with pytest.raises(control.RunStateError, match="pruned"):

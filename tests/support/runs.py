@@ -83,10 +83,10 @@ def start_work(work, origin):
     return submission.start(submission.prepare(work, origin))
 
 
-def start_batch(skills):
+def start_batch(skills, tasks=2):
     requests = [
         comparison_request(
-            planted.comparison(2, name=f"skill-{number}"), Options(**MODELS), Rules()
+            planted.comparison(tasks, name=f"skill-{number}"), Options(**MODELS), Rules()
         )
         for number in range(skills)
     ]

@@ -6,8 +6,10 @@ from evals.kinds.comparison.changed_files import ChangedFile
 from evals.kinds.comparison.foreseen_blind_spots import ALLOW_A_PROGRAM
 from evals.numbers import counted
 from evals.plans.blind_spots import Blindness, BlindSpot, named
+from evals.plans.results import ServedModels
 from evals.plans.scored_plan import NEVER_BEGAN
 from evals.plans.scores import Scores, TaskResult
+from evals.providers.registry import display_name
 from judges.pairs import Activity, Side
 
 Activities = Mapping[Side, Activity]
@@ -28,7 +30,18 @@ def of_cut_offs(scores: Scores, max_tokens: int) -> Iterator[BlindSpot]:
             kind=Blindness.CUT_OFF,
             detail=f"In {counted(count, 'pair')} an answer used all its {max_tokens:,} tokens "
             "before any text, as a model that thinks may.",
-            fix="Raise --max-tokens.",
+            fix="Raise --max-tokens, or lower --effort.",
+        )
+
+
+def of_unlike_models(served: ServedModels, model: str) -> Iterator[BlindSpot]:
+    """One arm's answers may be reused from before the provider put another model behind a name."""
+    if served.baseline and served.candidate and served.baseline != served.candidate:
+        yield BlindSpot(
+            kind=Blindness.MODEL_CHANGED,
+            detail=f"Under the name {display_name(model)}, {named(served.baseline)} gave the "
+            f"baseline's answers and {named(served.candidate)} the candidate's.",
+            fix="Run it again with --fresh, or name one version of the model.",
         )
 
 

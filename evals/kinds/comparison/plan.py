@@ -13,8 +13,8 @@ from evals.kinds.comparison.gate import gate_of, warnings_about_the_gate
 from evals.kinds.comparison.grades import grades_of
 from evals.plans.blind_spots import BlindSpot, named
 from evals.plans.estimate import input_tokens
-from evals.plans.plan import ExpectedCall, StepContext
-from evals.plans.results import GateResult, RunRecords
+from evals.plans.plan import ExpectedCall, StepContext, purpose_of
+from evals.plans.results import GateResult, RunRecords, StepKind
 from evals.plans.scored_plan import ScoredPlan, scorer_from_version_1
 from evals.plans.scores import Scores, TaskResult
 from evals.providers.errors import ProviderError
@@ -121,7 +121,13 @@ class ComparisonPlan(ScoredPlan):
         )
 
     def first_request(self, task: Task, side: Side) -> Request:
-        return self.runner_for(task).first_request(task, side, self.model, self.max_tokens)
+        request = self.runner_for(task).first_request(task, side, self.model, self.max_tokens)
+        return request.model_copy(update={"effort": self.options.effort})
+
+    def purpose(self, kind: StepKind, task: Task) -> str:
+        if kind is StepKind.ANSWER:
+            return purpose_of(self.runner_for(task).name, self.options.effort)
+        return super().purpose(kind, task)
 
     def answer(self, step: StepContext) -> Answer:
         task = self.tasks[step.task_index]
@@ -177,7 +183,11 @@ class ComparisonPlan(ScoredPlan):
         scores = super().final_scores(records)
         if not self.method.looks_for_blind_spots:
             return scores
-        found = [*self._lasting_blind_spots(scores), *self._gaps_in_the_sample(scores)]
+        found = [
+            *self._lasting_blind_spots(scores),
+            *observed.of_unlike_models(records.served_models(), self.model),
+            *self._gaps_in_the_sample(scores),
+        ]
         return scores.with_findings(found, task_checks.broken(scores))
 
     def foreseen_blind_spots(self) -> list[BlindSpot]:
@@ -238,12 +248,13 @@ class ComparisonPlan(ScoredPlan):
             return
         reply = min(EXPECTED_ANSWER_TOKENS, self.max_tokens)
         for index, task in enumerate(self.tasks):
+            purpose = self.purpose(StepKind.ANSWER, task)
             for side in Side:
                 opening = input_tokens(self.first_request(task, side))
                 turns = self.runner_for(task).expected_turns(side, reply)
                 for turn in turns:
                     usage = turn.model_copy(update={"input_tokens": opening + turn.input_tokens})
-                    yield ExpectedCall(self.model, usage, self.max_tokens)
+                    yield ExpectedCall(self.model, usage, self.max_tokens, purpose)
             # About half of what an agent writes ends up in its answer.
             written = sum(turn.output_tokens for turn in turns)
             yield from self.expected_judgements(index, (written + reply) // 2)

@@ -1,11 +1,13 @@
 """Two runs are "like for like" when their setups, as defined here, have no difference."""
 
+from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 from evals.documents import hashed_form, stable_hash
 from evals.engine.records import StoredRun
 from evals.kinds.comparison.plan import ComparisonPlan
 from evals.models import Run
+from evals.plans.blind_spots import named
 from evals.providers.registry import display_name
 from judges.pairs import Side
 from judges.values import Value
@@ -33,6 +35,11 @@ class Setup(Value):
     client: str = ""
     # These are the ids of the images that its tasks name.
     pulled_images: tuple[str, ...] = ()
+    effort: str = ""
+    judge_effort: str = ""
+    # These name the models that really replied, where the provider said.
+    served_models: tuple[str, ...] = ()
+    served_judges: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -43,6 +50,7 @@ class Setup(Value):
             for task in plan.tasks
         ]
         baseline_digest = run.baseline.digest if run.baseline else None
+        served = StoredRun(run).served_models()
         return cls(
             model=display_name(plan.model),
             judge=display_name(plan.judge) if plan.judge else "none",
@@ -54,6 +62,10 @@ class Setup(Value):
             chained_skills=plan.arms[Side.CANDIDATE].skill_names[1:],
             client=str(plan.client or ""),
             pulled_images=_pulled_images(run, plan),
+            effort=plan.options.effort or "",
+            judge_effort=plan.options.judge_effort or "",
+            served_models=served.answers,
+            served_judges=served.judge,
         )
 
     def differences(self, later: "Setup") -> list[Difference]:
@@ -70,14 +82,27 @@ class Setup(Value):
             "runner": runner,
             "pulled_images": Difference("image", "an image changed"),
             "max_tokens": Difference("token limit", "the token limit changed"),
+            "effort": Difference("effort", "the reasoning effort changed"),
+            "judge_effort": Difference("judge's effort", "the judge's reasoning effort changed"),
             "baseline": Difference("baseline", "the baseline changed"),
             "chained_skills": Difference("chain", "the chained skills changed"),
         }
-        return [
+        changed = [
             difference
             for field, difference in possible.items()
             if getattr(self, field) != getattr(later, field)
         ]
+        return [*changed, *self._replacements(later)]
+
+    def _replacements(self, later: "Setup") -> Iterator[Difference]:
+        """A provider may put another model behind a name. One that never says is not accused."""
+        for role, is_same_name, old, new in (
+            ("model", self.model == later.model, self.served_models, later.served_models),
+            ("judge", self.judge == later.judge, self.served_judges, later.served_judges),
+        ):
+            if is_same_name and old and new and old != new:
+                clause = f"the provider replaced {named(old)} with {named(new)} under the same name"
+                yield Difference(f"{role} version", clause)
 
 
 def _pulled_images(run: Run, plan: ComparisonPlan) -> tuple[str, ...]:

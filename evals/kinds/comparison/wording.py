@@ -9,6 +9,7 @@ from evals.kinds.comparison.usage_change import usage_change
 from evals.numbers import counted, point_range, points
 from evals.plans.blind_spots import named
 from evals.providers.registry import display_name
+from evals.reports.served_models import notes_on_served_models
 from evals.reports.wording import gate_sentence, no_verdict, position_warning
 from judges.calibration import Frequency, follows_length, sign
 from judges.pairs import Side
@@ -112,8 +113,13 @@ def setup(summary: ComparisonSummary) -> str:
     answered_by = plan.answered_by + (" in some tasks" if summary.mixes_runners else "")
     return (
         f"{arms}, {counted(len(plan.tasks), 'task')} × {counted(summary.rounds, 'round')}, "
-        f"answered by {answered_by}, {scored_by}."
+        f"answered by {answered_by}{_at(plan.options.effort)}, "
+        f"{scored_by}{_at(plan.judge and plan.options.judge_effort)}."
     )
+
+
+def _at(effort: str | None) -> str:
+    return f" (reasoning effort: {effort})" if effort else ""
 
 
 def notes(summary: ComparisonSummary) -> list[str]:
@@ -123,7 +129,8 @@ def notes(summary: ComparisonSummary) -> list[str]:
         " Either the answers are alike, or it is a poor judge; `skilleval judge check` tells which."
     )
     habits = [*position_warning(summary, advice), *_length_warning(summary)]
-    return [*_activation(summary), *settling, *habits, *_caveats(summary), *summary.plan.notes]
+    caveats = [*notes_on_served_models(summary), *_caveats(summary)]
+    return [*_activation(summary), *settling, *habits, *caveats, *summary.plan.notes]
 
 
 def _activation(summary: ComparisonSummary) -> Iterator[str]:

@@ -11,7 +11,7 @@ from evals.plans.estimate import expected_call
 from evals.plans.model_defaults import answering_model
 from evals.plans.options import Options
 from evals.plans.plan import ExpectedCall, Plan, StepContext, one_turn_task, whole_reply
-from evals.plans.results import NO_VERDICT, PASSED, RunRecords, RunResult
+from evals.plans.results import NO_VERDICT, PASSED, RunRecords, RunResult, StepKind
 from evals.plans.work import RunRequest
 from evals.providers.messages import Request
 from evals.runners.chat import chat_request
@@ -40,7 +40,8 @@ class DraftPlan(Plan):
         return step.caller.ask_and_read(self._request(), read)
 
     def expected_calls(self) -> Iterator[ExpectedCall]:
-        yield expected_call(self._request(), EXPECTED_REPLY_TOKENS)
+        purpose = self.purpose(StepKind.ANSWER, self.tasks[0])
+        yield expected_call(self._request(), EXPECTED_REPLY_TOKENS, purpose)
 
     def result(self, records: RunRecords) -> RunResult:
         if drafts := records.answers(Draft):
@@ -53,7 +54,8 @@ class DraftPlan(Plan):
 
     def _request(self) -> Request:
         request = chat_request(self.tasks[0], self.instructions, self.model, self.max_tokens)
-        return request.model_copy(update={"reply_schema": self.spec.reply_schema})
+        schema, effort = self.spec.reply_schema, self.options.effort
+        return request.model_copy(update={"reply_schema": schema, "effort": effort})
 
 
 def draft_request(skill: Skill, spec: DraftSpec, options: Options) -> RunRequest:

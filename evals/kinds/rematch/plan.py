@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from evals.numbers import counted
 from evals.plans.fixed_answers import FixedAnswersPlan
-from evals.plans.options import Options
+from evals.plans.options import JUDGE_TUNING, Options
 from evals.plans.plan import StepContext
 from evals.plans.results import Answered, StepResult
 from evals.plans.scored_plan import ScoredPlan
@@ -56,7 +56,7 @@ def rematch_plan(
     answers = [{side: _as_judged(each.answer) for side, each in pair.items()} for pair in pairs]
     return RematchPlan(
         subject=original.subject,
-        options=Options(concurrency=original.options.concurrency),
+        options=Options.read(original.options.model_dump(include={"concurrency", *JUDGE_TUNING})),
         model=original.model,
         max_tokens=original.max_tokens,
         tasks=tuple(tasks),

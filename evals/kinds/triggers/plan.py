@@ -23,6 +23,7 @@ from evals.plans.results import (
     GateResult,
     RunRecords,
     RunResult,
+    StepKind,
     has_enough_results,
 )
 from evals.plans.work import RunRequest
@@ -95,7 +96,8 @@ class TriggersPlan(Plan):
     def expected_calls(self) -> Iterator[ExpectedCall]:
         for task in self.tasks:
             for side in self.answered_sides:
-                call = expected_call(self._request(task, side), EXPECTED_REPLY_TOKENS)
+                purpose = self.purpose(StepKind.ANSWER, task)
+                call = expected_call(self._request(task, side), EXPECTED_REPLY_TOKENS, purpose)
                 own_prompt = self.client.client.prompt_tokens if self.client else 0
                 sent = own_prompt + call.usage.input_tokens
                 usage = Usage(input_tokens=sent, output_tokens=call.usage.output_tokens)
@@ -146,7 +148,8 @@ class TriggersPlan(Plan):
 
     def _request(self, task: Task, side: Side) -> Request:
         request = chat_request(task, self.arms[side].system, self.model, self.max_tokens)
-        return request.model_copy(update={"tools": steps.TOOLS[self.tools_version]})
+        tools = steps.TOOLS[self.tools_version]
+        return request.model_copy(update={"tools": tools, "effort": self.options.effort})
 
 
 def triggers_request(

@@ -8,6 +8,7 @@ from evals.numbers import counted, percent, rate_with_range
 from evals.providers.registry import display_name
 from evals.reports import schema
 from evals.reports.report import Case, Column, Report, Row, Table, as_json
+from evals.reports.served_models import notes_on_served_models
 from evals.reports.wording import client_json, common_json, cost_sentence, gate_sentence, no_verdict
 from judges.pairs import Side
 
@@ -46,7 +47,8 @@ def triggers_report(summary: TriggersSummary) -> Report:
 
 
 def _notes(summary: TriggersSummary) -> list[str]:
-    return [*(() if summary.plan.client else [NOTE]), *summary.plan.notes]
+    imitation = () if summary.plan.client else [NOTE]
+    return [*imitation, *notes_on_served_models(summary), *summary.plan.notes]
 
 
 def _headline(summary: TriggersSummary) -> str:

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from evals.providers.messages import Reply, Tool
 from evals.runners.prompts import NEUTRAL_PROMPT, Arm
-from judges.questions import UnusableReplyError
+from judges.questions import CutOffError, UnusableReplyError
 from judges.values import Text, Value
 
 INSTRUCTIONS = (
@@ -64,5 +64,5 @@ def read_choice(reply: Reply) -> Choice:
     except ValidationError as error:
         raise UnusableReplyError("it called load_skill without a name") from error
     if reply.stop == "cut-off" and not (names or reply.text.strip()):
-        raise UnusableReplyError("it was cut off before it chose")
+        raise CutOffError("it was cut off before it chose")
     return Choice(loaded=tuple(dict.fromkeys(name.strip() for name in names)))

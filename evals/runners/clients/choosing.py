@@ -34,7 +34,7 @@ def choice_of(
     watcher = _Watcher({name: _body(folder) for name, folder in folders.items()})
     rules = setup.rules.model_copy(update={"max_turns": CALLS_TO_CHOOSE})
     brief = setup.model_copy(update={"rules": rules})
-    session = Session(brief, query.model, query.max_tokens, caller, watcher.has_seen_a_choice)
+    session = Session(brief, query, caller, watcher.has_seen_a_choice)
     with new_workspace({}, files) as workspace:
         prompt = setup.client.as_plain_text(query.messages[0].text)
         log, interruption = session.run(prompt, workspace)

@@ -2,7 +2,7 @@
 
 import re
 
-from evals.providers.messages import Json
+from evals.providers.messages import Effort, Json
 from evals.runners.clients.event_log import EventLog
 from evals.runners.clients.gateway.messages_api import MessagesApi
 from evals.runners.clients.interface import GATEWAY_ADDRESS, NO_KEY, PATIENCE_MILLISECONDS, Client
@@ -30,11 +30,12 @@ class ClaudeCode(Client):
     skills_folder = ".claude/skills"
     prompt_tokens = 22_000
 
-    def arguments(self, model: str) -> list[str]:
+    def arguments(self, model: str, effort: Effort | None) -> list[str]:
         return [
             *("--print", "--model", model, "--output-format", "stream-json", "--verbose"),
             *("--permission-mode", "bypassPermissions", "--no-session-persistence"),
             *("--disallowed-tools", "WebSearch", "WebFetch"),
+            *([f"--effort={effort}"] if effort else []),
         ]
 
     def environment(self, model: str, max_tokens: int) -> dict[str, str]:

@@ -4,7 +4,7 @@ import json
 import shlex
 from pathlib import Path
 
-from evals.providers.messages import Json
+from evals.providers.messages import Effort, Json
 from evals.runners.clients.event_log import EventLog
 from evals.runners.clients.gateway.responses_api import ResponsesApi
 from evals.runners.clients.interface import GATEWAY_ADDRESS, NO_KEY, PATIENCE_MILLISECONDS, Client
@@ -46,12 +46,13 @@ class Codex(Client):
         package = program.parent.parent
         return package if (package / "codex-package.json").is_file() else program
 
-    def arguments(self, model: str) -> list[str]:
+    def arguments(self, model: str, effort: Effort | None) -> list[str]:
         """With `--ephemeral` it could start no subagent, and its home is thrown away anyway."""
+        settings = _SETTINGS | ({"model_reasoning_effort": effort} if effort else {})
         return [
             *("exec", "--json", "--skip-git-repo-check", f"--model={model}"),
             "--dangerously-bypass-approvals-and-sandbox",
-            *(f"--config={name}={json.dumps(value)}" for name, value in _SETTINGS.items()),
+            *(f"--config={name}={json.dumps(value)}" for name, value in settings.items()),
             "-",
         ]
 

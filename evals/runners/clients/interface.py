@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import ClassVar
 
-from evals.providers.messages import Json
+from evals.providers.messages import Effort, Json
 from evals.runners.clients.event_log import EventLog
 from evals.runners.clients.gateway.api import Api
 
@@ -40,7 +40,7 @@ class Client(ABC):
         return program
 
     @abstractmethod
-    def arguments(self, model: str) -> list[str]:
+    def arguments(self, model: str, effort: Effort | None) -> list[str]:
         """Have it answer its standard input, without a question, and print events as JSON."""
 
     @abstractmethod

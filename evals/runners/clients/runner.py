@@ -181,7 +181,7 @@ class _Attempt:
     has_loaded: bool = False
 
     def answer(self, first: Request, workspace: Workspace) -> Answer:
-        session = Session(self.setup, first.model, first.max_tokens, self.caller, self._look_at)
+        session = Session(self.setup, first, self.caller, self._look_at)
         log, interruption = session.run(first.messages[0].text, workspace)
         changes, overfull = workspace.take_changes(KEPT_BYTES)
         if changes and not (log.has_used_a_tool or interruption):

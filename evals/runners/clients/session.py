@@ -42,8 +42,8 @@ class Interruption(NamedTuple):
 @dataclass
 class Session:
     setup: ClientSetup
-    model: str
-    max_tokens: int
+    # This holds the model, its output limit and its effort.
+    first: Request
     caller: ModelCaller
     # This is shown each request before it is bought, and says whether enough has been seen.
     has_seen_enough: Callable[[Request], bool]
@@ -51,7 +51,7 @@ class Session:
 
     def run(self, prompt: str, workspace: Workspace) -> tuple[EventLog, Interruption | None]:
         """A fault that the gateway or the client saw is raised, so that it is never scored."""
-        gateway = Gateway(self.setup.client.api, self.model, self.max_tokens)
+        gateway = Gateway(self.setup.client.api, self.first.model, self.first.max_tokens)
         with a_place(self.caller.wait), self._hosted(prompt, workspace, gateway) as hosted:
             interruption = self._serve(gateway)
         result, complaint = hosted.result()
@@ -76,9 +76,10 @@ class Session:
         self, prompt: str, workspace: Workspace, gateway: Gateway
     ) -> Iterator[Future[HostedResult]]:
         client, installation = self.setup.client, self.setup.installation()
-        words = [installation.program, *client.arguments(name_of(self.model))]
+        model = name_of(self.first.model)
+        words = [installation.program, *client.arguments(model, self.first.effort)]
         hosting = Hosting(
-            environment=client.environment(name_of(self.model), self.max_tokens),
+            environment=client.environment(model, self.first.max_tokens),
             read_only={
                 CLIENT_PATH: installation.source,
                 f"{HOME_PATH}/{client.skills_folder}": workspace.skills,
@@ -138,13 +139,15 @@ class Session:
         if reply.stop == "refused":
             return Interruption("refused", text=reply.text)
         if reply.stop == "cut-off" and self._has_our_limit(exchange.request):
-            return Interruption("cut-off", f"{self.max_tokens:,} tokens in a reply", reply.text)
+            return Interruption(
+                "cut-off", f"{self.first.max_tokens:,} tokens in a reply", reply.text
+            )
         exchange.reply.set_result(reply.echo)
         return None
 
     def _has_our_limit(self, request: Relayed) -> bool:
         """A client that sets a lower one expects to meet it, as when it counts a text's tokens."""
-        return request.record.max_tokens == self.max_tokens
+        return request.record.max_tokens == self.first.max_tokens
 
     def _log_of(self, output: bytes, *, is_whole: bool) -> EventLog:
         *lines, unfinished = output.split(b"\n")
