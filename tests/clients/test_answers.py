@@ -158,7 +158,5 @@ def test_a_reply_that_meets_the_output_limit_cuts_the_answer_off(client, measure
 def test_a_client_asks_for_the_effort_that_was_chosen(client, measure, provider):
     provider.respond = with_tie(lambda seen: "Hello.")
     measure(client, effort="low")
-    settings = [
-        seen.body.get("reasoning") or seen.body["output_config"] for seen in asked(provider)
-    ]
+    chosen = [seen.body.get("reasoning") or seen.body["output_config"] for seen in asked(provider)]
     assert {each["effort"] for each in chosen} == {"low"}
