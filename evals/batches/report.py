@@ -136,7 +136,8 @@ def _case(run: Run, report: Report | None) -> Case:
         for case in (report.cases if report else ())
         if case.result in ("failure", "error")
     ]
-    details = "\n".join([*map(str, run.blind_spots), *wrong]).strip()
+    gate = report.gate if report else ""
+    details = "\n".join([gate, *map(str, run.blind_spots), *wrong]).strip()
     return Case(name, RESULTS[exit_code_of(run)], _headline(run), details)
 
 

@@ -52,6 +52,15 @@ def test_a_batchs_failed_case_holds_its_tasks_output():
     assert TEST_OUTPUT in failure_text(RENDERERS["junit"](build_report(batch)))
 
 
+def test_a_batchs_failure_has_text_even_where_no_task_went_wrong():
+    batch = start_batch(1)
+    work()
+    batch.all_runs().update(exit_code=1)
+    batch.refresh_from_db()
+    failure = ElementTree.fromstring(RENDERERS["junit"](build_report(batch))).find(".//failure")
+    assert failure.get("message") and failure.get("message") in failure.text
+
+
 def test_long_output_is_cut_to_its_end_and_given_for_a_few_tasks():
     output = "".join(f"line {number}\n" for number in range(2000))
     text = rendered(run_that_made(made(passes=False, output=output), tasks=12))

@@ -21,10 +21,12 @@ def render(report: Report) -> str:
         element = ElementTree.SubElement(
             suite, "testcase", name=case.name, classname=report.subject
         )
+        # GitLab shows an element's text, and not its message.
+        text = f"{case.message}\n{case.details}"
         if case.result == "passed":
-            ElementTree.SubElement(element, "system-out").text = f"{case.message}\n{case.details}"
+            ElementTree.SubElement(element, "system-out").text = text
         else:
-            ElementTree.SubElement(element, case.result, message=case.message).text = case.details
+            ElementTree.SubElement(element, case.result, message=case.message).text = text
     blind_spots = (f"Blind spot: {spot}" for spot in report.blind_spots)
     lines = [report.headline, report.gate, *blind_spots, *report.notes]
     ElementTree.SubElement(suite, "system-out").text = "\n".join(filter(None, lines))
