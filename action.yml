@@ -23,6 +23,16 @@ inputs:
     description: "Fail if more than this percentage of the tasks are hurt."
   model:
     description: "Who answers."
+  max-tokens:
+    description: "The longest answer, reasoning included."
+  effort:
+    description: "How hard the answering model reasons."
+  judge-model:
+    description: "Who judges."
+  judge-max-tokens:
+    description: "The longest judgement, reasoning included."
+  judge-effort:
+    description: "How hard the judge reasons."
   judge-provider:
     description: "gemini-flash, claude, openai, or none for assertions alone."
   runs:
@@ -67,15 +77,19 @@ outputs:
 runs:
   using: composite
   steps:
+    # The job's own Python stays as it is. Ours then finds its shared library only where GitHub's
+    # runners keep it, so the next two steps name that folder for any other runner.
     - id: python
       uses: actions/setup-python@v6
       with:
         python-version: "3.12"
         update-environment: false
     - shell: bash
+      working-directory: ${{ runner.temp }}
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -I -m venv "$RUNNER_TEMP/skilleval"
         "$RUNNER_TEMP/skilleval/bin/pip" install --quiet \
           --constraint "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH"
@@ -93,6 +107,11 @@ runs:
         INPUT_FAIL_BELOW: ${{ inputs.fail-below }}
         INPUT_FAIL_IF_HURT_PCT: ${{ inputs.fail-if-hurt-pct }}
         INPUT_MODEL: ${{ inputs.model }}
+        INPUT_MAX_TOKENS: ${{ inputs.max-tokens }}
+        INPUT_EFFORT: ${{ inputs.effort }}
+        INPUT_JUDGE_MODEL: ${{ inputs.judge-model }}
+        INPUT_JUDGE_MAX_TOKENS: ${{ inputs.judge-max-tokens }}
+        INPUT_JUDGE_EFFORT: ${{ inputs.judge-effort }}
         INPUT_JUDGE_PROVIDER: ${{ inputs.judge-provider }}
         INPUT_RUNS: ${{ inputs.runs }}
         INPUT_RUNNER: ${{ inputs.runner }}
@@ -105,4 +124,6 @@ runs:
         INPUT_TOKEN: ${{ inputs.token }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
       run: |
+        home=$(sed -n 's/^home = //p' "$RUNNER_TEMP/skilleval/pyvenv.cfg")
+        export LD_LIBRARY_PATH="${home%/bin}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$RUNNER_TEMP/skilleval/bin/python" -I -m skilleval_web.action

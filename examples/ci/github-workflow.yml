@@ -1,9 +1,9 @@
 # Copy to .github/workflows/skilleval.yml, and replace OWNER and the skills' folder.
 name: skilleval
 
-on:
-  pull_request:
-    paths: ["skills/**"]
+# A `paths` filter would leave a required check pending for ever. Where no skill has changed, the
+# job passes without calling a model.
+on: pull_request
 
 permissions:
   contents: read

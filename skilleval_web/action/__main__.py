@@ -2,37 +2,25 @@
 
 import json
 import os
-import secrets
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from evals.formats.findings import InputError
+from evals.formats.git import GitError
 from evals.formats.repository_skills import is_library
+from evals.plans.options import OptionError
+from evals.plans.results import NO_VERDICT
+from evals.reports.render.markdown_text import escaped
+from judges.values import printable
+from skilleval_web.action import event
 from skilleval_web.action.base import fetched_base
-from skilleval_web.action.comment import keep_comment, pull_request
+from skilleval_web.action.comment import keep_comment
+from skilleval_web.action.invocation import SECRETS, Invocation, RefusalError, given
+from skilleval_web.action.privileged import take_settings_from_the_base
+from skilleval_web.action.summary import SUMMARY_BYTES, fitted
 
-FLAGS = (
-    "tasks",
-    "gate",
-    "fail-below",
-    "fail-if-hurt-pct",
-    "model",
-    "judge-provider",
-    "runs",
-    "runner",
-    "sandbox",
-    "max-cost",
-    "changed-since",
-    "server",
-)
-SECRETS = {
-    "anthropic-api-key": "ANTHROPIC_API_KEY",
-    "gemini-api-key": "GEMINI_API_KEY",
-    "openai-api-key": "OPENAI_API_KEY",
-    "token": "SKILLEVAL_TOKEN",
-}
 OUTPUTS = {
     "avg-diff": "avgDiff",
     "tasks-improved": "tasksImproved",
@@ -40,30 +28,56 @@ OUTPUTS = {
     "confidence": "overallConfidence",
     "verdict": "verdict",
 }
-NO_REPORT = "### No verdict: the run did not finish\n\nThe job's log says why.\n"
-
-
-def given(name: str) -> str:
-    return os.environ.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
+SEE_THE_LOG = "The job's log says why."
+NO_SECRETS = (
+    "GitHub gives this pull request no secrets, so no model could be called and its change is not "
+    "measured. A maintainer can measure it: see the section on forks in skilleval's docs/ci.md."
+)
 
 
 def main() -> int:
     if not given("skill-path"):
         print("::error::The input skill-path is required.")
-        return 2
-    with TemporaryDirectory() as folder:
-        json_file, markdown_file = Path(folder, "report.json"), Path(folder, "report.md")
-        exit_code = _evaluate(f"--format=json={json_file}", f"--format=markdown={markdown_file}")
-        has_report = markdown_file.exists()
-        report = json.loads(json_file.read_bytes()) if has_report else {"verdict": "incomplete"}
-        markdown = markdown_file.read_text("utf-8") if has_report else NO_REPORT
+        return NO_VERDICT
+    with TemporaryDirectory() as name:
+        scratch = Path(name).resolve()
+        json_file, markdown_file = scratch / "report.json", scratch / "report.md"
+        exit_code, why = _evaluate(scratch, f"json={json_file}", f"markdown={markdown_file}")
+        if markdown_file.exists():
+            report, markdown = json.loads(json_file.read_bytes()), markdown_file.read_text("utf-8")
+        else:
+            # It may hold a name that a stranger chose, which must not start a line of the log.
+            why = " ".join(printable(why).split())
+            print(f"::error::No verdict. {why.replace('%', '%25')}")
+            report = {"verdict": "incomplete"}
+            markdown = f"### No verdict: the run did not finish\n\n{escaped(why)}\n"
     figures = _outputs(report)
     for name, key in OUTPUTS.items():
         _append("GITHUB_OUTPUT", f"{name}={'' if figures.get(key) is None else figures[key]}\n")
-    _append("GITHUB_STEP_SUMMARY", markdown)
+    _append("GITHUB_STEP_SUMMARY", fitted(markdown, SUMMARY_BYTES))
     if given("github-token"):
         keep_comment(given("github-token"), f"{given('skill-path')} {given('tasks')}", markdown)
     return exit_code
+
+
+def _evaluate(scratch: Path, *formats: str) -> tuple[int, str]:
+    """Give the exit code, and what to say if there is no report."""
+    run, pull = Invocation.of_the_inputs(), event.pull_request()
+    try:
+        if event.is_privileged():
+            take_settings_from_the_base(run, pull, scratch)
+        elif "base" in pull and "tasks" not in run.flags and is_library(run.target):
+            run.compare_with(run.flags.get("changed-since") or fetched_base(run.target, pull))
+    except (RefusalError, InputError, OptionError, GitError) as error:
+        return NO_VERDICT, str(error)
+    has_a_secret = any(run.variables.get(variable) for variable in SECRETS.values())
+    is_denied_secrets = event.withholds_secrets() and not has_a_secret
+    if is_denied_secrets:
+        # A server would refuse it, but seeing that no skill has changed takes no server.
+        run.flags.pop("server", None)
+    run.flags |= event.origin_flags()
+    exit_code = run.run(*(f"--format={each}" for each in formats))
+    return exit_code, NO_SECRETS if is_denied_secrets else SEE_THE_LOG
 
 
 def _outputs(report: dict[str, Any]) -> dict[str, object]:
@@ -78,46 +92,6 @@ def _outputs(report: dict[str, Any]) -> dict[str, object]:
     ]
     counts = {key: sum(run[key] for run in runs) for key in ("tasksImproved", "tasksHurt")}
     return (runs[0] if len(runs) == 1 else {}) | counts | {"verdict": report["verdict"]}
-
-
-def _for_a_pull_request(chosen: dict[str, str]) -> dict[str, str]:
-    """Give a pull request's defaults for a folder of skills: test what changed, block only harm."""
-    pull = pull_request()
-    if "base" not in pull or "tasks" in chosen or not is_library(Path(given("skill-path"))):
-        return {}
-    base = chosen.get("changed-since") or fetched_base(Path(given("skill-path")), pull)
-    return {"changed-since": base, "gate": "block-harm"}
-
-
-def _evaluate(*formats: str) -> int:
-    chosen = {name: given(name) for name in FLAGS if given(name)}
-    chosen = _for_a_pull_request(chosen) | chosen
-    if "gate" in chosen:
-        chosen.setdefault("runs", "auto")
-    flags = [f"--{name}={value}" for name, value in chosen.items()]
-    flags += ["--strict"] if given("strict").lower() not in ("", "false") else []
-    flags += [f"--allow={program}" for program in given("allow").replace(",", " ").split()]
-    branch = os.environ.get("GITHUB_HEAD_REF") or os.environ.get("GITHUB_REF_NAME", "")
-    # A fork's branch may well be called main, but it is not ours.
-    branch = f"pull-request/{branch}" if os.environ.get("GITHUB_HEAD_REF") else branch
-    flags += [f"--commit={os.environ.get('GITHUB_SHA', '')}", f"--branch={branch}", *formats]
-    keys = {variable: given(name) for name, variable in SECRETS.items() if given(name)}
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "skilleval_web",
-        "run",
-        *flags,
-        "--",
-        given("skill-path"),
-    ]
-    # The log will hold a model's words, which the runner must not take for its own commands.
-    fence = secrets.token_hex(16)
-    print(f"::stop-commands::{fence}", flush=True)
-    result = subprocess.run(command, env=os.environ | keys, stderr=subprocess.STDOUT, check=False)
-    print(f"::{fence}::", flush=True)
-    return result.returncode
 
 
 def _append(variable: str, text: str) -> None:

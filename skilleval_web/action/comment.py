@@ -1,35 +1,23 @@
 """The Action keeps one comment on the pull request for each subject, and edits it in place."""
 
 import hashlib
-import json
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import httpx2
 
-# GitHub allows a comment 65,536 characters.
-LONGEST_REPORT = 60_000
+from skilleval_web.action.event import pull_request
+from skilleval_web.action.summary import COMMENT_BYTES, fitted
+
 INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
-
-
-def pull_request() -> dict[str, Any]:
-    """Give the event's pull request, or an empty dict for any other event."""
-    event_file = os.environ.get("GITHUB_EVENT_PATH")
-    event = json.loads(Path(event_file).read_bytes()) if event_file else {}
-    return dict(event.get("pull_request", {}))
 
 
 def keep_comment(token: str, subject: str, markdown: str) -> None:
     if not (pull := pull_request()):
         return
-    if len(markdown) > LONGEST_REPORT:
-        markdown = (
-            markdown[:LONGEST_REPORT].rpartition("\n")[0] + "\n\nSee the job summary for more."
-        )
     marker = f"<!-- skilleval {hashlib.sha256(subject.encode()).hexdigest()[:12]} -->"
-    content = {"body": f"{marker}\n{markdown}"}
+    content = {"body": f"{marker}\n{fitted(markdown, COMMENT_BYTES)}"}
     issues = f"{os.environ['GITHUB_API_URL']}/repos/{os.environ['GITHUB_REPOSITORY']}/issues"
     comments = f"{issues}/{pull['number']}/comments"
     try:

@@ -1,86 +1,20 @@
 """The Action's own script, run as the runner would run it."""
 
-import json
 import os
 import re
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
 
 from evals.formats.revisions import fork_from
 from skilleval_web.action.base import fetched_base
+from skilleval_web.action.summary import SUMMARY_BYTES, fitted
+from tests.action.conftest import ACTION, ROOT
 from tests.support.commands import program
 from tests.support.library import Repository, skill_files
-from tests.support.listener import Listener
 from tests.support.planted import acting, verdict
-
-ROOT = Path(__file__).parents[2]
-ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-
-
-@pytest.fixture
-def github():
-    """Its comments come one to a page."""
-
-    def respond(request):
-        if request.method == "GET":
-            page = int(request.path.partition("&page=")[2] or 0)
-            following = f'<http://{server.host}/comments?x&page={page + 1}>; rel="next"'
-            more = {"Link": following} if page + 1 < len(server.comments) else {}
-            return 200, server.comments[page : page + 1], more
-        if request.method == "POST":
-            server.comments.append({"id": len(server.comments), "user": {"type": "Bot"}})
-        number = -1 if request.method == "POST" else int(request.path.rpartition("/")[2])
-        server.comments[number] |= json.loads(request.body)
-        return 200, {}, {}
-
-    with Listener() as server:
-        server.comments, server.respond = [], respond
-        yield server
-
-
-@pytest.fixture
-def action(project, provider, github, tmp_path_factory):
-    runner = tmp_path_factory.mktemp("runner")
-    (runner / "skilleval").symlink_to(sys.prefix)
-    provider.respond = acting()
-    step = ACTION["runs"]["steps"][-1]
-
-    def run(pull=None, **inputs):
-        event = {"pull_request": {"number": 7, **(pull or {})}}
-        (runner / "event.json").write_text(json.dumps(event))
-        inputs = {"model": "gpt-6-luna", "judge_provider": "openai", "github_token": "t"} | inputs
-        environment = {
-            name: inputs.get(
-                re.fullmatch(r"\$\{\{ inputs.(\S+) }}", value)[1].replace("-", "_"), ""
-            )
-            for name, value in step["env"].items()
-        } | {
-            "RUNNER_TEMP": runner,
-            "GITHUB_OUTPUT": runner / "output",
-            "GITHUB_STEP_SUMMARY": runner / "summary",
-            "GITHUB_EVENT_PATH": runner / "event.json",
-            "GITHUB_API_URL": f"http://{github.host}",
-            "GITHUB_REPOSITORY": "team/skills",
-            "OPENAI_API_KEY": "",
-        }
-        command = ["bash", "-e", "-c", step["run"]]
-        result = subprocess.run(
-            command,
-            cwd=project.folder,
-            env=os.environ | environment,
-            capture_output=True,
-            text=True,
-        )
-        result.outputs = dict(line.split("=") for line in (runner / "output").read_text().split())
-        result.summary = (runner / "summary").read_text()
-        return result
-
-    return run
 
 
 def test_it_gates_sets_outputs_and_keeps_one_comment(action, project, provider, github):
@@ -167,13 +101,66 @@ def test_a_run_that_cannot_start_fails_the_job_and_says_so(action, project, gith
     assert "OPENAI_API_KEY" in result.stdout and "No verdict" in github.comments[0]["body"]
 
 
-def test_actionlint_accepts_the_action_and_the_example_workflow(tmp_path):
+def test_a_fork_without_secrets_fails_on_a_changed_skill_and_is_told_why(action, pull):
+    event = pull("merge")
+    event["head"]["repo"] = {"full_name": "stranger/skills"}
+    result = action(event, skill_path="skills")
+    assert (result.returncode, result.outputs["verdict"]) == (2, "incomplete")
+    assert "no secrets" in result.summary and "::error::No verdict. GitHub gives" in result.stdout
+
+
+def test_a_fork_that_changes_no_skill_passes_without_the_servers_token(action, project, github):
+    repository = Repository(project.folder)
+    base, head = repository.commit(skill_files("a")), repository.commit({"README.md": "Hello"})
+    event = {"base": {"sha": base}, "head": {"sha": head, "repo": {"full_name": "stranger/skills"}}}
+    result = action(event, skill_path="skills", server=f"http://{github.host}")
+    assert result.returncode == 0 and "1 unchanged" in result.summary, result.stdout
+
+
+def test_the_models_limits_and_efforts_reach_the_provider(action, project, provider):
+    limits = {"max_tokens": "111", "judge_max_tokens": "222"}
+    efforts = {"effort": "high", "judge_effort": "low"}
+    skill = project.skill(tasks=1)
+    result = action(
+        skill_path=skill, openai_api_key="k", judge_model="gpt-6.1-sol", **limits, **efforts
+    )
+    asked = {
+        (seen.body["model"], seen.body["max_output_tokens"], seen.body["reasoning"]["effort"])
+        for seen in provider.requests
+    }
+    assert asked == {("gpt-6-luna", 111, "high"), ("gpt-6.1-sol", 222, "low")}, result.stdout
+
+
+def test_a_long_summary_is_cut_between_lines_to_what_github_takes():
+    row = "| ` Привет, [link](x) ` |"
+    summary = fitted("### The verdict\n\n" + f"{row}\n" * 40_000, SUMMARY_BYTES)
+    headline, notice, rows = summary.split("\n\n")
+    assert len(summary.encode()) <= 1024 * 1024 and set(rows.splitlines()) == {row}
+    assert headline == "### The verdict" and "cut short" in notice
+
+
+def test_python_is_told_where_its_library_is_and_never_the_checkout(tmp_path):
+    """A self-hosted runner keeps Python elsewhere than where it was built to be."""
+    python = tmp_path / "tools/bin/python"
+    for path in (python, tmp_path / "skilleval/bin/python", tmp_path / "skilleval/bin/pip"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text('#!/bin/sh\necho "$LD_LIBRARY_PATH"\n')
+        path.chmod(0o755)
+    (tmp_path / "skilleval/pyvenv.cfg").write_text(f"home = {python.parent}\n")
+    variables = {"PATH": os.defpath, "PYTHON": python, "RUNNER_TEMP": tmp_path}
+    for step in ACTION["runs"]["steps"][1:]:
+        printed = subprocess.check_output(["bash", "-ec", step["run"]], env=variables, text=True)
+        assert set(printed.splitlines()) == {f"{tmp_path}/tools/lib"}
+
+
+def test_actionlint_accepts_the_action_and_the_example_workflows(tmp_path):
     workflows = tmp_path / ".github/workflows"
     workflows.mkdir(parents=True)
     (tmp_path / ".git").mkdir()
     shutil.copy(ROOT / "action.yml", tmp_path)
-    example = (ROOT / "examples/ci/github-workflow.yml").read_text()
-    (workflows / "example.yml").write_text(example.replace("OWNER/skilleval@main", "./"))
+    for example in ("github-workflow.yml", "github-forks-workflow.yml"):
+        text = (ROOT / "examples/ci" / example).read_text()
+        (workflows / example).write_text(text.replace("OWNER/skilleval@main", "./"))
     # actionlint reads steps only in workflows, so the Action's are set into one.
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
     job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}

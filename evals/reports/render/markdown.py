@@ -1,21 +1,10 @@
 """This module renders a report as Markdown, for a pull request or a job summary."""
 
-import re
-
+from evals.reports.render.markdown_text import code, escaped, literal, longest_fence
 from evals.reports.report import SEE_THE_EVIDENCE, Column, FailedCheck, Report, Table
 from judges.values import printable
 
 LONGEST_REASON = 400
-
-
-def literal(text: str) -> str:
-    """Put text in a code span, where no host makes a link, a mention, an image or HTML of it."""
-    return _code(text.replace("|", "\\|"))
-
-
-def escaped(text: str) -> str:
-    """Escape one of our own sentences, since it may hold a name that a user chose."""
-    return re.sub(r"([\\`*_\[\]<>|#&~@$!])", r"\\\1", " ".join(text.split()))
 
 
 def render(report: Report) -> str:
@@ -37,7 +26,7 @@ def _blocks(report: Report, heading: str) -> list[str]:
     for check in report.failed_checks:
         blocks += _failed_check(check)
     if report.show_command:
-        blocks.append(f"{SEE_THE_EVIDENCE} {_code(report.show_command)}")
+        blocks.append(f"{SEE_THE_EVIDENCE} {code(report.show_command)}")
     blocks += [f"> {escaped(note)}" for note in report.notes]
     blocks.append(escaped(report.cost))
     for part in report.parts:
@@ -47,22 +36,10 @@ def _blocks(report: Report, heading: str) -> list[str]:
 
 def _failed_check(check: FailedCheck) -> list[str]:
     """The fence is longer than any in the output, so none of that can become markup."""
-    fence = "`" * max(3, _longest_fence(check.output) + 1)
-    task, requirement = _code(check.task_id), _code(check.requirement)
+    fence = "`" * max(3, longest_fence(check.output) + 1)
+    task, requirement = code(check.task_id), code(check.requirement)
     title = f"In task {task}, the candidate failed this check: {requirement}"
     return [title, f"{fence}text\n{check.output}\n{fence}"]
-
-
-def _code(text: str) -> str:
-    line = " ".join(text.split())
-    if not line:
-        return ""
-    fence = "`" * (_longest_fence(line) + 1)
-    return f"{fence} {line} {fence}"
-
-
-def _longest_fence(text: str) -> int:
-    return max(map(len, re.findall("`+", text)), default=0)
 
 
 def _table(table: Table) -> str:

@@ -1,0 +1,31 @@
+"""A suite's programs are what it runs or builds by itself: its hidden tests and its images."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from evals.documents import stable_hash
+from evals.formats.repository_skills import read_library, repository_of
+from evals.formats.suite import Suite
+from evals.formats.text import digest_of
+from evals.formats.validate import skill_folder
+from skilleval_web.cli.flags import InputFlags
+from skilleval_web.cli.paths import comparison_of, located
+
+
+def programs_of(target: Path, tasks: Path | None, *, is_batch: bool) -> dict[str, str]:
+    """Describe each program of the suites that `run` would find, keyed by a hash of its content."""
+    if not is_batch:
+        return dict(_programs(comparison_of(target, None, InputFlags(tasks=tasks)).suite))
+    folder = skill_folder(located(target))
+    members = read_library(repository_of(folder), folder) if folder else []
+    return dict(each for member in members if member.suite for each in _programs(member.suite))
+
+
+def _programs(suite: Suite) -> Iterator[tuple[str, str]]:
+    for task in suite.tasks:
+        for title, part in (("the hidden tests", task.verify), ("the image", task.environment)):
+            if part:
+                files = ((name, suite.files[path]) for name, path in part.files.items())
+                settings = part.model_dump(mode="json", exclude={"files"})
+                key = stable_hash([settings, digest_of(sorted(files))])
+                yield key, f"{title} of task {task.id} in {suite.name}"
