@@ -117,18 +117,17 @@ def test_a_fork_that_changes_no_skill_passes_without_the_servers_token(action, p
     assert result.returncode == 0 and "1 unchanged" in result.summary, result.stdout
 
 
-def test_the_models_limits_and_efforts_reach_the_provider(action, project, provider):
-    limits = {"max_tokens": "111", "judge_max_tokens": "222"}
-    efforts = {"effort": "high", "judge_effort": "low"}
-    skill = project.skill(tasks=1)
-    result = action(
-        skill_path=skill, openai_api_key="k", judge_model="gpt-6.1-sol", **limits, **efforts
-    )
-    asked = {
-        (seen.body["model"], seen.body["max_output_tokens"], seen.body["reasoning"]["effort"])
-        for seen in provider.requests
-    }
-    assert asked == {("gpt-6-luna", 111, "high"), ("gpt-6.1-sol", 222, "low")}, result.stdout
+def test_the_judge_and_both_limits_reach_the_provider(action, project, provider):
+    inputs = {"max_tokens": "111", "judge_max_tokens": "222", "judge_model": "gpt-6.1-sol"}
+    result = action(skill_path=project.skill(tasks=1), openai_api_key="k", **inputs)
+    asked = {(seen.body["model"], seen.body["max_completion_tokens"]) for seen in provider.requests}
+    assert asked == {("gpt-6-luna", 111), ("gpt-6.1-sol", 222)}, result.stdout
+
+
+@pytest.mark.parametrize("name", ["effort", "judge-effort"])
+def test_an_effort_is_handed_to_the_command(action, project, name):
+    result = action(skill_path=project.skill(), **{name.replace("-", "_"): "heroic"})
+    assert result.returncode == 2 and f"error: --{name}: " in result.stdout
 
 
 def test_a_long_summary_is_cut_between_lines_to_what_github_takes():

@@ -95,6 +95,15 @@ def test_githubs_merge_is_compared_with_the_commit_that_it_rests_on(pull, prepar
     assert prepared().flags["changed-since"] == newer
 
 
+def test_a_shallow_checkout_in_a_folder_of_the_workspace_gets_the_bases_settings(
+    pull, prepared, tmp_path_factory
+):
+    origin = Pull(tmp_path_factory.mktemp("origin"))
+    pull.event = origin.open({CONFIG: '{"failBelow": 2}'}, {CONFIG: "{}"})
+    pull.git("clone", "--depth=1", "--branch=topic", origin.folder.as_uri(), "theirs")
+    assert "failBelow" in (prepared("theirs/skills").folder / CONFIG).read_text()
+
+
 def test_a_strangers_own_merge_does_not_choose_the_base(pull, prepared):
     event = pull.open({}, skill_files("a", quality=0))
     pull.git("switch", "--create", "forged", "main")
