@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from evals.runners.clients.table import CLIENTS
 from tests.support.planted import write_skill
 
 COMMAND = Path(sys.executable).parent / "skilleval"
@@ -86,3 +87,13 @@ def missing(advice):
 
 def program(name, how=None):
     return shutil.which(name) or missing(f"Needs {name}: {how or f'apt-get install {name}'}")
+
+
+def without_clients():
+    """With these variables, a command finds no real client of the developer's own."""
+    folders = (each for each in os.get_exec_path() if not _holds_a_client(Path(each)))
+    return {"PATH": os.pathsep.join(folders)}
+
+
+def _holds_a_client(folder):
+    return any((folder / client.command).exists() for client in CLIENTS.values())

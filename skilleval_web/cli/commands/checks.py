@@ -1,5 +1,6 @@
-"""Commands that check a description or a judge."""
+"""Commands that check a description, a judge or the setup."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,10 @@ from skilleval_web.cli.flags import (
     ModelFlags,
     OutputFlags,
     SamplingFlags,
+    SandboxFlag,
     SkillPath,
+    Word,
+    flag,
     with_flag_groups,
 )
 
@@ -62,3 +66,26 @@ def check_a_judge(
 
     options = read_config(setup).options(judging, sampling)
     raise Exit(check_judge(file, reviews, options, setup, output))
+
+
+@dataclass(frozen=True)
+class RunnerFlags:
+    runner: Annotated[Word, flag("Run", "WHICH", "claude-code or codex, if it must work.")] = None
+
+
+@commands.command()
+@with_flag_groups
+def doctor(
+    answering: ModelFlags,
+    judging: JudgeFlags,
+    client: RunnerFlags,
+    sandbox: SandboxFlag = None,
+    no_calls: Annotated[bool, flag("Run", None, "Call no model.", "--no-calls")] = False,
+) -> None:
+    """Check what a first run needs, with one tiny call to each model. Exit 1 on a problem."""
+    from skilleval_web.cli.config import read_config
+    from skilleval_web.cli.doctor.examination import examine
+
+    config = read_config()
+    options = config.options(answering, judging, client)
+    raise Exit(examine(options, config.rules(sandboxed=True, sandbox=sandbox), calls=not no_calls))

@@ -1,0 +1,1 @@
+"""`skilleval doctor` checks what a first run needs, and gives each problem its fix."""
