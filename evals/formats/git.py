@@ -6,6 +6,9 @@ from pathlib import Path
 
 # Git sets these for its hooks, and they would override the folder that each call names.
 _LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+# A downloaded folder's own configuration could name any program, and any folder could pose as a
+# bare repository to bring such a configuration.
+_DISTRUST = ("-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit")
 
 
 class GitError(Exception):
@@ -18,8 +21,7 @@ def git(folder: Path, *arguments: str, given: bytes = b"", index: Path | None = 
         variables["GIT_INDEX_FILE"] = str(index)
     try:
         result = subprocess.run(
-            # A downloaded folder's own configuration could name any program as the monitor.
-            ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", *arguments],
+            ["git", "--literal-pathspecs", *_DISTRUST, *arguments],
             cwd=folder,
             input=given,
             env=variables,

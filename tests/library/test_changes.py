@@ -1,6 +1,7 @@
 """`--changed-since`: what a pull request is compared with, and on which suite."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,8 @@ import pytest
 from evals.batches.plan import library_work
 from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
+from evals.formats.git import GitError
+from evals.formats.git import git as run_git
 from evals.formats.repository_skills import read_library, repository_of, unpacked_library
 from evals.plans.options import Options
 from evals.runners.rules import Rules
@@ -249,3 +252,9 @@ def test_a_changed_test_is_not_charged_with_what_others_did_to_the_skill(reposit
     repository.git("switch", "topic")
     repository.write({"skills/a/check": "false"})
     assert planned() == {"a": (None, 1)}
+
+
+def test_a_folder_that_poses_as_a_bare_repository_is_not_taken_for_one(tmp_path):
+    subprocess.run(["git", "init", "--quiet", "--bare", tmp_path], check=True)
+    with pytest.raises(GitError, match="bare repository"):
+        run_git(tmp_path, "rev-parse", "--git-dir")

@@ -100,7 +100,9 @@ def read_comparison(
         tasks = own_suite(baseline)
     if tasks is None:
         raise OptionError(
-            "tasks", f"{skill.name} has no suite of its own. Give one, or add a tasks.yaml to it."
+            "tasks",
+            f"{skill.name} has no suite of its own. Give one, add a tasks.yaml to it, or have "
+            "`skilleval eval generate` draft one.",
         )
     return Comparison(
         candidate=skill,
