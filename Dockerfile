@@ -6,7 +6,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 
 COPY . /source
-RUN pip install --no-cache-dir --constraint /source/constraints.txt /source \
+RUN pip install --no-cache-dir --constraint /source/constraints.txt '/source[bedrock,foundry,vertex]' \
     && useradd --create-home --uid 10001 skilleval \
     && cp /source/manage.py /home/skilleval/ \
     && rm -r /source

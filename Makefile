@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint install pins
+.PHONY: run test test-live lint install pins
 
 run: install
 	@$(BIN)/skilleval serve --example $(if $(PORT),--port $(PORT))
@@ -9,6 +9,10 @@ run: install
 test: lint
 	$(BIN)/pytest -n 2
 	$(BIN)/pytest -n 2 --postgresql tests/engine tests/reports tests/api tests/portfolio
+
+# This spends a few cents with each hosted provider that has a key.
+test-live: install
+	$(BIN)/pytest --live tests/live
 
 lint: install
 	$(BIN)/ruff check .
@@ -24,7 +28,7 @@ install: .venv/installed
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "skilleval needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
 	@echo "Installing skilleval into .venv, which takes a minute or two."
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[local,dev]'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bedrock,foundry,vertex,local,dev]'
 	@touch $@
 
 # Needs uv. Add UPGRADE=1 to move to the newest releases.

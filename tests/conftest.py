@@ -1,5 +1,6 @@
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from django.conf import settings
@@ -15,9 +16,16 @@ from tests.support.containers import NO_ENGINE, set_up
 from tests.support.fake_provider import FakeProvider, clear_provider_variables
 from tests.support.services import Postgres
 
+LIVE_TESTS = Path(__file__).parent / "live"
+
 
 def pytest_addoption(parser):
     parser.addoption("--postgresql", action="store_true", help="Keep the records in PostgreSQL.")
+    parser.addoption("--live", action="store_true", help="Run tests/live, which spends money.")
+
+
+def pytest_ignore_collect(collection_path, config):
+    return True if collection_path == LIVE_TESTS and not config.getoption("live") else None
 
 
 def pytest_configure():

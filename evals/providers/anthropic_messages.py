@@ -1,32 +1,31 @@
 """Anthropic's Messages API."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 import anthropic
 from anthropic import types
 
-from evals.providers.deadline import with_deadline
-from evals.providers.failures import TimedOut, Unreachable
-from evals.providers.messages import (
-    Json,
-    Message,
-    Relayed,
-    Reply,
-    Request,
-    Stop,
-    Tool,
-    ToolCall,
-    Usage,
+from evals.providers.anthropic_requests import (
+    CACHED,
+    cached_system,
+    marked,
+    output_config,
+    tool_of,
+    turn_of,
 )
+from evals.providers.failures import SignInFailed, TimedOut, Unreachable
+from evals.providers.features import Feature, Features, Lacking
+from evals.providers.late_errors import failed_reply, late_rejection
+from evals.providers.messages import Json, Relayed, Reply, Request, Stop, ToolCall, Usage
 from evals.providers.provider import Connection
 from evals.providers.rejection import Rejection
 from evals.providers.relay import post, receive
-from evals.providers.schemas import portable
-from evals.providers.turns import arguments_of, as_text, has_words
+from evals.providers.transport import http_client
+from evals.providers.turns import as_text
 
-_CACHED: types.CacheControlEphemeralParam = {"type": "ephemeral"}
 _STOPS: dict[str | None, Stop] = {
     "end_turn": "finished",
     "stop_sequence": "finished",
@@ -35,39 +34,49 @@ _STOPS: dict[str | None, Stop] = {
     "model_context_window_exceeded": "cut-off",
     "refusal": "refused",
 }
-# An error inside a stream comes with status 200.
-_STATUS_OF_ERROR = {
-    "api_error": 500,
-    "overloaded_error": 529,
-    "rate_limit_error": 429,
-    "timeout_error": 504,
-}
+
+Client = anthropic.Anthropic | anthropic.AnthropicBedrock | anthropic.AnthropicVertex
 
 
 class AnthropicMessages:
+    # A cloud's SDK raises these when it has no usable credentials.
+    _sign_in_errors: tuple[type[Exception], ...] = ()
+
     def __init__(self, name: str, connection: Connection) -> None:
         self._name = name
         self._connection = connection
-        self._client = anthropic.Anthropic(
-            api_key=connection.key,
-            base_url=connection.address,
-            timeout=connection.timeout_seconds,
-            http_client=with_deadline(anthropic.DefaultHttpxClient(), connection.timeout_seconds),
-            max_retries=0,
-        )
+        self._client = self._connect(connection)
+        self._features = Features()
+
+    def _connect(self, connection: Connection) -> Client:
+        return anthropic.Anthropic(api_key=connection.key, **client_options(connection))
 
     def send(self, request: Request) -> Reply:
-        with _reported():
+        used: list[Feature] = ["schema"] if request.reply_schema else []
+        if request.tools:
+            used.append("cache-marks")
+        return self._features.send(request, partial(self._attempt, request), used)
+
+    def _attempt(self, request: Request, lacking: Lacking) -> Reply:
+        turns = [turn_of(turn) for turn in request.messages]
+        # The last block is marked, so each turn reads the one before from the cache. Some clouds
+        # and gateways cannot place that mark by themselves.
+        marks_itself = bool(request.tools) and "cache-marks" not in lacking
+        if request.tools and not marks_itself:
+            turns[-1] = marked(turns[-1])
+        with _reported(self._sign_in_errors):
             message = self._client.messages.create(
                 model=self._name,
                 max_tokens=request.max_tokens,
-                system=_cached_system(request) or anthropic.omit,
-                messages=[_turn(turn) for turn in request.messages],
-                tools=[_tool(tool) for tool in request.tools] or anthropic.omit,
-                # This marks the last block, so each turn reads the one before from the cache.
-                cache_control=_CACHED if request.tools else anthropic.omit,
-                output_config=_output_config(request) or anthropic.omit,
+                system=cached_system(request, lacking) or anthropic.omit,
+                messages=turns,
+                tools=[tool_of(tool) for tool in request.tools] or anthropic.omit,
+                cache_control=CACHED if marks_itself else anthropic.omit,
+                output_config=output_config(request, lacking) or anthropic.omit,
+                thinking={"type": "disabled"} if request.effort == "none" else anthropic.omit,
             )
+        if error := (message.model_extra or {}).get("error"):
+            return failed_reply(error, _usage(message.usage))
         blocks = message.content
         return Reply(
             text="".join(block.text for block in blocks if block.type == "text"),
@@ -83,6 +92,8 @@ class AnthropicMessages:
         )
 
     def relay(self, relayed: Relayed) -> Reply:
+        # A real client is refused with a cloud's model before its run starts.
+        assert isinstance(self._client, anthropic.Anthropic)
         with _reported():
             response = post(self._client, "/v1/messages?beta=true", relayed)
         events, body = receive(response, relayed, self._connection)
@@ -98,16 +109,28 @@ class AnthropicMessages:
         )
 
 
+def client_options(connection: Connection) -> dict[str, Any]:
+    return {
+        "base_url": connection.address or None,
+        "default_headers": dict(connection.headers),
+        "timeout": connection.timeout_seconds,
+        "http_client": http_client(anthropic.DefaultHttpxClient, connection),
+        "max_retries": 0,
+    }
+
+
 @contextmanager
-def _reported() -> Iterator[None]:
+def _reported(sign_in_errors: tuple[type[Exception], ...] = ()) -> Iterator[None]:
     try:
         yield
     except anthropic.APIStatusError as error:
-        raise Rejection(error.status_code, error.response.text, error.response.headers) from error
+        raise Rejection.of(error.response) from error
     except anthropic.APITimeoutError as error:
         raise TimedOut from error
     except anthropic.APIConnectionError as error:
         raise Unreachable(error.__cause__ or error) from error
+    except sign_in_errors as error:
+        raise SignInFailed from error
 
 
 def _assembled(events: list[Json]) -> Json:
@@ -117,10 +140,12 @@ def _assembled(events: list[Json]) -> Json:
     stop_reason = model = None
     for event in events:
         match event:
+            case {"error": error} if error:
+                if content:
+                    break
+                raise late_rejection(error)
             case {"type": "message"}:
                 return {"usage": {}} | event
-            case {"type": "error", "error": error} if not content:
-                raise Rejection(_STATUS_OF_ERROR.get(error.get("type"), 400), as_text(event), {})
             case {"type": "content_block_delta", "delta": delta}:
                 content.append(delta)
             case {"type": "message_start", "message": opening}:
@@ -135,64 +160,6 @@ def _assembled(events: list[Json]) -> Json:
     if not content:
         raise Unreachable("the stream ended before its reply")
     return {"content": content}
-
-
-def _tool(tool: Tool) -> types.ToolParam:
-    schema: dict[str, object] = dict(tool.parameters)
-    return {"name": tool.name, "description": tool.description, "input_schema": schema}
-
-
-def _turn(turn: Message) -> types.MessageParam:
-    if turn.role == "user":
-        return types.UserMessageParam(role="user", content=_content(turn))
-    return types.AssistantMessageParam(role="assistant", content=_content(turn))
-
-
-def _content(turn: Message) -> str | list[types.ContentBlockParam]:
-    if turn.echo:
-        return list(json.loads(turn.echo))
-    if not (turn.tool_calls or turn.tool_results or turn.images):
-        return turn.text
-    blocks: list[types.ContentBlockParam] = [
-        {
-            "type": "tool_result",
-            "tool_use_id": result.call_id,
-            "content": result.text,
-            "is_error": result.is_error,
-        }
-        for result in turn.tool_results
-    ]
-    if has_words(turn):
-        blocks.append({"type": "text", "text": turn.text})
-    for image in turn.images:
-        source = types.Base64ImageSourceParam(
-            type="base64", media_type=image.media_type, data=image.base64
-        )
-        blocks += [{"type": "text", "text": image.caption}, {"type": "image", "source": source}]
-    for call in turn.tool_calls:
-        blocks.append(
-            {
-                "type": "tool_use",
-                "id": call.id,
-                "name": call.name,
-                "input": arguments_of(call.arguments),
-            }
-        )
-    return blocks
-
-
-def _cached_system(request: Request) -> list[types.TextBlockParam]:
-    """Every task of an arm repeats the system prompt, skill and all."""
-    if not request.system.strip():
-        return []
-    return [{"type": "text", "text": request.system, "cache_control": _CACHED}]
-
-
-def _output_config(request: Request) -> types.OutputConfigParam:
-    if request.reply_schema is None:
-        return {}
-    schema = anthropic.transform_schema(portable(request.reply_schema))
-    return {"format": {"type": "json_schema", "schema": schema}}
 
 
 def _usage(usage: types.Usage | None) -> Usage | None:

@@ -4,15 +4,18 @@ import math
 
 import httpx2
 from google import genai
+from google.auth.exceptions import GoogleAuthError, TransportError
 from google.genai import errors, types
 
-from evals.providers.deadline import with_deadline
-from evals.providers.failures import TimedOut, Unreachable
+from evals.providers.failures import SignInFailed, TimedOut, Unreachable
 from evals.providers.gemini_turns import calls_in, contents_of, echo_of
+from evals.providers.late_errors import late_rejection
 from evals.providers.messages import Reply, Request, Stop, Usage
 from evals.providers.provider import Connection
 from evals.providers.rejection import Rejection
 from evals.providers.schemas import portable
+from evals.providers.transport import http_client
+from evals.providers.turns import arguments_of
 
 # This is as wide as the other SDKs' pools. This one's default would queue calls beyond 100.
 _POOL = httpx2.Limits(max_connections=1000, max_keepalive_connections=100)
@@ -31,17 +34,21 @@ _STOPS: dict[types.FinishReason | None, Stop] = {
 class GeminiContent:
     def __init__(self, name: str, connection: Connection) -> None:
         self._name = name
-        http_client = httpx2.Client(limits=_POOL, follow_redirects=True)
-        self._client = genai.Client(
-            vertexai=False,
-            api_key=connection.key,
-            http_options=types.HttpOptions(
-                base_url=connection.address,
-                timeout=math.ceil(connection.timeout_seconds * 1000),
-                retry_options=types.HttpRetryOptions(attempts=1),
-                httpx_client=with_deadline(http_client, connection.timeout_seconds),
-            ),
+        transport = http_client(
+            lambda: httpx2.Client(limits=_POOL, follow_redirects=True), connection
         )
+        transport.event_hooks["response"].append(_raise_late_error)
+        options = types.HttpOptions(
+            base_url=connection.address or None,
+            headers=dict(connection.headers),
+            timeout=math.ceil(connection.timeout_seconds * 1000),
+            retry_options=types.HttpRetryOptions(attempts=1),
+            httpx_client=transport,
+        )
+        self._client = self._connect(connection, options)
+
+    def _connect(self, connection: Connection, options: types.HttpOptions) -> genai.Client:
+        return genai.Client(vertexai=False, api_key=connection.key, http_options=options)
 
     def send(self, request: Request) -> Reply:
         try:
@@ -50,12 +57,33 @@ class GeminiContent:
             )
         except errors.APIError as error:
             assert isinstance(error.response, httpx2.Response)
-            raise Rejection(error.code, error.response.text, error.response.headers) from error
+            raise Rejection.of(error.response) from error
         except httpx2.TimeoutException as error:
             raise TimedOut from error
-        except httpx2.HTTPError as error:
+        except (httpx2.HTTPError, TransportError) as error:
             raise Unreachable(error) from error
+        except GoogleAuthError as error:
+            raise SignInFailed from error
         return _reply(response, request)
+
+
+class GeminiOnVertex(GeminiContent):
+    def _connect(self, connection: Connection, options: types.HttpOptions) -> genai.Client:
+        # Once it is given a project, the SDK leaves the Gemini API's key alone.
+        return genai.Client(
+            vertexai=True,
+            project=connection.project,
+            location=connection.region,
+            http_options=options,
+        )
+
+
+def _raise_late_error(response: httpx2.Response) -> None:
+    """Look at the body before the SDK does, as it drops an error that comes with status 200."""
+    if response.status_code == 200:
+        response.read()
+        if error := arguments_of(response.text).get("error"):
+            raise late_rejection(error)
 
 
 def _config(request: Request) -> types.GenerateContentConfig:
@@ -66,6 +94,11 @@ def _config(request: Request) -> types.GenerateContentConfig:
         automatic_continuation=False,
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
     )
+    if request.effort == "none":
+        config.thinking_config = types.ThinkingConfig(thinking_budget=0)
+    elif request.effort:
+        level = types.ThinkingLevel(request.effort.upper())
+        config.thinking_config = types.ThinkingConfig(thinking_level=level)
     if request.reply_schema is not None:
         config.response_mime_type = "application/json"
         config.response_json_schema = portable(request.reply_schema)

@@ -14,6 +14,8 @@ Json = dict[str, Any]
 Stop = Literal["finished", "cut-off", "refused", "broken"]
 # This is how hard a model thinks before it answers. No model takes every level.
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+CLAUDE_EFFORTS: tuple[Effort, ...] = ("none", "low", "medium", "high", "xhigh", "max")
+GEMINI_EFFORTS: tuple[Effort, ...] = ("none", "minimal", "low", "medium", "high", "xhigh")
 
 # An image is charged by its pixels, and this much only by the models with the cheapest tokens.
 MOST_TOKENS_OF_AN_IMAGE = 30_000

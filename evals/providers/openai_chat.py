@@ -1,20 +1,25 @@
 """Chat Completions, as OpenAI and the services that copy it speak it."""
 
 import re
+from functools import partial
 from typing import Any
 
 import openai
 from openai.types import CompletionUsage
-from openai.types.chat import (
-    ChatCompletion,
-    ChatCompletionMessage,
-)
+from openai.types.chat import ChatCompletionMessage
 
-from evals.providers.messages import Reply, Request, Stop, ToolCall, Usage
-from evals.providers.openai_chat_requests import format_of, messages_of, tool_of
+from evals.providers.features import Feature, Features, Lacking
+from evals.providers.late_errors import failed_reply
+from evals.providers.messages import Json, Reply, Request, Stop, ToolCall, Usage
+from evals.providers.openai_chat_requests import (
+    cache_mark,
+    effort_fields,
+    format_of,
+    messages_of,
+    tool_of,
+)
 from evals.providers.openai_client import cache_key, client_for, reported
 from evals.providers.provider import Connection
-from evals.providers.rejection import Rejection
 from evals.providers.turns import as_text, made_up_id
 
 _STOPS: dict[str | None, Stop] = {
@@ -25,6 +30,7 @@ _STOPS: dict[str | None, Stop] = {
     "model_length": "cut-off",  # Mistral
     "content_filter": "refused",
 }
+_FAILED = re.compile(r"error|malformed|insufficient_system_resource", re.IGNORECASE)
 # A server may leave a model's reasoning at the start of its text. It is unclosed if it was cut off,
 # and unopened if the chat template opened it.
 _REASONING = re.compile(
@@ -38,8 +44,20 @@ class OpenAIChat:
         self._name = name
         self._connection = connection
         self._client = client_for(connection)
+        self._features = Features() if connection.dialect.takes_schema else Features("schema")
+        self._cache_mark = cache_mark(name, connection.dialect)
 
     def send(self, request: Request) -> Reply:
+        return self._features.send(request, partial(self._attempt, request), self._used(request))
+
+    def _used(self, request: Request) -> list[Feature]:
+        used: list[Feature] = ["cache-marks"] if self._cache_mark else []
+        return [*used, "schema", "json-mode"] if request.reply_schema else used
+
+    def _mark(self, lacking: Lacking) -> Json:
+        return {} if "cache-marks" in lacking else self._cache_mark
+
+    def _attempt(self, request: Request, lacking: Lacking) -> Reply:
         dialect = self._connection.dialect
         limits = {dialect.limit_field: request.max_tokens}
         with reported():
@@ -47,12 +65,14 @@ class OpenAIChat:
                 model=self._name,
                 max_tokens=limits.get("max_tokens", openai.omit),
                 max_completion_tokens=limits.get("max_completion_tokens", openai.omit),
-                messages=list(messages_of(request, dialect)),
+                messages=messages_of(request, lacking, self._mark(lacking)),
                 tools=[tool_of(tool) for tool in request.tools] or openai.omit,
-                response_format=format_of(request, dialect) or openai.omit,
+                response_format=format_of(request, lacking) or openai.omit,
                 prompt_cache_key=cache_key(request) if dialect.cache_key else openai.omit,
+                extra_body=effort_fields(request.effort, dialect),
             )
-        _raise_late_error(completion)
+        if error := _late_error(completion.to_dict(warnings=False)):
+            return failed_reply(error, _usage(completion.usage))
         choice = completion.choices[0]
         refusal = choice.message.refusal
         turn = _turn(choice.message, request)
@@ -66,13 +86,19 @@ class OpenAIChat:
         )
 
 
-def _raise_late_error(completion: ChatCompletion) -> None:
-    """A gateway may have sent status 200 before the model behind it failed."""
-    error = (completion.model_extra or {}).get("error")
-    if error and not completion.choices:
-        code = error.get("code") if isinstance(error, dict) else None
-        status = code if isinstance(code, int) and 400 <= code < 600 else 502
-        raise Rejection(status, as_text({"error": error}), {})
+def _late_error(completion: Json) -> object:
+    """Find a failure wherever a gateway may have put it."""
+    choice = (completion.get("choices") or [{}])[0]
+    for holder in (completion, choice, choice.get("message") or {}):
+        if error := holder.get("error"):
+            return error
+    if (outcome := completion.get("base_resp") or {}).get("status_code"):  # MiniMax
+        return outcome
+    # OpenRouter may report "stop" for a reason of the model's own that it does not know.
+    for field in ("finish_reason", "native_finish_reason"):
+        if _FAILED.search(reason := str(choice.get(field))):
+            return f"the reply ended with {reason}"
+    return None
 
 
 def _text(content: str | list[dict[str, Any]]) -> str:

@@ -12,10 +12,12 @@ from openai.types.chat import (
 )
 from openai.types.chat.completion_create_params import ResponseFormat
 
-from evals.providers.messages import Message, Request, Tool
+from evals.providers.features import Lacking, system_of
+from evals.providers.messages import Effort, Json, Message, Request, Tool
+from evals.providers.openai_client import needs_breakpoint
 from evals.providers.provider import Dialect
 from evals.providers.schemas import portable
-from evals.providers.turns import arguments_of, as_text, has_words
+from evals.providers.turns import arguments_of, has_words
 
 
 def tool_of(tool: Tool) -> ChatCompletionFunctionToolParam:
@@ -29,16 +31,43 @@ def tool_of(tool: Tool) -> ChatCompletionFunctionToolParam:
     }
 
 
-def _system(request: Request, dialect: Dialect) -> str:
-    if request.reply_schema is None or dialect.takes_schema:
-        return request.system
-    schema = as_text(portable(request.reply_schema))
-    return f"{request.system}\n\nReply with one JSON object that fits this schema:\n{schema}"
+def cache_mark(name: str, dialect: Dialect) -> Json:
+    """Give the field that marks a text as the end of what this model should cache, if any."""
+    if dialect.cache_marks == "openai" and needs_breakpoint(name):
+        return {"prompt_cache_breakpoint": {"mode": "explicit"}}
+    if dialect.cache_marks == "claude" and name.lstrip("~").startswith("anthropic/"):
+        return {"cache_control": {"type": "ephemeral"}}
+    return {}
 
 
-def messages_of(request: Request, dialect: Dialect) -> Iterator[ChatCompletionMessageParam]:
-    if system := _system(request, dialect):
-        yield {"role": "system", "content": system}
+def effort_fields(effort: Effort | None, dialect: Dialect) -> Json:
+    if effort is None:
+        return {}
+    if dialect.effort_form == "openrouter":
+        return {"reasoning": {"effort": effort}}
+    if dialect.effort_form == "deepseek" and effort == "none":
+        return {"thinking": {"type": "disabled"}}
+    return {"reasoning_effort": effort}
+
+
+def messages_of(request: Request, lacking: Lacking, mark: Json) -> list[ChatCompletionMessageParam]:
+    messages = list(_turns(request))
+    # OpenAI marks the latest turn by itself, and Claude does not.
+    if request.tools and "cache_control" in mark:
+        messages[-1] = _marked(messages[-1], mark)
+    if system := system_of(request, lacking):
+        messages.insert(0, _marked({"role": "system", "content": system}, mark))
+    return messages
+
+
+def _marked(message: Any, mark: Json) -> ChatCompletionMessageParam:
+    text = message["content"]
+    if mark and isinstance(text, str) and text.strip():
+        message = message | {"content": [{"type": "text", "text": text} | mark]}
+    return cast(ChatCompletionMessageParam, message)
+
+
+def _turns(request: Request) -> Iterator[ChatCompletionMessageParam]:
     for turn in request.messages:
         if turn.role == "assistant":
             yield _readable(json.loads(turn.echo) if turn.echo else _assistant(turn))
@@ -83,11 +112,11 @@ def _readable(message: Any) -> ChatCompletionAssistantMessageParam:
     return cast(ChatCompletionAssistantMessageParam, message)
 
 
-def format_of(request: Request, dialect: Dialect) -> ResponseFormat | None:
+def format_of(request: Request, lacking: Lacking) -> ResponseFormat | None:
     if request.reply_schema is None:
         return None
-    if not dialect.takes_schema:
-        return {"type": "json_object"}
+    if "schema" in lacking:
+        return None if "json-mode" in lacking else {"type": "json_object"}
     return {
         "type": "json_schema",
         "json_schema": {"name": "reply", "strict": True, "schema": portable(request.reply_schema)},

@@ -8,11 +8,14 @@ from openai.types.responses import (
     FunctionToolParam,
     Response,
     ResponseInputItemParam,
+    ResponseInputTextParam,
     ResponseTextConfigParam,
     ResponseUsage,
 )
 
 from evals.providers.failures import Unreachable
+from evals.providers.features import Feature, Lacking
+from evals.providers.late_errors import failed_reply, late_rejection
 from evals.providers.messages import (
     Json,
     Message,
@@ -26,36 +29,47 @@ from evals.providers.messages import (
 )
 from evals.providers.openai_chat import OpenAIChat
 from evals.providers.openai_client import cache_key, reported
-from evals.providers.rejection import Rejection
 from evals.providers.relay import post, receive
 from evals.providers.schemas import portable
 from evals.providers.turns import as_text, has_words
 
 _INCOMPLETE: dict[str | None, Stop] = {"max_output_tokens": "cut-off", "content_filter": "refused"}
-# A failed response comes with status 200; these codes are the ones worth another attempt.
-_STATUS_OF_FAILURE = {"server_error": 500, "rate_limit_exceeded": 429}
 
 
 class OpenAIResponses(OpenAIChat):
     """A request without tools stays on Chat Completions, which every gateway serves."""
 
-    def send(self, request: Request) -> Reply:
-        if not request.tools:
-            return super().send(request)
+    def _used(self, request: Request) -> list[Feature]:
+        used = super()._used(request)
+        return [*used, "responses"] if request.tools and not _echo_of(request) else used
+
+    def _attempt(self, request: Request, lacking: Lacking) -> Reply:
+        # A conversation stays on the API that began it. There, a turn is a list of items.
+        echo = _echo_of(request)
+        is_on_responses = echo.startswith("[") if echo else "responses" not in lacking
+        if not (request.tools and is_on_responses):
+            return super()._attempt(request, lacking)
+        items = [item for turn in request.messages for item in _items(turn)]
+        # Instructions cannot hold a breakpoint, and a message can.
+        is_marked = bool(request.system and self._mark(lacking))
+        if is_marked:
+            items.insert(0, _cached_system(request))
+        has_cache_key = self._connection.dialect.cache_key
         with reported():
             response = self._client.responses.create(
                 model=self._name,
                 max_output_tokens=request.max_tokens,
-                instructions=request.system or openai.omit,
-                input=[item for turn in request.messages for item in _items(turn)],
+                instructions=openai.omit if is_marked else request.system or openai.omit,
+                input=items,
                 tools=[_tool(tool) for tool in request.tools],
                 text=_text_config(request) or openai.omit,
-                prompt_cache_key=cache_key(request),
+                reasoning={"effort": request.effort} if request.effort else openai.omit,
+                prompt_cache_key=cache_key(request) if has_cache_key else openai.omit,
                 store=False,
                 include=["reasoning.encrypted_content"],
             )
-        if response.error and (status := _STATUS_OF_FAILURE.get(response.error.code)):
-            raise Rejection(status, as_text(response.error.to_dict()), {})
+        if error := response.to_dict(warnings=False).get("error"):
+            return failed_reply(error, _usage(response.usage))
         return _reply(response)
 
     def relay(self, relayed: Relayed) -> Reply:
@@ -72,16 +86,26 @@ def _assembled(events: list[Json]) -> Json:
     has_begun = any(".output_item." in each.get("type", "") for each in events)
     for event in events:
         response = event.get("response", event)
+        if error := response.get("error") or (event if event.get("type") == "error" else None):
+            if has_begun:
+                break
+            raise late_rejection(error)
         if response.get("status") in ("completed", "incomplete"):
             return {"output": output} | {key: each for key, each in response.items() if each}
-        error = response.get("error") or (event if event.get("type") == "error" else None)
-        if error and not has_begun:
-            raise Rejection(
-                _STATUS_OF_FAILURE.get(error.get("code") or "", 400), as_text(error), {}
-            )
     if not has_begun:
         raise Unreachable("the stream ended before its reply")
     return {"output": output}
+
+
+def _echo_of(request: Request) -> str:
+    return next((turn.echo for turn in request.messages if turn.echo), "")
+
+
+def _cached_system(request: Request) -> ResponseInputItemParam:
+    text = ResponseInputTextParam(
+        type="input_text", text=request.system, prompt_cache_breakpoint={"mode": "explicit"}
+    )
+    return {"role": "system", "content": [text]}
 
 
 def _tool(tool: Tool) -> FunctionToolParam:

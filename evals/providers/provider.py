@@ -1,16 +1,21 @@
 """A row of the provider table, and how it is configured from the environment."""
 
-import math
-import os
-from dataclasses import dataclass, field
-from typing import Literal, Protocol, runtime_checkable
+from dataclasses import dataclass, field, replace
+from typing import Literal, Protocol, get_args, runtime_checkable
 from urllib.parse import urlsplit
 
+from evals.providers.cloud import Cloud
 from evals.providers.errors import FatalError
-from evals.providers.messages import Relayed, Reply, Request
+from evals.providers.messages import Effort, Relayed, Reply, Request
+from evals.providers.settings import (
+    checked_address,
+    checked_headers,
+    checked_name,
+    setting,
+    timeout_seconds,
+)
 
-TIMEOUT_VARIABLE = "SKILLEVAL_TIMEOUT_SECONDS"
-DEFAULT_TIMEOUT_SECONDS = 300.0
+WORKSPACE_VARIABLE = "ANTHROPIC_WORKSPACE_ID"
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,9 @@ class Dialect:
     limit_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
     takes_schema: bool = True  # otherwise it promises only JSON, and the prompt holds the schema
     cache_key: bool = False
+    # This says how the end of the skill is marked, for the models that cache only up to a mark.
+    cache_marks: Literal["openai", "claude"] | None = None
+    effort_form: Literal["openai", "deepseek", "openrouter"] = "openai"
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,9 @@ class Connection:
     timeout_seconds: float
     version: str
     dialect: Dialect
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    region: str = ""
+    project: str = ""
 
 
 class Adapter(Protocol):
@@ -54,6 +65,9 @@ class Provider:
     default_address: str = ""  # without one, the variable must be set
     api_path: str = ""  # added to an address that has no path
     version_variable: str = ""
+    headers_variable: str = ""
+    workspace_variable: str = ""
+    cloud: Cloud | None = None
     default_model: str = ""
     dialect: Dialect = Dialect()
     bare_names: str | None = None  # pattern of the model names that need no `provider:`
@@ -64,12 +78,14 @@ class Provider:
     # It is true only where every current model behind it can be shown an image.
     takes_images: bool = False
     default_max_tokens: int = 8192
+    efforts: tuple[Effort, ...] = get_args(Effort)  # those that its API can express
+    context_advice: str = "shorten the task or the skill."
     extra: str = ""  # the optional dependencies that bring `extra_modules`
     extra_modules: tuple[str, ...] = ()
 
     def key_variable(self) -> str:
         """Name the variable whose key is in use, or "" if none is set."""
-        return next((name for name in self.key_variables if _setting(name)), "")
+        return next((name for name in self.key_variables if setting(name)), "")
 
     def usual_key_variable(self) -> str:
         """Name the variable that a message should advise."""
@@ -81,17 +97,48 @@ class Provider:
 
     def address(self) -> str:
         """Give the configured base URL, or "" for the provider's own."""
-        return _setting(self.address_variable)
+        return self.cloud.address() if self.cloud else setting(self.address_variable)
+
+    def secrets(self) -> list[str]:
+        """Give every value that a message must not show."""
+        variables = self.key_variables + (self.cloud.secret_variables if self.cloud else ())
+        lines = setting(self.headers_variable).split("\n")
+        values = [line.partition(":")[2].strip().removeprefix("Bearer ") for line in lines]
+        return [*map(setting, variables), *values]
+
+    def address_advice(self) -> str:
+        variable = self.cloud.address_variable if self.cloud else self.address_variable
+        return f" Check {variable}." if setting(variable) else ""
+
+    def credentials_advice(self) -> str:
+        if self.cloud and not self.has_key():
+            return self.cloud.sign_in_advice
+        return f"Check the key in {self.key_variable() or ' or '.join(self.key_variables)}."
 
     def connection(self) -> Connection:
         """Read the environment, or raise FatalError naming a variable that is wrong."""
-        return Connection(
+        connection = Connection(
             key=self._checked_key(),
             address=self._checked_address(),
-            timeout_seconds=_timeout_seconds(),
-            version=_setting(self.version_variable),
+            timeout_seconds=timeout_seconds(),
+            version=setting(self.version_variable),
             dialect=self.dialect,
+            headers=tuple(self._checked_headers().items()),
         )
+        if self.cloud is None:
+            return connection
+        return replace(
+            connection,
+            address=self.cloud.checked_address(self.name),
+            region=self.cloud.checked_region(self.name),
+            project=self.cloud.checked_project(self.name),
+        )
+
+    def _checked_headers(self) -> dict[str, str]:
+        headers = checked_headers(self.headers_variable)
+        if workspace := checked_name(self.workspace_variable):
+            headers["anthropic-workspace-id"] = workspace
+        return headers
 
     def _checked_key(self) -> str:
         if self.needs_key and self.key_variables and not self.has_key():
@@ -99,39 +146,15 @@ class Provider:
             raise FatalError(
                 f"There is no key for {self.name}. Set {names} in skilleval's environment."
             )
-        key = _setting(self.key_variable())
+        key = setting(self.key_variable())
         if not (key.isascii() and key.isprintable()):
             raise FatalError(f"{self.key_variable()} holds characters that no key has.")
         return key
 
     def _checked_address(self) -> str:
-        if self.address() and not _is_web_address(self.address()):
-            raise FatalError(f"{self.address_variable} must be an http:// or https:// address.")
-        address = self.address() or self.default_address
+        address = checked_address(self.address_variable) or self.default_address
         if self.address_variable and not address:
             raise FatalError(f"There is no address for {self.name}. Set {self.address_variable}.")
         if self.api_path and not urlsplit(address).path.strip("/"):
             return address.rstrip("/") + self.api_path
         return address
-
-
-def _setting(variable: str) -> str:
-    return os.environ.get(variable, "").strip()
-
-
-def _is_web_address(address: str) -> bool:
-    try:
-        parts = urlsplit(address)
-        return parts.scheme in {"http", "https"} and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
-
-
-def _timeout_seconds() -> float:
-    try:
-        seconds = float(_setting(TIMEOUT_VARIABLE) or DEFAULT_TIMEOUT_SECONDS)
-    except ValueError:
-        seconds = math.nan
-    if not 0 < seconds < math.inf:
-        raise FatalError(f"{TIMEOUT_VARIABLE} must be a number of seconds above zero.")
-    return seconds

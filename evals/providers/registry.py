@@ -9,8 +9,9 @@ from importlib.util import find_spec
 
 from evals.providers.errors import FatalError
 from evals.providers.failures import explained
-from evals.providers.messages import Relayed, Reply, Request
+from evals.providers.messages import Effort, Relayed, Reply, Request
 from evals.providers.provider import Adapter, Connection, Provider, Relaying
+from evals.providers.rejection import Rejection
 from evals.providers.table import PROVIDERS as PROVIDERS
 
 DEMO_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -52,11 +53,19 @@ def check_ready(model: str) -> None:
     """Raise FatalError for what is missing, as far as that shows without an SDK or a network."""
     provider = provider_of(model)
     provider.connection()
-    if not all(find_spec(module) for module in provider.extra_modules):
+    if not all(map(_is_installed, provider.extra_modules)):
         raise FatalError(
             f"{model} needs the optional extra '{provider.extra}'. Install skilleval with it, "
             f"as in: pip install '.[{provider.extra}]'"
         )
+
+
+def check_effort(model: str, effort: Effort | None) -> None:
+    """Raise FatalError for an effort that the provider's API has no word for."""
+    efforts = provider_of(model).efforts
+    if effort and effort not in efforts:
+        fix = f"Choose from {', '.join(efforts)}, or leave" if efforts else "Leave"
+        raise FatalError(f"{model} has no reasoning effort '{effort}'. {fix} the effort unset.")
 
 
 def prepare(model: str) -> None:
@@ -65,10 +74,17 @@ def prepare(model: str) -> None:
 
 
 def send(request: Request) -> Reply:
-    """Make exactly one attempt. Raises ProviderError or one of its kinds."""
+    """Make one attempt, which buys at most one reply. Raises ProviderError or one of its kinds."""
+    check_effort(request.model, request.effort)
     adapter = _adapter(request.model)
-    with explained(provider_of(request.model), request.model):
-        return adapter.send(request)
+    with explained(provider_of(request.model), request):
+        try:
+            reply = adapter.send(request)
+        except Rejection as rejection:
+            if rejection.stop is None:
+                raise
+            return Reply(text="", stop=rejection.stop, usage=None)
+    return reply.model_copy(update={"stop": "broken"}) if _is_hollow(reply) else reply
 
 
 def relay(relayed: Relayed) -> Reply:
@@ -76,8 +92,21 @@ def relay(relayed: Relayed) -> Reply:
     model = relayed.record.model
     adapter = _adapter(model)
     assert isinstance(adapter, Relaying)
-    with explained(provider_of(model), model):
+    with explained(provider_of(model), relayed.record):
         return adapter.relay(relayed)
+
+
+def _is_hollow(reply: Reply) -> bool:
+    """Spot a gateway's stand-in for a failure: it is empty, and no model has read the prompt."""
+    was_read = reply.usage is not None and reply.usage.input_tokens > 0
+    return reply.stop == "finished" and not (was_read or reply.text.strip() or reply.tool_calls)
+
+
+def _is_installed(module: str) -> bool:
+    try:
+        return find_spec(module) is not None
+    except ModuleNotFoundError:  # its parent package is missing
+        return False
 
 
 def _adapter(model: str) -> Adapter:

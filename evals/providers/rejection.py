@@ -2,13 +2,26 @@
 
 import json
 import math
+import re
 import time
 from collections.abc import Iterator, Mapping
 from email.utils import mktime_tz, parsedate_tz
+from typing import TYPE_CHECKING, Self
 
 from pydantic import JsonValue
 
-_CODE_FIELDS = {"code", "error_code", "quotaId", "reason", "status", "type"}
+from evals.providers.messages import Stop
+from evals.providers.settings import without_secrets
+
+if TYPE_CHECKING:
+    import httpx2
+
+_CODE_FIELDS = {"code", "error_code", "loc", "param", "quotaId", "reason", "status", "type"}
+_WORD_FIELDS = {"detail", "error", "message", "Message", "msg", "status_msg"}
+_CREDENTIAL_HEADERS = ("authorization", "x-amz-security-token")
+_CUT_OFF = re.compile(r"Could not finish the message|max completion tokens reached")
+# Groq checks what its model wrote, and answers 400 if that is not well formed.
+_MALFORMED = re.compile(r"tool_use_failed|json_validate_failed|output_parse_failed")
 
 
 class Rejection(Exception):
@@ -21,11 +34,31 @@ class Rejection(Exception):
         except ValueError:
             fields = []
         self.status = status
-        self.words = next((text for name, text in fields if name in {"message", "error"}), body)
+        self.body = body
+        self.words = next((text for name, text in fields if name in _WORD_FIELDS), body)
+        # OpenRouter's own message says only that there was an error behind it.
+        if upstream := dict(fields).get("raw"):
+            self.words += f": {Rejection(status, upstream, {}).words}"
         self.codes = " ".join(text for name, text in fields if name in _CODE_FIELDS)
         # Gemini names its delay in the body, as "17s".
         delay_in_body = dict(fields).get("retryDelay", "").removesuffix("s")
         self.retry_after = _seconds(headers.get("retry-after") or delay_in_body)
+
+    @classmethod
+    def of(cls, response: "httpx2.Response") -> Self:
+        """Hide the tokens that an SDK fetched by itself, as no variable holds those."""
+        sent = response.request.headers
+        tokens = [sent.get(name, "").removeprefix("Bearer ") for name in _CREDENTIAL_HEADERS]
+        return cls(response.status_code, without_secrets(response.text, tokens), response.headers)
+
+    @property
+    def stop(self) -> Stop | None:
+        """Say how the reply ended, if the fault is in what the model wrote and not the request."""
+        if self.status != 400:
+            return None
+        if _CUT_OFF.search(self.body):
+            return "cut-off"
+        return "broken" if _MALFORMED.search(f"{self.codes} {self.words}") else None
 
 
 def _text_fields(value: JsonValue, name: str = "") -> Iterator[tuple[str, str]]:

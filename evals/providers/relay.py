@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import httpx2
 
 from evals.providers import deadline
-from evals.providers.failures import SHORTEST_SECRET, TimedOut, Unreachable
+from evals.providers.failures import TimedOut, Unreachable
 from evals.providers.messages import Json, Relayed, as_event
 from evals.providers.provider import Connection
+from evals.providers.settings import without_secrets
 
 if TYPE_CHECKING:
     from anthropic import Anthropic
@@ -47,9 +48,7 @@ def receive(response: httpx2.Response, relayed: Relayed, connection: Connection)
     with closing(response):
         try:
             for text in _texts(response, relayed):
-                if len(connection.key) >= SHORTEST_SECRET:
-                    text = text.replace(connection.key, "[key]")
-                event = json.loads(text)
+                event = json.loads(without_secrets(text, [connection.key]))
                 if event.get("type") not in _SIGNS_OF_LIFE:
                     events.append(event)
                     # A long answer is no time-out for as long as it is being written.

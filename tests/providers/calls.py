@@ -12,6 +12,7 @@ CLAUDE, GPT, GEMINI = HOSTED = (
     "openai:gpt-6.1-terra",
     "gemini:gemini-3.5-flash",
 )
+ROWS = ("azure", "ollama", "groq", "deepseek", "opencode", "mistral", "openrouter", "compatible")
 COMPATIBLE = "compatible:some-model"
 every_hosted_model = pytest.mark.parametrize("model", HOSTED)
 

@@ -68,13 +68,13 @@ def test_a_reply_can_always_be_stored(provider, model):
 @pytest.mark.parametrize(
     ("model", "body", "stop"),
     [
-        (CLAUDE, {"content": [], "stop_reason": "end_turn"}, "finished"),
-        (CLAUDE, {"content": [], "stop_reason": "end_turn", "usage": {}}, "finished"),
+        (CLAUDE, {"content": [], "stop_reason": "end_turn"}, "broken"),
+        (CLAUDE, {"content": [], "stop_reason": "end_turn", "usage": {}}, "broken"),
         (CLAUDE, {"content": [], "stop_reason": "model_context_window_exceeded"}, "cut-off"),
         (CLAUDE, {"content": [], "stop_reason": "schema_enforcement_failed"}, "broken"),
         (CLAUDE, {"content": [], "stop_reason": None}, "broken"),
-        (GPT, {"choices": [{"message": {}}], "usage": {}}, "finished"),
-        (GPT, {"choices": [{"message": {}, "finish_reason": "error"}]}, "broken"),
+        (GPT, {"choices": [{"message": {}}], "usage": {}}, "broken"),
+        (GPT, {"choices": [{"message": {}, "finish_reason": "unheard-of"}]}, "broken"),
         (GEMINI, {"promptFeedback": {"blockReason": "SAFETY"}}, "refused"),
         (GEMINI, {"candidates": [{"finishReason": "RECITATION"}]}, "refused"),
         (GEMINI, {"candidates": [{"finishReason": "MALFORMED_RESPONSE"}]}, "broken"),

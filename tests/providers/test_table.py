@@ -6,10 +6,9 @@ from evals.providers.errors import FatalError, ProviderError, TransientError
 from evals.providers.messages import Usage
 from evals.providers.prices import cost
 from evals.providers.registry import PROVIDERS, check_ready, send
-from tests.providers.calls import GPT, WRITE_FILE, Verdict, request
+from tests.providers.calls import GPT, ROWS, WRITE_FILE, Verdict, request
 from tests.support.fake_provider import Fail, Raw, Say
 
-ROWS = ("azure", "ollama", "groq", "deepseek", "opencode", "mistral", "openrouter", "compatible")
 every_row = pytest.mark.parametrize("row", ROWS)
 OPENAIS_OWN = {
     "OPENAI_ADMIN_KEY": "private-admin-key",
@@ -20,10 +19,7 @@ OPENAIS_OWN = {
 
 
 @pytest.fixture(autouse=True)
-def _every_row_is_set_up(provider, monkeypatch):
-    for row in ROWS:
-        for name, value in provider.env_for(row).items():
-            monkeypatch.setenv(name, value)
+def _every_row_is_set_up(services, monkeypatch):
     monkeypatch.setenv("OPENAI_API_VERSION", "2025-04-01-preview")
 
 
@@ -38,7 +34,7 @@ def test_a_service_gets_only_the_fields_that_it_knows(provider, row):
     assert (reply.text, reply.usage) == ("ok", Usage(input_tokens=100, output_tokens=20))
 
 
-@every_row
+@pytest.mark.parametrize("row", [row for row in ROWS if row != "azure"])
 def test_tools_go_through_chat_completions(provider, row):
     provider.respond = lambda seen: Say("", tool_calls=[("write_file", {})])
     assert send(request(f"{row}:m", tools=[WRITE_FILE])).tool_calls[0].name == "write_file"

@@ -73,7 +73,7 @@ def test_a_model_calls_tools_and_reads_their_results(provider, model, text):
     ("model", "protocol", "written", "sent_back"),
     [
         (CLAUDE, Anthropic(), lambda b: b["content"], lambda b: b["messages"][1]["content"]),
-        (GPT, Responses(), lambda b: b["output"], lambda b: b["input"][1:-2]),
+        (GPT, Responses(), lambda b: b["output"], lambda b: b["input"][2:-2]),
         (GEMINI, Gemini(), lambda b: b["candidates"][0]["content"], lambda b: b["contents"][1]),
     ],
 )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import ssl
 import sys
 import threading
 from collections.abc import Callable
@@ -29,11 +30,25 @@ __all__ = [
 PROVIDER_VARIABLES = tuple(
     variable
     for provider in PROVIDERS.values()
-    for variable in (*provider.key_variables, provider.address_variable, provider.version_variable)
+    for variable in (
+        *provider.key_variables,
+        provider.address_variable,
+        provider.version_variable,
+        provider.headers_variable,
+    )
     if variable
 )
 # The SDKs read more than keys and addresses: profiles, organisations, extra headers.
-_SDK_PREFIXES = ("ANTHROPIC_", "OPENAI_", "GEMINI_", "GOOGLE_")
+_SDK_PREFIXES = ("ANTHROPIC_", "AWS_", "AZURE_", "CLOUD_ML_", "GEMINI_", "GOOGLE_", "OPENAI_")
+# Without these, the clouds' SDKs would search the home folder and ask a metadata service.
+_NO_CLOUD_CREDENTIALS = {
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "AZURE_TOKEN_CREDENTIALS": "EnvironmentCredential",
+    "BOTO_CONFIG": os.devnull,
+    "GOOGLE_APPLICATION_CREDENTIALS": os.devnull,
+}
 
 
 def clear_provider_variables(monkeypatch: pytest.MonkeyPatch) -> None:
@@ -41,22 +56,35 @@ def clear_provider_variables(monkeypatch: pytest.MonkeyPatch) -> None:
     for variable in list(os.environ):
         if variable in PROVIDER_VARIABLES or variable.startswith(_SDK_PREFIXES):
             monkeypatch.delenv(variable)
+    for variable, value in _NO_CLOUD_CREDENTIALS.items():
+        monkeypatch.setenv(variable, value)
+
+
+_NOT_FOUND = Raw("404 page not found", 404, "text/plain")
 
 
 class FakeProvider:
     """Set `respond` and `delay`, put `env` in the environment, then read `requests`."""
 
-    def __init__(self) -> None:
+    def __init__(self, tls: ssl.SSLContext | None = None) -> None:
         self.respond: Callable[[Seen], str | Say | Fail | Raw] = lambda seen: "ok"
         self.delay = 0.0
+        # These answer what is no model's call, such as a request for a token, by the path's end.
+        self.routes: dict[str, Callable[[bytes], Raw]] = {
+            "/api/ps": lambda body: _NOT_FOUND,
+            "/api/chat": lambda body: _NOT_FOUND,
+        }
         self.requests: list[Seen] = []
         self.peak_in_flight = 0
         self._in_flight = 0
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._server = _Server(self)
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        scheme = "https" if tls else "http"
         # Ports are reused; a path of its own keeps an earlier test's client from being reused too.
-        self.address = f"http://127.0.0.1:{self._server.server_port}/{uuid4().hex}"
+        self.address = f"{scheme}://127.0.0.1:{self._server.server_port}/{uuid4().hex}"
         self.env = {
             "ANTHROPIC_API_KEY": "dummy-anthropic-key",
             "ANTHROPIC_BASE_URL": self.address,
@@ -80,8 +108,12 @@ class FakeProvider:
         self._server.shutdown()
         self._server.server_close()
 
-    def answer(self, target: str, body: dict[str, Any], headers: dict[str, str]) -> Raw:
+    def answer(self, target: str, received: bytes, headers: dict[str, str]) -> Raw:
         path = target.partition("?")[0]
+        for ending, route in self.routes.items():
+            if path.endswith(ending):
+                return route(received)
+        body = json.loads(received)
         protocol = protocol_at(path)
         seen = replace(protocol.read(path, body, headers), target=target)
         with self._lock:
@@ -121,12 +153,12 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self) -> None:
-        length = int(self.headers["Content-Length"])
+        length = int(self.headers.get("Content-Length", 0))
         received = self.rfile.read(length)
         if len(received) < length:
             raise ConnectionResetError
         headers = {name.lower(): value for name, value in self.headers.items()}
-        raw = self.server.fake.answer(self.path, json.loads(received), headers)
+        raw = self.server.fake.answer(self.path, received, headers)
         body = json.dumps(raw.body) if isinstance(raw.body, dict) else raw.body
         payload = body.encode() if isinstance(body, str) else body
         self.send_response(raw.status)
@@ -136,6 +168,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(payload)
+
+    do_GET = do_POST
 
     def log_message(self, format: str, *args: Any) -> None:
         pass

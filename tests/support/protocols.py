@@ -1,10 +1,12 @@
 """The providers' wire formats: how each reads a request, and words a reply or an error."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Literal
+from urllib.parse import unquote
 
 Json = dict[str, Any]
 
@@ -126,9 +128,10 @@ class Anthropic:
         blocks = [block for content in contents if isinstance(content, list) for block in content]
         results = [_text(block["content"]) for block in blocks if block["type"] == "tool_result"]
         tools = body.get("tools", [])
-        return Seen(
-            "anthropic", body["model"], system, turns, schema, body, headers, tools, results
-        )
+        # Bedrock and Vertex take the model in the path.
+        model = body.get("model") or re.split("/models?/", unquote(path))[-1]
+        model = model.removesuffix("/invoke").removesuffix(":rawPredict")
+        return Seen("anthropic", model, system, turns, schema, body, headers, tools, results)
 
     def say(self, say: Say, seen: Seen) -> Raw:
         finished = "tool_use" if say.tool_calls else "end_turn"
@@ -233,6 +236,8 @@ class Responses(OpenAI):
         results = [_text(item["output"]) for item in items if "output" in item]
         turns = _merged([self._turn(item) for item in items])
         system, tools = body.get("instructions", ""), body.get("tools", [])
+        if turns[0][0] == "system":
+            system = turns.pop(0)[1]
         schema = body.get("text", {}).get("format", {}).get("schema")
         return Seen("openai", body["model"], system, turns, schema, body, headers, tools, results)
 

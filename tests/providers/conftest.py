@@ -1,0 +1,12 @@
+import pytest
+
+from tests.providers.calls import ROWS
+
+
+@pytest.fixture
+def services(provider, monkeypatch):
+    """Every service that speaks OpenAI's protocols is the loopback provider too."""
+    for row in ROWS:
+        for name, value in provider.env_for(row).items():
+            monkeypatch.setenv(name, value)
+    return provider
