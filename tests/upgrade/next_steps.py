@@ -27,7 +27,15 @@ def take_requests(deployment):
 
 
 def request_of(seen):
-    return {"path": urlsplit(seen.target).path, "body": seen.body}
+    return {"path": urlsplit(seen.target).path, "body": _without_breakpoint(seen)}
+
+
+def _without_breakpoint(seen):
+    """A cache mark changes what a request costs, and nothing that the model reads."""
+    first, *rest = seen.body.get("messages") or [{}]
+    if first.get("role") != "system":
+        return seen.body
+    return seen.body | {"messages": [first | {"content": seen.system}, *rest]}
 
 
 def carry_on(deployment, path):
