@@ -18,7 +18,7 @@ from evals.plans.options import JUDGE_TUNING, OptionError, Options
 from evals.plans.results import RunRecords, RunResult, StepKind
 from evals.providers.errors import FatalError
 from evals.providers.messages import Effort, Reply, Usage
-from evals.providers.registry import check_ready, provider_of
+from evals.providers.registry import check_effort, check_ready, provider_of
 from evals.runners.clients.setup import ClientSetup
 from evals.runners.interface import FileReader, ModelCaller, Reading
 from evals.runners.rules import Rules
@@ -43,6 +43,7 @@ _BLANK_INPUTS: dict[str, Any] = {
     "offer": None,
     "brief": None,
 }
+_EFFORT_FIELDS = {"model": "effort", "judge_model": "judge_effort"}
 
 
 class PairRecords(Protocol):
@@ -197,6 +198,11 @@ class Plan(Value):
                 check_ready(model)
             except FatalError as error:
                 raise OptionError(field, str(error)) from error
+            effort_field = _EFFORT_FIELDS[field]
+            try:
+                check_effort(model, getattr(self.options, effort_field))
+            except FatalError as error:
+                raise OptionError(effort_field, str(error)) from error
 
     def hashed_inputs(self) -> dict[str, Any]:
         return {

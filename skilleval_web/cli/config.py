@@ -16,6 +16,7 @@ from evals.providers.errors import FatalError
 from evals.providers.prices import Prices
 from evals.providers.provider import Provider
 from evals.providers.registry import PROVIDERS, qualified
+from evals.providers.settings import setting
 from evals.runners.clients.table import CLIENTS
 from evals.runners.rules import Rules
 from evals.sandbox.toolchain import toolchain_folder
@@ -139,8 +140,8 @@ def _toolchain(written: str) -> str:
 
 def _connect(provider: Provider, bench: BenchConfig) -> None:
     """Set the variables that the adapters read to the file's values, for this process alone."""
-    if bench.base_url and not bench.api_key and provider.has_key():
-        _check_may_have_the_key(provider, bench.base_url)
+    if bench.base_url:
+        _check_the_address(provider, bench.base_url, has_its_own_key=bool(bench.api_key))
     if bench.api_key and provider.key_variables:
         os.environ[provider.key_variables[0]] = bench.api_key.get_secret_value()
         if would_be_committed(BENCH_FILE):
@@ -154,11 +155,20 @@ def _connect(provider: Provider, bench: BenchConfig) -> None:
             os.environ[variable] = value
 
 
-def _check_may_have_the_key(provider: Provider, address: str) -> None:
-    """Refuse to send the environment's key to an address that only the file names.
+def _check_the_address(provider: Provider, address: str, *, has_its_own_key: bool) -> None:
+    """Refuse to send the environment's secrets to an address that only the file names.
 
     The file may have come with somebody else's repository, or their pull request.
     """
+    if provider.cloud:
+        fix = f"Remove it, and set {provider.cloud.address_variable} instead"
+        raise input_error(str(BENCH_FILE), f"{provider.name} takes no address from it", fix)
+    if provider.has_key() and not has_its_own_key:
+        secret = f"the key in {provider.key_variable()}"
+    elif setting(provider.headers_variable):
+        secret = f"the headers in {provider.headers_variable}"
+    else:
+        return
     known = (provider.address(), provider.default_address)
     try:
         hosts = {*_LOOPBACK, *(urlsplit(each).hostname for each in known if each)}
@@ -168,6 +178,6 @@ def _check_may_have_the_key(provider: Provider, address: str) -> None:
     if not is_trusted:
         raise input_error(
             str(BENCH_FILE),
-            f"its address would be sent the key in {provider.key_variable()}",
+            f"its address would be sent {secret}",
             f"If you trust it, set {provider.address_variable} to that address too",
         )

@@ -45,3 +45,9 @@ def test_a_faulty_price_is_refused_with_its_file_and_its_fix(project, prices, na
     result = project.run(project.skill())
     assert result.returncode == 2
     assert "skilleval.config.json" in result.stderr and named in result.stderr
+
+
+def test_an_effort_that_the_judge_lacks_is_refused_before_any_answer_is_bought(project, provider):
+    result = project.run(project.skill(), "--judge-effort", "max")
+    assert (result.returncode, provider.requests) == (2, [])
+    assert "--judge-effort" in result.stderr

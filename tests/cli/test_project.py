@@ -63,6 +63,7 @@ def test_flags_override_the_file_and_its_limits_reach_the_agent():
         ({"provider": "azure"}, "no default model"),
         ({"config": {"model": "mine"}}, "no `provider`"),
         ({"provider": "openai", "config": {"base_url": "https://other.invalid"}}, "sent the key"),
+        ({"provider": "bedrock", "config": {"model": "m", "base_url": "http://a"}}, "no address"),
     ],
 )
 def test_a_file_that_cannot_be_followed_safely_is_refused(bench, problem):
@@ -115,3 +116,9 @@ def test_the_history_gets_a_run_once_and_a_broken_one_is_left_alone(provider, ca
     BENCH_HISTORY.write_text("[{")
     write_output_files(run)
     assert BENCH_HISTORY.read_text() == "[{" and "was not updated" in capsys.readouterr().err
+
+
+def test_a_files_address_is_not_sent_the_environments_headers(monkeypatch):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Secret: mine")
+    with pytest.raises(InputError, match="the headers in OPENAI_CUSTOM_HEADERS"):
+        opened(provider="openai", config={"api_key": "own", "base_url": "https://other.invalid"})

@@ -9,6 +9,7 @@ from evals.plans.model_defaults import who_is_asked
 from evals.plans.options import Options
 from evals.providers.errors import FatalError
 from evals.providers.registry import PROVIDERS, check_ready, display_name, is_local, provider_of
+from evals.providers.settings import setting
 from skilleval_web.cli.console import say
 from skilleval_web.cli.doctor.probes import Probe, probes_for
 from skilleval_web.cli.doctor.results import Result, Status
@@ -34,7 +35,8 @@ def _setup(probe: Probe, options: Options) -> Result:
         return Result(Status.PROBLEM, probe.subject, f"{who} {error}{_way_round(probe)}")
     provider = provider_of(model)
     key = f" Its key is in {provider.key_variable()}." if provider.has_key() else ""
-    address = f" Its address is in {provider.address_variable}." if provider.address() else ""
+    variable = (provider.cloud or provider).address_variable
+    address = f" Its address is in {variable}." if setting(variable) else ""
     return Result(Status.OK, probe.subject, who + key + address)
 
 
