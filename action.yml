@@ -49,6 +49,8 @@ inputs:
     description: "For a run on the runner."
   openai-api-key:
     description: "For a run on the runner."
+  project:
+    description: "On a server, keeps this repository's skills apart from others of the same name."
   server:
     description: "The address of a skilleval server. With it, no provider key is needed."
   token:
@@ -114,6 +116,7 @@ runs:
         INPUT_JUDGE_EFFORT: ${{ inputs.judge-effort }}
         INPUT_JUDGE_PROVIDER: ${{ inputs.judge-provider }}
         INPUT_RUNS: ${{ inputs.runs }}
+        INPUT_PROJECT: ${{ inputs.project }}
         INPUT_RUNNER: ${{ inputs.runner }}
         INPUT_SANDBOX: ${{ inputs.sandbox }}
         INPUT_ALLOW: ${{ inputs.allow }}

@@ -8,8 +8,10 @@ class EvalsConfig(AppConfig):
         """Hand the lower layers what they need of the upper ones, which they may not import."""
         from evals.kinds.table import KINDS
         from evals.models import run_changed
+        from evals.models.skills import current_changed
         from evals.plans.plan import PLAN_TYPES
-        from evals.portfolio.refresh import refresh_run
+        from evals.portfolio.refresh import refresh_run, refresh_status
 
         PLAN_TYPES.update({name: kind.plan for name, kind in KINDS.items()})
         run_changed.connect(refresh_run)
+        current_changed.connect(refresh_status)

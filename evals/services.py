@@ -145,6 +145,7 @@ def server_rules() -> Rules:
         versions = clients_of_workers() if settings.IS_TEAM else None
     allowed = {
         "allowed_commands": tuple(policy.allowed_commands),
+        "allowed_models": tuple(policy.allowed_models),
         "client_versions": versions,
         "allows_network_for_tests": policy.allows_network_for_tests,
     }

@@ -1,19 +1,68 @@
-"""An uploaded skill takes what it lacks from the versions that are stored under its name."""
+"""An uploaded skill is matched here with what is stored under its name."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 from evals.formats.repository_skills import RepositorySkill
-from evals.models import SkillVersion, SuiteVersion
+from evals.models import Skill, SkillVersion, SuiteVersion
+from evals.models.skills import CURRENT_FIRST
+from evals.numbers import counted
 
 
-def with_its_stored_suite(member: RepositorySkill) -> RepositorySkill:
-    stored = (
-        SuiteVersion.objects.filter(suite__skill__name=member.name).order_by("created_at").last()
-    )
-    return replace(member, suite=stored.read()) if stored and member.skill else member
+@dataclass(frozen=True)
+class Match:
+    upload: RepositorySkill
+    stored: Skill | None = None
+    # The current one comes first.
+    versions: tuple[SkillVersion, ...] = ()
+    # It takes this if it came with no suite.
+    stored_suite: SuiteVersion | None = None
 
+    @classmethod
+    def of(cls, upload: RepositorySkill, project: str) -> Self:
+        stored = Skill.objects.filter(project=project, name=upload.name).first()
+        if stored is None or upload.skill is None:
+            return cls(upload)
+        versions = tuple(stored.versions.defer("manifest").order_by(*CURRENT_FIRST))
+        suite = None if upload.suite else stored.suite_versions().first()
+        return cls(upload, stored, versions, suite)
 
-def previous_version(member: RepositorySkill) -> RepositorySkill | None:
-    versions = SkillVersion.objects.filter(skill__name=member.name).order_by("number")
-    latest = versions.exclude(digest=member.skill.digest).last() if member.skill else None
-    return RepositorySkill(member.folder, latest.read()) if latest else None
+    @property
+    def with_a_suite(self) -> RepositorySkill:
+        suite = self.stored_suite
+        return replace(self.upload, suite=suite.read()) if suite else self.upload
+
+    @property
+    def before(self) -> RepositorySkill | None:
+        version = self._previous
+        return RepositorySkill(self.upload.folder, version.read()) if version else None
+
+    @property
+    def warning(self) -> str:
+        if self.stored and self.stored.archived_at:
+            return f"{self.stored} is archived, so the portfolio hides it until it is restored."
+        return ""
+
+    def described(self, is_against_another_version: bool) -> str:
+        """Say which version it will be, and which suite and baseline it will get."""
+        upload = self.upload
+        if upload.errors or upload.skill is None:
+            return f"{upload.name}: will not be run. {upload.errors[0]}"
+        same = next((each for each in self.versions if each.digest == upload.skill.digest), None)
+        version = f"the same as v{same.number}" if same else f"to be v{len(self.versions) + 1}"
+        baseline = self._previous if is_against_another_version else None
+        against = f"v{baseline.number}" if baseline else "no skill"
+        files = counted(len(upload.skill.files), "file")
+        return f"{upload.name} ({version}): {files}, and {self._suite}, against {against}."
+
+    @property
+    def _suite(self) -> str:
+        if stored := self.stored_suite:
+            return f"its stored suite {stored}, of {counted(stored.task_count, 'task')}"
+        suite = self.upload.suite
+        return f"a suite of {counted(len(suite.tasks), 'task')}" if suite else "no suite"
+
+    @property
+    def _previous(self) -> SkillVersion | None:
+        digest = self.upload.skill and self.upload.skill.digest
+        return next((each for each in self.versions if each.digest != digest), None)

@@ -119,6 +119,7 @@ def book(step: Step, call: Call, reservation: Reservation) -> None:
     run.all_runs().update(**added)
     account = {
         "month": this_month(),
+        "project": run.project,
         "skill": run.plan.subject,
         "person": run.started_by,
         "from_ci": run.from_ci,

@@ -162,7 +162,10 @@ def _store_result(read: Run, result: RunResult, stopped_because: str) -> None:
     if effect := result.effect:
         run.effect_mean, run.effect_low, run.effect_high = effect.mean, effect.low, effect.high
     if result.suite and run.candidate:
-        run.suite = store_suite(run.candidate.skill, result.suite)
+        skill = run.candidate.skill
+        # A draft that nobody has read displaces only other drafts.
+        has_a_suite = skill.suite_versions().filter(unreviewed=False).exists()
+        run.suite = store_suite(skill, result.suite, make_current=not has_a_suite)
     run.save()
     end_runs([run], Run.Status.DONE)
     announce_change(run)

@@ -28,6 +28,7 @@ from evals.models.texts import Packer, uses_of
 from evals.plans.estimate import estimate
 from evals.plans.options import OptionError
 from evals.plans.plan import Plan
+from evals.plans.projects import DEFAULT_PROJECT
 from evals.plans.work import RunRequest, Work
 from evals.providers.prices import Prices
 
@@ -40,6 +41,7 @@ class Origin:
 
     owner: str = Run.SERVER
     started_by: str = ""
+    project: str = DEFAULT_PROJECT
     commit: str = ""
     branch: str = ""
     from_ci: bool = False
@@ -87,7 +89,9 @@ def prepare(work: Work, origin: Origin) -> PreparedWork:
         for request, share in zip(work.requests, shares, strict=True)
     ]
     bare_skills = work.without_suites if origin.is_on_a_main_branch else []
-    stores: list[Callable[[], object]] = [partial(store_skill, skill) for skill in bare_skills]
+    stores: list[Callable[[], object]] = [
+        partial(store_skill, skill, origin.project) for skill in bare_skills
+    ]
     stores += [partial(_store_inputs, each, origin) for each in runs]
     while stores:
         stores = _store_some(stores)
@@ -132,6 +136,8 @@ def _prepare_run(
         cost_share=cost_share,
         **asdict(origin),
     )
+    if request.candidate and request.candidate.stored_in:
+        run.project = request.candidate.stored_in
     run.plan = plan
     add_rounds_to(run, plan.first_rounds)
     texts = Packer()
@@ -152,14 +158,15 @@ def _store_some(stores: list[Callable[[], object]]) -> list[Callable[[], object]
 
 def _store_inputs(prepared: PreparedRun, origin: Origin) -> None:
     request, run = prepared.request, prepared.run
+    is_main = origin.is_on_a_main_branch
     # The baseline goes first, so that two new versions are numbered in the order they were named.
     if request.baseline:
-        run.baseline = store_skill(request.baseline)
+        run.baseline = store_skill(request.baseline, run.project, make_current=False)
     if request.candidate:
-        run.candidate = store_skill(request.candidate)
+        run.candidate = store_skill(request.candidate, run.project, make_current=is_main)
         if request.suite:
-            run.suite = store_suite(run.candidate.skill, request.suite)
-        if request.queries and origin.is_on_a_main_branch:
+            run.suite = store_suite(run.candidate.skill, request.suite, make_current=is_main)
+        if request.queries and is_main:
             store_queries(run.candidate.skill, request.queries)
     store_files(request.files)
     prepared.plan_texts.save()

@@ -2,11 +2,13 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from evals import documents
-from evals.engine.transactions import engine_transaction, lock, lock_by_name
+from evals.engine.transactions import after_commit, engine_transaction, lock, lock_by_name
 from evals.formats import skill as skill_format
 from evals.formats import suite as suite_format
 from evals.formats.trigger_set import Query
@@ -20,39 +22,60 @@ from evals.models import (
     Suite,
     SuiteVersion,
 )
+from evals.models.skills import current_changed
 from evals.models.texts import delete_unused_texts
+from evals.plans.projects import DEFAULT_PROJECT
 
 CHUNK = 500
 
 
 @engine_transaction
-def store_skill(content: skill_format.Skill) -> SkillVersion:
+def store_skill(
+    content: skill_format.Skill, project: str = DEFAULT_PROJECT, *, make_current: bool = True
+) -> SkillVersion:
     lock_by_name("versions")
-    skill, _ = Skill.objects.get_or_create(name=content.name)
+    skill, _ = Skill.objects.get_or_create(project=content.stored_in or project, name=content.name)
     first_status = {"description": content.description, "listing": content.listing}
     SkillStatus.objects.get_or_create(first_status, skill=skill)
-    return skill.versions.filter(digest=content.digest).first() or skill.versions.create(
+    version = skill.versions.filter(digest=content.digest).first() or skill.versions.create(
         number=skill.versions.count() + 1,
         digest=content.digest,
         manifest=store_files(content.files),
         description=content.description,
     )
+    # To run a stored version again is not to choose it.
+    if make_current and not content.stored_in:
+        set_current(version)
+    return version
 
 
 @engine_transaction
-def store_suite(skill: Skill, content: suite_format.Suite) -> SuiteVersion:
+def store_suite(
+    skill: Skill, content: suite_format.Suite, *, make_current: bool = True
+) -> SuiteVersion:
     lock_by_name("versions")
-    known = SuiteVersion.objects.filter(suite__skill=skill, digest=content.digest).first()
-    if known:
-        return known
-    suite, _ = Suite.objects.get_or_create(skill=skill, name=content.name[:200])
-    return suite.versions.create(
-        number=suite.versions.count() + 1,
-        digest=content.digest,
-        manifest=store_files(content.files),
-        task_count=len(content.tasks),
-        unreviewed=content.unreviewed,
-    )
+    version = SuiteVersion.objects.filter(suite__skill=skill, digest=content.digest).first()
+    if version is None:
+        suite, _ = Suite.objects.get_or_create(skill=skill, name=content.name[:200])
+        version = suite.versions.create(
+            number=suite.versions.count() + 1,
+            digest=content.digest,
+            manifest=store_files(content.files),
+            task_count=len(content.tasks),
+            unreviewed=content.unreviewed,
+        )
+    if make_current and not content.is_stored:
+        set_current(version)
+    return version
+
+
+@engine_transaction
+def set_current(version: SkillVersion | SuiteVersion) -> None:
+    lock_by_name("versions")
+    if isinstance(version, SkillVersion) and version.skill.current != version:
+        after_commit(partial(current_changed.send_robust, Skill, skill=version.skill))
+    version.made_current_at = timezone.now()
+    version.save(update_fields=["made_current_at"])
 
 
 @engine_transaction

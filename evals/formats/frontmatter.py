@@ -19,6 +19,9 @@ _OPENING = re.compile(r"\s*+---[ \t]*+(?=\n)")
 _CLOSING = re.compile(r"^---[ \t]*+$", re.MULTILINE)
 _KEY_AT_MARGIN = re.compile(r"^(?=[\w-]++:)", re.MULTILINE)
 
+# A skill is called this if neither its frontmatter nor its folder gives a name.
+UNNAMED = "skill"
+
 
 @dataclass(frozen=True)
 class SkillFile:
@@ -58,7 +61,7 @@ def parse_skill_file(text: str, file: str, folder: str, findings: Findings) -> S
     rest = parts[1] if parts and has_frontmatter else text
     body = rest.lstrip("\n")
     body_line = text.count("\n", 0, len(text) - len(body)) + 1
-    name = " ".join(name.split()) or folder.strip() or "skill"
+    name = " ".join(name.split()) or folder.strip() or UNNAMED
     return SkillFile(
         frontmatter=document,
         name=name[:MAX_NAME_CHARS],

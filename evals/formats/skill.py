@@ -25,6 +25,8 @@ class Skill:
     # These are all the files that a model may be shown, so they never include an answer key.
     files: dict[str, bytes] = field(repr=False)
     warnings: tuple[Finding, ...] = ()
+    # A version that was read from the records has its project here.
+    stored_in: str = field(default="", compare=False)
 
     @cached_property
     def digest(self) -> str:

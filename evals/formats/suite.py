@@ -58,6 +58,8 @@ class Suite:
     refused: tuple[str, ...] = ()
     # This gives each task's line in the main file, by the task's id.
     lines: dict[str, int | None] = field(default_factory=dict, compare=False, repr=False)
+    # It was read from the records, and not from somebody's files.
+    is_stored: bool = field(default=False, compare=False)
 
     @cached_property
     def digest(self) -> str:

@@ -45,8 +45,9 @@ class SkillStatus(models.Model):
     skill = models.OneToOneField(Skill, models.CASCADE, primary_key=True, related_name="status")
     description = models.TextField(blank=True)
     listing = models.TextField(blank=True, help_text="What a host offers a model, if anything.")
-    # This is the latest run with a verdict, against no skill and from a main branch.
+    # This run speaks for the skill: see `portfolio.standing`.
     run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
+    scale = models.FloatField(null=True, help_text="The largest effect that the run could have.")
     trend = models.JSONField(default=list)
     # This is the effect as a share of its scale, so that pairwise and graded skills sort together.
     strength = models.FloatField(null=True)

@@ -10,7 +10,7 @@ from django.dispatch import Signal
 from django.utils.functional import cached_property
 
 from evals import documents
-from evals.models.skills import SkillVersion, SuiteVersion
+from evals.models.skills import SkillVersion, SuiteVersion, project_field
 from evals.models.texts import unpack
 from evals.plans.blind_spots import BlindSpot
 from evals.plans.plan import PLAN_TYPES, Plan
@@ -108,6 +108,7 @@ class Run(models.Model):
 
     id = models.CharField(primary_key=True, max_length=12, default=new_run_id)
     kind = models.CharField(max_length=20)
+    project = project_field()
     batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="runs")
     # A comparison always has a candidate and a suite.
     candidate = models.ForeignKey(SkillVersion, models.CASCADE, null=True, related_name="runs")

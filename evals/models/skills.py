@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from django.db import models
+from django.dispatch import Signal
 
 from evals import documents
 from evals.formats import skill as skill_format
@@ -11,6 +12,17 @@ from evals.formats import suite as suite_format
 from evals.formats.bundle import Bundle
 from evals.formats.hosts import CODEX_SETTINGS
 from evals.formats.trigger_set import Query
+from evals.plans.projects import DEFAULT_PROJECT, LONGEST_PROJECT_NAME
+
+# This is sent with `skill`, once another of its versions has become the current one.
+current_changed = Signal()
+
+# Where only side branches have brought any version, the first one stands in.
+CURRENT_FIRST = (models.F("made_current_at").desc(nulls_last=True), "pk")
+
+
+def project_field() -> "models.CharField[str, str]":
+    return models.CharField(max_length=LONGEST_PROJECT_NAME, default=DEFAULT_PROJECT)
 
 
 class StoredFile(models.Model):
@@ -33,6 +45,8 @@ class Version(models.Model):
     digest = models.CharField(max_length=64)
     # This maps each file's path to the digest of its StoredFile.
     manifest = models.JSONField()
+    # The version that was saved, or run from a main branch, last is the current one.
+    made_current_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -46,11 +60,17 @@ class Version(models.Model):
 
 
 class Skill(models.Model):
-    name = models.CharField(max_length=200, unique=True)
+    project = project_field()
+    name = models.CharField(max_length=200)
     # This is the latest trigger set that was given for it.
     queries = models.JSONField(default=list)
     archived_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["name", "project"], name="one_skill_per_name")
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -61,8 +81,13 @@ class Skill(models.Model):
         return [query for query in found if query]
 
     @property
-    def latest(self) -> "SkillVersion":
-        return self.versions.latest("number")
+    def current(self) -> "SkillVersion":
+        return self.versions.order_by(*CURRENT_FIRST)[0]
+
+    def suite_versions(self) -> "models.QuerySet[SuiteVersion]":
+        """Give the versions of all its suites, with the one that a new run takes first."""
+        versions = SuiteVersion.objects.filter(suite__skill=self).select_related("suite")
+        return versions.order_by(*CURRENT_FIRST)
 
 
 class SkillVersion(Version):
@@ -80,7 +105,8 @@ class SkillVersion(Version):
 
     def read(self) -> skill_format.Skill:
         # A skill with no name of its own took its folder's, which is not among its files.
-        return replace(skill_format.read_skill(self.bundle()), name=self.skill.name)
+        files = skill_format.read_skill(self.bundle())
+        return replace(files, name=self.skill.name, stored_in=self.skill.project)
 
     def listing(self) -> str:
         """Give what a host lists for it, reading only the files that bear on that."""
@@ -99,6 +125,10 @@ class Suite(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def current(self) -> "SuiteVersion":
+        return self.versions.order_by(*CURRENT_FIRST)[0]
+
 
 class SuiteVersion(Version):
     suite = models.ForeignKey(Suite, models.CASCADE, related_name="versions")
@@ -116,4 +146,4 @@ class SuiteVersion(Version):
 
     def read(self) -> suite_format.Suite:
         suite = suite_format.read_stored_suite(self.files(), self.digest)
-        return replace(suite, name=self.suite.name)
+        return replace(suite, name=self.suite.name, is_stored=True)

@@ -7,6 +7,7 @@ from decimal import Decimal
 from django.db import models
 from django.utils import timezone
 
+from evals.models.skills import project_field
 from evals.providers import prices
 from evals.providers.messages import Usage
 from evals.providers.prices import Prices
@@ -25,6 +26,8 @@ class Policy(models.Model):
     )
     # Each is written `provider:model`. An empty list allows every hosted model.
     allowed_models = models.JSONField(default=list, blank=True)
+    # Advice goes by this model. Without one, it goes by each skill's most measured model.
+    main_model = models.CharField(max_length=200, blank=True, default="")
     # This gives the most calls at once for each provider, over all workers.
     provider_limits = models.JSONField(default=dict, blank=True)
     # This gives each model's USD for a million tokens in and out. It beats the list price.
@@ -64,6 +67,7 @@ class Spend(models.Model):
     """A row is one person's month on one skill. It holds names, so deleting refunds nothing."""
 
     month = models.DateField()
+    project = project_field()
     skill = models.CharField(max_length=200)
     person = models.CharField(max_length=150, blank=True)
     from_ci = models.BooleanField(default=False)
@@ -74,7 +78,7 @@ class Spend(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["month", "skill", "person", "from_ci"], name="one_row_a_month"
+                fields=["month", "project", "skill", "person", "from_ci"], name="one_row_a_month"
             )
         ]
 

@@ -1,6 +1,6 @@
 """This module chooses the models that answer and judge, and the client that a run asks for."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from evals.plans.options import OptionError, Options
 from evals.providers.errors import FatalError
@@ -50,7 +50,7 @@ def max_tokens_for(options: Options) -> int:
     return options.max_tokens or provider_of(answering_model(options)).default_max_tokens
 
 
-def judging_model(options: Options) -> tuple[str | None, list[str]]:
+def judging_model(options: Options, allowed: Sequence[str] = ()) -> tuple[str | None, list[str]]:
     """Give the judge, or None for assertions alone, and any notes on it for the report."""
     if options.judge_provider == "none":
         if options.judge_model:
@@ -59,14 +59,25 @@ def judging_model(options: Options) -> tuple[str | None, list[str]]:
     provider = _JUDGE_PROVIDERS.get(options.judge_provider or "")
     if options.judge_model:
         return _qualified("judge_model", options.judge_model, provider), []
-    if provider or PROVIDERS["gemini"].has_key():
-        return DEFAULT_JUDGES[provider or "gemini"], []
-    runner = answering_model(options)
-    judge = DEFAULT_JUDGES.get(provider_of(runner).name, runner)
+    if provider:
+        return DEFAULT_JUDGES[provider], []
+    judge = next(
+        (each for each in _default_judges(options) if each in allowed or not allowed), None
+    )
+    judge = judge or answering_model(options)
+    if judge == DEFAULT_JUDGES["gemini"]:
+        return judge, []
     return judge, [
-        f"With no Gemini key and no judge named, the runner's provider judges "
-        f"({display_name(judge)}). A model may favour answers in its own style."
+        f"With no judge named, the runner's provider judges ({display_name(judge)}). A model may "
+        "favour answers in its own style."
     ]
+
+
+def _default_judges(options: Options) -> Iterator[str]:
+    if PROVIDERS["gemini"].has_key():
+        yield DEFAULT_JUDGES["gemini"]
+    runner = answering_model(options)
+    yield DEFAULT_JUDGES.get(provider_of(runner).name, runner)
 
 
 def who_is_asked(options: Options, models: Mapping[str, str]) -> Iterator[str]:
@@ -75,12 +86,14 @@ def who_is_asked(options: Options, models: Mapping[str, str]) -> Iterator[str]:
         is_default = "model" not in options.model_fields_set
         yield f"{display_name(model)} answers{', as no model was named' * is_default}."
     if judge := models.get("judge_model"):
-        yield f"{display_name(judge)} judges{_why_this_judge(options)}."
+        yield f"{display_name(judge)} judges{_why_this_judge(options, judge)}."
 
 
-def _why_this_judge(options: Options) -> str:
+def _why_this_judge(options: Options, judge: str) -> str:
     if options.judge_model or options.judge_provider:
         return ""
+    if judge != next(_default_judges(options)):
+        return ", as no judge was named and this server does not allow the usual one"
     if variable := PROVIDERS["gemini"].key_variable():
         return f", as no judge was named and {variable} is set"
     return ", as no judge was named and there is no Gemini key"

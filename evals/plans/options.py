@@ -36,6 +36,10 @@ def _by_company_name_too(name: object) -> object:
     return {"gemini": "gemini-flash", "anthropic": "claude"}.get(str(name), name)
 
 
+def _without_a_dollar_sign(amount: object) -> object:
+    return amount.strip().removeprefix("$") if isinstance(amount, str) else amount
+
+
 def _one_message_for_rounds(value: object, validate: ValidatorFunctionWrapHandler) -> object:
     try:
         return validate(value)
@@ -53,6 +57,7 @@ RoundsOrAuto = Annotated[Rounds | Literal["auto"], WrapValidator(_one_message_fo
 GateName = Annotated[Gate, WithJsonSchema({"type": "string", "enum": list(Gate)})]
 ScorerName = Annotated[str, _one_of(JUDGE_SCORERS)]
 RunnerName = Annotated[str, _one_of(RUNNERS)]
+Dollars = Annotated[float, Field(gt=0, le=100_000), BeforeValidator(_without_a_dollar_sign)]
 TokenLimit = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
@@ -76,7 +81,7 @@ class Options(Value):
     runner: RunnerName | None = None
     runs: RoundsOrAuto = 1
     max_rounds: Rounds = 10
-    max_cost: float | None = Field(default=None, gt=0, le=100_000)
+    max_cost: Dollars | None = None
     fresh: bool = False
     seed: int = 0
     concurrency: int = Field(default=16, ge=1, le=1000)

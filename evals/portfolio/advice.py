@@ -1,6 +1,8 @@
 """Advice is one word on what to do with a skill, and the reason for it."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from evals.formats.suite import FEWEST_TASKS
 from evals.kinds.comparison.stats import Stats
@@ -9,7 +11,8 @@ from evals.models import Alert, Run, SkillStatus
 from evals.models.derived import NOT_MEASURED
 from evals.numbers import counted, percent
 from evals.plans.blind_spots import named
-from evals.providers.registry import is_local
+from evals.portfolio.standing import Measurement, Standing
+from evals.providers.registry import display_name, is_local
 from judges.broken_tasks import lost_beyond_chance
 from judges.drift import Cause
 from judges.verdicts import Verdict
@@ -24,6 +27,11 @@ FEWEST_QUERIES = 5
 # Chance alone may get a task blamed at most this often.
 FALSE_BLAME = 0.05
 _PROVEN = (Verdict.HELPS, Verdict.HURTS)
+_FINDINGS: dict[str, str] = {
+    Verdict.HELPS: "helps",
+    Verdict.HURTS: "hurts",
+    Verdict.NO_EFFECT: "makes no real difference",
+}
 
 
 @dataclass(frozen=True)
@@ -36,17 +44,56 @@ class Advice:
 
 
 def advise(
-    latest: tuple[Run, Stats] | None, triggers: TriggersSummary | None, alert: Alert | None
+    standing: Standing, stats: Stats | None, triggers: TriggersSummary | None, alert: Alert | None
 ) -> Advice:
-    on_merit = (
-        _on_merit(*latest) if latest else Advice(Word.MEASURE_MORE, NOT_MEASURED, None, urgency=0)
-    )
-    if alert and alert.cause != Cause.MODEL_CAUGHT_UP and on_merit.word is not Word.RETIRE:
+    """`stats` are those of the measurement that the standing follows."""
+    followed = standing.followed
+    advice = Advice(Word.MEASURE_MORE, NOT_MEASURED, None, urgency=0)
+    if followed and stats:
+        advice = _with_its_limits(_on_merit(followed.run, stats), standing, followed)
+    if alert and alert.cause != Cause.MODEL_CAUGHT_UP and advice.word is not Word.RETIRE:
         word = Word.MEASURE_MORE if alert.cause == Cause.UNCLEAR else Word.FIX
         return Advice(word, alert.message, alert.after, urgency=7)
-    if on_merit.word in (Word.KEEP, Word.MEASURE_MORE) and triggers:
-        return _on_triggers(triggers) or on_merit
-    return on_merit
+    if advice.word not in (Word.KEEP, Word.MEASURE_MORE):
+        return advice
+    if loss := standing.head_to_head_loss():
+        return _on_a_loss(loss)
+    return (triggers and _on_triggers(triggers)) or advice
+
+
+def _with_its_limits(advice: Advice, standing: Standing, followed: Measurement) -> Advice:
+    """Say which version and model the advice is about, and retire nothing on another's evidence."""
+    model, gaps = display_name(followed.run.model), []
+    if followed.version != standing.current:
+        gaps.append(f"The current version, v{standing.current.number}, is not measured on it.")
+    if standing.main_model not in ("", followed.run.model):
+        gaps.append(f"It is not measured on the team's model, {display_name(standing.main_model)}.")
+    basis = f"That is v{followed.version.number} on {model}."
+    reason = " ".join([advice.reason, basis, *gaps, *_disagreements(standing, followed)])
+    if gaps and advice.word is Word.RETIRE:
+        return Advice(Word.MEASURE_MORE, reason, advice.evidence, urgency=2)
+    return replace(advice, reason=reason)
+
+
+def _disagreements(standing: Standing, followed: Measurement) -> Iterator[str]:
+    models_by_finding = defaultdict(list)
+    for model, other in standing.by_model.items():
+        is_unlike = other.run.verdict != followed.run.verdict
+        if other.version == followed.version and is_unlike and other.run.verdict in _FINDINGS:
+            models_by_finding[_FINDINGS[other.run.verdict]].append(display_name(model))
+    if findings := [f"{finding} on {named(each)}" for finding, each in models_by_finding.items()]:
+        opening = "Models disagree" if followed.run.verdict in _FINDINGS else "On other models"
+        yield f"{opening}: it {', and '.join(findings)}."
+
+
+def _on_a_loss(run: Run) -> Advice:
+    assert run.candidate and run.baseline
+    harm = "is worse than" if run.verdict == Verdict.HURTS else "breaks a task that works with"
+    reason = (
+        f"The current version, v{run.candidate.number}, {harm} v{run.baseline.number} on "
+        f"{display_name(run.model)}."
+    )
+    return Advice(Word.FIX, reason, run, urgency=4)
 
 
 def _on_merit(run: Run, stats: Stats) -> Advice:

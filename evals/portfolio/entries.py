@@ -1,20 +1,21 @@
 """The portfolio is listed here, for pages, the API and the command line."""
 
-from collections.abc import Sequence
 from datetime import datetime
 
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 
-from evals.kinds.comparison.history import measurements
 from evals.kinds.comparison.usage_change import USES
 from evals.kinds.triggers.steps import SkillListing
-from evals.models import Run, Skill, SkillStatus
+from evals.models import Skill, SkillStatus
 from evals.providers.registry import display_name
 from judges.values import Value
+
+BY_NAME = ("skill__name", "skill__project")
 
 
 class PortfolioEntry(Value):
     skill: str
+    project: str
     advice: str
     reason: str
     # This is the id of the run that the advice rests on.
@@ -25,16 +26,27 @@ class PortfolioEntry(Value):
     low: float | None = None
     high: float | None = None
     model: str | None = None
+    version: int | None = None
     measured_at: datetime | None = None
     win_rate: float | None
     added_tokens: int | None
     added_cost_per_1000_uses: float | None
 
 
-def statuses(*, archived: bool = False) -> QuerySet[SkillStatus]:
+def project_names() -> list[str]:
+    return list(Skill.objects.order_by("project").values_list("project", flat=True).distinct())
+
+
+def skills_in(project: str | None) -> QuerySet[Skill]:
+    """Without a project, give those of every one."""
+    return Skill.objects.filter(project=project) if project else Skill.objects.all()
+
+
+def statuses(project: str | None = None, *, archived: bool = False) -> QuerySet[SkillStatus]:
     """Give the skills' statuses, those that need attention first."""
     rows = SkillStatus.objects.filter(skill__archived_at__isnull=not archived)
-    return rows.select_related("skill", "run__candidate").order_by("-urgency", "skill__name")
+    rows = rows.filter(skill__project=project) if project else rows
+    return rows.select_related("skill", "run__candidate").order_by("-urgency", *BY_NAME)
 
 
 def entry_of(status: SkillStatus) -> PortfolioEntry:
@@ -46,12 +58,14 @@ def entry_of(status: SkillStatus) -> PortfolioEntry:
             "low": run.effect_low,
             "high": run.effect_high,
             "model": display_name(run.model),
+            "version": run.candidate.number if run.candidate else None,
             "measured_at": run.created_at,
         }
     return PortfolioEntry.model_validate(
         {
             **measured,
             "skill": status.skill.name,
+            "project": status.skill.project,
             "advice": status.get_advice_display().lower(),
             "reason": status.reason,
             "evidence": status.evidence_id,
@@ -62,22 +76,10 @@ def entry_of(status: SkillStatus) -> PortfolioEntry:
     )
 
 
-def team_listings() -> list[SkillListing]:
+def team_listings(project: str) -> list[SkillListing]:
     """Give the skills that a trigger check on a server chooses among."""
-    live = SkillStatus.objects.filter(skill__archived_at=None)
+    live = SkillStatus.objects.filter(skill__project=project, skill__archived_at=None)
     return [
         SkillListing(name=name, description=listing)
         for name, listing in live.values_list("skill__name", "listing")
     ]
-
-
-def latest_on_each_model(skills: Sequence[Skill]) -> dict[tuple[int, str], Run]:
-    """Give the latest measurements, keyed by skill id and model, the oldest first."""
-    runs = measurements().filter(candidate__skill__in=skills, counts_for_status=True)
-    latest = runs.values("candidate__skill", "model").annotate(at=Max("created_at"))
-    found = runs.filter(created_at__in=latest.values("at")).select_related("candidate")
-    return {
-        (run.candidate.skill_id, run.model): run
-        for run in found.order_by("created_at")
-        if run.candidate
-    }

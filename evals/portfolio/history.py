@@ -1,13 +1,14 @@
 """A skill's history is its effect against no skill, run by run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from evals import documents
-from evals.kinds.comparison.history import distinct, measurements, with_stats
+from evals.kinds.comparison.history import as_first_measured, measurements, with_stats
 from evals.kinds.comparison.setup import Setup
 from evals.kinds.comparison.stats import Stats
 from evals.models import Run, Skill, SkillStatus
+from evals.models.runs import RunQuerySet
 from judges.values import Value
 
 
@@ -23,20 +24,27 @@ class Point(Value):
     model: str
     judge: str
     suite: str
-    # These name what changed since the point before, so that no line may join the two.
+    # These name what changed since its model's point before, so that no line may join the two.
     changes: tuple[str, ...]
 
 
-def history_of(skill: Skill, most: int) -> list[tuple[Run, Stats]]:
-    """Give the latest measurements that speak for the skill, the oldest first."""
+def measured_runs(skill: Skill) -> RunQuerySet:
+    """Give a run for each point of the skill's history, the newest first."""
     runs = measurements().filter(candidate__skill=skill, counts_for_status=True)
-    return with_stats(distinct(runs.with_names())[:most])[::-1]
+    return as_first_measured(runs.with_names())
+
+
+def history_of(runs: Iterable[Run]) -> list[tuple[Run, Stats]]:
+    """Give some of those runs with their stats, the oldest first."""
+    return with_stats(runs)[::-1]
 
 
 def points_of(history: Sequence[tuple[Run, Stats]]) -> list[Point]:
     points = []
+    latest_by_model: dict[str, Setup] = {}
     before: Setup | None = None
     for run, stats in history:
+        before = latest_by_model.get(run.model, before)
         assert run.candidate and run.effect
         differences = before.differences(stats.setup) if before else []
         point = Point(
@@ -54,7 +62,7 @@ def points_of(history: Sequence[tuple[Run, Stats]]) -> list[Point]:
             changes=tuple(difference.name for difference in differences),
         )
         points.append(point)
-        before = stats.setup
+        before = latest_by_model[run.model] = stats.setup
     return points
 
 

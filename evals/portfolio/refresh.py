@@ -18,14 +18,15 @@ from evals.engine.transactions import engine_transaction, lock
 from evals.files import write_atomically
 from evals.kinds.comparison.history import measurements
 from evals.kinds.comparison.plan import ComparisonPlan
-from evals.kinds.comparison.stats import rebuild_stats
+from evals.kinds.comparison.stats import rebuild_stats, stats_of
 from evals.kinds.stored_reports import run_report
 from evals.kinds.triggers.plan import TriggersPlan
 from evals.kinds.triggers.summary import TriggersSummary
-from evals.models import Run, Skill, SkillStatus, SkillVersion, StoredReport
+from evals.models import Policy, Run, Skill, SkillStatus, StoredReport
 from evals.plans.results import GATE_FAILED, PASSED
 from evals.portfolio.advice import advise
-from evals.portfolio.history import history_of, points_of
+from evals.portfolio.history import history_of, measured_runs, points_of
+from evals.portfolio.standing import Standing
 from evals.reports.report import Report
 
 TREND_POINTS = 12
@@ -42,7 +43,7 @@ def refresh_run(run_id: str, **_: object) -> None:
     unchanged = Run.objects.filter(pk=run.pk, ended_at=run.ended_at)
     with _faults_logged(f"run {run.id}"):
         _derive(run)
-    if run.candidate and run.counts_for_status:
+    if run.candidate and (run.counts_for_status or run.baseline):
         with _faults_logged(run.skill_name):
             refresh_status(run.candidate.skill)
     unchanged.update(needs_refresh=False)
@@ -68,26 +69,35 @@ def rebuild() -> int:
     return len(failures)
 
 
+def choose_main_model(model: str) -> None:
+    """Have all advice go by this model, or with an empty name by each skill's first."""
+    engine_transaction(Policy.objects.update_or_create)({"main_model": model}, pk=1)
+    for skill in Skill.objects.all():
+        with _faults_logged(skill.name):
+            refresh_status(skill)
+
+
 @engine_transaction
-def refresh_status(skill: Skill) -> None:
+def refresh_status(skill: Skill, **_: object) -> None:
     """Work out the skill's line in the portfolio."""
     lock(Skill.objects.filter(pk=skill.pk))
-    history = history_of(skill, TREND_POINTS)
-    latest = history[-1] if history else None
-    current = _current_version(skill)
+    standing = Standing.of(skill)
+    current, followed = standing.current, standing.followed
     status = SkillStatus(skill=skill, description=current.description, listing=current.listing())
-    status.trend = [documents.dump(point) for point in points_of(history)]
+    stats = stats_of(followed.run) if followed else None
     alert = None
-    if latest:
-        run, stats = latest
-        status.run = run
+    if followed and stats:
+        run = followed.run
+        history = history_of(measured_runs(skill).filter(model=run.model)[:TREND_POINTS])
+        status.trend = [documents.dump(point) for point in points_of(history)]
+        status.run, status.scale = run, stats.scale
         status.strength = (run.effect_mean or 0) / stats.scale
         status.win_rate = stats.won / (stats.won + stats.lost + stats.tied)
         status.added_tokens, status.added_cost = stats.added_tokens, stats.added_cost
         # An alert about an older version says nothing about this one.
         alerts = skill.alerts.filter(dismissed_at=None, after__candidate=run.candidate)
         alert = alerts.order_by("created_at").last()
-    advice = advise(latest, _latest_triggers(status), alert)
+    advice = advise(standing, stats, _latest_triggers(status), alert)
     status.advice, status.reason = advice.word, advice.reason
     status.evidence, status.urgency = advice.evidence, advice.urgency
     status.save()
@@ -112,13 +122,6 @@ def _save_report(run: Run, report: Report) -> None:
         write_atomically(Path(settings.HISTORY_FOLDER, name), report.json())
     except OSError as error:
         logger.warning("Run %s is stored, but its history file is not: %s", run.id, error)
-
-
-def _current_version(skill: Skill) -> SkillVersion:
-    """A trigger check alone can bring a new description, so every kind of run counts."""
-    runs = Run.objects.done().filter(candidate__skill=skill, counts_for_status=True)
-    latest = runs.order_by("created_at").values_list("candidate", flat=True).last()
-    return skill.versions.get(pk=latest) if latest else skill.versions.earliest("number")
 
 
 def _latest_triggers(status: SkillStatus) -> TriggersSummary | None:

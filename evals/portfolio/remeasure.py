@@ -16,7 +16,7 @@ _KEPT = {
     *JUDGE_TUNING,
 }
 ASKED_ANEW = (
-    *("model", "max_tokens", "effort"),
+    *("model", "max_tokens", "effort", "judge_model"),
     *("runs", "max_rounds", "max_cost", "fresh", "concurrency"),
 )
 
@@ -32,9 +32,9 @@ def request_again(run: Run, options: Options, rules: Rules) -> RunRequest:
 
 
 def on_other_models(skills: QuerySet[Skill], options: Sequence[Options], rules: Rules) -> Work:
-    """Ask to measure the skills on other models, each with the same version, suite and judge."""
+    """Ask to measure the skills on other models, each with the same version and suite."""
     work = Work()
-    for skill in skills.filter(archived_at=None).order_by("name"):
+    for skill in skills.filter(archived_at=None).order_by("name", "project"):
         if (run := skill.status.run) is None:
             reason = "It has never been measured against no skill."
             work.skipped.append(
@@ -43,6 +43,8 @@ def on_other_models(skills: QuerySet[Skill], options: Sequence[Options], rules: 
             continue
         for choices in options:
             asked = choices.model_dump(include=set(ASKED_ANEW), exclude_unset=True)
+            if not run.judge:
+                asked.pop("judge_model", None)
             # An effort was chosen for one model, and another may not take it.
             again = options_of(run).changed(**{"runs": AUTO, "effort": None} | asked)
             try:

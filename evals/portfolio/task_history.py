@@ -18,14 +18,19 @@ class Cell:
     run: Run
     stats: TaskStats | None
     status: str = ""
-    # The task did clearly worse than in the run before, which was like for like.
+    # The task did clearly worse than in its last result that was like for like.
     has_regressed: bool = False
 
 
-def task_grid(history: Sequence[tuple[Run, Stats]]) -> dict[str, list[Cell]]:
-    """Give each task's cells, the oldest run first. Tasks that regressed lately come first."""
-    task_ids = dict.fromkeys(task_id for _, stats in reversed(history) for task_id in stats.tasks)
-    grid = {task_id: list(_cells(task_id, history)) for task_id in task_ids}
+def task_grid(history: Sequence[tuple[Run, Stats]], shown: int) -> dict[str, list[Cell]]:
+    """Give each task's cells in the last runs, the oldest first. Late regressions come first."""
+    columns = range(len(history))[-shown:]
+    alike = {index: list(_earlier_and_alike(history, index)) for index in columns}
+    task_ids = dict.fromkeys(each for index in columns[::-1] for each in history[index][1].tasks)
+    grid = {
+        task_id: [_cell(task_id, *history[index], alike[index]) for index in columns]
+        for task_id in task_ids
+    }
 
     def lateness_of_regressions(task_id: str) -> list[bool]:
         return [cell.has_regressed for cell in reversed(grid[task_id])]
@@ -33,20 +38,21 @@ def task_grid(history: Sequence[tuple[Run, Stats]]) -> dict[str, list[Cell]]:
     return {each: grid[each] for each in sorted(grid, key=lateness_of_regressions, reverse=True)}
 
 
-def _cells(task_id: str, history: Sequence[tuple[Run, Stats]]) -> Iterator[Cell]:
-    before: Stats | None = None
-    for run, stats in history:
-        task = stats.tasks.get(task_id)
-        if task is None or task.effect is None:
-            yield Cell(run, task)
-        else:
-            is_like_for_like = before and not before.setup.differences(stats.setup)
-            earlier = before.tasks.get(task_id) if before and is_like_for_like else None
-            drop = earlier.effect - task.effect if earlier and earlier.effect is not None else 0
-            yield Cell(
-                run, task, task_status_of(task.effect, stats.margin), drop >= 2 * stats.margin
-            )
-        before = stats
+def _earlier_and_alike(history: Sequence[tuple[Run, Stats]], index: int) -> Iterator[Stats]:
+    setup = history[index][1].setup
+    earlier = (stats for _, stats in reversed(history[:index]))
+    return (stats for stats in earlier if stats.setup.is_alike_but_for_its_suite(setup))
+
+
+def _cell(task_id: str, run: Run, stats: Stats, alike: Sequence[Stats]) -> Cell:
+    task = stats.tasks.get(task_id)
+    if task is None or task.effect is None:
+        return Cell(run, task)
+    same = (each.tasks[task_id] for each in alike if task_id in each.tasks)
+    effects = (each.effect for each in same if each.definition == task.definition)
+    before = next((effect for effect in effects if effect is not None), task.effect)
+    has_regressed = before - task.effect >= 2 * stats.margin
+    return Cell(run, task, task_status_of(task.effect, stats.margin), has_regressed)
 
 
 def blind_tasks(version: SuiteVersion, tasks: Sequence[Task]) -> dict[str, int]:

@@ -62,6 +62,8 @@ class Rules(Value):
     client_versions: dict[str, str] | None = None
     may_use_images: bool = True
     allows_network_for_tests: bool = True
+    # If a server has this list, a judge that nobody named is taken from it.
+    allowed_models: tuple[str, ...] = ()
 
     hashed_at_default = (
         "allowed_commands",
@@ -119,6 +121,7 @@ class Rules(Value):
             "finds_its_sandbox",
             "client_versions",
             "may_use_images",
+            "allowed_models",
             "allows_network_for_tests",
         }
         unused = {"toolchain"} if self.in_containers else set()

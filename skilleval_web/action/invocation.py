@@ -26,6 +26,7 @@ FLAGS = (
     "max-cost",
     "changed-since",
     "server",
+    "project",
 )
 SECRETS = {
     "anthropic-api-key": "ANTHROPIC_API_KEY",

@@ -18,6 +18,7 @@ Fields = TypeVar("Fields", bound="StartFields")
 
 
 class StartFields(BaseModel):
+    project: str = Field("", description="Keeps skills of the same name apart.")
     commit: str = Field("", description=_RECORDED)
     branch: str = Field("", description=f"{_RECORDED} Only a main branch sets a skill's status.")
     callback_url: str = Field("", description="Gets a signed POST when the work ends.")

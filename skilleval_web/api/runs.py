@@ -53,11 +53,13 @@ def _detail(request: HttpRequest, job: Job) -> HttpResponse:
 def list_runs(
     request: HttpRequest,
     skill: str | None = None,
+    project: str | None = None,
     status: Run.Status | None = None,
 ) -> object:
     """The newest comes first."""
     runs = Run.objects.select_related("candidate__skill").order_by("-created_at")
     runs = runs.filter(candidate__skill__name=storable(skill)) if skill else runs
+    runs = runs.filter(project=storable(project)) if project else runs
     return runs.filter(status=status) if status else runs
 
 

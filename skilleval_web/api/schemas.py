@@ -26,6 +26,7 @@ class Errors(BaseModel):
 
 class SkillEntry(Schema):
     name: str
+    project: str
     versions: int = Field(validation_alias="version_count")
     archived: bool
 
@@ -38,6 +39,7 @@ class VersionEntry(Schema):
     number: int
     digest: str
     description: str
+    current: bool
     created_at: datetime
 
 
@@ -48,6 +50,7 @@ class RunEntry(BaseModel):
     url: str
     cause: str
     skill: str
+    project: str
     verdict: str | None
     batch: str | None
     started_by: str
@@ -102,7 +105,7 @@ class BatchDetail(BaseModel):
 
 
 def run_entry(run: Run, url: str, delays: Delays) -> RunEntry:
-    copied = ("id", "kind", "status", "started_by", "commit", "branch", "created_at")
+    copied = ("id", "kind", "status", "project", "started_by", "commit", "branch", "created_at")
     return RunEntry(
         **{name: getattr(run, name) for name in copied},
         url=url,

@@ -18,10 +18,10 @@ from evals.formats.trigger_set import read_trigger_set
 from evals.kinds.comparison.request import comparison_work, own_queries, read_comparison
 from evals.kinds.draft.steps import DraftSpec
 from evals.kinds.triggers.plan import triggers_request
-from evals.models import Skill
 from evals.plans.options import OptionError
+from evals.plans.projects import project_named
 from evals.plans.work import SkippedSkill, Work
-from evals.portfolio.entries import team_listings
+from evals.portfolio.entries import skills_in, team_listings
 from evals.portfolio.remeasure import on_other_models
 from skilleval_web import judge_labels
 from skilleval_web.api import forms
@@ -97,14 +97,17 @@ def start_trigger_check(
     fields: Form[forms.TriggerFields],
     skill: Files = _SKILL,
     queries: Files = File([], description="A trigger set. Default: the skill's own."),
-    among: Files = File([], description="A zip of the rivals. Default: the team's skills."),
+    among: Files = File([], description="A zip of the rivals. Default: the project's skills."),
 ) -> object:
     bundle = _read("skill", skill, _as_skill)
     if queries:
         trigger_set, _ = _read("queries", queries, read_trigger_set)
     else:
         trigger_set = own_queries(bundle)
-    rivals = listings(_read("among", among, unpacked_library)) if among else team_listings()
+    if among:
+        rivals = listings(_read("among", among, unpacked_library))
+    else:
+        rivals = team_listings(project_named(fields.project))
     rules = services.server_rules()
     asked = triggers_request(read_skill(bundle), trigger_set, rivals, fields.options, rules=rules)
     return accept(request, fields, Work.single(asked))
@@ -144,7 +147,8 @@ def start_drafts(
 def remeasure(request: HttpRequest, fields: Form[forms.RemeasureFields]) -> object:
     """Start a batch that measures every skill again on `model`, which may be repeated."""
     options = fields.options_for_each_model
-    work = on_other_models(Skill.objects.all(), options, services.server_rules())
+    skills = skills_in(fields.project and project_named(fields.project))
+    work = on_other_models(skills, options, services.server_rules())
     return accept(request, fields, work)
 
 

@@ -14,6 +14,7 @@ from evals.engine.delays import Delays
 from evals.formats.findings import InputError
 from evals.models import Job, Run
 from evals.plans.options import OptionError
+from evals.plans.projects import DEFAULT_PROJECT, project_named
 from evals.plans.work import Work
 from evals.services import Origin
 from skilleval_web.api.base import ApiError, how_to_send_a_file, token_of
@@ -82,7 +83,10 @@ def _start_once(request: HttpRequest, fields: StartFields, work: Work) -> Job:
     key, token = request.headers.get(KEY_HEADER, ""), token_of(request)
     if len(key) > LONGEST_KEY or not key.isprintable():
         raise OptionError(KEY_HEADER, f"Give at most {LONGEST_KEY} printable characters.")
-    asked = json.dumps([work.identity(), fields.commit, fields.branch, fields.callback_url])
+    project = project_named(fields.project)
+    # Requests from before there were projects keep their fingerprints.
+    named = [] if project == DEFAULT_PROJECT else [project]
+    asked = json.dumps([work.identity(), fields.commit, fields.branch, fields.callback_url, *named])
     fingerprint = hashlib.sha256(asked.encode()).hexdigest()
 
     def refuse_a_repeat() -> None:
@@ -106,7 +110,11 @@ def _start_once(request: HttpRequest, fields: StartFields, work: Work) -> Job:
         queue_if_ended(submission)
 
     origin = Origin(
-        started_by=token.person, commit=fields.commit, branch=fields.branch, from_ci=True
+        started_by=token.person,
+        project=project,
+        commit=fields.commit,
+        branch=fields.branch,
+        from_ci=True,
     )
     try:
         refuse_a_repeat()

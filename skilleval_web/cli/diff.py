@@ -9,18 +9,20 @@ from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
 from evals.formats.skill import read_skill
 from evals.kinds.comparison import wording
-from evals.kinds.comparison.history import comparisons, run_before
+from evals.kinds.comparison.history import measurements, run_before
 from evals.kinds.comparison.setup import Setup
 from evals.kinds.comparison.summary import ComparisonSummary
 from evals.kinds.comparison.task_changes import task_changes
 from evals.numbers import points
+from evals.plans.projects import project_named
 from evals.reports.render.terminal import columns, plain
 from skilleval_web.cli.portfolio import stored_skill
 
 
-def show_changes(skill: str) -> None:
-    name = _name_of(skill)
-    latest = comparisons().done().filter(candidate__skill__name=name).order_by("created_at").last()
+def show_changes(skill: str, project: str | None) -> None:
+    name = _name_of(skill, project)
+    runs = measurements().filter(project=project_named(project), candidate__skill__name=name)
+    latest = runs.order_by("created_at").last()
     earlier = latest and run_before(latest)
     console = Console()
     if not (latest and earlier):
@@ -39,11 +41,11 @@ def show_changes(skill: str) -> None:
     console.print("Two runs differ by chance too. To test an edit, use `skilleval compare`.")
 
 
-def _name_of(given: str) -> str:
+def _name_of(given: str, project: str | None) -> str:
     """A skill's folder comes before a stored name, and need not have been run yet."""
     with suppress(InputError):
         return read_skill(Bundle.from_path(Path(given))).name
-    return stored_skill(given).name
+    return stored_skill(given, project).name
 
 
 def _table(before: ComparisonSummary, after: ComparisonSummary) -> RenderableType:

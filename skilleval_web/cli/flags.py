@@ -43,6 +43,8 @@ SandboxFlag = Annotated[
     SandboxName | None, flag("Run", "WHICH", "bubblewrap or container. Default: one that works.")
 ]
 
+ProjectFlag = Annotated[Word, flag("Run", "NAME", "Keeps skills of the same name apart.")]
+
 # The fields of these five groups become a run's Options, which check them and hold their defaults.
 
 
@@ -145,6 +147,7 @@ class LaunchFlags:
     server: Annotated[
         Word, flag("Run", "URL", "Run it there, with the token in SKILLEVAL_TOKEN.")
     ] = None
+    project: ProjectFlag = None
     commit: Annotated[str, flag("Run", "SHA", "Recorded with the run.")] = ""
     branch: Annotated[str, flag("Run", "NAME", "Recorded with the run.")] = ""
 

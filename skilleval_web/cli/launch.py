@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from rich.prompt import Confirm
 
+from evals.plans.projects import project_named
 from evals.plans.work import Work
 from skilleval_web.cli import console
 from skilleval_web.cli.config import folder_prices
@@ -30,7 +31,11 @@ def launch(
     if is_open:
         open_records()
     origin = services.Origin(
-        this_process(), commit=setup.commit, branch=setup.branch, prices=folder_prices()
+        this_process(),
+        project=project_named(setup.project),
+        commit=setup.commit,
+        branch=setup.branch,
+        prices=folder_prices(),
     )
     preview = services.preview(work, None if setup.server else origin, has_records=is_open)
     for warning in preview.warnings:

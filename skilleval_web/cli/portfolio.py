@@ -13,8 +13,9 @@ from evals.formats.harbor.own_skills import read_candidate
 from evals.models import Alert, Skill, Watch
 from evals.numbers import counted, dollars, percent, points
 from evals.plans.options import OptionError
-from evals.portfolio.entries import entry_of, statuses
-from evals.portfolio.history import history_of, points_of
+from evals.plans.projects import in_project, project_named
+from evals.portfolio.entries import entry_of, skills_in, statuses
+from evals.portfolio.history import history_of, measured_runs, points_of
 from evals.portfolio.refresh import refresh_outdated
 from evals.portfolio.watches import monthly_cost, start_watching
 from evals.reports.render.terminal import render_table
@@ -27,31 +28,40 @@ from skilleval_web.pages.export import portfolio_page
 LONGEST_HISTORY = 1000
 
 
-def stored_skill(given: str) -> Skill:
+def stored_skill(given: str, project: str | None) -> Skill:
     """Find a skill by its name, or by the path of its files."""
-    if skill := Skill.objects.filter(name=storable(given)).first():
+    name = given
+    if not Skill.objects.filter(name=storable(given)).exists() and Path(given).exists():
+        name = read_candidate(Bundle.from_path(Path(given))).name
+    by_project = {each.project: each for each in Skill.objects.filter(name=storable(name))}
+    if skill := by_project.get(project_named(project)):
         return skill
-    name = read_candidate(Bundle.from_path(Path(given))).name if Path(given).exists() else given
-    if skill := Skill.objects.filter(name=storable(name)).first():
-        return skill
+    if by_project:
+        raise OptionError(
+            "project", f"Name the project of {name}: {', '.join(sorted(by_project))}."
+        )
     raise CommandError(f"No skill called {name} has been run here.")
 
 
-def show_history(given: str, *, as_json: bool) -> None:
-    skill = stored_skill(given)
-    trend = points_of(history_of(skill, LONGEST_HISTORY))
+def show_history(given: str, project: str | None, *, as_json: bool) -> None:
+    skill = stored_skill(given, project)
+    trend = points_of(history_of(measured_runs(skill)[:LONGEST_HISTORY]))
     if as_json:
         return _print_json(trend)
     if not trend:
         return print(f"{printable(skill.name)} has no verdict against no skill yet.")
     columns = [
-        *map(Column, ("When (UTC)", "Version", "Verdict", "Effect (95% interval)", "Run", ""))
+        *map(
+            Column,
+            ("When (UTC)", "Version", "Model", "Verdict", "Effect (95% interval)", "Run", ""),
+        )
     ]
     rows = [
         Row(
             [
                 f"{point.at:%Y-%m-%d %H:%M}",
                 f"v{point.version}",
+                point.model,
                 point.verdict,
                 f"{points(point.mean)} ({points(point.low)} to {points(point.high)})",
                 point.run_id,
@@ -64,12 +74,12 @@ def show_history(given: str, *, as_json: bool) -> None:
     return Console().print(render_table(Table(f"{skill} against no skill", columns, rows)))
 
 
-def show_portfolio(*, as_json: bool, html: Path | None) -> None:
+def show_portfolio(project: str | None, *, as_json: bool, html: Path | None) -> None:
     refresh_outdated()
-    entries = [entry_of(status) for status in statuses()]
+    entries = [entry_of(status) for status in statuses(project)]
     if html:
         try:
-            html.write_text(portfolio_page(), "utf-8")
+            html.write_text(portfolio_page(project), "utf-8")
         except OSError as error:
             raise CommandError(f"Cannot write {html}: {error.strerror}.") from error
         return say(f"Wrote {html}")
@@ -77,17 +87,30 @@ def show_portfolio(*, as_json: bool, html: Path | None) -> None:
         return _print_json(entries)
     columns = [*map(Column, ("Skill", "Advice", "Win rate", "Why", "Run"))]
     rows = [
-        Row([e.skill, e.advice, percent(e.win_rate), e.reason, e.evidence or ""]) for e in entries
+        Row(
+            [
+                in_project(e.skill, e.project),
+                e.advice,
+                percent(e.win_rate),
+                e.reason,
+                e.evidence or "",
+            ]
+        )
+        for e in entries
     ]
-    alerts = Alert.objects.filter(dismissed_at=None, skill__archived_at=None).order_by("created_at")
+    live = skills_in(project).filter(archived_at=None)
+    alerts = Alert.objects.filter(dismissed_at=None, skill__in=live).order_by("created_at")
+    troubled = Watch.objects.filter(skill__in=live).exclude(problem="")
     remarks = [f"Alert: {alert.message}" for alert in alerts]
-    remarks += [f"The {w} made no check: {w.problem}" for w in Watch.objects.exclude(problem="")]
+    remarks += [f"The {w} made no check: {w.problem}" for w in troubled]
     table = Table(counted(len(rows), "skill"), columns, rows, remarks)
     return Console().print(render_table(table))
 
 
-def change_watch(given: str, every_days: int, *, stop: bool, yes: bool) -> None:
-    skill = stored_skill(given)
+def change_watch(
+    given: str, project: str | None, every_days: int, *, stop: bool, yes: bool
+) -> None:
+    skill = stored_skill(given, project)
     if stop:
         Watch.objects.filter(skill=skill).delete()
         return say(f"{skill} is not watched.")

@@ -29,6 +29,8 @@ class Remote:
             raise OptionError("no_history", "A server keeps every run; drop it, or drop --server.")
         self._client = Client(setup.server or "")
         self._origin = {"commit": setup.commit, "branch": setup.branch or _checked_out_branch()}
+        if setup.project:
+            self._origin["project"] = setup.project
 
     def estimate(self, upload: Upload) -> dict[str, object]:
         found = self._post(upload, estimate_only="true")

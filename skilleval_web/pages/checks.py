@@ -1,21 +1,18 @@
-"""Check a judge or a skill's triggers, and watch a skill."""
+"""Check a judge or a skill's triggers."""
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404
 
 from evals import services
 from evals.formats.bundle import Bundle
 from evals.formats.trigger_set import read_trigger_set, trigger_set_text
 from evals.kinds.judge_check.plan import JudgeCheckPlan
 from evals.kinds.triggers.plan import triggers_request
-from evals.models import Run, Skill, Watch
+from evals.models import Run, Skill
 from evals.numbers import counted
-from evals.plans.options import OptionError
 from evals.plans.work import Work
 from evals.portfolio.entries import team_listings
-from evals.portfolio.watches import monthly_cost, start_watching
 from evals.runners.clients.table import CLIENTS
 from skilleval_web import judge_labels
 from skilleval_web.accounts.access import needs
@@ -31,7 +28,6 @@ from skilleval_web.pages.start_form import start_page
 from skilleval_web.uploads import bundle_of
 
 CHECKS_LISTED = 10
-SCHEDULES = {"1": "Every day", "7": "Every week", "30": "Every month"}
 _EXAMPLE_QUERY = '[{"query": "Tidy these logs", "should_trigger": true}]'
 
 
@@ -59,7 +55,7 @@ class JudgeCheckForm(OptionsForm):
 
 class TriggersForm(OptionsForm):
     queries = text_field("Trigger set", 14, help_text=f"A list such as {_EXAMPLE_QUERY}")
-    model = model_field("Model", "It chooses among this skill and the team's others.")
+    model = model_field("Model", "It chooses among this skill and its project's others.")
     runner = choice_field("Real client", "None: imitate one", *CLIENTS)
     fresh = RunForm.base_fields["fresh"]
     start_label = "Check triggers"
@@ -69,11 +65,9 @@ class TriggersForm(OptionsForm):
         typed = Bundle({"trigger set": self.cleaned_data["queries"].encode()})
         queries, warnings = read_trigger_set(typed)
         self.preview.warnings += map(str, warnings)
-        skill = self.skill.latest.read()
-        rules = services.server_rules()
-        return Work.single(
-            triggers_request(skill, queries, team_listings(), self.options, rules=rules)
-        )
+        skill = self.skill.current.read()
+        rivals, rules = team_listings(self.skill.project), services.server_rules()
+        return Work.single(triggers_request(skill, queries, rivals, self.options, rules=rules))
 
 
 def judge_page(request: HttpRequest) -> HttpResponse:
@@ -89,22 +83,3 @@ def triggers_page(request: HttpRequest, skill_id: int) -> HttpResponse:
     form = TriggersForm(request, {"queries": known})
     form.skill = skill
     return start_page(request, form, "start.html", skill=skill, title=f"Does {skill} trigger?")
-
-
-@needs(Role.EDITOR)
-def watch_page(request: HttpRequest, skill_id: int) -> HttpResponse:
-    skill, every = get_object_or_404(Skill, pk=skill_id), request.POST.get("every")
-    try:
-        if "stop" in request.POST:
-            Watch.objects.filter(skill=skill).delete()
-        elif every in SCHEDULES:
-            start_watching(skill, int(every), request.user.get_username())
-        else:
-            monthly = monthly_cost(skill, 1)
-            costs = [
-                (days, label, monthly and monthly / int(days)) for days, label in SCHEDULES.items()
-            ]
-            return render(request, "skills/watch.html", {"skill": skill, "schedules": costs})
-    except OptionError as error:
-        messages.error(request, str(error))
-    return redirect("skill", skill.pk)

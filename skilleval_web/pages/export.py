@@ -16,23 +16,23 @@ from evals.reports.render.csv_export import as_csv
 from skilleval_web import resources
 from skilleval_web.links import absolute
 from skilleval_web.pages.evidence import scored_run_or_404
+from skilleval_web.pages.navigation import query_parameter
 
 
-def portfolio_page(address: str = "") -> str:
+def portfolio_page(project: str | None, address: str = "") -> str:
     """Give one file that loads nothing. With the server's address, it links to the evidence."""
     styles = "".join(
         (resources.STATIC / name).read_text("utf-8") for name in ("base.css", "parts.css")
     )
-    rows = [(status, entry_of(status)) for status in statuses()]
+    rows = [(status, entry_of(status)) for status in statuses(project)]
     context = {"rows": rows, "styles": styles, "now": timezone.now()}
     context |= {"address": address, "is_unlinked": not address}
     return render_to_string("portfolio/export.html", context)
 
 
 def portfolio(request: HttpRequest) -> HttpResponse:
-    return _download(
-        "skill-portfolio.html", "text/html", portfolio_page(absolute("/", request)[:-1])
-    )
+    page = portfolio_page(query_parameter(request, "project"), absolute("/", request)[:-1])
+    return _download("skill-portfolio.html", "text/html", page)
 
 
 def run_as_json(request: HttpRequest, run_id: str) -> HttpResponse:

@@ -1,6 +1,7 @@
 """What every page's header needs, and lists that come a page at a time."""
 
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.core.paginator import Page, Paginator
@@ -9,6 +10,7 @@ from django.http import HttpRequest
 
 from evals.engine.delays import Delays
 from evals.formats.limits import MAX_PATH_CHARS
+from evals.portfolio.entries import project_names
 from judges.values import storable
 
 ROWS_PER_PAGE = 50
@@ -16,6 +18,21 @@ ROWS_PER_PAGE = 50
 
 def deployment(request: HttpRequest) -> dict[str, object]:
     return {"is_team": settings.IS_TEAM, "delays": Delays()}
+
+
+class ProjectFilter(NamedTuple):
+    names: list[str]
+    # This is empty where every project is shown.
+    chosen: str
+
+    @property
+    def query(self) -> str:
+        """A link adds this to stay in the project."""
+        return f"?{urlencode({'project': self.chosen})}" if self.chosen else ""
+
+
+def project_filter(request: HttpRequest) -> ProjectFilter:
+    return ProjectFilter(project_names(), query_parameter(request, "project"))
 
 
 def page_of(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":

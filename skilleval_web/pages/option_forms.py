@@ -9,9 +9,9 @@ from django.http import HttpRequest
 from evals import services
 from evals.documents import UnreadableDocumentError
 from evals.formats.skill import Skill as SkillFiles
-from evals.kinds.comparison.history import comparisons
+from evals.kinds.comparison.history import measurements
 from evals.kinds.comparison.request import Comparison, comparison_work
-from evals.models import Run, Skill, SuiteVersion
+from evals.models import Policy, Run, Skill
 from evals.plans.options import AUTO, DEFAULT_MODEL, JUDGE_TUNING, Options, for_one_model
 from evals.plans.work import Work
 from evals.providers.messages import Effort
@@ -22,7 +22,6 @@ from judges.stopping import Gate
 from skilleval_web.pages.start_form import StartForm
 
 NO_JUDGE = "none"
-SUITES_OFFERED = 30
 
 
 def model_field(label: str, help_text: str, *, required: bool = True) -> forms.CharField:
@@ -50,7 +49,9 @@ class OptionsForm(StartForm):
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
-        self.initial.setdefault("model", next(iter(services.offered_models()), DEFAULT_MODEL))
+        usual = display_name(Policy.current().main_model)
+        offered = next(iter(services.offered_models()), DEFAULT_MODEL)
+        self.initial.setdefault("model", usual or offered)
 
     @property
     def options_for_each_model(self) -> list[Options]:
@@ -73,7 +74,9 @@ class RunForm(OptionsForm):
         label="Rounds",
         choices=[(AUTO, "Auto: stop when sure"), *((n, n) for n in ("1", "2", "3", "5", "10"))],
     )
-    max_cost = forms.FloatField(label="Cost limit in USD", required=False)
+    max_cost = forms.CharField(
+        label="Cost limit in USD", required=False, widget=forms.TextInput({"inputmode": "decimal"})
+    )
     gate = choice_field("Gate", "None", *Gate)
     strict = forms.BooleanField(label="Also fail on a blind spot or a broken task", required=False)
     scoring = choice_field("Scoring", "As suits the suite", *JUDGE_SCORERS)
@@ -100,7 +103,7 @@ class RunForm(OptionsForm):
 
 
 class StoredSkillForm(RunForm):
-    """The form starts as the skill was last run, on the newest version of that suite."""
+    """The form starts with the choices of the run that speaks for the skill."""
 
     suite = forms.ChoiceField(
         label="Suite", error_messages={"required": "Add one to the skill first."}
@@ -108,21 +111,19 @@ class StoredSkillForm(RunForm):
     field_order = ["text", "version", "suite"]
 
     def __init__(self, request: HttpRequest, skill: Skill, **initial: Any) -> None:
-        last = comparisons().filter(candidate__skill=skill).order_by("created_at").last()
-        versions = SuiteVersion.objects.filter(suite__skill=skill).select_related("suite")
-        self.suites = {
-            str(each.pk): each for each in versions.order_by("-created_at")[:SUITES_OFFERED]
-        }
-        super().__init__(request, (_as_before(last) if last else {}) | initial)
+        # A run that reached no verdict may have had a mistyped model.
+        measured = measurements().filter(candidate__skill=skill).order_by("created_at")
+        usual = skill.status.run or measured.last()
+        super().__init__(request, (_as_before(usual) if usual else {}) | initial)
         self.skill = skill
+        self.suites = {str(each.pk): each for each in skill.suite_versions().defer("manifest")}
         self.fields["suite"].choices = [  # type: ignore[attr-defined]
             (key, f"{each}{' (unreviewed)' * each.unreviewed}") for key, each in self.suites.items()
         ]
-        if last and last.suite:
-            same = (
-                key for key, each in self.suites.items() if each.suite_id == last.suite.suite_id
-            )
-            self.initial.setdefault("suite", next(same, None))
+
+    @property
+    def project(self) -> str:
+        return self.skill.project
 
     def comparing(self, candidate: SkillFiles, baseline: SkillFiles | None) -> Work:
         suite = self.suites[self.cleaned_data["suite"]].read()

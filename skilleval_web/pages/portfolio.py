@@ -1,22 +1,28 @@
 """Every skill at a glance, and on every model."""
 
-from django.db.models import Count, F, Q
-from django.http import HttpRequest, HttpResponse
+from django.contrib import messages
+from django.db.models import Count, F, Q, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from evals import services
-from evals.models import Alert, Run, Skill, SkillStatus
+from evals.models import Alert, Policy, Run, Skill, SkillStatus
 from evals.plans.work import Work
 from evals.portfolio.alerts import dismiss
-from evals.portfolio.entries import latest_on_each_model, statuses
+from evals.portfolio.entries import BY_NAME, skills_in, statuses
+from evals.portfolio.refresh import choose_main_model
 from evals.portfolio.remeasure import on_other_models
-from skilleval_web.pages.navigation import page_of, query_parameter
+from evals.portfolio.standing import on_each_model
+from evals.providers.registry import display_name
+from judges.values import storable
+from skilleval_web.accounts.access import needs
+from skilleval_web.accounts.models import Role
+from skilleval_web.pages.navigation import page_of, project_filter, query_parameter
 from skilleval_web.pages.option_forms import OptionsForm, RunForm, model_field
 from skilleval_web.pages.start_form import start_page
 
 SHOWN_AT_THE_TOP = 5
-MODELS_IN_THE_GRID = 6
 SORTS = {
     "": ("Needs attention", None),
     "name": ("Name", F("skill__name").asc()),
@@ -28,26 +34,28 @@ SORTS = {
 
 def portfolio(request: HttpRequest) -> HttpResponse:
     words, show, sort = (query_parameter(request, name) for name in ("q", "show", "sort"))
-    rows = statuses(archived=show == "archived")
+    projects = project_filter(request)
+    skills = skills_in(projects.chosen)
+    rows = statuses(projects.chosen, archived=show == "archived")
     for word in words.split()[:10]:
         rows = rows.filter(Q(skill__name__icontains=word) | Q(description__icontains=word))
     if show in SkillStatus.Advice.values:
         rows = rows.filter(advice=show)
     if order := SORTS.get(sort, SORTS[""])[1]:
-        rows = rows.order_by(order, "skill__name")
+        rows = rows.order_by(order, *BY_NAME)
     live = Q(skill__archived_at=None)
     by_advice = {
         word: Count("pk", filter=live & Q(advice=word)) for word in SkillStatus.Advice.values
     }
-    counts = SkillStatus.objects.aggregate(
+    counts = SkillStatus.objects.filter(skill__in=skills).aggregate(
         all=Count("pk", filter=live), archived=Count("pk", filter=~live), **by_advice
     )
-    alerts = Alert.objects.filter(dismissed_at=None, skill__archived_at=None).select_related(
-        "skill"
-    )
+    alerts = Alert.objects.filter(live, dismissed_at=None, skill__in=skills).select_related("skill")
     unfinished = Run.objects.unfinished().with_names()
+    unfinished = unfinished.filter(project=projects.chosen) if projects.chosen else unfinished
     context = {
         "page": page_of(request, rows),
+        "projects": projects,
         "counts": counts,
         "filters": [
             (word, label, counts[word])
@@ -64,28 +72,51 @@ def portfolio(request: HttpRequest) -> HttpResponse:
 
 
 class RemeasureForm(OptionsForm):
-    model = model_field("New model", "Each skill keeps its version, suite and judge.")
+    model = model_field("New model", "Each skill keeps its version and suite.")
+    judge_model = model_field("Judge", "Empty keeps each skill's own.", required=False)
     runs, max_cost = RunForm.base_fields["runs"], RunForm.base_fields["max_cost"]
     start_label = "Measure every skill"
+    skills: QuerySet[Skill]
 
     def work(self) -> Work:
-        return on_other_models(
-            Skill.objects.all(), self.options_for_each_model, services.server_rules()
-        )
+        return on_other_models(self.skills, self.options_for_each_model, services.server_rules())
 
 
 def remeasure(request: HttpRequest) -> HttpResponse:
-    form = RemeasureForm(request)
-    return start_page(request, form, "start.html", title="Measure the portfolio on a new model")
+    form, project = RemeasureForm(request), query_parameter(request, "project")
+    form.skills = skills_in(project)
+    title = f"Measure {project or 'the portfolio'} on a new model"
+    return start_page(request, form, "start.html", title=title)
 
 
 def model_grid(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, statuses().order_by("skill__name"))
+    projects = project_filter(request)
+    page = page_of(request, statuses(projects.chosen).order_by(*BY_NAME))
     skills = [status.skill for status in page]
-    cells = latest_on_each_model(skills)
-    models = list(dict.fromkeys(model for _, model in reversed(cells)))[:MODELS_IN_THE_GRID]
-    rows = [(skill, [cells.get((skill.pk, model)) for model in models]) for skill in skills]
-    return render(request, "portfolio/models.html", {"page": page, "models": models, "rows": rows})
+    cells = on_each_model(skills)
+    main_model = Policy.current().main_model
+    models = sorted({model for each in cells.values() for model in each})
+    models.sort(key=lambda model: model != main_model)
+    context = {
+        "page": page,
+        "projects": projects,
+        "models": models,
+        "main_model": main_model,
+        "rows": [(skill, [cells[skill.pk].get(model) for model in models]) for skill in skills],
+    }
+    return render(request, "portfolio/models.html", context)
+
+
+@needs(Role.ADMINISTRATOR)
+@require_POST
+def main_model(request: HttpRequest) -> HttpResponse:
+    model = storable(request.POST.get("model", ""))
+    if model and not Run.objects.filter(model=model).exists():
+        raise Http404
+    choose_main_model(model)
+    followed = display_name(model) if model else "the first model that each skill was measured on"
+    messages.success(request, f"Advice now goes by {followed}.")
+    return redirect("models")
 
 
 @require_POST

@@ -1,42 +1,22 @@
-"""Runs: the list, one run or batch as it happens, and two runs side by side."""
+"""One run or batch, as it happens and once it has ended."""
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from evals.engine.delays import Delays
-from evals.kinds.comparison.history import comparisons, run_before
 from evals.kinds.comparison.reviews import agreement
-from evals.kinds.comparison.setup import Setup
-from evals.kinds.comparison.summary import ComparisonSummary
-from evals.kinds.comparison.task_changes import task_changes
-from evals.kinds.stored_reports import run_report
 from evals.kinds.table import KINDS
 from evals.models import Batch, Job, Run
 from evals.plans.scored_plan import ScoredPlan
 from evals.reports.report import Report
 from evals.reports.usage import progress
-from skilleval_web.pages.navigation import is_htmx, page_of, query_parameter
+from skilleval_web.pages.navigation import is_htmx, query_parameter
 from skilleval_web.pages.snapshots import snapshot_of
 
-RUNS_TO_CHOOSE_FROM = 30
 # With more tasks than this, the neutral ones are folded away.
 UNFOLDED_TASKS = 12
 TASKS_PER_PAGE = 100
-
-
-def run_list(request: HttpRequest) -> HttpResponse:
-    skill, status = query_parameter(request, "skill"), query_parameter(request, "status")
-    runs = Run.objects.with_names()
-    runs = runs.filter(candidate__skill__name=skill) if skill else runs
-    runs = runs.filter(status=status) if status else runs
-    context = {
-        "page": page_of(request, runs.order_by("-created_at")),
-        "skill": skill,
-        "status": status,
-        "statuses": Run.Status.choices,
-    }
-    return render(request, "runs/list.html", context)
 
 
 def run_page(request: HttpRequest, run_id: str) -> HttpResponse:
@@ -56,25 +36,6 @@ def batch_page(request: HttpRequest, batch_id: str) -> HttpResponse:
     batch = get_object_or_404(Batch, pk=batch_id)
     context = _live_context(request, batch) | {"batch": batch}
     return render(request, "runs/_batch.html" if is_htmx(request) else "runs/batch.html", context)
-
-
-def compare_runs(request: HttpRequest, run_id: str) -> HttpResponse:
-    run = get_object_or_404(comparisons().with_names(), pk=run_id)
-    others = comparisons().done().with_names().exclude(pk=run_id)
-    of_the_skill = others.filter(candidate__skill__name=run.skill_name).order_by("-created_at")
-    named = query_parameter(request, "with")
-    other = others.filter(pk=named).first() if named else run_before(run)
-    context = {"run": run, "choices": of_the_skill[:RUNS_TO_CHOOSE_FROM], "named": named}
-    if other:
-        before, after = ComparisonSummary.of(other), ComparisonSummary.of(run)
-        differences = Setup.of(other).differences(Setup.of(run))
-        context |= {
-            "other": other,
-            "sides": [("Before", other, run_report(other)), ("After", run, run_report(run))],
-            "changes": task_changes(before, after),
-            "differences": [difference.clause for difference in differences],
-        }
-    return render(request, "runs/compare.html", context)
 
 
 def _live_context(request: HttpRequest, job: Job) -> dict[str, object]:

@@ -14,6 +14,7 @@ from evals import services
 from evals.formats.findings import InputError
 from evals.plans.estimate import Estimate
 from evals.plans.options import OptionError
+from evals.plans.projects import DEFAULT_PROJECT
 from evals.plans.work import Work
 from evals.services import Origin
 from skilleval_web.links import path_of
@@ -50,6 +51,11 @@ class StartForm(forms.Form):
         data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
         super().__init__(data, files, initial=dict(initial or {}), label_suffix="")
         self.preview = FormPreview()
+
+    @property
+    def project(self) -> str:
+        """New versions are stored in this. A stored one stays in its own."""
+        return DEFAULT_PROJECT
 
     def work(self) -> Work | None:
         """Give the work to start, or None while there is nothing to start yet."""
@@ -111,7 +117,8 @@ def _act(request: HttpRequest, form: StartForm) -> str | None:
         services.check(work)
         preview.models, preview.estimate = found.models, found.estimate
         if action == "start":
-            return path_of(services.submit(work, Origin(started_by=request.user.get_username())))
+            origin = Origin(started_by=request.user.get_username(), project=form.project)
+            return path_of(services.submit(work, origin))
     except InputError as error:
         preview.errors += map(str, error.errors)
         preview.warnings += map(str, error.warnings)

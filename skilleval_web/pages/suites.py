@@ -4,8 +4,9 @@ from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
-from evals.engine.versions import store_suite
+from evals.engine.versions import set_current, store_suite
 from evals.formats.editing import edited_suite
 from evals.formats.file_source import INLINE_STORE
 from evals.formats.findings import InputError
@@ -27,19 +28,28 @@ from skilleval_web.pages.start_form import FormPreview, start_page
 def suite_page(request: HttpRequest, version_id: int) -> HttpResponse:
     version = _version(version_id)
     suite = version.read()
-    latest = version.suite.skill.latest
+    current = version.suite.skill.current
     blind = blind_tasks(version, suite.tasks)
     context = {
         "version": version,
         "skill": version.suite.skill,
-        "latest": latest,
+        "current": current,
+        "versions": version.suite.versions.defer("manifest").order_by("-number"),
+        "is_current": version == version.suite.current,
         "tasks": [(task, blind.get(task.id)) for task in suite.tasks],
         "blind": len(blind),
         "preview": FormPreview(
-            warnings=list(map(str, [*suite.warnings, *lint_pair(latest.read(), suite)]))
+            warnings=list(map(str, [*suite.warnings, *lint_pair(current.read(), suite)]))
         ),
     }
     return render(request, "suites/suite.html", context)
+
+
+@require_POST
+def make_current(request: HttpRequest, version_id: int) -> HttpResponse:
+    set_current(version := _version(version_id))
+    messages.success(request, f"{version} is the current version.")
+    return redirect("suite", version.pk)
 
 
 @needs(Role.EDITOR)
@@ -105,7 +115,7 @@ class DraftForm(OptionsForm):
         kind = self.cleaned_data["kind"]
         name = "draft" if kind == "auto" else f"{kind} draft"
         spec = DraftSpec.of(name, kind, self.cleaned_data["count"])
-        return Work.single(draft_request(self.skill.latest.read(), spec, self.options))
+        return Work.single(draft_request(self.skill.current.read(), spec, self.options))
 
 
 @needs(Role.EDITOR)

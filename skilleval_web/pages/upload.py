@@ -1,8 +1,10 @@
 """This page takes a skill, or a repository of them, and starts the first run."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.functional import cached_property
@@ -10,25 +12,28 @@ from pydantic import TypeAdapter, ValidationError
 
 from evals import services
 from evals.batches.plan import drafts_work, library_work
-from evals.batches.stored_versions import previous_version, with_its_stored_suite
+from evals.batches.stored_versions import Match
 from evals.engine.versions import store_queries, store_skill, store_suite
 from evals.formats import layout
 from evals.formats.bundle import Bundle
 from evals.formats.findings import InputError
+from evals.formats.frontmatter import UNNAMED
 from evals.formats.harbor.own_skills import skills_of_tasks
 from evals.formats.harbor.places import are_tasks
+from evals.formats.limits import MAX_NAME_CHARS
 from evals.formats.repository_skills import RepositorySkill, unpacked_library
-from evals.formats.skill import read_skill
+from evals.formats.skill import Skill, read_skill
 from evals.formats.suite import own_suite, read_suite
 from evals.kinds.comparison.request import Comparison, comparison_work, own_queries
 from evals.kinds.draft.steps import DraftSpec
-from evals.models import SkillVersion
-from evals.numbers import counted
 from evals.plans.options import OptionError
+from evals.plans.projects import project_named
 from evals.plans.work import Work
+from judges.values import storable
 from skilleval_web import resources
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
+from skilleval_web.pages.navigation import query_parameter
 from skilleval_web.pages.option_forms import RunForm, text_field
 from skilleval_web.pages.start_form import start_page
 from skilleval_web.uploads import bundle_of
@@ -39,17 +44,32 @@ STARTER = resources.TEMPLATES / "starters" / "chat"
 class UploadForm(RunForm):
     skill_text = text_field("SKILL.md", 12, required=False)
     suite_text = text_field("tasks.yaml or evals.json", 12, required=False)
+    name = forms.CharField(
+        label="Name",
+        required=False,
+        max_length=MAX_NAME_CHARS,
+        help_text="Only for a skill whose SKILL.md and folder give none.",
+    )
+    project_name = forms.CharField(
+        label="Project", required=False, help_text="Keeps skills of the same name apart."
+    )
     against = forms.ChoiceField(
         label="Against",
         required=False,
         choices=[("", "No skill"), ("previous", "Its previous version")],
     )
     draft = forms.BooleanField(
-        label="Only draft a suite for each skill that has none", required=False
+        label="Only draft a suite for each skill that has none",
+        required=False,
     )
 
     save_label = "Save without running"
-    advanced = (*RunForm.advanced, "draft")
+    field_order = ["name", "project_name"]
+    request: HttpRequest
+
+    @property
+    def project(self) -> str:
+        return project_named(self.cleaned_data["project_name"])
 
     @property
     def plain_fields(self) -> list[forms.BoundField]:
@@ -68,18 +88,24 @@ class UploadForm(RunForm):
         if suite is None and layout.outermost_folders(skill.files, "SKILL.md") not in ([], [""]):
             members = unpacked_library(skill)
         else:
-            read = read_skill(skill)
+            read = self._named(read_skill(skill))
             self.preview.warnings += map(str, read.warnings)
             tasks = read_suite(suite, skill) if suite else own_suite(skill)
             members = [RepositorySkill(read.name, read, tasks, own_queries(skill))]
         if len(members) == 1 and members[0].errors:
             raise InputError(*members[0].errors, warnings=members[0].warnings)
-        members = [member if member.suite else with_its_stored_suite(member) for member in members]
-        self.preview.read += map(_described, members)
         return members
 
+    @cached_property
+    def matches(self) -> list[Match]:
+        matches = [Match.of(member, self.project) for member in self.members]
+        is_against_another = bool(self.cleaned_data["against"])
+        self.preview.read += (each.described(is_against_another) for each in matches)
+        self.preview.warnings += (each.warning for each in matches if each.warning)
+        return matches
+
     def work(self) -> Work | None:
-        if not (members := self.members):
+        if not (members := [match.with_a_suite for match in self.matches]):
             return None
         if self.cleaned_data["draft"]:
             return drafts_work(
@@ -87,15 +113,13 @@ class UploadForm(RunForm):
             )
         before = None
         if self.cleaned_data["against"]:
-            before = [old for member in members if (old := previous_version(member))]
+            before = [old for match in self.matches if (old := match.before)]
         first, *others = members
         options = self.options_for_each_model
         if others or first.skill is None:
             return library_work(members, options, services.server_rules(), before)
         if first.suite is None:
-            raise OptionError(
-                "", "It has no suite. Add one, or save it and have a model draft one."
-            )
+            raise OptionError("", "It has no suite. Add one, or tick the box to have one drafted.")
         if before == []:
             raise OptionError("against", f"{first.name} has no other version here.")
         baseline = before[0].skill if before else None
@@ -105,7 +129,7 @@ class UploadForm(RunForm):
     def save(self) -> str:
         if errors := [error for member in self.members for error in member.errors]:
             raise InputError(*errors)
-        skills = [(store_skill(m.skill).skill, m) for m in self.members if m.skill]
+        skills = [(store_skill(m.skill, self.project).skill, m) for m in self.members if m.skill]
         if not skills:
             raise OptionError("", "Choose a skill, or paste one.")
         for skill, member in skills:
@@ -113,7 +137,18 @@ class UploadForm(RunForm):
                 store_suite(skill, member.suite)
             if member.queries:
                 store_queries(skill, member.queries)
+        for match in self.matches:
+            if match.warning:
+                messages.warning(self.request, match.warning)
         return reverse("skill", args=[skills[0][0].pk]) if len(skills) == 1 else reverse("home")
+
+    def _named(self, skill: Skill) -> Skill:
+        """Without a name, unrelated skills would become versions of one another."""
+        if skill.name != UNNAMED or skill.frontmatter.get("name") == UNNAMED:
+            return skill
+        if not (name := " ".join(storable(self.cleaned_data["name"]).split())):
+            raise OptionError("name", "This skill has no name of its own. Give it one.")
+        return replace(skill, name=name)
 
     def _bundle(self, name: str, file_name: str) -> Bundle | None:
         text = self.cleaned_data[f"{name}_text"]
@@ -129,26 +164,16 @@ class UploadForm(RunForm):
 
 @needs(Role.EDITOR)
 def upload_page(request: HttpRequest) -> HttpResponse:
-    initial = {}
+    initial = {"project_name": query_parameter(request, "project")}
     if "starter" in request.GET:
         skill, suite = ((STARTER / name).read_text("utf-8") for name in ("SKILL.md", "tasks.yaml"))
-        initial = {"skill_text": skill.replace("$name", "my-skill"), "suite_text": suite}
-    return start_page(request, UploadForm(request, initial), "upload.html")
+        initial |= {"skill_text": skill.replace("$name", "my-skill"), "suite_text": suite}
+    form = UploadForm(request, initial)
+    form.request = request
+    return start_page(request, form, "upload.html")
 
 
 def _paths(text: str) -> list[str]:
     with suppress(ValidationError):
         return TypeAdapter(list[str]).validate_json(text)
     return []
-
-
-def _described(member: RepositorySkill) -> str:
-    if member.errors or member.skill is None:
-        return f"{member.name}: will not be run. {member.errors[0]}"
-    versions = dict(
-        SkillVersion.objects.filter(skill__name=member.name).values_list("digest", "number")
-    )
-    number = versions.get(member.skill.digest)
-    version = f"the same as v{number}" if number else f"to be v{len(versions) + 1}"
-    suite = f"a suite of {counted(len(member.suite.tasks), 'task')}" if member.suite else "no suite"
-    return f"{member.name} ({version}): {counted(len(member.skill.files), 'file')}, and {suite}."

@@ -2,18 +2,23 @@
 
 from itertools import islice
 
+from django import forms
+from django.contrib import messages
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.views.decorators.http import require_POST
 
-from evals.engine.versions import store_skill
+from evals.engine.versions import set_current, store_skill
 from evals.formats.editing import diff_of_files, edited_skill
 from evals.formats.skill import Skill as SkillFiles
 from evals.formats.text import as_text
-from evals.kinds.comparison.history import comparisons
+from evals.kinds.comparison.history import comparisons, distinct, measurements
 from evals.models import Run, SkillVersion
+from evals.plans.options import OptionError
 from evals.plans.work import Work
+from judges.verdicts import Verdict
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
 from skilleval_web.pages.navigation import is_htmx, query_parameter
@@ -42,26 +47,43 @@ class VersionsForm(StoredSkillForm):
 
 class EditForm(StoredSkillForm):
     text = text_field("SKILL.md", 24)
+    current_when_opened = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    overrule = forms.BooleanField(label="Replace a newer version", required=False)
+
+    advanced = (*StoredSkillForm.advanced, "overrule")
     start_label = "Save and compare with the previous version"
     save_label = "Save only"
 
     def __init__(self, request: HttpRequest, version: SkillVersion) -> None:
         self.before = version.read()
-        super().__init__(request, version.skill, text=as_text(self.before.files["SKILL.md"]))
+        text, current = as_text(self.before.files["SKILL.md"]), version.skill.current
+        super().__init__(request, version.skill, text=text, current_when_opened=current.number)
+        self.current = current
         self.fields["suite"].required = request.POST.get("action") != "save"
 
     @property
     def edited(self) -> SkillFiles:
-        return edited_skill(self.before, self.cleaned_data["text"])
+        edited = edited_skill(self.before, self.cleaned_data["text"])
+        was_seen = self.cleaned_data["current_when_opened"] in (None, self.current.number)
+        if not (was_seen or self.cleaned_data["overrule"] or edited.digest == self.current.digest):
+            raise OptionError(
+                "text",
+                f"v{self.current.number} has become current since you opened this page. Read it "
+                f"in another tab. To go on anyway, tick “{self['overrule'].label}” under More "
+                "options.",
+            )
+        return edited
 
     def work(self) -> Work | None:
         if (edited := self.edited).digest == self.before.digest:
             self.preview.read.append("Nothing has changed yet.")
             return None
+        if same := self.skill.versions.filter(digest=edited.digest).first():
+            self.preview.read.append(f"This is the text of v{same.number}, which becomes current.")
         return self.comparing(edited, self.before)
 
     def save(self) -> str:
-        return reverse("skill", args=[store_skill(self.edited).skill_id])
+        return reverse("skill", args=[store_skill(self.edited, self.project).skill_id])
 
 
 def version_page(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
@@ -72,11 +94,19 @@ def version_page(request: HttpRequest, skill_id: int, number: int) -> HttpRespon
         raise Http404
     context = {
         "version": version,
+        "current": version.skill.current,
         "paths": sorted(files),
         "path": path,
         "text": as_text(files[path]),
     }
     return render(request, "skills/version.html", context)
+
+
+@require_POST
+def make_current(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
+    set_current(version := _version(skill_id, number))
+    messages.success(request, f"{version} is the current version.")
+    return redirect("skill", skill_id)
 
 
 @needs(Role.EDITOR)
@@ -121,8 +151,12 @@ def compare(request: HttpRequest, skill_id: int) -> HttpResponse:
     if not is_htmx(request):
         either_way = Q(baseline=old, candidate=new) | Q(baseline=new, candidate=old)
         runs = comparisons().filter(either_way).exclude(status=Run.Status.CANCELLED)
-        if run := runs.with_names().order_by("created_at").last():
+        latest = runs.with_names().order_by("created_at").last()
+        # A later run that came to nothing must not hide a verdict.
+        if run := distinct(measurements().filter(either_way), either_way).first() or latest:
             context = {"run": run, "report": snapshot_of(run, run.status).report}
+            if latest and latest != run and latest.verdict in ("", Verdict.INCOMPLETE):
+                context["later_run"] = latest
         lines = diff_of_files(old.files(), new.files())
         context["diff"] = "\n".join(islice(lines, LONGEST_DIFF_LINES))
         context["is_cut"] = next(lines, None) is not None

@@ -7,7 +7,7 @@ from django.db.models import Case, OuterRef, Q, Subquery, When
 
 from evals.kinds.comparison.plan import ComparisonPlan
 from evals.kinds.comparison.stats import Stats, stats_of, task_fingerprint
-from evals.models import Call, Run
+from evals.models import Call, Run, Skill
 from evals.models.runs import RunQuerySet
 from evals.plans.results import StepKind
 from judges.pairs import Side
@@ -31,18 +31,45 @@ def distinct(runs: RunQuerySet, among: Q | None = None) -> RunQuerySet:
 
     With `among`, only those runs count as repeats.
     """
-    repeats = measurements().filter(
-        among or Q(),
+    repeats = _repeats(among or Q())
+    last_asked = repeats.order_by("-created_at").values("created_at")[:1]
+    chosen = runs.filter(pk=_fullest(repeats, "-created_at")).select_related("stats")
+    return chosen.order_by(Subquery(last_asked).desc())
+
+
+def as_first_measured(runs: RunQuerySet) -> RunQuerySet:
+    """Give each sample once, the newest first, so that to ask for one again changes nothing."""
+    repeats = _repeats(Q())
+    first_asked = repeats.order_by("created_at").values("created_at")[:1]
+    chosen = runs.filter(pk=_fullest(repeats, "created_at")).select_related("stats")
+    return chosen.order_by(Subquery(first_asked).desc())
+
+
+def fullest_repeat() -> Subquery:
+    """Select the id of the run that saw most of the same sample, and the latest of equals."""
+    return _fullest(_repeats(Q()), "-created_at")
+
+
+def _repeats(among: Q) -> RunQuerySet:
+    return measurements().filter(
+        among,
         input_hash=OuterRef("input_hash"),
         attempt=OuterRef("attempt"),
+        project=OuterRef("project"),
         counts_for_status=OuterRef("counts_for_status"),
     )
+
+
+def _fullest(repeats: RunQuerySet, among_equals: str) -> Subquery:
     # A run without extra pairs cannot confirm a broken task, however many rounds it has.
     broke_a_task = Case(When(broken_tasks=[], then=0), default=1)
-    fullest = repeats.order_by(broke_a_task.desc(), "-rounds", "-created_at").values("pk")[:1]
-    last_asked = repeats.order_by("-created_at").values("created_at")[:1]
-    chosen = runs.filter(pk=Subquery(fullest)).select_related("stats")
-    return chosen.order_by(Subquery(last_asked).desc())
+    return Subquery(repeats.order_by(broke_a_task.desc(), "-rounds", among_equals).values("pk")[:1])
+
+
+def head_to_heads(skill: Skill) -> RunQuerySet:
+    """Give the measurements of one of its versions against another, the newest first."""
+    runs = measurements().filter(candidate__skill=skill, baseline__skill=skill)
+    return as_first_measured(runs.with_names())
 
 
 def with_stats(runs: Iterable[Run]) -> list[tuple[Run, Stats]]:
@@ -53,7 +80,7 @@ def with_stats(runs: Iterable[Run]) -> list[tuple[Run, Stats]]:
 def earlier_runs(run: Run) -> RunQuerySet:
     """Give the skill's measurements from before this run, without any that this one repeats."""
     is_earlier = Q(created_at__lt=run.created_at)
-    of_the_skill = measurements().filter(is_earlier, candidate__skill__name=run.skill_name)
+    of_the_skill = measurements().filter(is_earlier, candidate__skill__versions=run.candidate_id)
     other_samples = of_the_skill.exclude(input_hash=run.input_hash, attempt=run.attempt)
     return distinct(other_samples, among=is_earlier)
 
@@ -62,12 +89,14 @@ def run_before(run: Run) -> Run | None:
     """Give the latest earlier run whose effect is the same quantity as this one's.
 
     An effect against no skill and one against another version are different quantities. A run
-    that is a point of the skill's history follows the point before it, and no side branch.
+    that is a point of the skill's history follows no side branch. The same model is preferred.
     """
     candidates = earlier_runs(run).filter(baseline__isnull=run.baseline_id is None)
     if run.counts_for_status:
         candidates = candidates.filter(counts_for_status=True)
-    return next((each for each in candidates[:RUNS_LOOKED_BACK] if stats_of(each)), None)
+    preferred = (candidates.filter(model=run.model), candidates)
+    earlier = (each for runs in preferred for each in runs[:RUNS_LOOKED_BACK])
+    return next((each for each in earlier if stats_of(each)), None)
 
 
 def earlier_totals(run: Run, tasks: Iterable[Task]) -> dict[str, list[float]]:

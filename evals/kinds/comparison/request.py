@@ -132,7 +132,7 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
     model = answering_model(options)
     suite = comparison.suite
     is_judged = suite.format.has_a_judge or options.judge_model or options.judge_provider
-    judge, judge_notes = judging_model(options) if is_judged else (None, [])
+    judge, judge_notes = judging_model(options, rules.allowed_models) if is_judged else (None, [])
     skills = {
         Side.BASELINE: comparison.baseline_skills,
         Side.CANDIDATE: comparison.candidate_skills,

@@ -10,6 +10,7 @@ from evals.models import Run
 from evals.plans.blind_spots import named
 from evals.providers.registry import display_name
 from judges.pairs import Side
+from judges.tasks import Task
 from judges.values import Value
 
 
@@ -44,18 +45,13 @@ class Setup(Value):
     @classmethod
     def of(cls, run: Run) -> Self:
         plan = run.plan_as(ComparisonPlan)
-        manifest = run.suite.manifest if run.suite else {}
-        tasks = [
-            [hashed_form(task), {path: manifest.get(path) for path in task.suite_paths}]
-            for task in plan.tasks
-        ]
         baseline_digest = run.baseline.digest if run.baseline else None
         served = StoredRun(run).served_models()
         return cls(
             model=display_name(plan.model),
             judge=display_name(plan.judge) if plan.judge else "none",
             max_tokens=plan.max_tokens,
-            suite=stable_hash(tasks),
+            suite=stable_hash([task_definition(run, task) for task in plan.tasks]),
             scoring=stable_hash(plan.scorer.setup()),
             runner=stable_hash([runner.setup() for runner in plan.used_runners]),
             baseline=stable_hash([plan.arms[Side.BASELINE].system, baseline_digest]),
@@ -94,6 +90,9 @@ class Setup(Value):
         ]
         return [*changed, *self._replacements(later)]
 
+    def is_alike_but_for_its_suite(self, later: "Setup") -> bool:
+        return not self.model_copy(update={"suite": later.suite}).differences(later)
+
     def _replacements(self, later: "Setup") -> Iterator[Difference]:
         """A provider may put another model behind a name. One that never says is not accused."""
         for role, is_same_name, old, new in (
@@ -103,6 +102,12 @@ class Setup(Value):
             if is_same_name and old and new and old != new:
                 clause = f"the provider replaced {named(old)} with {named(new)} under the same name"
                 yield Difference(f"{role} version", clause)
+
+
+def task_definition(run: Run, task: Task) -> list[object]:
+    """Give all that makes the task what it is, its files included, as data to hash."""
+    manifest = run.suite.manifest if run.suite else {}
+    return [hashed_form(task), {path: manifest.get(path) for path in task.suite_paths}]
 
 
 def _pulled_images(run: Run, plan: ComparisonPlan) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from evals.formats.text import digest_of
 from evals.kinds.comparison.activation import Activation
 from evals.kinds.comparison.grades import Grade, grades_of
 from evals.kinds.comparison.plan import ComparisonPlan
-from evals.kinds.comparison.setup import Setup
+from evals.kinds.comparison.setup import Setup, task_definition
 from evals.kinds.comparison.usage_change import UsageChange, usage_change
 from evals.models import Run, RunStats
 from evals.plans.estimate import tokens_in
@@ -34,6 +34,8 @@ logger = logging.getLogger(__name__)
 class TaskStats(Value):
     index: int
     fingerprint: str
+    # This hashes its checks and files too, so a task that has kept it is like for like.
+    definition: str
     effect: float | None
     scored: int
     tally: Tally
@@ -101,7 +103,10 @@ def _computed(summary: ScoredSummary) -> Stats:
         setup=Setup.of(summary.run),
         scale=scores.scale.limit,
         margin=scores.scale.margin,
-        tasks={each.task.id: _task_stats(each, grades.get(each.index)) for each in scores.tasks},
+        tasks={
+            each.task.id: _task_stats(summary.run, each, grades.get(each.index))
+            for each in scores.tasks
+        },
         won=signs.count(1),
         lost=signs.count(-1),
         tied=signs.count(0),
@@ -112,10 +117,11 @@ def _computed(summary: ScoredSummary) -> Stats:
     )
 
 
-def _task_stats(result: TaskResult, grade: Grade | None) -> TaskStats:
+def _task_stats(run: Run, result: TaskResult, grade: Grade | None) -> TaskStats:
     return TaskStats(
         index=result.index,
         fingerprint=task_fingerprint(result.task),
+        definition=documents.stable_hash(task_definition(run, result.task))[:12],
         effect=result.effect,
         scored=len(result.outcomes),
         tally=result.tally,

@@ -6,12 +6,16 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from evals.plans.options import OptionError
+from evals.plans.projects import project_named
 from skilleval_web.cli.django_setup import boot, start_django
 from skilleval_web.cli.flags import (
     LaunchFlags,
     ModelFlags,
     OutputFlags,
+    ProjectFlag,
     SamplingFlags,
+    Word,
+    flag,
     with_flag_groups,
 )
 
@@ -42,33 +46,34 @@ def show(
 
 
 @commands.command(rich_help_panel=PANEL)
-def diff(skill: Stored) -> None:
+def diff(skill: Stored, project: ProjectFlag = None) -> None:
     """Show what changed since the skill's run before."""
     boot(create=False)
     from skilleval_web.cli.diff import show_changes
 
-    show_changes(skill)
+    show_changes(skill, project)
 
 
 @commands.command(rich_help_panel=PANEL)
-def history(skill: Stored, json: AsJson = False) -> None:
+def history(skill: Stored, json: AsJson = False, project: ProjectFlag = None) -> None:
     """Show a skill's effect against no skill, run by run."""
     boot(create=False)
     from skilleval_web.cli.portfolio import show_history
 
-    show_history(skill, as_json=json)
+    show_history(skill, project, as_json=json)
 
 
 @commands.command(rich_help_panel=PANEL)
 def portfolio(
     json: AsJson = False,
     html: Annotated[Path | None, Option(metavar="FILE", help="Write it as one page.")] = None,
+    project: ProjectFlag = None,
 ) -> None:
     """Advise on every skill: keep, fix, retire or measure more."""
     boot(create=False)
     from skilleval_web.cli.portfolio import show_portfolio
 
-    show_portfolio(as_json=json, html=html)
+    show_portfolio(project and project_named(project), as_json=json, html=html)
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -89,7 +94,11 @@ def prune(
 @commands.command(rich_help_panel=PANEL)
 @with_flag_groups
 def remeasure(
-    answering: ModelFlags, sampling: SamplingFlags, setup: LaunchFlags, output: OutputFlags
+    answering: ModelFlags,
+    sampling: SamplingFlags,
+    setup: LaunchFlags,
+    output: OutputFlags,
+    judge_model: Annotated[Word, flag("Models", "MODEL", "Default: each skill's own.")] = None,
 ) -> None:
     """Measure every skill again on another model, with automatic rounds."""
     from skilleval_web.cli.config import read_config
@@ -99,16 +108,20 @@ def remeasure(
     if not answering.model or setup.no_history:
         raise OptionError("model", "Name the model to measure on, and keep the records.")
     config = read_config(setup)
-    options = config.options_for_each_model(answering, sampling)
+    options = [
+        each.changed(judge_model=judge_model)
+        for each in config.options_for_each_model(answering, sampling)
+    ]
     if setup.server:
         raise Exit(send(Upload("/portfolio/remeasure", options), setup, output))
     boot(create=False)
-    from evals.models import Skill
+    from evals.portfolio.entries import skills_in
     from evals.portfolio.refresh import refresh_outdated
     from evals.portfolio.remeasure import on_other_models
 
     refresh_outdated()
-    work = on_other_models(Skill.objects.all(), options, config.rules(sandboxed=True))
+    skills = skills_in(setup.project and project_named(setup.project))
+    work = on_other_models(skills, options, config.rules(sandboxed=True))
     raise Exit(launch(work, setup, output))
 
 
@@ -118,9 +131,10 @@ def watch(
     every: Annotated[int, Option(metavar="DAYS", min=1, max=365)] = 7,
     yes: Annotated[bool, Option("--yes", help="Agree to the monthly cost.")] = False,
     stop: Annotated[bool, Option("--stop", help="Stop watching it.")] = False,
+    project: ProjectFlag = None,
 ) -> None:
     """Have the server measure a skill on a schedule, and raise an alert if its effect drops."""
     boot(create=False)
     from skilleval_web.cli.portfolio import change_watch
 
-    change_watch(skill, every, stop=stop, yes=yes)
+    change_watch(skill, project, every, stop=stop, yes=yes)

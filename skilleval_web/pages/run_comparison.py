@@ -1,0 +1,33 @@
+"""Two runs side by side."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from evals.kinds.comparison.history import comparisons, run_before
+from evals.kinds.comparison.setup import Setup
+from evals.kinds.comparison.summary import ComparisonSummary
+from evals.kinds.comparison.task_changes import task_changes
+from evals.kinds.stored_reports import run_report
+from skilleval_web.pages.navigation import query_parameter
+
+RUNS_TO_CHOOSE_FROM = 30
+
+
+def compare_runs(request: HttpRequest, run_id: str) -> HttpResponse:
+    run = get_object_or_404(comparisons().with_names(), pk=run_id)
+    others = comparisons().done().with_names().exclude(pk=run_id)
+    of_the_skill = others.filter(candidate__skill__versions=run.candidate_id)
+    named = query_parameter(request, "with")
+    other = others.filter(pk=named).first() if named else run_before(run)
+    choices = of_the_skill.order_by("-created_at")[:RUNS_TO_CHOOSE_FROM]
+    context = {"run": run, "choices": choices, "named": named}
+    if other:
+        before, after = sorted((other, run), key=lambda each: each.created_at)
+        differences = Setup.of(before).differences(Setup.of(after))
+        context |= {
+            "other": other,
+            "sides": [("Before", before, run_report(before)), ("After", after, run_report(after))],
+            "changes": task_changes(ComparisonSummary.of(before), ComparisonSummary.of(after)),
+            "differences": [difference.clause for difference in differences],
+        }
+    return render(request, "runs/compare.html", context)

@@ -1,0 +1,60 @@
+"""Watch, archive or delete a skill."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from evals.engine.versions import delete_skill, runs_that_use
+from evals.models import Skill, Watch
+from evals.plans.options import OptionError
+from evals.portfolio.watches import monthly_cost, start_watching
+from skilleval_web.accounts.access import needs
+from skilleval_web.accounts.models import Role
+
+SCHEDULES = {"1": "Every day", "7": "Every week", "30": "Every month"}
+
+
+@needs(Role.EDITOR)
+def watch_page(request: HttpRequest, skill_id: int) -> HttpResponse:
+    skill, every = get_object_or_404(Skill, pk=skill_id), request.POST.get("every")
+    try:
+        if "stop" in request.POST:
+            Watch.objects.filter(skill=skill).delete()
+        elif every in SCHEDULES:
+            start_watching(skill, int(every), request.user.get_username())
+        else:
+            monthly = monthly_cost(skill, 1)
+            costs = [
+                (days, label, monthly and monthly / int(days)) for days, label in SCHEDULES.items()
+            ]
+            return render(request, "skills/watch.html", {"skill": skill, "schedules": costs})
+    except OptionError as error:
+        messages.error(request, str(error))
+    return redirect("skill", skill.pk)
+
+
+@require_POST
+def archive(request: HttpRequest, skill_id: int) -> HttpResponse:
+    """Archive a skill, or restore an archived one."""
+    skill = get_object_or_404(Skill, pk=skill_id)
+    skill.archived_at = None if "restore" in request.POST else timezone.now()
+    skill.save(update_fields=["archived_at"])
+    return redirect("skill", skill.pk)
+
+
+@needs(Role.EDITOR)
+def delete(request: HttpRequest, skill_id: int) -> HttpResponse:
+    skill = get_object_or_404(Skill, pk=skill_id)
+    if request.method == "POST":
+        delete_skill(skill)
+        messages.success(request, f"{skill} is deleted.")
+        return redirect("home")
+    runs = runs_that_use(skill)
+    context = {
+        "skill": skill,
+        "runs": runs.count(),
+        "of_others": runs.exclude(candidate__skill=skill).count(),
+    }
+    return render(request, "skills/delete.html", context)
