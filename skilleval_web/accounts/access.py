@@ -40,7 +40,7 @@ def usual_role(request: HttpRequest) -> Role:
 
 
 class RoleMiddleware(MiddlewareMixin):
-    """This checks the member's role. It must come after Django's LoginRequiredMiddleware."""
+    """This checks the member's role. It must come after SignInMiddleware."""
 
     def process_view(self, request: HttpRequest, view: Callable[..., object], *_: object) -> None:
         if getattr(view, "login_required", True):

@@ -4,12 +4,15 @@ import hashlib
 import secrets
 from datetime import timedelta
 from typing import Any, Self
+from uuid import UUID
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils import timezone
 
 INVITATION_LIFE = timedelta(days=7)
+# So few characters tell two secrets apart, and help nobody to guess one.
+SHOWN_CHARACTERS = 4
 
 
 class Role(models.TextChoices):
@@ -25,12 +28,22 @@ class Role(models.TextChoices):
 
 class User(AbstractUser):
     role = models.CharField(max_length=15, choices=Role, default=Role.VIEWER)
+    # Raising this ends all their sessions.
+    session_epoch = models.PositiveIntegerField(default=0, db_default=0)
 
     def save(self, **options: Any) -> None:
         # This lets Django's own `createsuperuser` make an administrator too.
         if self.is_superuser and self._state.adding:
             self.role = Role.ADMINISTRATOR
         super().save(**options)
+
+    def get_session_auth_hash(self) -> str:
+        # At epoch 0 this is Django's own hash, which sessions from before the epochs hold.
+        return super().get_session_auth_hash() + str(self.session_epoch or "")
+
+    def revoke_credentials(self) -> None:
+        for kind in (Token, Invitation):
+            kind.objects.filter(issuer=self, revoked_at=None).update(revoked_at=timezone.now())
 
     @property
     def can_edit(self) -> bool:
@@ -50,6 +63,10 @@ class Credential(models.Model):
     PREFIX = ""
 
     digest = models.CharField(max_length=64, unique=True)
+    # The first release did not keep how a secret begins.
+    beginning = models.CharField(max_length=20, default="", db_default="")
+    # This names the copy of the form that made it, so that sending that again makes no second one.
+    form_id = models.UUIDField(null=True, unique=True)
     name = models.CharField(max_length=100)
     role = models.CharField(max_length=15, choices=Role)
     # A credential that was made on the command line has no issuer.
@@ -64,9 +81,16 @@ class Credential(models.Model):
         return self.name
 
     @classmethod
-    def issue(cls, name: str, role: str, issuer: User | None) -> str:
+    def issue(cls, name: str, role: str, issuer: User | None, form_id: UUID | None = None) -> str:
         secret = cls.PREFIX + secrets.token_urlsafe(32)
-        cls(digest=_digest(secret), name=name, role=role, issuer=issuer).save()
+        cls._default_manager.create(
+            digest=_digest(secret),
+            beginning=secret[: len(cls.PREFIX) + SHOWN_CHARACTERS],
+            form_id=form_id,
+            name=name,
+            role=role,
+            issuer=issuer,
+        )
         return secret
 
     @classmethod

@@ -1,19 +1,20 @@
 """Signing in: by password in a team, and by the printed link on one's own machine."""
 
+from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.views import LoginView
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.crypto import constant_time_compare
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from skilleval_web.accounts.access import member, needs, posted
-from skilleval_web.accounts.models import Role, User
+from skilleval_web.accounts.models import Invitation, Role, Token, User
 
 LOCAL_USER = "local"
 PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
@@ -37,11 +38,31 @@ def sign_in(request: HttpRequest) -> HttpResponseBase:
     return redirect(destination if is_ours else "home")
 
 
+class PasswordForm(PasswordChangeForm):
+    revoke = forms.BooleanField(
+        label="Also revoke my API tokens and open invitations",
+        required=False,
+        help_text="Do this if someone else may know your password. CI then needs a new token.",
+    )
+
+    def __init__(self, user: User, data: QueryDict | None) -> None:
+        super().__init__(user, data)
+        if not any(kind.live().filter(issuer=user).exists() for kind in (Token, Invitation)):
+            del self.fields["revoke"]
+
+
 @needs(Role.VIEWER)
 def change_password(request: HttpRequest) -> HttpResponse:
-    form = PasswordChangeForm(member(request), posted(request))
-    if form.is_valid():
-        update_session_auth_hash(request, form.save())
-        messages.success(request, "Your password is changed.")
-        return redirect("home")
-    return render(request, "accounts/password.html", {"form": form})
+    user = member(request)
+    form = PasswordForm(user, posted(request))
+    if not form.is_valid():
+        return render(request, "accounts/password.html", {"form": form})
+    form.save(commit=False)
+    # Saving the whole row would undo a removal that was made while the password was hashed.
+    user.save(update_fields=["password"])
+    update_session_auth_hash(request, user)
+    messages.success(request, "Your password is changed.")
+    if form.cleaned_data.get("revoke"):
+        user.revoke_credentials()
+        messages.success(request, "Your tokens and invitations are revoked.")
+    return redirect("home")

@@ -8,10 +8,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from skilleval_web.accounts.access import member, needs, posted
+from skilleval_web.accounts.issuing import IssuingForm
 from skilleval_web.accounts.models import Role, Token, User
 
 
-class TokenForm(forms.Form):
+class TokenForm(IssuingForm):
     name = forms.CharField(max_length=100, help_text="Where it will be used.")
     role = forms.ChoiceField(initial=Role.EDITOR, help_text="Starting a run takes an editor.")
 
@@ -27,7 +28,7 @@ def token_list(request: HttpRequest) -> HttpResponse:
     form = TokenForm(request)
     secret = ""
     if form.is_valid():
-        secret = Token.issue(**form.cleaned_data, issuer=member(request))
+        secret = form.issue(Token, request)
         form = TokenForm(request, is_blank=True)
     context = {"form": form, "secret": secret, "tokens": _visible_to(member(request))}
     return render(request, "accounts/tokens.html", context)

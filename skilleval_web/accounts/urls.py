@@ -1,14 +1,14 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from skilleval_web.accounts import members, signing_in, tokens
+from skilleval_web.accounts import joining, members, signing_in, tokens
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
 
 urlpatterns = [
     path("sign-in", signing_in.sign_in, name="sign-in"),
     path("sign-out", needs(Role.VIEWER)(LogoutView.as_view()), name="sign-out"),
-    path("join/<slug:secret>", members.join, name="join"),
+    path("join/<slug:secret>", joining.join, name="join"),
     path("team/password", signing_in.change_password, name="password"),
     path("team/members", members.member_list, name="members"),
     path("team/members/<id:user_id>", members.change_member, name="change-member"),

@@ -5,7 +5,7 @@ from getpass import getpass
 
 from django.conf import settings
 
-from skilleval_web.accounts.members import JoinForm
+from skilleval_web.accounts.joining import JoinForm
 from skilleval_web.accounts.models import Role, Token
 from skilleval_web.cli.console import CommandError, has_a_person, say
 

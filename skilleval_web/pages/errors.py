@@ -60,6 +60,16 @@ class UnreadableRecordMiddleware(MiddlewareMixin):
         return None
 
 
+class WrongMethodMiddleware(MiddlewareMixin):
+    """Django answers with a blank page when a button's address is opened as a link."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code == 405 and not response.content:
+            advice = "Nothing was done. Go back to the page, and press its button again."
+            response.content = _page(request, 405, "That address is not a page", advice).content
+        return response
+
+
 class LargeBodyMiddleware(MiddlewareMixin):
     """The web server has not kept all of such a body, so nothing may read it."""
 
