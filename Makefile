@@ -8,7 +8,8 @@ run: install
 
 test: lint
 	$(BIN)/pytest -n 2
-	$(BIN)/pytest -n 2 --postgresql tests/engine tests/reports tests/api tests/portfolio
+	$(BIN)/pytest -n 2 --postgresql tests/engine tests/reports tests/api tests/portfolio \
+		tests/accounts/test_races.py
 
 # This spends a few cents with each hosted provider that has a key.
 test-live: install

@@ -6,7 +6,9 @@ from urllib.parse import urlencode
 from django.conf import settings
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django_htmx.http import HttpResponseClientRedirect
 
 from evals.engine.delays import Delays
 from evals.formats.limits import MAX_PATH_CHARS
@@ -47,3 +49,8 @@ def query_parameter(request: HttpRequest, name: str) -> str:
 def is_htmx(request: HttpRequest) -> bool:
     """Say whether only a part of the page is asked for."""
     return bool(request.htmx)  # type: ignore[attr-defined]
+
+
+def go_to(request: HttpRequest, address: str) -> HttpResponse:
+    """Send the whole page to the address, even if only a part of it was asked for."""
+    return HttpResponseClientRedirect(address) if is_htmx(request) else redirect(address)

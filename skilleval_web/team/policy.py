@@ -1,59 +1,31 @@
 """The administrator's rules."""
 
-from collections.abc import Callable
-from typing import Any
-
 from django import forms
 from django.contrib import messages
 from django.core.validators import RegexValidator, URLValidator
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import redirect, render
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.crypto import salted_hmac
 from django.views.decorators.cache import never_cache
 
+from evals.engine.transactions import lock_by_name
 from evals.models import Policy
-from evals.providers.errors import FatalError
 from evals.providers.registry import PROVIDERS, qualified
 from evals.runners.rules import why_forbidden
 from skilleval_web.accounts.access import needs, posted
 from skilleval_web.accounts.models import Role
 from skilleval_web.api.signing import signing_secret
+from skilleval_web.pages.navigation import go_to
+from skilleval_web.team.rule_fields import DollarField, LinesField
+from skilleval_web.team.stale_saves import StaleSaveForm
 
-_PRICE = forms.DecimalField(min_value=0, max_value=10_000, decimal_places=6)
+_PRICE = DollarField(min_value=0, max_value=10_000, decimal_places=6)
 _LIMIT = forms.IntegerField(min_value=1, max_value=100_000)
 _HOST = RegexValidator(
     r"^([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?\Z", "Write a host or host:port, with no scheme."
 )
-
-
-class LinesField(forms.CharField):
-    """It takes one entry of `width` words to a line. Entries of several words make a mapping."""
-
-    widget = forms.Textarea({"rows": 3, "spellcheck": "false"})
-
-    def __init__(self, read: Callable[..., Any], example: str, help_text: str) -> None:
-        super().__init__(required=False, help_text=help_text)
-        self.read, self.example, self.width = read, example, len(example.split())
-        self.widget.attrs["placeholder"] = example
-
-    def prepare_value(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            rows = ([key, *(v if isinstance(v, list) else [v])] for key, v in value.items())
-            value = [" ".join(map(str, row)) for row in rows]
-        return "\n".join(value) if isinstance(value, list) else value
-
-    def clean(self, value: Any) -> Any:
-        lines = enumerate(super().clean(value).splitlines(), start=1)
-        entries = [self._entry(number, line.split()) for number, line in lines if line.strip()]
-        return entries if self.width == 1 else dict(entries)
-
-    def _entry(self, number: int, words: list[str]) -> Any:
-        try:
-            if len(words) != self.width:
-                raise forms.ValidationError(f"Write it like this: {self.example}")
-            return self.read(*words)
-        except (forms.ValidationError, FatalError) as error:
-            problem = getattr(error, "messages", [error])[0]
-            raise forms.ValidationError(f"Line {number}: {problem}") from error
 
 
 def _limit(provider: str, calls: str) -> tuple[str, int]:
@@ -77,8 +49,8 @@ def _program(name: str) -> str:
     return name
 
 
-class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
-    monthly_budget = forms.DecimalField(
+class PolicyForm(StaleSaveForm):
+    monthly_budget = DollarField(
         required=False,
         min_value=0,
         max_digits=12,
@@ -149,7 +121,8 @@ class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
         required=False,
         assume_scheme="https",
         validators=[URLValidator(["http", "https"])],
-        widget=forms.PasswordInput({"autocomplete": "off"}),
+        # Only what was just typed is sent back, and only with an error. The stored one never is.
+        widget=forms.PasswordInput({"autocomplete": "off"}, render_value=True),
         help_text="A Slack-compatible address. It is not shown again; empty keeps it.",
     )
     remove_webhook = forms.BooleanField(label="Remove the alert webhook", required=False)
@@ -173,27 +146,32 @@ class PolicyForm(forms.ModelForm):  # type: ignore[type-arg]
         )
 
     def __init__(self, data: QueryDict | None, instance: Policy) -> None:
-        super().__init__(data, instance=instance)
+        webhook = salted_hmac("skilleval webhook", instance.alert_webhook, algorithm="sha256")
+        super().__init__(data, instance, secrets={"new_webhook": webhook.hexdigest()})
         if not instance.alert_webhook:
             del self.fields["remove_webhook"]
 
     def clean_ci_percent(self) -> int:
         return self.cleaned_data["ci_percent"] or 0
 
-    def save(self, commit: bool = True) -> Any:
+    def store(self) -> None:
         kept = "" if self.cleaned_data.get("remove_webhook") else self.instance.alert_webhook
         self.instance.alert_webhook = self.cleaned_data["new_webhook"] or kept
-        return super().save(commit)
+        # Other pages set the policy's other fields.
+        own = None if self.instance._state.adding else [*self.Meta.fields, "alert_webhook"]
+        self.instance.save(update_fields=own)
 
 
 @never_cache
 @needs(Role.ADMINISTRATOR)
 def policy_page(request: HttpRequest) -> HttpResponse:
-    form = PolicyForm(posted(request), instance=Policy.current())
-    if form.is_valid():
-        form.save()
-        messages.success(request, "Saved. Paused runs stay paused until someone resumes them.")
-        return redirect("policy")
+    with transaction.atomic():
+        lock_by_name("rules")
+        form = PolicyForm(posted(request), instance=Policy.current())
+        if form.is_valid():
+            form.store()
+            messages.success(request, "Saved. Paused runs stay paused until someone resumes them.")
+            return go_to(request, reverse("policy"))
     context = {
         "form": form,
         "signing_secret": signing_secret(),

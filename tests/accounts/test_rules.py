@@ -1,5 +1,8 @@
+from decimal import Decimal
+
 from evals.models import Policy, Spend
 from evals.models.spending import this_month
+from tests.support.forms import fields_on
 
 RULES = {
     "monthly_budget": "50",
@@ -41,3 +44,49 @@ def test_spend_is_shown_by_month_skill_and_person(signed_in):
     assert [(row["skill"], row["usd"]) for row in page["by_skill"]] == [("beta", 2), ("alpha", 1)]
     assert [(row["person"], row["usd"]) for row in page["by_person"]] == [("viewer", 3)]
     assert "gamma" in viewer.get("/team/spend?month=2020-01").text
+
+
+def test_dollar_signs_and_commas_are_read_as_meant(signed_in):
+    typed = {
+        "monthly_budget": "$0.30",
+        "allowed_models": "openai:a,openai:b, openai:c",
+        "prices": "openai:a $1.50 $6",
+    }
+    signed_in("administrator").post("/team/policy", typed)
+    policy = Policy.current()
+    assert (policy.monthly_budget, policy.prices) == (Decimal("0.30"), {"openai:a": ["1.50", "6"]})
+    assert policy.allowed_models == ["openai:a", "openai:b", "openai:c"]
+
+
+def test_a_stale_save_is_refused_and_the_next_keeps_both_peoples_changes(signed_in):
+    client = signed_in("administrator")
+    opened = fields_on(client.get("/team/policy"))
+    client.post("/team/policy", opened | RULES | {"allows_clients": "on"})
+    refused = client.post("/team/policy", opened | {"evidence_days": "9", "monthly_budget": "7"})
+    assert "Monthly budget: now 50.00. Saving again replaces" in refused.text
+    assert Policy.current().evidence_days is None
+    client.post("/team/policy", fields_on(refused))
+    policy = Policy.current()
+    assert (policy.evidence_days, policy.monthly_budget, policy.allows_clients) == (9, 7, True)
+    assert len(policy.allowed_models) == 2
+
+
+def test_a_stale_save_does_not_untick_or_retick_a_rule(signed_in):
+    Policy.objects.create(pk=1, allows_builds=True)
+    client = signed_in("administrator")
+    opened = fields_on(client.get("/team/policy"))
+    Policy.objects.update(allows_builds=False)
+    client.post("/team/policy", fields_on(client.post("/team/policy", opened)))
+    assert not Policy.current().allows_builds
+
+
+def test_a_typed_webhook_outlives_an_error_and_a_stored_one_is_never_shown(signed_in):
+    client = signed_in("administrator")
+    opened = fields_on(client.get("/team/policy"))
+    typed = {"new_webhook": "https://hooks.example/private", "monthly_budget": "lots"}
+    wrong = client.post("/team/policy", opened | typed)
+    client.post("/team/policy", fields_on(wrong) | {"monthly_budget": "5"})
+    assert Policy.current().alert_webhook == typed["new_webhook"]
+    stale = client.post("/team/policy", opened).text
+    assert "Alert webhook: changed" in stale
+    assert "hooks.example" not in stale + client.get("/team/policy").text

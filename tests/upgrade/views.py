@@ -93,7 +93,8 @@ def rules(deployment):
     """This gives what stands in the fields of the Rules page. A database may reorder lines."""
     page = deployment.browser.open("/team/policy")
     lines = [line for text in text_areas(page) for line in text.splitlines()]
-    return sorted([*lines, *re.findall(r'<input type="number"[^>]* value="([^"]*)"', page)])
+    values = re.findall(r'<input type="(?:number|text)"[^>]* value="([^"]*)"', page)
+    return sorted([*lines, *values])
 
 
 def spend(deployment):
