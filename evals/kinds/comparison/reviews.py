@@ -41,8 +41,11 @@ def agreement(run: Run) -> Agreement:
     return Agreement(rate(by_pair.values()), sum(map(len, by_pair.values())), differences)
 
 
-def next_to_review(pair_ids: Iterable[int], reviewer: str) -> int:
-    return min(pair_ids, key=lambda pair_id: _secret_draw(pair_id, reviewer))
+def review_order(pair_ids: Iterable[int], reviewer: str, start: int | None) -> list[int]:
+    """Give this reviewer's secret order. Pairs before `start` were skipped, so they come last."""
+    first = b"" if start is None else _secret_draw(start, reviewer)
+    draws = {pair_id: _secret_draw(pair_id, reviewer) for pair_id in pair_ids}
+    return sorted(draws, key=lambda pair_id: (draws[pair_id] < first, draws[pair_id]))
 
 
 def blind_order(pair_id: int, reviewer: str) -> dict[str, Side]:
