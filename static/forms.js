@@ -1,4 +1,7 @@
-// A form that spends is sent once, and a button with a key can be pressed with it.
+// A form is sent once and shows its errors, and a button with a key can be pressed with it.
+const DOUBLE_CLICK_MS = 3000;
+let lastSent = new WeakMap();
+
 const isSubmission = (detail) => detail.requestConfig.triggeringEvent?.type === "submit";
 
 function lock(form, isLocked) {
@@ -13,13 +16,46 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (button) detail.parameters.action = button.value;
 });
 
-document.addEventListener("submit", ({ target }) => target.matches("[hx-post]") && lock(target, true));
+// Signing in again in another tab changes the token, and this page's forms must go on working.
+function renewToken(form) {
+  const [, token] = document.cookie.match(/(?:^|; )csrftoken=(\w+)/) ?? [];
+  const field = form.elements?.csrfmiddlewaretoken;
+  if (token && field) field.value = token;
+}
 
-document.addEventListener("htmx:afterRequest", ({ detail }) => {
-  if (isSubmission(detail) && !detail.xhr.getResponseHeader("HX-Redirect")) lock(detail.elt, false);
+function showError() {
+  const errors = document.querySelectorAll(".errorlist, .notice.error");
+  const first = [...errors].find((error) => !error.hidden);
+  if (!first) return;
+  first.closest("details")?.setAttribute("open", "");
+  first.tabIndex = -1;
+  first.focus({ preventScroll: true });
+  first.scrollIntoView({ block: first.offsetHeight > innerHeight ? "start" : "center" });
+}
+
+document.addEventListener("htmx:confirm", ({ detail }) => renewToken(detail.elt));
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.matches("[hx-post]")) return lock(form, true);
+  if (!form.matches("[method=post]")) return;
+  // The browser would drop the first answer, which may hold a secret that is shown only once.
+  if (event.timeStamp - lastSent.get(form) < DOUBLE_CLICK_MS) return event.preventDefault();
+  lastSent.set(form, event.timeStamp);
+  renewToken(form);
 });
 
-addEventListener("pageshow", () => lock(document, false));
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (!isSubmission(detail) || detail.xhr.getResponseHeader("HX-Redirect")) return;
+  lock(detail.elt, false);
+  showError();
+});
+
+addEventListener("pageshow", ({ persisted }) => {
+  lock(document, false);
+  lastSent = new WeakMap();
+  if (!persisted) showError();
+});
 
 document.addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || !/^[a-z]$/i.test(event.key)) return;

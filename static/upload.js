@@ -17,13 +17,18 @@ const withPaths = (files) => [...files].map((file) => [file.webkitRelativePath |
 for (const zone of document.querySelectorAll("[data-drop]")) {
   const { form, dataset: { drop: name } } = zone;
   const chosen = zone.querySelector(".chosen");
+  // The files wait in an input of their own, and each chooser is emptied after use. One that still
+  // held a file would report no change when that file is mended and chosen again.
+  const choosers = zone.querySelectorAll("[type=file]");
+  const holder = Object.assign(document.createElement("input"), { type: "file", name, multiple: true, hidden: true, autocomplete: "off" });
+  zone.append(holder);
 
   function choose(entries) {
     const kept = entries.filter(([path]) => !path.split("/").some((part) => NEVER_SENT.test(part)));
     const paths = kept.map(([path]) => path);
     const list = new DataTransfer();
     for (const [, file] of kept) list.items.add(file);
-    form.elements[name].files = list.files;
+    holder.files = list.files;
     form.elements[`${name}_paths`].value = JSON.stringify(paths);
     chosen.hidden = !kept.length;
     const tops = [...new Set(paths.map((path) => path.split("/")[0]))].slice(0, 3).join(", ");
@@ -31,12 +36,13 @@ for (const zone of document.querySelectorAll("[data-drop]")) {
     form.dispatchEvent(new Event("chosen"));
   }
 
-  for (const input of zone.querySelectorAll("[type=file]")) {
+  for (const input of choosers) {
+    input.removeAttribute("name");
     // Until `choose` has left out what must not be sent.
     input.addEventListener("input", (event) => event.stopPropagation());
     input.addEventListener("change", () => {
       choose(withPaths(input.files));
-      if (!input.name) input.value = "";
+      input.value = "";
     });
   }
   chosen.querySelector("button").addEventListener("click", () => choose([]));
