@@ -8,6 +8,7 @@ from evals.engine import control
 from evals.engine.submission import Origin
 from evals.models import Batch, Policy, Run, Spend, Watch
 from evals.models.spending import this_month
+from evals.portfolio.refresh import choose_main_model
 from skilleval_web.api.callbacks import deliver_due
 from tests.support.api import Api, problem
 from tests.support.library import outcomes, skill_files
@@ -77,6 +78,7 @@ def test_the_teams_skills_are_rivals_and_can_be_remeasured_and_watched(api):
     ]
 
     finished(api, api.start("portfolio/remeasure", model="gpt-6-sol", runs=1))
+    choose_main_model("openai:gpt-6-sol")
     entries = api.get("/api/v1/portfolio").json()["items"]
     assert {e["skill"]: e["model"] for e in entries} == {
         "a": "gpt-6-sol",

@@ -128,3 +128,9 @@ def test_each_repeated_format_goes_to_its_own_file(project):
     assert project.report(project.skill(), *FLAGS, *forms)["avgDiff"] == 2
     assert (project.folder / "out.xml").read_text().count("<testcase") == 6
     assert (project.folder / "out.md").read_text().startswith("### ")
+
+
+def test_a_skill_of_another_project_is_found_by_naming_that(project):
+    project.report(project.skill(tasks=1), *FLAGS, "--project", "web")
+    assert "--project: Name the project of greeter: web" in project.run("history", "greeter").stderr
+    assert len(project.report("history", "greeter", "--project", "web")) == 1

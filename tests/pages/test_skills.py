@@ -103,7 +103,7 @@ def test_one_action_measures_the_portfolio_on_a_new_model(member):
     member.post("/portfolio/remeasure", {"model": "gpt-6.1-terra", "runs": 1, "action": "start"})
     work()
     grid = member.get("/portfolio/models").text
-    assert re.findall(r'data-label="([^"]*)', grid) == ["gpt-6.1-terra", "gpt-6-luna"] * 2
+    assert re.findall(r'data-label="([^"]*)', grid) == ["gpt-6-luna", "gpt-6.1-terra"] * 2
 
 
 def test_a_watch_shows_its_monthly_cost_first(member):

@@ -56,7 +56,10 @@ def test_a_skill_whose_script_nothing_ran_is_never_retired(quality, advice):
 def test_a_task_that_always_loses_is_named_though_the_skill_helps(provider):
     provider.respond = reversed_on("Question 2")
     assert evaluate(runs=4, judge_orders="one").run.verdict == "helps"
-    assert (entry().advice, entry().reason) == ("fix", "It lost every round of t2.")
+    assert (entry().advice, entry().reason) == (
+        "fix",
+        "It lost every round of t2. That is v1 on gpt-6-luna.",
+    )
     assert entry().win_rate == pytest.approx(5 / 6)
 
 
@@ -79,7 +82,7 @@ def test_only_a_verdict_against_no_skill_from_a_main_branch_sets_standing_and_tr
     start(planted.comparison(quality=3))
     work()
     provider.respond = lambda seen: Fail(400, "too-long")
-    assert evaluate(harmful, fresh=True).run.verdict == "incomplete"
+    assert evaluate(planted.comparison(quality=3), fresh=True).run.verdict == "incomplete"
     standing = SkillStatus.objects.get()
     assert (standing.advice, standing.run.input_hash, len(standing.trend)) == (
         "keep",

@@ -5,7 +5,7 @@ import pytest
 from evals.models import Call, FrozenPlan, Pair, Run, RunStats, SkillStatus, run_changed
 from evals.models.runs import plan_of
 from evals.portfolio import refresh
-from evals.portfolio.history import history_of
+from evals.portfolio.history import history_of, measured_runs
 from skilleval_web.chores import do_chores
 from tests.support import planted
 from tests.support.graded import graded_comparison, grading
@@ -48,7 +48,7 @@ def test_unreadable_stats_are_made_anew_so_that_the_history_stays_whole():
     first = evaluate(planted.comparison(quality=3)).run
     RunStats.objects.update(data=DAMAGED)
 
-    assert [run for run, _ in history_of(first.candidate.skill, 10)] == [first]
+    assert [run for run, _ in history_of(measured_runs(first.candidate.skill))] == [first]
 
 
 def test_a_bug_in_the_portfolio_leaves_a_run_its_result(monkeypatch):

@@ -70,7 +70,7 @@ def test_a_drop_is_confirmed_and_explained_once(
     (message,) = (json.loads(request.body)["text"] for request in slack.requests)
     assert "from +3.00 to 0.00" in message and cause in message
     assert SkillStatus.objects.get().advice == advice
-    show_portfolio(as_json=False, html=None)
+    show_portfolio(None, as_json=False, html=None)
     assert f"Alert: {message}" in " ".join(capsys.readouterr().out.split())
     next_week(3)
     api = Api()
