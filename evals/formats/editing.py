@@ -1,4 +1,4 @@
-"""A stored skill or suite is edited one file at a time, and two versions can be diffed."""
+"""A stored skill or suite is edited as text, and two versions can be diffed."""
 
 import difflib
 import re
@@ -28,12 +28,18 @@ def edited_skill(skill: Skill, text: str) -> Skill:
     return edited
 
 
-def edited_suite(suite: Suite, path: str, text: str) -> Suite:
-    """Give the suite with one file replaced. Saving a draft counts as reviewing it."""
-    files = suite.files | {path: _in_the_manner_of(suite.files[path], text)}
+def edited_suite(suite: Suite, texts: dict[str, str]) -> Suite:
+    """Give the suite with these files replaced. Saving a draft counts as reviewing it."""
+    files = suite.files | {
+        path: _in_the_manner_of(suite.files[path], text) for path, text in texts.items()
+    }
     if suite.unreviewed:
         files = {name: _DRAFT_MARK.sub(b"", data, count=1) for name, data in files.items()}
     return replace(read_suite(Bundle(files)), name=suite.name)
+
+
+def is_unchanged(original: bytes, text: str) -> bool:
+    return _as_typed(text) == canonical(original)
 
 
 def _as_typed(text: str) -> bytes:
@@ -43,9 +49,9 @@ def _as_typed(text: str) -> bytes:
 
 def _in_the_manner_of(original: bytes, text: str) -> bytes:
     """Keep a file's byte-order mark and line ends, which may be the very point of its task."""
-    typed = _as_typed(text)
-    if typed == canonical(original):
+    if is_unchanged(original, text):
         return original
+    typed = _as_typed(text)
     if original.count(b"\r\n") * 2 > original.count(b"\n"):
         typed = typed.replace(b"\n", b"\r\n")
     return BOM_UTF8 + typed if original.startswith(BOM_UTF8) else typed

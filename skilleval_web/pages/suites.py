@@ -1,18 +1,13 @@
-"""The pages that show a suite, edit it into a new version, or have a model draft one."""
+"""The pages that show a suite, or have a model draft one."""
 
 from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from evals.engine.versions import set_current, store_suite
-from evals.formats.editing import edited_suite
-from evals.formats.file_source import INLINE_STORE
-from evals.formats.findings import InputError
-from evals.formats.layout import is_inside
+from evals.engine.versions import set_current
 from evals.formats.lint import lint_pair
-from evals.formats.text import as_text
 from evals.kinds.draft.plan import draft_request
 from evals.kinds.draft.steps import MOST_TASKS, DraftSpec
 from evals.models import Skill, SuiteVersion
@@ -20,7 +15,6 @@ from evals.plans.work import Work
 from evals.portfolio.task_history import blind_tasks
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
-from skilleval_web.pages.navigation import query_parameter
 from skilleval_web.pages.option_forms import OptionsForm, model_field
 from skilleval_web.pages.start_form import FormPreview, start_page
 
@@ -50,42 +44,6 @@ def make_current(request: HttpRequest, version_id: int) -> HttpResponse:
     set_current(version := _version(version_id))
     messages.success(request, f"{version} is the current version.")
     return redirect("suite", version.pk)
-
-
-@needs(Role.EDITOR)
-def edit(request: HttpRequest, version_id: int) -> HttpResponse:
-    version = _version(version_id)
-    suite = version.read()
-    preview = FormPreview()
-    texts = {
-        path: text
-        for path, data in suite.files.items()
-        # A file that the suite spells out is edited there, and an edit to its copy would be lost.
-        if not is_inside(path, [INLINE_STORE]) and (text := as_text(data)) is not None
-    }
-    if (path := query_parameter(request, "file") or suite.main_file) not in texts:
-        raise Http404
-    text = request.POST.get("text", texts[path])
-    if request.method == "POST":
-        try:
-            saved = store_suite(version.suite.skill, edited_suite(suite, path, text))
-        except InputError as error:
-            preview = FormPreview(
-                errors=list(map(str, error.errors)), warnings=list(map(str, error.warnings))
-            )
-        else:
-            messages.success(
-                request, "Nothing had changed." if saved == version else f"Saved as {saved}."
-            )
-            return redirect("suite", saved.pk)
-    context = {
-        "version": version,
-        "paths": sorted(texts),
-        "path": path,
-        "text": text,
-        "preview": preview,
-    }
-    return render(request, "suites/edit.html", context, status=400 if preview.errors else 200)
 
 
 class DraftForm(OptionsForm):

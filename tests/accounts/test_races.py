@@ -13,6 +13,7 @@ from evals.models import Policy
 from skilleval_web.accounts.models import Invitation, Token, User
 from skilleval_web.accounts.signing_in import PASSWORD_BACKEND
 from tests.support.forms import fields_on
+from tests.support.stored_suite import stored_suite
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -64,6 +65,13 @@ def test_of_two_saves_of_the_rules_one_is_refused(administrators):
         partial(ada.post, "/team/policy", form | {"monthly_budget": "5"}),
         partial(bo.post, "/team/policy", form | {"evidence_days": "9"}),
     ) == [200, 302]
+
+
+def test_of_two_saves_of_a_suite_one_is_refused(administrators):
+    address = f"/suites/{stored_suite().pk}/edit?file=starting-files/a.txt"
+    form = fields_on(administrators[0].get(address))
+    saves = [partial(a.post, address, form | {"text": str(a.user)}) for a in administrators]
+    assert at_once(*saves) == [302, 400]
 
 
 def test_a_form_sent_twice_makes_one_token(administrators):

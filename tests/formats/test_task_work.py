@@ -152,7 +152,7 @@ def test_neither_arm_is_given_a_hidden_test_of_the_other_version():
 
 def test_an_edit_keeps_every_field_and_file():
     suite = suite_of(FOLDER)
-    edited = edited_suite(suite, suite.main_file, SUITE.replace("Fix it.", "Mend it."))
+    edited = edited_suite(suite, {suite.main_file: SUITE.replace("Fix it.", "Mend it.")})
     assert edited.tasks[0] == suite.tasks[0]
     assert edited.tasks[1].verify == suite.tasks[1].verify
     assert edited.files.keys() == suite.files.keys()

@@ -1,14 +1,19 @@
 """Sequences in a real browser that must lose nothing."""
 
+import re
+
 import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from evals.formats.archive import zip_files
-from evals.models import Policy, Review, Run
+from evals.models import Policy, Review, Run, Suite
 from skilleval_web.accounts.models import Token, User
+from skilleval_web.accounts.signing_in import PASSWORD_BACKEND
 from tests.support import planted
+from tests.support.forms import fields_on
 from tests.support.runs import MODELS, evaluate
+from tests.support.stored_suite import TASKS, stored_suite
 
 PASSWORD = "a long pass phrase"
 
@@ -67,6 +72,41 @@ def test_the_rules_keep_what_was_typed_through_every_refusal(tab, live_server):
     policy = Policy.current()
     assert (str(policy.monthly_budget), policy.allowed_models) == ("0.30", ["openai:theirs"])
     assert policy.alert_webhook == "https://hooks.example/x"
+
+
+def test_the_suite_editor_keeps_typing_across_files_and_a_refused_save(tab, member):
+    first = stored_suite()
+    tab.open(f"/suites/{first.pk}/edit")
+    tab.get_by_label("tasks.yaml").fill(TASKS.replace("Hi", "Hello"))
+    press(tab, "starting-files/a.txt")
+    tab.get_by_label("starting-files/a.txt").fill('\n"Mine" <b>\n')
+    press(tab, "tasks.yaml (edited)")
+    expect(tab.get_by_label("tasks.yaml")).to_have_value(TASKS.replace("Hi", "Hello"))
+
+    member.force_login(member.user, PASSWORD_BACKEND)
+    member.post(f"/suites/{first.pk}/edit?file=starting-files/b.txt", {"text": "Theirs"})
+    press(tab, "Save as a new version")
+    expect(tab.get_by_text("Nothing was saved")).to_be_in_viewport()
+    expect(tab.locator(".diff")).to_contain_text("+Theirs")
+    press(tab, "Save as a new version")
+    expect(tab.get_by_text("Saved as")).to_be_visible()
+    assert Suite.objects.get().current.files() == {
+        "tasks.yaml": TASKS.replace("Hi", "Hello").encode(),
+        "starting-files/a.txt": b'\n"Mine" <b>\n',
+        "starting-files/b.txt": b"Theirs",
+    }
+
+
+def test_a_second_save_of_one_file_is_refused_once_and_says_what_it_would_replace(member):
+    address = f"/suites/{stored_suite().pk}/edit?file=starting-files/a.txt"
+    form = fields_on(member.get(address))
+    # The same save twice, as from a double click, is no clash.
+    assert [member.post(address, form | {"text": "First"}).status_code for _ in "12"] == [302] * 2
+    refused = member.post(address, form | {"text": "Second"})
+    assert "It changes starting-files/a.txt too" in refused.text
+    assert Suite.objects.get().current.files()["starting-files/a.txt"] == b"First"
+    member.post(re.search(r'hx-post="(.*?)"', refused.text)[1], fields_on(refused))
+    assert Suite.objects.get().current.files()["starting-files/a.txt"] == b"Second"
 
 
 def test_a_plain_forms_error_is_brought_into_view(tab):

@@ -1,0 +1,131 @@
+"""A suite's files are edited one at a time, and saved together as a new version."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from evals.engine.transactions import engine_transaction, lock_by_name
+from evals.engine.versions import store_suite
+from evals.formats.editing import diff_of_files, edited_suite, is_unchanged
+from evals.formats.file_source import INLINE_STORE
+from evals.formats.findings import InputError
+from evals.formats.layout import is_inside
+from evals.formats.suite import Suite
+from evals.formats.text import as_text
+from evals.models import SuiteVersion
+from skilleval_web.accounts.access import needs
+from skilleval_web.accounts.models import Role
+from skilleval_web.pages.navigation import go_to, is_htmx, query_parameter
+from skilleval_web.pages.start_form import FormPreview
+from skilleval_web.pages.versions import LONGEST_DIFF_LINES
+
+
+@dataclass
+class Editing:
+    """The form carries all of this from one request to the next, so nothing is stored early."""
+
+    version: SuiteVersion
+    # This version was current when the editor last looked.
+    seen: SuiteVersion
+    edits: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def suite(self) -> Suite:
+        return self.version.read()
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        # A file that the suite spells out is edited there, and an edit to its copy would be lost.
+        return {
+            path: text
+            for path, data in self.suite.files.items()
+            if not is_inside(path, [INLINE_STORE]) and (text := as_text(data)) is not None
+        }
+
+    def caught_up(self) -> "Editing":
+        """Carry the edits over to the current version, unless an older one was chosen to edit."""
+        current = self.version.suite.current
+        moved = Editing(current, current, self.edits)
+        if self.version == self.seen and self.edits.keys() <= moved.texts.keys():
+            return moved
+        return Editing(self.version, current, self.edits)
+
+
+@needs(Role.EDITOR)
+def edit(request: HttpRequest, version_id: int) -> HttpResponse:
+    editing, path = _read(request, get_object_or_404(SuiteVersion, pk=version_id))
+    preview, diff = FormPreview(), ""
+    if request.method == "POST" and "open" not in request.POST:
+        try:
+            saved = _save(editing, edited_suite(editing.suite, editing.edits))
+        except InputError as error:
+            preview.errors += map(str, error.errors)
+            preview.warnings += map(str, error.warnings)
+        else:
+            if saved:
+                is_same = saved == editing.version == editing.seen
+                messages.success(
+                    request, "Nothing had changed." if is_same else f"Saved as {saved}."
+                )
+                return go_to(request, reverse("suite", args=[saved.pk]))
+            before, editing = editing.seen, editing.caught_up()
+            preview.errors.append(_refusal(before, editing))
+            lines = diff_of_files(before.files(), editing.seen.files())
+            diff = "\n".join(islice(lines, LONGEST_DIFF_LINES))
+    if (path := request.POST.get("open", path)) not in editing.texts:
+        path = editing.suite.main_file
+    context = {
+        "editing": editing,
+        "version": editing.version,
+        "paths": sorted(editing.texts),
+        "path": path,
+        "text": (editing.texts | editing.edits)[path],
+        "preview": preview,
+        "diff": diff,
+    }
+    # htmx shows only an answer that succeeded.
+    status = 400 if preview.errors and not is_htmx(request) else 200
+    return render(request, "suites/edit.html", context, status=status)
+
+
+def _read(request: HttpRequest, version: SuiteVersion) -> tuple[Editing, str]:
+    """Give what has been typed so far, and the path of the file that was open."""
+    number = request.POST.get("seen", "")[:9]
+    seen = version.suite.versions.filter(number=number).first() if number.isdecimal() else None
+    editing = Editing(version, seen or version.suite.current)
+    if (opened := query_parameter(request, "file") or editing.suite.main_file) not in editing.texts:
+        raise Http404
+    for path in editing.texts:
+        text = request.POST.get("text" if path == opened else f"edit:{path}")
+        if text is not None and not is_unchanged(editing.suite.files[path], text):
+            editing.edits[path] = text
+    return editing, opened
+
+
+@engine_transaction
+def _save(editing: Editing, edited: Suite) -> SuiteVersion | None:
+    """Store it, unless that would displace a version that the editor has not seen."""
+    lock_by_name("versions")
+    current = editing.version.suite.current
+    if current != editing.seen and current.digest != edited.digest:
+        return None
+    return store_suite(editing.version.suite.skill, edited)
+
+
+def _refusal(before: SuiteVersion, editing: Editing) -> str:
+    current = editing.seen
+    opening = f"Nothing was saved, because {current} has become current since you opened this page."
+    if editing.version != current:
+        return f"{opening} Its changes are shown below, and saving again drops them."
+    theirs = (path for path in editing.edits if before.manifest.get(path) != current.manifest[path])
+    if clashes := ", ".join(theirs):
+        return (
+            f"{opening} It changes {clashes} too, as shown below. Saving again keeps only your "
+            "text there, so first copy in the changes that should stay."
+        )
+    return f"{opening} It changes other files, as shown below. Save again to keep both changes."
