@@ -24,7 +24,7 @@ function renewToken(form) {
 }
 
 function showError() {
-  const errors = document.querySelectorAll(".errorlist, .notice.error");
+  const errors = document.querySelectorAll("#trouble, .errorlist, .findings.error");
   const first = [...errors].find((error) => !error.hidden);
   if (!first) return;
   first.closest("details")?.setAttribute("open", "");

@@ -90,3 +90,11 @@ def test_a_typed_webhook_outlives_an_error_and_a_stored_one_is_never_shown(signe
     stale = client.post("/team/policy", opened).text
     assert "Alert webhook: changed" in stale
     assert "hooks.example" not in stale + client.get("/team/policy").text
+
+
+def test_the_teams_model_is_neither_touched_by_a_save_nor_a_reason_to_refuse_it(signed_in):
+    client = signed_in("administrator")
+    opened = fields_on(client.get("/team/policy"))
+    Policy.objects.create(pk=1, main_model="openai:chosen")
+    assert client.post("/team/policy", opened | RULES).status_code == 302
+    assert Policy.current().main_model == "openai:chosen"

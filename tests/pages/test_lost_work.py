@@ -4,6 +4,7 @@ import re
 
 import pytest
 from django.contrib.sessions.models import Session
+from django.test import Client
 from playwright.sync_api import expect
 
 from evals.formats.archive import zip_files
@@ -29,11 +30,13 @@ def tab(_database_beside_playwright, member, live_server, settings, page):
     """A team's administrator is signed in. `tab.open` takes a path."""
     settings.IS_TEAM = True
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    cookie = {"name": settings.SESSION_COOKIE_NAME, "url": live_server.url}
     member.user.set_password(PASSWORD)
     member.user.save()
+    browsers = Client()
+    browsers.force_login(member.user, PASSWORD_BACKEND)
+    page.context.add_cookies([cookie | {"value": browsers.session.session_key}])
     page.open = lambda path: page.goto(live_server.url + path)
-    page.open("/sign-in?next=/team/password")
-    sign_in(page)
     return page
 
 
@@ -111,6 +114,7 @@ def test_a_second_save_of_one_file_is_refused_once_and_says_what_it_would_replac
 
 def test_a_plain_forms_error_is_brought_into_view(tab):
     tab.set_viewport_size({"width": 375, "height": 300})
+    tab.open("/team/password")
     tab.get_by_label("Old password").fill(PASSWORD)
     tab.locator("[name=new_password1]").fill("one long phrase")
     tab.locator("[name=new_password2]").fill("another long phrase")
@@ -118,7 +122,7 @@ def test_a_plain_forms_error_is_brought_into_view(tab):
     expect(tab.locator(".errorlist")).to_be_in_viewport()
 
 
-def test_a_mended_zip_is_read_again_under_the_same_name(tab, tmp_path):
+def test_a_broken_zip_shows_its_error_and_is_read_again_once_mended(tab, tmp_path):
     def choose(suite):
         files = {"SKILL.md": planted.skill_text(), "tasks.yaml": suite}
         zipped = tmp_path / "greeter.zip"
@@ -130,6 +134,9 @@ def test_a_mended_zip_is_read_again_under_the_same_name(tab, tmp_path):
     tab.get_by_label("Judge", exact=True).fill(MODELS["judge_model"])
     choose("tasks: [broken")
     expect(tab.locator("#preview .error")).to_contain_text("tasks.yaml")
+    tab.set_viewport_size({"width": 375, "height": 300})
+    tab.get_by_role("button", name="Start run").evaluate("button => button.click()")
+    expect(tab.locator("#preview .error")).to_be_in_viewport()
     choose(planted.suite_text())
     expect(tab.locator("#preview")).to_contain_text("Estimated cost")
 
