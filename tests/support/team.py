@@ -85,7 +85,7 @@ class Team(Project):
         allowable = ("hidden_tests", "clients", "images", "builds", "network_for_tests")
         switches = {f"allows_{each}": False for each in allowable}
         others = {"provider_limits": {}, "prices": {}, "ci_percent": 0, "alert_webhook": ""}
-        row = json.dumps({"id": 1} | lists | switches | others | rules)
+        row = json.dumps({"id": 1, "main_model": ""} | lists | switches | others | rules)
         selected = "SELECT * FROM json_populate_record(NULL::evals_policy, %s)"
         self.query(f"INSERT INTO evals_policy {selected}", row)
 
