@@ -33,7 +33,7 @@ def percent(share: float | None) -> str:
 
 def rate_with_range(rate: Rate | None) -> str:
     if rate is None:
-        return "undefined"
+        return "n/a"
     return f"{rate.share:.0%} (95% interval {rate.low:.0%} to {rate.high:.0%})"
 
 

@@ -12,7 +12,8 @@ from django.dispatch import Signal
 
 from evals.engine import control, leases, submission
 from evals.engine.abilities import clients_of_workers, sandbox_blind_spots, server_sandbox
-from evals.engine.budget import check_limits_can_be_kept, unpriced
+from evals.engine.budget import check_a_limit_can_be_set, check_limits_can_be_kept, unpriced
+from evals.engine.overruns import likely_overruns
 from evals.engine.reply_lengths import usual_reply_tokens
 from evals.engine.submission import Origin as Origin
 from evals.engine.transactions import after_commit, engine_transaction
@@ -43,6 +44,8 @@ class Preview:
     blind_spots: list[BlindSpot]
     # These skills of a batch were meant to run, and cannot.
     not_run: list[SkippedSkill]
+    # These say which limit or budget the work is likely to meet.
+    overruns: list[str]
 
     @property
     def limitations(self) -> list[str]:
@@ -50,6 +53,7 @@ class Preview:
         # A skill that has a blind spot is named with that, and with its fix.
         otherwise_unnamed = (each for each in self.not_run if not each.blind_spots)
         return [
+            *self.overruns,
             *(f"{each.skill} will not be run. {each.reason}" for each in otherwise_unnamed),
             *(f"Blind spot: {spot}" for spot in self.blind_spots),
             *self.plan_warnings,
@@ -71,8 +75,12 @@ def preview(work: Work, origin: Origin | None = _SERVER, *, has_records: bool = 
     reply_lengths = usual_reply_tokens if has_records else lambda *_: None
     asked = (each for plan in work.plans for each in who_is_asked(plan.options, plan.models))
     plan_warnings = (warning for plan in work.plans for warning in plan.warnings())
+    likely = estimate(work.plans, policy.cost, reply_lengths)
+    # A server elsewhere has its own prices and budget, and gives its own warnings.
+    overruns = likely_overruns(work.plans, likely, policy, from_ci=origin.from_ci) if origin else ()
     return Preview(
-        estimate=estimate(work.plans, policy.cost, reply_lengths),
+        estimate=likely,
+        overruns=list(overruns),
         models=" ".join(dict.fromkeys(asked)),
         plan_warnings=list(dict.fromkeys(plan_warnings)),
         file_warnings=list(dict.fromkeys(map(str, work.warnings))),
@@ -125,15 +133,26 @@ def resume(job: Job, max_cost: float | None = None, owner: str = Run.SERVER) -> 
     _wake(owner)
 
 
-def retry_unscored(run: Run, owner: str = Run.SERVER) -> None:
-    _check_allowed([run.plan], owner)
-    control.retry_unscored(run, owner)
+def retry_unscored(job: Job, owner: str = Run.SERVER) -> None:
+    runs = control.runs_to_retry(job)
+    _check_allowed([run.plan for run in runs], owner)
+    for run in runs:
+        control.retry_unscored(run, owner)
     _wake(owner)
 
 
-def add_rounds(run: Run, count: int, owner: str = Run.SERVER) -> None:
+def add_rounds(run: Run, count: int, max_cost: float | None, owner: str = Run.SERVER) -> None:
+    """`max_cost` is the limit from now on, which counts what the run has spent already."""
     _check_allowed([run.plan], owner)
-    control.add_rounds(run, count, owner)
+    if max_cost is not None:
+        check_a_limit_can_be_set(run)
+
+    @engine_transaction
+    def add() -> None:
+        control.set_cost_limit(run, max_cost)
+        control.add_rounds(run, count, owner)
+
+    add()
     _wake(owner)
 
 

@@ -13,7 +13,7 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 });
 
 document.addEventListener("htmx:beforeRequest", (event) => {
-  if (event.target.matches("details:not([open])")) event.preventDefault();
+  if (event.target.matches("details:not([open]), .tasks > :not([open]) *")) event.preventDefault();
 });
 
 document.addEventListener("htmx:beforeSwap", (event) => {

@@ -10,7 +10,7 @@ from evals.kinds.stored_reports import run_report
 from evals.kinds.table import KINDS
 from evals.models import Batch, Job, Run
 from evals.numbers import counted, dollars, point_range, points
-from evals.plans.results import PASSED, GateResult
+from evals.plans.results import PASSED
 from evals.plans.work import SkippedSkill
 from evals.providers.registry import display_name
 from evals.reports import schema
@@ -26,15 +26,16 @@ def overview(summary: BatchSummary) -> Report:
     models += f" in {summary.client}" if summary.client else ""
     code = max((code for code, _ in summary.problems), default=PASSED)
     has_a_loss = summary.broken_tasks or summary.lost_recall
+    is_open = summary.is_active or summary.is_undecided
     return Report(
         subject="skills",
         headline=summary.headline,
-        tone="bad" if has_a_loss or (code and not summary.is_active) else "",
+        tone="bad" if has_a_loss or (code and not is_open) else "",
         setup=f"{counted(len(summary.runs), 'run')}{f', answered by {models}' if models else ''}.",
         blind_spots=summary.blind_spots,
         tables=[table for table in _tables(summary) if table.rows],
         cost=f"Cost in all: {dollars(summary.spent)}.",
-        gate="" if summary.is_active else _ending(summary.gate),
+        gate="" if summary.is_active else _ending(summary),
         cases=_cases(summary, {}),
         exit_code=code,
         json=lambda: _json_report(summary),
@@ -57,23 +58,27 @@ def _deserves_a_look(run: Run) -> bool:
     return run.has_report and (is_wrong or KINDS[run.kind].always_in_full)
 
 
-def _headline(run: Run) -> str:
+def _headline(summary: BatchSummary, run: Run) -> str:
     """Give the run's headline, computing it in the moment after its end before it is stored."""
-    return (run.headline or run_report(run).headline) if run.has_report else run.cause
+    return (run.headline or run_report(run).headline) if run.has_report else summary.cause_of(run)
 
 
-def _ending(gate: GateResult) -> str:
+def _ending(summary: BatchSummary) -> str:
+    gate = summary.gate
+    if gate.is_set and summary.is_undecided:
+        return "The gate is not decided yet, as the batch is paused."
     if gate.reasons and not gate.is_set:
         return f"Incomplete: {'; '.join(gate.reasons)}."
     return gate_sentence(gate)
 
 
-def _effect(run: Run) -> str:
+def _effect(summary: BatchSummary, run: Run) -> str:
     if run.verdict and not run.rounds:
         return "the same instructions, so nothing was asked"
     if run.effect is None or run.verdict == Verdict.INCOMPLETE:
-        return run.cause
-    return f"{points(run.effect.mean)} ({point_range(run.effect)})"
+        return summary.cause_of(run)
+    scale = f" of {run.effect_scale:g}" if run.effect_scale and summary.mixes_scales else ""
+    return f"{points(run.effect.mean)}{scale} ({point_range(run.effect)})"
 
 
 def _tables(summary: BatchSummary) -> list[Table]:
@@ -85,7 +90,10 @@ def _tables(summary: BatchSummary) -> list[Table]:
         Table(
             "Other runs" if models else "",
             (_SKILL, Column("Result")),
-            [Row([name_of(run), _headline(run) or run.status], run_id=run.id) for run in others],
+            [
+                Row([name_of(run), _headline(summary, run) or run.status], run_id=run.id)
+                for run in others
+            ],
         ),
         Table(
             "Not run",
@@ -100,7 +108,7 @@ def _list(summary: BatchSummary) -> Table:
     columns = (_SKILL, Column("Against"), Column("Verdict"), Column("Effect (95% interval)"))
     rows = [
         Row(
-            [run.skill_name, str(run.baseline or "no skill"), state_of(run), _effect(run)],
+            [run.skill_name, str(run.baseline or "no skill"), state_of(run), _effect(summary, run)],
             TONES.get(state_of(run), ""),
             run.id,
         )
@@ -117,7 +125,7 @@ def _grid(summary: BatchSummary, models: list[str]) -> Table:
     skills = {(run.candidate_id, run.suite_id): run.skill_name for run in runs}
     for (version, suite), skill in skills.items():
         found = [by_place.get((version, suite, model)) for model in models]
-        cells = [f"{state_of(run)} {_effect(run)}" if run else "" for run in found]
+        cells = [f"{state_of(run)} {_effect(summary, run)}" if run else "" for run in found]
         cell_runs = [run.id if run else "" for run in found]
         rows.append(Row([skill, *cells], cell_runs=["", *cell_runs]))
     return Table("", (_SKILL, *(Column(display_name(model)) for model in models)), rows)
@@ -125,10 +133,10 @@ def _grid(summary: BatchSummary, models: list[str]) -> Table:
 
 def _cases(summary: BatchSummary, reports: Mapping[str, Report]) -> list[Case]:
     skipped = [_case_skipped(each, summary.batch) for each in summary.skipped]
-    return [_case(run, reports.get(run.id)) for run in summary.runs] + skipped
+    return [_case(summary, run, reports.get(run.id)) for run in summary.runs] + skipped
 
 
-def _case(run: Run, report: Report | None) -> Case:
+def _case(summary: BatchSummary, run: Run, report: Report | None) -> Case:
     """A test view shows only a case's own text, so it holds the run's cases that went wrong."""
     name = f"{name_of(run)} on {display_name(run.model)}"
     wrong = [
@@ -138,7 +146,7 @@ def _case(run: Run, report: Report | None) -> Case:
     ]
     gate = report.gate if report else ""
     details = "\n".join([gate, *map(str, run.blind_spots), *wrong]).strip()
-    return Case(name, RESULTS[exit_code_of(run)], _headline(run), details)
+    return Case(name, RESULTS[exit_code_of(run)], _headline(summary, run), details)
 
 
 def _case_skipped(each: SkippedSkill, batch: Batch) -> Case:

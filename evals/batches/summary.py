@@ -9,6 +9,7 @@ from decimal import Decimal
 from django.utils.functional import cached_property
 
 from evals import documents
+from evals.engine.delays import Delays
 from evals.kinds.comparison.plan import ComparisonPlan
 from evals.kinds.triggers.plan import TriggersPlan
 from evals.models import Batch, Run
@@ -59,6 +60,24 @@ class BatchSummary:
     @property
     def is_active(self) -> bool:
         return self.status in Run.ACTIVE
+
+    @property
+    def is_undecided(self) -> bool:
+        """Its paused runs may yet pass, and nothing else has gone wrong."""
+        paused = sum(run.status == Run.Status.PAUSED for run in self.runs)
+        return 0 < paused == len(self.problems)
+
+    @cached_property
+    def delays(self) -> Delays:
+        return Delays()
+
+    def cause_of(self, run: Run) -> str:
+        """Say why the run has stopped short, if it has."""
+        return "" if run.is_active or run.has_report else self.delays.cause_of(run)
+
+    @cached_property
+    def mixes_scales(self) -> bool:
+        return len({run.effect_scale for run in self.comparisons if run.effect}) > 1
 
     @cached_property
     def spent(self) -> Decimal | None:

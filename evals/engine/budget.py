@@ -1,8 +1,9 @@
 """The most that a call can cost is reserved before it is made, and its real cost booked after."""
 
 import json
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -22,6 +23,11 @@ from evals.providers.registry import display_name
 OVERHEAD_TOKENS = 500
 # A request as JSON is assumed to have this many bytes for each estimated token.
 BYTES_ALLOWED_PER_TOKEN = 6
+
+# This reads what `Room.refusal` wrote about a budget, in this release or an earlier one.
+_REFUSED_BY_A_BUDGET = re.compile(
+    r"(?P<name>[\w ,]+ monthly budget) of .* the next call could cost \$(?P<most>[\d,]+\.\d+)\."
+)
 
 
 class OverBudgetError(Exception):
@@ -43,6 +49,21 @@ class Limit:
     # The reservations of these steps count against it.
     steps: Q
     remedy: str
+
+    def room(self) -> "Room":
+        return Room(self, max(self.amount - spent(self.spend), Decimal(0)))
+
+
+@dataclass(frozen=True)
+class Room:
+    limit: Limit
+    left: Decimal
+
+    def __str__(self) -> str:
+        return f"{self.limit.name} of {dollars(self.limit.amount)} has {dollars(self.left)} left"
+
+    def refusal(self, most: Decimal) -> str:
+        return f"{self}, and the next call could cost {dollars(most)}. {self.limit.remedy}"
 
 
 def spent(rows: QuerySet[Spend] | QuerySet[Run]) -> Decimal:
@@ -68,6 +89,13 @@ def check_limits_can_be_kept(plans: Iterable[Plan], policy: Policy, owner: str) 
     for model in dict.fromkeys(each for plan in limited for each in plan.models.values()):
         if not policy.has_a_price_for(model):
             raise OptionError("max_cost", _no_price(model, owner))
+
+
+def check_a_limit_can_be_set(run: Run) -> None:
+    policy = Policy.current().with_prices(run.prices)
+    for model in run.plan.models.values():
+        if not policy.has_a_price_for(model):
+            raise OptionError("max_cost", _no_price(model, run.owner))
 
 
 def _no_price(model: str, owner: str) -> str:
@@ -142,14 +170,32 @@ def dearest_call(run: Run) -> Decimal:
     return max(costs, default=Decimal(0))
 
 
-def _limits(policy: Policy, run: Run) -> Iterator[Limit]:
+def budgets(policy: Policy, *, from_ci: bool) -> Iterator[Limit]:
     if (budget := policy.monthly_budget) is not None:
         month, remedy = Spend.objects.filter(month=this_month()), "An administrator can raise it."
         yield Limit("The monthly budget", budget, month, Q(), remedy)
-        if policy.ci_percent and not run.from_ci:
+        if policy.ci_percent and not from_ci:
             share = budget * (100 - policy.ci_percent) / 100
             name = "Outside CI, the monthly budget"
             yield Limit(name, share, month.filter(from_ci=False), Q(run__from_ci=False), remedy)
+
+
+def restated(cause: str, rooms: Mapping[str, Room]) -> str:
+    """Say how the budget that paused a run stands now. Any other cause is left as it is."""
+    if (refused := _REFUSED_BY_A_BUDGET.match(cause)) is None:
+        return cause
+    room, most = rooms.get(refused["name"]), Decimal(refused["most"].replace(",", ""))
+    # The stored figure is rounded, so with no more room than before it may only seem to fit.
+    if room and cause.startswith(str(room)):
+        return cause
+    if room and most > room.left:
+        return room.refusal(most)
+    now = f"{room} now" if room else "That budget has since been lifted"
+    return f"It was paused when the budget ran out. {now}, so it can be resumed."
+
+
+def _limits(policy: Policy, run: Run) -> Iterator[Limit]:
+    yield from budgets(policy, from_ci=run.from_ci)
     if run.max_cost is not None:
         runs, remedy = run.with_its_batch(), "Resume it with a higher limit."
         yield Limit("The cost limit", run.max_cost, runs, Q(run__in=runs), remedy)
@@ -160,13 +206,10 @@ def _has_room(limit: Limit, step: Step, most: Decimal) -> bool:
     # where in the other order it would count in neither.
     in_flight = Step.objects.filter(limit.steps, state=Step.State.LEASED).exclude(pk=step.pk)
     reserved = in_flight.aggregate(total=Sum("reserved"))["total"] or 0
-    left = max(limit.amount - spent(limit.spend), Decimal(0))
-    if most > left:
-        raise OverBudgetError(
-            f"{limit.name} of {dollars(limit.amount)} has {dollars(left)} left, and the next call "
-            f"could cost {dollars(most)}. {limit.remedy}"
-        )
-    return bool(most + reserved <= left)
+    room = limit.room()
+    if most > room.left:
+        raise OverBudgetError(room.refusal(most))
+    return bool(most + reserved <= room.left)
 
 
 def _most_input_tokens(request: Request) -> int:

@@ -2,12 +2,16 @@
 
 from decimal import Decimal
 
+from django.db.models import Exists, OuterRef, Q
+
+from evals.engine import earlier_results
 from evals.engine.endings import announce_change, conclude_if_complete, end_runs, fail_run
 from evals.engine.layout import add_rounds_to
 from evals.engine.leases import lease_end, release
 from evals.engine.owners import has_died
 from evals.engine.transactions import after_commit, engine_transaction, lock, locked
-from evals.models import Job, Outage, Run, Step
+from evals.models import Job, Outage, Pair, Run, Step
+from evals.models.runs import RunQuerySet
 from evals.plans.options import MOST_ROUNDS
 from judges.stopping import Stop
 
@@ -26,6 +30,20 @@ def runs_to_resume(job: Job) -> list[Run]:
     return [run for run in job.all_runs() if run.batch_id != job.id or can_resume(run)]
 
 
+def with_unscored_pairs(runs: RunQuerySet) -> RunQuerySet:
+    unscored = Pair.objects.filter(run=OuterRef("pk")).exclude(unscored_reason="")
+    return runs.done().filter(Exists(unscored) | ~Q(lost_to_outage=""))
+
+
+def runs_to_retry(job: Job) -> list[Run]:
+    """A lone run is left for `retry_unscored` to refuse."""
+    if isinstance(job, Run):
+        return [job]
+    if runs := list(with_unscored_pairs(job.all_runs()).filter(pruned_at=None)):
+        return runs
+    raise RunStateError(f"No run of batch {job.id} has ended with unscored pairs.")
+
+
 @engine_transaction
 def pause(job: Job, cause: str) -> None:
     job.all_runs().active().update(status=Run.Status.PAUSED, cause=cause)
@@ -38,8 +56,15 @@ def fail(run: Run, cause: str) -> None:
 
 @engine_transaction
 def cancel(job: Job, cause: str) -> None:
-    if runs := list(locked(job.all_runs().unfinished()).order_by("pk").only("batch")):
-        end_runs(runs, Run.Status.CANCELLED, cause)
+    """A run that had a result before it was set going again goes back to that result."""
+    runs = list(locked(job.all_runs().unfinished()).order_by("pk").only("batch"))
+    restored = earlier_results.restore(runs)
+    for run in restored:
+        announce_change(run)
+    never_done = [run for run in runs if run not in restored]
+    for ended, status in ((restored, Run.Status.DONE), (never_done, Run.Status.CANCELLED)):
+        if ended:
+            end_runs(ended, status, cause)
     job.refresh_from_db()
     if isinstance(job, Run) and not runs:
         raise RunStateError(f"Run {job.id} is {job.status}, so there is nothing to cancel.")
@@ -50,26 +75,32 @@ def resume(run: Run, owner: str, max_cost: float | None = None) -> None:
     _hold(run)
     if not can_resume(run):
         raise RunStateError(f"Run {run.id} is {run.status}, so there is nothing to resume.")
+    earlier_results.keep(run)
     if has_died(run.owner):
         release(run.steps.all())
     was_turned_down = run.status == Run.Status.FAILED and run.steps.exclude(rejection="").exists()
     if run.lost_to_outage or was_turned_down:
         _reopen_unscored(run)
     if max_cost is not None:
-        run.max_cost = Decimal(str(max_cost))
-        run.with_its_batch().exclude(max_cost=run.max_cost).update(max_cost=run.max_cost)
+        set_cost_limit(run, max_cost)
     _requeue(run, owner)
+
+
+def set_cost_limit(run: Run, max_cost: float | None) -> None:
+    """The runs of a batch share one limit, so it changes for them all."""
+    run.max_cost = None if max_cost is None else Decimal(str(max_cost))
+    run.with_its_batch().exclude(max_cost=run.max_cost).update(max_cost=run.max_cost)
 
 
 @engine_transaction
 def retry_unscored(run: Run, owner: str) -> None:
     """Ask again for what failed. Answers and judgements that came are kept."""
     _hold(run)
-    has_unscored = run.lost_to_outage or run.pairs.exclude(unscored_reason="").exists()
-    if run.status != Run.Status.DONE or not has_unscored:
+    if not with_unscored_pairs(run.all_runs()).exists():
         raise RunStateError(f"Run {run.id} has not ended with unscored pairs.")
     if run.pruned_at:
         raise RunStateError(f"The answers of run {run.id} were pruned. Start it again instead.")
+    earlier_results.keep(run)
     _reopen_unscored(run)
     _requeue(run, owner)
 
@@ -83,11 +114,10 @@ def add_rounds(run: Run, count: int, owner: str) -> None:
         raise RunStateError(f"More rounds would tell nothing about run {run.id}.")
     if not 1 <= count <= MOST_ROUNDS - run.rounds:
         raise RunStateError(f"Add at least one round, and up to {MOST_ROUNDS} in all.")
+    earlier_results.keep(run)
     add_rounds_to(run, count)
     if run.stopped_because:
         run.stopped_because = Stop.TOPPED_UP
-    # Whoever adds rounds is shown their price, and has asked to pay it.
-    run.max_cost = None
     _requeue(run, owner)
 
 

@@ -9,10 +9,11 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from evals.engine.abilities import Abilities, of_living_workers
+from evals.engine.budget import Room, budgets, restated
 from evals.engine.outages import gives_up_at
 from evals.engine.owners import this_process
 from evals.engine.transactions import engine_transaction
-from evals.models import Job, Outage, Run, Step, WorkerProcess
+from evals.models import Job, Outage, Policy, Run, Step, WorkerProcess
 from evals.models.delays import SILENCE
 from evals.providers.registry import display_name
 from evals.runners.clients.installation import install_command
@@ -46,7 +47,7 @@ def is_recent(field: str) -> Q:
 
 
 class Delays:
-    """This reads the outages and the workers once, however many runs it is asked about."""
+    """This reads the outages, budgets and workers once, however many runs it is asked about."""
 
     def cause_of_job(self, job: Job) -> str:
         run = job.leading_run()
@@ -54,6 +55,8 @@ class Delays:
 
     def cause_of(self, run: Run) -> str:
         """Say why the run has stopped or is held up, or nothing if it is moving or done."""
+        if run.status == Run.Status.PAUSED:
+            return restated(run.cause, self._rooms)
         if not run.is_active:
             return run.cause
         missing = self._missing_worker(run) or self._unmet_need(run)
@@ -107,6 +110,10 @@ class Delays:
             f"since {_moment(outage.since)}, and it is tried until {_moment(gives_up_at(outage))}. "
             f"{outage.error}"
         )
+
+    @cached_property
+    def _rooms(self) -> dict[str, Room]:
+        return {each.name: each.room() for each in budgets(Policy.current(), from_ci=False)}
 
     @cached_property
     def _outages(self) -> dict[str, Outage]:

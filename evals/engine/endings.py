@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from evals import documents
 from evals.documents import UnreadableDocumentError
-from evals.engine import budget
+from evals.engine import budget, earlier_results
 from evals.engine.layout import PAIRS_AT_A_TIME, add_extra_pairs, add_rounds_to
 from evals.engine.leases import lease_end
 from evals.engine.records import StoredRun
@@ -30,6 +30,7 @@ from evals.engine.versions import store_suite
 from evals.models import Outage, Run, Step, run_changed, run_ended
 from evals.models.runs import HAS_PAIRS_TO_LAY_OUT
 from evals.plans.results import RunResult
+from evals.plans.scored_plan import ScoredPlan
 from judges.stopping import Stop
 
 logger = logging.getLogger(__name__)
@@ -161,12 +162,15 @@ def _store_result(read: Run, result: RunResult, stopped_because: str) -> None:
     run.broken_tasks = list(result.broken_tasks)
     if effect := result.effect:
         run.effect_mean, run.effect_low, run.effect_high = effect.mean, effect.low, effect.high
+    if isinstance(read.plan, ScoredPlan):
+        run.effect_scale = read.plan.scale.limit
     if result.suite and run.candidate:
         skill = run.candidate.skill
         # A draft that nobody has read displaces only other drafts.
         has_a_suite = skill.suite_versions().filter(unreviewed=False).exists()
         run.suite = store_suite(skill, result.suite, make_current=not has_a_suite)
     run.save()
+    earlier_results.forget(run)
     end_runs([run], Run.Status.DONE)
     announce_change(run)
 

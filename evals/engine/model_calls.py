@@ -18,7 +18,7 @@ from evals.engine.reuse import Reused, WholeAnswer
 from evals.engine.transactions import engine_transaction, locked
 from evals.models import Call, Run, Step
 from evals.models.calls import LONGEST_MODEL_NAME
-from evals.models.texts import Packer, store_evidence
+from evals.models.texts import Packer, keep_evidence, store_evidence
 from evals.plans.results import StepKind
 from evals.providers.errors import ProviderError
 from evals.providers.messages import Message, Relayed, Reply, Request, Usage
@@ -279,11 +279,16 @@ class StepCaller:
         # The transaction is repeated after an outage, even one that struck just after its commit.
         if not call._state.adding and Call.objects.filter(pk=call.pk).exists():
             return
-        # The step is gone if its skill was deleted meanwhile.
-        if Step.objects.filter(pk=self._step.pk).exists():
+        # The step is gone if its round was cancelled meanwhile, and its run too if its skill was
+        # deleted.
+        has_step = Step.objects.filter(pk=self._step.pk).exists()
+        if has_step or self._step.run.all_runs().exists():
             texts.save()
             call.save(force_insert=True)
-            reuse.link(self._step, call)
+            if has_step:
+                reuse.link(self._step, call)
+            else:
+                keep_evidence(self._step.run_id, [call.request, call.reply])
         budget.book(self._step, call, reservation)
 
     def _note_setback(self, setback: Setback) -> None:

@@ -5,7 +5,7 @@ Verdicts, scores, reports, trends and spend stay, as do the rows that say what e
 
 from datetime import timedelta
 
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from evals import documents
@@ -63,6 +63,8 @@ def _prune_a_part(run_id: str, days: int, after_step: int) -> int | None:
     step_ids = list(later_steps.values_list("pk", flat=True)[:STEPS_AT_A_TIME])
     run.all_runs().update(pruned_at=timezone.now(), is_being_pruned=bool(step_ids))
     if not step_ids:
+        # These were bought for rounds that were then cancelled.
+        _empty(Call.objects.filter(paid_by=run, steps=None))
         TextUse.objects.filter(run=run, is_evidence=True).delete()
         return None
     _empty_calls(run, step_ids)
@@ -78,6 +80,10 @@ def _empty_calls(run: Run, step_ids: list[int]) -> None:
         Q(run__pruned_at=None) | Q(run__ended_at=None) | Q(run__pruned_at__lt=F("run__ended_at"))
     )
     calls = Call.objects.filter(steps__in=step_ids).exclude(Exists(other_uses.filter(is_shown)))
+    _empty(calls)
+
+
+def _empty(calls: QuerySet[Call]) -> None:
     calls.update(key="", answer_key="", request=None, reply=None, observations=None)
 
 

@@ -115,7 +115,8 @@ def _stored_calls(step: Step, wanted: Q) -> list[Call]:
             uses.filter(step__run__input_hash=run.input_hash, step__run__attempt=run.attempt)
         ),
     )
-    may_serve = Q(is_own=True)
+    # A call that no step has was bought for rounds that were then cancelled.
+    may_serve = Q(is_own=True) | Q(~Exists(uses), paid_by=run)
     if not run.plan.options.fresh:
         may_serve |= Q(created_at__gt=timezone.now() - REUSED_FOR)
     return list(calls.filter(may_serve).order_by("-is_own", "-is_familiar", "-created_at"))

@@ -105,6 +105,8 @@ def delete_skill(skill: Skill) -> None:
     lock_by_name("versions")
     shared = Call.objects.filter(steps__run__in=Run.objects.exclude(pk__in=runs)).values("pk")
     Call.objects.filter(steps__run__in=runs).exclude(pk__in=shared).only("pk").delete()
+    # These were bought for rounds that were then cancelled.
+    Call.objects.filter(paid_by__in=runs, steps=None).only("pk").delete()
     digests = _digests(skill.versions.all(), SuiteVersion.objects.filter(suite__skill=skill))
     skill.delete()
     unused = sorted(digests - _digests(SkillVersion.objects.all(), SuiteVersion.objects.all()))

@@ -3,6 +3,7 @@
 from evals.models.calls import Call
 from evals.models.delays import Outage, WorkerProcess
 from evals.models.derived import RunStats, SkillStatus, StoredReport
+from evals.models.earlier_results import EarlierResult
 from evals.models.reviews import Review
 from evals.models.runs import Batch, FrozenPlan, Job, Run, run_changed, run_ended
 from evals.models.skills import Skill, SkillVersion, StoredFile, Suite, SuiteVersion
@@ -15,6 +16,7 @@ __all__ = [
     "Alert",
     "Batch",
     "Call",
+    "EarlierResult",
     "FrozenPlan",
     "Job",
     "Outage",

@@ -165,6 +165,7 @@ class Run(models.Model):
     effect_mean = models.FloatField(null=True)
     effect_low = models.FloatField(null=True)
     effect_high = models.FloatField(null=True)
+    effect_scale = models.FloatField(null=True, help_text="The largest effect there could be.")
     stored_blind_spots = models.JSONField(default=list)
     broken_tasks = models.JSONField(default=list)
 

@@ -1,7 +1,8 @@
 """A watch measures a skill again whenever it is due, and follows up a drop."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 from django.db.models import Q
@@ -9,6 +10,7 @@ from django.utils import timezone
 
 from evals import documents, services
 from evals.documents import UnreadableDocumentError
+from evals.engine import control
 from evals.engine.transactions import engine_transaction, locked
 from evals.formats.findings import InputError
 from evals.models import Run, Skill, Watch
@@ -29,6 +31,8 @@ MOST_DAYS = 365
 
 def check_work(skill: Skill, options: Options | None = None) -> Work:
     """A check has fresh answers and fixed rounds, as stopping when sure would bias the effect."""
+    if skill.archived_at:
+        raise OptionError("skill", f"{skill} is archived. Restore it before you watch it.")
     run = skill.status.run
     if run is None:
         raise OptionError("skill", f"Measure {skill} against no skill before you watch it.")
@@ -49,7 +53,42 @@ def start_watching(skill: Skill, every_days: int, person: str) -> None:
     services.check(work)
     options = documents.dump(work.plans[0].options)
     agreed = {"options": options, "every_days": every_days, "started_by": person}
-    Watch.objects.update_or_create(agreed, agreed | {"due_at": timezone.now()}, skill=skill)
+    watch, _ = Watch.objects.update_or_create(
+        agreed, agreed | {"due_at": timezone.now()}, skill=skill
+    )
+    if watch.stage != Stage.IDLE:
+        # The check that is under way serves as the first, so a second click buys no second one.
+        watch.due_at = _after_a_period(watch)
+        watch.save()
+
+
+@engine_transaction
+def stop_watching(skill: Skill) -> None:
+    """End the watch, and any check that it has under way."""
+    if watch := _held(skill.pk):
+        _cancel_check(watch, "It was cancelled, as the skill is no longer watched.")
+        watch.delete()
+
+
+@engine_transaction
+def archive(skill: Skill) -> None:
+    """Hide the skill. Its watch is kept, and rests."""
+    if watch := _held(skill.pk):
+        _cancel_check(watch, "It was cancelled, as the skill was archived.")
+        watch.save()
+    Skill.objects.filter(pk=skill.pk, archived_at=None).update(archived_at=timezone.now())
+
+
+@engine_transaction
+def restore(skill: Skill) -> None:
+    """Its watch waits a whole period, as whoever restores a skill has not asked to spend."""
+    watch = _held(skill.pk)
+    if (
+        Skill.objects.filter(pk=skill.pk).exclude(archived_at=None).update(archived_at=None)
+        and watch
+    ):
+        watch.due_at = _after_a_period(watch)
+        watch.save()
 
 
 def advance_watches() -> None:
@@ -61,9 +100,8 @@ def advance_watches() -> None:
 
 @engine_transaction
 def _advance(skill_id: int) -> None:
-    # The lock keeps two workers from both starting a check, and a stopped watch from coming back.
-    watch = locked(Watch.objects.filter(pk=skill_id)).first()
-    if watch is None:
+    watch = _held(skill_id)
+    if watch is None or watch.skill.archived_at:
         return
     awaited, is_due = list(_awaited(watch)), watch.due_at <= timezone.now()
     if any(run.is_active or (run.is_resumable and not is_due) for run in awaited):
@@ -78,6 +116,23 @@ def _advance(skill_id: int) -> None:
     watch.save()
 
 
+def _held(skill_id: int) -> Watch | None:
+    """The lock keeps two workers from both starting a check, and a stopped one from coming back."""
+    return locked(Watch.objects.filter(pk=skill_id)).first()
+
+
+def _cancel_check(watch: Watch, cause: str) -> None:
+    for run in _awaited(watch):
+        # It may have ended by itself.
+        with suppress(control.RunStateError):
+            control.cancel(run, cause)
+    watch.stage = Stage.IDLE
+
+
+def _after_a_period(watch: Watch) -> datetime:
+    return timezone.now() + timedelta(days=watch.every_days)
+
+
 def _awaited(watch: Watch) -> Iterator[Run]:
     if watch.stage == Stage.DIAGNOSING:
         yield from Run.objects.filter(pk__in=watch.rematches.values())
@@ -89,7 +144,7 @@ def _begin_if_due(watch: Watch, is_due: bool) -> None:
     # A newer version is being measured: a check of the old one would displace it.
     measuring = Run.objects.filter(candidate__skill=watch.skill, counts_for_status=True)
     if is_due and not measuring.filter(status__in=Run.ACTIVE).exists():
-        watch.due_at, watch.problem = timezone.now() + timedelta(days=watch.every_days), ""
+        watch.due_at, watch.problem = _after_a_period(watch), ""
         _sample(watch, Stage.CHECKING)
 
 

@@ -1,16 +1,21 @@
 """A run's page shows these parts of its report. They hold no pairs, so they stay small."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from evals.plans.options import MOST_ROUNDS
 from evals.plans.results import PairResult
-from evals.plans.scores import TaskStatus
+from evals.plans.scores import TaskResult, TaskStatus
 from evals.reports.usage import UsageTotals
 from judges.statistics import Effect
+from judges.tasks import Task
 
 UNSCORED_PAIRS_LISTED = 100
+USUAL_ROUNDS_TO_ADD = (1, 2, 3, 5, 10, 20)
+LONGEST_CAPTION = 80
 
 
 @dataclass(frozen=True)
@@ -57,12 +62,41 @@ class TaskLine:
     uncounted: Sequence[str] = ()
     # A runner is named only where the run has several.
     runner: str = ""
+    caption: str = ""
+
+
+def caption_of(task: Task) -> str:
+    """Give the start of the prompt, for a task whose id is only a number."""
+    if not re.fullmatch(r"(case-)?\d+", task.id):
+        return ""
+    words = " ".join(task.prompt.split())
+    return words if len(words) <= LONGEST_CAPTION else f"{words[: LONGEST_CAPTION - 1]}…"
+
+
+def telling_pair(result: TaskResult) -> PairResult | None:
+    """Give the pair that best shows how the task came out: one that it lost, if it was hurt."""
+    scores = [(pair, pair.outcome.score) for pair in result.pairs if pair.outcome]
+    if (effect := result.effect) is None:
+        return next(iter(result.unscored), None)
+    way = {"broken": -1, "hurt": -1, "improved": 1}.get(result.status, 0)
+    alike = [(pair, score) for pair, score in scores if score * way > 0] or scores
+    return min(alike, key=lambda each: abs(each[1] - effect))[0]
 
 
 @dataclass(frozen=True)
 class MoreRounds:
     count: int
     cost: Decimal | None
+
+    def with_other_counts(self, rounds_so_far: int) -> list["MoreRounds"]:
+        usual = (count for count in USUAL_ROUNDS_TO_ADD if rounds_so_far + count <= MOST_ROUNDS)
+        return [
+            self if count == self.count else MoreRounds(count, self._cost_of(count))
+            for count in sorted({self.count, *usual})
+        ]
+
+    def _cost_of(self, count: int) -> Decimal | None:
+        return self.cost and self.cost * count / self.count
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from ninja.responses import codes_4xx
 from pydantic import Field
 
 from evals.models import Alert, Watch
+from evals.portfolio import watches
 from evals.portfolio.alerts import dismiss
 from evals.portfolio.entries import PortfolioEntry, entry_of, skills_in, statuses
 from evals.portfolio.watches import MOST_DAYS, monthly_cost, start_watching
@@ -88,5 +89,5 @@ def watch(request: HttpRequest, name: str, asked: Query[WatchRequest]) -> object
 
 @api.delete("/skills/{path:name}/watch", response={204: None, codes_4xx: Errors})
 def stop_watching(request: HttpRequest, name: str, project: str = "") -> object:
-    get_object_or_404(Watch, skill=skill_named(name, project)).delete()
+    watches.stop_watching(get_object_or_404(Watch, skill=skill_named(name, project)).skill)
     return Status(204, None)

@@ -49,7 +49,7 @@ def only_known_fields(route: Callable[..., object]) -> Callable[..., object]:
 
 def accept(request: HttpRequest, fields: StartFields, work: Work) -> object:
     services.check(work)
-    preview = services.preview(work)
+    preview = services.preview(work, Origin(from_ci=True))
     likely = preview.estimate
     told = {"warnings": preview.warnings, "models": preview.models, "estimate": str(likely)}
     if fields.estimate_only:

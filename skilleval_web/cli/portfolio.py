@@ -17,7 +17,7 @@ from evals.plans.projects import in_project, project_named
 from evals.portfolio.entries import entry_of, skills_in, statuses
 from evals.portfolio.history import history_of, measured_runs, points_of
 from evals.portfolio.refresh import refresh_outdated
-from evals.portfolio.watches import monthly_cost, start_watching
+from evals.portfolio.watches import monthly_cost, start_watching, stop_watching
 from evals.reports.render.terminal import render_table
 from evals.reports.report import TONES, Column, Row, Table
 from judges.values import printable, storable
@@ -112,7 +112,7 @@ def change_watch(
 ) -> None:
     skill = stored_skill(given, project)
     if stop:
-        Watch.objects.filter(skill=skill).delete()
+        stop_watching(skill)
         return say(f"{skill} is not watched.")
     refresh_outdated()
     try:

@@ -7,6 +7,7 @@ from evals.kinds.comparison.grades import grade_of
 from evals.models import Run
 from evals.plans.scored_plan import ScoredPlan
 from evals.plans.scores import TaskResult
+from evals.reports.breakdown import telling_pair
 from evals.reports.evidence.lookup import pairs_of_task
 from evals.reports.evidence.pair import PairEvidence
 from skilleval_web import downloads
@@ -20,11 +21,12 @@ def evidence_page(request: HttpRequest, run_id: str, task_index: int) -> HttpRes
     plan = run.scored_plan
     if not (pairs := pairs_of_task(run, task_index)):
         raise Http404
-    pair = next(
-        (each for each in pairs if str(each.round) == query_parameter(request, "round")), pairs[0]
-    )
     regular = [each for each in pairs if each.round <= run.rounds]
-    result = TaskResult(task_index, pair.task, regular, run.rounds, plan.scale)
+    task = pairs[0].task
+    is_broken = task.id in run.broken_tasks
+    result = TaskResult(task_index, task, regular, run.rounds, plan.scale, is_broken=is_broken)
+    named = (each for each in pairs if str(each.round) == query_parameter(request, "round"))
+    pair = next(named, None) or telling_pair(result) or pairs[0]
     grade = grade_of(plan, result)
     evidence = PairEvidence.read(run, pair)
     shown = with_exchanges(evidence.steps)

@@ -11,6 +11,7 @@ from evals.models import Job, Run
 from evals.models.runs import find_job
 from evals.plans.options import OptionError, Options
 from skilleval_web.links import path_of
+from skilleval_web.pages.templatetags.wording import in_page_words, person
 
 
 @require_POST
@@ -20,21 +21,25 @@ def steer(request: HttpRequest, work_id: str) -> HttpResponse:
     try:
         _do(request, job)
     except (control.RunStateError, OptionError) as error:
-        messages.error(request, str(error))
+        messages.error(request, in_page_words(str(error)))
     return redirect(path_of(job))
 
 
 def _do(request: HttpRequest, job: Job) -> None:
     match request.POST.get("action"), job:
         case "cancel", _:
-            control.cancel(job, f"{request.user} cancelled it.")
+            control.cancel(job, f"{person(request.user.get_username())} cancelled it.")
         case "resume", _:
-            services.resume(job, Options.read({"max_cost": request.POST.get("max_cost")}).max_cost)
-        case "retry", Run() as run:
-            services.retry_unscored(run)
+            services.resume(job, _limit(request.POST.get("max_cost")))
+        case "retry", _:
+            services.retry_unscored(job)
         case "add-rounds", Run() as run:
-            services.add_rounds(
-                run, Options.read({"runs": request.POST.get("rounds")}).first_rounds
-            )
+            count = Options.read({"runs": request.POST.get("rounds")}).first_rounds
+            # Only a field that was emptied lifts the limit.
+            services.add_rounds(run, count, _limit(request.POST.get("max_cost", run.max_cost)))
         case _:
             raise Http404
+
+
+def _limit(given: object) -> float | None:
+    return Options.read({"max_cost": given}).max_cost

@@ -1,13 +1,17 @@
 """One run or batch, as it happens and once it has ended."""
 
 from django.core.paginator import Paginator
+from django.db.models import Min, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from evals.engine.budget import spent
+from evals.engine.control import with_unscored_pairs
 from evals.engine.delays import Delays
 from evals.kinds.comparison.reviews import agreement
 from evals.kinds.table import KINDS
 from evals.models import Batch, Job, Run
+from evals.models.runs import RunQuerySet
 from evals.plans.scored_plan import ScoredPlan
 from evals.reports.report import Report
 from evals.reports.usage import progress
@@ -28,24 +32,33 @@ def run_page(request: HttpRequest, run_id: str) -> HttpResponse:
         "has_evidence": issubclass(KINDS[run.kind].plan, ScoredPlan),
         # The template calls this only when it has not cached what it shows.
         "agreement": lambda: agreement(run),
+        "spent_under_limit": lambda: spent(run.with_its_batch()) if run.batch_id else run.cost,
     }
     return render(request, "runs/_live.html" if is_htmx(request) else "runs/run.html", context)
 
 
 def batch_page(request: HttpRequest, batch_id: str) -> HttpResponse:
     batch = get_object_or_404(Batch, pk=batch_id)
-    context = _live_context(request, batch) | {"batch": batch}
+    context = _live_context(request, batch) | {"batch": batch, "unscored_runs": _unscored(batch)}
     return render(request, "runs/_batch.html" if is_htmx(request) else "runs/batch.html", context)
+
+
+def _unscored(batch: Batch) -> RunQuerySet:
+    """Give the runs that a retry would help, each with one of its reasons."""
+    failed = ~Q(pairs__unscored_reason="")
+    runs = with_unscored_pairs(batch.all_runs()).with_names().order_by("created_at", "pk")
+    return runs.annotate(reason=Min("pairs__unscored_reason", filter=failed))
 
 
 def _live_context(request: HttpRequest, job: Job) -> dict[str, object]:
     """Give what a run's page and a batch's share. It takes no longer for a larger job."""
     state = job.leading_run()
     status = state.status if state else Run.Status.DONE
-    snapshot = snapshot_of(job, status)
+    cause = Delays().cause_of(state) if state else ""
+    snapshot = snapshot_of(job, status, cause)
     return {
         "state": state,
-        "cause": state and Delays().cause_of(state),
+        "cause": cause,
         "progress": progress(job.all_runs()),
         "snapshot": snapshot,
         "report": snapshot.report,

@@ -35,10 +35,13 @@ class _Slot:
     making: threading.Lock = field(default_factory=threading.Lock)
 
 
-def snapshot_of(job: Job, status: str) -> Snapshot:
+def snapshot_of(job: Job, status: str, cause: str = "") -> Snapshot:
     counters = job.all_runs().aggregate(
         Sum("steps_closed"), Sum("step_count"), Sum("cost"), Count("ended_at"), Max("ended_at")
     )
+    if status == Run.Status.PAUSED:
+        # A batch's report quotes the budget, which may have been raised.
+        counters["cause"] = cause
     if status == Run.Status.DONE:
         # Nobody polls it, and its runs' reports are stored.
         return _make(job, counters)

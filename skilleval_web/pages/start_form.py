@@ -19,6 +19,7 @@ from evals.plans.work import Work
 from evals.services import Origin
 from skilleval_web.links import path_of
 from skilleval_web.pages.navigation import is_htmx
+from skilleval_web.pages.shown_prices import mark_of, was_shown
 
 
 @dataclass
@@ -28,6 +29,9 @@ class FormPreview:
     warnings: list[str] = field(default_factory=list)
     models: str = ""
     estimate: Estimate | None = None
+    price_mark: str = ""
+    # The button was pressed before this price was on the screen.
+    was_too_early: bool = False
 
 
 class _Renderer(TemplatesSetting):
@@ -116,7 +120,10 @@ def _act(request: HttpRequest, form: StartForm) -> str | None:
         preview.warnings = list(dict.fromkeys(warnings))
         services.check(work)
         preview.models, preview.estimate = found.models, found.estimate
-        if action == "start":
+        preview.price_mark = mark_of(found)
+        is_agreed = was_shown(preview.price_mark, request.POST.get("shown_price"))
+        preview.was_too_early = action == "start" and not is_agreed
+        if action == "start" and is_agreed:
             origin = Origin(started_by=request.user.get_username(), project=form.project)
             return path_of(services.submit(work, origin))
     except InputError as error:

@@ -3,13 +3,12 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from evals.engine.versions import delete_skill, runs_that_use
-from evals.models import Skill, Watch
+from evals.models import Skill
 from evals.plans.options import OptionError
-from evals.portfolio.watches import monthly_cost, start_watching
+from evals.portfolio import watches
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
 
@@ -21,11 +20,11 @@ def watch_page(request: HttpRequest, skill_id: int) -> HttpResponse:
     skill, every = get_object_or_404(Skill, pk=skill_id), request.POST.get("every")
     try:
         if "stop" in request.POST:
-            Watch.objects.filter(skill=skill).delete()
+            watches.stop_watching(skill)
         elif every in SCHEDULES:
-            start_watching(skill, int(every), request.user.get_username())
+            watches.start_watching(skill, int(every), request.user.get_username())
         else:
-            monthly = monthly_cost(skill, 1)
+            monthly = watches.monthly_cost(skill, 1)
             costs = [
                 (days, label, monthly and monthly / int(days)) for days, label in SCHEDULES.items()
             ]
@@ -39,8 +38,10 @@ def watch_page(request: HttpRequest, skill_id: int) -> HttpResponse:
 def archive(request: HttpRequest, skill_id: int) -> HttpResponse:
     """Archive a skill, or restore an archived one."""
     skill = get_object_or_404(Skill, pk=skill_id)
-    skill.archived_at = None if "restore" in request.POST else timezone.now()
-    skill.save(update_fields=["archived_at"])
+    if "restore" in request.POST:
+        watches.restore(skill)
+    else:
+        watches.archive(skill)
     return redirect("skill", skill.pk)
 
 

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from evals.formats.limits import MAX_FILES
 from tests.support import planted
 from tests.support.planted import acting
+from tests.support.prices import wait_for_the_price
 from tests.support.runs import MODELS
 from tests.support.web import signed_in
 
@@ -31,7 +32,7 @@ def test_upload_live_run_evidence_edit_compare_and_review(project, provider, pag
     page.get_by_label("Choose a folder: skill").set_input_files(project.folder / "greeter")
     choose_models(page)
     expect(page.locator("#preview")).to_contain_text("1 file, and a suite of 20 tasks")
-    expect(page.locator("#preview")).to_contain_text("Estimated cost: $")
+    wait_for_the_price(page)
     expect(page.locator("output").first).to_have_text("greeter (2 files)")
     assert provider.requests == []
     page.get_by_role("button", name="Start run").click()
@@ -57,6 +58,7 @@ def test_upload_live_run_evidence_edit_compare_and_review(project, provider, pag
     page.get_by_role("link", name="greeter", exact=True).click()
     page.get_by_role("link", name="Edit").click()
     page.get_by_label("SKILL.md").fill(planted.skill_text(quality=-1))
+    wait_for_the_price(page)
     page.get_by_role("button", name="Save and compare with the previous version").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("v2 is worse than greeter v1")
     page.get_by_role("link", name="See what changed").click()
@@ -70,7 +72,7 @@ def test_upload_live_run_evidence_edit_compare_and_review(project, provider, pag
     expect(page.get_by_text("1 reviewed, 19 left")).to_be_visible()
     page.get_by_role("link", name="Back to the run").click()
     expect(page.locator("#agreement")).to_contain_text("They agree on 0%")
-    expect(page.locator("#agreement tbody")).to_contain_text("local: candidate")
+    expect(page.locator("#agreement tbody")).to_contain_text("You: candidate")
 
 
 def test_an_error_keeps_the_dropped_file_and_the_typed_text(project, provider, page):
@@ -115,6 +117,7 @@ def test_going_back_offers_no_files_without_their_folders(project, provider, pag
     page.goto(project.serve()[1] + "&next=/upload")
     page.get_by_label("Choose a folder: skill").set_input_files(project.folder / "greeter")
     choose_models(page)
+    wait_for_the_price(page)
     page.get_by_role("button", name="Start run").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("greeter helps")
     with page.expect_response(lambda response: response.request.method == "POST"):

@@ -49,7 +49,9 @@ def test_unscored_pairs_stand_apart_and_a_retry_pays_only_for_them(member, provi
 
 def test_an_unproven_run_offers_the_rounds_that_settle_it(member):
     run = evaluate(planted.comparison(3, quality=1)).run
-    (rounds,) = re.findall(r"Add (\d+) rounds \(about \$", member.get(f"/runs/{run.id}").text)
+    (rounds,) = re.findall(
+        r"selected>\s*(\d+) rounds \(about \$", member.get(f"/runs/{run.id}").text
+    )
     member.post(f"/steer/{run.id}", {"action": "add-rounds", "rounds": rounds})
     assert "no verdict against no skill" in member.get(f"/skills/{run.candidate.skill_id}").text
     work()

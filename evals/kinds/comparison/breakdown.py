@@ -5,7 +5,14 @@ from evals.kinds.comparison.outlook import outlook
 from evals.kinds.comparison.summary import ComparisonSummary
 from evals.plans.options import MOST_ROUNDS
 from evals.plans.scores import TaskResult
-from evals.reports.breakdown import Breakdown, MoreRounds, TaskGrade, TaskLine
+from evals.reports.breakdown import (
+    Breakdown,
+    MoreRounds,
+    TaskGrade,
+    TaskLine,
+    caption_of,
+    telling_pair,
+)
 from evals.reports.usage import JUDGE
 from judges.pairs import Side
 
@@ -31,13 +38,15 @@ def breakdown(summary: ComparisonSummary) -> Breakdown:
 
 def _line(summary: ComparisonSummary, result: TaskResult) -> TaskLine:
     grade = summary.grades.get(result.index)
+    telling = telling_pair(result)
     return TaskLine(
         index=result.index,
         id=result.task.id,
         status=result.status,
         effect=result.effect,
         scores=result.pair_scores,
-        reasoning=result.reasoning,
+        reasoning=telling.outcome.reasoning if telling and telling.outcome else result.reasoning,
+        caption=caption_of(result.task),
         faults=result.faults,
         grade=_grade(grade) if grade else None,
         uncounted=result.uncounted,

@@ -21,7 +21,7 @@ def triggers_report(summary: TriggersSummary) -> Report:
     figures = [
         ("Recall", rate_with_range(summary.recall)),
         ("False triggers", rate_with_range(summary.false_triggers)),
-        ("Precision", "undefined" if summary.precision is None else percent(summary.precision)),
+        ("Precision", percent(summary.precision)),
     ]
     if Side.BASELINE in plan.arms:
         figures += [

@@ -11,7 +11,9 @@ from evals.kinds.table import KINDS, title_of
 from evals.models import Run
 from evals.portfolio.history import trend_of
 from evals.providers.registry import display_name
+from evals.reports.breakdown import MoreRounds
 from evals.reports.report import TONES, Column, Row, Table
+from skilleval_web.pages.templatetags.wording import in_page_words, with_a_first
 
 register = template.Library()
 register.filter(numbers.counted)
@@ -21,6 +23,7 @@ register.filter(numbers.point_range)
 register.filter(numbers.points)
 register.filter(numbers.rate_with_range)
 register.filter(display_name)
+register.filter(MoreRounds.with_other_counts)
 register.filter("titled", title_of)
 register.filter("trend", trend_of)
 
@@ -63,7 +66,7 @@ def ago(moment: datetime) -> str:
 
 @register.filter
 def cause(run: Run, delays: Delays) -> str:
-    return delays.cause_of(run)
+    return in_page_words(delays.cause_of(run))
 
 
 @register.filter
@@ -75,4 +78,11 @@ def shows_verdict(run: Run) -> bool:
 def cells(row: Row, table: Table) -> list[tuple[str, Column, str]]:
     """Give each cell's text, its column, and the run that it links to."""
     runs = [*(row.cell_runs or [row.run_id]), *[""] * len(row.cells)]
-    return list(zip(row.cells, table.columns, runs, strict=False))
+    found = zip(row.cells, table.columns, runs, strict=False)
+    return [(_worded(text, column), column, run_id) for text, column, run_id in found]
+
+
+def _worded(text: str, column: Column) -> str:
+    if column.kind != "quoted":
+        return in_page_words(text)
+    return with_a_first(text) if column.name == "Why" else text

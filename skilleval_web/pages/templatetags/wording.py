@@ -1,0 +1,57 @@
+"""Reports are worded for the command line, and these filters put them into a page's own words."""
+
+import re
+
+from django import template
+
+from evals.kinds.comparison.foreseen_blind_spots import ALLOW_A_PROGRAM
+from skilleval_web.accounts.signing_in import LOCAL_USER
+
+register = template.Library()
+
+# Only whole phrases of our own are replaced, as a bare flag may be part of somebody's text.
+PHRASES = {
+    "Raise --max-tokens, or lower --effort.": (
+        "Raise “Longest answer in tokens”, or lower “Reasoning effort”, under More options."
+    ),
+    "Raise --judge-max-tokens, or lower --judge-effort.": (
+        "Raise “Longest judgement in tokens”, or lower “Judge's reasoning effort”, under More "
+        "options."
+    ),
+    "Raise --max-tokens.": "Raise “Longest answer in tokens” under More options.",
+    "Raise --max-cost": "Raise the cost limit",
+    "Use --runner agent": "Set “Runner” to agent",
+    "Use --runs auto,": "Set “Rounds” to Auto,",
+    "Run it again with --fresh,": "Run it again with “Sample anew” ticked,",
+    "or pass --skill-target": "or fill in “Also run the skillTarget”",
+    "Name the skill to measure, with --skill": "Upload the skill to measure by itself",
+    "only for lack of --strict:": "only because it allows blind spots and broken tasks:",
+    "Only --fail-below and --fail-if-hurt-pct hold": "Only the command line's score gates hold",
+    "`skilleval judge check` tells which": "a check on the Judges page tells which",
+    ALLOW_A_PROGRAM: "on the Rules page",
+}
+_PHRASE = re.compile("|".join(map(re.escape, PHRASES)))
+# A file of labels has these keys for the two answers of a pair.
+_LABELS = {"outputA": "the first answer", "outputB": "the second answer"}
+# The pairwise scorer adds this after the judge's own words.
+_WHO_A_WAS = re.compile(r"(?P<words>.*) \(A is (?P<label>[^;\n]+)(?P<caveat>;[^;\n]+)?\)", re.S)
+
+
+@register.filter
+def in_page_words(sentence: str) -> str:
+    """This is for what skilleval wrote, and never for a user's or a model's text."""
+    return _LABELS.get(sentence) or _PHRASE.sub(lambda found: PHRASES[found[0]], sentence)
+
+
+@register.filter
+def with_a_first(reason: str) -> str:
+    """Say who "A" was before the judge's words, where shortening them cannot lose it."""
+    if (found := _WHO_A_WAS.fullmatch(reason)) is None:
+        return reason
+    return f"(A is {in_page_words(found['label'])}{found['caveat'] or ''}) {found['words']}"
+
+
+@register.filter
+def person(username: str) -> str:
+    """Somebody who runs the dashboard alone never chose their account's name."""
+    return "You" if username == LOCAL_USER else username
