@@ -15,7 +15,7 @@ from evals.numbers import counted, dollars, percent, points
 from evals.plans.options import OptionError
 from evals.plans.projects import in_project, project_named
 from evals.portfolio.entries import entry_of, skills_in, statuses
-from evals.portfolio.history import history_of, measured_runs, points_of
+from evals.portfolio.history import Point, history_of, measured_runs, points_of
 from evals.portfolio.refresh import refresh_outdated
 from evals.portfolio.watches import monthly_cost, start_watching, stop_watching
 from evals.reports.render.terminal import render_table
@@ -53,25 +53,27 @@ def show_history(given: str, project: str | None, *, as_json: bool) -> None:
     columns = [
         *map(
             Column,
-            ("When (UTC)", "Version", "Model", "Verdict", "Effect (95% interval)", "Run", ""),
+            ("When (UTC)", "Measured", "Verdict", "Effect (95% interval)", "Run"),
         )
     ]
     rows = [
         Row(
             [
                 f"{point.at:%Y-%m-%d %H:%M}",
-                f"v{point.version}",
-                point.model,
+                f"v{point.version} on {point.model}{_changes(point)}",
                 point.verdict,
                 f"{points(point.mean)} ({points(point.low)} to {points(point.high)})",
                 point.run_id,
-                f"new {', '.join(point.changes)}: not like for like" if point.changes else "",
             ],
             TONES.get(point.verdict, ""),
         )
         for point in trend
     ]
     return Console().print(render_table(Table(f"{skill} against no skill", columns, rows)))
+
+
+def _changes(point: Point) -> str:
+    return f" (new {', '.join(point.changes)}: not like for like)" if point.changes else ""
 
 
 def show_portfolio(project: str | None, *, as_json: bool, html: Path | None) -> None:

@@ -1,5 +1,7 @@
 """One skill: its status, history, versions and suites."""
 
+from collections import defaultdict
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -19,8 +21,10 @@ LISTED = 10
 def skill_page(request: HttpRequest, skill_id: int) -> HttpResponse:
     status = get_object_or_404(SkillStatus.objects.select_related("skill", "run"), skill=skill_id)
     skill = status.skill
-    # The first version of each suite in this order is its current one.
-    suites = {each.suite_id: each for each in list(skill.suite_versions().defer("manifest"))[::-1]}
+    suites = defaultdict(list)
+    # In this order, a suite's current version comes before its others.
+    for version in skill.suite_versions().defer("manifest"):
+        suites[version.suite_id].append(version)
     runs = Run.objects.filter(candidate__skill=skill).with_names().order_by("-created_at")
     context = {
         "skill": skill,
@@ -31,7 +35,7 @@ def skill_page(request: HttpRequest, skill_id: int) -> HttpResponse:
             request.GET.get("versus")
         ),
         "page": page_of(request, skill.versions.defer("manifest").order_by("-number")),
-        "suites": sorted(suites.values(), key=str),
+        "suites": [(current, others) for current, *others in suites.values()],
         "runs": Paginator(runs, LISTED).page(1),
         "alerts": skill.alerts.filter(dismissed_at=None).order_by("-created_at"),
         "watch": Watch.objects.filter(skill=skill).first(),

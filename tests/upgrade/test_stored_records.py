@@ -64,8 +64,22 @@ def test_every_pair_can_be_shown_with_its_answers_and_score(deployment, snapshot
             assert bool(pair["candidate"]["answer"]) >= bool(row["candidate_answer"]), run
 
 
-def test_the_api_lists_the_same_runs_skills_advice_and_alerts(changes_in):
-    assert changes_in(views.lists, ADVICE_PROSE) == []
+@pytest.fixture
+def uncorrected(snapshot):
+    """The release let a skill's latest model speak for it, where now its first one does."""
+    views = snapshot.record["views"]
+    corrected = tuple(
+        f"[{index}]."
+        for index, entry in enumerate(views["portfolio"])
+        if len({point["model"] for point in views["histories"].get(entry["skill"], ())}) > 1
+    )
+    return lambda changes: [
+        line for line in changes if not line.removeprefix("./portfolio").startswith(corrected)
+    ]
+
+
+def test_the_api_lists_the_same_runs_skills_advice_and_alerts(changes_in, uncorrected):
+    assert uncorrected(changes_in(views.lists, ADVICE_PROSE)) == []
 
 
 def test_every_history_has_the_same_points(changes_in):
@@ -73,8 +87,8 @@ def test_every_history_has_the_same_points(changes_in):
     assert changes_in(views.histories, ignored={"changes"}) == []
 
 
-def test_the_portfolio_gives_the_same_advice(changes_in):
-    assert changes_in(views.portfolio, ADVICE_PROSE) == []
+def test_the_portfolio_gives_the_same_advice(changes_in, uncorrected):
+    assert uncorrected(changes_in(views.portfolio, ADVICE_PROSE)) == []
 
 
 def test_a_watch_keeps_its_schedule(changes_in):
