@@ -34,14 +34,10 @@ def member_list(request: HttpRequest) -> HttpResponse:
         if secret := form.issue(Invitation, request):
             link = absolute(reverse("join", args=[secret]), request)
         form = InvitationForm()
-    watches = list(Watch.objects.select_related("skill").order_by("skill__name"))
     context = {
         "form": form,
         "link": link,
-        "members": [
-            (user, [watch.skill for watch in watches if watch.started_by == user.username])
-            for user in User.objects.order_by("-is_active", "username")
-        ],
+        "members": User.objects.order_by("-is_active", "username"),
         "invitations": Invitation.live(),
         "roles": Role.choices,
     }
