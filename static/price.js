@@ -13,6 +13,9 @@ let shownAtThePress = "";
 form.addEventListener("submit", () => (shownAtThePress = form.elements.shown_price.value), { capture: true });
 form.addEventListener("htmx:configRequest", ({ detail }) => (detail.parameters.shown_price = shownAtThePress));
 
+// The first half of a double click may bring up the price, which the second half has not read.
+form.querySelector("[value=start]").addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+
 // A later preview would take the waiting press's place, and leave the buttons locked.
 form.addEventListener("htmx:confirm", (event) => {
   const isPreview = event.detail.triggeringEvent?.type !== "submit";

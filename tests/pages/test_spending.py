@@ -57,6 +57,9 @@ def test_nothing_starts_until_its_price_has_been_on_the_screen(unproven, visit, 
     page.wait_for_timeout(50)
     held[0].continue_()
     expect(preview).to_contain_text("Nothing has started yet")
+    start = page.locator("[value=start]")
+    start.dispatch_event("click", {"detail": 2})
+    assert start.is_enabled()
 
     page.locator("[value=start]").click()
     expect(page.get_by_role("progressbar")).to_be_visible()

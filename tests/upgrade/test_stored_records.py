@@ -1,5 +1,6 @@
 """After an upgrade, the records look as the release showed them. These tests start no run."""
 
+import re
 from io import BytesIO
 from zipfile import ZipFile
 
@@ -38,6 +39,13 @@ def test_every_page_still_opens(deployment, snapshot):
         if not response.is_success or response.url.path == "/sign-in"
     }
     assert closed == {}
+
+
+def test_every_listed_effect_has_its_scale(deployment):
+    effects = re.findall(
+        r'class="effect">(.*?)</span>', deployment.browser.open("/runs"), re.DOTALL
+    )
+    assert effects and all(re.search(r"of (3|100)\s", each) for each in effects)
 
 
 def test_every_run_and_batch_has_the_same_state_and_exit_code(changes_in):
