@@ -25,7 +25,8 @@ def compare_runs(request: HttpRequest, run_id: str) -> HttpResponse:
         before, after = sorted((other, run), key=lambda each: each.created_at)
         differences = Setup.of(before).differences(Setup.of(after))
         context |= {
-            "other": other,
+            "before": before,
+            "after": after,
             "sides": [("Before", before, run_report(before)), ("After", after, run_report(after))],
             "changes": task_changes(ComparisonSummary.of(before), ComparisonSummary.of(after)),
             "differences": [difference.clause for difference in differences],

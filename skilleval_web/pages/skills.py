@@ -1,6 +1,7 @@
 """One skill: its status, history, versions and suites."""
 
 from collections import defaultdict
+from itertools import islice
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -51,6 +52,7 @@ def _history(request: HttpRequest, skill: Skill) -> dict[str, object]:
     history = history_of(runs[newer : newer + RUNS_IN_THE_CHART])
     points = points_of(history)
     grid = task_grid(history, RUNS_IN_THE_GRID)
+    captions = {name: task.caption for _, stats in history for name, task in stats.tasks.items()}
     dimensions = [stats.dimensions for _, stats in history]
     return {
         "window": window,
@@ -62,6 +64,6 @@ def _history(request: HttpRequest, skill: Skill) -> dict[str, object]:
         "has_dimensions": any(dimensions),
         "has_several_models": len({point.model for point in points}) > 1,
         "grid_points": points[-RUNS_IN_THE_GRID:],
-        "grid": list(grid.items())[:TASKS_IN_THE_GRID],
+        "grid": [(name, captions[name], grid[name]) for name in islice(grid, TASKS_IN_THE_GRID)],
         "tasks_left_out": max(len(grid) - TASKS_IN_THE_GRID, 0),
     }

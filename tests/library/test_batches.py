@@ -94,6 +94,6 @@ def test_models_make_a_grid_and_a_new_one_remeasures_the_portfolio(project, prov
     assert (run["verdict"], run["report"]["judgeModel"]) == ("no-effect", MODELS["judge_model"])
     history = project.report("history", "skills/pdf")
     assert [(p["verdict"], p["changes"]) for p in history] == [
-        ("helps", []),
-        ("no-effect", ["model"]),
+        ("no-effect", []),
+        ("helps", ["model"]),
     ]

@@ -98,6 +98,7 @@ def test_before_and_after_follow_time_from_either_run(member):
         ("Before", older.id),
         ("After", newer.id),
     ]
+    assert re.findall(r'/runs/(\w+)/tasks/0"', page) == [older.id, newer.id]
 
 
 def test_the_preview_names_the_stored_suite_and_baseline_and_an_archived_skill(member):
@@ -142,3 +143,8 @@ def test_each_list_shows_only_the_chosen_project(member):
     for address in ("/", "/runs", "/portfolio/models", "/portfolio/export", "/team/spend"):
         page = member.get(f"{address}?project=of/a").text
         assert ("alpha" in page, "beta" in page) == (True, False), address
+
+
+def test_a_task_with_only_a_number_shows_its_prompt_in_the_grid(member):
+    run = evaluate(comparison([{"id": "1", "prompt": "Name a colour."}])).run
+    assert "Name a colour." in member.get(f"/skills/{run.candidate.skill_id}").text

@@ -20,6 +20,7 @@ from evals.kinds.comparison.usage_change import UsageChange, usage_change
 from evals.models import Run, RunStats
 from evals.plans.estimate import tokens_in
 from evals.plans.scores import TaskResult
+from evals.reports.breakdown import caption_of
 from evals.reports.summary import ScoredSummary
 from evals.runners.clients.runner import ClientRunner
 from judges.broken_tasks import Tally
@@ -36,6 +37,7 @@ class TaskStats(Value):
     fingerprint: str
     # This hashes its checks and files too, so a task that has kept it is like for like.
     definition: str
+    caption: Text
     effect: float | None
     scored: int
     tally: Tally
@@ -122,6 +124,7 @@ def _task_stats(run: Run, result: TaskResult, grade: Grade | None) -> TaskStats:
         index=result.index,
         fingerprint=task_fingerprint(result.task),
         definition=documents.stable_hash(task_definition(run, result.task))[:12],
+        caption=caption_of(result.task),
         effect=result.effect,
         scored=len(result.outcomes),
         tally=result.tally,

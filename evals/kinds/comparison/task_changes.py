@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from evals.kinds.comparison.summary import ComparisonSummary
 from evals.plans.scores import TaskResult, exact
+from evals.reports.breakdown import caption_of
 
 
 @dataclass(frozen=True)
@@ -11,6 +12,11 @@ class TaskChange:
     task_id: str
     before: TaskResult | None
     after: TaskResult | None
+
+    @property
+    def caption(self) -> str:
+        result = self.after or self.before
+        return caption_of(result.task) if result else ""
 
     @property
     def change(self) -> float | None:
