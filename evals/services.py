@@ -10,6 +10,7 @@ from functools import partial
 from django.conf import settings
 from django.dispatch import Signal
 
+from evals.batches.search.stages import next_stage
 from evals.engine import control, leases, submission
 from evals.engine.abilities import clients_of_workers, sandbox_blind_spots, server_sandbox
 from evals.engine.budget import check_a_limit_can_be_set, check_limits_can_be_kept, unpriced
@@ -74,8 +75,8 @@ def preview(work: Work, origin: Origin | None = _SERVER, *, has_records: bool = 
     )
     reply_lengths = usual_reply_tokens if has_records else lambda *_: None
     asked = (each for plan in work.plans for each in who_is_asked(plan.options, plan.models))
-    plan_warnings = (warning for plan in work.plans for warning in plan.warnings())
-    likely = estimate(work.plans, policy.cost, reply_lengths)
+    plan_warnings = (warning for plan in work.foreseen_plans for warning in plan.warnings())
+    likely = estimate(work.foreseen_plans, policy.cost, reply_lengths)
     # A server elsewhere has its own prices and budget, and gives its own warnings.
     overruns = likely_overruns(work.plans, likely, policy, from_ci=origin.from_ci) if origin else ()
     return Preview(
@@ -103,8 +104,8 @@ def _foreseen_blind_spots(work: Work, owner: str | None) -> Iterator[BlindSpot]:
 
 def check(work: Work, owner: str = Run.SERVER) -> None:
     """Refuse now what `submit` would refuse, such as a missing key or a forbidden model."""
-    _check_allowed(work.plans, owner)
-    for plan in work.plans:
+    _check_allowed(work.foreseen_plans, owner)
+    for plan in work.foreseen_plans:
         plan.check_ready()
 
 
@@ -122,6 +123,20 @@ def submit(work: Work, origin: Origin, then: Callable[[Job], None] | None = None
         return job
 
     return start()
+
+
+def start_next_stage(run: Run, **_: object) -> None:
+    """Add a search's next runs as its last one ends, so that it never looks finished too early."""
+    if not (run.batch and run.batch.search and (requests := next_stage(run.batch))):
+        return
+    work = Work(requests)
+    check(work, run.owner)
+    submission.start(submission.prepare(work, Origin.of(run), into=run.batch))
+    if not run.is_active:
+        # Its last calls were in flight when it was stopped.
+        added = run.batch.all_runs().active()
+        added.update(status=Run.Status.PAUSED, cause=run.cause)
+    _wake(run.owner)
 
 
 def resume(job: Job, max_cost: float | None = None, owner: str = Run.SERVER) -> None:

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from pydantic_core import from_json, to_json
 
+from evals.batches.search.report import SearchSummary, own_json, search_report
+from evals.batches.search.state import SearchState
 from evals.batches.summary import BatchSummary, exit_code_of, is_comparison, name_of, rank
 from evals.kinds.stored_reports import run_report
 from evals.kinds.table import KINDS
@@ -22,6 +24,9 @@ _SKILL = Column("Skill", "quoted")
 
 
 def overview(summary: BatchSummary) -> Report:
+    if _is_a_search(summary):
+        found = SearchSummary(summary, SearchState(summary.batch))
+        return search_report(found, lambda: _json_report(summary, found))
     models = ", ".join(map(display_name, summary.models))
     models += f" in {summary.client}" if summary.client else ""
     code = max((code for code, _ in summary.problems), default=PASSED)
@@ -47,10 +52,17 @@ def build_report(job: Job) -> Report:
     if isinstance(job, Run):
         return run_report(job)
     summary = BatchSummary(job)
+    if _is_a_search(summary):
+        return overview(summary)
     shown = {run.id: run_report(run) for run in summary.runs if _deserves_a_look(run)}
     # The overview lists every blind spot already.
     parts = [replace(report, blind_spots=()) for report in shown.values()]
     return replace(overview(summary), parts=parts, cases=_cases(summary, shown))
+
+
+def _is_a_search(summary: BatchSummary) -> bool:
+    """Its runs are gone if its skill was deleted."""
+    return bool(summary.batch.search and summary.runs)
 
 
 def _deserves_a_look(run: Run) -> bool:
@@ -155,15 +167,17 @@ def _case_skipped(each: SkippedSkill, batch: Batch) -> Case:
     return Case(each.skill, "error" if each.status == "invalid" else "skipped", each.reason)
 
 
-def _json_report(summary: BatchSummary) -> str:
+def _json_report(summary: BatchSummary, search: SearchSummary | None = None) -> str:
     """The runs' reports were checked when they were built, and are put in as they are."""
-    data = _outline(summary).model_dump(mode="json", by_alias=True, exclude_unset=True)
+    shape = schema.SearchReport if search else schema.BatchReport
+    outline = shape.model_validate(_outline(summary) | (own_json(search) if search else {}))
+    data = outline.model_dump(mode="json", by_alias=True, exclude_unset=True)
     for entry, run in zip(data["runs"], summary.runs, strict=True):
         entry["report"] = from_json(run_report(run).json()) if run.has_report else None
     return to_json(data, indent=2).decode() + "\n"
 
 
-def _outline(summary: BatchSummary) -> schema.BatchReport:
+def _outline(summary: BatchSummary) -> dict[str, object]:
     gate = summary.gate
     runs = [
         {
@@ -177,19 +191,17 @@ def _outline(summary: BatchSummary) -> schema.BatchReport:
         }
         for run in summary.runs
     ]
-    return schema.BatchReport.model_validate(
-        {
-            "schema_version": schema.SCHEMA_VERSION,
-            "id": summary.batch.id,
-            "kind": "batch",
-            "headline": summary.headline,
-            "verdict": summary.verdict,
-            "broken_tasks": summary.broken_tasks,
-            "blind_spots": [spot.model_dump() for spot in summary.blind_spots],
-            "gate": {"passed": gate.passed, "reasons": gate.reasons},
-            "estimated_cost": summary.spent,
-            "notes": [],
-            "runs": runs,
-            "not_run": [each.model_dump() for each in summary.skipped],
-        }
-    )
+    return {
+        "schema_version": schema.SCHEMA_VERSION,
+        "id": summary.batch.id,
+        "kind": "batch",
+        "headline": summary.headline,
+        "verdict": summary.verdict,
+        "broken_tasks": summary.broken_tasks,
+        "blind_spots": [spot.model_dump() for spot in summary.blind_spots],
+        "gate": {"passed": gate.passed, "reasons": gate.reasons},
+        "estimated_cost": summary.spent,
+        "notes": [],
+        "runs": runs,
+        "not_run": [each.model_dump() for each in summary.skipped],
+    }

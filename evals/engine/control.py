@@ -10,7 +10,7 @@ from evals.engine.layout import add_rounds_to
 from evals.engine.leases import lease_end, release
 from evals.engine.owners import has_died
 from evals.engine.transactions import after_commit, engine_transaction, lock, locked
-from evals.models import Job, Outage, Pair, Run, Step
+from evals.models import Batch, Job, Outage, Pair, Run, Step
 from evals.models.runs import RunQuerySet
 from evals.plans.options import MOST_ROUNDS
 from judges.stopping import Stop
@@ -46,6 +46,7 @@ def runs_to_retry(job: Job) -> list[Run]:
 
 @engine_transaction
 def pause(job: Job, cause: str) -> None:
+    _hold_its_batch(job)
     job.all_runs().active().update(status=Run.Status.PAUSED, cause=cause)
     job.refresh_from_db()
 
@@ -57,6 +58,7 @@ def fail(run: Run, cause: str) -> None:
 @engine_transaction
 def cancel(job: Job, cause: str) -> None:
     """A run that had a result before it was set going again goes back to that result."""
+    _hold_its_batch(job)
     runs = list(locked(job.all_runs().unfinished()).order_by("pk").only("batch"))
     restored = earlier_results.restore(runs)
     for run in restored:
@@ -119,6 +121,11 @@ def add_rounds(run: Run, count: int, owner: str) -> None:
     if run.stopped_because:
         run.stopped_because = Stop.TOPPED_UP
     _requeue(run, owner)
+
+
+def _hold_its_batch(job: Job) -> None:
+    """A batch in stages cannot then add runs that this change would miss."""
+    lock(Batch.objects.filter(pk=job.pk))
 
 
 def _hold(run: Run) -> None:

@@ -22,13 +22,15 @@ from evals.engine.records import StoredRun
 from evals.engine.transactions import (
     after_commit,
     engine_transaction,
+    lock,
     locked,
     return_connection,
     warn_of_outage,
 )
 from evals.engine.versions import store_suite
 from evals.models import Outage, Run, Step, run_changed, run_ended
-from evals.models.runs import HAS_PAIRS_TO_LAY_OUT
+from evals.models.runs import HAS_PAIRS_TO_LAY_OUT, run_concluded
+from evals.plans.options import OptionError
 from evals.plans.results import RunResult
 from evals.plans.scored_plan import ScoredPlan
 from judges.stopping import Stop
@@ -75,7 +77,7 @@ def fail_run(run_id: str, cause: str) -> None:
 
 def cause_of(error: Exception, run_id: str) -> str:
     """Say why a fault of our own stops a run. Trying again would only meet it again."""
-    if isinstance(error, UnreadableDocumentError):
+    if isinstance(error, UnreadableDocumentError | OptionError):
         return str(error)
     logger.error("Run %s hit a bug", run_id, exc_info=error)
     return f"skilleval hit a bug ({type(error).__name__}); its log has the details."
@@ -154,6 +156,8 @@ def _add_extra_pairs(read: Run, task_indices: Sequence[int], stopped_because: st
 
 @engine_transaction
 def _store_result(read: Run, result: RunResult, stopped_because: str) -> None:
+    # Of two runs that end together, the later one must see that it is its batch's last.
+    lock(read.job_row())
     if (run := _if_unchanged(read)) is None:
         return
     run.verdict, run.exit_code = result.verdict or "", result.exit_code
@@ -171,6 +175,7 @@ def _store_result(read: Run, result: RunResult, stopped_because: str) -> None:
         run.suite = store_suite(skill, result.suite, make_current=not has_a_suite)
     run.save()
     earlier_results.forget(run)
+    run_concluded.send(Run, run=run)
     end_runs([run], Run.Status.DONE)
     announce_change(run)
 

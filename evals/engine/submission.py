@@ -6,10 +6,10 @@ work then never starts. `start` creates all its runs in one, so that no batch la
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from decimal import Decimal
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from django.conf import settings
 from django.db.models import Min
@@ -53,6 +53,10 @@ class Origin:
             if len(value := getattr(self, name)) > longest or not value.isprintable():
                 raise OptionError(name, f"Give at most {longest} printable characters.")
 
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        return cls(**{each.name: getattr(run, each.name) for each in fields(cls)})
+
     @property
     def is_on_a_main_branch(self) -> bool:
         return self.branch.removeprefix("refs/heads/") in ("", *settings.MAIN_BRANCHES)
@@ -70,17 +74,20 @@ class PreparedRun:
 @dataclass(frozen=True)
 class PreparedWork:
     runs: list[PreparedRun]
+    # This is the batch to create, if any.
     batch: Batch | None
 
 
-def prepare(work: Work, origin: Origin) -> PreparedWork:
+def prepare(work: Work, origin: Origin, into: Batch | None = None) -> PreparedWork:
+    """With `into`, the runs join that batch."""
     for plan in work.plans:
         plan.check_ready()
     shares = _cost_shares(work.plans, origin)
-    batch = None
-    if work.is_batch:
+    batch = into
+    if work.is_batch and not into:
         skipped = [documents.dump(each) for each in work.skipped]
         batch = Batch(skipped=skipped, started_by=origin.started_by)
+        batch.search = work.search and documents.dump(work.search)
         if options := work.options:
             batch.has_gate = options.sets_a_gate
             batch.fails_on_blind_spots = options.fails_on_blind_spots
@@ -95,7 +102,7 @@ def prepare(work: Work, origin: Origin) -> PreparedWork:
     stores += [partial(_store_inputs, each, origin) for each in runs]
     while stores:
         stores = _store_some(stores)
-    return PreparedWork(runs, batch)
+    return PreparedWork(runs, None if into else batch)
 
 
 @engine_transaction

@@ -12,10 +12,14 @@ from evals.formats.document import UNREVIEWED
 from evals.formats.findings import input_error, quoted
 from evals.formats.skill import Skill, read_skill
 from evals.formats.suite import Suite, read_suite
-from evals.formats.text import as_text, canonical
+from evals.formats.text import as_text, canonical, read_text
 
 # A draft is written with this mark as the first line of its file.
 _DRAFT_MARK = re.compile(rf'^[ \t]*"?{UNREVIEWED}"?: true,?[ \t]*\r?\n'.encode(), re.MULTILINE)
+
+
+def text_of(skill: Skill) -> str:
+    return read_text(skill.files["SKILL.md"], "SKILL.md")
 
 
 def edited_skill(skill: Skill, text: str) -> Skill:
@@ -31,7 +35,7 @@ def edited_skill(skill: Skill, text: str) -> Skill:
 def edited_suite(suite: Suite, texts: dict[str, str]) -> Suite:
     """Give the suite with these files replaced. Saving a draft counts as reviewing it."""
     files = suite.files | {
-        path: _in_the_manner_of(suite.files[path], text) for path, text in texts.items()
+        path: in_the_manner_of(suite.files[path], text) for path, text in texts.items()
     }
     if suite.unreviewed:
         files = {name: _DRAFT_MARK.sub(b"", data, count=1) for name, data in files.items()}
@@ -47,7 +51,7 @@ def _as_typed(text: str) -> bytes:
     return text.replace("\r\n", "\n").encode()
 
 
-def _in_the_manner_of(original: bytes, text: str) -> bytes:
+def in_the_manner_of(original: bytes, text: str) -> bytes:
     """Keep a file's byte-order mark and line ends, which may be the very point of its task."""
     if is_unchanged(original, text):
         return original

@@ -28,11 +28,11 @@ def leaks(skill: Skill, suite: Suite) -> tuple[Finding, ...]:
     """Warn of each task that hands the baseline the skill, in its text or its files."""
     findings = Findings()
     file = suite.label or suite.main_file
-    passages = set(map(hash, _passages(skill.body)))
+    passages = set(map(hash, passages_of(skill.body)))
     contents = {skill.files[path] for path in ("SKILL.md", *skill.named_files())} - {b""}
 
     def quotation(text: str) -> str | None:
-        return next((" ".join(run) for run in _passages(text) if hash(run) in passages), None)
+        return next((" ".join(run) for run in passages_of(text) if hash(run) in passages), None)
 
     starting = {path for task in suite.tasks for path in task.files.values()}
     copies = {
@@ -54,9 +54,14 @@ def leaks(skill: Skill, suite: Suite) -> tuple[Finding, ...]:
     return findings.settle()
 
 
-def _passages(text: str) -> Iterator[tuple[str, ...]]:
-    words: deque[str] = deque(maxlen=_QUOTATION_WORDS)
-    for word in _WORD.finditer(text.casefold()):
-        words.append(word[0])
-        if len(words) == _QUOTATION_WORDS:
+def words_of(text: str) -> Iterator[str]:
+    return (word[0] for word in _WORD.finditer(text.casefold()))
+
+
+def passages_of(text: str, length: int = _QUOTATION_WORDS) -> Iterator[tuple[str, ...]]:
+    """Give every run of this many words."""
+    words: deque[str] = deque(maxlen=length)
+    for word in words_of(text):
+        words.append(word)
+        if len(words) == length:
             yield tuple(words)

@@ -9,10 +9,14 @@ from evals.kinds.comparison.report import comparison_report
 from evals.kinds.comparison.summary import ComparisonSummary
 from evals.kinds.draft.plan import DraftPlan
 from evals.kinds.draft.report import DraftSummary, draft_report
+from evals.kinds.edits.plan import EditsPlan
+from evals.kinds.edits.report import EditsSummary, edits_report
 from evals.kinds.judge_check.plan import JudgeCheckPlan
 from evals.kinds.judge_check.report import JudgeCheckSummary, judge_check_report
 from evals.kinds.rematch.plan import RematchPlan
 from evals.kinds.rematch.report import RematchSummary
+from evals.kinds.trial.plan import ProofPlan, TrialPlan
+from evals.kinds.trial.report import TrialSummary
 from evals.kinds.triggers.plan import TriggersPlan
 from evals.kinds.triggers.report import triggers_report
 from evals.kinds.triggers.summary import TriggersSummary
@@ -63,6 +67,11 @@ _KINDS: list[Kind[Any]] = [
         always_in_full=True,
     ),
     Kind(DraftPlan, DraftSummary, draft_report, title="Draft of a suite for {candidate}"),
+    Kind(TrialPlan, TrialSummary, comparison_report, title="Trial for an edit of {candidate}"),
+    Kind(
+        ProofPlan, TrialSummary, comparison_report, title="Held-out test of an edit of {candidate}"
+    ),
+    Kind(EditsPlan, EditsSummary, edits_report, title="Edits written for {candidate}"),
 ]
 KINDS: dict[str, Kind[Any]] = {kind.plan.kind: kind for kind in _KINDS}
 

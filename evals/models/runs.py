@@ -20,6 +20,8 @@ from judges.statistics import Effect
 
 # This is sent with `job_id`, inside the transaction in which any of that job's runs end.
 run_ended = Signal()
+# This is sent with `run`, inside the transaction that stores its result and before `run_ended`.
+run_concluded = Signal()
 # This is sent with `run_id`, once the transaction that ended or reopened the run is committed.
 run_changed = Signal()
 
@@ -62,6 +64,8 @@ class Batch(models.Model):
     id = models.CharField(primary_key=True, max_length=12, default=new_run_id)
     # This lists the skills that got no run, and why.
     skipped = models.JSONField(default=list)
+    # A batch that looks for an edit plans its later stages by this.
+    search = models.JSONField(null=True)
     # A skill that got no run, and so no gate of its own, can still fail the batch's.
     has_gate = models.BooleanField(default=False)
     fails_on_blind_spots = models.BooleanField(default=False)

@@ -63,6 +63,9 @@ class Work:
     is_batch: bool = True
     # A batch whose skills may get no run keeps its gate here.
     options: Options | None = None
+    # A batch in stages stores this, and has stand-ins here for the runs that it will add.
+    search: Value | None = None
+    later_plans: list[Plan] = field(default_factory=list)
 
     @classmethod
     def single(cls, request: RunRequest) -> Self:
@@ -71,6 +74,10 @@ class Work:
     @property
     def plans(self) -> list[Plan]:
         return [request.plan for request in self.requests]
+
+    @property
+    def foreseen_plans(self) -> list[Plan]:
+        return [*self.plans, *self.later_plans]
 
     def identity(self) -> list[object]:
         if self.is_batch:

@@ -91,6 +91,8 @@ class Report:
     notes: Sequence[str] = ()
     cases: Sequence[Case] = ()
     failed_checks: Sequence[FailedCheck] = ()
+    # A report that proposes an edit has its diff.
+    diff: str = ""
     # This command shows the evidence of the worst task, if any went wrong.
     show_command: str = ""
     unscored: Unscored = field(default_factory=Unscored)

@@ -212,7 +212,7 @@ class Activation(Part):
 
 
 class Report(Scores, OfARun):
-    kind: Literal["comparison", "rematch"]
+    kind: Literal["comparison", "rematch", "trial", "proof"]
     verdict: Verdict
     effect: Effect
     effect_on_similar_tasks: Effect
@@ -275,7 +275,12 @@ class DraftReport(OfARun):
     files: dict[str, str]
 
 
-RunReport = Report | JudgeReport | TriggerReport | DraftReport
+class EditsReport(OfARun):
+    kind: Literal["edits"]
+    diagnosis: str | None
+
+
+RunReport = Report | JudgeReport | TriggerReport | DraftReport | EditsReport
 
 
 class BatchRun(Part):
@@ -294,8 +299,7 @@ class NotRun(Part):
     reason: str
 
 
-class BatchReport(Common):
-    kind: Literal["batch"]
+class OfABatch(Common):
     # This is the worst of its comparisons' verdicts.
     verdict: Verdict | None
     # Each is a skill's name, a slash and a task's id.
@@ -304,8 +308,38 @@ class BatchReport(Common):
     not_run: list[NotRun]
 
 
+class BatchReport(OfABatch):
+    kind: Literal["batch"]
+
+
+class Proposal(Part):
+    # This has the whole text of each file that changes, by its path in the skill.
+    files: dict[str, str]
+    diff: str
+
+
+class Saving(Part):
+    """This is what 1,000 uses of the trimmed skill save. A figure below zero is a loss."""
+
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
+class SearchReport(OfABatch):
+    """Its verdict, broken tasks and blind spots are those of the test on the held-out tasks."""
+
+    kind: Literal["improve", "trim"]
+    skill_name: str
+    proposal: Proposal | None
+    # This is the id of that test's run, which an earlier batch may have made.
+    proof: str | None
+    attempt: int | None
+    saving: Saving | None
+
+
 def json_schema() -> dict[str, Any]:
-    schema = TypeAdapter(RunReport | BatchReport).json_schema()
+    schema = TypeAdapter(RunReport | BatchReport | SearchReport).json_schema()
     dialect = "https://json-schema.org/draft/2020-12/schema"
     return {"$schema": dialect, **schema, "title": "A skilleval report"}
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from evals.batches.report import build_report
 from evals.engine.delays import Delays
 from evals.models import Job, Run, Skill
-from evals.reports.schema import BatchReport, RunReport
+from evals.reports.schema import BatchReport, RunReport, SearchReport
 from evals.reports.usage import progress
 
 
@@ -101,7 +101,7 @@ class BatchDetail(BaseModel):
     cause: str
     progress: Progress
     exit_code: int | None
-    report: BatchReport | None
+    report: BatchReport | SearchReport | None
 
 
 def run_entry(run: Run, url: str, delays: Delays) -> RunEntry:

@@ -134,7 +134,8 @@ def work_on(runs: RunQuerySet) -> bool:
         cause = INTERRUPTION
         # If that cannot be written, the runs are known to be stopped once this process is gone.
         with suppress(DatabaseError):
-            for run in active:
+            # A batch in stages may have added runs meanwhile.
+            for run in runs.active():
                 control.pause(run, INTERRUPTION)
         return False
     finally:

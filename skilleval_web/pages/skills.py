@@ -7,6 +7,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from evals.batches.search.state import KINDS_OF_A_SEARCH
 from evals.kinds.comparison.history import head_to_heads
 from evals.models import Run, Skill, SkillStatus, Watch
 from evals.portfolio.history import history_of, measured_runs, points_of
@@ -26,7 +27,12 @@ def skill_page(request: HttpRequest, skill_id: int) -> HttpResponse:
     # In this order, a suite's current version comes before its others.
     for version in skill.suite_versions().defer("manifest"):
         suites[version.suite_id].append(version)
-    runs = Run.objects.filter(candidate__skill=skill).with_names().order_by("-created_at")
+    runs = (
+        Run.objects.filter(candidate__skill=skill)
+        .exclude(kind__in=KINDS_OF_A_SEARCH)
+        .with_names()
+        .order_by("-created_at")
+    )
     context = {
         "skill": skill,
         "status": status,

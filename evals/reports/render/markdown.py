@@ -18,6 +18,8 @@ def _blocks(report: Report, heading: str) -> list[str]:
     blocks += [f"> **Blind spot.** {escaped(str(spot))}" for spot in report.blind_spots]
     if report.figures:
         blocks.append("\n".join(f"- {label}: {escaped(value)}" for label, value in report.figures))
+    if report.diff:
+        blocks.append(_fenced(report.diff, "diff"))
     for table in report.tables:
         if table.title:
             blocks.append(f"**{escaped(table.title)}**")
@@ -35,11 +37,15 @@ def _blocks(report: Report, heading: str) -> list[str]:
 
 
 def _failed_check(check: FailedCheck) -> list[str]:
-    """The fence is longer than any in the output, so none of that can become markup."""
-    fence = "`" * max(3, longest_fence(check.output) + 1)
     task, requirement = code(check.task_id), code(check.requirement)
     title = f"In task {task}, the candidate failed this check: {requirement}"
-    return [title, f"{fence}text\n{check.output}\n{fence}"]
+    return [title, _fenced(check.output, "text")]
+
+
+def _fenced(text: str, language: str) -> str:
+    """The fence is longer than any in the text, so none of that can become markup."""
+    fence = "`" * max(3, longest_fence(text) + 1)
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _table(table: Table) -> str:

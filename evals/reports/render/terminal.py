@@ -53,6 +53,8 @@ def render(report: Report) -> RenderableType:
         for label, value in report.figures:
             figures.add_row(label, plain(value))
         parts += ["", figures]
+    if report.diff:
+        parts += ["", *map(_diff_line, report.diff.splitlines())]
     for each in report.tables:
         parts += ["", render_table(each)]
     for check in report.failed_checks:
@@ -67,6 +69,10 @@ def render(report: Report) -> RenderableType:
     if report.gate:
         parts.append(plain(report.gate, "bold"))
     return Group(*parts)
+
+
+def _diff_line(line: str) -> RenderableType:
+    return Quotation(line, {"+": "green", "-": "red"}.get(line[:1], "dim"))
 
 
 def _failed_check(check: FailedCheck) -> RenderableType:

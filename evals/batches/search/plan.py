@@ -1,0 +1,137 @@
+"""What a search is asked to do, and the runs that each of its stages needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from evals.formats.editing import edited_skill, text_of
+from evals.formats.sections import Section, sections_of, without_sections
+from evals.formats.skill import Skill
+from evals.formats.suite import Suite
+from evals.kinds.comparison.request import Comparison, comparison_request
+from evals.kinds.edits.material import LONGEST_TEXT, MOST_TASKS
+from evals.kinds.edits.plan import edits_request
+from evals.kinds.trial.plan import Edit, ProofPlan, TrialPlan, trial_request, why_unmeasurable
+from evals.numbers import counted
+from evals.plans.options import AUTO, OptionError, Options
+from evals.plans.plan import Plan
+from evals.plans.work import RunRequest, Work
+from evals.providers.registry import is_local
+from evals.runners.rules import Rules
+from judges import choosing
+from judges.choosing import Cut, Goal
+from judges.tasks import Task
+from judges.values import Value
+
+MOST_SECTIONS = 12
+# A search sets its own rounds and gate, and never samples anew.
+CHOICES = (
+    *("model", "max_tokens", "effort", "runner", "scoring", "skill_target"),
+    *("judge_model", "judge_provider", "judge_max_tokens", "judge_effort"),
+    *("max_rounds", "max_cost", "concurrency"),
+)
+
+
+class Search(Value):
+    """A batch stores this, to plan its later stages by."""
+
+    goal: Goal
+    options: Options
+    rules: Rules
+    # If an earlier batch has tested the same candidate on the same tasks, this is that run.
+    earlier_proof: str = ""
+
+
+@dataclass(frozen=True)
+class Planner:
+    search: Search
+    skill: Skill
+    suite: Suite
+
+    def trial(self, edit: Edit | None) -> RunRequest:
+        options = self.search.options.changed(runs=choosing.CHOICE_ROUNDS)
+        return trial_request(TrialPlan, self.skill, self.suite, edit, options, self.search.rules)
+
+    def proof(self, edit: Edit) -> RunRequest:
+        options = self.search.options.changed(runs=AUTO, gate=self.search.goal.gate)
+        return trial_request(ProofPlan, self.skill, self.suite, edit, options, self.search.rules)
+
+    def edits(self, survey: TrialPlan, weak_spots: Sequence[tuple[str, str]]) -> RunRequest:
+        return edits_request(self.skill, survey, weak_spots, self.search.options)
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return sections_of(self.skill)
+
+    def cut(self, cut: Cut) -> Edit:
+        sections = [self.sections[number] for number in sorted(cut)]
+        titles = ", ".join(f"“{section.title}”" for section in sections)
+        text = without_sections(self.skill, sections)
+        return Edit(summary=f"Leave out {titles}", text=text, left_out=tuple(sorted(cut)))
+
+
+def search_work(goal: Goal, comparison: Comparison, options: Options, rules: Rules) -> Work:
+    """Ask for the first stage. The later ones have stand-ins, to be checked and estimated."""
+    options = Options.read(options.model_dump(include=set(CHOICES), exclude_unset=True))
+    skill, suite = comparison.candidate, comparison.suite
+    whole = comparison_request(Comparison(skill, suite), options, rules).plan
+    held_out = _count_held_out(whole.tasks)
+    if "max_rounds" not in options.model_fields_set:
+        options = options.changed(max_rounds=goal.most_proof_rounds(held_out))
+    planner = Planner(Search(goal=goal, options=options, rules=rules), skill, suite)
+    first, later = _improving(planner) if goal is Goal.IMPROVE else _trimming(planner)
+    # The worker that plans a later stage may have other keys, and so other defaults.
+    judge = {"judge_model": whole.judge} if whole.judge else {"judge_provider": "none"}
+    settled = options.changed(model=whole.model, **judge)
+    return Work(
+        [replace(request, queries=comparison.queries) for request in first],
+        warnings=comparison.warnings,
+        search=planner.search.model_copy(update={"options": settled}),
+        later_plans=later,
+    )
+
+
+def _improving(planner: Planner) -> tuple[list[RunRequest], list[Plan]]:
+    survey = planner.trial(None)
+    assert isinstance(survey.plan, TrialPlan)
+    if is_local(survey.plan.model):
+        raise OptionError("model", "A local model cannot write edits. Choose another.")
+    writing = planner.edits(survey.plan, [("task", "." * 2 * LONGEST_TEXT)] * MOST_TASKS)
+    stand_in = Edit(summary="", text=f"{text_of(planner.skill)}\nOne more instruction.\n")
+    trials = [planner.trial(stand_in).plan] * choosing.MOST_EDITS
+    return [survey], [writing.plan, *trials, planner.proof(stand_in).plan]
+
+
+def _trimming(planner: Planner) -> tuple[list[RunRequest], list[Plan]]:
+    skill, sections = planner.skill, planner.sections
+    longest = sorted(range(len(sections)), key=lambda number: -sections[number].characters)
+    cuts = [
+        cut
+        for cut in (planner.cut(frozenset([number])) for number in sorted(longest[:MOST_SECTIONS]))
+        if not why_unmeasurable(edited_skill(skill, cut.text), skill, in_a_client=False)
+    ]
+    if not cuts:
+        raise OptionError(
+            "skill",
+            f"{skill.name} has no sections to leave out. Give its parts headings.",
+        )
+    first = [planner.trial(cut) for cut in cuts]
+    return first, [first[0].plan, first[0].plan, planner.proof(cuts[0]).plan]
+
+
+def _count_held_out(tasks: Sequence[Task]) -> int:
+    held_out = sum(choosing.is_held_out(task.id) for task in tasks)
+    seen = len(tasks) - held_out
+    lacking = max(choosing.FEWEST_HELD_OUT - held_out, choosing.FEWEST_TO_CHOOSE_ON - seen)
+    if lacking > 0:
+        # Each new task falls on either side, so it takes about two for each that is lacking.
+        more = 2 * lacking + 2
+        raise OptionError(
+            "tasks",
+            f"The suite is too small. Of its {counted(len(tasks), 'task')}, {seen} would be for "
+            f"choosing an edit and {held_out} for testing it, where at least "
+            f"{choosing.FEWEST_TO_CHOOSE_ON} and {choosing.FEWEST_HELD_OUT} are needed. That takes "
+            f"about {len(tasks) + more} tasks in all. Draft more, and copy them into it: "
+            f"`skilleval eval generate SKILL --name more --count {more}`",
+        )
+    return held_out

@@ -1,0 +1,186 @@
+"""An edit is handed over only with proof, from tasks that had no part in choosing it."""
+
+from datetime import timedelta
+
+import pytest
+from django.db.models import F
+
+from evals import services
+from evals.engine import control
+from evals.models import Call, Policy, Run, Skill, SkillStatus, run_ended
+from evals.plans.options import OptionError
+from skilleval_web import workers
+from tests.support import planted, searching
+from tests.support.fake_provider import Fail
+from tests.support.runs import work
+from tests.support.searching import HELD_OUT, SECTIONS, SEEN, TASKS, acting, appending, search
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+BETTER, WORSE = appending("Add QUALITY 2."), appending("Add QUALITY -1.")
+
+
+@pytest.fixture(autouse=True)
+def _planted(provider, monkeypatch):
+    monkeypatch.setattr(workers, "wake", lambda: None)
+    provider.respond = acting(WORSE, BETTER)
+
+
+def is_about(seen, task_ids):
+    return any(f"Question {each}?" in seen.text for each in task_ids)
+
+
+def better_only_on(task_ids, otherwise=0):
+    def answer(seen):
+        is_edited = "Add QUALITY 2" in seen.system
+        return f"QUALITY {(2 if is_about(seen, task_ids) else otherwise) * is_edited}"
+
+    return answer
+
+
+def kinds(report):
+    return sorted(run["kind"] for run in report["runs"])
+
+
+def test_the_better_edit_is_proposed_and_clutters_nothing():
+    report = search()
+    assert report["proposal"]["files"] == {
+        "SKILL.md": planted.skill_text(quality=0, body="\nAdd QUALITY 2.\n")
+    }
+    assert "+Add QUALITY 2." in report["proposal"]["diff"]
+    assert (report["verdict"], report["attempt"]) == ("helps", 1)
+    status = SkillStatus.objects.get()
+    assert (Skill.objects.get().versions.count(), status.run, status.trend) == (1, None, [])
+
+
+def test_nothing_of_a_held_out_task_is_sent_before_the_choice_is_made(provider):
+    search()
+    sent = provider.requests
+    first = next(index for index, seen in enumerate(sent) if is_about(seen, HELD_OUT))
+    assert not any(searching.is_writer(seen) or is_about(seen, SEEN) for seen in sent[first:])
+    (writer,) = filter(searching.is_writer, sent)
+    assert is_about(writer, SEEN) and "Clearer." in writer.text
+
+
+def test_an_edit_that_only_won_the_choice_is_not_proposed(provider):
+    provider.respond = acting(BETTER, answer=better_only_on(SEEN))
+    report = search()
+    assert report["proposal"] is None and report["headline"].startswith("No proven edit")
+    assert "proof" in kinds(report)
+
+
+def test_an_edit_that_helps_on_average_but_breaks_a_task_is_not_proposed(provider):
+    provider.respond = acting(BETTER, answer=better_only_on(SEEN + HELD_OUT[1:], otherwise=-2))
+    report = search(judge_orders="one")
+    assert (report["verdict"], report["brokenTasks"]) == ("helps", HELD_OUT[:1])
+    assert report["proposal"] is None
+
+
+def test_the_held_out_tasks_are_not_spent_when_no_edit_looks_better(provider):
+    provider.respond = acting(WORSE)
+    assert search()["proposal"] is None
+    assert not any(is_about(seen, HELD_OUT) for seen in provider.requests)
+
+
+def test_asking_again_long_after_rolls_no_new_test_but_another_edit_is_counted(provider):
+    first = search()
+    Call.objects.update(created_at=F("created_at") - timedelta(days=30))
+    provider.requests.clear()
+    again = search()
+    assert (again["proof"], again["attempt"]) == (first["proof"], 1)
+    assert again["proposal"] == first["proposal"]
+    assert not any(is_about(seen, HELD_OUT) for seen in provider.requests)
+
+    Call.objects.update(created_at=F("created_at") - timedelta(days=30))
+    provider.respond = acting(appending("Add QUALITY 3."))
+    assert search()["attempt"] == 2
+
+
+def test_the_estimate_covers_every_stage(provider):
+    provider.respond = acting(*(appending(f"Add QUALITY 0, {n} times.") for n in range(4)), BETTER)
+    likely = services.preview(searching.planned(max_rounds=1)).estimate
+    search(max_rounds=1)
+    assert len(provider.requests) <= likely.calls
+
+
+def test_a_batch_has_ended_only_once_its_last_stage_has():
+    batch, statuses = searching.start(), []
+
+    def note(**_):
+        statuses.append(batch.status)
+
+    run_ended.connect(note)
+    try:
+        work()
+    finally:
+        run_ended.disconnect(note)
+    assert statuses.count("done") == 1 and statuses[-1] == "done"
+
+
+def test_the_cost_limit_holds_over_the_stages_and_a_higher_one_carries_on(provider):
+    Policy(
+        pk=1, prices={"openai:gpt-6-luna": ["0", "100"], "openai:gpt-6.1-terra": ["0", "0"]}
+    ).save()
+    batch = searching.start(max_cost=0.06, max_tokens=20)
+    work()
+    assert batch.status == "paused" and sum(run.cost for run in batch.all_runs()) <= 0.06
+    services.resume(batch, max_cost=5)
+    work()
+    assert searching.report_of(batch)["proposal"]
+    assert Call.objects.values("key", "sample").distinct().count() == len(provider.requests)
+
+
+def test_a_search_that_is_paused_during_a_stages_last_call_starts_no_further_one(provider):
+    def pausing(seen):
+        if searching.is_writer(seen):
+            control.pause(batch, "Somebody paused it.")
+        return respond(seen)
+
+    respond, provider.respond = provider.respond, pausing
+    batch = searching.start()
+    work()
+    assert batch.status == "paused" and searching.is_writer(provider.requests[-1])
+    services.resume(batch)
+    work()
+    assert searching.report_of(batch)["proposal"]
+
+
+def test_a_failed_stage_gives_no_result_until_it_is_retried(provider):
+    respond = provider.respond
+    provider.respond = lambda s: Fail(400, "too-long") if searching.is_writer(s) else respond(s)
+    batch = searching.start()
+    work()
+    assert "has no result" in searching.report_of(batch)["headline"]
+    provider.respond = respond
+    services.retry_unscored(batch)
+    work()
+    assert searching.report_of(batch)["proposal"]
+
+
+def test_a_model_that_is_forbidden_between_two_stages_is_not_called_again(provider):
+    batch = searching.start()
+    Policy(pk=1, allowed_models=["openai:gpt-6-sol"]).save()
+    work()
+    assert "is not allowed" in batch.all_runs().get().cause
+    assert not any(map(searching.is_writer, provider.requests))
+
+
+def test_trimming_keeps_the_section_that_does_the_work():
+    report = search("trim", planted.comparison(TASKS, quality=0, body=SECTIONS))
+    assert report["proposal"]["files"]["SKILL.md"] == planted.skill_text(
+        quality=0, body="\n## Method\nAdd QUALITY 2.\n"
+    )
+    assert any("never exercises" in note for note in report["notes"])
+
+
+def test_of_two_sections_that_say_the_same_one_is_kept(provider):
+    provider.respond = acting(answer=lambda seen: f"QUALITY {2 * ('Be brief' in seen.system)}")
+    body = "## One\nBe brief.\n\n## Two\nBe brief, as was said.\n"
+    report = search("trim", planted.comparison(TASKS, body=body))
+    assert report["proposal"]["files"]["SKILL.md"].count("Be brief") == 1
+
+
+def test_a_suite_that_is_too_small_is_refused_with_the_way_to_more():
+    with pytest.raises(OptionError, match=r"about 14 tasks in all.*eval generate .* --count 4"):
+        searching.planned(comparison=planted.comparison(TASKS[:-1]))
+    assert not Run.objects.exists()
