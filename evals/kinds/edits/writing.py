@@ -19,7 +19,8 @@ MOST_CHARACTERS_ADDED = 3000
 _INSTRUCTIONS = """\
 You improve a skill: a SKILL.md that instructs a model. You are given the file, and tasks on which \
 it did least well against a model that had no skill, with both answers, a judge's reasons and the \
-checks that failed.
+checks that failed. In those reasons, the candidate is the answer with the skill, and the baseline \
+the one without.
 
 First write a short "diagnosis" of what went wrong. Then write up to {most} "edits". They are \
 alternatives: each is applied to the original file by itself, so make them differ.
