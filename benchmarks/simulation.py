@@ -35,11 +35,13 @@ def pairwise(baseline, candidate, random):
     return (lead(candidate, baseline) - lead(baseline, candidate)) / 2
 
 
-def graded(baseline, candidate, random):
-    def total(quality):
-        return np.clip(60 + 15 * (quality + random.normal(0, JUDGE_NOISE, quality.shape)), 0, 100)
+def grade(quality, random):
+    seen = quality + random.normal(0, JUDGE_NOISE, quality.shape)
+    return np.round(np.clip(60 + 15 * seen, 0, 100))
 
-    return np.round(total(candidate)) - np.round(total(baseline))
+
+def graded(baseline, candidate, random):
+    return grade(candidate, random) - grade(baseline, random)
 
 
 def checks(limit: float, *pass_rates: float) -> Scoring:
@@ -79,11 +81,16 @@ class World:
     def scale(self) -> Scale:
         return SCORINGS[self.scoring][1]
 
+    @property
+    def deviations(self) -> np.ndarray:
+        """How far each task's lift lies from the suite's, lowest first."""
+        places = [NormalDist().inv_cdf((task + 0.5) / self.tasks) for task in range(self.tasks)]
+        return TASK_SPREAD * self.unequal * np.array(places)
+
     def scores(self, lift: float, runs: int, seed: int, rounds: int = ROUND_LIMIT) -> np.ndarray:
         """By run, round and task."""
         random, shape = np.random.default_rng(seed), (runs, rounds, self.tasks)
-        places = [NormalDist().inv_cdf((task + 0.5) / self.tasks) for task in range(self.tasks)]
-        lifts = lift + TASK_SPREAD * self.unequal * np.array(places)
+        lifts = lift + self.deviations
         baseline, candidate = random.normal(size=shape), random.normal(size=shape) + lifts
         return SCORINGS[self.scoring][0](baseline, candidate, random)
 
@@ -115,10 +122,12 @@ def looks(run: list[Sample], scale: Scale) -> list[Effect]:
     return [METHOD.effect(sample, scale, number) for number, sample in enumerate(run, start=1)]
 
 
-def automatic(run: list[Sample], scale: Scale, gate: Gate | None) -> tuple[int, Effect]:
+def automatic(
+    run: list[Sample], scale: Scale, gate: Gate | None, limit: int = ROUND_LIMIT
+) -> tuple[int, Effect]:
     """The rounds that `--runs auto` takes, and the interval that it ends on."""
     rule = StoppingRule(METHOD.effect, scale, gate)
     for number, sample in enumerate(run, start=1):
-        if rule.why_stop(sample, number, ROUND_LIMIT):
+        if rule.why_stop(sample, number, limit):
             return number, METHOD.effect(sample, scale, number)
     raise AssertionError("the round limit always stops a run")

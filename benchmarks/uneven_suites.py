@@ -89,7 +89,7 @@ def strict_gate(
         if interval.high < 0 and broken_tasks.is_widespread(scores[:rounds].T.tolist(), scale):
             blocked += 1
             continue
-        tallies = _followed_up(scores.T.tolist(), rounds, scale)
+        tallies = followed_up(scores.T.tolist(), rounds, scale)
         broken = broken_tasks.broken(tallies)
         named += 0 in broken
         blocked += bool(interval.high < 0 or broken or broken_tasks.suspects(tallies))
@@ -112,7 +112,7 @@ def _edits(
             yield pass_or_fail(pass_rate, pass_rate * (1 - is_broken), scale, shape, random)
 
 
-def _followed_up(scores_by_task: list[list[float]], rounds: int, scale: Scale) -> dict[int, Tally]:
+def followed_up(scores_by_task: list[list[float]], rounds: int, scale: Scale) -> dict[int, Tally]:
     bought = [0] * len(scores_by_task)
     while True:
         tallies = {

@@ -47,23 +47,32 @@ def best_edit(effects: Mapping[int, float]) -> int | None:
     return best if best is not None and effects[best] > 0 else None
 
 
-def cuts_to_try(effects: Mapping[int, float], scale: Scale) -> list[Cut]:
-    """Give larger cuts, from the effect of leaving out each section alone.
+def cuts_to_try(effects: Mapping[Cut, float | None], scale: Scale) -> list[Cut]:
+    """Give larger cuts once each section has been left out alone, and none after that.
 
     Two sections may say the same, so that either can go but not both. The smaller cut allows for
     that, by taking only the half that was missed least.
     """
-    spare = [section for section in effects if _looks_safe(effects[section], scale)]
-    spare.sort(key=effects.__getitem__, reverse=True)
+    if any(len(cut) > 1 for cut in effects):
+        return []
+    safe = _looking_safe(effects, scale)
+    spare = sorted(safe, key=safe.__getitem__, reverse=True)
     sizes = dict.fromkeys((len(spare), ceil(len(spare) / 2)))
-    return [frozenset(spare[:size]) for size in sizes if size > 1]
+    return [frozenset().union(*spare[:size]) for size in sizes if size > 1]
 
 
-def best_cut(effects: Mapping[Cut, float], sizes: Mapping[int, int], scale: Scale) -> Cut | None:
+def best_cut(
+    effects: Mapping[Cut, float | None], sizes: Mapping[int, int], scale: Scale
+) -> Cut | None:
     """Give the cut that saves the most text, of those that looked safe."""
-    safe = (cut for cut in effects if _looks_safe(effects[cut], scale))
+    safe = _looking_safe(effects, scale)
     return max(safe, key=lambda cut: sum(sizes[section] for section in cut), default=None)
 
 
-def _looks_safe(effect: float, scale: Scale) -> bool:
-    return effect > -scale.margin
+def _looking_safe(effects: Mapping[Cut, float | None], scale: Scale) -> dict[Cut, float]:
+    """A cut whose trial failed has no effect to go by."""
+    return {
+        cut: effect
+        for cut, effect in effects.items()
+        if effect is not None and effect > -scale.margin
+    }

@@ -45,11 +45,9 @@ def _improving(state: SearchState, planner: Planner) -> list[RunRequest]:
 def _trimming(state: SearchState, planner: Planner) -> list[RunRequest]:
     scale = state.trials[0].run.scored_plan.scale
     tried = {frozenset(each.edit.left_out): each for each in state.trials}
-    effects = {cut: each.effect for cut, each in tried.items() if each.effect is not None}
-    if all(len(cut) == 1 for cut in tried):
-        alone = {min(cut): effect for cut, effect in effects.items()}
-        if larger := choosing.cuts_to_try(alone, scale):
-            return [planner.trial(planner.cut(cut)) for cut in larger]
+    effects = {cut: each.effect for cut, each in tried.items()}
+    if larger := choosing.cuts_to_try(effects, scale):
+        return [planner.trial(planner.cut(cut)) for cut in larger]
     sizes = {number: section.characters for number, section in enumerate(planner.sections)}
     best = choosing.best_cut(effects, sizes, scale)
     return [] if best is None else _proving(state, planner, tried[best].edit)
