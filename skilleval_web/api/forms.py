@@ -5,10 +5,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field, Json, create_model, model_validator
 
+from evals.batches.search.plan import CHOICES
 from evals.kinds.draft.replies import TaskKind
 from evals.kinds.draft.steps import MOST_TASKS
 from evals.plans.options import JUDGE_TUNING, Options, for_one_model
 from evals.portfolio.remeasure import ASKED_ANEW
+from judges.choosing import Goal
 
 _SAMPLING = ("runs", "max_cost", "fresh", "concurrency")
 _ANSWERING = ("model", "max_tokens", "effort", *_SAMPLING)
@@ -58,6 +60,11 @@ class BatchFields(RunFields):
     invalid: Json[dict[str, str]] = Field(
         {}, description="For each skill that could not be sent, why. They fail the batch."
     )
+
+
+@with_options(*CHOICES)
+class SearchFields(StartFields):
+    goal: Goal
 
 
 @with_options(*_ANSWERING, "runner")

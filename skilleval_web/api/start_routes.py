@@ -10,6 +10,7 @@ from ninja.responses import codes_4xx
 
 from evals import services
 from evals.batches.plan import CHANGES_BRANCH, drafts_work, library_work, listings
+from evals.batches.search.plan import search_work
 from evals.formats.bundle import Bundle
 from evals.formats.harbor.own_skills import read_candidate
 from evals.formats.repository_skills import unpacked_library
@@ -34,6 +35,7 @@ Reading = TypeVar("Reading")
 Files = list[UploadedFile]
 
 _SKILL = File(..., description="A zip or a SKILL.md.")
+_SUITE = File([], description="A file or a zip. Default: the skill's own.")
 _REPOSITORY = File(..., description="A zip of one skill or many.")
 # django-ninja reads a multipart form without files too, but would not say so.
 _REMEASURE_BODY = {
@@ -55,7 +57,7 @@ def start_run(
     request: HttpRequest,
     fields: Form[forms.RunFields],
     skill: Files = _SKILL,
-    suite: Files = File([], description="A file or a zip. Default: the skill's own."),
+    suite: Files = _SUITE,
     baseline: Files = File([], description="A skill to compare with. Default: no skill."),
     chained: Files = File([], description="Skills that follow in each arm that has one."),
 ) -> object:
@@ -87,6 +89,22 @@ def start_batch(
         work.skipped.append(SkippedSkill(skill=name, status="invalid", reason=why))
     if base:
         fields.branch = fields.branch or CHANGES_BRANCH
+    return accept(request, fields, work)
+
+
+@api.post("/searches", **_starts(Accepted))
+@only_known_fields
+def start_search(
+    request: HttpRequest,
+    fields: Form[forms.SearchFields],
+    skill: Files = _SKILL,
+    suite: Files = _SUITE,
+) -> object:
+    """Start a batch that looks for an edit of the skill. Its report holds any `proposal`."""
+    bundle = _read("skill", skill, _as_skill)
+    with blamed_on("suite"):
+        comparison = read_comparison(bundle, suite=bundle_of(suite) if suite else None)
+    work = search_work(fields.goal, comparison, fields.options, services.server_rules())
     return accept(request, fields, work)
 
 

@@ -12,7 +12,8 @@ from typer.main import get_group
 from evals.documents import UnreadableDocumentError
 from evals.formats.findings import InputError
 from evals.plans.options import OptionError
-from skilleval_web.cli.commands import checks, files, history, runs, scaffolds, service
+from judges.choosing import Goal
+from skilleval_web.cli.commands import checks, files, history, runs, scaffolds, searches, service
 from skilleval_web.cli.console import BAD_INPUT, CommandError, say, warn_of_findings
 from skilleval_web.environment import SettingError
 
@@ -25,7 +26,7 @@ app = Typer(
 )
 
 
-for group in (runs, checks, files, scaffolds, history, service):
+for group in (runs, searches, checks, files, scaffolds, history, service):
     app.add_typer(group.commands)
 
 
@@ -67,8 +68,20 @@ def _report_crash(error: Exception) -> None:
 def _with_default_command(arguments: list[str]) -> list[str]:
     if not arguments or arguments[0] in ("-h", "--help"):
         return arguments
+    if arguments[0] in list(Goal) and _is_a_run_of_that_skill(arguments):
+        return ["run", *arguments]
     command = get_group(app).commands.get(arguments[0])
     # A skill's folder may well be called `skill`.
     verbs = {*getattr(command, "commands", ())}
     is_a_folder = verbs and Path(arguments[0]).is_dir() and verbs.isdisjoint(arguments[1:2])
     return arguments if command and not is_a_folder else ["run", *arguments]
+
+
+def _is_a_run_of_that_skill(arguments: list[str]) -> bool:
+    """`skilleval trim` runs a skill that is called `trim`, unless it names one to trim."""
+    run = get_group(app).commands["run"]
+    if run.make_context("run", list(arguments), resilient_parsing=True).args:
+        return False
+    from skilleval_web.cli.paths import located
+
+    return located(Path(arguments[0]), "skills").exists()

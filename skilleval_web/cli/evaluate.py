@@ -20,8 +20,8 @@ from evals.kinds.comparison.request import Comparison, comparison_work
 from evals.plans.options import OptionError, Options
 from evals.runners.rules import Rules
 from skilleval_web.cli import console, uploads
-from skilleval_web.cli.config import read_config
-from skilleval_web.cli.flags import InputFlags, LaunchFlags, OutputFlags, RunFlags
+from skilleval_web.cli.config import FolderConfig, read_config
+from skilleval_web.cli.flags import InputFlags, LaunchFlags, OutputFlags, RunFlags, SuiteFlags
 from skilleval_web.cli.launch import launch
 from skilleval_web.cli.paths import comparison_of, located
 
@@ -38,18 +38,10 @@ def evaluate(
     baseline: Path | None = None,
     changed_since: str | None = None,
 ) -> int:
-    if inputs.no_sandbox and setup.server:
-        raise OptionError("no_sandbox", "A server never runs commands without its sandbox.")
-    if inputs.allow and setup.server:
-        raise OptionError("allow", "On a server, an administrator allows programs, under Rules.")
+    check_for_a_server(inputs, setup)
     config = read_config(setup)
     options = config.options_for_each_model(choices, model=FAST_MODEL if inputs.fast else None)
-    rules = config.rules(
-        setup,
-        sandboxed=not inputs.no_sandbox,
-        also_allowed=inputs.allow or (),
-        sandbox=inputs.sandbox,
-    )
+    rules = rules_of(config, inputs, setup)
     is_about_one = baseline or inputs.tasks or inputs.skill
     if changed_since and is_about_one:
         raise OptionError(
@@ -66,6 +58,22 @@ def evaluate(
     if len(options) == 1:
         return launch(work, setup, output, lambda: uploads.comparison(comparison, options[0]))
     return launch(work, setup, output, lambda: uploads.library([_alone(comparison)], None, options))
+
+
+def check_for_a_server(inputs: SuiteFlags, setup: LaunchFlags) -> None:
+    if inputs.no_sandbox and setup.server:
+        raise OptionError("no_sandbox", "A server never runs commands without its sandbox.")
+    if inputs.allow and setup.server:
+        raise OptionError("allow", "On a server, an administrator allows programs, under Rules.")
+
+
+def rules_of(config: FolderConfig, inputs: SuiteFlags, setup: LaunchFlags) -> Rules:
+    return config.rules(
+        setup,
+        sandboxed=not inputs.no_sandbox,
+        also_allowed=inputs.allow or (),
+        sandbox=inputs.sandbox,
+    )
 
 
 def _evaluate_library(

@@ -45,7 +45,7 @@ SandboxFlag = Annotated[
 
 ProjectFlag = Annotated[Word, flag("Run", "NAME", "Keeps skills of the same name apart.")]
 
-# The fields of these five groups become a run's Options, which check them and hold their defaults.
+# The fields of these groups become a run's Options, which check them and hold their defaults.
 
 
 @dataclass(frozen=True)
@@ -69,13 +69,17 @@ class JudgeFlags:
 
 
 @dataclass(frozen=True)
-class SamplingFlags:
+class SpendingFlags:
+    max_cost: Annotated[Amount, flag("Run", "USD", "Never spend more than this.")] = None
+    concurrency: Annotated[Count, flag("Run", "N", "Calls at once. Default: 16.")] = None
+
+
+@dataclass(frozen=True)
+class SamplingFlags(SpendingFlags):
     runs: Annotated[Word, flag("Run", "N|auto", "Rounds of every task; auto stops when sure.")] = (
         None
     )
-    max_cost: Annotated[Amount, flag("Run", "USD", "Never spend more than this.")] = None
     fresh: Annotated[bool | None, flag("Run", None, "Reuse no stored reply.", "--fresh")] = None
-    concurrency: Annotated[Count, flag("Run", "N", "Calls at once. Default: 16.")] = None
 
 
 @dataclass(frozen=True)
@@ -86,21 +90,25 @@ class ClientFlags:
 
 
 @dataclass(frozen=True)
-class ScoringFlags:
-    judge_orders: Annotated[
-        Word, flag("Models", "WHICH", "both (default), or one at half the judge's cost.")
-    ] = None
+class TaskFlags:
     scoring: Annotated[Word, flag("Run", "HOW", "pairwise or graded. Default: by the suite.")] = (
         None
     )
     runner: Annotated[
         Word, flag("Run", "WHICH", "chat, agent, claude-code or codex. Default: by the task.")
     ] = None
-    max_rounds: Annotated[Count, flag("Run", "N", "The limit under auto. Default: 10.")] = None
-    seed: Annotated[Count, flag("Run", "N", "Sets the ordering. Default: 0.")] = None
     skill_target: Annotated[
         Word, flag("Run", "NAME", "Also run the tasks with this skillTarget.")
     ] = None
+
+
+@dataclass(frozen=True)
+class ScoringFlags(TaskFlags):
+    judge_orders: Annotated[
+        Word, flag("Models", "WHICH", "both (default), or one at half the judge's cost.")
+    ] = None
+    max_rounds: Annotated[Count, flag("Run", "N", "The limit under auto. Default: 10.")] = None
+    seed: Annotated[Count, flag("Run", "N", "Sets the ordering. Default: 0.")] = None
     gate: Annotated[Word, flag("Gate", "GATE", "block-harm, prove-safe or prove-help.")] = None
     strict: Annotated[
         bool | None,
@@ -120,13 +128,16 @@ class RunFlags(ScoringFlags, SamplingFlags, JudgeFlags, ModelFlags):
 
 
 @dataclass(frozen=True)
-class InputFlags:
+class SearchFlags(TaskFlags, SpendingFlags, JudgeFlags, ModelFlags):
+    max_rounds: Annotated[
+        Count, flag("Run", "N", "The limit of the held-out test. Default: by the suite.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class SuiteFlags:
     tasks: Annotated[
         Path | None, flag("Run", "PATH", "The suite. Default: the skill's own.", "--tasks", "-t")
-    ] = None
-    skill: Annotated[
-        list[Path] | None,
-        flag("Run", "MORE", "A skill to chain, or to run a task with.", "--skill"),
     ] = None
     allow: Annotated[
         list[str] | None,
@@ -136,6 +147,14 @@ class InputFlags:
     no_sandbox: Annotated[
         bool, flag("Run", None, "Let an agent's commands run on this machine.", "--no-sandbox")
     ] = False
+
+
+@dataclass(frozen=True)
+class InputFlags(SuiteFlags):
+    skill: Annotated[
+        list[Path] | None,
+        flag("Run", "MORE", "A skill to chain, or to run a task with.", "--skill"),
+    ] = None
     # This is the npm tool's shorthand for a cheap answering model.
     fast: Annotated[bool, Option("--fast", hidden=True)] = False
 

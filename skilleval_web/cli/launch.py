@@ -12,6 +12,7 @@ from skilleval_web.cli import console
 from skilleval_web.cli.config import folder_prices
 from skilleval_web.cli.django_setup import has_records, open_records, start_django
 from skilleval_web.cli.flags import Format, LaunchFlags, OutputFlags
+from skilleval_web.cli.output import Sequel
 from skilleval_web.cli.uploads import Upload
 
 if TYPE_CHECKING:
@@ -19,7 +20,11 @@ if TYPE_CHECKING:
 
 
 def launch(
-    work: Work, setup: LaunchFlags, output: OutputFlags, upload: Callable[[], Upload] | None = None
+    work: Work,
+    setup: LaunchFlags,
+    output: OutputFlags,
+    upload: Callable[[], Upload] | None = None,
+    then: Sequel | None = None,
 ) -> int:
     start_django(on_disk=not setup.no_history)
     from evals import services
@@ -41,7 +46,7 @@ def launch(
     for warning in preview.warnings:
         console.warn(warning)
     if setup.server and upload:
-        return send(upload(), setup, output, **_limitations(preview))
+        return send(upload(), setup, output, then, **_limitations(preview))
     if preview.models:
         console.say(preview.models)
     if setup.cost and not is_accepted(_figures(preview), output):
@@ -51,17 +56,24 @@ def launch(
     services.check(work, origin.owner)
     if not is_open:
         open_records()
-    return finish(services.submit(work, origin), output)
+    return finish(services.submit(work, origin), output, then)
 
 
-def send(upload: Upload, setup: LaunchFlags, output: OutputFlags, **known: object) -> int:
+def send(
+    upload: Upload,
+    setup: LaunchFlags,
+    output: OutputFlags,
+    then: Sequel | None = None,
+    /,
+    **known: object,
+) -> int:
     """`known` is added to the server's estimate."""
     from skilleval_web.cli.remote_run import Remote
 
     remote = Remote(setup)
     if setup.cost and not is_accepted(remote.estimate(upload) | known, output):
         return 0
-    return remote.run(upload, output)
+    return remote.run(upload, output, then)
 
 
 def is_accepted(likely: dict[str, object], output: OutputFlags) -> bool:

@@ -13,6 +13,7 @@ from django.db import DatabaseError
 
 from evals import services
 from evals.batches.report import build_report
+from evals.batches.search.state import KINDS_OF_A_SEARCH
 from evals.engine import control
 from evals.engine.delays import Delays
 from evals.engine.owners import this_process
@@ -31,7 +32,7 @@ from evals.reports.usage import progress
 from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, has_a_person, say, warn
 from skilleval_web.cli.django_setup import records_are_kept
 from skilleval_web.cli.flags import OutputFlags
-from skilleval_web.cli.output import deliver
+from skilleval_web.cli.output import HOW_TO_APPLY, Sequel, deliver
 from skilleval_web.cli.output_files import write_output_files
 from skilleval_web.cli.progress import progress_display
 
@@ -55,7 +56,7 @@ def resume_job(job_id: str | None, max_cost: float | None, output: OutputFlags) 
     return finish(job, output)
 
 
-def finish(job: Job, output: OutputFlags) -> int:
+def finish(job: Job, output: OutputFlags, then: Sequel | None = None) -> int:
     """Work on the job until it stops, report on it, and give the command's exit code."""
     if output.verbose:
         logging.getLogger("evals").setLevel(logging.INFO)
@@ -66,7 +67,7 @@ def finish(job: Job, output: OutputFlags) -> int:
         write_output_files(run)
     stopped = job.all_runs().exclude(status=Run.Status.DONE).first()
     if stopped is None:
-        exit_code = _deliver_report(job, output)
+        exit_code = _deliver_report(job, output, then)
         if _was_cut_short_by_outage(job) and records_are_kept():
             say(f"Once the provider is back, buy what is missing with: skilleval resume {job.id}")
         return exit_code
@@ -81,11 +82,15 @@ def finish(job: Job, output: OutputFlags) -> int:
     return INTERRUPTED if was_interrupted else BAD_INPUT
 
 
-def _deliver_report(job: Job, output: OutputFlags) -> int:
+def _deliver_report(job: Job, output: OutputFlags, then: Sequel | None = None) -> int:
     report = build_report(job)
     if not records_are_kept():
         report = replace(report, show_command="")
     deliver(output, lambda form: RENDERERS[form](report), terminal.render(report))
+    if then:
+        then(report.json())
+    elif report.diff:
+        say(HOW_TO_APPLY)
     return report.exit_code
 
 
@@ -170,7 +175,8 @@ def _load_while_waiting(models: set[str]) -> None:
 
 def _follow(runs: RunQuerySet, worker: ThreadWorker) -> None:
     is_active = True
-    with progress_display() as show, _interrupts_deferred() as interrupted:
+    in_stages = runs.filter(kind__in=KINDS_OF_A_SEARCH).exists()
+    with progress_display(in_stages=in_stages) as show, _interrupts_deferred() as interrupted:
         while is_active:
             if interrupted.is_set():
                 raise KeyboardInterrupt

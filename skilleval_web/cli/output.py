@@ -8,6 +8,14 @@ from rich.console import Console, RenderableType
 from skilleval_web.cli.console import CommandError
 from skilleval_web.cli.flags import Format, OutputFlags
 
+HOW_TO_APPLY = (
+    "No file was changed. To apply the edit, repeat the search's command with --write, which "
+    "reuses every reply."
+)
+
+# A command that acts on its result is given the JSON report, once that has been delivered.
+Sequel = Callable[[str], None]
+
 
 def deliver(
     output: OutputFlags, render: Callable[[Format], str], coloured: RenderableType | None = None

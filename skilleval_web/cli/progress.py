@@ -16,10 +16,11 @@ Show = Callable[[int, int, Decimal | None, str], None]
 
 
 @contextmanager
-def progress_display() -> Iterator[Show]:
+def progress_display(*, in_stages: bool = False) -> Iterator[Show]:
+    """Work in stages has no total to show, since each stage adds steps."""
     columns = (BarColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
     bar = Progress(*columns, console=errors, transient=True, redirect_stdout=False)
-    task = bar.add_task("")
+    task = bar.add_task("", total=None)
     logged_at = time.monotonic()
 
     said_cause = ""
@@ -30,10 +31,11 @@ def progress_display() -> Iterator[Show]:
         if cause and cause != said_cause:
             say(cause, "yellow")
         said_cause = cause
-        line = f"{done:,}/{total:,} steps, spent {dollars(spent)}"
+        steps = f"{done:,} steps done" if in_stages else f"{done:,}/{total:,} steps"
+        line = f"{steps}, spent {dollars(spent)}"
         if cause:
             line += f". {cause.partition('. ')[0]}"
-        bar.update(task, completed=done, total=total, description=line)
+        bar.update(task, completed=done, total=None if in_stages else total, description=line)
         if not errors.is_terminal and time.monotonic() - logged_at >= SECONDS_BETWEEN_LOG_LINES:
             logged_at = time.monotonic()
             say(line)

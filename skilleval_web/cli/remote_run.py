@@ -1,5 +1,6 @@
 """`--server`: upload work, follow it, and end as a local run would."""
 
+import json
 import signal
 import time
 import uuid
@@ -13,14 +14,14 @@ from evals.plans.options import OptionError
 from skilleval_web.cli.api_client import Client
 from skilleval_web.cli.console import BAD_INPUT, INTERRUPTED, CommandError, say
 from skilleval_web.cli.flags import LaunchFlags, OutputFlags
-from skilleval_web.cli.output import deliver
+from skilleval_web.cli.output import Sequel, deliver
 from skilleval_web.cli.progress import progress_display
-from skilleval_web.cli.uploads import Upload
+from skilleval_web.cli.uploads import SEARCHES, Upload
 
 SECONDS_BETWEEN_LOOKS = 1
 # A busy server may take minutes to read and store a thousand skills.
 SECONDS_TO_ACCEPT = 600
-_BATCH_ROUTES = ("/batches", "/drafts", "/portfolio/remeasure")
+_BATCH_ROUTES = ("/batches", "/drafts", "/portfolio/remeasure", SEARCHES)
 
 
 class Remote:
@@ -41,7 +42,7 @@ class Remote:
             "calls": found["calls"],
         }
 
-    def run(self, upload: Upload, output: OutputFlags) -> int:
+    def run(self, upload: Upload, output: OutputFlags, then: Sequel | None = None) -> int:
         work, is_batch = self._post(upload), upload.route in _BATCH_ROUTES
         name = f"{'Batch' if is_batch else 'Run'} {work['id']}"
         path, url = f"/{'batches' if is_batch else 'runs'}/{work['id']}", work["url"]
@@ -51,7 +52,7 @@ class Remote:
         say(f"{name}: {url}", "dim")
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            work = self._follow(path)
+            work = self._follow(path, in_stages=upload.route == SEARCHES)
         except KeyboardInterrupt:
             # A cancelled CI job must not go on spending.
             with suppress(CommandError):
@@ -64,6 +65,8 @@ class Remote:
         if work["status"] != "done":
             say(f"{name} is {work['status']}. {work['cause']}", "red")
             return BAD_INPUT
+        if then:
+            then(json.dumps(work["report"]))
         return int(work["exit_code"])
 
     def _post(self, upload: Upload, **more: str) -> Any:
@@ -79,8 +82,8 @@ class Remote:
             timeout=SECONDS_TO_ACCEPT,
         )
 
-    def _follow(self, path: str) -> Any:
-        with progress_display() as show:
+    def _follow(self, path: str, *, in_stages: bool) -> Any:
+        with progress_display(in_stages=in_stages) as show:
             while True:
                 work = self._client.json("GET", path)
                 done, total, spent = (work["progress"][key] for key in ("done", "total", "spent"))

@@ -12,6 +12,9 @@ from evals.formats.skill import Skill
 from evals.formats.suite import Suite
 from evals.kinds.comparison.request import Comparison
 from evals.plans.options import Options
+from judges.choosing import Goal
+
+SEARCHES = "/searches"
 
 File = tuple[str, bytes]
 
@@ -41,6 +44,10 @@ def comparison(what: Comparison, options: Options) -> Upload:
         files.append(("baseline", zipped(what.baseline)))
     files += [("chained", zipped(skill)) for skill in what.chained]
     return Upload("/runs", [options], files)
+
+
+def search(goal: Goal, what: Comparison, options: Options) -> Upload:
+    return replace(comparison(what, options), route=SEARCHES, texts={"goal": goal.value})
 
 
 def library(

@@ -20,6 +20,7 @@ from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
 from skilleval_web.pages.navigation import page_of, project_filter, query_parameter
 from skilleval_web.pages.option_forms import OptionsForm, RunForm, model_field
+from skilleval_web.pages.searches import listed_runs
 from skilleval_web.pages.start_form import start_page
 
 SHOWN_AT_THE_TOP = 5
@@ -51,7 +52,7 @@ def portfolio(request: HttpRequest) -> HttpResponse:
         all=Count("pk", filter=live), archived=Count("pk", filter=~live), **by_advice
     )
     alerts = Alert.objects.filter(live, dismissed_at=None, skill__in=skills).select_related("skill")
-    unfinished = Run.objects.unfinished().with_names()
+    unfinished = listed_runs().unfinished()
     unfinished = unfinished.filter(project=projects.chosen) if projects.chosen else unfinished
     context = {
         "page": page_of(request, rows),

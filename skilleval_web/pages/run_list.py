@@ -5,11 +5,12 @@ from django.shortcuts import render
 
 from evals.models import Run
 from skilleval_web.pages.navigation import page_of, project_filter, query_parameter
+from skilleval_web.pages.searches import listed_runs
 
 
 def run_list(request: HttpRequest) -> HttpResponse:
     skill, status = query_parameter(request, "skill"), query_parameter(request, "status")
-    runs = Run.objects.with_names()
+    runs = listed_runs()
     runs = runs.filter(candidate__skill__name=skill) if skill else runs
     runs = runs.filter(status=status) if status else runs
     projects = project_filter(request)

@@ -16,6 +16,7 @@ from evals.plans.scored_plan import ScoredPlan
 from evals.reports.report import Report
 from evals.reports.usage import progress
 from skilleval_web.pages.navigation import is_htmx, query_parameter
+from skilleval_web.pages.proposals import edits_of, search_context
 from skilleval_web.pages.snapshots import snapshot_of
 
 # With more tasks than this, the neutral ones are folded away.
@@ -32,6 +33,7 @@ def run_page(request: HttpRequest, run_id: str) -> HttpResponse:
         "has_evidence": issubclass(KINDS[run.kind].plan, ScoredPlan),
         # The template calls this only when it has not cached what it shows.
         "agreement": lambda: agreement(run),
+        "edits": lambda: edits_of(run),
         "spent_under_limit": lambda: spent(run.with_its_batch()) if run.batch_id else run.cost,
     }
     return render(request, "runs/_live.html" if is_htmx(request) else "runs/run.html", context)
@@ -40,6 +42,7 @@ def run_page(request: HttpRequest, run_id: str) -> HttpResponse:
 def batch_page(request: HttpRequest, batch_id: str) -> HttpResponse:
     batch = get_object_or_404(Batch, pk=batch_id)
     context = _live_context(request, batch) | {"batch": batch, "unscored_runs": _unscored(batch)}
+    context |= search_context(batch)
     return render(request, "runs/_batch.html" if is_htmx(request) else "runs/batch.html", context)
 
 

@@ -7,12 +7,12 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from evals.batches.search.state import KINDS_OF_A_SEARCH
 from evals.kinds.comparison.history import head_to_heads
-from evals.models import Run, Skill, SkillStatus, Watch
+from evals.models import Skill, SkillStatus, Watch
 from evals.portfolio.history import history_of, measured_runs, points_of
 from evals.portfolio.task_history import task_grid
 from skilleval_web.pages.navigation import page_of
+from skilleval_web.pages.searches import latest_searches, listed_runs
 
 RUNS_IN_THE_CHART = 40
 RUNS_IN_THE_GRID = 10
@@ -27,12 +27,7 @@ def skill_page(request: HttpRequest, skill_id: int) -> HttpResponse:
     # In this order, a suite's current version comes before its others.
     for version in skill.suite_versions().defer("manifest"):
         suites[version.suite_id].append(version)
-    runs = (
-        Run.objects.filter(candidate__skill=skill)
-        .exclude(kind__in=KINDS_OF_A_SEARCH)
-        .with_names()
-        .order_by("-created_at")
-    )
+    runs = listed_runs().filter(candidate__skill=skill).order_by("-created_at")
     context = {
         "skill": skill,
         "status": status,
@@ -44,6 +39,7 @@ def skill_page(request: HttpRequest, skill_id: int) -> HttpResponse:
         "page": page_of(request, skill.versions.defer("manifest").order_by("-number")),
         "suites": [(current, others) for current, *others in suites.values()],
         "runs": Paginator(runs, LISTED).page(1),
+        "searches": latest_searches(skill),
         "alerts": skill.alerts.filter(dismissed_at=None).order_by("-created_at"),
         "watch": Watch.objects.filter(skill=skill).first(),
     }

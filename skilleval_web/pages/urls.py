@@ -1,15 +1,18 @@
 from django.urls import path
 
+from judges.choosing import Goal
 from skilleval_web.pages import (
     checks,
     evidence,
     export,
     portfolio,
+    proposals,
     reviews,
     run_actions,
     run_comparison,
     run_list,
     runs,
+    searches,
     skills,
     suite_editor,
     suites,
@@ -38,6 +41,7 @@ urlpatterns = [
     path(f"{_SKILL}/draft", suites.draft, name="draft"),
     path(f"{_SKILL}/triggers", checks.triggers_page, name="triggers"),
     path(f"{_SKILL}/watch", upkeep.watch_page, name="watch"),
+    *(path(f"{_SKILL}/{goal}", searches.start, {"goal": goal}, goal.value) for goal in Goal),
     path(_VERSION, versions.version_page, name="version"),
     path(f"{_VERSION}/measure", versions.measure, name="measure"),
     path(f"{_VERSION}/make-current", versions.make_current, name="make-skill-current"),
@@ -60,5 +64,7 @@ urlpatterns = [
         name="made-file",
     ),
     path("batches/<slug:batch_id>", runs.batch_page, name="batch"),
+    path("batches/<slug:batch_id>/proposal", proposals.card, name="proposal"),
+    path("batches/<slug:batch_id>/accept", proposals.accept, name="accept-proposal"),
     path("steer/<slug:work_id>", run_actions.steer, name="steer"),
 ]

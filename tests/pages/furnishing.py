@@ -16,7 +16,7 @@ from evals.runners.rules import Rules
 from evals.services import Origin
 from judges.pairs import Side
 from skilleval_web import judge_labels
-from tests.support import graded, library, planted
+from tests.support import graded, library, planted, searching
 from tests.support.fake_provider import Fail
 from tests.support.made_work import run_that_made
 from tests.support.runs import MODELS, evaluate, start, start_run, start_work, work
@@ -78,6 +78,10 @@ def furnish(provider):
     bare = SkippedSkill(skill="bare", status="not-measured", reason="It has no suite.")
     batch = start_work(Work(jobs, [bare]), Origin())
     work()
+    provider.respond = searching.acting(searching.appending("Add QUALITY 3."))
+    search = searching.start(comparison=planted.comparison(searching.TASKS, name="weak", quality=0))
+    work()
+    steps = {run.kind: run for run in search.all_runs().order_by("created_at")}
     bare_id = store_skill(planted.comparison(name="bare").candidate).skill_id
     paused = start(planted.comparison(name="dear"), max_cost=5)
     control.pause(paused, "It was interrupted.")
@@ -86,6 +90,7 @@ def furnish(provider):
         **{"helps": first, "versus": versus, "coding": coding, "incomplete": incomplete},
         **{"unproven": unproven, "triggers": triggers, "draft": draft, "judge": judge},
         "paused": paused,
+        **steps,
     }
     return {
         "portfolio": "/",
@@ -108,6 +113,9 @@ def furnish(provider):
         **{f"run-{name}": f"/runs/{run.id}" for name, run in runs.items()},
         "run-rematch": f"/runs/{rematches[Side.CANDIDATE]}",
         "batch": f"/batches/{batch.id}",
+        "search": f"/batches/{search.id}",
+        "skill-searched": f"/skills/{steps['proof'].candidate.skill_id}",
+        "improve": f"{skill}/improve",
         "compare-runs": f"/runs/{versus.id}/compare?with={first.id}",
         "review": f"/runs/{first.id}/review",
         "evidence": f"/runs/{first.id}/tasks/6",

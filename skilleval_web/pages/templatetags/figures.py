@@ -6,6 +6,7 @@ from django import template
 from django.utils.timesince import timesince
 
 from evals import numbers
+from evals.batches.search.state import KINDS_OF_A_SEARCH
 from evals.engine.delays import Delays
 from evals.kinds.table import KINDS, title_of
 from evals.models import Run
@@ -72,6 +73,11 @@ def cause(run: Run, delays: Delays) -> str:
 @register.filter
 def shows_verdict(run: Run) -> bool:
     return KINDS[run.kind].shows_verdict
+
+
+@register.filter
+def is_of_a_search(run: Run) -> bool:
+    return run.kind in KINDS_OF_A_SEARCH
 
 
 @register.filter

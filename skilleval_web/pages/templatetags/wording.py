@@ -20,6 +20,7 @@ PHRASES = {
     ),
     "Raise --max-tokens.": "Raise “Longest answer in tokens” under More options.",
     "Raise --max-cost": "Raise the cost limit",
+    "with a higher --max-rounds.": "with a higher “Most rounds of the held-out test”.",
     "Use --runner agent": "Set “Runner” to agent",
     "Use --runs auto,": "Set “Rounds” to Auto,",
     "Run it again with --fresh,": "Run it again with “Sample anew” ticked,",

@@ -1,0 +1,115 @@
+"""A search's proposal is read here, and accepted as its skill's current version."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from evals.batches.search.state import SearchState
+from evals.engine.transactions import engine_transaction, lock_by_name
+from evals.engine.versions import store_skill
+from evals.formats.editing import diff_of_files, edited_skill, text_of
+from evals.formats.skill import Skill as SkillFiles
+from evals.kinds.edits.report import EditsSummary
+from evals.kinds.trial.plan import Edit, TrialPlan
+from evals.models import Batch, Run, SkillVersion
+from skilleval_web.pages.snapshots import snapshot_of
+
+
+@dataclass(frozen=True)
+class Proposal:
+    base: SkillVersion
+    current: SkillVersion
+    edited: SkillFiles
+    # This version has the edit's content, and is or once was current.
+    accepted_as: SkillVersion | None
+
+    @classmethod
+    def of(cls, state: SearchState) -> Self | None:
+        if (edit := state.proposal) is None:
+            return None
+        base, edited = state.version, edited_skill(state.version.read(), edit.text)
+        same = base.skill.versions.filter(digest=edited.digest).exclude(made_current_at=None)
+        return cls(base, base.skill.current, edited, same.first())
+
+    @property
+    def is_current(self) -> bool:
+        return self.accepted_as == self.current
+
+    @property
+    def obstacle(self) -> str:
+        if self.base == self.current or self.is_current:
+            return ""
+        return (
+            f"This edit was proven against v{self.base.number}, but v{self.current.number} is "
+            "current now, and accepting it would undo that version's changes. Search again, or "
+            f"make v{self.base.number} current first."
+        )
+
+
+class _RefusedError(Exception):
+    pass
+
+
+def search_context(batch: Batch) -> dict[str, object]:
+    """Give what the pages show of a search, or nothing for another batch."""
+    state = SearchState(batch)
+    if not (batch.search and state.runs):
+        return {}
+    return {"search": state, "proposal": Proposal.of(state)}
+
+
+def card(request: HttpRequest, batch_id: str) -> HttpResponse:
+    """The skill's page loads this, so that its own cost does not grow with its searches."""
+    batch = get_object_or_404(Batch, pk=batch_id)
+    if not (context := search_context(batch)):
+        raise Http404
+    status = batch.status
+    context |= {
+        "batch": batch,
+        "is_active": status in Run.ACTIVE,
+        "report": snapshot_of(batch, status).report,
+    }
+    return render(request, "skills/_search.html", context)
+
+
+@require_POST
+def accept(request: HttpRequest, batch_id: str) -> HttpResponse:
+    batch = get_object_or_404(Batch, pk=batch_id)
+    try:
+        version = _accept(batch)
+    except _RefusedError as error:
+        messages.error(request, f"Nothing was changed. {error}")
+        return redirect("batch", batch.id)
+    messages.success(request, f"{version} is the current version.")
+    return redirect("skill", version.skill_id)
+
+
+@engine_transaction
+def _accept(batch: Batch) -> SkillVersion:
+    # Nobody else can then make a version current between the check and the change.
+    lock_by_name("versions")
+    proposal = Proposal.of(SearchState(batch)) if batch.search else None
+    if proposal is None:
+        raise _RefusedError("This search has no proven edit now.")
+    if proposal.obstacle:
+        raise _RefusedError(proposal.obstacle)
+    return store_skill(proposal.edited, proposal.base.skill.project)
+
+
+def edits_of(run: Run) -> list[tuple[str, str]]:
+    """Give the summary and the diff of each edit that one of a search's runs wrote or tried."""
+    edits: list[Edit] = []
+    if isinstance(run.plan, TrialPlan):
+        edits += filter(None, [run.plan.edit])
+    elif written := EditsSummary.of(run).written:
+        edits += written.edits
+    assert run.candidate
+    old = {"SKILL.md": text_of(run.candidate.read()).encode()}
+    return [
+        (edit.summary, "\n".join(diff_of_files(old, {"SKILL.md": edit.text.encode()})))
+        for edit in edits
+    ]

@@ -1,0 +1,76 @@
+"""The pages that start a search for an edit, and the way that lists show one."""
+
+from django import forms
+from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from evals import services
+from evals.batches.search.plan import CHOICES, search_work
+from evals.batches.search.state import SearchState
+from evals.kinds.comparison.request import Comparison
+from evals.models import Batch, Run, Skill
+from evals.models.runs import RunQuerySet
+from evals.plans.options import OptionError, Options
+from evals.plans.work import Work
+from judges.choosing import Goal
+from skilleval_web.accounts.access import needs
+from skilleval_web.accounts.models import Role
+from skilleval_web.pages.option_forms import StoredSkillForm, model_field
+from skilleval_web.pages.start_form import start_page
+
+SEARCHES_LOOKED_AT = 20
+_DRAFT_MORE = "Have a model draft more with the link above, and copy them into this suite."
+
+
+class SearchForm(StoredSkillForm):
+    model = model_field("Model", "It answers the tasks, and writes any edits.")
+    max_rounds = forms.IntegerField(label="Most rounds of the held-out test", required=False)
+
+    advanced = (*StoredSkillForm.advanced, "max_rounds")
+    start_label = "Look for an edit"
+
+    def __init__(self, request: HttpRequest, skill: Skill, goal: Goal) -> None:
+        super().__init__(request, skill)
+        self.goal, self.version = goal, skill.current
+        for unheeded in Options.model_fields.keys() - CHOICES:
+            self.fields.pop(unheeded, None)
+
+    def work(self) -> Work:
+        suite = self.suites[self.cleaned_data["suite"]].read()
+        comparison = Comparison(self.version.read(), suite)
+        try:
+            return search_work(self.goal, comparison, self.options, services.server_rules())
+        except OptionError as error:
+            why, names_a_command, _ = str(error).partition("Draft more")
+            if names_a_command:
+                raise OptionError(error.field, why + _DRAFT_MORE) from error
+            raise
+
+
+@needs(Role.EDITOR)
+def start(request: HttpRequest, skill_id: int, goal: Goal) -> HttpResponse:
+    skill = get_object_or_404(Skill, pk=skill_id)
+    form = SearchForm(request, skill, goal)
+    title = f"{goal.capitalize()} {form.version}"
+    return start_page(request, form, "skills/search.html", skill=skill, title=title)
+
+
+def latest_searches(skill: Skill) -> dict[Goal, Batch]:
+    own = Run.objects.filter(candidate__skill=skill).values("batch")
+    found: dict[Goal, Batch] = {}
+    for batch in _searches().filter(pk__in=own).order_by("-created_at")[:SEARCHES_LOOKED_AT]:
+        found.setdefault(SearchState(batch).search.goal, batch)
+    return found
+
+
+def listed_runs() -> RunQuerySet:
+    """A search has many runs, so in a list the one that ends last stands for them all."""
+    last_first = (F("ended_at").desc(nulls_first=True), "pk")
+    last = Run.objects.filter(batch=OuterRef("batch")).order_by(*last_first).values("pk")[:1]
+    others = Run.objects.filter(batch__in=_searches()).exclude(pk=Subquery(last))
+    return Run.objects.exclude(pk__in=others.values("pk")).with_names()
+
+
+def _searches() -> QuerySet[Batch]:
+    return Batch.objects.filter(search__has_key="goal")
