@@ -88,6 +88,11 @@ class ScoredPlan(Plan):
             return purpose_of(self.scorer.name, self.options.judge_effort)
         return super().purpose(kind, task)
 
+    @property
+    def tries_an_edit(self) -> bool:
+        """If so, the version that its run belongs to is the baseline."""
+        return False
+
     def label_of(self, side: Side) -> str:
         """Give the name by which the reader of a report knows that side's answer."""
         return f"the {side}"

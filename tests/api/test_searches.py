@@ -27,6 +27,13 @@ def test_a_search_calls_back_once_and_only_when_its_proposal_is_there(api, provi
     assert Callback.objects.get().created_at > proof.created_at
 
 
+def test_a_trials_evidence_names_the_edit_and_what_it_was_set_against(api):
+    start(api, "trim")
+    trial = Batch.objects.get().runs.first()
+    pair = api.get(f"/api/v1/runs/{trial.id}/pairs?limit=1").json()["items"][0]
+    assert (pair["baseline"]["label"], pair["candidate"]["label"]) == ("greeter v1", "the edit")
+
+
 def test_a_key_repeats_only_the_same_goal_and_options(api):
     key = {"Idempotency-Key": "one"}
     first, again = (start(api, headers=key, max_rounds=10).json()["id"] for _ in range(2))

@@ -30,6 +30,10 @@ class TrialPlan(ComparisonPlan):
     kind = "trial"
 
     @property
+    def tries_an_edit(self) -> bool:
+        return self.edit is not None
+
+    @property
     def counts_for_status(self) -> bool:
         return False
 

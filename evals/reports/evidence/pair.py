@@ -48,6 +48,8 @@ class ArmEvidence(StepEvidence):
         """The name of the skill that the arm was given, if the run asked for its answer."""
         if self.run.scored_plan.first_request(self.pair.task, self.side) is None:
             return ""
+        if self.run.scored_plan.tries_an_edit:
+            return str(self.run.candidate) if self.side is Side.BASELINE else "the edit"
         version = self.run.baseline if self.side is Side.BASELINE else self.run.candidate
         return str(version or "no skill")
 
