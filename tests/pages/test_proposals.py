@@ -53,7 +53,7 @@ def test_an_edit_is_asked_for_read_and_accepted(member, live_server, page, monke
     expect(page.locator("h1")).to_contain_text("Looking for an edit")
     work()
     expect(page.get_by_role("button", name=ACCEPT)).to_be_visible()
-    page.get_by_role("link", name="greeter", exact=True).click()
+    page.get_by_role("link", name="greeter").click()
     expect(page.locator(".diff")).to_contain_text("+Add <b>QUALITY 3</b>.")
     page.get_by_role("button", name=ACCEPT).click()
     expect(page.locator("main")).to_contain_text("It became v2, which is the current version")

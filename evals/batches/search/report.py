@@ -1,7 +1,7 @@
 """The report of a search: a diff with its evidence and its cost, or why there is none."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.utils.functional import cached_property
 
@@ -80,7 +80,7 @@ class SearchSummary:
         return schema.Saving(
             input_tokens=-USES * change.input_tokens,
             output_tokens=-USES * change.output_tokens,
-            cost=None if change.cost is None else -USES * change.cost,
+            cost=None if change.cost is None else -USES * change.cost or 0,
         )
 
     def notes(self) -> Iterator[str]:
@@ -199,7 +199,7 @@ def _tables(summary: SearchSummary) -> Iterator[Table]:
         remark = "The best of several always looks good, so these figures prove nothing."
         yield Table("On the tasks for choosing", _COLUMNS, rows, [remark])
     if state.written:
-        yield diagnosis_table(state.written)
+        yield replace(diagnosis_table(state.written), title="Diagnosis")
 
 
 def _row(tried: Tried, *, with_interval: bool) -> Row:
