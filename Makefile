@@ -9,7 +9,8 @@ run: install
 test: lint
 	$(BIN)/pytest -n 2
 	$(BIN)/pytest -n 2 --postgresql tests/engine tests/reports tests/api tests/portfolio \
-		tests/accounts/test_races.py
+		tests/accounts/test_races.py \
+		tests/searches/test_searches.py::test_a_batch_has_ended_only_once_its_last_stage_has
 
 # This spends a few cents with each hosted provider that has a key.
 test-live: install

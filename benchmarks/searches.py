@@ -74,8 +74,8 @@ class Search:
             return False
         tallies = followed_up(scores.T.tolist(), rounds, scale)
         self.calls += CALLS_OF_A_PAIR * sum(tally.pairs for tally in tallies.values())
-        # A task that the extra pairs left undecided is a blind spot, which fails prove-safe.
-        is_blind = goal is Goal.TRIM and broken_tasks.suspects(tallies)
+        # A task that the extra pairs left undecided may be broken, so it blocks a proposal too.
+        is_blind = broken_tasks.suspects(tallies)
         return goal.gate.passes(interval, scale) and not (is_blind or broken_tasks.broken(tallies))
 
 

@@ -1,6 +1,6 @@
 """What a search is asked to do, and the runs that each of its stages needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -38,6 +38,9 @@ class Search(Value):
     goal: Goal
     options: Options
     rules: Rules
+    # These are set once the choice is made, even if no candidate was worth a test.
+    has_chosen: bool = False
+    chosen: Edit | None = None
     # If an earlier batch has tested the same candidate on the same tasks, this is that run.
     earlier_proof: str = ""
 
@@ -68,6 +71,15 @@ class Planner:
         titles = ", ".join(f"“{section.title}”" for section in sections)
         text = without_sections(self.skill, sections)
         return Edit(summary=f"Leave out {titles}", text=text, left_out=tuple(sorted(cut)))
+
+    def trials_of(self, cuts: Iterable[Cut]) -> list[RunRequest]:
+        """Pass over a cut that leaves no instructions, or whose effect no trial would show."""
+
+        def is_fit(edit: Edit) -> bool:
+            edited = edited_skill(self.skill, edit.text)
+            return bool(edited.body) and not why_unmeasurable(edited, self.skill, in_a_client=False)
+
+        return [self.trial(edit) for edit in map(self.cut, cuts) if is_fit(edit)]
 
 
 def search_work(goal: Goal, comparison: Comparison, options: Options, rules: Rules) -> Work:
@@ -105,18 +117,15 @@ def _improving(planner: Planner) -> tuple[list[RunRequest], list[Plan]]:
 def _trimming(planner: Planner) -> tuple[list[RunRequest], list[Plan]]:
     skill, sections = planner.skill, planner.sections
     longest = sorted(range(len(sections)), key=lambda number: -sections[number].characters)
-    cuts = [
-        cut
-        for cut in (planner.cut(frozenset([number])) for number in sorted(longest[:MOST_SECTIONS]))
-        if not why_unmeasurable(edited_skill(skill, cut.text), skill, in_a_client=False)
-    ]
-    if not cuts:
+    tried = sorted(longest[:MOST_SECTIONS])
+    if not (first := planner.trials_of(frozenset([number]) for number in tried)):
         raise OptionError(
             "skill",
             f"{skill.name} has no sections to leave out. Give its parts headings.",
         )
-    first = [planner.trial(cut) for cut in cuts]
-    return first, [first[0].plan, first[0].plan, planner.proof(cuts[0]).plan]
+    stand_in = first[0].plan
+    assert isinstance(stand_in, TrialPlan) and stand_in.edit
+    return first, [stand_in, stand_in, planner.proof(stand_in.edit).plan]
 
 
 def _count_held_out(tasks: Sequence[Task]) -> int:

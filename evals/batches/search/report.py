@@ -43,7 +43,8 @@ class SearchSummary:
     @property
     def is_complete(self) -> bool:
         is_untold = self.state.proof and not self.proof
-        return self.batch.status == Run.Status.DONE and not (self.state.is_held_up or is_untold)
+        has_ended = self.batch.status == Run.Status.DONE and self.state.search.has_chosen
+        return has_ended and not (self.state.is_held_up or is_untold)
 
     @property
     def headline(self) -> str:
@@ -52,7 +53,9 @@ class SearchSummary:
             return f"Looking for an edit of {version}: {self._stage}."
         if not self.is_complete:
             status = self.batch.status
-            why = "too many calls failed" if status == Run.Status.DONE else f"it is {status}"
+            why = f"it is {status}"
+            if status == Run.Status.DONE:
+                why = "too many calls failed" if self.state.is_held_up else "it was cut short"
             return f"The search for an edit of {version} has no result, as {why}."
         if self.state.proposal is None:
             return f"No proven edit of {version}. {self._why_none}"
@@ -114,7 +117,9 @@ class SearchSummary:
     @property
     def _why_none(self) -> str:
         if self.proof:
-            return f"On the held-out tasks: {wording.headline(self.proof)}"
+            is_in_doubt = self.proof.run.exit_code == PASSED and not self.proof.run.broken_tasks
+            doubt = " It may break a task." * is_in_doubt
+            return f"On the held-out tasks: {wording.headline(self.proof)}{doubt}"
         if not self.state.trials:
             return "No edit that was written was fit to be tried."
         if self.goal is Goal.TRIM:

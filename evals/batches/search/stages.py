@@ -35,38 +35,44 @@ def _improving(state: SearchState, planner: Planner) -> list[RunRequest]:
             return []
         found = weak_spots(TrialSummary.of(state.survey))
         return [planner.edits(state.survey.plan_as(TrialPlan), found)]
-    if not state.trials:
+    if state.written.edits and not state.trials:
         return [planner.trial(edit) for edit in state.written.edits]
     effects = {n: each.effect for n, each in enumerate(state.trials) if each.effect is not None}
     best = choosing.best_edit(effects)
-    return [] if best is None else _proving(state, planner, state.trials[best].edit)
+    return _proving(state, planner, None if best is None else state.trials[best].edit)
 
 
 def _trimming(state: SearchState, planner: Planner) -> list[RunRequest]:
     scale = state.trials[0].run.scored_plan.scale
     tried = {frozenset(each.edit.left_out): each for each in state.trials}
     effects = {cut: each.effect for cut, each in tried.items()}
-    if larger := choosing.cuts_to_try(effects, scale):
-        return [planner.trial(planner.cut(cut)) for cut in larger]
+    if larger := planner.trials_of(choosing.cuts_to_try(effects, scale)):
+        return larger
     sizes = {number: section.characters for number, section in enumerate(planner.sections)}
     best = choosing.best_cut(effects, sizes, scale)
-    return [] if best is None else _proving(state, planner, tried[best].edit)
+    return _proving(state, planner, None if best is None else tried[best].edit)
 
 
-def _proving(state: SearchState, planner: Planner, edit: Edit) -> list[RunRequest]:
+def _proving(state: SearchState, planner: Planner, edit: Edit | None) -> list[RunRequest]:
+    request = planner.proof(edit) if edit else None
+    earlier = _earlier_proof(state, request) if request else None
+    choice = {"has_chosen": True, "chosen": edit, "earlier_proof": earlier.id if earlier else ""}
+    search = state.search.model_copy(update=choice)
+    Batch.objects.filter(pk=state.batch.pk).update(search=documents.dump(search))
+    return [request] if request and not earlier else []
+
+
+def _earlier_proof(state: SearchState, request: RunRequest) -> Run | None:
     """A candidate that has had its test keeps the result, however old that is."""
-    request = planner.proof(edit)
     same = Run.objects.done().filter(
         kind=ProofPlan.kind,
         input_hash=request.plan.input_hash(),
         candidate__skill=state.version.skill_id,
     )
-    earlier = same.exclude(exit_code=NO_VERDICT).order_by("created_at").last()
-    if earlier is None or _could_go_further(earlier, request):
-        return [request]
-    search = state.search.model_copy(update={"earlier_proof": earlier.id})
-    Batch.objects.filter(pk=state.batch.pk).update(search=documents.dump(search))
-    return []
+    ended = same.exclude(exit_code=NO_VERDICT).order_by("-created_at")
+    # That a cut was safe does not show that it helps.
+    earlier = next((run for run in ended if run.plan.options.gate == state.search.goal.gate), None)
+    return None if earlier is None or _could_go_further(earlier, request) else earlier
 
 
 def _could_go_further(earlier: Run, request: RunRequest) -> bool:

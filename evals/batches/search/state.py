@@ -8,10 +8,12 @@ from django.utils.functional import cached_property
 from evals import documents
 from evals.batches.search.plan import Search
 from evals.engine.records import StoredRun
+from evals.kinds.comparison.stats import task_fingerprint
 from evals.kinds.edits.plan import EditsPlan
 from evals.kinds.edits.writing import Edits
 from evals.kinds.trial.plan import Edit, ProofPlan, TrialPlan
 from evals.models import Batch, Run, SkillVersion
+from evals.plans.blind_spots import Blindness
 from evals.plans.results import NO_VERDICT, PASSED
 
 KINDS_OF_A_SEARCH = (TrialPlan.kind, EditsPlan.kind, ProofPlan.kind)
@@ -71,13 +73,17 @@ class SearchState:
     def proof(self) -> Tried | None:
         earlier = Run.objects.with_names().filter(pk=self.search.earlier_proof)
         run = next(iter(self._of_kind(ProofPlan.kind) or earlier), None)
-        return Tried(run, edit) if run and (edit := _edit_of(run)) else None
+        # An earlier run's own text may differ from today's in what no model reads.
+        return Tried(run, self.search.chosen) if run and self.search.chosen else None
 
     @property
     def proposal(self) -> Edit | None:
-        proof = self.proof
-        stands = proof and proof.run.exit_code == PASSED and not proof.run.broken_tasks
-        return proof.edit if proof and stands else None
+        if self.proof is None or self.proof.run.exit_code != PASSED:
+            return None
+        run = self.proof.run
+        # Where many tasks lose, the extra pairs run out before any one is confirmed broken.
+        has_suspects = any(spot.kind is Blindness.SUSPECT_TASK for spot in run.blind_spots)
+        return None if run.broken_tasks or has_suspects else self.proof.edit
 
     @property
     def is_held_up(self) -> bool:
@@ -97,7 +103,7 @@ class SearchState:
         if self.proof is None:
             return None
         run = self.proof.run
-        own_tasks = {task.id for task in run.plan.tasks}
+        own_tasks = _marks_of_its_tasks(run)
         proofs = Run.objects.filter(
             kind=ProofPlan.kind,
             candidate__skill=self.version.skill_id,
@@ -107,12 +113,17 @@ class SearchState:
             {
                 (each.input_hash, each.attempt)
                 for each in proofs
-                if any(task.id in own_tasks for task in each.plan.tasks)
+                if own_tasks & _marks_of_its_tasks(each)
             }
         )
 
     def _of_kind(self, kind: str) -> list[Run]:
         return [run for run in self.runs if run.kind == kind]
+
+
+def _marks_of_its_tasks(run: Run) -> set[str]:
+    """A task is the same one if it has only been renamed, or only been reworded."""
+    return {mark for task in run.plan.tasks for mark in (task.id, task_fingerprint(task))}
 
 
 def _edit_of(run: Run) -> Edit | None:

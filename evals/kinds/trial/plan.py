@@ -5,6 +5,7 @@ from dataclasses import replace
 from evals.formats.editing import edited_skill
 from evals.formats.skill import Skill
 from evals.formats.suite import Suite
+from evals.formats.withholding import without_suite_files
 from evals.kinds.comparison import foreseen_blind_spots as foreseen
 from evals.kinds.comparison.plan import ComparisonPlan
 from evals.kinds.comparison.request import Comparison, comparison_request
@@ -62,9 +63,11 @@ def trial_request(
 ) -> RunRequest:
     tasks = tuple(task for task in suite.tasks if is_held_out(task.id) == (shape is ProofPlan))
     part = replace(suite, tasks=tasks)
-    comparison = Comparison(skill, part)
+    # The other part's hidden tests must stay hidden too.
+    shown = without_suite_files(skill, suite)
+    comparison = Comparison(shown, part)
     if edit:
-        comparison = Comparison(edited_skill(skill, edit.text), part, baseline=skill)
+        comparison = Comparison(edited_skill(shown, edit.text), part, baseline=shown)
     request = comparison_request(comparison, options, rules)
     plan = shape.model_validate(dict(request.plan) | {"edit": edit})
     return replace(request, plan=plan, candidate=skill, baseline=None, suite=suite)

@@ -7,8 +7,11 @@ from django.db.models import F
 
 from evals import services
 from evals.engine import control
+from evals.formats.bundle import Bundle
+from evals.kinds.comparison.request import read_comparison
 from evals.models import Call, Policy, Run, Skill, SkillStatus, run_ended
 from evals.plans.options import OptionError
+from judges.choosing import is_held_out
 from skilleval_web import workers
 from tests.support import planted, searching
 from tests.support.fake_provider import Fail
@@ -71,7 +74,7 @@ def test_an_edit_that_only_won_the_choice_is_not_proposed(provider):
 
 def test_an_edit_that_helps_on_average_but_breaks_a_task_is_not_proposed(provider):
     provider.respond = acting(BETTER, answer=better_only_on(SEEN + HELD_OUT[1:], otherwise=-2))
-    report = search(judge_orders="one")
+    report = search()
     assert (report["verdict"], report["brokenTasks"]) == ("helps", HELD_OUT[:1])
     assert report["proposal"] is None
 
@@ -184,3 +187,74 @@ def test_a_suite_that_is_too_small_is_refused_with_the_way_to_more():
     with pytest.raises(OptionError, match=r"about 14 tasks in all.*eval generate .* --count 4"):
         searching.planned(comparison=planted.comparison(TASKS[:-1]))
     assert not Run.objects.exists()
+
+
+def test_an_edit_that_may_break_several_tasks_is_not_proposed(provider):
+    held_out = [each for each in (f"t{n}" for n in range(1, 40)) if is_held_out(each)][:12]
+    tasks = [{"id": each, "prompt": f"Question {each}?"} for each in SEEN + held_out]
+    provider.respond = acting(BETTER, answer=better_only_on(SEEN + held_out[5:], otherwise=-1))
+    report = search(comparison=planted.comparison(tasks, quality=0))
+    assert (report["verdict"], report["brokenTasks"], report["proposal"]) == ("helps", [], None)
+
+
+def test_a_cut_that_was_safe_does_not_pass_for_an_improvement(provider):
+    skill = planted.comparison(TASKS, body="## One\nKeep QUALITY 2.\n\n## Two\nSpare.\n")
+    cut = search("trim", skill)["proposal"]["files"]["SKILL.md"]
+    assert "Spare" not in cut
+    removal = {"summary": "", "changes": [{"old": "\n## Two\nSpare.\n", "new": ""}]}
+
+    def answer(seen):
+        return f"QUALITY {2 * (is_about(seen, SEEN) and 'Spare' not in seen.system)}"
+
+    Call.objects.update(created_at=F("created_at") - timedelta(days=30))
+    provider.respond = acting(removal, answer=answer)
+    report = search(comparison=skill)
+    assert report["proof"] and report["proposal"] is None
+
+
+def test_an_earlier_test_hands_over_todays_text():
+    first = search()
+    licensed = planted.skill_text(quality=0).replace("Greets.", "Greets.\nlicense: MIT")
+    files = {"SKILL.md": licensed, "tasks.yaml": planted.suite_text(TASKS)}
+    again = search(comparison=read_comparison(Bundle({p: t.encode() for p, t in files.items()})))
+    assert again["proof"] == first["proof"]
+    assert "license: MIT" in again["proposal"]["files"]["SKILL.md"]
+
+
+def test_renaming_the_held_out_tasks_is_a_further_attempt():
+    search()
+    names = iter(each for each in (f"new-{n}" for n in range(99)) if is_held_out(each))
+    renamed = [task | {"id": next(names)} if task["id"] in HELD_OUT else task for task in TASKS]
+    assert search(comparison=planted.comparison(renamed, quality=0))["attempt"] == 2
+
+
+def test_a_copy_of_a_held_out_tasks_hidden_test_is_kept_from_the_first_stage():
+    tested = TASKS[-1] | {"verify": {"command": "python3 check.py", "files": ["check.py"]}}
+    skill = Bundle({"SKILL.md": planted.skill_text().encode(), "references/copy.py": b"key"})
+    suite = {"tasks.yaml": planted.suite_text([*TASKS[:-1], tested]).encode(), "check.py": b"key"}
+    given = read_comparison(skill, suite=Bundle(suite))
+    (survey,) = searching.planned(comparison=given, runner="agent").plans
+    assert "copy.py" not in survey.model_dump_json()
+
+
+def test_a_retry_that_is_cancelled_half_way_gives_no_false_result(provider):
+    respond = provider.respond
+
+    def failing(seen):
+        is_hit = "Add QUALITY" in seen.system and is_about(seen, SEEN[:1])
+        return Fail(400, "too-long") if is_hit else respond(seen)
+
+    provider.respond, batch = failing, searching.start()
+    work()
+    provider.respond = respond
+    services.retry_unscored(batch)
+    control.pause(batch.all_runs().active().first(), "It is slow.")
+    work()
+    control.cancel(batch, "Somebody cancelled it.")
+    assert "has no result" in searching.report_of(batch)["headline"]
+
+
+def test_a_cut_never_leaves_a_skill_without_instructions():
+    text = "---\nname: greeter\ndescription: Greets.\n---\n## One\nBe kind.\n\n## Two\nBe brief.\n"
+    files = {"SKILL.md": text.encode(), "tasks.yaml": planted.suite_text(TASKS).encode()}
+    assert "Be " in search("trim", read_comparison(Bundle(files)))["proposal"]["files"]["SKILL.md"]
