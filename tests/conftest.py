@@ -8,6 +8,7 @@ from django.db import connections
 
 from evals.providers import retry
 from evals.sandbox.bubblewrap import Bubblewrap
+from skilleval_web import workers
 from skilleval_web.databases import database
 from skilleval_web.environment import Environment
 from tests.support.clients import installed_clients
@@ -49,6 +50,12 @@ def django_db_modify_db_settings(request):
 @pytest.fixture(autouse=True)
 def _no_real_keys(monkeypatch):
     clear_provider_variables(monkeypatch)
+
+
+@pytest.fixture(autouse=True)
+def _no_servers_worker(monkeypatch):
+    """It would outlive its test, and take the steps of later ones."""
+    monkeypatch.setattr(workers, "wake", lambda: None)
 
 
 @pytest.fixture

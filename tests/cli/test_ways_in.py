@@ -102,12 +102,12 @@ def test_diff_history_and_the_page_agree_on_what_is_like_for_like(project, flags
 
 def test_a_repeated_run_is_never_set_against_its_own_copy(project):
     first = project.report(project.skill(quality=2), *FLAGS)["id"]
-    project.report(project.skill(quality=-2), *FLAGS)
+    second = project.report(project.skill(quality=-2), *FLAGS)["id"]
     repeat = project.report("greeter", *FLAGS)["id"]
     browser, _ = signed_in(project.serve()[1])
 
     assert re.findall(r"run (\w{12})\)", project.run("diff", "greeter").stdout) == [first, repeat]
-    assert [point["runId"] for point in project.report("history", "greeter")] == [first, repeat]
+    assert [point["runId"] for point in project.report("history", "greeter")] == [first, second]
     assert f'href="/runs/{first}"' in browser.get(f"/runs/{repeat}/compare").text
 
 

@@ -132,7 +132,7 @@ def test_a_client_that_is_killed_leaves_the_pair_unscored(client, measure, provi
 
 
 def test_events_of_another_format_leave_the_pair_unscored(measure, provider, monkeypatch):
-    usual = ClaudeCode().arguments("claude-sonnet-4-6")
+    usual = ClaudeCode().arguments("claude-sonnet-4-6", None)
     as_text = ["text" if word == "stream-json" else word for word in usual]
     monkeypatch.setattr(ClaudeCode, "arguments", lambda *_: as_text)
     assert "cannot read" in measure().pairs[0].unscored_reason

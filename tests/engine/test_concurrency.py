@@ -12,7 +12,6 @@ from evals.engine.endings import fail_run
 from evals.models import Policy, Run, Step, Watch
 from evals.portfolio import watches
 from evals.services import Origin
-from skilleval_web import workers
 from skilleval_web.api import models as api_models
 from skilleval_web.api.models import Callback
 from tests.support import library
@@ -30,7 +29,6 @@ SECONDS_TO_MEET = 0.5
 @pytest.fixture(autouse=True)
 def _planted(provider, monkeypatch):
     provider.respond = acting()
-    monkeypatch.setattr(workers, "wake", lambda: None)
 
 
 def at_once(*actions):

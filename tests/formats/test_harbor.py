@@ -142,7 +142,7 @@ def test_a_task_beside_skills_leaves_their_folder_a_library(tmp_path):
 def test_the_path_of_tasks_finds_their_history(db, tmp_path):
     write_task(tmp_path)
     version = store_skill(read_comparison(bundle(harbor_task())).candidate)
-    assert stored_skill(str(tmp_path / "count")) == version.skill
+    assert stored_skill(str(tmp_path / "count"), None) == version.skill
 
 
 def test_a_task_saved_on_windows_is_the_same_task():

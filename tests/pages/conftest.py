@@ -2,7 +2,6 @@ import pytest
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
-from skilleval_web import workers
 from skilleval_web.accounts.models import Role, User
 from skilleval_web.accounts.signing_in import PASSWORD_BACKEND
 from tests.support.commands import program
@@ -26,9 +25,8 @@ def page():
 
 
 @pytest.fixture
-def member(transactional_db, provider, monkeypatch):
+def member(transactional_db, provider):
     """A signed-in client. Nothing is worked on until the test says `work()`."""
-    monkeypatch.setattr(workers, "wake", lambda: None)
     provider.respond = acting()
     client = Client()
     client.user = User.objects.create_user("lead", role=Role.ADMINISTRATOR)

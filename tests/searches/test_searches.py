@@ -12,7 +12,6 @@ from evals.kinds.comparison.request import read_comparison
 from evals.models import Call, Policy, Run, Skill, SkillStatus, run_ended
 from evals.plans.options import OptionError
 from judges.choosing import is_held_out
-from skilleval_web import workers
 from tests.support import planted, searching
 from tests.support.fake_provider import Fail
 from tests.support.runs import work
@@ -24,8 +23,7 @@ BETTER, WORSE = appending("Add QUALITY 2."), appending("Add QUALITY -1.")
 
 
 @pytest.fixture(autouse=True)
-def _planted(provider, monkeypatch):
-    monkeypatch.setattr(workers, "wake", lambda: None)
+def _planted(provider):
     provider.respond = acting(WORSE, BETTER)
 
 

@@ -169,7 +169,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(payload)
 
-    do_GET = do_POST
+    def do_GET(self) -> None:
+        if self.path.partition("?")[0].endswith(tuple(self.server.fake.routes)):
+            self.do_POST()
+        else:
+            self.send_error(501)
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
