@@ -190,7 +190,8 @@ class Run(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["status", "created_at"]),
+            # With the id in it, a list that leaves out some runs is counted from the index alone.
+            models.Index(fields=["status", "created_at", "id"], name="run_by_status"),
             # Most runs have none, so looking for those by this index would read them all.
             models.Index(
                 fields=["baseline"], condition=models.Q(baseline__isnull=False), name="run_baseline"

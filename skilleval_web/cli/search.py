@@ -1,11 +1,10 @@
 """`improve` and `trim`: look for an edit, and write it if that was asked for."""
 
 import json
-import shlex
 from dataclasses import asdict
 from pathlib import Path
 
-from evals.batches.search.plan import search_work
+from evals.batches.search.plan import TooFewTasksError, search_work
 from evals.plans.options import OptionError
 from judges.choosing import Goal
 from skilleval_web.cli import uploads
@@ -38,12 +37,13 @@ def search(
     file = SkillFile.of(comparison.candidate, located(target, "skills")) if write else None
     try:
         work = search_work(goal, comparison, options, rules)
+    except TooFewTasksError as error:
+        raise CommandError(error.with_a_command_for(str(target))) from error
     except OptionError as error:
-        # These are faults of the files, which no flag would mend.
-        if error.field not in ("skill", "tasks"):
+        # This is a fault of the skill's file, which no flag would mend.
+        if error.field != "skill":
             raise
-        own_command = f"generate {shlex.quote(str(target))}"
-        raise CommandError(str(error).replace("generate SKILL", own_command)) from error
+        raise CommandError(str(error)) from error
 
     def act_on(report: str) -> None:
         proposal = json.loads(report)["proposal"]

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from evals import services
-from evals.batches.search.plan import CHOICES, search_work
+from evals.batches.search.plan import CHOICES, TooFewTasksError, search_work
 from evals.batches.search.state import SearchState
 from evals.kinds.comparison.request import Comparison
 from evals.models import Batch, Run, Skill
@@ -41,11 +41,8 @@ class SearchForm(StoredSkillForm):
         comparison = Comparison(self.version.read(), suite)
         try:
             return search_work(self.goal, comparison, self.options, services.server_rules())
-        except OptionError as error:
-            why, names_a_command, _ = str(error).partition("Draft more")
-            if names_a_command:
-                raise OptionError(error.field, why + _DRAFT_MORE) from error
-            raise
+        except TooFewTasksError as error:
+            raise OptionError(error.field, f"{error.problem} {_DRAFT_MORE}") from error
 
 
 @needs(Role.EDITOR)

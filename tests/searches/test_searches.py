@@ -13,7 +13,8 @@ from evals.models import Call, Policy, Run, Skill, SkillStatus, run_ended
 from evals.plans.options import OptionError
 from judges.choosing import is_held_out
 from tests.support import planted, searching
-from tests.support.fake_provider import Fail
+from tests.support.clients import loading
+from tests.support.fake_provider import Fail, Say
 from tests.support.runs import work
 from tests.support.searching import HELD_OUT, SECTIONS, SEEN, TASKS, acting, appending, search
 
@@ -172,6 +173,30 @@ def test_trimming_keeps_the_section_that_does_the_work():
         quality=0, body="\n## Method\nAdd QUALITY 2.\n"
     )
     assert any("never exercises" in note for note in report["notes"])
+
+
+def test_a_cut_says_what_it_saves_in_a_thousand_uses(provider):
+    def answer(seen):
+        return Say(planted.answer(seen), input_tokens=100 + 40 * ("Be kind" in seen.system))
+
+    Policy(pk=1, prices={"openai:gpt-6-luna": ["2", "10"]}).save()
+    provider.respond = acting(answer=answer)
+    saving = search("trim", planted.comparison(TASKS, quality=0, body=SECTIONS))["saving"]
+    assert saving == {"inputTokens": 40_000, "outputTokens": 0, "cost": pytest.approx(0.08)}
+
+
+def test_a_skill_that_a_real_client_never_loads_gets_a_new_description(provider, real_clients):
+    def answer(seen):
+        load = "Greets anybody" in seen.text and loading(seen, "greeter")
+        return load or f"QUALITY {sum(planted.qualities(seen.text))}"
+
+    Policy(pk=1, allows_clients=True).save()
+    edit = {"summary": "", "changes": [{"old": "Greets.", "new": "Greets anybody who asks."}]}
+    provider.respond = acting(edit, answer=answer)
+    skill = planted.comparison(TASKS, quality=3)
+    report = search(comparison=skill, runner="claude-code", model="claude-sonnet-4-6")
+    assert "+description: Greets anybody" in report["proposal"]["diff"]
+    assert "did not always load" in next(filter(searching.is_writer, provider.requests)).text
 
 
 def test_of_two_sections_that_say_the_same_one_is_kept(provider):

@@ -1,5 +1,6 @@
 """What a search is asked to do, and the runs that each of its stages needs."""
 
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -30,6 +31,22 @@ CHOICES = (
     *("judge_model", "judge_provider", "judge_max_tokens", "judge_effort"),
     *("max_rounds", "max_cost", "concurrency"),
 )
+
+
+class TooFewTasksError(OptionError):
+    def __init__(self, seen: int, held_out: int, more: int) -> None:
+        self._more = more
+        self.problem = (
+            f"The suite is too small. Of its {counted(seen + held_out, 'task')}, {seen} would be "
+            f"for choosing an edit and {held_out} for testing it, where at least "
+            f"{choosing.FEWEST_TO_CHOOSE_ON} and {choosing.FEWEST_HELD_OUT} are needed. That takes "
+            f"about {seen + held_out + more} tasks in all."
+        )
+        super().__init__("tasks", self.with_a_command_for("SKILL"))
+
+    def with_a_command_for(self, path: str) -> str:
+        command = f"skilleval eval generate {shlex.quote(path)} --name more --count {self._more}"
+        return f"{self.problem} Draft more, and copy them into it: `{command}`"
 
 
 class Search(Value):
@@ -134,13 +151,5 @@ def _count_held_out(tasks: Sequence[Task]) -> int:
     lacking = max(choosing.FEWEST_HELD_OUT - held_out, choosing.FEWEST_TO_CHOOSE_ON - seen)
     if lacking > 0:
         # Each new task falls on either side, so it takes about two for each that is lacking.
-        more = 2 * lacking + 2
-        raise OptionError(
-            "tasks",
-            f"The suite is too small. Of its {counted(len(tasks), 'task')}, {seen} would be for "
-            f"choosing an edit and {held_out} for testing it, where at least "
-            f"{choosing.FEWEST_TO_CHOOSE_ON} and {choosing.FEWEST_HELD_OUT} are needed. That takes "
-            f"about {len(tasks) + more} tasks in all. Draft more, and copy them into it: "
-            f"`skilleval eval generate SKILL --name more --count {more}`",
-        )
+        raise TooFewTasksError(seen, held_out, more=2 * lacking + 2)
     return held_out
