@@ -85,17 +85,17 @@ def unpriced(policy: Policy, model: str) -> str:
 
 
 def check_limits_can_be_kept(plans: Iterable[Plan], policy: Policy, owner: str) -> None:
-    limited = (plan for plan in plans if plan.options.max_cost)
-    for model in dict.fromkeys(each for plan in limited for each in plan.models.values()):
-        if not policy.has_a_price_for(model):
-            raise OptionError("max_cost", _no_price(model, owner))
+    _require_prices((plan for plan in plans if plan.options.max_cost), policy, owner)
 
 
 def check_a_limit_can_be_set(run: Run) -> None:
-    policy = Policy.current().with_prices(run.prices)
-    for model in run.plan.models.values():
+    _require_prices([run.plan], Policy.current().with_prices(run.prices), run.owner)
+
+
+def _require_prices(plans: Iterable[Plan], policy: Policy, owner: str) -> None:
+    for model in dict.fromkeys(each for plan in plans for each in plan.models.values()):
         if not policy.has_a_price_for(model):
-            raise OptionError("max_cost", _no_price(model, run.owner))
+            raise OptionError("max_cost", _no_price(model, owner))
 
 
 def _no_price(model: str, owner: str) -> str:

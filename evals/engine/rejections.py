@@ -42,7 +42,9 @@ def stop_if_it_is_the_rule(step: Step, reason: str, error: str) -> bool:
 
 def _got_through(step: Step, runs: RunQuerySet) -> bool:
     """A reused reply does not count, as it says nothing of what the model accepts today."""
-    done = Step.objects.filter(run__in=runs, kind=step.kind, model=step.model, state="done")
+    done = Step.objects.filter(
+        run__in=runs, kind=step.kind, model=step.model, state=Step.State.DONE
+    )
     of_its_side = Q(side=step.side) if step.kind == StepKind.ANSWER else Q()
     return done.filter(of_its_side, calls__paid_by__in=runs).exists()
 

@@ -61,6 +61,12 @@ def in_the_manner_of(original: bytes, text: str) -> bytes:
     return BOM_UTF8 + typed if original.startswith(BOM_UTF8) else typed
 
 
+def diff_of_an_edit(original: str, edited: str) -> str:
+    """Give the diff between two texts of SKILL.md."""
+    old, new = ({"SKILL.md": text.encode()} for text in (original, edited))
+    return "\n".join(diff_of_files(old, new))
+
+
 def diff_of_files(old: dict[str, bytes], new: dict[str, bytes]) -> Iterator[str]:
     """Give the lines of a diff between two versions, SKILL.md first."""
     for path in sorted(old | new, key=lambda path: (path != "SKILL.md", path)):

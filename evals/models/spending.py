@@ -26,7 +26,7 @@ class Policy(models.Model):
     )
     # Each is written `provider:model`. An empty list allows every hosted model.
     allowed_models = models.JSONField(default=list, blank=True)
-    # Advice goes by this model. Without one, it goes by each skill's most measured model.
+    # Advice goes by this model. Without one, it goes by each skill's first model.
     main_model = models.CharField(max_length=200, blank=True, default="")
     # This gives the most calls at once for each provider, over all workers.
     provider_limits = models.JSONField(default=dict, blank=True)

@@ -50,6 +50,10 @@ def max_tokens_for(options: Options) -> int:
     return options.max_tokens or provider_of(answering_model(options)).default_max_tokens
 
 
+def judge_max_tokens_for(options: Options, judge: str) -> int:
+    return options.judge_max_tokens or provider_of(judge).default_max_tokens
+
+
 def judging_model(options: Options, allowed: Sequence[str] = ()) -> tuple[str | None, list[str]]:
     """Give the judge, or None for assertions alone, and any notes on it for the report."""
     if options.judge_provider == "none":

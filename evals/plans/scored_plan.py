@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from evals.plans.estimate import input_tokens
+from evals.plans.model_defaults import judge_max_tokens_for
 from evals.plans.plan import ExpectedCall, PairRecords, Plan, StepContext, purpose_of, whole_reply
 from evals.plans.results import (
     GATE_FAILED,
@@ -236,8 +237,7 @@ class ScoredPlan(Plan):
             model=scorer.judge,
             system=question.instructions,
             messages=(Message(role="user", text=question.material, images=images),),
-            max_tokens=self.options.judge_max_tokens
-            or provider_of(scorer.judge).default_max_tokens,
+            max_tokens=judge_max_tokens_for(self.options, scorer.judge),
             effort=self.options.judge_effort,
             reply_schema=question.reply_schema,
         )

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from evals.batches.search.state import SearchState
 from evals.engine.transactions import engine_transaction, lock_by_name
 from evals.engine.versions import store_skill
-from evals.formats.editing import diff_of_files, edited_skill, text_of
+from evals.formats.editing import diff_of_an_edit, edited_skill, text_of
 from evals.formats.skill import Skill as SkillFiles
 from evals.kinds.edits.report import EditsSummary
 from evals.kinds.trial.plan import Edit, TrialPlan
@@ -108,8 +108,5 @@ def edits_of(run: Run) -> list[tuple[str, str]]:
     elif written := EditsSummary.of(run).written:
         edits += written.edits
     assert run.candidate
-    old = {"SKILL.md": text_of(run.candidate.read()).encode()}
-    return [
-        (edit.summary, "\n".join(diff_of_files(old, {"SKILL.md": edit.text.encode()})))
-        for edit in edits
-    ]
+    original = text_of(run.candidate.read())
+    return [(edit.summary, diff_of_an_edit(original, edit.text)) for edit in edits]

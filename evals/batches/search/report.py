@@ -7,7 +7,7 @@ from django.utils.functional import cached_property
 
 from evals.batches.search.state import SearchState, Tried
 from evals.batches.summary import BatchSummary
-from evals.formats.editing import diff_of_files, text_of
+from evals.formats.editing import diff_of_an_edit, text_of
 from evals.kinds.comparison import wording
 from evals.kinds.comparison.outlook import outlook
 from evals.kinds.comparison.usage_change import USES, usage_change
@@ -72,8 +72,7 @@ class SearchSummary:
     def diff(self) -> str:
         if (edit := self.state.proposal) is None:
             return ""
-        old, new = ({"SKILL.md": text.encode()} for text in (self._original, edit.text))
-        return "\n".join(diff_of_files(old, new))
+        return diff_of_an_edit(self._original, edit.text)
 
     @cached_property
     def saving(self) -> schema.Saving | None:

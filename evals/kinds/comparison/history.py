@@ -31,23 +31,24 @@ def distinct(runs: RunQuerySet, among: Q | None = None) -> RunQuerySet:
 
     With `among`, only those runs count as repeats.
     """
-    repeats = _repeats(among or Q())
-    last_asked = repeats.order_by("-created_at").values("created_at")[:1]
-    chosen = runs.filter(pk=_fullest(repeats, "-created_at")).select_related("stats")
-    return chosen.order_by(Subquery(last_asked).desc())
+    return _each_sample_once(runs, _repeats(among or Q()), "-created_at")
 
 
 def as_first_measured(runs: RunQuerySet) -> RunQuerySet:
     """Give each sample once, the newest first, so that to ask for one again changes nothing."""
-    repeats = _repeats(Q())
-    first_asked = repeats.order_by("created_at").values("created_at")[:1]
-    chosen = runs.filter(pk=_fullest(repeats, "created_at")).select_related("stats")
-    return chosen.order_by(Subquery(first_asked).desc())
+    return _each_sample_once(runs, _repeats(Q()), "created_at")
 
 
 def fullest_repeat() -> Subquery:
     """Select the id of the run that saw most of the same sample, and the latest of equals."""
     return _fullest(_repeats(Q()), "-created_at")
+
+
+def _each_sample_once(runs: RunQuerySet, repeats: RunQuerySet, order: str) -> RunQuerySet:
+    """The repeat that comes first in this order dates its sample, and wins among equals."""
+    asked_at = repeats.order_by(order).values("created_at")[:1]
+    chosen = runs.filter(pk=_fullest(repeats, order)).select_related("stats")
+    return chosen.order_by(Subquery(asked_at).desc())
 
 
 def _repeats(among: Q) -> RunQuerySet:

@@ -75,11 +75,11 @@ def trial_request(
 
 def why_unmeasurable(edited: Skill, skill: Skill, *, in_a_client: bool) -> str:
     """Say what the edit changes that no trial would show, if anything."""
-    settings = (
+    before, after = (
         {key: value for key, value in each.frontmatter.items() if key != "description"}
         for each in (skill, edited)
     )
-    if next(settings) != next(settings) or any(foreseen.of_host_features(edited, skill)):
+    if before != after or any(foreseen.of_host_features(edited, skill)):
         return "it changes what only a host acts on"
     if edited.listing != skill.listing and not in_a_client:
         return "it changes the description, which only a run in a real client can test"

@@ -3,12 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from evals.plans.model_defaults import answering_model, judging_model, max_tokens_for
+from evals.plans.model_defaults import (
+    answering_model,
+    judge_max_tokens_for,
+    judging_model,
+    max_tokens_for,
+)
 from evals.plans.options import Options
 from evals.plans.plan import one_turn_task, whole_reply
 from evals.providers.errors import ProviderError, TransientError
 from evals.providers.messages import Message, Request
-from evals.providers.registry import display_name, provider_of, send
+from evals.providers.registry import display_name, send
 from judges.questions import CutOffError, UnusableReplyError
 from judges.scorers.pairwise import PairwiseScorer
 from skilleval_web.cli.doctor.results import Result, Status
@@ -72,7 +77,7 @@ def _of_the_judge(judge: str, options: Options) -> Probe:
         model=judge,
         system=question.instructions,
         messages=(Message(role="user", text=question.material),),
-        max_tokens=options.judge_max_tokens or provider_of(judge).default_max_tokens,
+        max_tokens=judge_max_tokens_for(options, judge),
         effort=options.judge_effort,
         reply_schema=question.reply_schema,
     )
