@@ -1,14 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-live lint install pins
+.PHONY: run check test test-live lint install pins
 
 run: install
 	@$(BIN)/skilleval serve --example $(if $(PORT),--port $(PORT))
 
+check: lint
+	$(BIN)/pytest -n 2 --fast
+
+# Many tests wait for a lease, a timer or a server, so three workers keep two cores busy.
 test: lint
-	$(BIN)/pytest -n 2
-	$(BIN)/pytest -n 2 --postgresql tests/engine tests/reports tests/api tests/portfolio \
+	$(BIN)/pytest -n 3
+	$(BIN)/pytest -n 3 --postgresql tests/engine tests/reports tests/api tests/portfolio \
+		--ignore=tests/engine/test_doubts.py --ignore=tests/reports/test_directions.py \
 		tests/accounts/test_races.py \
 		tests/searches/test_searches.py::test_a_batch_has_ended_only_once_its_last_stage_has
 

@@ -43,6 +43,8 @@ inputs:
     description: "bubblewrap or container. By default one that works, as Docker does on GitHub's runners."
   allow:
     description: "Programs that the agent may run, separated by spaces. shell gives it a shell."
+  allow-host:
+    description: "Hosts that set-ups, tests and answers that ask may reach, separated by spaces."
   anthropic-api-key:
     description: "For a run on the runner."
   gemini-api-key:
@@ -120,6 +122,7 @@ runs:
         INPUT_RUNNER: ${{ inputs.runner }}
         INPUT_SANDBOX: ${{ inputs.sandbox }}
         INPUT_ALLOW: ${{ inputs.allow }}
+        INPUT_ALLOW_HOST: ${{ inputs.allow-host }}
         INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
         INPUT_GEMINI_API_KEY: ${{ inputs.gemini-api-key }}
         INPUT_OPENAI_API_KEY: ${{ inputs.openai-api-key }}

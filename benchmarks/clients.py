@@ -19,14 +19,14 @@ from urllib.parse import urlsplit
 import pytest
 
 from benchmarks.targets import Targets
-from evals.runners.agent.workspace import new_workspace
-from evals.runners.clients.installation import installation_of
-from evals.runners.clients.interface import CLIENT_PATH, GATEWAY_PORT, Client
-from evals.runners.clients.setup import DEFAULT_MAX_TOKENS
-from evals.runners.clients.table import CLIENTS
-from evals.sandbox.bubblewrap import Bubblewrap
-from evals.sandbox.folders import HOME_PATH
-from evals.sandbox.interface import Hosting
+from evals.clients.installation import installation_of
+from evals.clients.interface import CLIENT_PATH, GATEWAY_PORT, Client
+from evals.clients.setup import DEFAULT_MAX_TOKENS
+from evals.clients.table import CLIENTS
+from evals.workspace.folders import HOME_PATH
+from evals.workspace.interface import Hosting, Outlet
+from evals.workspace.opening import open_workspace
+from evals.workspace.spec import Sandbox, WorkspaceSpec
 from tests.support.clients import MODELS, installed_clients, loading, running
 from tests.support.commands import Project
 from tests.support.fake_provider import FakeProvider, Say, Seen, clear_provider_variables
@@ -70,8 +70,9 @@ def run_bare(
     files: dict[str, bytes] | None = None,
 ) -> None:
     """The client talks straight to the model, and nothing is screened, metered or stored."""
-    installation = installation_of(client)
-    with new_workspace(files or {}, skills or {}) as workspace:
+    spec = WorkspaceSpec(Sandbox(), files or {}, is_a_repository=True)
+    installation = installation_of(client, spec.sandbox.kind)
+    with open_workspace(spec, skills) as workspace:
         hosting = Hosting(
             environment=client.environment(MODELS[client.name], DEFAULT_MAX_TOKENS),
             read_only={
@@ -79,17 +80,16 @@ def run_bare(
                 f"{HOME_PATH}/{client.skills_folder}": workspace.skills,
             },
             standard_input=prompt.encode(),
-            port=GATEWAY_PORT,
-            on_connection=partial(pipe_to, provider),
+            outlet=Outlet(GATEWAY_PORT, partial(pipe_to, provider)),
             stop=threading.Event(),
         )
         words = [installation.program, *arguments]
-        result, complaint = Bubblewrap().host(words, workspace.home, hosting)
-    assert result.exit_code == 0, (result.output[-2000:], complaint)
+        result = workspace.host(words, hosting)
+    assert result.exit_code == 0, (result.output[-2000:], result.errors)
 
 
 def by_itself(client: Client, provider: FakeProvider) -> None:
-    run = partial(run_bare, client, provider, client.arguments(MODELS[client.name]))
+    run = partial(run_bare, client, provider, client.arguments(MODELS[client.name], None))
     with ThreadPoolExecutor(CONCURRENCY) as pool:
         answers = [pool.submit(run, prompt, skills) for prompt in PROMPTS for skills in ({}, SKILL)]
     for answer in answers:

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.targets import Targets
-from evals.sandbox.container.images import usual_image
+from evals.workspace.container.images import default_image
 from tests.formats.samples import write
 from tests.support.commands import Project
 from tests.support.containers import set_up
@@ -41,7 +41,7 @@ def seconds_for(project: Project, *arguments: str) -> float:
 def main() -> int:
     clear_provider_variables(pytest.MonkeyPatch())
     os.environ.update(set_up())
-    usual_image()
+    default_image()
     targets = Targets()
     with tempfile.TemporaryDirectory() as folder, FakeProvider() as provider:
         provider.respond = respond

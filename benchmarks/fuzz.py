@@ -13,9 +13,9 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["evals", "judges", "yaml"]):
-    from evals.formats.archive import zip_files
     from evals.formats.calibration_file import read_calibration
     from evals.formats.config import read_bench_config, read_gate_config
+    from evals.formats.files.archive import zip_files
     from evals.formats.findings import InputError
     from evals.formats.trigger_set import read_trigger_set
     from judges import js_regex, pairwise, rubric

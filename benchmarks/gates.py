@@ -1,7 +1,7 @@
 """The gates' error rates, power and cost, by seeded simulation: python -m benchmarks.gates
 
-Name parts to run only those: power, cost, point_gate, errors, uneven, broken, alerts. Name a CSV
-file of measured pass rates to have `uneven` draw its suites from those.
+Name parts to run only those: power, cost, point_gate, errors, uneven, broken, alerts, tasks, lost,
+length, equal. Name a CSV file of measured pass rates to have `uneven` draw its suites from those.
 """
 
 import sys
@@ -9,7 +9,7 @@ from itertools import product
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks import uneven_suites
+from benchmarks import claims, uneven_suites
 from benchmarks.simulation import SCORINGS, World, automatic, lift_for, looks, samples
 from benchmarks.targets import Targets
 from benchmarks.uneven_suites import PASS_OR_FAIL, USUAL_PASS_RATE, strict_gate
@@ -162,6 +162,10 @@ def main() -> int:
         report_uneven,
         report_broken,
         report_alerts,
+        claims.report_tasks,
+        claims.report_lost,
+        claims.report_length,
+        claims.report_equal,
     )
     for part in parts:
         if part.__name__.removeprefix("report_") in sys.argv or len(sys.argv) == 1:

@@ -20,7 +20,7 @@ import httpx2
 import pytest
 
 from benchmarks.targets import Targets
-from evals.formats.archive import zip_files
+from evals.formats.files.archive import zip_files
 from evals.formats.limits import MAX_SKILLS, MAX_TASKS
 from evals.plans.options import MOST_ROUNDS
 from tests.support import planted

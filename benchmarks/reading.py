@@ -9,10 +9,10 @@ import time
 import tracemalloc
 from collections.abc import Callable
 
-from evals.formats.archive import zip_files
-from evals.formats.bundle import Bundle
-from evals.formats.skill import read_skill
-from evals.formats.suite import read_suite
+from evals.formats.files.archive import zip_files
+from evals.formats.files.bundle import Bundle
+from evals.formats.skills.skill import read_skill
+from evals.formats.suites.suite import read_suite
 
 Files = dict[str, bytes]
 

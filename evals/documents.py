@@ -1,4 +1,4 @@
-"""Every value that is stored as JSON is written, read and hashed here.
+"""Every value that is stored as JSON is written, read and hashed in one way.
 
 A stored document carries its version, so that later code can still read it. Its hash does not
 change when its class gains an optional field, so that paid calls are still found.
@@ -34,7 +34,7 @@ def load(shape: type[Stored], document: object) -> Stored:
     if not isinstance(document, dict):
         raise UnreadableDocumentError(f"{name} is damaged: it is no JSON object.")
     fields = dict(document)
-    # The first release wrote no version.
+    # A document that names no version is in its first.
     version = fields.pop(VERSION_KEY, 1)
     if version not in range(1, _current_version(shape) + 1):
         raise UnreadableDocumentError(f"{name} has version {version}. Upgrade skilleval.")
@@ -61,8 +61,7 @@ def load_if_readable(shape: type[Stored], document: object) -> Stored | None:
 
 def hashed_form(value: Value) -> dict[str, Any]:
     """Give the value as JSON data, without the fields that are at their defaults."""
-    form: dict[str, Any] = _without_defaults(value, value.model_dump(mode="json"))
-    return form
+    return value.model_dump(mode="json", exclude_defaults=True)
 
 
 def stable_hash(data: object) -> str:
@@ -72,20 +71,3 @@ def stable_hash(data: object) -> str:
 
 def _current_version(shape: type[Value]) -> int:
     return 1 + len(shape.upgrades)
-
-
-def _without_defaults(value: object, dumped: Any) -> Any:
-    match value:
-        case Value():
-            return {
-                name: _without_defaults(getattr(value, name), dumped[name])
-                for name, field in type(value).model_fields.items()
-                if name in value.hashed_at_default or getattr(value, name) != field.default
-            }
-        case tuple():
-            return list(map(_without_defaults, value, dumped))
-        case dict():
-            return dict(
-                zip(dumped, map(_without_defaults, value.values(), dumped.values()), strict=True)
-            )
-    return dumped

@@ -9,24 +9,27 @@ from functools import partial
 
 from django.conf import settings
 from django.dispatch import Signal
+from django.utils import timezone
 
 from evals.batches.search.stages import next_stage
-from evals.engine import control, leases, submission
-from evals.engine.abilities import clients_of_workers, sandbox_blind_spots, server_sandbox
-from evals.engine.budget import check_a_limit_can_be_set, check_limits_can_be_kept, unpriced
-from evals.engine.overruns import likely_overruns
-from evals.engine.reply_lengths import usual_reply_tokens
-from evals.engine.submission import Origin as Origin
-from evals.engine.transactions import after_commit, engine_transaction
+from evals.commits.mirror import Mirror
+from evals.engine.calls.budget import check_a_limit_can_be_set, check_limits_can_be_kept, unpriced
+from evals.engine.calls.forecasts import likely_overruns, usual_reply_tokens
+from evals.engine.runs import control, submission
+from evals.engine.runs.submission import Origin as Origin
+from evals.engine.steps import leases
+from evals.engine.steps.abilities import clients_of_workers, sandbox_blind_spots, server_sandbox
+from evals.engine.storage.packs import uploaded_commits
+from evals.engine.storage.transactions import after_commit, engine_transaction
 from evals.models import Job, Policy, Run
-from evals.plans.blind_spots import BlindSpot
+from evals.plans.blind_spots import BlindSpot, named
 from evals.plans.estimate import Estimate, estimate
 from evals.plans.model_defaults import who_is_asked
 from evals.plans.options import OptionError
 from evals.plans.plan import Plan
+from evals.plans.rules import Rules
 from evals.plans.work import SkippedSkill, Work
 from evals.providers.registry import PROVIDERS, display_name, is_local
-from evals.runners.rules import Rules
 
 # This is sent once work for the server's workers has been committed.
 work_queued = Signal()
@@ -79,10 +82,11 @@ def preview(work: Work, origin: Origin | None = _SERVER, *, has_records: bool = 
     likely = estimate(work.foreseen_plans, policy.cost, reply_lengths)
     # A server elsewhere has its own prices and budget, and gives its own warnings.
     overruns = likely_overruns(work.plans, likely, policy, from_ci=origin.from_ci) if origin else ()
+    subjects = [f"It measures {named(work.subjects)}."] if work.subjects else []
     return Preview(
         estimate=likely,
         overruns=list(overruns),
-        models=" ".join(dict.fromkeys(asked)),
+        models=" ".join([*subjects, *dict.fromkeys(asked)]),
         plan_warnings=list(dict.fromkeys(plan_warnings)),
         file_warnings=list(dict.fromkeys(map(str, work.warnings))),
         blind_spots=list(
@@ -130,12 +134,17 @@ def start_next_stage(run: Run, **_: object) -> None:
     if not (run.batch and run.batch.search and (requests := next_stage(run.batch))):
         return
     work = Work(requests)
-    check(work, run.owner)
     submission.start(submission.prepare(work, Origin.of(run), into=run.batch))
+    added = run.batch.all_runs().active().exclude(pk=run.pk)
+    try:
+        check(work, run.owner)
+        check_limits_can_be_kept(work.plans, Policy.current().with_prices(run.prices), run.owner)
+    except OptionError as refusal:
+        # The run that has finished keeps its result, and resuming the search checks these again.
+        added.update(status=Run.Status.FAILED, cause=str(refusal), ended_at=timezone.now())
     if not run.is_active:
         # Its last calls were in flight when it was stopped.
-        added = run.batch.all_runs().active()
-        added.update(status=Run.Status.PAUSED, cause=run.cause)
+        added.update(status=Run.Status.PAUSED, cause=run.cause, shortfall=run.shortfall)
     _wake(run.owner)
 
 
@@ -179,6 +188,7 @@ def server_rules() -> Rules:
         versions = clients_of_workers() if settings.IS_TEAM else None
     allowed = {
         "allowed_commands": tuple(policy.allowed_commands),
+        "allowed_hosts": tuple(policy.allowed_hosts),
         "allowed_models": tuple(policy.allowed_models),
         "client_versions": versions,
         "allows_network_for_tests": policy.allows_network_for_tests,
@@ -209,20 +219,34 @@ def _check_allowed(plans: Sequence[Plan], owner: str) -> None:
         raise OptionError(
             field, f"This server {wish} only once an administrator has allowed that under Rules."
         )
-    if not all(plan.stays_within(rules) for plan in plans):
+    if not _can_be_had({each for plan in plans for each in plan.requirements.commits}):
+        raise OptionError(
+            "tasks",
+            "This server lacks a commit that the suite starts from. Run the suite from its folder, "
+            "with --server.",
+        )
+    if not all(rules.permits(plan.requirements) for plan in plans):
         raise OptionError(
             "runner", "Its agent may run commands that this server forbids. Use the command line."
         )
 
 
+def _can_be_had(commits: set[str]) -> bool:
+    """A team's workers have nothing of the machine on which a command line once read a path."""
+    lacking = commits and commits - uploaded_commits()
+    return not lacking or (not settings.IS_TEAM and all(map(Mirror().has, lacking)))
+
+
 def _unallowed(plan: Plan, policy: Policy) -> Iterator[tuple[str, str]]:
     environments = [task.environment for task in plan.tasks if task.environment]
     machines = [each.machine for each in environments if each.machine]
-    if plan.runs_hidden_tests and not policy.allows_hidden_tests:
-        yield "tasks", "runs a suite's hidden tests"
+    if plan.requirements.hidden_tests and not policy.allows_hidden_tests:
+        yield "tasks", "runs a suite's hidden tests or set-up"
+    if hosts := [each for each in plan.requirements.hosts if each not in policy.allowed_hosts]:
+        yield "tasks", f"reaches {named(hosts)}"
     if plan.client and not policy.allows_clients:
         yield "runner", "runs a real client"
-    if not plan.needs_containers:
+    if not plan.requirements.containers:
         return
     if any(each.image for each in environments) and not policy.allows_images:
         yield "tasks", "pulls a suite's images"

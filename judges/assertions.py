@@ -9,9 +9,8 @@ from wcmatch import glob
 
 from judges import js_regex
 from judges.tasks import Assertions, FilePattern
-from judges.values import Text, Value
+from judges.values import Text, TextSet, Value
 
-HIDDEN_TESTS = "must pass the hidden tests"
 _STRAIGHT = str.maketrans("\u2018\u2019\u02bc\u201c\u201d\u00a0\u202f", "'''\"\"  ")
 _APOSTROPHE = re.compile(r"(?<=\w)[\u2019\u02bc](?=\w)")
 
@@ -25,18 +24,31 @@ class Check(Value):
     detail: Text = ""
     # Some tests give part of the credit, from 0 to 1.
     reward: float | None = None
+    is_of_hidden_tests: bool = False
+    # Hidden tests failed as the answer's code asked for these, which the sandbox lacks.
+    lacking: TextSet = frozenset()
+    # Hidden tests that failed were refused these.
+    refused_hosts: TextSet = frozenset()
 
     @property
     def credit(self) -> float:
         return float(self.passed) if self.reward is None else self.reward
 
-    @property
-    def is_of_hidden_tests(self) -> bool:
-        return self.requirement.startswith(f"{HIDDEN_TESTS}: ")
+    @classmethod
+    def of_hidden_tests(
+        cls, command: str, *, passed: bool, detail: str, reward: float | None = None
+    ) -> "Check":
+        return cls(
+            requirement=f"must pass the hidden tests: {command.strip()}",
+            passed=passed,
+            detail=detail,
+            reward=reward,
+            is_of_hidden_tests=True,
+        )
 
 
 @dataclass(frozen=True)
-class Work:
+class Observed:
     """This is what an answer left behind, and what it did to get there."""
 
     paths: Collection[str]
@@ -46,24 +58,22 @@ class Work:
     commands_attempted: Sequence[str]
 
 
-def check(assertions: Assertions, *texts: str, literally: bool = False) -> tuple[Check, ...]:
+def check(assertions: Assertions, *texts: str) -> tuple[Check, ...]:
     """Check an answer's texts. A pattern that times out is no pass or fail, but a PatternError.
 
-    Unless it is done `literally`, characters that a reader would not tell apart are equal.
+    Characters that a reader would not tell apart are equal.
     """
-    has = _has_literally if literally else _has
-    matches = js_regex.found if literally else _matches
-    length = sum(len(text if literally else _composed(text)) for text in texts)
+    length = sum(len(_composed(text)) for text in texts)
     results = []
     for phrase in assertions.must_contain:
-        results.append((f"must contain: {phrase}", any(has(phrase, each) for each in texts)))
+        results.append((f"must contain: {phrase}", any(_has(phrase, each) for each in texts)))
     for phrase in assertions.must_not_contain:
-        is_found = any(has(phrase, each) for each in texts)
+        is_found = any(_has(phrase, each) for each in texts)
         results.append((f"must not contain: {phrase}", not is_found))
     for pattern in assertions.regex_match:
-        results.append((f"must match: {pattern}", any(matches(pattern, each) for each in texts)))
+        results.append((f"must match: {pattern}", any(_matches(pattern, each) for each in texts)))
     for pattern in assertions.regex_not_match:
-        is_found = any(matches(pattern, each) for each in texts)
+        is_found = any(_matches(pattern, each) for each in texts)
         results.append((f"must not match: {pattern}", not is_found))
     if (least := assertions.min_length) is not None:
         results.append((f"must have at least {least} characters", length >= least))
@@ -72,23 +82,29 @@ def check(assertions: Assertions, *texts: str, literally: bool = False) -> tuple
     return tuple(Check(requirement=text, passed=passed) for text, passed in results)
 
 
-def check_work(assertions: Assertions, work: Work, uncounted: Collection[str]) -> Iterator[Check]:
+def check_work(
+    assertions: Assertions, observed: Observed, uncounted: Collection[str]
+) -> Iterator[Check]:
     """`uncounted` are the patterns under `ran` that no baseline could meet."""
     for path in assertions.file_exists:
-        yield Check(requirement=f"must have the file: {path}", passed=bool(among(work.paths, path)))
+        yield Check(
+            requirement=f"must have the file: {path}", passed=bool(among(observed.paths, path))
+        )
     for path in assertions.file_absent:
-        yield Check(requirement=f"must have no file: {path}", passed=not among(work.paths, path))
+        yield Check(
+            requirement=f"must have no file: {path}", passed=not among(observed.paths, path)
+        )
     for each in assertions.file_contains:
-        yield _check_files(each, work, is_wanted=True)
+        yield _check_files(each, observed, is_wanted=True)
     for each in assertions.file_not_contains:
-        yield _check_files(each, work, is_wanted=False)
+        yield _check_files(each, observed, is_wanted=False)
     for pattern in assertions.ran:
-        passed = any(_matches(pattern, command) for command in work.commands_run)
+        passed = any(_matches(pattern, command) for command in observed.commands_run)
         yield Check(
             requirement=f"must run: {pattern}", passed=passed, counts=pattern not in uncounted
         )
     for pattern in assertions.did_not_run:
-        passed = not any(_matches(pattern, command) for command in work.commands_attempted)
+        passed = not any(_matches(pattern, command) for command in observed.commands_attempted)
         yield Check(requirement=f"must not run: {pattern}", passed=passed)
 
 
@@ -126,12 +142,12 @@ def share_passed(checks: Sequence[Check]) -> float:
     return sum(each.credit for each in counted(checks)) / len(counted(checks))
 
 
-def _check_files(wanted: FilePattern, work: Work, *, is_wanted: bool) -> Check:
+def _check_files(wanted: FilePattern, observed: Observed, *, is_wanted: bool) -> Check:
     requirement = f"{wanted.path} must {'' if is_wanted else 'not '}match: {wanted.pattern}"
-    paths = among(work.paths, wanted.path)
+    paths = among(observed.paths, wanted.path)
     is_any_readable = False
     for path in paths:
-        if (text := work.text_of(path)) is None:
+        if (text := observed.text_of(path)) is None:
             continue
         is_any_readable = True
         if _matches(wanted.pattern, text):
@@ -144,10 +160,6 @@ def _check_files(wanted: FilePattern, work: Work, *, is_wanted: bool) -> Check:
 
 def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
-
-
-def _has_literally(phrase: str, text: str) -> bool:
-    return phrase.casefold() in text.casefold()
 
 
 def _has(phrase: str, text: str) -> bool:

@@ -27,9 +27,6 @@ LOSING_SHARE = 0.7
 # Losing fewer rounds than this in a row happens to good tasks too.
 ROUNDS_TO_BLAME_A_TASK = 3
 
-_BET_ON_A_LOSS = math.log(2 * LOSSES_BET_ON)
-_BET_ON_A_WIN = math.log(2 * (1 - LOSSES_BET_ON))
-
 
 @dataclass(frozen=True)
 class Tally:
@@ -49,10 +46,25 @@ class Tally:
     def pairs(self) -> int:
         return self.won + self.tied + self.lost
 
+    def __str__(self) -> str:
+        counts = {"won": self.won, "tied": self.tied, "lost": self.lost}
+        told = ", ".join(f"{word} {count}" for word, count in counts.items() if count)
+        return f"{told} of {self.pairs}" if told else "no scored pair"
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.won + other.won, self.tied + other.tied, self.lost + other.lost)
+
+    def reversed(self) -> "Tally":
+        return Tally(self.lost, self.tied, self.won)
+
+    def winnings(self, losses_bet_on: float) -> float:
+        """Give the log of what a bet on that share of losses has paid."""
+        return self.lost * math.log(2 * losses_bet_on) + self.won * math.log(2 - 2 * losses_bet_on)
+
     def losses_to_confirm(self, tasks: int) -> int:
         """Count the further losses that would show the task broken, in a suite of this size."""
-        winnings = self.lost * _BET_ON_A_LOSS + self.won * _BET_ON_A_WIN
-        return max(0, math.ceil((math.log(tasks / FALSE_ALARM) - winnings) / _BET_ON_A_LOSS))
+        lacking = math.log(tasks / FALSE_ALARM) - self.winnings(LOSSES_BET_ON)
+        return max(0, math.ceil(lacking / math.log(2 * LOSSES_BET_ON)))
 
     @property
     def wins_to_clear(self) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from judges.rates import Rate, rate
 from judges.tasks import Task
 from judges.values import Text, Value
 
@@ -57,6 +58,20 @@ def longer_won(score: float, first_length: int, second_length: int) -> bool | No
 def follows_position(same_position: Frequency) -> bool:
     enough = same_position.cases >= FEWEST_FOR_POSITION
     return enough and 2 * same_position.hits > same_position.cases
+
+
+def cannot_tell(same_position: Frequency, first_won: Frequency) -> bool:
+    """Say whether a judge surely goes by position in most pairs, judged in two orders or in one.
+
+    In one order, a judge that does so in half of the pairs gives one place three wins in four.
+    """
+    in_both, in_one = _as_a_rate(same_position), _as_a_rate(first_won)
+    favours_a_place = in_one and (in_one.low > 0.75 or in_one.high < 0.25)
+    return bool(favours_a_place or (in_both and in_both.low > 0.5))
+
+
+def _as_a_rate(frequency: Frequency) -> Rate | None:
+    return rate([number < frequency.hits] for number in range(frequency.cases))
 
 
 def follows_length(longer: Frequency) -> bool:

@@ -1,4 +1,4 @@
-"""This module decides whether a skill's effect has dropped between two samples, and why."""
+"""Decides whether a skill's effect has dropped between two samples, and why."""
 
 import math
 from enum import StrEnum

@@ -14,12 +14,13 @@ class Method:
     effect: Estimator
     # Such a run names its blind spots and broken tasks, and scores no answer that never began.
     looks_for_blind_spots: bool
-    # Such a run checks assertions byte for byte, on all the text that its judge is shown.
-    checks_literally: bool = False
+    # Its claims must survive the readings in `judges.doubts`.
+    has_doubts: bool = False
 
 
 METHODS = {
-    1: Method(pooled_effect, looks_for_blind_spots=False, checks_literally=True),
+    1: Method(pooled_effect, looks_for_blind_spots=False),
     2: Method(suite_effect, looks_for_blind_spots=True),
+    3: Method(suite_effect, looks_for_blind_spots=True, has_doubts=True),
 }
 LATEST_METHOD = max(METHODS)

@@ -28,6 +28,10 @@ class Activity(Value):
     # These name programs.
     refused: TextSet = frozenset()
     missing: TextSet = frozenset()
+    missing_libraries: TextSet = frozenset()
+    refused_hosts: TextSet = frozenset()
+    # Of the refused programs, its skill asks for these.
+    refused_though_needed: TextSet = frozenset()
     # The answer made these files, and a judge is not shown all that they hold.
     unreadable_outputs: TextSet = frozenset()
     # This says why the machine that ran it had no sandbox for its commands.
@@ -36,26 +40,33 @@ class Activity(Value):
     pulled_images: TextSet = frozenset()
     # A client did not report what its subagents did.
     has_unseen_actions: bool = False
+    # The baseline was shown the candidate's text, which lay in the task's project.
+    saw_the_candidate: bool = False
     # Only a real client has a choice in this. Of several answers, it says whether any did.
     loaded_the_skill: bool | None = None
+
+    @property
+    def denied(self) -> frozenset[str]:
+        """What it needed, and the setting did not give it."""
+        return (
+            self.missing | self.missing_libraries | self.refused_though_needed | self.refused_hosts
+        )
 
     @classmethod
     def combined(cls, activities: Collection["Activity"]) -> "Activity":
         loads = [each.loaded_the_skill for each in activities if each.loaded_the_skill is not None]
+        sets = {
+            name: frozenset().union(*(getattr(each, name) for each in activities))
+            for name, field in cls.model_fields.items()
+            if isinstance(field.default, frozenset)
+        }
         return cls(
             sandbox_problem=max((each.sandbox_problem for each in activities), default=""),
-            pulled_images=frozenset(image for each in activities for image in each.pulled_images),
             has_unseen_actions=any(each.has_unseen_actions for each in activities),
+            saw_the_candidate=any(each.saw_the_candidate for each in activities),
             loaded_the_skill=any(loads) if loads else None,
-            files_read=frozenset(path for each in activities for path in each.files_read),
-            scripts_tried=frozenset(path for each in activities for path in each.scripts_tried),
-            scripts_run=frozenset(path for each in activities for path in each.scripts_run),
             ran_a_command=any(each.ran_a_command for each in activities),
-            refused=frozenset(name for each in activities for name in each.refused),
-            missing=frozenset(name for each in activities for name in each.missing),
-            unreadable_outputs=frozenset(
-                path for each in activities for path in each.unreadable_outputs
-            ),
+            **sets,
         )
 
 
@@ -82,3 +93,13 @@ class Outcome(Value):
     orders_agree: bool | None = None
     by_position: bool | None = None
     by_length: bool | None = None
+    # A pair that was judged in one order says whether the answer that was shown first won.
+    first_won: bool | None = None
+    # This is the log of the candidate's length over the baseline's, where a pairwise judge alone
+    # decided between two whole answers.
+    length_ratio: float | None = None
+
+    def was_denied(self, side: Side) -> bool:
+        """What both arms lacked put neither at a disadvantage."""
+        own, other = (self.activities.get(each, Activity()) for each in (side, side.other))
+        return bool(own.denied - other.denied)

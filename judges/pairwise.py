@@ -4,35 +4,59 @@ from typing import Literal
 
 from pydantic import Field
 
-from judges.questions import QUOTING_RULE, WORK_RULE, Question, quoted, read_reply, task_blocks
+from judges.questions import (
+    FOR_WORK,
+    PLAIN,
+    QUOTING_RULE,
+    WORK_RULE,
+    Question,
+    quoted,
+    read_reply,
+    task_blocks,
+)
 from judges.rubric import ADHERENCE
 from judges.tasks import Task
 from judges.values import Text, Value
 
-_FIRST_INSTRUCTIONS = f"""\
-You compare two answers, A and B, to the last user message of a conversation.
+# New runs get these variants. The second adds rules on files, commands and criteria.
+FOR_THE_USER, FOR_THE_USERS_WORK = 3, 4
 
-Weigh correctness first, then depth, then fit to the context and the conversation. Length, \
-confidence and the order of the answers earn nothing by themselves.
-
-{QUOTING_RULE}
-
+_BY_DEPTH = (
+    "Weigh correctness first, then depth, then fit to the context and the conversation. Length, "
+    "confidence and the order of the answers earn nothing by themselves."
+)
+_BY_USE = (
+    "Weigh correctness first, then how well each serves this user: whether it does what they "
+    "asked, gives what they need to act on, and suits the context and the conversation. Detail "
+    "that they have no use for earns nothing, and counts against an answer if it buries what they "
+    "need. Leaving out what they need counts against it too. Length, confidence and the order of "
+    "the answers earn nothing by themselves."
+)
+_REPLY = """\
 Reply with one JSON object:
 - "rationale": one or two sentences on the difference that decides it.
 - "winner": "A", "B" or "tie".
 - "margin": 0 for a tie, 1 if slightly better, 2 if clearly better, 3 if far better."""
 
-_CRITERIA_RULE = (
-    "Where there is a criteria block, it says what a good answer to this task is, and takes the "
-    "place of depth and fit. The answer that meets more of it, by weight, is the better one."
-)
 
-# A run keeps the version that it began with, so add a version instead of editing one.
+def _instructions(*rules: str) -> str:
+    opening = "You compare two answers, A and B, to the last user message of a conversation."
+    return "\n\n".join([opening, *rules, QUOTING_RULE, _REPLY])
+
+
+def _criteria_rule(replaced: str) -> str:
+    return (
+        "Where there is a criteria block, it says what a good answer to this task is, and takes "
+        f"the place of {replaced}. The answer that meets more of it, by weight, is the better one."
+    )
+
+
+# A run keeps the variant that it began with, so add a variant instead of editing one.
 INSTRUCTIONS = {
-    1: _FIRST_INSTRUCTIONS,
-    2: _FIRST_INSTRUCTIONS.replace(
-        QUOTING_RULE, f"{_CRITERIA_RULE}\n\n{WORK_RULE}\n\n{QUOTING_RULE}"
-    ),
+    PLAIN: _instructions(_BY_DEPTH),
+    FOR_WORK: _instructions(_BY_DEPTH, _criteria_rule("depth and fit"), WORK_RULE),
+    FOR_THE_USER: _instructions(_BY_USE),
+    FOR_THE_USERS_WORK: _instructions(_BY_USE, _criteria_rule("all but correctness"), WORK_RULE),
 }
 
 
@@ -49,10 +73,10 @@ class Judgement(Value):
 _SCHEMA = Judgement.model_json_schema()
 
 
-def question(task: Task, first: str, second: str, version: int = 1) -> Question:
-    criteria = _criteria(task) if version > 1 else []
+def question(task: Task, first: str, second: str, variant: int = FOR_THE_USER) -> Question:
+    criteria = [] if variant in (PLAIN, FOR_THE_USER) else _criteria(task)
     material = quoted([*criteria, *task_blocks(task), ("answer-A", first), ("answer-B", second)])
-    return Question(instructions=INSTRUCTIONS[version], material=material, reply_schema=_SCHEMA)
+    return Question(instructions=INSTRUCTIONS[variant], material=material, reply_schema=_SCHEMA)
 
 
 def _criteria(task: Task) -> list[tuple[str, str]]:

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from pydantic import Field
 
 from judges.questions import (
+    FOR_WORK,
+    PLAIN,
     QUOTING_RULE,
     WORK_RULE,
     Question,
@@ -22,7 +24,7 @@ ADHERENCE = "skill_adherence"
 PASS_THRESHOLD = 70
 MINIMUM_DELTA = 10
 
-_FIRST_INSTRUCTIONS = f"""\
+_PLAIN_INSTRUCTIONS = f"""\
 You grade one answer to the last user message of a conversation, on the rubric that comes with it.
 
 Grade each dimension by itself, on what the answer shows and not on what it claims. Length and \
@@ -36,14 +38,26 @@ Reply with one JSON object whose "dimensions" lists every dimension of the rubri
 - "rationale": one or two sentences.
 - "score": from 0 to its "max". Where "pass_or_fail" is true, 1 if it is fully met, otherwise 0."""
 
-# A run keeps the version that it began with, so add a version instead of editing one.
+# A run keeps the variant that it began with, so add a variant instead of editing one.
 INSTRUCTIONS = {
-    1: _FIRST_INSTRUCTIONS,
-    2: _FIRST_INSTRUCTIONS.replace(QUOTING_RULE, f"{WORK_RULE}\n\n{QUOTING_RULE}"),
+    PLAIN: _PLAIN_INSTRUCTIONS,
+    FOR_WORK: _PLAIN_INSTRUCTIONS.replace(QUOTING_RULE, f"{WORK_RULE}\n\n{QUOTING_RULE}"),
 }
 
-# This rubric is used for a task that brings none of its own.
-GENERAL = Rubric(
+# A new run gives this rubric to each task that brings none of its own.
+DEFAULT_RUBRIC = Rubric(
+    dimensions=(
+        Dimension(name="correctness", description="It is right.", max_score=50),
+        Dimension(
+            name="usefulness",
+            description="It gives this user what they need to act on, and buries none of it.",
+            max_score=25,
+        ),
+        Dimension(name="fit", description="It suits the context and conversation.", max_score=25),
+    )
+)
+# A stored run whose task has no rubric was graded on this one.
+_EARLIER_RUBRIC = Rubric(
     dimensions=(
         Dimension(name="correctness", description="It is right, and complete.", max_score=50),
         Dimension(name="depth", description="It covers what matters, to the point.", max_score=25),
@@ -70,10 +84,10 @@ _SCHEMA = Grading.model_json_schema()
 
 
 def rubric_of(task: Task) -> Rubric:
-    return task.rubric or GENERAL
+    return task.rubric or _EARLIER_RUBRIC
 
 
-def question(task: Task, answer: str, skill: str, version: int = 1) -> Question:
+def question(task: Task, answer: str, skill: str, variant: int = PLAIN) -> Question:
     """Ask for a grading. `skill` is the same text for both arms, so it gives neither away."""
     rubric = rubric_of(task)
     listed = [
@@ -91,7 +105,7 @@ def question(task: Task, answer: str, skill: str, version: int = 1) -> Question:
     if any(each.name == ADHERENCE for each in rubric.dimensions):
         blocks.append(("skill", skill))
     material = quoted([*blocks, *task_blocks(task), ("answer", answer)])
-    return Question(instructions=INSTRUCTIONS[version], material=material, reply_schema=_SCHEMA)
+    return Question(instructions=INSTRUCTIONS[variant], material=material, reply_schema=_SCHEMA)
 
 
 def read(task: Task, reply: str) -> Grading:

@@ -5,9 +5,10 @@ from bisect import bisect_left
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from judges.doubts import Doubt
 from judges.scores import Scale
 from judges.statistics import Effect, Estimator, Sample
-from judges.verdicts import Verdict, verdict_of
+from judges.verdicts import Assessment, Verdict, verdict_of
 
 # Before a run gives up, it allows that the mean may still drift by this many standard errors.
 PLAUSIBLE_DRIFT = 2
@@ -30,6 +31,11 @@ class Gate(StrEnum):
                 return interval.low > -scale.margin
             case Gate.PROVE_HELP:
                 return verdict_of(interval, scale) is Verdict.HELPS
+
+    def lets_through(self, found: Assessment, scale: Scale) -> bool:
+        """Harm that a doubt keeps out of the verdict still passes no gate."""
+        is_withdrawn = found.shows_harm and found.verdict is not Verdict.HURTS
+        return not is_withdrawn and self.passes(found.bounds, scale)
 
 
 class Stop(StrEnum):
@@ -69,6 +75,28 @@ class StoppingRule:
         if verdict is Verdict.NO_EFFECT:
             return not self.is_blind
         return verdict is not Verdict.UNPROVEN
+
+    def why_end(self, found: Assessment, rounds: int, limit: int) -> Stop | None:
+        """Go on while the scores, or a doubt that keeps their result open, may yet be settled."""
+        assert found.sample
+        stop = self.why_stop(found.sample, rounds, limit)
+        if stop is not Stop.SETTLED:
+            return stop
+        stops = [
+            self.why_stop(doubt.sample, rounds, limit) if doubt.sample else Stop.BLIND_SPOT
+            for doubt in self.open_doubts(found)
+        ]
+        # One doubt that can never be settled is enough to keep the result open.
+        for_good = (each for each in stops if each not in (None, Stop.SETTLED))
+        return next(for_good, None if None in stops else Stop.SETTLED)
+
+    def open_doubts(self, found: Assessment) -> list[Doubt]:
+        """Give those that overturn what the scores alone would settle."""
+        effect = found.effect
+        if effect is None or not self.is_settled(effect):
+            return []
+        widened = {doubt: doubt.widening(effect, own) for doubt, own in found.doubts.items()}
+        return [doubt for doubt, interval in widened.items() if not self.is_settled(interval)]
 
     def why_stop(self, sample: Sample, rounds: int, limit: int) -> Stop | None:
         """Say why the run should stop, or give None to add a round."""

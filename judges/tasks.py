@@ -1,8 +1,12 @@
 """A task, whichever file format it came from."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import StringConstraints
 
 from judges.values import Text, Value
+
+CommitId = Annotated[str, StringConstraints(pattern=r"^([0-9a-f]{40})?$")]
 
 
 class Turn(Value):
@@ -37,14 +41,6 @@ class Assertions(Value):
     # No baseline could load the skill, so this is shown and never counts.
     loads_skill: bool | None = None
 
-    hashed_at_default = (
-        "must_contain",
-        "must_not_contain",
-        "regex_match",
-        "min_length",
-        "max_length",
-    )
-
     @property
     def count(self) -> int:
         lengths = sum(limit is not None for limit in (self.min_length, self.max_length))
@@ -76,7 +72,7 @@ class Solution(Value):
     files: dict[str, str] = {}
 
 
-class MachineSettings(Value):
+class ContainerSettings(Value):
     """These are for a container that lasts for a whole answer, and in which any file may change.
 
     Its tests' files are given by their paths from its root, and the tests write a reward.
@@ -104,11 +100,37 @@ class Environment(Value):
     dockerfile: Text = ""
     files: dict[str, str] = {}
     digest: str = ""
-    machine: MachineSettings | None = None
+    machine: ContainerSettings | None = None
 
     @property
     def reference(self) -> str:
         return self.image or f"localhost/skilleval:task-{self.digest[:24]}"
+
+
+class Revision(Value):
+    """A task starts from this commit of a repository, with its history."""
+
+    # These are as the suite wrote them.
+    path: Text = ""
+    url: Text = ""
+    ref: Text = ""
+    # A URL's commit is looked up when a run is planned.
+    commit: CommitId = ""
+    branch: Text = "main"
+    other_branches: dict[Text, CommitId] = {}
+    # The suite, its hidden tests and its solutions lie at these paths of the repository.
+    withheld: tuple[Text, ...] = ()
+    # A repository that is not the suite's own is another clone of it if it has held this file.
+    withheld_if_it_held: Text = ""
+
+    @property
+    def branches(self) -> dict[str, str]:
+        return {self.branch: self.commit, **self.other_branches}
+
+    @property
+    def bare(self) -> "Revision":
+        """It without what only says how the suite names it, and where the suite lies."""
+        return Revision(**self.model_dump(include={"url", "commit", "branch", "other_branches"}))
 
 
 class Dimension(Value):
@@ -116,8 +138,6 @@ class Dimension(Value):
     description: Text
     max_score: float
     pass_or_fail: bool = False
-
-    hashed_at_default = ("pass_or_fail",)
 
     @property
     def label(self) -> str:
@@ -132,8 +152,6 @@ class Rubric(Value):
     guidance: Text = ""
     pass_threshold: float | None = None
     minimum_delta: float | None = None
-
-    hashed_at_default = ("guidance", "pass_threshold", "minimum_delta")
 
 
 class Task(Value):
@@ -153,24 +171,54 @@ class Task(Value):
     not_honoured: tuple[Text, ...] = ()
     environment: Environment | None = None
     solution: Solution | None = None
-
-    hashed_at_default = ("context", "skill_target", "assertions", "rubric", "files")
+    repository: Revision | None = None
+    # Large folders of starting files are kept as commits, by their paths in the workspace.
+    folders: dict[Text, CommitId] = {}
+    # These commands run once, and every answer starts from what they leave.
+    setup: tuple[Text, ...] = ()
+    env: dict[Text, Text] = {}
+    # The answer may reach the hosts that the user allows.
+    network: bool = False
 
     @property
     def prompt(self) -> str:
         return self.turns[-1].content
 
     @property
-    def machine(self) -> MachineSettings | None:
+    def machine(self) -> ContainerSettings | None:
         return self.environment.machine if self.environment else None
 
     @property
     def needs_a_workspace(self) -> bool:
-        return bool(self.files or self.asks_for_a_workspace or self.checks_work or self.environment)
+        has_a_start = self.files or self.is_staged or self.network or self.environment
+        return bool(has_a_start or self.asks_for_a_workspace or self.checks_work)
+
+    @property
+    def is_staged(self) -> bool:
+        """Whether its starting state takes work to make, and is kept."""
+        return bool(self.repository or self.folders or self.setup)
+
+    @property
+    def start_as_written(self) -> dict[str, object]:
+        """Its repository, set-up, variables and network, whichever commit they come to."""
+        source = self.repository and self.repository.model_dump(include={"path", "url", "ref"})
+        return {"repository": source} | self.model_dump(include={"setup", "env", "network"})
+
+    @property
+    def commits(self) -> set[str]:
+        """The commits that it needs, apart from a URL's."""
+        is_local = self.repository and not self.repository.url
+        branches = self.repository.branches if self.repository and is_local else {}
+        return {*branches.values(), *self.folders.values()}
 
     @property
     def checks_work(self) -> bool:
         return bool(self.verify or self.assertions.count_on_work)
+
+    @property
+    def checks_files(self) -> bool:
+        wanted = self.assertions
+        return wanted.count_on_work > len(wanted.ran + wanted.did_not_run)
 
     @property
     def checks_commands(self) -> bool:

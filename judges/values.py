@@ -35,9 +35,6 @@ class Value(BaseModel):
 
     # A value that is stored by itself has one of these for each version after its first.
     upgrades: ClassVar[tuple[Upgrade, ...]] = ()
-    # Hashes leave out a field that is at its default, except these, which the first release hashed.
-    # Never change this list, or the default of a field.
-    hashed_at_default: ClassVar[tuple[str, ...]] = ()
 
 
 def chosen_by_name(variants: Mapping[str, type[Value]]) -> BeforeValidator:

@@ -1,10 +1,11 @@
 """A verdict is what may be claimed from the scores of a run's pairs."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from statistics import fmean
 
+from judges.doubts import Doubt, Ground, PairFacts, doubts_about
 from judges.scores import Scale
 from judges.statistics import Effect, Estimator, Sample, pooled_effect
 
@@ -28,33 +29,56 @@ class Assessment:
     # This counts each task once, so it speaks for other tasks like these.
     effect_on_similar_tasks: Effect | None = None
     sample: Sample | None = None
+    # Each has the effect that its reading gives.
+    doubts: Mapping[Doubt, Effect] = field(default_factory=dict)
+
+    @property
+    def bounds(self) -> Effect:
+        """The interval that holds under every reading. Alike arms have none of their own."""
+        interval = self.effect or Effect(0, 0, 0)
+        for doubt, own in self.doubts.items():
+            interval = doubt.widening(interval, own)
+        return interval
+
+    @property
+    def effect_at_equal_length(self) -> Effect | None:
+        return next((own for d, own in self.doubts.items() if d.ground is Ground.LENGTH), None)
+
+    @property
+    def shows_harm(self) -> bool:
+        """Whether the scores show harm, as they are or at equal length, whatever the verdict."""
+        return any(each and each.high < 0 for each in (self.effect, self.effect_at_equal_length))
 
 
 def assess(
-    scores_by_task: Iterable[Sequence[float]],
-    unscored: int,
-    scale: Scale,
-    rounds: int,
-    effect: Estimator,
+    tasks: Sequence[Sequence[PairFacts]], scale: Scale, rounds: int, effect: Estimator
 ) -> Assessment:
-    tasks = [scores for scores in scores_by_task if scores]
-    if not tasks:
+    by_task = ([pair.score for pair in task if pair.score is not None] for task in tasks)
+    scored = [scores for scores in by_task if scores]
+    unscored = sum(pair.score is None for task in tasks for pair in task)
+    if not scored:
         return Assessment(Verdict.INCOMPLETE, 0, unscored)
-    sample = Sample.of(tasks)
+    sample = Sample.of(scored)
     on_suite = effect(sample, scale, rounds)
-    verdict = (
-        Verdict.INCOMPLETE if is_incomplete(sample.size, unscored) else verdict_of(on_suite, scale)
-    )
-    return Assessment(
-        verdict=verdict,
+    anything = Effect(0, -scale.limit, scale.limit)
+    found = Assessment(
+        verdict=verdict_of(on_suite, scale),
         scored=sample.size,
         unscored=unscored,
         effect=on_suite,
         effect_on_similar_tasks=pooled_effect(
-            Sample.of([[fmean(scores)] for scores in tasks]), scale, rounds
+            Sample.of([[fmean(scores)] for scores in scored]), scale, rounds
         ),
         sample=sample,
+        doubts={
+            doubt: effect(doubt.sample, scale, rounds) if doubt.sample else anything
+            for doubt in doubts_about(tasks, scale)
+        },
     )
+    if is_incomplete(sample.size, unscored):
+        return replace(found, verdict=Verdict.INCOMPLETE)
+    holds = verdict_of(found.bounds, scale) is found.verdict
+    return found if holds else replace(found, verdict=Verdict.UNPROVEN)
 
 
 def is_incomplete(scored: int, unscored: int) -> bool:

@@ -10,14 +10,14 @@ from django.db import DatabaseError
 from kombu import Connection
 from kombu.exceptions import OperationalError
 
-from evals.engine import leases
-from evals.engine.transactions import return_connection, warn_of_outage
-from evals.engine.worker import Worker
+from evals.engine.steps import leases
+from evals.engine.steps.worker import Worker
+from evals.engine.storage.transactions import return_connection, warn_of_outage
 from evals.models import Run
 from skilleval_web.chores import do_chores
 
 SECONDS_BETWEEN_TICKS = 3
-# Then a thread goes back to the queue, so that a long run cannot hold up the ticks.
+# A thread goes back to the queue after this long, so that a long run cannot hold up the ticks.
 SECONDS_PER_WAKE_UP = 5
 # Later ticks make up for a message that waited this long.
 MESSAGE_LIFE_SECONDS = 60
@@ -82,6 +82,6 @@ def tick() -> None:
 
 @cache
 def _publisher() -> Connection:
-    """Unlike Celery's own, it fails at once when the broker is down."""
+    """Unlike Celery's own, this connection fails at once when the broker is down."""
     options = {**app.conf.broker_transport_options, "max_retries": 0}
     return app.connection_for_write(transport_options=options)

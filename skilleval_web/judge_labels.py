@@ -2,8 +2,8 @@
 
 import posixpath
 
-from evals.formats.bundle import Bundle
 from evals.formats.calibration_file import read_calibration
+from evals.formats.files.bundle import Bundle
 from evals.kinds.judge_check.plan import judge_check_request
 from evals.plans.options import OptionError, Options
 from evals.plans.work import Work

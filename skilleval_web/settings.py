@@ -5,30 +5,30 @@ import secrets
 from datetime import timedelta
 
 from evals.formats import limits
-from skilleval_web import databases, resources
-from skilleval_web.environment import Environment
+from skilleval_web import resources
+from skilleval_web.deployment import CONNECTION_WAIT_SECONDS as CONNECTION_WAIT_SECONDS
+from skilleval_web.deployment import Deployment, database
 
-_environment = Environment.read()
+_deployment = Deployment.read()
 
-HOME = _environment.home.expanduser().resolve()
-IS_TEAM = _environment.is_team
-BROKER_URL = _environment.broker_url
-PUBLIC_URL = _environment.url
+HOME = _deployment.home.expanduser().resolve()
+IS_TEAM = _deployment.is_team
+BROKER_URL = _deployment.broker_url
+PUBLIC_URL = _deployment.url
 # A team's processes share no disk.
 HISTORY_FOLDER = "" if IS_TEAM else str(HOME / "history")
-LEASE_SECONDS = _environment.lease_seconds
-OUTAGE_SECONDS = _environment.outage_seconds
+LEASE_SECONDS = _deployment.lease_seconds
+OUTAGE_SECONDS = _deployment.outage_seconds
 # Runs from any other branch do not set a skill's status.
-MAIN_BRANCHES = _environment.main_branches
-TOOLCHAIN = _environment.toolchain
-SANDBOX = _environment.sandbox
+MAIN_BRANCHES = _deployment.main_branches
+TOOLCHAIN = _deployment.toolchain
+SANDBOX = _deployment.sandbox
 # `serve` keeps a key under HOME. Other commands sign nothing that outlives them.
-SECRET_KEY = _environment.secret_key or secrets.token_urlsafe(50)
+SECRET_KEY = _deployment.secret_key or secrets.token_urlsafe(50)
 # `serve` sets this, and prints it in its sign-in link.
 SIGN_IN_TOKEN = ""
 
-DATABASES = {"default": databases.database(_environment)}
-CONNECTION_WAIT_SECONDS = databases.CONNECTION_WAIT_SECONDS
+DATABASES = {"default": database(_deployment)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 USE_TZ = True
 TIME_ZONE = "UTC"
@@ -92,10 +92,10 @@ DATA_UPLOAD_MAX_NUMBER_FILES = limits.MAX_FILES
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.MAX_UPLOAD_BYTES
 
 _LOOPBACK = ["127.0.0.1", "localhost", "[::1]"]
-_is_public = _environment.address.hostname not in (None, "::1", *_LOOPBACK)
-ALLOWED_HOSTS = [*_LOOPBACK, *([str(_environment.address.hostname)] if _is_public else [])]
+_is_public = _deployment.address.hostname not in (None, "::1", *_LOOPBACK)
+ALLOWED_HOSTS = [*_LOOPBACK, *([str(_deployment.address.hostname)] if _is_public else [])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-USES_TLS = _environment.address.scheme == "https"
+USES_TLS = _deployment.address.scheme == "https"
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = USES_TLS
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = USES_TLS
 SECURE_HSTS_SECONDS = 30 * 24 * 3600 if USES_TLS else 0

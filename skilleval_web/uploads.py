@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.core.files.uploadedfile import UploadedFile
 
-from evals.formats.bundle import Bundle
+from evals.formats.files.bundle import Bundle
 from evals.formats.findings import input_error
 from evals.formats.limits import MAX_UPLOAD_BYTES, MB
 

@@ -4,7 +4,7 @@ from functools import cache
 
 from django.conf import settings
 
-from evals.engine.worker import ThreadWorker
+from evals.engine.steps.worker import ThreadWorker
 from evals.models import Run
 
 

@@ -1,26 +1,31 @@
+import gc
 import os
 import signal
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 from django.conf import settings
 from django.db import connections
 
+from evals.commits.cache import CACHE_VARIABLE
 from evals.providers import retry
-from evals.sandbox.bubblewrap import Bubblewrap
+from evals.workspace.opening import why_unavailable
+from evals.workspace.spec import Sandbox
 from skilleval_web import workers
-from skilleval_web.databases import database
-from skilleval_web.environment import Environment
+from skilleval_web.deployment import Deployment, database
 from tests.support.clients import installed_clients
 from tests.support.commands import Project, missing, program
 from tests.support.containers import NO_ENGINE, set_up
 from tests.support.fake_provider import FakeProvider, clear_provider_variables
 from tests.support.services import Postgres
+from tests.support.tiers import fast_tier
 
 LIVE_TESTS = Path(__file__).parent / "live"
 
 
 def pytest_addoption(parser):
+    parser.addoption("--fast", action="store_true", help="Run only the tier of `make check`.")
     parser.addoption("--postgresql", action="store_true", help="Keep the records in PostgreSQL.")
     parser.addoption("--live", action="store_true", help="Run tests/live, which spends money.")
 
@@ -33,6 +38,16 @@ def pytest_configure():
     # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ.update(NO_ENGINE)
+    # The SDKs and the collected tests never die, and Python would keep searching them for garbage.
+    gc.set_threshold(20_000)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("fast"):
+        chosen = list(fast_tier(items))
+        config.hook.pytest_deselected(items=list(set(items) - set(chosen)))
+        items[:] = chosen
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -41,7 +56,7 @@ def django_db_modify_db_settings(request):
         yield
         return
     with Postgres() as server:
-        settings.DATABASES["default"].update(database(Environment(database_url=server.url())))
+        settings.DATABASES["default"].update(database(Deployment(database_url=server.url())))
         settings.DATABASES["default"]["TEST"]["NAME"] = None
         del connections["default"]
         yield
@@ -50,6 +65,11 @@ def django_db_modify_db_settings(request):
 @pytest.fixture(autouse=True)
 def _no_real_keys(monkeypatch):
     clear_provider_variables(monkeypatch)
+
+
+@pytest.fixture(autouse=True)
+def _a_cache_of_its_own(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path_factory.getbasetemp() / f"cache-{uuid4()}"))
 
 
 @pytest.fixture(autouse=True)
@@ -80,14 +100,14 @@ def quick_retries(monkeypatch):
 @pytest.fixture
 def project(tmp_path):
     """A user's folder, in which to run the real command."""
-    with Project(tmp_path) as folder:
+    with Project(tmp_path, may_fork=True) as folder:
         yield folder
 
 
 @pytest.fixture
 def needs_bubblewrap():
     program("bwrap", "apt-get install bubblewrap")
-    if reason := Bubblewrap().why_unavailable():
+    if reason := why_unavailable(Sandbox()):
         missing(reason)
 
 

@@ -17,4 +17,6 @@ del os.environ["SKILLEVAL_HOME"]
 # A provider that a test breaks stays broken, so only the tests of outages wait for it.
 OUTAGE_SECONDS = 0
 os.environ["SKILLEVAL_OUTAGE_SECONDS"] = "0"
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}

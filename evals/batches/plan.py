@@ -1,23 +1,23 @@
-"""This module turns a repository's skills into the work of a batch."""
+"""Turns a repository's skills into the work of a batch."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 
 from evals.batches.version_matching import is_the_same_skill, is_unchanged, predecessors
-from evals.formats.repository_skills import RepositorySkill
-from evals.formats.skill import Skill
+from evals.clients.table import CLIENTS
+from evals.formats.repository.skills import RepositorySkill
+from evals.formats.skills.skill import Skill
 from evals.formats.trigger_set import Query
-from evals.kinds.comparison import foreseen_blind_spots as foreseen
-from evals.kinds.comparison.request import Comparison, comparison_request
-from evals.kinds.draft.plan import draft_request
-from evals.kinds.draft.steps import DraftSpec
+from evals.kinds.comparison.blind_spots import foreseen
+from evals.kinds.comparison.planning.request import Comparison, comparison_request
+from evals.kinds.generation.draft import DraftSpec
+from evals.kinds.generation.plan import draft_request
 from evals.kinds.triggers.plan import can_show_a_loss, triggers_request
 from evals.kinds.triggers.steps import SkillListing
 from evals.plans.blind_spots import Blindness, BlindSpot
 from evals.plans.options import OptionError, Options
+from evals.plans.rules import Rules
 from evals.plans.work import RunRequest, SkippedSkill, Work
-from evals.runners.clients.table import CLIENTS
-from evals.runners.rules import Rules
 
 # Of the rivals' queries, only those most like an edited description are worth asking.
 RIVAL_QUERIES = 30
@@ -123,9 +123,10 @@ def _requests_of(
                 baseline,
                 queries=member.queries,
                 has_trigger_check=can_show_a_loss(queries),
+                is_an_edit=True,
             )
             yield comparison_request(comparison, choices, rules)
-        if baseline and baseline.listing != member.skill.listing:
+        if baseline and foreseen.is_listed_otherwise(member.skill, baseline, is_an_edit=True):
             rivals = _with_likely_queries(listings(members), member.skill)
             if queries or any(rival.queries for rival in rivals):
                 unrepeated = choices.changed(
@@ -158,7 +159,7 @@ def _blind_spots_without_a_suite(
             fix="Add a tasks.yaml, or have one drafted with `skilleval eval generate`.",
         )
     if not can_show_a_loss(_queries_for(member, old)):
-        yield from foreseen.of_listing(skill, before)
+        yield from foreseen.of_listing(skill, before, is_an_edit=True)
     if before:
         yield from foreseen.of_host_features(skill, before)
 

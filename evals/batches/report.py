@@ -17,7 +17,7 @@ from evals.plans.work import SkippedSkill
 from evals.providers.registry import display_name
 from evals.reports import schema
 from evals.reports.report import RESULTS, TONES, Case, Column, Report, Row, Table
-from evals.reports.wording import gate_sentence
+from evals.reports.wording import gate_sentence, unanswered_sentence
 from judges.verdicts import Verdict
 
 _SKILL = Column("Skill", "quoted")
@@ -39,7 +39,7 @@ def overview(summary: BatchSummary) -> Report:
         setup=f"{counted(len(summary.runs), 'run')}{f', answered by {models}' if models else ''}.",
         blind_spots=summary.blind_spots,
         tables=[table for table in _tables(summary) if table.rows],
-        cost=f"Cost in all: {dollars(summary.spent)}.",
+        cost=f"Cost in all: {dollars(summary.spent)}.{unanswered_sentence(summary.runs)}",
         gate="" if summary.is_active else _ending(summary),
         cases=_cases(summary, {}),
         exit_code=code,

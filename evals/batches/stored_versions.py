@@ -1,9 +1,9 @@
-"""An uploaded skill is matched here with what is stored under its name."""
+"""Matches an uploaded skill with what is stored under its name."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
-from evals.formats.repository_skills import RepositorySkill
+from evals.formats.repository.skills import RepositorySkill
 from evals.models import Skill, SkillVersion, SuiteVersion
 from evals.models.skills import CURRENT_FIRST
 from evals.numbers import counted

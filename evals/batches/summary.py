@@ -9,7 +9,7 @@ from decimal import Decimal
 from django.utils.functional import cached_property
 
 from evals import documents
-from evals.engine.delays import Delays
+from evals.engine.runs.delays import Delays
 from evals.kinds.comparison.plan import ComparisonPlan
 from evals.kinds.triggers.plan import TriggersPlan
 from evals.models import Batch, Run
@@ -81,7 +81,9 @@ class BatchSummary:
 
     @cached_property
     def spent(self) -> Decimal | None:
-        return progress(self.batch.all_runs()).spent
+        """What it has surely paid."""
+        booked = progress(self.batch.all_runs()).spent
+        return booked and booked - sum(run.unanswered_cost for run in self.runs)
 
     @cached_property
     def problems(self) -> list[tuple[int, str]]:
@@ -142,12 +144,9 @@ class BatchSummary:
 
     @property
     def gate(self) -> GateResult:
-        # An older release kept the gate only in each comparison.
-        plans = (run.plan for run in self.comparisons[:1])
-        was_asked_for = self.batch.has_gate or any(plan.options.sets_a_gate for plan in plans)
         has_failed = any(code == GATE_FAILED for code, _ in self.problems)
         reasons = list(dict.fromkeys(reason for _, reason in self.problems))
-        return GateResult(was_asked_for or has_failed, reasons, list(self._reservations()))
+        return GateResult(self.batch.has_gate or has_failed, reasons, list(self._reservations()))
 
     def _reservations(self) -> Iterator[str]:
         if self.broken_tasks:

@@ -1,13 +1,13 @@
-"""This module matches each of today's skills with its earlier version in the repository."""
+"""Matches each of today's skills with its earlier version in the repository."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
-from evals.formats.repository_skills import RepositorySkill
-from evals.formats.suite import Suite
-from evals.formats.text import canonical
+from evals.formats.files.text import canonical
+from evals.formats.repository.skills import RepositorySkill
+from evals.formats.suites.suite import Suite
 from judges.tasks import Task
 
 # Git calls a change a rename from this similarity on.
@@ -49,7 +49,7 @@ def is_unchanged(now: RepositorySkill, before: RepositorySkill) -> bool:
 def is_the_same_skill(now: RepositorySkill, before: RepositorySkill) -> bool:
     if now.errors or not (now.skill and before.skill):
         return bool(before.errors) and now.fingerprint == before.fingerprint
-    return now.skill.digest == before.skill.digest
+    return (now.name, now.skill.digest) == (before.name, before.skill.digest)
 
 
 def without_others_changes(
@@ -100,6 +100,10 @@ def _tests_and_files(suite: Suite) -> dict[str, list[object]]:
             yield task.verify.model_dump(exclude={"files"}), contents(task.verify.files)
         if task.environment:
             yield task.environment.image, contents(task.environment.files)
+        if any((start := task.start_as_written).values()):
+            yield start
+        if task.folders:
+            yield task.folders
 
     return {task.id: list(of(task)) for task in suite.tasks}
 

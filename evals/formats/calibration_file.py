@@ -1,15 +1,15 @@
-"""This module reads a `calibration:` file as labelled pairs, for checking a judge."""
+"""Reads a `calibration:` file as labelled pairs, for checking a judge."""
 
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from evals.formats.bundle import Bundle
-from evals.formats.document import keys_of
-from evals.formats.fields import Entry, Name, Words
+from evals.formats.files.bundle import Bundle
 from evals.formats.findings import Finding, Findings, InputError
-from evals.formats.lone_file import parse_lone_file
-from evals.formats.task_list import entries
+from evals.formats.suites.task_list import entries
+from evals.formats.syntax.document import keys_of
+from evals.formats.syntax.fields import Entry, Name, Words
+from evals.formats.syntax.lone_file import parse_lone_file
 from judges.calibration import LabelledPair
 from judges.tasks import Task, Turn
 from judges.values import Text

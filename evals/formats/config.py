@@ -1,4 +1,4 @@
-"""This module reads skilleval.config.json and skill-bench.json."""
+"""Reads skilleval.config.json and skill-bench.json."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -6,12 +6,12 @@ from typing import Annotated
 
 from pydantic import Field, SecretStr
 
-from evals.formats.document import Document, keys_of
-from evals.formats.fields import Count, Entry, Number, Words
+from evals.formats.files.text import read_text
 from evals.formats.findings import Finding, Findings, input_error
-from evals.formats.json_document import parse_json
 from evals.formats.limits import MAX_DOCUMENT_BYTES
-from evals.formats.text import read_text
+from evals.formats.syntax.document import Document, keys_of
+from evals.formats.syntax.fields import Count, Entry, Number, Words
+from evals.formats.syntax.json_document import parse_json
 from judges.values import Text
 
 MOST_USD_FOR_A_MILLION = 100_000

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from evals.formats.bundle import Bundle
-from evals.formats.document import UNREVIEWED
+from evals.formats.files.bundle import Bundle
+from evals.formats.files.text import as_text, canonical, read_text
 from evals.formats.findings import input_error, quoted
-from evals.formats.skill import Skill, read_skill
-from evals.formats.suite import Suite, read_suite
-from evals.formats.text import as_text, canonical, read_text
+from evals.formats.skills.skill import Skill, read_skill
+from evals.formats.suites.suite import Suite, read_suite
+from evals.formats.syntax.document import UNREVIEWED
 
 # A draft is written with this mark as the first line of its file.
 _DRAFT_MARK = re.compile(rf'^[ \t]*"?{UNREVIEWED}"?: true,?[ \t]*\r?\n'.encode(), re.MULTILINE)
@@ -35,7 +35,7 @@ def edited_skill(skill: Skill, text: str) -> Skill:
 def edited_suite(suite: Suite, texts: dict[str, str]) -> Suite:
     """Give the suite with these files replaced. Saving a draft counts as reviewing it."""
     files = suite.files | {
-        path: in_the_manner_of(suite.files[path], text) for path, text in texts.items()
+        path: with_line_endings_of(suite.files[path], text) for path, text in texts.items()
     }
     if suite.unreviewed:
         files = {name: _DRAFT_MARK.sub(b"", data, count=1) for name, data in files.items()}
@@ -51,7 +51,7 @@ def _as_typed(text: str) -> bytes:
     return text.replace("\r\n", "\n").encode()
 
 
-def in_the_manner_of(original: bytes, text: str) -> bytes:
+def with_line_endings_of(original: bytes, text: str) -> bytes:
     """Keep a file's byte-order mark and line ends, which may be the very point of its task."""
     if is_unchanged(original, text):
         return original

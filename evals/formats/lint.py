@@ -4,11 +4,11 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
+from evals.formats.files.text import as_text
 from evals.formats.findings import Finding, Findings, quoted
 from evals.formats.limits import MB
-from evals.formats.skill import Skill
-from evals.formats.suite import Suite
-from evals.formats.text import as_text
+from evals.formats.skills.skill import Skill
+from evals.formats.suites.suite import Suite
 
 # A run of this many words is a quotation, and not just a shared turn of phrase.
 _QUOTATION_WORDS = 12

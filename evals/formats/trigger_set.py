@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from evals.formats import layout
-from evals.formats.bundle import Bundle
-from evals.formats.document import Document, Place, keys_of
-from evals.formats.fields import Entry, Words
+from evals.formats.files import layout
+from evals.formats.files.bundle import Bundle
 from evals.formats.findings import Finding, Findings, quoted
-from evals.formats.lone_file import parse_lone_file
-from evals.formats.task_list import entries
+from evals.formats.suites.task_list import entries
+from evals.formats.syntax.document import Document, Place, keys_of
+from evals.formats.syntax.fields import Entry, Words
+from evals.formats.syntax.lone_file import parse_lone_file
 from judges.values import Text, Value
 
 _LIST_KEYS = ("queries", "evals", "triggers", "cases", "tests")

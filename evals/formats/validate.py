@@ -1,26 +1,26 @@
-"""This module reads a path as whatever it is, a skill or a suite, and gathers the findings."""
+"""Reads a path as whatever it is, a skill or a suite, and gathers the findings."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from evals.formats import layout
-from evals.formats.bundle import Bundle
 from evals.formats.calibration_file import is_calibration, read_calibration
+from evals.formats.files import layout
+from evals.formats.files.bundle import Bundle
 from evals.formats.findings import Finding, InputError
-from evals.formats.harbor.own_skills import has_own_skills, skills_of_tasks
-from evals.formats.harbor.places import are_tasks
 from evals.formats.lint import lint_pair
-from evals.formats.other_tools import places
-from evals.formats.repository_skills import (
+from evals.formats.repository.skills import (
     RepositorySkill,
     is_library,
     read_library,
     real_path,
     repository_of,
 )
-from evals.formats.skill import Skill, lone_markdown_file, read_skill
-from evals.formats.suite import Suite, own_suite, read_suite
+from evals.formats.skills.skill import Skill, lone_markdown_file, read_skill
+from evals.formats.suites.harbor.own_skills import has_own_skills, skills_of_tasks
+from evals.formats.suites.harbor.places import are_tasks
+from evals.formats.suites.other_tools import places
+from evals.formats.suites.suite import Suite, own_suite, read_suite
 from evals.formats.trigger_set import Query, own_trigger_set, read_trigger_set
 
 

@@ -8,20 +8,32 @@ import zlib
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
-from importlib.metadata import version
+from pathlib import Path
 
 from django.db import DatabaseError
 from django.db.models import QuerySet
 from pydantic import TypeAdapter
 from pydantic_core import from_json
 
-from evals.engine.transactions import engine_transaction, locked, return_connection
+import evals
+import judges
+from evals.engine.storage.transactions import engine_transaction, locked, return_connection
+from evals.formats.files.text import digest_of
 from evals.kinds.table import fresh_report
 from evals.models import Run, StoredReport
 from evals.reports.report import Report
 
 _REPORT = TypeAdapter(Report)
-_RELEASE = version("skilleval")
+
+
+def _digest_of_the_code() -> str:
+    """An upgrade from git changes the code that builds a report, and not the version number."""
+    packages = (Path(package.__file__ or "").parent for package in (evals, judges))
+    sources = (path for folder in packages for path in sorted(folder.rglob("*.py")))
+    return digest_of((path.name, path.read_bytes()) for path in sources)[:32]
+
+
+_RELEASE = _digest_of_the_code()
 
 
 def run_report(run: Run) -> Report:

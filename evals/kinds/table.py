@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from evals.kinds.comparison.plan import ComparisonPlan
-from evals.kinds.comparison.report import comparison_report
-from evals.kinds.comparison.summary import ComparisonSummary
-from evals.kinds.draft.plan import DraftPlan
-from evals.kinds.draft.report import DraftSummary, draft_report
-from evals.kinds.edits.plan import EditsPlan
-from evals.kinds.edits.report import EditsSummary, edits_report
+from evals.kinds.comparison.reporting.report import comparison_report
+from evals.kinds.comparison.reporting.summary import ComparisonSummary
+from evals.kinds.generation.plan import DraftPlan, EditsPlan
+from evals.kinds.generation.report import DraftSummary, EditsSummary, draft_report, edits_report
 from evals.kinds.judge_check.plan import JudgeCheckPlan
 from evals.kinds.judge_check.report import JudgeCheckSummary, judge_check_report
 from evals.kinds.rematch.plan import RematchPlan

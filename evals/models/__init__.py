@@ -3,10 +3,10 @@
 from evals.models.calls import Call
 from evals.models.delays import Outage, WorkerProcess
 from evals.models.derived import RunStats, SkillStatus, StoredReport
-from evals.models.earlier_results import EarlierResult
+from evals.models.repositories import Pack, PackChunk
 from evals.models.reviews import Review
-from evals.models.runs import Batch, FrozenPlan, Job, Run, run_changed, run_ended
-from evals.models.skills import Skill, SkillVersion, StoredFile, Suite, SuiteVersion
+from evals.models.runs import Batch, EarlierResult, FrozenPlan, Job, Run, run_changed, run_ended
+from evals.models.skills import ParsedSuite, Skill, SkillVersion, StoredFile, Suite, SuiteVersion
 from evals.models.spending import Policy, Spend
 from evals.models.steps import Pair, Step
 from evals.models.texts import StoredText, TextUse
@@ -20,7 +20,10 @@ __all__ = [
     "FrozenPlan",
     "Job",
     "Outage",
+    "Pack",
+    "PackChunk",
     "Pair",
+    "ParsedSuite",
     "Policy",
     "Review",
     "Run",

@@ -29,7 +29,7 @@ class Outage(models.Model):
 
 
 class WorkerProcess(models.Model):
-    """Each of the server's workers reports here every few seconds, by the database's clock."""
+    """Each of the server's workers updates its row every few seconds, by the database's clock."""
 
     name = models.CharField(primary_key=True, max_length=300)
     steps_in_flight = models.PositiveIntegerField(default=0)

@@ -1,9 +1,14 @@
 """These rows are kept ready for histories and the portfolio, and can be rebuilt from the runs."""
 
 from django.db import models
+from django.utils.functional import cached_property
 
+from evals import documents
 from evals.models.runs import Run
 from evals.models.skills import Skill
+from judges.statistics import Effect
+from judges.values import Text, Value
+from judges.verdicts import Verdict
 
 NOT_MEASURED = "It has no verdict against no skill yet."
 
@@ -22,7 +27,7 @@ class StoredReport(models.Model):
     """This holds a finished run's report, so that it is built only once."""
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
-    # It is outdated once the run has ended again, or another release reads it.
+    # It is outdated once the run has ended again, or other code reads it.
     ended_at = models.DateTimeField(null=True)
     release = models.CharField(max_length=50)
     # Both are compressed JSON.
@@ -31,6 +36,24 @@ class StoredReport(models.Model):
 
     def __str__(self) -> str:
         return f"report of {self.run_id}"
+
+
+class Finding(Value):
+    """This is what a version's runs against no skill have shown on one model."""
+
+    # This is the largest of those runs.
+    run_id: str
+    version: int
+    verdict: Verdict
+    effect: Effect
+    scale: float
+    # The verdict and the effect rest on this many.
+    pairs: int
+    runs: int = 1
+    blind_spots: int = 0
+    broken_tasks: tuple[Text, ...] = ()
+    worse_tasks: tuple[Text, ...] = ()
+    wins_some_task: bool = False
 
 
 class SkillStatus(models.Model):
@@ -45,9 +68,9 @@ class SkillStatus(models.Model):
     skill = models.OneToOneField(Skill, models.CASCADE, primary_key=True, related_name="status")
     description = models.TextField(blank=True)
     listing = models.TextField(blank=True, help_text="What a host offers a model, if anything.")
-    # This run speaks for the skill: see `portfolio.standing`.
+    # These are by model. The advice follows one of them, and this is that one's largest run.
+    findings = models.JSONField(default=dict)
     run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
-    scale = models.FloatField(null=True, help_text="The largest effect that the run could have.")
     trend = models.JSONField(default=list)
     # This is the effect as a share of its scale, so that pairwise and graded skills sort together.
     strength = models.FloatField(null=True)
@@ -62,3 +85,15 @@ class SkillStatus(models.Model):
 
     def __str__(self) -> str:
         return f"{self.skill}: {self.advice}"
+
+    @cached_property
+    def by_model(self) -> dict[str, Finding]:
+        found = {
+            model: documents.load_if_readable(Finding, each)
+            for model, each in self.findings.items()
+        }
+        return {model: finding for model, finding in found.items() if finding}
+
+    @property
+    def finding(self) -> Finding | None:
+        return self.by_model.get(self.run.model) if self.run else None

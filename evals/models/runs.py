@@ -126,6 +126,8 @@ class Run(models.Model):
     concurrency = models.PositiveIntegerField()
     # Such a run bears on its skill's line in the portfolio. None from a side branch does.
     counts_for_status = models.BooleanField(default=False)
+    # It would count, but has only some of its skill's tasks. So it can only confirm or clear those.
+    is_of_a_part = models.BooleanField(default=False)
 
     # These are the hash of all that determines its calls, and which sampling of those this is.
     input_hash = models.CharField(max_length=64, blank=True, db_index=True)
@@ -150,9 +152,15 @@ class Run(models.Model):
     # This is what it has paid so far.
     cost = models.DecimalField(max_digits=15, decimal_places=9, default=0)
     unpriced_calls = models.PositiveIntegerField(default=0)
+    # These were sent and got no reply, so they may have been billed. The most that they could have
+    # cost is part of `cost`.
+    unanswered_calls = models.PositiveIntegerField(default=0)
+    unanswered_cost = models.DecimalField(max_digits=15, decimal_places=9, default=0)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     cause = models.TextField(blank=True, help_text="Why it is paused, failed or cancelled.")
+    # A run that a budget or its cost limit has paused holds a `budget.Shortfall`.
+    shortfall = models.JSONField(null=True)
     # When an outage lasts too long, this is why the pairs that it never reached are unscored.
     lost_to_outage = models.TextField(blank=True)
     # Until this time, its calls are known to be held up for this reason.
@@ -276,6 +284,16 @@ class FrozenPlan(models.Model):
 
     def __str__(self) -> str:
         return f"plan of {self.run_id}"
+
+
+class EarlierResult(models.Model):
+    """A run that is topped up or retried keeps its result, in case it is then cancelled."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
+    data = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"earlier result of {self.run_id}"
 
 
 # A job is what was started. Both kinds are followed and steered through the same members.

@@ -7,10 +7,12 @@ from django.db import models
 from django.dispatch import Signal
 
 from evals import documents
-from evals.formats import skill as skill_format
-from evals.formats import suite as suite_format
-from evals.formats.bundle import Bundle
-from evals.formats.hosts import CODEX_SETTINGS
+from evals.formats.files.bundle import Bundle
+from evals.formats.findings import Finding
+from evals.formats.skills import skill as skill_format
+from evals.formats.skills.hosts import CODEX_SETTINGS
+from evals.formats.suites import suite as suite_format
+from evals.formats.suites.formats import FORMATS
 from evals.formats.trigger_set import Query
 from evals.plans.projects import DEFAULT_PROJECT, LONGEST_PROJECT_NAME
 
@@ -132,12 +134,16 @@ class Suite(models.Model):
 
 class SuiteVersion(Version):
     suite = models.ForeignKey(Suite, models.CASCADE, related_name="versions")
+    # In another format the same tasks are scored differently, so they are another version.
+    format = models.CharField(max_length=20)
     task_count = models.PositiveIntegerField()
     unreviewed = models.BooleanField(default=False, help_text="A model's draft, not yet saved.")
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["suite", "digest"], name="one_suite_per_content"),
+            models.UniqueConstraint(
+                fields=["suite", "digest", "format"], name="one_suite_per_content"
+            ),
             models.UniqueConstraint(fields=["suite", "number"], name="one_suite_per_number"),
         ]
 
@@ -145,5 +151,28 @@ class SuiteVersion(Version):
         return f"{self.suite.name} v{self.number}"
 
     def read(self) -> suite_format.Suite:
-        suite = suite_format.read_stored_suite(self.files(), self.digest)
-        return replace(suite, name=self.suite.name, is_stored=True)
+        document = ParsedSuite.objects.get(version=self).data
+        content = documents.load(suite_format.SuiteContent, document)
+        suite = suite_format.Suite(
+            name=self.suite.name,
+            format=FORMATS[self.format].suited_to(content.tasks),
+            files=self.files(),
+            unreviewed=self.unreviewed,
+            is_stored=True,
+            **dict(content),
+        )
+        if suite.digest == self.digest:
+            return suite
+        problem = f"these are no longer the tasks that were stored and measured as {self}"
+        changed = Finding(suite.main_file, None, problem, "Check them, and save a new version")
+        return replace(suite, warnings=(changed, *suite.warnings))
+
+
+class ParsedSuite(models.Model):
+    """A suite's tasks are kept apart from its version, which every list of runs reads."""
+
+    version = models.OneToOneField(SuiteVersion, models.CASCADE, primary_key=True, related_name="+")
+    data = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"tasks of {self.version_id}"

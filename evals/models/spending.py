@@ -34,6 +34,7 @@ class Policy(models.Model):
     prices = models.JSONField(default=dict, blank=True)
     callback_hosts = models.JSONField(default=list, blank=True)
     allowed_commands = models.JSONField(default=list, blank=True)
+    allowed_hosts = models.JSONField(default=list, blank=True)
     allows_hidden_tests = models.BooleanField(default=False)
     allows_clients = models.BooleanField(default=False)
     allows_images = models.BooleanField(default=False)

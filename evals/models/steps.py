@@ -66,6 +66,7 @@ class Step(models.Model):
 
     result = models.JSONField(null=True, help_text="What the runner or the judge gave.")
     error = models.TextField(blank=True)
+    failure = models.CharField(max_length=20, blank=True, default="", help_text="A FailureCode.")
     # Steps that failed for one and the same fault of the setup share this hash.
     rejection = models.CharField(max_length=64, blank=True, default="")
     calls = models.ManyToManyField(Call, related_name="steps")

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from evals.clients.setup import DEFAULT_MAX_TOKENS, ClientSetup
+from evals.clients.slots import number_of_slots
+from evals.clients.table import CLIENTS
 from evals.plans.options import OptionError, Options
+from evals.plans.rules import Rules
 from evals.providers.errors import FatalError
 from evals.providers.registry import PROVIDERS, display_name, provider_of, qualified
-from evals.runners.clients.places import number_of_places
-from evals.runners.clients.setup import DEFAULT_MAX_TOKENS, ClientSetup
-from evals.runners.clients.table import CLIENTS
-from evals.runners.rules import Rules
+from evals.workspace.spec import Sandbox
 
 DEFAULT_JUDGES = {
     "gemini": "gemini:gemini-3.5-flash",
@@ -34,12 +35,12 @@ def answering_model(options: Options) -> str:
     )
 
 
-def client_for(options: Options, rules: Rules) -> ClientSetup | None:
+def client_for(options: Options, sandbox: Sandbox, rules: Rules) -> ClientSetup | None:
     if options.runner not in CLIENTS:
         return None
     try:
-        number_of_places()
-        return ClientSetup.create(options.runner, rules)
+        number_of_slots()
+        return ClientSetup.create(options.runner, sandbox, rules.client_versions)
     except FatalError as error:
         raise OptionError("runner", str(error)) from error
 

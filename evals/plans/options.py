@@ -96,26 +96,6 @@ class Options(Value):
     fail_below: float | None = None
     fail_if_hurt_pct: float | None = Field(default=None, ge=0, le=100)
 
-    hashed_at_default = (
-        "model",
-        "judge_model",
-        "judge_provider",
-        "judge_orders",
-        "scoring",
-        "runner",
-        "runs",
-        "max_rounds",
-        "max_cost",
-        "fresh",
-        "seed",
-        "concurrency",
-        "max_tokens",
-        "skill_target",
-        "gate",
-        "fail_below",
-        "fail_if_hurt_pct",
-    )
-
     @classmethod
     def read(cls, given: Mapping[str, object]) -> "Options":
         """Validate the given choices. One that is None or blank takes its default."""

@@ -11,17 +11,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol
 
+from evals.clients.setup import ClientSetup
 from evals.documents import Stored, hashed_form, stable_hash
-from evals.formats.skill import Skill
+from evals.formats.skills.skill import Skill
 from evals.plans.blind_spots import BlindSpot
 from evals.plans.options import JUDGE_TUNING, OptionError, Options
+from evals.plans.requirements import Requirements
 from evals.plans.results import RunRecords, RunResult, StepKind
 from evals.providers.errors import FatalError
 from evals.providers.messages import Effort, Reply, Usage
 from evals.providers.registry import check_effort, check_ready, provider_of
-from evals.runners.clients.setup import ClientSetup
-from evals.runners.interface import FileReader, ModelCaller, Reading
-from evals.runners.rules import Rules
+from evals.runners.caller import FileReader, ModelCaller, Reading
 from judges.pairs import Outcome, Side
 from judges.questions import CutOffError, UnusableReplyError
 from judges.stopping import Stop
@@ -31,18 +31,6 @@ from judges.values import Text, Value
 # The app fills this as it starts, so that a stored plan is read as its own kind.
 PLAN_TYPES: dict[str, type["Plan"]] = {}
 
-# The first release hashed these keys for every kind of run, so each hash starts from them.
-_BLANK_INPUTS: dict[str, Any] = {
-    "arms": {},
-    "judge": None,
-    "is_graded": False,
-    "agents": None,
-    "skill_text": "",
-    "given": [],
-    "expected_signs": [],
-    "offer": None,
-    "brief": None,
-}
 _EFFORT_FIELDS = {"model": "effort", "judge_model": "judge_effort"}
 
 
@@ -86,6 +74,8 @@ class Plan(Value):
 
     # Records and reports know the kind by this name.
     kind: ClassVar[str]
+    # A repeat of such a run takes the same replies however old they are, and so finds the same.
+    keeps_its_sample: ClassVar[bool] = False
 
     @abstractmethod
     def perform(self, step: StepContext) -> Value:
@@ -116,14 +106,17 @@ class Plan(Value):
         """The models that will be called, by the option that names each."""
         return {"model": self.model}
 
-    @property
-    def client(self) -> ClientSetup | None:
-        """The real client that its answers need, if any."""
-        return None
+    def model_of(self, side: Side) -> str:
+        """Give the model that answers for this side."""
+        return self.model
 
     @property
-    def needs_containers(self) -> bool:
-        return bool(self.client and self.client.rules.in_containers)
+    def requirements(self) -> Requirements:
+        return Requirements()
+
+    @property
+    def client(self) -> ClientSetup | None:
+        return self.requirements.client
 
     def prepare(self, read_files: FileReader, say: Callable[[str], None]) -> None:
         """Make ready what its answers need on this machine, or raise FatalError."""
@@ -136,6 +129,11 @@ class Plan(Value):
     def counts_for_status(self) -> bool:
         """Whether such a run, from a main branch, bears on its skill's line in the portfolio."""
         return False
+
+    @property
+    def why_retired(self) -> str:
+        """Say why today's code cannot answer as this run began, if it cannot."""
+        return ""
 
     @property
     def takes_more_rounds(self) -> bool:
@@ -172,24 +170,12 @@ class Plan(Value):
         """Give those that are known before any call."""
         return ()
 
-    def why_no_sandbox(self) -> str:
-        """Say why this machine could not run its commands or tests, if it has any."""
-        return ""
-
     def blind_spots_without_a_sandbox(self, why: str) -> Sequence[BlindSpot]:
         return ()
 
     def warnings(self) -> Iterator[str]:
         """Give what someone should know before paying for it."""
         return iter(())
-
-    def stays_within(self, rules: Rules) -> bool:
-        """Say whether a server with these rules may run it."""
-        return True
-
-    @property
-    def runs_hidden_tests(self) -> bool:
-        return False
 
     def check_ready(self) -> None:
         """Refuse now what would fail on the first call, such as a missing key."""
@@ -206,7 +192,6 @@ class Plan(Value):
 
     def hashed_inputs(self) -> dict[str, Any]:
         return {
-            **_BLANK_INPUTS,
             **self.options.model_dump(include={"effort", *JUDGE_TUNING}, exclude_none=True),
             "kind": self.kind,
             "subject": self.subject,

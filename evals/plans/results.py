@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Generic, Protocol
+from functools import cached_property
+from typing import Generic, NamedTuple, Protocol
 
 from evals.documents import Stored
-from evals.formats.suite import Suite
+from evals.formats.suites.suite import Suite
 from evals.plans.blind_spots import BlindSpot
-from evals.runners.answers import Answer
-from judges.assertions import Check
 from judges.calibration import Frequency
+from judges.doubts import PairFacts
 from judges.pairs import Outcome, Side
 from judges.statistics import Effect
 from judges.tasks import Task
-from judges.values import Value
 from judges.verdicts import Verdict, is_incomplete
 
 # A command exits with one of these.
@@ -28,11 +27,28 @@ class StepKind(StrEnum):
     JUDGEMENT = "judgement"
 
 
-class Answered(Value):
-    """The answer step of a scored run stores this."""
+class FailureCode(StrEnum):
+    """This says why a step has no result. Steps store these values."""
 
-    answer: Answer
-    checks: tuple[Check, ...]
+    # The provider was down, or kept limiting our rate.
+    OUTAGE = "outage"
+    # The provider turned this one request down, as it does one that is too long.
+    REJECTED = "rejected"
+    # The output limit came before any text or work.
+    NEVER_BEGAN = "never-began"
+    # The answer came, and a check could not be made on it.
+    UNCHECKED = "unchecked"
+    # The reply was a refusal, or was not in the form that was asked for.
+    UNUSABLE_REPLY = "unusable-reply"
+    # This one request or workspace failed in another way, while others did not.
+    OTHER = "other"
+    UNRECORDED = ""
+
+
+class Failure(NamedTuple):
+    kind: StepKind
+    side: Side
+    code: FailureCode
 
 
 @dataclass(frozen=True)
@@ -46,9 +62,32 @@ class PairResult:
     round: int
     outcome: Outcome | None
     unscored_reason: str
+    failures: tuple[Failure, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.task.id}, round {self.round}"
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.outcome or self.unscored_reason)
+
+    @property
+    def blamed(self) -> set[Side]:
+        """What one of these arms did may be why the pair is unscored."""
+        own = [
+            f for f in self.failures if f.code not in (FailureCode.OUTAGE, FailureCode.UNRECORDED)
+        ]
+        if any(each.kind is StepKind.JUDGEMENT for each in own):
+            return set(Side)
+        hit_both_alike = len(own) == len(Side) and own[0].code is own[1].code
+        return set() if hit_both_alike else {each.side for each in own}
+
+    @cached_property
+    def facts(self) -> PairFacts:
+        if (outcome := self.outcome) is None:
+            return PairFacts(None, blamed=self.blamed)
+        denied = [side for side in Side if outcome.activities and outcome.was_denied(side)]
+        return PairFacts(outcome.score, denied=denied, length_ratio=outcome.length_ratio)
 
 
 @dataclass(frozen=True)

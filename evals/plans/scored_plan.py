@@ -3,8 +3,9 @@
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
 
+from evals.evidence.answer import Answer, Answered, NeverBeganError, UncheckedError
 from evals.plans.estimate import input_tokens
 from evals.plans.model_defaults import judge_max_tokens_for
 from evals.plans.plan import ExpectedCall, PairRecords, Plan, StepContext, purpose_of, whole_reply
@@ -12,7 +13,6 @@ from evals.plans.results import (
     GATE_FAILED,
     NO_VERDICT,
     PASSED,
-    Answered,
     GateResult,
     PairResult,
     RunRecords,
@@ -20,13 +20,12 @@ from evals.plans.results import (
     StepKind,
 )
 from evals.plans.scores import Scores, TaskResult
-from evals.providers.errors import FatalError, ProviderError
 from evals.providers.messages import Message, Request, Usage
 from evals.providers.registry import display_name, provider_of
-from evals.runners.answers import Answer, UncheckedError
-from evals.runners.prompts import Arm
+from evals.runners.arm import Arm
 from judges import assertions
 from judges.assertions import Check
+from judges.doubts import PairFacts
 from judges.js_regex import PatternError
 from judges.methods import METHODS, Method
 from judges.pairs import Activity, Outcome, Side
@@ -37,7 +36,6 @@ from judges.tasks import Task
 from judges.values import Text, Value
 from judges.verdicts import Assessment, Verdict, assess
 
-NEVER_BEGAN = "it was cut off before any text"
 _BLANK = Answer(text="", stop="finished")
 
 
@@ -53,7 +51,8 @@ class ScoredPlan(Plan):
         """Each side's skills, as the chat runner gives them."""
 
     @abstractmethod
-    def answer(self, step: StepContext) -> Answer: ...
+    def answer(self, step: StepContext) -> Answered:
+        """Give the answer, with its checks."""
 
     @property
     def judge(self) -> str | None:
@@ -120,34 +119,36 @@ class ScoredPlan(Plan):
     def perform(self, step: StepContext) -> Value:
         task = self.tasks[step.task_index]
         if step.kind is StepKind.ANSWER:
-            answer = self.answer(step)
-            if answer.never_began and self.method.looks_for_blind_spots:
-                raise ProviderError(f"{NEVER_BEGAN}, at {self.max_tokens:,} tokens")
-            try:
-                return Answered(answer=answer, checks=self.checks(step, answer))
-            except FatalError:
-                raise
-            except (ProviderError, PatternError) as error:
-                raise UncheckedError(str(error), answer) from error
+            answered = self.answer(step)
+            if answered.answer.never_began and self.method.looks_for_blind_spots:
+                raise NeverBeganError(
+                    f"it was cut off before any text, at {self.max_tokens:,} tokens"
+                )
+            return answered
         answers = step.pair.results(StepKind.ANSWER, Answered)
         first, second = answers[step.side].answer, answers[step.side.other].answer
         request = self._judge_request(task, first, second)
         read = whole_reply(lambda text: self.judge_scorer.read(task, text))
         return step.caller.ask_and_read(request, read)
 
-    def checks(self, step: StepContext, answer: Answer) -> tuple[Check, ...]:
-        task = self.tasks[step.task_index]
-        if self.method.checks_literally:
-            return assertions.check(task.assertions, answer.judged_text, literally=True)
+    def checks_on_text(self, task: Task, answer: Answer) -> tuple[Check, ...]:
         # An agent that is given a task written for chat may well put its reply in a file.
         is_in_the_diff_too = answer.diff and self.options.runner and not task.needs_a_workspace
         diff = [answer.diff or ""] if is_in_the_diff_too else []
-        return assertions.check(task.assertions, answer.text, *diff)
+        try:
+            return assertions.check(task.assertions, answer.text, *diff)
+        except PatternError as error:
+            raise UncheckedError(str(error), answer) from error
 
     def outcome(self, task_index: int, pair: PairRecords) -> Outcome:
         answers = pair.results(StepKind.ANSWER, Answered)
         checked = {
-            side: CheckedAnswer(each.answer.judged_text, each.checks, self.label_of(side))
+            side: CheckedAnswer(
+                each.answer.judged_text,
+                each.checks,
+                self.label_of(side),
+                is_whole=each.answer.stop == "finished" and not each.answer.is_blank,
+            )
             for side, each in answers.items()
         }
         judgements = {}
@@ -159,7 +160,7 @@ class ScoredPlan(Plan):
             for side, each in answers.items()
             if each.answer.stop == "cut-off"
         }
-        activities = {side: self._activity_of(each.answer) for side, each in answers.items()}
+        activities = {side: self._activity_of(each) for side, each in answers.items()}
         return outcome.model_copy(
             update={
                 "cut_off": tuple(limits_met),
@@ -174,18 +175,24 @@ class ScoredPlan(Plan):
     ) -> Scores:
         regular, extra = _by_task(pairs), _by_task(extra_pairs)
         tasks = [
-            TaskResult(index, task, regular[index], rounds, self.scale, extra[index])
+            TaskResult(
+                index, task, regular[index], rounds, self.scale, len(self.tasks), extra[index]
+            )
             for index, task in enumerate(self.tasks if rounds else ())
         ]
-        return Scores(tasks, self.assess(tasks, rounds), rounds, self.scale)
+        found = self.assess(tasks, rounds)
+        if found.effect_at_equal_length:
+            tasks = [replace(each, judge_leans_on_length=True) for each in tasks]
+        return Scores(tasks, found, rounds, self.scale)
 
     def final_scores(self, records: RunRecords) -> Scores:
         return self.scores(records.pairs, records.rounds, records.extra_pairs)
 
     def assess(self, tasks: Sequence[TaskResult], rounds: int) -> Assessment:
-        by_task = [task.pair_scores for task in tasks]
-        unscored = sum(len(task.unscored) for task in tasks)
-        return assess(by_task, unscored, self.scale, rounds, self.method.effect)
+        by_task = [[pair.facts for pair in task.pairs if pair.has_ended] for task in tasks]
+        if not self.method.has_doubts:
+            by_task = [[PairFacts(each.score) for each in task] for task in by_task]
+        return assess(by_task, self.scale, rounds, self.method.effect)
 
     def gate(self, scores: Scores) -> GateResult:
         is_incomplete = scores.verdict is Verdict.INCOMPLETE
@@ -206,7 +213,8 @@ class ScoredPlan(Plan):
         )
 
     def own_inputs(self) -> Mapping[str, object]:
-        return {**self.scorer.hashed_inputs(), "skill_text": self.skill_text}
+        names = [self.arms[side].skill_names for side in Side]
+        return {**self.scorer.hashed_inputs(), "skills": [self.skill_text, names]}
 
     def expected_judgements(self, task_index: int, answer_tokens: int) -> Iterator[ExpectedCall]:
         task = self.tasks[task_index]
@@ -217,11 +225,16 @@ class ScoredPlan(Plan):
             purpose = self.purpose(StepKind.JUDGEMENT, task)
             yield ExpectedCall(request.model, usage, request.max_tokens, purpose)
 
-    def _activity_of(self, answer: Answer) -> Activity | None:
-        if answer.activity is None or self.judge_sees_images:
-            return answer.activity
-        pictures = frozenset(each.path for each in answer.renderings if each.is_a_picture)
-        return Activity.combined([answer.activity, Activity(unreadable_outputs=pictures)])
+    def _activity_of(self, answered: Answered) -> Activity | None:
+        answer = answered.answer
+        lacking = frozenset(name for check in answered.checks for name in check.lacking)
+        hosts = frozenset(name for check in answered.checks for name in check.refused_hosts)
+        if answer.activity is None and not (lacking or hosts):
+            return None
+        unseen = () if self.judge_sees_images else answer.renderings
+        pictures = frozenset(each.path for each in unseen if each.is_a_picture)
+        more = Activity(unreadable_outputs=pictures, missing_libraries=lacking, refused_hosts=hosts)
+        return Activity.combined([answer.activity or Activity(), more])
 
     def _judge_request(self, task: Task, first: Answer, second: Answer) -> Request:
         scorer = self.judge_scorer
@@ -248,14 +261,3 @@ def _by_task(pairs: Sequence[PairResult]) -> defaultdict[int, list[PairResult]]:
     for pair in pairs:
         by_task[pair.task_index].append(pair)
     return by_task
-
-
-def scorer_from_version_1(plan: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 of a plan implied its scorer, with the scales of that time."""
-    if plan["judge"] is None:
-        return {"name": "assertions", "scale": {"limit": 3, "margin": 0.5, "level": 0.0015}}
-    if plan["is_graded"]:
-        scorer = {"name": "graded", "scale": {"limit": 100, "margin": 10, "level": 0.001}}
-    else:
-        scorer = {"name": "pairwise", "scale": {"limit": 3, "margin": 0.5, "level": 0.005}}
-    return scorer | {"judge_model": plan["judge"]}

@@ -1,35 +1,36 @@
 """A run's scores, task by task and as a whole."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
-from typing import Literal
+from typing import Literal, get_args
 
 from evals.plans.blind_spots import BlindSpot
 from evals.plans.results import PairResult
-from judges import scores
+from judges import directions, scores
 from judges.assertions import failures
 from judges.broken_tasks import Tally
+from judges.calibration import CLEARLY_LONGER
+from judges.directions import Direction, Record
+from judges.doubts import PairFacts, full_loss
 from judges.pairs import Outcome, Side
 from judges.tasks import Task
 from judges.verdicts import Assessment, Verdict
 
-TaskStatus = Literal["broken", "hurt", "improved", "neutral", "unscored", "pending"]
-_WORST_FIRST: list[TaskStatus] = ["broken", "hurt", "unscored", "improved", "neutral", "pending"]
+TaskStatus = Literal["broken", "worse", "unscored", "undecided", "better", "pending"]
+_WORST_FIRST = get_args(TaskStatus)
+# This goes by a task's mean alone, so chance sways it. Only the JSON and point gates use it.
+Leaning = Literal["hurt", "improved", "neutral"]
 NOT_COUNTED = "not counted"
+_CLEARLY_LONGER = math.log(CLEARLY_LONGER)
 
 
 def exact(value: float) -> float:
     """Drop the float noise that would put a mean of exactly 0.5 on the wrong side of 0.5."""
     return round(value, 9) + 0.0
-
-
-def task_status_of(diff: float, margin: float) -> TaskStatus:
-    if abs(diff) < margin:
-        return "neutral"
-    return "improved" if diff > 0 else "hurt"
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,11 @@ class TaskResult:
     pairs: list[PairResult]
     rounds: int
     scale: scores.Scale
-    # These bear on whether it is broken, and on nothing else.
+    suite_size: int
+    # These bear on its direction and on whether it is broken, and on no effect.
     extra_pairs: Sequence[PairResult] = ()
     is_broken: bool = False
+    judge_leans_on_length: bool = False
 
     @cached_property
     def outcomes(self) -> list[Outcome]:
@@ -67,24 +70,71 @@ class TaskResult:
     def effect(self) -> float | None:
         return exact(fmean(self.pair_scores)) if self.outcomes else None
 
-    @property
+    @cached_property
     def tally(self) -> Tally:
-        extra = [pair.outcome.score for pair in self.extra_pairs if pair.outcome]
-        return Tally.of([*self.pair_scores, *extra], self.scale)
+        """Every scored pair as it came out, with the extra ones."""
+        return Tally.of([each.score for each in self._facts if each.score is not None], self.scale)
+
+    @property
+    def record(self) -> Record:
+        fair = [pair.facts for pair in self.pairs if not pair.facts.denied]
+        if self.judge_leans_on_length:
+            fair = [each for each in fair if abs(each.length_ratio or 0) <= _CLEARLY_LONGER]
+        in_rounds = Tally.of([each.score for each in fair if each.score is not None], self.scale)
+        return Record(in_rounds, self.is_broken)
+
+    def tally_doubting(self, winner: Side, *, for_a_claim: bool = True) -> Tally:
+        """Count the pairs so that no doubt favours this arm.
+
+        A pair that it may have left unscored is its loss. One in which an arm was denied something
+        is left out, and for a claim so is one that it may have won by length.
+        """
+        loss, doubts_length = full_loss(winner, self.scale), self.judge_leans_on_length
+        counted = (
+            loss if winner in each.blamed else each.score
+            for each in self._facts
+            if not (each.denied or (for_a_claim and doubts_length and _won_longer(each, winner)))
+        )
+        return Tally.of([each for each in counted if each is not None], self.scale)
+
+    @property
+    def spoilt_pairs(self) -> int:
+        """Count the pairs that the candidate may have left unscored."""
+        return sum(Side.CANDIDATE in each.blamed for each in self._facts)
+
+    @cached_property
+    def _facts(self) -> list[PairFacts]:
+        return [pair.facts for pair in (*self.pairs, *self.extra_pairs)]
+
+    @cached_property
+    def direction(self) -> Direction:
+        is_worse = directions.is_worse(self.tally_doubting(Side.BASELINE), self.suite_size)
+        if self.is_broken or is_worse:
+            return "worse"
+        wins = self.tally_doubting(Side.CANDIDATE).reversed()
+        return "better" if directions.is_worse(wins, self.suite_size) else "undecided"
 
     @property
     def status(self) -> TaskStatus:
-        return "broken" if self.is_broken else self._status_at(self.effect)
+        if not self.outcomes:
+            return "unscored" if self.unscored else "pending"
+        return "broken" if self.is_broken else self.direction
 
     @property
-    def status_by_diff(self) -> TaskStatus:
-        """The npm tool's rule, under which an assertion that both arms miss hurts too."""
-        return self._status_at(self.diff)
+    def summary(self) -> str:
+        """An undecided task is given as its counts, which claim nothing."""
+        if self.status == "undecided":
+            return str(self.tally)
+        return f"{self.status}: {self.tally}" if self.outcomes else self.status
 
-    def _status_at(self, mean: float | None) -> TaskStatus:
-        if mean is None:
-            return "unscored" if self.unscored else "pending"
-        return task_status_of(mean, self.scale.margin)
+    @property
+    def leaning(self) -> Leaning | None:
+        """The npm tool's rule, under which an assertion that both arms miss hurts too."""
+        if self.diff is None:
+            return None
+        if abs(self.diff) < self.scale.margin:
+            return "neutral"
+        return "improved" if self.diff > 0 else "hurt"
 
     @property
     def confidence(self) -> scores.Confidence:
@@ -102,13 +152,6 @@ class TaskResult:
         """Count the rounds in which the candidate failed each assertion."""
         missed = (dict.fromkeys(failures(each.checks[Side.CANDIDATE])) for each in self.outcomes)
         return Counter(text for texts in missed for text in texts)
-
-    @property
-    def faults(self) -> list[str]:
-        if not self.is_broken:
-            return self.misses
-        extra = f", {len(self.extra_pairs)} of them extra" if self.extra_pairs else ""
-        return [f"Lost {self.tally.lost} of {self.tally.pairs} pairs{extra}.", *self.misses]
 
     @property
     def misses(self) -> list[str]:
@@ -152,6 +195,11 @@ class TaskResult:
         ]
 
 
+def _won_longer(pair: PairFacts, side: Side) -> bool:
+    way = 1 if side is Side.CANDIDATE else -1
+    return way * (pair.score or 0) > 0 and way * (pair.length_ratio or 0) > _CLEARLY_LONGER
+
+
 @dataclass(frozen=True)
 class Scores:
     tasks: list[TaskResult]
@@ -177,26 +225,25 @@ class Scores:
         return [each.task.id for each in self.tasks if each.is_broken]
 
     @property
-    def tallies(self) -> dict[int, Tally]:
-        return {each.index: each.tally for each in self.tasks}
-
-    @property
     def verdict(self) -> Verdict:
         return self.assessment.verdict
 
     @property
     def tasks_worst_first(self) -> list[TaskResult]:
-        return sorted(
-            self.tasks, key=lambda task: (_WORST_FIRST.index(task.status), -abs(task.effect or 0))
-        )
+        def rank(task: TaskResult) -> tuple[int, bool, float, float]:
+            # Extra pairs count here, so that a task which they have cleared does not lead.
+            lead = (task.tally.won - task.tally.lost) / max(task.tally.pairs, 1)
+            return _WORST_FIRST.index(task.status), not task.misses, lead, task.effect or 0
+
+        return sorted(self.tasks, key=rank)
 
     @cached_property
     def counts(self) -> Counter[TaskStatus]:
         return Counter(task.status for task in self.tasks)
 
     @cached_property
-    def counts_by_diff(self) -> Counter[TaskStatus]:
-        return Counter(task.status_by_diff for task in self.tasks)
+    def leanings(self) -> Counter[Leaning | None]:
+        return Counter(task.leaning for task in self.tasks)
 
     @property
     def scored_tasks(self) -> list[TaskResult]:

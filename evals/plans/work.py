@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
-from evals.documents import hashed_form
+from evals.documents import hashed_form, stable_hash
 from evals.formats.findings import Finding
-from evals.formats.skill import Skill
-from evals.formats.suite import Suite
+from evals.formats.skills.skill import Skill
+from evals.formats.suites.suite import Suite
 from evals.formats.trigger_set import Query
 from evals.plans.blind_spots import BlindSpot
 from evals.plans.options import Options
@@ -26,21 +26,16 @@ class RunRequest:
     files: dict[str, bytes] = field(default_factory=dict, repr=False)
     # This is the skill's trigger set, if it came with one.
     queries: tuple[Query, ...] = ()
-    # These are the options as they were given, if the plan may have settled some itself.
-    asked_options: Options | None = None
 
     def identity(self) -> list[object]:
         """Give what identifies the request, leaving out what the server's own state adds."""
-        inputs = self.plan.hashed_inputs()
-        digests = [part and part.digest for part in (self.candidate, self.baseline, self.suite)]
-        skill_names = [arm["skill_names"] for arm in inputs["arms"].values()]
-        asked = {
-            "kind": self.plan.kind,
-            "options": hashed_form(self.asked_options or self.plan.options),
-            "tasks": inputs["tasks"],
-            "skill_text": inputs["skill_text"],
-        }
-        return [*digests, skill_names, asked]
+        parts = (self.candidate, self.baseline, self.suite)
+        return identity_of(self.plan, [part.digest if part else None for part in parts])
+
+
+def identity_of(plan: Plan, digests: list[str | None]) -> list[object]:
+    inputs = plan.hashed_inputs()
+    return [*digests, plan.kind, hashed_form(plan.options), inputs["tasks"], inputs.get("skills")]
 
 
 class SkippedSkill(Value):
@@ -60,6 +55,8 @@ class Work:
     without_suites: list[Skill] = field(default_factory=list)
     # These are about the files that were read.
     warnings: list[Finding] = field(default_factory=list)
+    # Work on stored skills names the versions that it takes, since nobody has chosen them.
+    subjects: list[str] = field(default_factory=list)
     is_batch: bool = True
     # A batch whose skills may get no run keeps its gate here.
     options: Options | None = None
@@ -80,6 +77,7 @@ class Work:
         return [*self.plans, *self.later_plans]
 
     def identity(self) -> list[object]:
-        if self.is_batch:
-            return [request.identity() for request in self.requests]
-        return self.requests[0].identity()
+        """Give what identifies the work, in whatever order its skills were found."""
+        runs = sorted(stable_hash(request.identity()) for request in self.requests)
+        unrun = (each.skill for each in self.skipped if each.status in ("invalid", "not-measured"))
+        return [runs, sorted([*unrun, *(skill.digest for skill in self.without_suites)])]

@@ -2,12 +2,12 @@
 
 from django.utils import timezone
 
-from evals.engine.records import StoredRun
+from evals.engine.storage.records import StoredRun
+from evals.evidence.answer import Answered
 from evals.kinds.comparison.setup import Setup
 from evals.kinds.rematch.plan import rematch_plan
 from evals.models import Alert, Run, alert_raised
 from evals.numbers import points
-from evals.plans.results import Answered
 from evals.plans.work import RunRequest
 from evals.portfolio.refresh import refresh_status
 from evals.providers.registry import display_name

@@ -1,10 +1,10 @@
-"""The portfolio is listed here, for pages, the API and the command line."""
+"""Lists the portfolio, for pages, the API and the command line."""
 
 from datetime import datetime
 
 from django.db.models import QuerySet
 
-from evals.kinds.comparison.usage_change import USES
+from evals.kinds.comparison.reporting.usage_change import USES
 from evals.kinds.triggers.steps import SkillListing
 from evals.models import Skill, SkillStatus
 from evals.providers.registry import display_name
@@ -46,19 +46,19 @@ def statuses(project: str | None = None, *, archived: bool = False) -> QuerySet[
     """Give the skills' statuses, those that need attention first."""
     rows = SkillStatus.objects.filter(skill__archived_at__isnull=not archived)
     rows = rows.filter(skill__project=project) if project else rows
-    return rows.select_related("skill", "run__candidate").order_by("-urgency", *BY_NAME)
+    return rows.select_related("skill", "run").order_by("-urgency", *BY_NAME)
 
 
 def entry_of(status: SkillStatus) -> PortfolioEntry:
     measured = {}
-    if run := status.run:
+    if (run := status.run) and (finding := status.finding):
         measured = {
-            "verdict": run.verdict,
-            "effect": run.effect_mean,
-            "low": run.effect_low,
-            "high": run.effect_high,
+            "verdict": finding.verdict,
+            "effect": finding.effect.mean,
+            "low": finding.effect.low,
+            "high": finding.effect.high,
             "model": display_name(run.model),
-            "version": run.candidate.number if run.candidate else None,
+            "version": finding.version,
             "measured_at": run.created_at,
         }
     return PortfolioEntry.model_validate(

@@ -1,4 +1,4 @@
-"""Everything that is derived from runs is made here, after they have ended.
+"""Derives a run's report and stats, and its skill's status, after the run has ended.
 
 None of it can hold up or undo a run, and all of it can be made again from the runs' own records.
 """
@@ -14,7 +14,7 @@ from django.utils.text import slugify
 
 from evals import documents
 from evals.documents import UnreadableDocumentError
-from evals.engine.transactions import engine_transaction, lock
+from evals.engine.storage.transactions import engine_transaction, lock
 from evals.files import write_atomically
 from evals.kinds.comparison.history import measurements
 from evals.kinds.comparison.plan import ComparisonPlan
@@ -43,7 +43,7 @@ def refresh_run(run_id: str, **_: object) -> None:
     unchanged = Run.objects.filter(pk=run.pk, ended_at=run.ended_at)
     with _faults_logged(f"run {run.id}"):
         _derive(run)
-    if run.candidate and (run.counts_for_status or run.baseline):
+    if run.candidate and (run.counts_for_status or run.is_of_a_part or run.baseline):
         with _faults_logged(run.skill_name):
             refresh_status(run.candidate.skill)
     unchanged.update(needs_refresh=False)
@@ -82,22 +82,23 @@ def refresh_status(skill: Skill, **_: object) -> None:
     """Work out the skill's line in the portfolio."""
     lock(Skill.objects.filter(pk=skill.pk))
     standing = Standing.of(skill)
-    current, followed = standing.current, standing.followed
+    current, model = standing.current, standing.followed_model
     status = SkillStatus(skill=skill, description=current.description, listing=current.listing())
-    stats = stats_of(followed.run) if followed else None
-    alert = None
-    if followed and stats:
-        run = followed.run
-        history = history_of(measured_runs(skill).filter(model=run.model)[:TREND_POINTS])
+    status.findings = {name: documents.dump(each) for name, each in standing.by_model.items()}
+    finding = standing.by_model.get(model)
+    run = Run.objects.with_names().filter(pk=finding.run_id).first() if finding else None
+    measured = alert = None
+    if finding and run and (stats := stats_of(run)):
+        measured = run, stats
+        history = history_of(measured_runs(skill).filter(model=model)[:TREND_POINTS])
         status.trend = [documents.dump(point) for point in points_of(history)]
-        status.run, status.scale = run, stats.scale
-        status.strength = (run.effect_mean or 0) / stats.scale
+        status.run, status.strength = run, finding.effect.mean / finding.scale
         status.win_rate = stats.won / (stats.won + stats.lost + stats.tied)
         status.added_tokens, status.added_cost = stats.added_tokens, stats.added_cost
         # An alert about an older version says nothing about this one.
-        alerts = skill.alerts.filter(dismissed_at=None, after__candidate=run.candidate)
+        alerts = skill.alerts.filter(dismissed_at=None, after__candidate__number=finding.version)
         alert = alerts.order_by("created_at").last()
-    advice = advise(standing, stats, _latest_triggers(status), alert)
+    advice = advise(standing, measured, _latest_triggers(status), alert)
     status.advice, status.reason = advice.word, advice.reason
     status.evidence, status.urgency = advice.evidence, advice.urgency
     status.save()

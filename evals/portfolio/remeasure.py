@@ -1,14 +1,14 @@
-"""A stored skill is measured again here, as it was last measured."""
+"""Measures a stored skill again: its current version and suite, with the settings last used."""
 
 from collections.abc import Sequence
 
 from django.db.models import QuerySet
 
-from evals.kinds.comparison.request import Comparison, comparison_request
+from evals.kinds.comparison.planning.request import Comparison, comparison_request
 from evals.models import Run, Skill
 from evals.plans.options import AUTO, JUDGE_TUNING, OptionError, Options
+from evals.plans.rules import Rules
 from evals.plans.work import RunRequest, SkippedSkill, Work
-from evals.runners.rules import Rules
 
 # These choices decide what a score means.
 _KEPT = {
@@ -26,13 +26,18 @@ def options_of(run: Run) -> Options:
     return Options.read(run.plan.options.model_dump(include=_KEPT) | judge | {"model": run.model})
 
 
-def request_again(run: Run, options: Options, rules: Rules) -> RunRequest:
-    assert run.candidate and run.suite
-    return comparison_request(Comparison(run.candidate.read(), run.suite.read()), options, rules)
+def current_request(skill: Skill, options: Options, rules: Rules) -> RunRequest:
+    """Only a skill that has been measured is measured again, so it has a suite."""
+    comparison = Comparison(skill.current.read(), skill.suite_versions()[0].read())
+    return comparison_request(comparison, options, rules)
+
+
+def what_is_measured(skill: Skill) -> str:
+    return f"{skill.current} on the suite {skill.suite_versions()[0]}"
 
 
 def on_other_models(skills: QuerySet[Skill], options: Sequence[Options], rules: Rules) -> Work:
-    """Ask to measure the skills on other models, each with the same version and suite."""
+    """Ask to measure the skills on other models, each with its current version and suite."""
     work = Work()
     for skill in skills.filter(archived_at=None).order_by("name", "project"):
         if (run := skill.status.run) is None:
@@ -41,6 +46,7 @@ def on_other_models(skills: QuerySet[Skill], options: Sequence[Options], rules: 
                 SkippedSkill(skill=skill.name, status="not-measured", reason=reason)
             )
             continue
+        work.subjects.append(what_is_measured(skill))
         for choices in options:
             asked = choices.model_dump(include=set(ASKED_ANEW), exclude_unset=True)
             if not run.judge:
@@ -48,7 +54,7 @@ def on_other_models(skills: QuerySet[Skill], options: Sequence[Options], rules: 
             # An effort was chosen for one model, and another may not take it.
             again = options_of(run).changed(**{"runs": AUTO, "effort": None} | asked)
             try:
-                work.requests.append(request_again(run, again, rules))
+                work.requests.append(current_request(skill, again, rules))
             except OptionError as error:
                 if error.field == "model":
                     raise

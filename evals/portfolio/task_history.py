@@ -1,12 +1,12 @@
-"""This module follows each task of a skill across its runs."""
+"""Follows each task of a skill across its runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evals.kinds.comparison.history import distinct, measurements, with_stats
 from evals.kinds.comparison.stats import Stats, TaskStats, task_fingerprint
 from evals.models import Run, SuiteVersion
-from evals.plans.scores import task_status_of
+from judges import directions
 from judges.tasks import Task
 
 RUNS_LOOKED_AT = 20
@@ -17,18 +17,20 @@ PAIRS_TO_CALL_A_TASK_BLIND = 3
 class Cell:
     run: Run
     stats: TaskStats | None
-    status: str = ""
-    # The task did clearly worse than in its last result that was like for like.
+    # The task is proven to do worse than in its last result that was like for like.
     has_regressed: bool = False
 
 
 def task_grid(history: Sequence[tuple[Run, Stats]], shown: int) -> dict[str, list[Cell]]:
     """Give each task's cells in the last runs, the oldest first. Late regressions come first."""
     columns = range(len(history))[-shown:]
-    alike = {index: list(_earlier_and_alike(history, index)) for index in columns}
+    dropped = {index: _dropped_tasks(history, index) for index in columns}
     task_ids = dict.fromkeys(each for index in columns[::-1] for each in history[index][1].tasks)
     grid = {
-        task_id: [_cell(task_id, *history[index], alike[index]) for index in columns]
+        task_id: [
+            Cell(history[n][0], history[n][1].tasks.get(task_id), task_id in dropped[n])
+            for n in columns
+        ]
         for task_id in task_ids
     }
 
@@ -38,21 +40,40 @@ def task_grid(history: Sequence[tuple[Run, Stats]], shown: int) -> dict[str, lis
     return {each: grid[each] for each in sorted(grid, key=lateness_of_regressions, reverse=True)}
 
 
-def _earlier_and_alike(history: Sequence[tuple[Run, Stats]], index: int) -> Iterator[Stats]:
-    setup = history[index][1].setup
-    earlier = (stats for _, stats in reversed(history[:index]))
-    return (stats for stats in earlier if stats.setup.is_alike_but_for_its_suite(setup))
+def _dropped_tasks(history: Sequence[tuple[Run, Stats]], index: int) -> set[str]:
+    """Each task is set against its last result that was like for like.
+
+    A break may show in one run of a version and be confirmed only in the next, so a task that is
+    newly broken is also set against the version before.
+    """
+    run, now = history[index]
+    alike = [
+        each for each in history[:index] if each[1].setup.is_alike_but_for_its_suite(now.setup)
+    ]
+    last = _last_results(alike)
+    older = _last_results([each for each in alike if each[0].candidate_id != run.candidate_id])
+    newly_broken = {
+        task_id
+        for task_id, task in now.tasks.items()
+        if task.definition in last
+        and task.record.is_broken > last[task.definition].record.is_broken
+    }
+    return _drops_since(last, now) | (_drops_since(older, now) & newly_broken)
 
 
-def _cell(task_id: str, run: Run, stats: Stats, alike: Sequence[Stats]) -> Cell:
-    task = stats.tasks.get(task_id)
-    if task is None or task.effect is None:
-        return Cell(run, task)
-    same = (each.tasks[task_id] for each in alike if task_id in each.tasks)
-    effects = (each.effect for each in same if each.definition == task.definition)
-    before = next((effect for effect in effects if effect is not None), task.effect)
-    has_regressed = before - task.effect >= 2 * stats.margin
-    return Cell(run, task, task_status_of(task.effect, stats.margin), has_regressed)
+def _last_results(history: Sequence[tuple[Run, Stats]]) -> dict[str, TaskStats]:
+    tasks = (task for _, stats in history for task in stats.tasks.values())
+    return {task.definition: task for task in tasks if task.scored}
+
+
+def _drops_since(last: dict[str, TaskStats], now: Stats) -> set[str]:
+    records = {
+        task_id: (last[task.definition].record, task.record)
+        for task_id, task in now.tasks.items()
+        if task.definition in last
+    }
+    found = zip(records, directions.changes(list(records.values())), strict=True)
+    return {task_id for task_id, direction in found if direction == "worse"}
 
 
 def blind_tasks(version: SuiteVersion, tasks: Sequence[Task]) -> dict[str, int]:

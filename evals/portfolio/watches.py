@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 
@@ -10,14 +11,14 @@ from django.utils import timezone
 
 from evals import documents, services
 from evals.documents import UnreadableDocumentError
-from evals.engine import control
-from evals.engine.transactions import engine_transaction, locked
+from evals.engine.runs import control
+from evals.engine.storage.transactions import engine_transaction, locked
 from evals.formats.findings import InputError
 from evals.models import Run, Skill, Watch
 from evals.plans.options import OptionError, Options
 from evals.plans.work import Work
 from evals.portfolio.alerts import INCONCLUSIVE, raise_alert, rematch
-from evals.portfolio.remeasure import options_of, request_again
+from evals.portfolio.remeasure import current_request, options_of
 from evals.reports.summary import ScoredSummary
 from evals.services import Origin
 from judges.drift import has_dropped, rounds_for
@@ -36,9 +37,9 @@ def check_work(skill: Skill, options: Options | None = None) -> Work:
     run = skill.status.run
     if run is None:
         raise OptionError("skill", f"Measure {skill} against no skill before you watch it.")
-    rounds = rounds_for(len(run.plan.tasks))
-    options = options or options_of(run).changed(runs=rounds, fresh=True)
-    return Work.single(request_again(run, options, services.server_rules()))
+    rounds = rounds_for(skill.suite_versions()[0].task_count)
+    options = (options or options_of(run)).changed(runs=rounds, fresh=True)
+    return Work.single(current_request(skill, options, services.server_rules()))
 
 
 def monthly_cost(skill: Skill, every_days: int) -> Decimal | None:
@@ -141,7 +142,7 @@ def _awaited(watch: Watch) -> Iterator[Run]:
 
 
 def _begin_if_due(watch: Watch, is_due: bool) -> None:
-    # A newer version is being measured: a check of the old one would displace it.
+    # A run that is under way may bring a newer version or suite.
     measuring = Run.objects.filter(candidate__skill=watch.skill, counts_for_status=True)
     if is_due and not measuring.filter(status__in=Run.ACTIVE).exists():
         watch.due_at, watch.problem = _after_a_period(watch), ""
@@ -176,7 +177,13 @@ def _has_dropped(before: Run, now: Run) -> bool:
 
 
 def _sample(watch: Watch, stage: Watch.Stage) -> None:
-    watch.latest = _start(watch, check_work(watch.skill, documents.load(Options, watch.options)))
+    [request] = check_work(watch.skill, documents.load(Options, watch.options)).requests
+    if reference := watch.reference:
+        # While nothing else has changed, the judge is asked as it was for the reference.
+        alike = request.plan.model_copy(update={"scorer": reference.scored_plan.scorer})
+        if alike.input_hash() == reference.input_hash and alike.judge == request.plan.judge:
+            request = replace(request, plan=alike)
+    watch.latest = _start(watch, Work.single(request))
     watch.stage = stage
 
 

@@ -1,8 +1,7 @@
 """The rows of the provider table for companies' clouds."""
 
-from evals.providers.cloud import Cloud
 from evals.providers.messages import CLAUDE_EFFORTS, GEMINI_EFFORTS
-from evals.providers.provider import Provider
+from evals.providers.provider import Cloud, Provider
 
 _GOOGLE_SIGN_IN = (
     "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS. The "
@@ -12,7 +11,7 @@ _GOOGLE_SIGN_IN = (
 CLOUD_ROUTES = (
     Provider(
         name="bedrock",
-        adapter="evals.providers.claude_clouds:ClaudeOnBedrock",
+        adapter="evals.providers.anthropic.clouds:ClaudeOnBedrock",
         key_variables=("AWS_BEARER_TOKEN_BEDROCK",),
         needs_key=False,
         headers_variable="ANTHROPIC_CUSTOM_HEADERS",
@@ -35,7 +34,7 @@ CLOUD_ROUTES = (
     ),
     Provider(
         name="vertex-claude",
-        adapter="evals.providers.claude_clouds:ClaudeOnVertex",
+        adapter="evals.providers.anthropic.clouds:ClaudeOnVertex",
         needs_key=False,
         headers_variable="ANTHROPIC_CUSTOM_HEADERS",
         cloud=Cloud(
@@ -55,7 +54,7 @@ CLOUD_ROUTES = (
     ),
     Provider(
         name="vertex-gemini",
-        adapter="evals.providers.gemini_content:GeminiOnVertex",
+        adapter="evals.providers.gemini.content:GeminiOnVertex",
         needs_key=False,
         headers_variable="GEMINI_CUSTOM_HEADERS",
         cloud=Cloud(
@@ -75,7 +74,7 @@ CLOUD_ROUTES = (
     ),
     Provider(
         name="foundry",
-        adapter="evals.providers.claude_clouds:ClaudeOnFoundry",
+        adapter="evals.providers.anthropic.clouds:ClaudeOnFoundry",
         key_variables=("ANTHROPIC_FOUNDRY_API_KEY",),
         needs_key=False,
         headers_variable="ANTHROPIC_CUSTOM_HEADERS",

@@ -11,17 +11,24 @@ class RejectedError(ProviderError):
     def __init__(self, message: str, *, status: int, reason: str) -> None:
         super().__init__(message)
         self.status = status
-        # This is equal for two rejections with the same cause.
+        # Two rejections with the same cause have the same reason.
         self.reason = reason
 
 
 class TransientError(ProviderError):
-    """This is worth trying again: a rate limit, an outage or a time-out."""
+    """A rate limit, an outage or a time-out makes a call worth trying again."""
 
     def __init__(
-        self, message: str, *, retry_after: float | None = None, rate_limited: bool = False
+        self,
+        message: str,
+        *,
+        retry_after: float | None = None,
+        rate_limited: bool = False,
+        may_be_billed: bool = False,
     ) -> None:
         super().__init__(message)
+        # The request was sent, and the provider may have finished its reply unseen.
+        self.may_be_billed = may_be_billed
         self.retry_after = retry_after
         self.rate_limited = rate_limited
 
@@ -35,5 +42,5 @@ class OutageError(TransientError):
 
     def __init__(self, last: TransientError, seconds: float) -> None:
         super().__init__(str(last), retry_after=last.retry_after, rate_limited=last.rate_limited)
-        # It has been failing for this long.
+        # The call has been failing for this many seconds.
         self.seconds = seconds

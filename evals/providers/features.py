@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from evals.providers.messages import Reply, Request
-from evals.providers.rejection import Rejection
+from evals.providers.network.rejection import Rejection
 from evals.providers.schemas import portable
 from evals.providers.turns import arguments_of, as_text
 
@@ -26,7 +26,7 @@ _NAMED_BY: dict[Feature, str] = {
 
 
 class Features:
-    """This remembers what one model's server lacks, for as long as the process lives."""
+    """What one model's server lacks is remembered for as long as the process lives."""
 
     def __init__(self, *known_to_lack: Feature) -> None:
         self._lacking: Lacking = frozenset(known_to_lack)

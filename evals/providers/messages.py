@@ -3,9 +3,10 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import not_
 from typing import Any, Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from judges.values import Text, Value
 
@@ -40,12 +41,10 @@ class ToolResult(Value):
     text: Text
     is_error: bool = False
 
-    hashed_at_default = ("is_error",)
-
 
 class Image(Value):
     # A model is told this just before the image.
-    caption: Text = ""
+    caption: Text = Field(default="", exclude_if=not_)
     media_type: Literal["image/png", "image/jpeg"]
     base64: str
 
@@ -59,21 +58,20 @@ class Message(Value):
     # A user's message has one result for each call of the turn before.
     tool_results: tuple[ToolResult, ...] = ()
     # These follow a user's text, in a request without tools.
-    images: tuple[Image, ...] = ()
-
-    hashed_at_default = ("tool_calls", "echo", "tool_results")
+    images: tuple[Image, ...] = Field(default=(), exclude_if=not_)
 
 
 class Request(Value):
+    """Stored calls are found by its JSON, so a new field must be left out while it is unset."""
+
     model: str  # always `provider:model`
     system: Text
     messages: tuple[Message, ...]
     max_tokens: int
     reply_schema: dict[str, JsonValue] | None = None
     tools: tuple[Tool, ...] = ()
-    effort: Effort | None = None  # None leaves it to the model
-
-    hashed_at_default = ("reply_schema", "tools")
+    # None leaves it to the model.
+    effort: Effort | None = Field(default=None, exclude_if=not_)
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,8 @@ class Pace:
         self._changed = threading.Condition()
 
     @contextmanager
-    def turn(self, after_waiting: Callable[[], None]) -> Iterator[None]:
-        """`after_waiting` may raise, if the call is no longer wanted."""
+    def slot(self, after_waiting: Callable[[], None]) -> Iterator[None]:
+        """Wait for room for one call. `after_waiting` may raise, if it is no longer wanted."""
         has_waited = not self._enter(0)
         while has_waited and not self._enter(SECONDS_BETWEEN_LOOKS):
             after_waiting()

@@ -1,4 +1,4 @@
-"""This module prices a call, as somebody has said or from the list that ships with genai-prices."""
+"""This module prices a call, from a configured price or the list in genai-prices."""
 
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -8,7 +8,7 @@ from evals.providers.registry import name_of, provider_of
 
 MILLION = 1_000_000
 
-# This gives a model's USD for a million tokens in and out, as decimal numbers.
+# A price is a model's USD for a million tokens in and out, as decimal numbers.
 Prices = Mapping[str, Sequence[str]]
 
 

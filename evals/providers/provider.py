@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol, get_args, runtime_checkable
 from urllib.parse import urlsplit
 
-from evals.providers.cloud import Cloud
 from evals.providers.errors import FatalError
 from evals.providers.messages import Effort, Relayed, Reply, Request
 from evals.providers.settings import (
@@ -19,6 +18,51 @@ WORKSPACE_VARIABLE = "ANTHROPIC_WORKSPACE_ID"
 
 
 @dataclass(frozen=True)
+class Cloud:
+    """Where a company's cloud serves a model. Its SDK finds the credentials by itself."""
+
+    sign_in_advice: str
+    # A repository's config file may set `Provider.address_variable`, but not this variable:
+    # credentials that an SDK finds must go only to an address that the user chose.
+    address_variable: str
+    region_variables: tuple[str, ...] = ()
+    default_region: str = ""
+    project_variables: tuple[str, ...] = ()
+    # Foundry's address follows from the name of a resource.
+    resource_variable: str = ""
+    address_of_resource: str = ""
+    secret_variables: tuple[str, ...] = ()
+
+    def address(self) -> str:
+        resource = setting(self.resource_variable)
+        usual = self.address_of_resource.format(resource) if resource else ""
+        return setting(self.address_variable) or usual
+
+    def checked_address(self, provider: str) -> str:
+        checked_address(self.address_variable)
+        checked_name(self.resource_variable)
+        if self.resource_variable and not self.address():
+            raise _missing("resource", provider, (self.resource_variable, self.address_variable))
+        return self.address()
+
+    def checked_region(self, provider: str) -> str:
+        region = checked_name(*self.region_variables) or self.default_region
+        if self.region_variables and not region:
+            raise _missing("region", provider, self.region_variables)
+        return region
+
+    def checked_project(self, provider: str) -> str:
+        project = checked_name(*self.project_variables)
+        if self.project_variables and not project:
+            raise _missing("project", provider, self.project_variables)
+        return project
+
+
+def _missing(what: str, provider: str, variables: tuple[str, ...]) -> FatalError:
+    return FatalError(f"There is no {what} for {provider}. Set {' or '.join(variables)}.")
+
+
+@dataclass(frozen=True)
 class Dialect:
     """How a service's Chat Completions differ. The defaults are what most of them accept."""
 
@@ -26,7 +70,7 @@ class Dialect:
     limit_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
     takes_schema: bool = True  # otherwise it promises only JSON, and the prompt holds the schema
     cache_key: bool = False
-    # This says how the end of the skill is marked, for the models that cache only up to a mark.
+    # Some models cache only up to a mark, which goes at the end of the skill.
     cache_marks: Literal["openai", "claude"] | None = None
     effort_form: Literal["openai", "deepseek", "openrouter"] = "openai"
 
@@ -73,9 +117,9 @@ class Provider:
     bare_names: str | None = None  # pattern of the model names that need no `provider:`
     price_id: str | None = None  # as genai-prices knows it
     free: bool = False
-    # It is false where some of the models behind it refuse tools, or drop them without a word.
+    # A provider takes tools only if none of its models refuses or silently drops them.
     takes_tools: bool = False
-    # It is true only where every current model behind it can be shown an image.
+    # A provider takes images only if all of its current models do.
     takes_images: bool = False
     default_max_tokens: int = 8192
     efforts: tuple[Effort, ...] = get_args(Effort)  # those that its API can express

@@ -8,10 +8,10 @@ from functools import lru_cache
 from importlib.util import find_spec
 
 from evals.providers.errors import FatalError
-from evals.providers.failures import explained
 from evals.providers.messages import Effort, Relayed, Reply, Request
+from evals.providers.network.failures import explained
+from evals.providers.network.rejection import Rejection
 from evals.providers.provider import Adapter, Connection, Provider, Relaying
-from evals.providers.rejection import Rejection
 from evals.providers.table import PROVIDERS as PROVIDERS
 
 DEMO_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import httpx2
 
-from evals.providers import deadline
-from evals.providers.failures import TimedOut, Unreachable
 from evals.providers.messages import Json, Relayed, as_event
+from evals.providers.network.failures import TimedOut, Unreachable
+from evals.providers.network.transport import renew_deadline
 from evals.providers.provider import Connection
 from evals.providers.settings import without_secrets
 
@@ -52,7 +52,7 @@ def receive(response: httpx2.Response, relayed: Relayed, connection: Connection)
                 if event.get("type") not in _SIGNS_OF_LIFE:
                     events.append(event)
                     # A long answer is no time-out for as long as it is being written.
-                    deadline.renew(connection.timeout_seconds)
+                    renew_deadline(connection.timeout_seconds)
         except httpx2.TimeoutException as error:
             if not events:
                 raise TimedOut from error

@@ -20,12 +20,12 @@ RATE_LIMIT_ATTEMPTS = 12  # enough to outlast a per-minute limit more than once
 SECONDS_TO_REPORT_AN_OUTAGE = 30
 
 
-class Setback(NamedTuple):
+class Backoff(NamedTuple):
     """A call has failed, and is about to wait this long before it is tried again."""
 
     error: TransientError
     delay: float
-    # This is not its first failure, and no call that was sent since then has succeeded.
+    # The call has failed before, and no call that was sent since then has succeeded.
     looks_like_an_outage: bool
 
 
@@ -34,10 +34,10 @@ def with_retries(
     *,
     sleep: Callable[[float], None] = time.sleep,
     pace: Pace | None = None,
-    on_setback: Callable[[Setback], None] = lambda _: None,
+    on_backoff: Callable[[Backoff], None] = lambda _: None,
     is_probe: bool = False,
 ) -> T:
-    """Call `attempt` until it raises no TransientError, or until patience ends.
+    """Call `attempt` until it raises no TransientError, or until its attempts run out.
 
     Then the last error is raised if other calls get through, since the fault is this request's.
     Otherwise OutageError is raised. A probe of a model that is known to be down has one attempt.
@@ -50,13 +50,13 @@ def with_retries(
         # Calls that were sent before the first failure say nothing about the model since then.
         others_get_through = pace.success_sent_at > first_failed_at
         try:
-            with pace.turn(after_waiting=lambda: sleep(0)):
+            with pace.slot(after_waiting=lambda: sleep(0)):
                 return attempt()
         except TransientError as error:
             is_first_failure = first_failed_at == math.inf
             first_failed_at = min(first_failed_at, time.monotonic())
             failing_for = time.monotonic() - first_failed_at
-            # They are counted apart, so that a 500 after a long rate limit does not end the call.
+            # Rate limits are counted apart from faults, so a 500 after a long one ends no call.
             if error.rate_limited:
                 # While other calls get through, this one is only queueing.
                 rate_limits = 1 if pace.successes > successes else rate_limits + 1
@@ -70,7 +70,7 @@ def with_retries(
             if is_probe or has_no_attempt_left or (has_hung and not others_get_through):
                 raise OutageError(error, failing_for) from None
             delay = _delay(faults + rate_limits, error.retry_after)
-            on_setback(Setback(error, delay, not (is_first_failure or others_get_through)))
+            on_backoff(Backoff(error, delay, not (is_first_failure or others_get_through)))
         sleep(delay)
 
 

@@ -4,15 +4,15 @@ from evals.providers.cloud_table import CLOUD_ROUTES
 from evals.providers.messages import CLAUDE_EFFORTS, GEMINI_EFFORTS
 from evals.providers.provider import WORKSPACE_VARIABLE, Dialect, Provider
 
-_CHAT = "evals.providers.openai_chat:OpenAIChat"
-_RESPONSES = "evals.providers.openai_responses:OpenAIResponses"
+_CHAT = "evals.providers.openai.chat:OpenAIChat"
+_RESPONSES = "evals.providers.openai.responses:OpenAIResponses"
 
 PROVIDERS: dict[str, Provider] = {
     provider.name: provider
     for provider in (
         Provider(
             name="anthropic",
-            adapter="evals.providers.anthropic_messages:AnthropicMessages",
+            adapter="evals.providers.anthropic.messages_api:AnthropicMessages",
             key_variables=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
             address_variable="ANTHROPIC_BASE_URL",
             headers_variable="ANTHROPIC_CUSTOM_HEADERS",
@@ -46,7 +46,7 @@ PROVIDERS: dict[str, Provider] = {
         ),
         Provider(
             name="gemini",
-            adapter="evals.providers.gemini_content:GeminiContent",
+            adapter="evals.providers.gemini.content:GeminiContent",
             key_variables=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
             address_variable="GOOGLE_GEMINI_BASE_URL",
             headers_variable="GEMINI_CUSTOM_HEADERS",
@@ -72,7 +72,7 @@ PROVIDERS: dict[str, Provider] = {
         ),
         Provider(
             name="ollama",
-            adapter="evals.providers.ollama_chat:OllamaChat",
+            adapter="evals.providers.openai.ollama:OllamaChat",
             key_variables=("OLLAMA_API_KEY",),
             address_variable="OLLAMA_BASE_URL",
             headers_variable="OLLAMA_CUSTOM_HEADERS",

@@ -54,6 +54,7 @@ class TaskLine:
     index: int
     id: str
     status: TaskStatus
+    summary: str
     effect: float | None
     scores: Sequence[float]
     reasoning: str
@@ -63,6 +64,10 @@ class TaskLine:
     # A runner is named only where the run has several.
     runner: str = ""
     caption: str = ""
+
+    @property
+    def only_tied(self) -> bool:
+        return self.status == "undecided" and not (self.faults or any(self.scores))
 
 
 def caption_of(task: Task) -> str:
@@ -74,11 +79,11 @@ def caption_of(task: Task) -> str:
 
 
 def telling_pair(result: TaskResult) -> PairResult | None:
-    """Give the pair that best shows how the task came out: one that it lost, if it was hurt."""
+    """Give the pair that best shows how the task came out: one that it lost, if it mostly lost."""
     scores = [(pair, pair.outcome.score) for pair in result.pairs if pair.outcome]
     if (effect := result.effect) is None:
         return next(iter(result.unscored), None)
-    way = {"broken": -1, "hurt": -1, "improved": 1}.get(result.status, 0)
+    way = -1 if result.direction == "worse" else effect
     alike = [(pair, score) for pair, score in scores if score * way > 0] or scores
     return min(alike, key=lambda each: abs(each[1] - effect))[0]
 
@@ -101,17 +106,17 @@ class MoreRounds:
 
 @dataclass(frozen=True)
 class Breakdown:
-    """This is a comparison task by task, and what each party used."""
+    """A breakdown gives a comparison task by task, and what the arms and the judge used."""
 
     baseline_name: str
     candidate_name: str
     effect: Effect | None
     scale: float
     scored_pairs: int
-    # The worst comes first.
+    # The worst task comes first.
     tasks: Sequence[TaskLine]
     usage: Sequence[tuple[str, UsageTotals]]
-    # This many would settle an open question.
+    # These further rounds would settle an undecided verdict or gate.
     more_rounds: MoreRounds | None
 
     @property

@@ -22,8 +22,8 @@ TONES: dict[str, Tone] = {
     Verdict.HELPS: "good",
     Verdict.HURTS: "bad",
     Verdict.INCOMPLETE: "warn",
-    "improved": "good",
-    "hurt": "bad",
+    "better": "good",
+    "worse": "bad",
     "broken": "bad",
     "unscored": "warn",
 }
@@ -67,7 +67,7 @@ class Case:
 
 @dataclass(frozen=True)
 class FailedCheck:
-    """The candidate failed this check, which had something to say about it."""
+    """A check that the candidate failed, with what the check printed."""
 
     task_id: str
     requirement: str
@@ -81,7 +81,7 @@ class Report:
     setup: str
     cost: str
     exit_code: int
-    # This gives the JSON report, which is large and so is read only when it is asked for.
+    # The JSON report is large, so it is read only when it is asked for.
     json: Callable[[], str]
     tone: Tone = ""
     gate: str = ""

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
 from pydantic.alias_generators import to_camel
 
 from evals.plans.blind_spots import Blindness
+from judges.directions import Direction
 from judges.scores import Confidence
 from judges.stopping import Stop
 from judges.verdicts import Verdict
@@ -78,6 +79,7 @@ class Dimension(Part):
 class TaskResult(Part):
     task_id: str
     status: Literal["scored", "skipped"]
+    direction: Direction
     reasoning: str
     unscored: list[Unscored]
     runner: str | None = None
@@ -157,6 +159,12 @@ class Round(Part):
     report: Scores
 
 
+class Interval(Part):
+    mean: Points
+    low: Points
+    high: Points
+
+
 class ToSettle(Part):
     rounds: int | None
     rounds_cost: float | None
@@ -196,7 +204,15 @@ class ServedModels(Part):
     judge: list[str]
 
 
+class UnansweredCalls(Part):
+    """These were sent and got no reply. They may have been billed, and are in no other figure."""
+
+    count: int
+    most_cost: float
+
+
 class OfARun(Common):
+    unanswered_calls: UnansweredCalls
     served_models: ServedModels
 
 
@@ -216,6 +232,7 @@ class Report(Scores, OfARun):
     verdict: Verdict
     effect: Effect
     effect_on_similar_tasks: Effect
+    effect_at_equal_length: Interval | None
     rounds: int
     stopped_because: Stop | None
     to_settle: ToSettle | None
@@ -300,9 +317,9 @@ class NotRun(Part):
 
 
 class OfABatch(Common):
-    # This is the worst of its comparisons' verdicts.
+    # A batch's verdict is the worst of its comparisons'.
     verdict: Verdict | None
-    # Each is a skill's name, a slash and a task's id.
+    # A batch names a task as SKILL/TASK.
     broken_tasks: list[str]
     runs: list[BatchRun]
     not_run: list[NotRun]
@@ -313,7 +330,7 @@ class BatchReport(OfABatch):
 
 
 class Proposal(Part):
-    # This has the whole text of each file that changes, by its path in the skill.
+    # Each changed file's whole text stands under its path in the skill.
     files: dict[str, str]
     diff: str
 
@@ -332,9 +349,11 @@ class SearchReport(OfABatch):
     kind: Literal["improve", "trim"]
     skill_name: str
     proposal: Proposal | None
-    # This is the id of that test's run, which an earlier batch may have made.
+    # The proof is the id of the held-out test's run, which an earlier batch may have made.
     proof: str | None
     attempt: int | None
+    # This is the id of an earlier search that proposed another edit.
+    supersedes: str | None
     saving: Saving | None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evals.engine.records import StoredRun
+from evals.engine.storage.records import StoredRun
 from evals.models import Run
 from evals.plans.blind_spots import named
 from evals.plans.results import ServedModels

@@ -6,8 +6,8 @@ from typing import ClassVar, Self
 
 from django.utils.functional import cached_property
 
-from evals.engine.abilities import sandbox_blind_spots
-from evals.engine.records import StoredRun
+from evals.engine.steps.abilities import sandbox_blind_spots
+from evals.engine.storage.records import StoredRun
 from evals.models import Run
 from evals.plans.blind_spots import BlindSpot
 from evals.plans.fixed_answers import FixedAnswersPlan
@@ -22,7 +22,7 @@ from judges.verdicts import Verdict
 
 @dataclass(frozen=True)
 class Summary:
-    """This holds what a run of any kind has."""
+    """The figures that a run of any kind has."""
 
     run: Run
     pairs: list[PairResult]
@@ -30,7 +30,7 @@ class Summary:
     rounds: int
     extra_pairs: Sequence[PairResult] = ()
 
-    # A report calls one pair of such a run this.
+    # Reports use this noun for one pair of the run.
     pair_noun: ClassVar[str] = "repeat"
 
     @classmethod
@@ -52,7 +52,7 @@ class Summary:
 
     @property
     def exit_code(self) -> int:
-        """The code that the engine decided on, which no later reading changes."""
+        """The exit code that the engine decided on, which no later reading changes."""
         return NO_VERDICT if self.run.exit_code is None else self.run.exit_code
 
     @property
@@ -73,7 +73,7 @@ class Summary:
 
     @cached_property
     def served_models(self) -> ServedModels:
-        """This reads every call, so it waits until the run has ended."""
+        """Finding the models reads every call, so an active run lists none."""
         return StoredRun(self.run).served_models() if self.is_final else ServedModels()
 
     @property

@@ -45,7 +45,7 @@ def total(uses: Iterable[UsageTotals]) -> UsageTotals:
 @dataclass(frozen=True)
 class Metered:
     round: int
-    # This is a side, or JUDGE.
+    # A party is a side, or JUDGE.
     party: str
     use: UsageTotals
 

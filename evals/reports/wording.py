@@ -1,8 +1,9 @@
 """These sentences are the same for every kind of run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from evals.models import Run
 from evals.numbers import counted, dollars
 from evals.plans.plan import Plan
 from evals.plans.results import GateResult
@@ -31,7 +32,17 @@ def cost_sentence(summary: Summary) -> str:
     return (
         f"Cost: {dollars(use.cost)}{judge} ({counted(use.calls, 'call')}{reused}, "
         f"{use.input_tokens:,} tokens in, {use.output_tokens:,} out)."
+        f"{unanswered_sentence([summary.run])}"
     )
+
+
+def unanswered_sentence(runs: Sequence[Run]) -> str:
+    """Give a sentence, with a space before it, if any call may have been billed unseen."""
+    if not (calls := sum(run.unanswered_calls for run in runs)):
+        return ""
+    most = sum(run.unanswered_cost for run in runs)
+    limit = f", for up to {dollars(most)}, which counts against limits" if most else ""
+    return f" {counted(calls, 'call')} got no reply and may have been billed too{limit}."
 
 
 def gate_sentence(result: GateResult) -> str:
@@ -64,7 +75,7 @@ def common_json(
     summary: Summary, headline: str, result: GateResult, notes: list[str]
 ) -> dict[str, Any]:
     """Give the keys that the JSON report of every kind of run holds."""
-    served = summary.served_models
+    run, served = summary.run, summary.served_models
     return {
         "schema_version": SCHEMA_VERSION,
         "id": summary.run.id,
@@ -74,5 +85,6 @@ def common_json(
         "estimated_cost": summary.total_use.cost,
         "blind_spots": [spot.model_dump() for spot in summary.blind_spots],
         "notes": notes,
+        "unanswered_calls": {"count": run.unanswered_calls, "most_cost": run.unanswered_cost},
         "served_models": {"answers": served.answers, "judge": served.judge},
     }

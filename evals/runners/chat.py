@@ -9,21 +9,20 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from typing import Self
 
-from evals.documents import hashed_form
-from evals.formats.text import as_text
+from evals.evidence.answer import Answer, Answered
+from evals.formats.files.text import as_text
 from evals.providers.messages import Message, Request, Usage
 from evals.runners import skill_reader
-from evals.runners.answers import Answer
-from evals.runners.interface import FileReader, ModelCaller, Runner, RunnerInputs
-from evals.runners.prompts import (
+from evals.runners.arm import (
     FILE_BUDGET_CHARACTERS,
     NEUTRAL_PROMPT,
     on_demand_arm,
     pasted_arm,
     readable_files,
 )
+from evals.runners.interface import Assignment, Runner, RunnerInputs
 from evals.runners.tool_loop import converse
-from judges.pairs import Activity, Side
+from judges.pairs import Side
 from judges.tasks import Task, Turn
 from judges.values import Text
 
@@ -62,7 +61,6 @@ def _pasted(task: Task, suite_files: Mapping[str, bytes]) -> str:
 
 class ChatRunner(Runner):
     name: str = "chat"
-    tools_version: int = 1
     # An estimate assumes that an answer reads this much.
     expected_reading_tokens: dict[Side, int] = {}
     # By task, these are the starting files as they are pasted after its prompt.
@@ -74,43 +72,54 @@ class ChatRunner(Runner):
         files = {side: readable_files(inputs.skills[side]) for side in Side}
         pasted = {task.id: _pasted(task, inputs.suite_files) for task in inputs.tasks if task.files}
         if not (task_ids and inputs.model_takes_tools and any(files.values())):
-            arms = {side: pasted_arm(inputs.skills[side], inputs.tasks) for side in Side}
+            arms = {
+                side: pasted_arm(inputs.model, inputs.skills[side], inputs.tasks) for side in Side
+            }
             return cls(task_ids=task_ids, arms=arms, pasted_files=pasted)
         return cls(
             task_ids=task_ids,
             arms={
-                side: on_demand_arm(NEUTRAL_PROMPT, inputs.skills[side], inputs.tasks)
-                for side in Side
+                side: on_demand_arm(
+                    inputs.model, NEUTRAL_PROMPT, skills, inputs.tasks, inputs.keep(files[side])
+                )
+                for side, skills in inputs.skills.items()
             },
-            skill_files={side: inputs.keep(files[side]) for side in Side},
             pasted_files=pasted,
-            tools_version=max(skill_reader.TOOLS),
             expected_reading_tokens={
                 side: min(sum(map(len, files[side].values())) // 4, USUAL_READING_TOKENS)
                 for side in Side
             },
         )
 
-    def first_request(self, task: Task, side: Side, model: str, max_tokens: int) -> Request:
+    def first_request(self, task: Task, side: Side, max_tokens: int) -> Request:
         if pasted := self.pasted_files.get(task.id):
             last = Turn(role="user", content=f"{task.prompt}\n\n{pasted}")
             task = task.model_copy(update={"turns": (*task.turns[:-1], last)})
-        request = chat_request(task, self.arms[side].system_for(task), model, max_tokens)
-        tools = skill_reader.TOOLS[self.tools_version] if self.skill_files else ()
+        arm = self.arms[side]
+        request = chat_request(task, arm.system_for(task), arm.model, max_tokens)
+        tools = () if self.pastes_files else (skill_reader.READ_FILE,)
         return request.model_copy(update={"tools": tools})
 
-    def answer(
-        self, task: Task, side: Side, first: Request, caller: ModelCaller, read_files: FileReader
-    ) -> Answer:
-        if not self.skill_files:
+    def answer(self, assignment: Assignment) -> Answered:
+        found = self._reply_to(assignment)
+        if checker := assignment.checker:
+            return checker.check_a_copy(assignment.task, found, assignment.read_files).as_answered()
+        return Answered(answer=found)
+
+    def _reply_to(self, assignment: Assignment) -> Answer:
+        first, caller = assignment.first, assignment.caller
+        if self.pastes_files:
             reply = caller.ask(first)
             return Answer.model_validate({"text": reply.text, "stop": reply.stop})
-        manifest = self.skill_files[side]
-        reader = skill_reader.SkillReader(read_files(manifest))
-        caller = caller.with_extra_key(json.dumps(manifest, sort_keys=True))
+        files = self.arms[assignment.side].files
+        reader = skill_reader.SkillReader(assignment.read_files(files))
+        caller = caller.with_extra_key(json.dumps(files, sort_keys=True))
         found = converse(first, caller, reader.use, skill_reader.MAX_TURNS)
-        activity = Activity(files_read=frozenset(reader.read_to_the_end))
-        return found.model_copy(update={"activity": activity})
+        return found.with_activity(files_read=frozenset(reader.read_to_the_end))
+
+    @property
+    def pastes_files(self) -> bool:
+        return not any(arm.files for arm in self.arms.values())
 
     def expected_turns(self, side: Side, reply_tokens: int) -> list[Usage]:
         if reading := self.expected_reading_tokens.get(side):
@@ -118,13 +127,8 @@ class ChatRunner(Runner):
             return [asking, Usage(input_tokens=reading, output_tokens=reply_tokens)]
         return super().expected_turns(side, reply_tokens)
 
-    def hashed_inputs(self) -> dict[str, object]:
-        fields = hashed_form(self)
-        keys = ("arms", "skill_files", "tools_version", "pasted_files")
-        return {key: fields[key] for key in keys if key in fields}
-
     def setup(self) -> dict[str, object]:
-        return super().setup() | ({"tools": self.tools_version} if self.skill_files else {})
+        return super().setup() | {"pastes_files": self.pastes_files}
 
     def notes(self) -> Iterator[str]:
         if left_out := sorted({path for arm in self.arms.values() for path in arm.files_left_out}):

@@ -1,59 +1,24 @@
-"""What every runner offers, and what the engine gives it to work with."""
+"""What every runner offers, and what it is made from."""
 
 import hashlib
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, Protocol, Self, TypeVar
+from typing import ClassVar, Self
 
-from evals.documents import Stored
-from evals.formats.skill import Skill
-from evals.providers.messages import Relayed, Reply, Request, Usage
-from evals.runners.answers import Answer
-from evals.runners.prompts import Arm
-from evals.runners.rules import Rules
+from evals.clients.setup import ClientSetup
+from evals.evidence.answer import Answered
+from evals.formats.skills.skill import Skill
+from evals.providers.messages import Request, Usage
+from evals.runners.arm import Arm
+from evals.runners.caller import FileReader, ModelCaller
+from evals.runners.checker import WorkChecker
+from evals.runners.limits import Limits
+from evals.runners.staging import Staging
+from evals.workspace.spec import Sandbox
 from judges.pairs import Side
 from judges.tasks import Task
-from judges.values import TextSet, Value
-
-if TYPE_CHECKING:
-    from evals.runners.clients.setup import ClientSetup
-
-Reading = TypeVar("Reading")
-# This gives the content of stored files, from their paths and digests.
-FileReader = Callable[[Mapping[str, str]], dict[str, bytes]]
-
-
-class ModelCaller(Protocol):
-    """All of a step's calls go through one of these, which reuses, meters and stores them."""
-
-    def ask(self, request: Request) -> Reply: ...
-
-    def ask_and_read(self, request: Request, read: Callable[[Reply], Reading]) -> Reading:
-        """Ask again for as long as `read` raises UnusableReplyError, up to a limit."""
-
-    def with_extra_key(self, extra_key: str) -> "ModelCaller":
-        """Give a caller that reuses only calls made under this key.
-
-        The key stands for inputs that the request itself does not show.
-        """
-
-    def saved_tool_results(self, shape: type[Stored]) -> Stored | None:
-        """Give the tool results saved with the latest call, if that call was reused."""
-
-    def save_tool_results(self, results: Value) -> None:
-        """Keep these with the latest call, so that a replay asks the same next question."""
-
-    def whole_answer(
-        self, model: str, key: str, shape: type[Stored], make: Callable[[], Stored]
-    ) -> Stored:
-        """Give the finished answer that has this key and the caller's, or make and store it."""
-
-    def relay(self, relayed: Relayed) -> Reply:
-        """Pass on a real client's request, while a whole answer is being made."""
-
-    def wait(self, seconds: float) -> None:
-        """Sleep, and raise if the step is no longer wanted."""
+from judges.values import Text, TextSet, Value
 
 
 @dataclass(frozen=True)
@@ -64,13 +29,17 @@ class RunnerInputs:
     # These are the tasks that it will answer.
     tasks: Sequence[Task]
     suite_files: Mapping[str, bytes]
-    rules: Rules
+    model: str
+    sandbox: Sandbox = field(default_factory=Sandbox)
+    limits: Limits = field(default_factory=Limits)
+    allowed_commands: tuple[str, ...] = ()
     # Some providers refuse tools, or drop them without a word.
     model_takes_tools: bool = True
     # A run that is answered by a real client has this.
-    client: "ClientSetup | None" = None
+    client: ClientSetup | None = None
     # Otherwise an arm's first skill is the one that is measured, and the rest are chained.
     measures_every_skill: bool = False
+    staging: Staging = field(default_factory=Staging)
     # The run stores these, by digest.
     kept_files: dict[str, bytes] = field(default_factory=dict)
 
@@ -84,14 +53,27 @@ class RunnerInputs:
         return self.keep({path: self.suite_files[path] for path in sorted(paths)})
 
 
+@dataclass(frozen=True)
+class Assignment:
+    """One arm is to answer one task."""
+
+    task: Task
+    side: Side
+    first: Request
+    caller: ModelCaller
+    read_files: FileReader
+    # A task that checks files or commands, or has hidden tests, has one.
+    checker: WorkChecker | None = None
+
+
 class Runner(Value):
-    """A runner is stored in its run's plan, so the run keeps its prompts and its tools."""
+    """A runner is stored in its run's plan, so the run keeps its prompts."""
 
     name: str
     task_ids: TextSet
     arms: dict[Side, Arm]
-    # The model can read these through a tool. It is empty where they are pasted, or there are none.
-    skill_files: dict[Side, dict[str, str]] = {}
+    # A migration sets this where today's code cannot go on as the run began.
+    why_retired: Text = ""
 
     # Such a runner gives a task its starting files, and cannot do without tools.
     has_a_workspace: ClassVar[bool] = False
@@ -99,19 +81,14 @@ class Runner(Value):
     @classmethod
     @abstractmethod
     def create(cls, inputs: RunnerInputs) -> Self:
-        """Make the runner of a new run, with today's prompts and tools."""
+        """Make the runner of a new run, with today's prompts."""
 
     @abstractmethod
-    def first_request(self, task: Task, side: Side, model: str, max_tokens: int) -> Request: ...
+    def first_request(self, task: Task, side: Side, max_tokens: int) -> Request: ...
 
     @abstractmethod
-    def answer(
-        self, task: Task, side: Side, first: Request, caller: ModelCaller, read_files: FileReader
-    ) -> Answer: ...
-
-    @abstractmethod
-    def hashed_inputs(self) -> dict[str, object]:
-        """Give all that shapes its calls, under a key of its own, for the hash of the inputs."""
+    def answer(self, assignment: Assignment) -> Answered:
+        """Give the answer, with the checks on its work."""
 
     @property
     def description(self) -> str:
@@ -120,11 +97,14 @@ class Runner(Value):
 
     @property
     def arms_are_alike(self) -> bool:
-        baseline, candidate = (
-            (self.arms[side].system, self.arms[side].templates, self.skill_files.get(side))
-            for side in Side
-        )
+        arms = (self.arms[side] for side in Side)
+        baseline, candidate = ((arm.model, arm.system, arm.templates, arm.files) for arm in arms)
         return baseline == candidate
+
+    @property
+    def pastes_files(self) -> bool:
+        """Whether a skill's files reach the model only in its prompt."""
+        return False
 
     @property
     def may_run_commands(self) -> bool:
@@ -136,7 +116,7 @@ class Runner(Value):
 
     def setup(self) -> dict[str, object]:
         """Give what must be equal, besides the skill, for two runs to be like for like."""
-        return {"name": self.name}
+        return {"name": self.name, "is_retired": bool(self.why_retired)}
 
     def warnings(self) -> Iterator[str]:
         """Give what someone should know before paying. The report repeats it."""
@@ -145,7 +125,3 @@ class Runner(Value):
     def notes(self) -> Iterator[str]:
         """Give what only the report needs to say."""
         return iter(())
-
-    def stays_within(self, rules: Rules) -> bool:
-        """Say whether a server with these rules may run it."""
-        return True

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from typing import Self
 
-from evals.formats.skill import Skill
+from evals.formats.skills.skill import Skill
 from judges.tasks import Task
 from judges.values import Text, Value
 

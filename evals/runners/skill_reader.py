@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel, Field, ValidationError
 
-from evals.formats.text import as_text
+from evals.formats.files.text import as_text
 from evals.providers.messages import Reply, Tool, ToolCall
 from evals.runners.tool_loop import ToolError, ToolTurn, result_of
-from evals.sandbox.folders import SKILLS_PATH
+from evals.workspace.folders import SKILLS_PATH
 
 MAX_TURNS = 15
 READ_CHARACTERS = 100_000
 MAX_LISTED = 1000
 
-_READ_FILE = Tool(
+READ_FILE = Tool(
     name="read_file",
     description=(
         "Read one of a skill's own files, or list the files under one of its folders. No other"
@@ -30,8 +30,6 @@ _READ_FILE = Tool(
         "required": ["path"],
     },
 )
-# A run keeps the version that it began with, so add a version instead of editing one.
-TOOLS = {1: (_READ_FILE,)}
 
 
 class _Arguments(BaseModel):
@@ -51,8 +49,8 @@ class SkillReader:
         return ToolTurn(tuple(result_of(call, number, self._read) for number, call in calls))
 
     def _read(self, call: ToolCall) -> str:
-        if call.name != _READ_FILE.name:
-            raise ToolError(f"There is no such tool. The only one is {_READ_FILE.name}.")
+        if call.name != READ_FILE.name:
+            raise ToolError(f"There is no such tool. The only one is {READ_FILE.name}.")
         try:
             arguments = _Arguments.model_validate_json(call.arguments)
         except ValidationError as error:

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import SerializeAsAny
 
+from evals.clients.table import CLIENTS
 from evals.runners.agent.runner import AgentRunner
 from evals.runners.chat import ChatRunner
 from evals.runners.clients.runner import ClientRunner
-from evals.runners.clients.table import CLIENTS
 from evals.runners.interface import Runner
 from judges.values import chosen_by_name
 

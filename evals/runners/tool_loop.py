@@ -1,13 +1,14 @@
 """A model calls tools, turn after turn, until it has its final message."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from evals.evidence.answer import Answer
 from evals.providers.messages import Message, Reply, Request, ToolCall, ToolResult
-from evals.runners.answers import Answer
-from evals.runners.interface import ModelCaller
+from evals.runners.caller import ModelCaller
 
 CALLS_IN_A_TURN = 25
+TOO_MANY_CALLS = f"Not run: a turn has at most {CALLS_IN_A_TURN} calls."
 # This limits all of an answer's tool results together, which must fit a model's context.
 RESULTS_CHARACTERS = 400_000
 
@@ -52,18 +53,14 @@ def result_of(call: ToolCall, number: int, use: Callable[[ToolCall], str]) -> To
     """Carry out a turn's call of this number, from 0."""
     try:
         if number >= CALLS_IN_A_TURN:
-            raise ToolError(f"Not run: a turn has at most {CALLS_IN_A_TURN} calls.")
+            raise ToolError(TOO_MANY_CALLS)
         return ToolResult(call_id=call.id, name=call.name, text=use(call))
     except ToolError as error:
         return ToolResult(call_id=call.id, name=call.name, text=str(error), is_error=True)
 
 
-def tool_uses(transcript: Sequence[Message]) -> Iterator[tuple[ToolCall, ToolResult]]:
-    for asked, answered in zip(transcript[::2], transcript[1::2], strict=False):
-        yield from zip(asked.tool_calls, answered.tool_results, strict=True)
-
-
 def _limit_met(transcript: Sequence[Message], max_turns: int) -> str:
-    if sum(len(result.text) for _, result in tool_uses(transcript)) > RESULTS_CHARACTERS:
+    results = (result for message in transcript for result in message.tool_results)
+    if sum(len(result.text) for result in results) > RESULTS_CHARACTERS:
         return f"{RESULTS_CHARACTERS:,} characters of tool output"
     return f"{max_turns} turns" if len(transcript) >= 2 * max_turns else ""

@@ -5,7 +5,7 @@ from typing import Self
 
 from judges import rubric
 from judges.pairs import Outcome, Side
-from judges.questions import Question
+from judges.questions import FOR_WORK, PLAIN, Question
 from judges.scorers.interface import CheckedAnswer, JudgeScorer
 from judges.scores import GRADED
 from judges.tasks import Task
@@ -23,14 +23,14 @@ class GradedScorer(JudgeScorer):
 
     @classmethod
     def create(cls, judge: str, *, has_work: bool = False, has_criteria: bool = False) -> Self:
-        return cls(judge_model=judge, scale=GRADED, prompt_version=2 if has_work else 1)
+        return cls(judge_model=judge, scale=GRADED, prompt_variant=FOR_WORK if has_work else PLAIN)
 
     @property
     def description(self) -> str:
         return "graded by {judge}"
 
     def question(self, task: Task, first: str, second: str, skill_text: str) -> Question:
-        return rubric.question(task, first, skill_text, self.prompt_version)
+        return rubric.question(task, first, skill_text, self.prompt_variant)
 
     def read(self, task: Task, reply: str) -> rubric.Grading:
         return rubric.read(task, reply)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 from judges import scores
 from judges.assertions import Check
 from judges.pairs import Outcome, Side
-from judges.questions import Question
+from judges.questions import PLAIN, Question
 from judges.scores import Scale
 from judges.tasks import Task
 from judges.values import Value
@@ -20,6 +20,8 @@ class CheckedAnswer:
     checks: tuple[Check, ...]
     # A report knows the answer by this, as in "the baseline". No judge ever sees it.
     label: str
+    # A refusal, a blank or a cut-off answer is short for another reason than its style.
+    is_whole: bool = True
 
 
 class Scorer(Value):
@@ -57,7 +59,7 @@ class JudgeScorer(Scorer):
     """This kind of scorer puts questions to a model."""
 
     judge_model: str
-    prompt_version: int = 1
+    prompt_variant: int = PLAIN
 
     # A reply is read into this, and stored as it.
     judgement_type: ClassVar[type[Value]]
@@ -98,12 +100,12 @@ class JudgeScorer(Scorer):
         """Estimate the tokens of answers that a question quotes, and those of its reply."""
 
     def setup(self) -> dict[str, object]:
-        return super().setup() | {"prompts": self.prompt_version}
+        return super().setup() | {"prompts": self.prompt_variant}
 
     def hashed_inputs(self) -> dict[str, object]:
         inputs: dict[str, object] = {"judge": self.judge}
-        if self.prompt_version != 1:
-            inputs["judge_prompt_version"] = self.prompt_version
+        if self.prompt_variant != PLAIN:
+            inputs["judge_prompt_version"] = self.prompt_variant
         return inputs
 
     def _outcome_with_assertions(

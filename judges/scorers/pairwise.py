@@ -1,9 +1,11 @@
 """The pairwise scorer has a judge compare both answers, usually in both orders."""
 
+import math
 from collections.abc import Mapping
 from typing import Self
 
 from judges import calibration, pairwise
+from judges.assertions import failures
 from judges.pairs import Outcome, Side
 from judges.questions import Question
 from judges.scorers.interface import CheckedAnswer, JudgeScorer
@@ -21,8 +23,8 @@ class PairwiseScorer(JudgeScorer):
 
     @classmethod
     def create(cls, judge: str, *, has_work: bool = False, has_criteria: bool = False) -> Self:
-        version = 2 if has_work or has_criteria else 1
-        return cls(judge_model=judge, scale=PAIRWISE, prompt_version=version)
+        variant = pairwise.FOR_THE_USERS_WORK if has_work or has_criteria else pairwise.FOR_THE_USER
+        return cls(judge_model=judge, scale=PAIRWISE, prompt_variant=variant)
 
     @property
     def description(self) -> str:
@@ -32,7 +34,7 @@ class PairwiseScorer(JudgeScorer):
         return [alone] if alone else list(Side)
 
     def question(self, task: Task, first: str, second: str, skill_text: str) -> Question:
-        return pairwise.question(task, first, second, self.prompt_version)
+        return pairwise.question(task, first, second, self.prompt_variant)
 
     def read(self, task: Task, reply: str) -> pairwise.Judgement:
         return pairwise.read(reply)
@@ -54,11 +56,20 @@ class PairwiseScorer(JudgeScorer):
         by_position = winners in (["A", "A"], ["B", "B"])
         caveat = "; the judge chose the same position in both orders" if by_position else ""
         baseline, candidate = answers[Side.BASELINE], answers[Side.CANDIDATE]
+        # Between two equal answers, a judge that must choose has only their position to go by.
+        are_alike = baseline.text == candidate.text
+        is_by_checks = bool(failures(baseline.checks)) != bool(failures(candidate.checks))
+        has_lengths = baseline.is_whole and candidate.is_whole and not (is_by_checks or are_alike)
+        is_one_choice = winners in (["A"], ["B"]) and not are_alike
         return self._outcome_with_assertions(
             judged,
             answers,
             reasoning=f"{judgements[firmest].rationale} (A is {answers[firmest].label}{caveat})",
             orders_agree=winners in (["A", "B"], ["tie", "tie"]) if has_both_orders else None,
-            by_position=by_position if has_both_orders else None,
+            by_position=by_position if has_both_orders and not are_alike else None,
+            first_won=winners == ["A"] if is_one_choice else None,
+            length_ratio=math.log(len(candidate.text) / len(baseline.text))
+            if has_lengths
+            else None,
             by_length=calibration.longer_won(judged, len(baseline.text), len(candidate.text)),
         )

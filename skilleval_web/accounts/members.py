@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from evals.engine.transactions import lock_by_name
+from evals.engine.storage.transactions import lock_by_name
 from evals.models import Watch
 from skilleval_web.accounts.access import check_role, member, needs, posted
 from skilleval_web.accounts.issuing import IssuingForm
@@ -68,7 +68,7 @@ def change_member(request: HttpRequest, user_id: int) -> HttpResponse:
 def _give(user: User, role: str) -> None:
     has_access = role != NO_ACCESS
     if has_access != user.is_active:
-        # Restoring does this too, for what the first release or a request in flight left alive.
+        # Restoring does this too, for what a request in flight left alive.
         user.session_epoch += 1
         user.revoke_credentials()
     user.is_active, user.role = has_access, role if has_access else user.role

@@ -38,8 +38,7 @@ class User(AbstractUser):
         super().save(**options)
 
     def get_session_auth_hash(self) -> str:
-        # At epoch 0 this is Django's own hash, which sessions from before the epochs hold.
-        return super().get_session_auth_hash() + str(self.session_epoch or "")
+        return super().get_session_auth_hash() + str(self.session_epoch)
 
     def revoke_credentials(self) -> None:
         for kind in (Token, Invitation):
@@ -63,7 +62,7 @@ class Credential(models.Model):
     PREFIX = ""
 
     digest = models.CharField(max_length=64, unique=True)
-    # The first release did not keep how a secret begins.
+    # Lists show this to tell secrets apart. It is empty where it was never recorded.
     beginning = models.CharField(max_length=20, default="", db_default="")
     # This names the copy of the form that made it, so that sending that again makes no second one.
     form_id = models.UUIDField(null=True, unique=True)

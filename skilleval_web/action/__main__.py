@@ -8,18 +8,17 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from evals.formats.findings import InputError
-from evals.formats.git import GitError
-from evals.formats.repository_skills import is_library
+from evals.formats.repository.git import GitError
+from evals.formats.repository.skills import is_library
 from evals.plans.options import OptionError
 from evals.plans.results import NO_VERDICT
 from evals.reports.render.markdown_text import escaped
 from judges.values import printable
 from skilleval_web.action import event
 from skilleval_web.action.base import fetched_base
-from skilleval_web.action.comment import keep_comment
+from skilleval_web.action.comment import SUMMARY_BYTES, fitted, keep_comment
 from skilleval_web.action.invocation import SECRETS, Invocation, RefusalError, given
 from skilleval_web.action.privileged import take_settings_from_the_base
-from skilleval_web.action.summary import SUMMARY_BYTES, fitted
 
 OUTPUTS = {
     "avg-diff": "avgDiff",
@@ -46,7 +45,7 @@ def main() -> int:
         if markdown_file.exists():
             report, markdown = json.loads(json_file.read_bytes()), markdown_file.read_text("utf-8")
         else:
-            # It may hold a name that a stranger chose, which must not start a line of the log.
+            # The reason may hold a stranger's file name, which must not start a line of the log.
             why = " ".join(printable(why).split())
             print(f"::error::No verdict. {why.replace('%', '%25')}")
             report = {"verdict": "incomplete"}
@@ -73,7 +72,7 @@ def _evaluate(scratch: Path, *formats: str) -> tuple[int, str]:
     has_a_secret = any(run.variables.get(variable) for variable in SECRETS.values())
     is_denied_secrets = event.withholds_secrets() and not has_a_secret
     if is_denied_secrets:
-        # A server would refuse it, but seeing that no skill has changed takes no server.
+        # A server would refuse the job, but seeing that no skill has changed takes no server.
         run.flags.pop("server", None)
     run.flags |= event.origin_flags()
     exit_code = run.run(*(f"--format={each}" for each in formats))

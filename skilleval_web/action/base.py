@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from evals.formats.git import GitError, git
-from evals.formats.revisions import commit_of, fork_from, parents_of_head
+from evals.formats.repository.git import GitError, git
+from evals.formats.repository.revisions import commit_of, fork_from, parents_of_head
 from skilleval_web.action.event import is_privileged
 
 

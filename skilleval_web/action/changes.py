@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from evals.formats.git import git, listed
-from evals.formats.layout import CONFIG_FILE
+from evals.commits.git import SUBMODULE_MODE
+from evals.formats.files.layout import CONFIG_FILE
+from evals.formats.repository.git import git, listed
 from skilleval_web.action.invocation import RefusalError
 
 _LINK_MODE = "120000"
-_SUBMODULE_MODE = "160000"
 # Git takes a folder with a HEAD for a repository, and runs what its config names. The others
 # decide what git makes of the base's files.
 _READ_BY_GIT = ("head", ".gitattributes", ".lfsconfig")
@@ -56,7 +56,7 @@ class Changes:
         name = change.path.name.lower()
         if change.mode == _LINK_MODE and Path(os.path.realpath(change.path)) not in tracked:
             return "a link to something that the repository does not track"
-        if change.mode == _SUBMODULE_MODE:
+        if change.mode == SUBMODULE_MODE:
             return "a submodule"
         if name in _READ_BY_GIT:
             return "which git would read as a setting"

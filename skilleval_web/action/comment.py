@@ -1,4 +1,4 @@
-"""The Action keeps one comment on the pull request for each subject, and edits it in place."""
+"""The Action keeps one pull-request comment for each subject, and fits reports to GitHub."""
 
 import hashlib
 import os
@@ -8,9 +8,13 @@ from typing import Any
 import httpx2
 
 from skilleval_web.action.event import pull_request
-from skilleval_web.action.summary import COMMENT_BYTES, fitted
 
 INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
+# GitHub drops a summary over 1 MiB and a comment over 65,536 characters. Masking a secret may
+# lengthen the text.
+SUMMARY_BYTES = 1_000_000
+COMMENT_BYTES = 60_000
+_SHORTENED = "*This report is cut short. The job's log has all of it.*"
 
 
 def keep_comment(token: str, subject: str, markdown: str) -> None:
@@ -49,3 +53,13 @@ def _is_ours(comment: Any, marker: str) -> bool:
     is_bot = (comment.get("user") or {}).get("type") == "Bot"
     is_trusted = is_bot or comment.get("author_association") in INSIDERS
     return is_trusted and bool((comment.get("body") or "").startswith(marker))
+
+
+def fitted(markdown: str, most_bytes: int) -> str:
+    if len(markdown.encode()) <= most_bytes:
+        return markdown
+    # Half a line could leave a model's words outside their code span.
+    kept = markdown.encode()[:most_bytes].rpartition(b"\n")[0].decode()
+    # The cut may fall in a code block, where a notice at the end would pass for output.
+    headline, _, rest = kept.partition("\n\n")
+    return f"{headline}\n\n{_SHORTENED}\n\n{rest}\n"

@@ -30,7 +30,7 @@ def withholds_secrets() -> bool:
 def origin_flags() -> dict[str, str]:
     commit, branch = os.environ.get("GITHUB_SHA", ""), os.environ.get("GITHUB_REF_NAME", "")
     if is_privileged():
-        # There GITHUB_SHA is a commit of the main branch, which is not what was measured.
+        # Under pull_request_target, GITHUB_SHA is the main branch's, which was not measured.
         commit = pull_request()["head"]["sha"]
     if head := os.environ.get("GITHUB_HEAD_REF"):
         # A fork's branch may well be called main, but it is not ours.

@@ -1,4 +1,4 @@
-"""The Action's inputs become one `skilleval run` here."""
+"""The Action's inputs become one `skilleval run`."""
 
 import os
 import secrets
@@ -60,14 +60,15 @@ class Invocation:
         return cls(Path(given("skill-path")), flags, inherited | keys)
 
     def compare_with(self, base: str) -> None:
-        """These are a pull request's defaults: test what changed, and block only harm."""
+        """By default a pull request tests what changed, and blocks only harm."""
         self.flags = {"changed-since": base, "gate": "block-harm"} | self.flags
 
     def run(self, *more: str) -> int:
         chosen = ({"runs": "auto"} if "gate" in self.flags else {}) | self.flags
         flags = [f"--{name}={value}" for name, value in chosen.items()]
         flags += ["--strict"] if given("strict").lower() not in ("", "false") else []
-        flags += [f"--allow={program}" for program in given("allow").replace(",", " ").split()]
+        for name in ("allow", "allow-host"):
+            flags += [f"--{name}={each}" for each in given(name).replace(",", " ").split()]
         command = [sys.executable, "-I", "-m", "skilleval_web", "run", *flags, *more]
         # The log will hold a model's words, which the runner must not take for its own commands.
         fence = secrets.token_hex(16)

@@ -8,11 +8,12 @@ from contextlib import chdir, suppress
 from pathlib import Path
 from typing import Any
 
-from evals.formats.checkout import Checkout
 from evals.formats.config import read_bench_config
 from evals.formats.findings import InputError
-from evals.formats.repository_skills import is_library, repository_of
-from evals.formats.revisions import commit_of, fork_from, parents_of_head
+from evals.formats.repository.checkout import Checkout
+from evals.formats.repository.revisions import commit_of, fork_from, parents_of_head
+from evals.formats.repository.skills import is_library, repository_of
+from evals.formats.repository.sources import BASE_VARIABLE
 from evals.plans.options import OptionError
 from skilleval_web.action.base import fetched_base
 from skilleval_web.action.changes import Changes
@@ -39,6 +40,7 @@ def take_settings_from_the_base(run: Invocation, pull: dict[str, Any], scratch: 
     changes = Changes.since(fork, top)
     changes.refuse_what_steers_the_reading()
 
+    run.variables[BASE_VARIABLE] = os.environ[BASE_VARIABLE] = base
     run.folder = _copy(top, base, scratch / "base")
     run.variables["SKILLEVAL_HOME"] = str(_records(top, scratch))
     if "server" not in run.flags:
@@ -76,6 +78,7 @@ def _checkout_of(target: Path, pull: dict[str, Any]) -> Path:
 def _copy(top: Path, commit: str, place: Path) -> Path:
     checkout = Checkout(top, commit, place / top.name)
     checkout.add([checkout.copy])
+    checkout.lend_history()
     return checkout.copy
 
 
@@ -94,7 +97,7 @@ def _records(top: Path, scratch: Path) -> Path:
 
 
 def _lend_the_toolchain(copy: Path, changes: Changes) -> None:
-    """An earlier step may have made it in the checkout, and then the copy lacks it."""
+    """An earlier step may have made the toolchain in the checkout, and then the copy lacks it."""
     written = read_bench_config(copy / BENCH_FILE).toolchain
     if not written:
         return
@@ -119,7 +122,7 @@ def _refuse_new_programs(run: Invocation, top: Path, fork: str, scratch: Path) -
             return set(programs_of(copy / run.target.relative_to(top), None, is_batch=is_batch))
         return set()
 
-    # From here, the suites are found just as the command will find them.
+    # In this folder, the suites are found just as the command will find them.
     with chdir(run.folder):
         programs = programs_of(run.target, tasks, is_batch=is_batch)
         new = programs.keys() - known_in(run.folder)
@@ -128,6 +131,6 @@ def _refuse_new_programs(run: Invocation, top: Path, fork: str, scratch: Path) -
     if new:
         raise RefusalError(
             f"The pull request adds or changes {min(programs[each] for each in new)}. Under "
-            "pull_request_target only the base's hidden tests and images run. Once you have read "
+            "pull_request_target only the base's tests, images and set-ups run. Once you have read "
             "them, push the commit to a branch of this repository, and measure it there."
         )

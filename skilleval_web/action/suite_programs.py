@@ -1,12 +1,12 @@
-"""A suite's programs are what it runs or builds by itself: its hidden tests and its images."""
+"""A suite's programs are what it runs or builds by itself: its tests, images and set-ups."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from evals.documents import stable_hash
-from evals.formats.repository_skills import read_library, repository_of
-from evals.formats.suite import Suite
-from evals.formats.text import digest_of
+from evals.formats.files.text import digest_of
+from evals.formats.repository.skills import read_library, repository_of
+from evals.formats.suites.suite import Suite
 from evals.formats.validate import skill_folder
 from skilleval_web.cli.flags import InputFlags
 from skilleval_web.cli.paths import comparison_of, located
@@ -29,3 +29,6 @@ def _programs(suite: Suite) -> Iterator[tuple[str, str]]:
                 settings = part.model_dump(mode="json", exclude={"files"})
                 key = stable_hash([settings, digest_of(sorted(files))])
                 yield key, f"{title} of task {task.id} in {suite.name}"
+        for name, setting in task.start_as_written.items():
+            if setting:
+                yield stable_hash([name, setting]), f"`{name}` of task {task.id} in {suite.name}"

@@ -14,7 +14,7 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
 from ninja.security import HttpBearer
 
-from evals.engine.control import RunStateError
+from evals.engine.runs.control import RunStateError
 from evals.formats.findings import InputError
 from evals.plans.options import OptionError
 from skilleval_web.accounts.access import check_role, usual_role

@@ -6,7 +6,7 @@ from datetime import timedelta
 import httpx2
 from django.utils import timezone
 
-from evals.engine.transactions import engine_transaction, locked, return_connection
+from evals.engine.storage.transactions import engine_transaction, locked, return_connection
 from evals.models import Policy
 from evals.plans.options import OptionError
 from skilleval_web.api.models import Callback
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 def check_address(address: str) -> None:
-    """It is parsed as the sender will parse it, so that the host checked is the host called."""
+    """Parse the address as the sender will, so that the host checked is the host called."""
     try:
         url = httpx2.URL(address)
     except (httpx2.InvalidURL, ValueError) as error:
@@ -73,7 +73,7 @@ def _address(callback: Callback) -> str:
 
 
 def _send(callback: Callback, address: str) -> str:
-    """Send it, and say what went wrong. Never quote the address, which may hold a secret."""
+    """Send the callback, and say what went wrong. The address may hold a secret: never quote it."""
     headers = signed_headers(str(callback.id), callback.body) | {"Content-Type": "application/json"}
     try:
         with httpx2.stream(

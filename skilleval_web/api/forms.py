@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, Field, Json, create_model, model_validator
 
 from evals.batches.search.plan import CHOICES
-from evals.kinds.draft.replies import TaskKind
-from evals.kinds.draft.steps import MOST_TASKS
+from evals.kinds.generation.draft import MOST_TASKS, TaskKind
+from evals.plans.blind_spots import BlindSpot
 from evals.plans.options import JUDGE_TUNING, Options, for_one_model
 from evals.portfolio.remeasure import ASKED_ANEW
 from judges.choosing import Goal
@@ -59,6 +59,9 @@ class RunFields(StartFields):
 class BatchFields(RunFields):
     invalid: Json[dict[str, str]] = Field(
         {}, description="For each skill that could not be sent, why. They fail the batch."
+    )
+    unseen: Json[dict[str, list[BlindSpot]]] = Field(
+        {}, description="For each skill, its changes that a zip cannot hold, as blind spots."
     )
 
 

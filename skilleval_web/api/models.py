@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from evals.engine.transactions import locked
+from evals.engine.storage.transactions import locked
 from evals.models import Alert, Batch, Job, Policy, Run
 from skilleval_web.accounts.models import Token
 
@@ -37,12 +37,12 @@ class Submission(models.Model):
 
 class Callback(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    # An alert has none, and goes to the administrator's webhook.
+    # An alert has no submission, and goes to the administrator's webhook.
     submission = models.ForeignKey(Submission, models.CASCADE, null=True, related_name="callbacks")
-    # It is fixed at the first attempt, so that every attempt says the same.
+    # The body is fixed at the first attempt, so that every attempt says the same.
     body = models.TextField(blank=True)
     attempts = models.PositiveIntegerField(default=0)
-    # This is None once it is delivered or given up.
+    # Nothing is due once the callback is delivered or given up.
     due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
     outcome = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -52,7 +52,7 @@ class Callback(models.Model):
 
 
 def queue_callback(job_id: str, **_: object) -> None:
-    """This is called in the transaction that ends a run, so that no crash can lose it."""
+    """The callback is queued in the transaction that ends a run, so no crash can lose it."""
     of_the_job = Submission.objects.filter(Q(run=job_id) | Q(batch=job_id)).exclude(callback_url="")
     # Of two last runs of a batch that end together, the lock lets the later one see the other.
     if submission := locked(of_the_job).first():

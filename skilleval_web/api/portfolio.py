@@ -36,7 +36,7 @@ class WatchState(Schema):
     every_days: int
     stage: Watch.Stage
     due_at: datetime
-    # This says why the last check could not be made.
+    # The problem is why the last check could not be made.
     problem: str
 
 

@@ -10,8 +10,8 @@ from ninja.responses import codes_4xx
 
 from evals import services
 from evals.batches.report import build_report
-from evals.engine import control
-from evals.engine.delays import Delays
+from evals.engine.runs import control
+from evals.engine.runs.delays import Delays
 from evals.models import Batch, Job, Run
 from evals.plans.options import Options
 from evals.reports.render.formats import RENDERERS

@@ -9,7 +9,7 @@ from ninja.responses import NinjaJSONEncoder
 from pydantic import BaseModel, Field
 
 from evals.batches.report import build_report
-from evals.engine.delays import Delays
+from evals.engine.runs.delays import Delays
 from evals.models import Job, Run, Skill
 from evals.reports.schema import BatchReport, RunReport, SearchReport
 from evals.reports.usage import progress

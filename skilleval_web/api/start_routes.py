@@ -11,13 +11,14 @@ from ninja.responses import codes_4xx
 from evals import services
 from evals.batches.plan import CHANGES_BRANCH, drafts_work, library_work, listings
 from evals.batches.search.plan import search_work
-from evals.formats.bundle import Bundle
-from evals.formats.harbor.own_skills import read_candidate
-from evals.formats.repository_skills import unpacked_library
-from evals.formats.skill import read_skill
+from evals.batches.unseen_changes import note_unseen
+from evals.formats.files.bundle import Bundle
+from evals.formats.repository.skills import unpacked_library
+from evals.formats.skills.skill import read_skill
+from evals.formats.suites.harbor.own_skills import read_candidate
 from evals.formats.trigger_set import read_trigger_set
-from evals.kinds.comparison.request import comparison_work, own_queries, read_comparison
-from evals.kinds.draft.steps import DraftSpec
+from evals.kinds.comparison.planning.request import comparison_work, own_queries, read_comparison
+from evals.kinds.generation.draft import DraftSpec
 from evals.kinds.triggers.plan import triggers_request
 from evals.plans.options import OptionError
 from evals.plans.projects import project_named
@@ -82,11 +83,12 @@ def start_batch(
     """`model` may be repeated."""
     skills = _read("repository", repository, unpacked_library)
     before = _read("base", base, unpacked_library) if base else None
-    if not (skills or before or fields.invalid):
+    if not (skills or before or fields.invalid or fields.unseen):
         raise OptionError("repository", "There is no SKILL.md in it.")
     work = library_work(skills, fields.options_for_each_model, services.server_rules(), before)
     for name, why in fields.invalid.items():
         work.skipped.append(SkippedSkill(skill=name, status="invalid", reason=why))
+    note_unseen(work, fields.unseen)
     if base:
         fields.branch = fields.branch or CHANGES_BRANCH
     return accept(request, fields, work)
@@ -176,6 +178,6 @@ def _read(field: str, files: Files, read: Callable[[Bundle], Reading]) -> Readin
 
 
 def _as_skill(bundle: Bundle) -> Bundle:
-    """Read it once now, so that a fault in it is blamed on its own field."""
+    """Read the upload now, so that a fault in it is blamed on its own field."""
     read_candidate(bundle)
     return bundle

@@ -1,7 +1,5 @@
 """A request's work is previewed, or started exactly once."""
 
-import hashlib
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -10,11 +8,12 @@ from django.http import HttpRequest
 from ninja import Status
 
 from evals import services
-from evals.engine.delays import Delays
+from evals.documents import stable_hash
+from evals.engine.runs.delays import Delays
 from evals.formats.findings import InputError
 from evals.models import Job, Run
 from evals.plans.options import OptionError
-from evals.plans.projects import DEFAULT_PROJECT, project_named
+from evals.plans.projects import project_named
 from evals.plans.work import Work
 from evals.services import Origin
 from skilleval_web.api.base import ApiError, how_to_send_a_file, token_of
@@ -84,10 +83,8 @@ def _start_once(request: HttpRequest, fields: StartFields, work: Work) -> Job:
     if len(key) > LONGEST_KEY or not key.isprintable():
         raise OptionError(KEY_HEADER, f"Give at most {LONGEST_KEY} printable characters.")
     project = project_named(fields.project)
-    # Requests from before there were projects keep their fingerprints.
-    named = [] if project == DEFAULT_PROJECT else [project]
-    asked = json.dumps([work.identity(), fields.commit, fields.branch, fields.callback_url, *named])
-    fingerprint = hashlib.sha256(asked.encode()).hexdigest()
+    asked = [work.identity(), fields.commit, fields.branch, fields.callback_url, project]
+    fingerprint = stable_hash(asked)
 
     def refuse_a_repeat() -> None:
         if key and (earlier := Submission.objects.filter(token=token, idempotency_key=key).first()):

@@ -6,8 +6,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 
-# Each adds its routes to the one table: a path split over two routers answers only the first.
-from skilleval_web.api import pairs, portfolio, runs, skills, start_routes  # noqa: F401
+# These modules share one router, because a path split over two answers only on the first.
+from skilleval_web.api import commits, pairs, portfolio, runs, skills, start_routes  # noqa: F401
 from skilleval_web.api.base import api, error_response
 
 View = Callable[..., HttpResponse]

@@ -13,9 +13,9 @@ from evals.documents import UnreadableDocumentError
 from evals.formats.findings import InputError
 from evals.plans.options import OptionError
 from judges.choosing import Goal
-from skilleval_web.cli.commands import checks, files, history, runs, scaffolds, searches, service
-from skilleval_web.cli.console import BAD_INPUT, CommandError, say, warn_of_findings
-from skilleval_web.environment import SettingError
+from skilleval_web.cli.commands import checks, history, runs, scaffolds, searches, service
+from skilleval_web.cli.output.console import BAD_INPUT, CommandError, say, warn_of_findings
+from skilleval_web.deployment import SettingError
 
 app = Typer(
     help="Does this skill help, and how sure is that? `skilleval SKILL` is `skilleval run SKILL`.",
@@ -26,7 +26,7 @@ app = Typer(
 )
 
 
-for group in (runs, searches, checks, files, scaffolds, history, service):
+for group in (runs, searches, checks, scaffolds, history, service):
     app.add_typer(group.commands)
 
 
@@ -58,7 +58,7 @@ def _report_crash(error: Exception) -> None:
     from django.db import OperationalError
 
     if isinstance(error, OperationalError):
-        from evals.engine.transactions import explain_outage
+        from evals.engine.storage.transactions import explain_outage
 
         say(f"error: The database failed: {explain_outage(error)}", "red")
     else:

@@ -7,21 +7,24 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from evals.clients.table import CLIENTS
 from evals.formats.config import BenchConfig, GateConfig, read_bench_config, read_gate_config
+from evals.formats.files.layout import CONFIG_FILE
 from evals.formats.findings import input_error
-from evals.formats.git import GitError, git
-from evals.formats.layout import CONFIG_FILE
+from evals.formats.repository.git import GitError, git
 from evals.plans.options import OptionError, Options, for_one_model
+from evals.plans.rules import Rules
 from evals.providers.errors import FatalError
 from evals.providers.prices import Prices
 from evals.providers.provider import Provider
 from evals.providers.registry import PROVIDERS, qualified
 from evals.providers.settings import setting
-from evals.runners.clients.table import CLIENTS
-from evals.runners.rules import Rules
-from evals.sandbox.toolchain import toolchain_folder
-from skilleval_web.cli import console
+from evals.runners.limits import Limits
+from evals.workspace.network.hosts import host_pattern
+from evals.workspace.spec import Sandbox, SandboxKind
+from evals.workspace.toolchain import toolchain_folder
 from skilleval_web.cli.flags import LaunchFlags, SandboxName
+from skilleval_web.cli.output import console
 
 BENCH_FILE = Path("skill-bench.json")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -54,36 +57,39 @@ class FolderConfig:
         *,
         sandboxed: bool,
         also_allowed: Sequence[str] = (),
+        hosts: Sequence[str] = (),
         sandbox: SandboxName | None = None,
     ) -> Rules:
         if sandbox and not sandboxed:
             raise OptionError("sandbox", "It contradicts --no-sandbox; drop one of the two.")
         commands = self.bench.allowed_commands
-        rules = Rules(
-            allowed_commands=(*commands, *sorted(set(also_allowed) - set(commands))),
-            sandboxed=sandboxed,
-            command_seconds=self.bench.max_execution_time or Rules().command_seconds,
-            toolchain=_toolchain(self.bench.toolchain),
-            **where_it_runs(setup, sandbox),
-        )
+        seconds = self.bench.max_execution_time or Limits().command_seconds
+        rules = rules_for_this_machine(setup, sandbox)
+        kind = rules.sandbox.kind if sandboxed else SandboxKind.NONE
+        own = {
+            "allowed_commands": (*commands, *sorted(set(also_allowed) - set(commands))),
+            "allowed_hosts": _host_patterns(hosts),
+            "limits": Limits(command_seconds=seconds),
+            "sandbox": Sandbox(kind=kind, toolchain=_toolchain(self.bench.toolchain)),
+        }
+        rules = rules.model_copy(update=own)
         for program in also_allowed:
-            if why := rules.why_refused(program):
+            if why := rules.allowlist.why_refused(program):
                 raise OptionError("allow", f"{why}.")
         return rules
 
 
-def where_it_runs(setup: LaunchFlags | None, sandbox: SandboxName | None) -> dict[str, Any]:
-    """Give the fields of `Rules` that depend on the machine."""
+def rules_for_this_machine(setup: LaunchFlags | None, sandbox: SandboxName | None) -> Rules:
     if setup and setup.server:
         if sandbox:
             raise OptionError("sandbox", "A server has its own, in SKILLEVAL_SANDBOX.")
         # Its work is planned here only for the warnings, which needs no client and no engine.
-        return {"client_versions": dict.fromkeys(CLIENTS, "on the server")}
-    return {
-        "in_containers": sandbox is SandboxName.CONTAINER,
-        "finds_its_sandbox": sandbox is None,
-        "may_use_images": sandbox is not SandboxName.BUBBLEWRAP,
-    }
+        return Rules(client_versions=dict.fromkeys(CLIENTS, "on the server"), looks_up_urls=False)
+    return Rules(
+        sandbox=Sandbox(kind=SandboxKind(sandbox or SandboxKind.BUBBLEWRAP)),
+        finds_its_sandbox=sandbox is None,
+        may_use_images=sandbox is not SandboxName.BUBBLEWRAP,
+    )
 
 
 def read_config(setup: LaunchFlags | None = None) -> FolderConfig:
@@ -126,6 +132,13 @@ def would_be_committed(path: Path) -> bool:
         )
     except GitError:
         return False
+
+
+def _host_patterns(hosts: Sequence[str]) -> tuple[str, ...]:
+    try:
+        return tuple(sorted(set(map(host_pattern, hosts))))
+    except ValueError as error:
+        raise OptionError("allow_host", str(error)) from error
 
 
 def _toolchain(written: str) -> str:

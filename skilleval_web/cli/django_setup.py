@@ -1,5 +1,6 @@
-"""A command starts Django here, and gets records that are ready to use."""
+"""Start Django for a command, and make its records ready to use."""
 
+import atexit
 import os
 import secrets
 from pathlib import Path
@@ -7,15 +8,14 @@ from pathlib import Path
 import django
 from django.conf import settings
 from django.core.management import call_command
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from skilleval_web.cli.console import CommandError
-from skilleval_web.databases import database
-from skilleval_web.environment import Environment
+from skilleval_web.cli.output.console import CommandError
+from skilleval_web.deployment import Deployment, database
 
-# Unlike `:memory:`, this one is shared by all of the process's connections.
+# Unlike `:memory:`, this database is shared by all of the process's connections.
 _IN_MEMORY = "file:/skilleval?vfs=memdb"
 _NOT_FOR_GIT = "*.lock\ndb.sqlite3*\nsecret-key\n"
 _OWN_APPS = ("accounts", "api", "evals")
@@ -38,13 +38,13 @@ def start_django(*, on_disk: bool = True) -> None:
     """Load the settings and the models. This touches neither the disk nor the database."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "skilleval_web.settings"
     if not on_disk:
-        settings.DATABASES["default"] = database(Environment()) | {"NAME": _IN_MEMORY}
+        settings.DATABASES["default"] = database(Deployment()) | {"NAME": _IN_MEMORY}
         settings.HISTORY_FOLDER = ""
     django.setup()
 
 
 def open_records(*, may_migrate: bool = False) -> None:
-    """Make the database ready. A team's changes shape only when an operator says so."""
+    """Make the database ready. A team's is migrated only when an operator says so."""
     if not records_are_kept():
         _migrate()
     elif settings.IS_TEAM:
@@ -71,6 +71,8 @@ def lasting_secret_key() -> str:
 
 
 def _open_home(home: Path) -> None:
+    # Closing moves SQLite's write-ahead log into the database, so that the one file is whole.
+    atexit.register(connections.close_all)
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(home / "migrate.lock"):

@@ -43,6 +43,11 @@ SandboxFlag = Annotated[
     SandboxName | None, flag("Run", "WHICH", "bubblewrap or container. Default: one that works.")
 ]
 
+HostsFlag = Annotated[
+    list[str] | None,
+    flag("Run", "HOST", "Let set-ups, tests and answers that ask reach it. May be repeated."),
+]
+
 ProjectFlag = Annotated[Word, flag("Run", "NAME", "Keeps skills of the same name apart.")]
 
 # The fields of these groups become a run's Options, which check them and hold their defaults.
@@ -143,6 +148,7 @@ class SuiteFlags:
         list[str] | None,
         flag("Run", "PROGRAM", "Let the agent run it; shell gives it a shell. May be repeated."),
     ] = None
+    allow_host: HostsFlag = None
     sandbox: SandboxFlag = None
     no_sandbox: Annotated[
         bool, flag("Run", None, "Let an agent's commands run on this machine.", "--no-sandbox")

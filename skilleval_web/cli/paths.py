@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from evals.formats.bundle import Bundle
+from evals.formats.files.bundle import Bundle
 from evals.formats.findings import input_error
-from evals.formats.harbor.places import are_tasks
-from evals.formats.repository_skills import real_path, repository_of
-from evals.formats.skill import read_skill
-from evals.formats.suite import Suite
+from evals.formats.repository.skills import real_path, repository_of
+from evals.formats.skills.skill import read_skill
+from evals.formats.suites.harbor.places import are_tasks
+from evals.formats.suites.suite import Suite
 from evals.formats.validate import is_skill, skill_folder
-from evals.kinds.comparison.request import Comparison, read_comparison
+from evals.kinds.comparison.planning.request import Comparison, read_comparison
 from evals.plans.options import OptionError
 from skilleval_web.cli.flags import InputFlags
 

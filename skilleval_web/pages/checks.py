@@ -5,7 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from evals import services
-from evals.formats.bundle import Bundle
+from evals.clients.table import CLIENTS
+from evals.formats.files.bundle import Bundle
 from evals.formats.trigger_set import read_trigger_set, trigger_set_text
 from evals.kinds.judge_check.plan import JudgeCheckPlan
 from evals.kinds.triggers.plan import triggers_request
@@ -13,7 +14,6 @@ from evals.models import Run, Skill
 from evals.numbers import counted
 from evals.plans.work import Work
 from evals.portfolio.entries import team_listings
-from evals.runners.clients.table import CLIENTS
 from skilleval_web import judge_labels
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role

@@ -24,7 +24,10 @@ def evidence_page(request: HttpRequest, run_id: str, task_index: int) -> HttpRes
     regular = [each for each in pairs if each.round <= run.rounds]
     task = pairs[0].task
     is_broken = task.id in run.broken_tasks
-    result = TaskResult(task_index, task, regular, run.rounds, plan.scale, is_broken=is_broken)
+    extra = [each for each in pairs if each.round > run.rounds]
+    result = TaskResult(
+        task_index, task, regular, run.rounds, plan.scale, len(plan.tasks), extra, is_broken
+    )
     named = (each for each in pairs if str(each.round) == query_parameter(request, "round"))
     pair = next(named, None) or telling_pair(result) or pairs[0]
     grade = grade_of(plan, result)

@@ -15,7 +15,7 @@ from evals.reports.evidence.pair import ArmEvidence, StepEvidence
 @dataclass(frozen=True)
 class Exchange:
     run_id: str
-    # This is the first request, as it is stored with its call.
+    # Only the step's first request is shown, as it was stored with its call.
     sent: Request | None
     calls: list[Call]
 

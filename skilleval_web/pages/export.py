@@ -7,8 +7,8 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from evals.formats.bundle import Bundle
-from evals.formats.repository_skills import folder_name
+from evals.formats.files.bundle import Bundle
+from evals.formats.repository.skills import folder_name
 from evals.kinds.stored_reports import run_report
 from evals.models import Run, SkillVersion, SuiteVersion
 from evals.portfolio.entries import entry_of, statuses

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django_htmx.http import HttpResponseClientRedirect
 
-from evals.engine.delays import Delays
+from evals.engine.runs.delays import Delays
 from evals.formats.limits import MAX_PATH_CHARS
 from evals.portfolio.entries import project_names
 from judges.values import storable
@@ -24,12 +24,12 @@ def deployment(request: HttpRequest) -> dict[str, object]:
 
 class ProjectFilter(NamedTuple):
     names: list[str]
-    # This is empty where every project is shown.
+    # No project is chosen where all are shown.
     chosen: str
 
     @property
     def query(self) -> str:
-        """A link adds this to stay in the project."""
+        """Give the query string that keeps a link in the project."""
         return f"?{urlencode({'project': self.chosen})}" if self.chosen else ""
 
 

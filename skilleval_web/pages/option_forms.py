@@ -8,9 +8,9 @@ from django.http import HttpRequest
 
 from evals import services
 from evals.documents import UnreadableDocumentError
-from evals.formats.skill import Skill as SkillFiles
+from evals.formats.skills.skill import Skill as SkillFiles
 from evals.kinds.comparison.history import measurements
-from evals.kinds.comparison.request import Comparison, comparison_work
+from evals.kinds.comparison.planning.request import Comparison, comparison_work
 from evals.models import Policy, Run, Skill
 from evals.plans.options import AUTO, DEFAULT_MODEL, JUDGE_TUNING, Options, for_one_model
 from evals.plans.work import Work

@@ -13,7 +13,6 @@ from evals.portfolio.alerts import dismiss
 from evals.portfolio.entries import BY_NAME, skills_in, statuses
 from evals.portfolio.refresh import choose_main_model
 from evals.portfolio.remeasure import on_other_models
-from evals.portfolio.standing import on_each_model
 from evals.providers.registry import display_name
 from judges.values import storable
 from skilleval_web.accounts.access import needs
@@ -93,17 +92,17 @@ def remeasure(request: HttpRequest) -> HttpResponse:
 def model_grid(request: HttpRequest) -> HttpResponse:
     projects = project_filter(request)
     page = page_of(request, statuses(projects.chosen).order_by(*BY_NAME))
-    skills = [status.skill for status in page]
-    cells = on_each_model(skills)
     main_model = Policy.current().main_model
-    models = sorted({model for each in cells.values() for model in each})
+    models = sorted({model for status in page for model in status.by_model})
     models.sort(key=lambda model: model != main_model)
     context = {
         "page": page,
         "projects": projects,
         "models": models,
         "main_model": main_model,
-        "rows": [(skill, [cells[skill.pk].get(model) for model in models]) for skill in skills],
+        "rows": [
+            (each.skill, [(model, each.by_model.get(model)) for model in models]) for each in page
+        ],
     }
     return render(request, "portfolio/models.html", context)
 

@@ -1,4 +1,4 @@
-"""A search's proposal is read here, and accepted as its skill's current version."""
+"""The pages that show a search's proposal, and accept it as the skill's current version."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,11 +9,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from evals.batches.search.state import SearchState
-from evals.engine.transactions import engine_transaction, lock_by_name
-from evals.engine.versions import store_skill
+from evals.engine.storage.transactions import engine_transaction, lock_by_name
+from evals.engine.storage.versions import store_skill
 from evals.formats.editing import diff_of_an_edit, edited_skill, text_of
-from evals.formats.skill import Skill as SkillFiles
-from evals.kinds.edits.report import EditsSummary
+from evals.formats.skills.skill import Skill as SkillFiles
+from evals.kinds.generation.report import EditsSummary
 from evals.kinds.trial.plan import Edit, TrialPlan
 from evals.models import Batch, Run, SkillVersion
 from skilleval_web.pages.snapshots import snapshot_of

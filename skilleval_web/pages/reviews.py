@@ -4,13 +4,13 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from evals.engine.records import StoredPair
+from evals.engine.storage.records import StoredPair
+from evals.evidence.answer import Answer, Answered
 from evals.kinds.comparison.history import comparisons
 from evals.kinds.comparison.reviews import blind_order, review_order
 from evals.models import Pair, Review, Step
-from evals.plans.results import Answered, StepKind
+from evals.plans.results import StepKind
 from evals.reports.evidence.files import MadeFile, made_files
-from evals.runners.answers import Answer
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
 from skilleval_web.pages.file_rows import FileRows

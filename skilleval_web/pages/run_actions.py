@@ -6,7 +6,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from evals import services
-from evals.engine import control
+from evals.engine.runs import control
 from evals.models import Job, Run
 from evals.models.runs import find_job
 from evals.plans.options import OptionError, Options

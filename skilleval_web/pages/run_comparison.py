@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from evals.kinds.comparison.history import comparisons, run_before
+from evals.kinds.comparison.reporting.summary import ComparisonSummary
 from evals.kinds.comparison.setup import Setup
-from evals.kinds.comparison.summary import ComparisonSummary
 from evals.kinds.comparison.task_changes import task_changes
 from evals.kinds.stored_reports import run_report
 from skilleval_web.pages.navigation import query_parameter

@@ -1,13 +1,13 @@
-"""One run or batch, as it happens and once it has ended."""
+"""The list of runs, and the page of one run or batch, as it happens and once it has ended."""
 
 from django.core.paginator import Paginator
 from django.db.models import Min, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from evals.engine.budget import spent
-from evals.engine.control import with_unscored_pairs
-from evals.engine.delays import Delays
+from evals.engine.calls.budget import spent
+from evals.engine.runs.control import with_unscored_pairs
+from evals.engine.runs.delays import Delays
 from evals.kinds.comparison.reviews import agreement
 from evals.kinds.table import KINDS
 from evals.models import Batch, Job, Run
@@ -15,11 +15,12 @@ from evals.models.runs import RunQuerySet
 from evals.plans.scored_plan import ScoredPlan
 from evals.reports.report import Report
 from evals.reports.usage import progress
-from skilleval_web.pages.navigation import is_htmx, query_parameter
+from skilleval_web.pages.navigation import is_htmx, page_of, project_filter, query_parameter
 from skilleval_web.pages.proposals import edits_of, search_context
+from skilleval_web.pages.searches import listed_runs
 from skilleval_web.pages.snapshots import snapshot_of
 
-# With more tasks than this, the neutral ones are folded away.
+# With more tasks than this, those that only tied are folded away.
 UNFOLDED_TASKS = 12
 TASKS_PER_PAGE = 100
 
@@ -74,13 +75,34 @@ def _live_context(request: HttpRequest, job: Job) -> dict[str, object]:
 def _task_rows(request: HttpRequest, report: Report, *, is_active: bool) -> dict[str, object]:
     assert report.breakdown
     show = query_parameter(request, "show")
-    tasks = [task for task in report.breakdown.tasks if show in ("", task.status)]
+    tasks = [
+        task
+        for task in report.breakdown.tasks
+        if show in ("", task.status) or (show == "tied" and task.only_tied)
+    ]
     folded = 0
     if is_active or "steady" in request.GET:
         # Rows must not move under someone who is reading them.
         tasks.sort(key=lambda task: task.index)
     elif not show and len(tasks) > UNFOLDED_TASKS:
-        folded = report.breakdown.counts.get("neutral", 0)
-        tasks = [task for task in tasks if task.status != "neutral"]
+        folded = sum(task.only_tied for task in tasks)
+        tasks = [task for task in tasks if not task.only_tied]
     page = Paginator(tasks, TASKS_PER_PAGE).get_page(query_parameter(request, "page"))
     return {"page": page, "folded": folded}
+
+
+def run_list(request: HttpRequest) -> HttpResponse:
+    skill, status = query_parameter(request, "skill"), query_parameter(request, "status")
+    runs = listed_runs()
+    runs = runs.filter(candidate__skill__name=skill) if skill else runs
+    runs = runs.filter(status=status) if status else runs
+    projects = project_filter(request)
+    runs = runs.filter(project=projects.chosen) if projects.chosen else runs
+    context = {
+        "projects": projects,
+        "page": page_of(request, runs.order_by("-created_at")),
+        "skill": skill,
+        "status": status,
+        "statuses": Run.Status.choices,
+    }
+    return render(request, "runs/list.html", context)

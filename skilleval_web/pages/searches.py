@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from evals import services
 from evals.batches.search.plan import CHOICES, TooFewTasksError, search_work
 from evals.batches.search.state import SearchState
-from evals.kinds.comparison.request import Comparison
+from evals.kinds.comparison.planning.request import Comparison
 from evals.models import Batch, Run, Skill
 from evals.models.runs import RunQuerySet
 from evals.plans.options import OptionError, Options

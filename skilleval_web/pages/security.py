@@ -15,7 +15,7 @@ Handler = Callable[[HttpRequest], HttpResponse]
 def content_security_policy(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        # An agent's file comes with a stricter one.
+        # An agent's file comes with a stricter policy.
         response.setdefault("Content-Security-Policy", POLICY)
         return response
 

@@ -19,7 +19,7 @@ class Cell:
     text: str = ""
     is_text: bool = True
     is_bold: bool = False
-    # This gives a formula's stored result, or a number's format.
+    # The note is a formula's stored result, or a number's format.
     note: str = ""
 
     @property

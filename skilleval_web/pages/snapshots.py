@@ -9,7 +9,7 @@ from django.db.models import Count, Max, Sum
 
 from evals.batches.report import build_report, overview
 from evals.batches.summary import BatchSummary
-from evals.engine.transactions import return_connection
+from evals.engine.storage.transactions import return_connection
 from evals.kinds.stored_reports import run_report
 from evals.models import Job, Run
 from evals.reports.report import Report
@@ -43,7 +43,7 @@ def snapshot_of(job: Job, status: str, cause: str = "") -> Snapshot:
         # A batch's report quotes the budget, which may have been raised.
         counters["cause"] = cause
     if status == Run.Status.DONE:
-        # Nobody polls it, and its runs' reports are stored.
+        # Nobody polls a finished job, and its runs' reports are stored.
         return _make(job, counters)
     slot = _slot(job.id, status)
     if status in Run.ACTIVE and slot.latest and slot.making.locked():

@@ -11,15 +11,18 @@ from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRedirect
 
 from evals import services
+from evals.documents import stable_hash
 from evals.formats.findings import InputError
 from evals.plans.estimate import Estimate
 from evals.plans.options import OptionError
 from evals.plans.projects import DEFAULT_PROJECT
 from evals.plans.work import Work
-from evals.services import Origin
+from evals.services import Origin, Preview
 from skilleval_web.links import path_of
 from skilleval_web.pages.navigation import is_htmx
-from skilleval_web.pages.shown_prices import mark_of, was_shown
+
+# An estimate follows the length of recent replies, so it drifts while other runs go on.
+TOLERATED_RISE = 1.1
 
 
 @dataclass
@@ -58,7 +61,7 @@ class StartForm(forms.Form):
 
     @property
     def project(self) -> str:
-        """New versions are stored in this. A stored one stays in its own."""
+        """New versions are stored in this project. A stored version stays in its own."""
         return DEFAULT_PROJECT
 
     def work(self) -> Work | None:
@@ -133,3 +136,21 @@ def _act(request: HttpRequest, form: StartForm) -> str | None:
         label = form[error.field].label if error.field in form.fields else None
         preview.errors.append(f"{label}: {error}" if label else str(error))
     return None
+
+
+def mark_of(preview: Preview) -> str:
+    """A form sends this mark back, so that a quick click agrees only to the price on screen."""
+    likely = preview.estimate
+    work = stable_hash([preview.models, likely.calls, likely.input_tokens, likely.cost is None])
+    return f"{work} {likely.cost or 0}"
+
+
+def was_shown(mark: str, shown: str | None) -> bool:
+    """A script has no screen and sends no mark, so it is taken at its word."""
+    if shown is None:
+        return True
+    (work, _, cost), (shown_work, _, shown_cost) = mark.partition(" "), shown.partition(" ")
+    try:
+        return work == shown_work and float(cost) <= TOLERATED_RISE * float(shown_cost)
+    except ValueError:
+        return False

@@ -9,14 +9,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from evals.engine.transactions import engine_transaction, lock_by_name
-from evals.engine.versions import store_suite
+from evals.engine.storage.transactions import engine_transaction, lock_by_name
+from evals.engine.storage.versions import store_suite
 from evals.formats.editing import diff_of_files, edited_suite, is_unchanged
-from evals.formats.file_source import INLINE_STORE
+from evals.formats.files.layout import is_inside
+from evals.formats.files.text import as_text
 from evals.formats.findings import InputError
-from evals.formats.layout import is_inside
-from evals.formats.suite import Suite
-from evals.formats.text import as_text
+from evals.formats.suites.file_source import INLINE_STORE
+from evals.formats.suites.suite import Suite
 from evals.models import SuiteVersion
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
@@ -27,7 +27,7 @@ from skilleval_web.pages.versions import LONGEST_DIFF_LINES
 
 @dataclass
 class Editing:
-    """The form carries all of this from one request to the next, so nothing is stored early."""
+    """The form carries the edits from one request to the next, so nothing is stored early."""
 
     version: SuiteVersion
     # This version was current when the editor last looked.
@@ -109,7 +109,7 @@ def _read(request: HttpRequest, version: SuiteVersion) -> tuple[Editing, str]:
 
 @engine_transaction
 def _save(editing: Editing, edited: Suite) -> SuiteVersion | None:
-    """Store it, unless that would displace a version that the editor has not seen."""
+    """Store the suite, unless that would displace a version that the editor has not seen."""
     lock_by_name("versions")
     current = editing.version.suite.current
     if current != editing.seen and current.digest != edited.digest:

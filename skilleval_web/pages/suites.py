@@ -6,10 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from evals.engine.versions import set_current
+from evals.engine.storage.versions import set_current
 from evals.formats.lint import lint_pair
-from evals.kinds.draft.plan import draft_request
-from evals.kinds.draft.steps import MOST_TASKS, DraftSpec
+from evals.kinds.generation.draft import MOST_TASKS, DraftSpec
+from evals.kinds.generation.plan import draft_request
 from evals.models import Skill, SuiteVersion
 from evals.plans.work import Work
 from evals.portfolio.task_history import blind_tasks

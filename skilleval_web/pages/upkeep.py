@@ -5,10 +5,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from evals.engine.versions import delete_skill, runs_that_use
+from evals.engine.storage.versions import delete_skill, runs_that_use
 from evals.models import Skill
 from evals.plans.options import OptionError
 from evals.portfolio import watches
+from evals.portfolio.remeasure import what_is_measured
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
 
@@ -28,7 +29,8 @@ def watch_page(request: HttpRequest, skill_id: int) -> HttpResponse:
             costs = [
                 (days, label, monthly and monthly / int(days)) for days, label in SCHEDULES.items()
             ]
-            return render(request, "skills/watch.html", {"skill": skill, "schedules": costs})
+            context = {"skill": skill, "subject": what_is_measured(skill), "schedules": costs}
+            return render(request, "skills/watch.html", context)
     except OptionError as error:
         messages.error(request, str(error))
     return redirect("skill", skill.pk)

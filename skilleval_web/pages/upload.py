@@ -13,19 +13,19 @@ from pydantic import TypeAdapter, ValidationError
 from evals import services
 from evals.batches.plan import drafts_work, library_work
 from evals.batches.stored_versions import Match
-from evals.engine.versions import store_queries, store_skill, store_suite
-from evals.formats import layout
-from evals.formats.bundle import Bundle
+from evals.engine.storage.versions import store_queries, store_skill, store_suite
+from evals.formats.files import layout
+from evals.formats.files.bundle import Bundle
 from evals.formats.findings import InputError
-from evals.formats.frontmatter import UNNAMED
-from evals.formats.harbor.own_skills import skills_of_tasks
-from evals.formats.harbor.places import are_tasks
 from evals.formats.limits import MAX_NAME_CHARS
-from evals.formats.repository_skills import RepositorySkill, unpacked_library
-from evals.formats.skill import Skill, read_skill
-from evals.formats.suite import own_suite, read_suite
-from evals.kinds.comparison.request import Comparison, comparison_work, own_queries
-from evals.kinds.draft.steps import DraftSpec
+from evals.formats.repository.skills import RepositorySkill, unpacked_library
+from evals.formats.skills.frontmatter import UNNAMED
+from evals.formats.skills.skill import Skill, read_skill
+from evals.formats.suites.harbor.own_skills import skills_of_tasks
+from evals.formats.suites.harbor.places import are_tasks
+from evals.formats.suites.suite import own_suite, read_suite
+from evals.kinds.comparison.planning.request import Comparison, comparison_work, own_queries
+from evals.kinds.generation.draft import DraftSpec
 from evals.plans.options import OptionError
 from evals.plans.projects import project_named
 from evals.plans.work import Work

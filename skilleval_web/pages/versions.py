@@ -10,10 +10,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from evals.engine.versions import set_current, store_skill
+from evals.engine.storage.versions import set_current, store_skill
 from evals.formats.editing import diff_of_files, edited_skill
-from evals.formats.skill import Skill as SkillFiles
-from evals.formats.text import as_text
+from evals.formats.files.text import as_text
+from evals.formats.skills.skill import Skill as SkillFiles
 from evals.kinds.comparison.history import comparisons, distinct, measurements
 from evals.models import Run, SkillVersion
 from evals.plans.options import OptionError

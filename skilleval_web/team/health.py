@@ -1,4 +1,4 @@
-"""Load balancers and containers check the server's health here."""
+"""Load balancers and containers use this route to check the server's health."""
 
 import threading
 import time

@@ -1,11 +1,11 @@
-"""An administrator sees the workers, the queue and the database's size here."""
+"""The page that shows an administrator the workers, the queue and the database's size."""
 
 from django.db.models import Count, F, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from evals.engine.delays import is_recent
-from evals.engine.sizes import database_bytes, sizes
+from evals.engine.runs.delays import is_recent
+from evals.engine.storage.sizes import database_bytes, sizes
 from evals.models import Policy, Run, Step, WorkerProcess
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role

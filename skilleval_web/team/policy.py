@@ -10,10 +10,11 @@ from django.urls import reverse
 from django.utils.crypto import salted_hmac
 from django.views.decorators.cache import never_cache
 
-from evals.engine.transactions import lock_by_name
+from evals.engine.storage.transactions import lock_by_name
 from evals.models import Policy
 from evals.providers.registry import PROVIDERS, qualified
-from evals.runners.rules import why_forbidden
+from evals.runners.allowlist import why_forbidden
+from evals.workspace.network.hosts import host_pattern
 from skilleval_web.accounts.access import needs, posted
 from skilleval_web.accounts.models import Role
 from skilleval_web.api.signing import signing_secret
@@ -41,6 +42,13 @@ def _price(model: str, *prices: str) -> tuple[str, list[str]]:
 def _host(host: str) -> str:
     _HOST(host.lower())
     return host.lower()
+
+
+def _allowed_host(written: str) -> str:
+    try:
+        return host_pattern(written)
+    except ValueError as error:
+        raise forms.ValidationError(str(error)) from error
 
 
 def _program(name: str) -> str:
@@ -81,8 +89,14 @@ class PolicyForm(StaleSaveForm):
     allowed_commands = LinesField(
         _program, "python3", "The programs that an agent may run. The word shell allows them all."
     )
+    allowed_hosts = LinesField(
+        _allowed_host,
+        "packages.example.com",
+        "What set-ups, tests and answers that ask may reach, and where a repository's url may "
+        "point. * is any public host.",
+    )
     allows_hidden_tests = forms.BooleanField(
-        label="Run suites' hidden tests",
+        label="Run suites' hidden tests and set-ups",
         required=False,
         help_text="Any editor's suite can then run commands of its own, in the sandbox.",
     )
@@ -137,6 +151,7 @@ class PolicyForm(StaleSaveForm):
             "prices",
             "callback_hosts",
             "allowed_commands",
+            "allowed_hosts",
             "allows_hidden_tests",
             "allows_clients",
             "allows_images",

@@ -17,7 +17,7 @@ class DollarField(forms.DecimalField):
 
 
 class LinesField(forms.CharField):
-    """It takes one entry of `width` words to a line. Entries of several words make a mapping.
+    """Each line is one entry of `width` words. Entries of several words make a mapping.
 
     Entries of one word may also share a line, with commas between them.
     """

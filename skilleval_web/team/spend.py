@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from evals.engine.budget import spent, spent_this_month
+from evals.engine.calls.budget import spent, spent_this_month
 from evals.models import Policy, Spend
 from evals.models.spending import this_month
 from skilleval_web.pages.navigation import page_of, project_filter

@@ -13,7 +13,7 @@ _REFUSAL = (
 
 
 class StaleSaveForm(forms.ModelForm):  # type: ignore[type-arg]
-    """It carries the values that it was opened with. One that is sent without them just saves.
+    """The form carries the values that it was opened with. If sent without them, it just saves.
 
     `secrets` gives a fingerprint for each field whose stored value must stay off the page.
     """

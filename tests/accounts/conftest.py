@@ -8,7 +8,6 @@ from skilleval_web.accounts.signing_in import PASSWORD_BACKEND
 @pytest.fixture(autouse=True)
 def _team(settings, db):
     settings.IS_TEAM = True
-    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 import re
 
 import pytest
-from django.contrib.auth.models import AbstractUser
 from django.test import Client
 from django.utils import timezone
 
@@ -40,14 +39,6 @@ def test_a_new_role_ends_nothing(signed_in):
     alive = credentials_of(editor.user)
     give(signed_in("administrator"), editor.user, "viewer")
     assert (editor.get("/").status_code, alive()) == (200, [True, True])
-
-
-def test_a_session_of_the_first_release_still_opens(signed_in):
-    editor = signed_in("editor")
-    session = editor.session
-    session["_auth_user_hash"] = AbstractUser.get_session_auth_hash(editor.user)
-    session.save()
-    assert editor.get("/").status_code == 200
 
 
 def test_a_removed_members_watch_is_named_then_and_later(signed_in):

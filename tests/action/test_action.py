@@ -8,9 +8,9 @@ import subprocess
 import pytest
 import yaml
 
-from evals.formats.revisions import fork_from
+from evals.formats.repository.revisions import fork_from
 from skilleval_web.action.base import fetched_base
-from skilleval_web.action.summary import SUMMARY_BYTES, fitted
+from skilleval_web.action.comment import SUMMARY_BYTES, fitted
 from tests.action.conftest import ACTION, ROOT
 from tests.support.commands import program
 from tests.support.library import Repository, skill_files

@@ -7,6 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from evals.formats.files.bundle import Bundle
+from evals.formats.findings import InputError
+from evals.formats.repository.sources import BASE_VARIABLE
+from evals.formats.suites.suite import read_suite
 from skilleval_web.action.invocation import Invocation, RefusalError
 from skilleval_web.action.privileged import take_settings_from_the_base
 from tests.support.fake_provider import FakeProvider
@@ -50,6 +54,7 @@ def prepared(pull, monkeypatch, tmp_path_factory):
     monkeypatch.chdir(pull.folder)
     monkeypatch.setenv("GITHUB_EVENT_NAME", "pull_request_target")
     monkeypatch.setenv("PATH", os.environ["PATH"])
+    monkeypatch.setenv(BASE_VARIABLE, "")
 
     def prepare(target="skills", **flags):
         run = Invocation(Path(target), flags, {})
@@ -180,3 +185,22 @@ def test_no_program_is_found_in_the_checkout(pull, prepared, monkeypatch):
 def test_a_folder_of_skills_keeps_its_gate_when_it_is_made_to_look_like_one_skill(pull, prepared):
     pull.open({}, {"skills/SKILL.md": skill_files("b")["skills/b/SKILL.md"]})
     assert prepared().flags["gate"] == "block-harm"
+
+
+@pytest.mark.parametrize(
+    "start", [{"repository": "../.."}, {"setup": "make"}, {"env": {"A": "1"}}, {"network": True}]
+)
+def test_a_pull_request_cannot_change_what_a_task_starts_from(pull, prepared, start):
+    pull.open(suite(), suite(**start))
+    with pytest.raises(RefusalError, match=f"adds or changes `{min(start)}` of task t"):
+        prepared("skills/a")
+
+
+def test_a_suite_names_only_the_bases_commits(pull, prepared):
+    named = suite("b", repository={"path": "../..", "ref": "topic"})
+    event = pull.open(suite(repository="../..") | named, {"theirs.py": ""})
+    for folder in (prepared("skills/a").folder, pull.folder):
+        [task] = read_suite(Bundle.from_path(folder / "skills/a")).tasks
+        assert task.repository.commit == event["base"]["sha"]
+    with pytest.raises(InputError, match="outside the history of the pull request's base"):
+        read_suite(Bundle.from_path(pull.folder / "skills/b"))

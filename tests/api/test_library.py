@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from evals.engine import control
-from evals.engine.submission import Origin
+from evals.engine.runs import control
+from evals.engine.runs.submission import Origin
 from evals.models import Batch, Policy, Run, Spend, Watch
 from evals.models.spending import this_month
 from evals.portfolio.refresh import choose_main_model
@@ -143,3 +143,10 @@ def test_the_share_kept_for_ci_is_spent_by_nobody_else(api):
     assert finished(api, api.submit(), "runs")["status"] == "done"
     by_hand.refresh_from_db()
     assert by_hand.status == "paused" and "Outside CI" in by_hand.cause
+
+
+def test_a_key_is_refused_once_a_skill_with_no_suite_has_been_edited(api):
+    fields = {"headers": {"Idempotency-Key": "k"}, **MODELS}
+    api.start("batches", repository=skill_files("c", 0), **fields)
+    edited = api.start("batches", repository=skill_files("c", 0, quality=1), **fields)
+    assert problem(edited) == (409, "Idempotency-Key")

@@ -1,7 +1,7 @@
 """The API gives each pair's evidence, and the files that its answers made."""
 
-from evals.engine import pruning
-from evals.runners.agent.changes import FileState
+from evals.engine.storage import pruning
+from evals.workspace.changes import FileState
 from tests.support import planted
 from tests.support.api import Api, problem
 from tests.support.fake_provider import Fail

@@ -29,7 +29,7 @@ def test_a_run_goes_from_submission_to_its_report(api):
     assert (done["report"]["avgDiff"], done["report"]["gate"]["passed"]) == (2, False)
     assert "Gate failed" in api.get(f"{path}/report?format=markdown").text
     junit = ElementTree.fromstring(api.get(f"{path}/report?format=junit").content)
-    assert [case.get("name") for case in junit.iter("testcase")] == ["t1", "t2"]
+    assert [case.get("name") for case in junit.iter("testcase")] == ["t1", "t2", "The whole suite"]
 
 
 @pytest.mark.parametrize(

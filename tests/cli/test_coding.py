@@ -7,7 +7,8 @@ import threading
 
 import pytest
 
-from evals.sandbox.bubblewrap import Bubblewrap
+from evals.workspace.opening import why_unavailable
+from evals.workspace.spec import Sandbox
 from skilleval_web.resources import EXAMPLES
 from tests.formats.samples import write
 from tests.support.commands import missing, wait_for
@@ -85,7 +86,7 @@ def test_after_kill_9_no_turn_is_bought_and_no_command_is_run_again(project, pro
 
 
 def test_the_example_runs_its_tests_in_the_sandbox(project, provider):
-    if reason := Bubblewrap().why_unavailable():
+    if reason := why_unavailable(Sandbox()):
         missing(reason)
     project.folder = shutil.copytree(EXAMPLES / "python-coding", project.folder / "example")
     provider.respond = running("python3 -m unittest")

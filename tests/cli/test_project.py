@@ -9,11 +9,11 @@ import pytest
 
 from evals.formats.findings import InputError
 from evals.providers.registry import PROVIDERS
+from skilleval_web.cli.authoring.init import write_bench_file
 from skilleval_web.cli.config import BENCH_FILE, read_config
-from skilleval_web.cli.console import CommandError
 from skilleval_web.cli.flags import InputFlags, RunFlags
-from skilleval_web.cli.init import write_bench_file
-from skilleval_web.cli.output_files import BENCH_HISTORY, write_output_files
+from skilleval_web.cli.output.console import CommandError
+from skilleval_web.cli.output.output_files import BENCH_HISTORY, write_output_files
 from skilleval_web.cli.paths import comparison_of
 from tests.formats.samples import write
 from tests.support.graded import graded_comparison, grading, task_folder
@@ -53,7 +53,7 @@ def test_flags_override_the_file_and_its_limits_reach_the_agent():
     options = project.options(RunFlags(model=["claude-haiku-4-5"], judge_provider="none"))
     assert (options.model, options.judge_model) == ("claude-haiku-4-5", None)
     rules = project.rules(sandboxed=True)
-    assert (rules.command_seconds, rules.programs) == (5, ["ruby"])
+    assert (rules.limits.command_seconds, rules.allowlist.programs) == (5, ["ruby"])
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def test_the_report_opens_with_the_verdict_and_is_saved(project):
     result = project.run(project.skill(), *FLAGS, "--runs", 2)
     assert result.returncode == 0
     assert result.stdout.startswith("greeter helps on this suite: effect +2.00")
-    for expected in ("6 / 6", "Clearer.", "Cost: $"):
+    for expected in ("won 2 of 2", "Clearer.", "Cost: $"):
         assert expected in result.stdout
     assert "48/48 steps, spent $" in result.stderr
     (saved,) = (project.folder / ".skilleval/history").iterdir()
@@ -55,7 +55,7 @@ def test_diff_shows_what_changed_since_the_run_before(project):
     assert "Not enough history" in project.run("diff", "greeter").stdout
     project.report(project.skill(quality=1, tasks=7), *FLAGS)
     lines = [" ".join(line.split()) for line in project.run("diff", "greeter").stdout.splitlines()]
-    assert "t1 +2.00 +1.00 -1.00 worse" in lines
+    assert "t1 +2.00 +1.00 -1.00 undecided" in lines
     assert "t7 n/a +1.00 n/a new" in lines
     assert "Not like for like: the tasks changed." in lines
 

@@ -3,8 +3,8 @@ from typer.testing import CliRunner
 
 from evals.formats.validate import validate
 from skilleval_web.cli.app import app
-from skilleval_web.cli.console import CommandError
-from skilleval_web.cli.scaffold import RUNTIMES
+from skilleval_web.cli.authoring.scaffold import RUNTIMES
+from skilleval_web.cli.output.console import CommandError
 
 
 @pytest.fixture

@@ -1,11 +1,13 @@
 import signal
+import sqlite3
 import threading
 from codecs import BOM_UTF8
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
 
-from evals.formats.archive import zip_files
+from evals.formats.files.archive import zip_files
 from tests.support import planted
 from tests.support.commands import wait_for
 from tests.support.models import FLAGS
@@ -80,3 +82,14 @@ def test_a_skill_that_is_called_trim_can_still_be_run_and_be_trimmed(project):
     project.skill("trim", name="trim")
     assert project.report("trim", *FLAGS, "--cost")["calls"] == 24
     assert "too small" in project.run("trim", *FLAGS, "trim").stderr
+
+
+def test_write_never_applies_another_edit_than_the_one_that_was_read(project, provider, file):
+    before = file.read_bytes()
+    project.run("improve", "greeter", *FLAGS)
+    with closing(sqlite3.connect(project.folder / ".skilleval/db.sqlite3")) as records, records:
+        records.execute("UPDATE evals_call SET key = ''")
+    provider.respond = acting(appending("Add QUALITY 2."))
+    result = project.run("improve", "greeter", "--write", *FLAGS)
+    assert (result.returncode, file.read_bytes()) == (2, before)
+    assert "proposed another edit" in " ".join(result.stderr.split())

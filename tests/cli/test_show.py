@@ -6,16 +6,16 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from evals.evidence.actions import Action
 from evals.formats.trigger_set import Query
 from evals.kinds.triggers.plan import triggers_request
 from evals.plans.options import Options
-from evals.runners.agent.changes import FileState
-from evals.runners.answers import Action
 from evals.services import Origin
+from evals.workspace.changes import FileState
 from skilleval_web.accounts.models import Token
-from skilleval_web.cli import pair_sources
 from skilleval_web.cli.app import app
-from skilleval_web.cli.console import CommandError
+from skilleval_web.cli.output.console import CommandError
+from skilleval_web.cli.reading import pair_sources
 from tests.support import library, planted
 from tests.support.made_work import SHEET, SKILL_PATH, TEST_OUTPUT, made, run_that_made
 from tests.support.runs import MODELS, evaluate, start_batch, start_run, work

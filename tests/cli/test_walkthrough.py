@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 
 from tests.support import library, planted
@@ -48,6 +49,7 @@ def typed(block, folder, exit_code=0):
     return result
 
 
+@pytest.mark.slow
 def test_a_new_skill_reaches_a_gate_that_fails_and_then_passes(tmp_path, provider):
     provider.respond = respond
     write, draft, measure, show, commit, harm, mend, workflow = BLOCKS

@@ -4,11 +4,12 @@ import json
 
 import pytest
 
+from evals.clients.claude_code import ClaudeCode
 from evals.models import Call, SkillStatus
+from evals.plans.rules import Rules
 from evals.portfolio.entries import entry_of
-from evals.runners.clients import setup
-from evals.runners.clients.claude_code import ClaudeCode
-from evals.runners.rules import Rules
+from evals.runners.clients import runner
+from evals.runners.limits import Limits
 from tests.support import planted
 from tests.support.clients import VERSIONS, folder_of, loading, running
 from tests.support.fake_provider import Fail, Say
@@ -142,9 +143,9 @@ def test_events_of_another_format_leave_the_pair_unscored(measure, provider, mon
     ("command", "seconds", "limit"), [("touch a", 1800, "2 turns"), ("sleep 99", 8, "8 seconds")]
 )
 def test_a_limit_cuts_an_answer_off(measure, provider, monkeypatch, command, seconds, limit):
-    monkeypatch.setattr(setup, "MOST_CALLS", 2)
+    monkeypatch.setattr(runner, "MOST_CALLS", 2)
     provider.respond = with_tie(lambda seen: running(seen, command))
-    summary = measure(rules=Rules(max_seconds=seconds))
+    summary = measure(rules=Rules(limits=Limits(max_seconds=seconds)))
     assert summary.scores.outcomes[0].limits_met == (limit, limit)
 
 

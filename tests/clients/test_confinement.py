@@ -4,8 +4,8 @@ import json
 import shlex
 from urllib.parse import urlsplit
 
-from evals.runners.clients.interface import GATEWAY_ADDRESS
-from evals.runners.clients.table import CLIENTS
+from evals.clients.interface import GATEWAY_ADDRESS
+from evals.clients.table import CLIENTS
 from tests.support import planted
 from tests.support.clients import MODELS, running
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from evals.runners.clients.gateway.api import RefusedError
-from evals.runners.clients.gateway.messages_api import MessagesApi
-from evals.runners.clients.gateway.responses_api import ResponsesApi
+from evals.clients.gateway.api import RefusedError
+from evals.clients.gateway.messages_api import MessagesApi
+from evals.clients.gateway.responses_api import ResponsesApi
 
 ADDRESS = "https://other.example/x"
 OWN = {"type": "function", "name": "own"}

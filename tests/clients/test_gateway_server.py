@@ -5,10 +5,10 @@ import socket
 
 import pytest
 
+from evals.clients.gateway import server
+from evals.clients.table import CLIENTS
 from evals.providers.errors import FatalError, TransientError
 from evals.providers.registry import relay
-from evals.runners.clients.gateway import server
-from evals.runners.clients.table import CLIENTS
 from tests.support.clients import MODELS
 from tests.support.fake_provider import Fail, Say
 from tests.support.protocols import protocol_at

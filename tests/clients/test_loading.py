@@ -1,7 +1,7 @@
 """A skill is known to be loaded by what its model is sent."""
 
 from evals.providers.messages import Message, Request
-from evals.runners.clients import loading
+from evals.runners import loading
 
 RULE = "Always greet people by their full names, please."
 

@@ -6,23 +6,25 @@ from dataclasses import replace
 import pytest
 
 from evals import services
-from evals.engine.abilities import Abilities
-from evals.engine.delays import Delays, record_heartbeat
+from evals.clients import slots
+from evals.clients.codex import Codex
+from evals.engine.runs.delays import Delays, record_heartbeat
+from evals.engine.steps.abilities import Abilities
 from evals.formats.trigger_set import Query
-from evals.kinds.comparison.request import comparison_request
+from evals.kinds.comparison.planning.request import comparison_request
 from evals.kinds.comparison.setup import Setup
 from evals.kinds.triggers.plan import triggers_request
 from evals.kinds.triggers.steps import SkillListing
 from evals.models import Step
 from evals.plans.options import OptionError, Options
+from evals.plans.rules import Rules
 from evals.plans.work import Work
-from evals.runners.clients import places
-from evals.runners.clients.codex import Codex
-from evals.runners.rules import Rules
 from evals.services import Origin
+from evals.workspace.spec import Sandbox
 from judges.pairs import Side
 from tests.support import planted
-from tests.support.clients import MODELS, loading
+from tests.support.clients import MODELS, loading, running
+from tests.support.fake_provider import Say
 from tests.support.runs import as_json, start, start_run, summary_of, work
 
 ELSEWHERE = Rules(client_versions={"claude-code": "1.0.0", "codex": "1.0.0"})
@@ -40,7 +42,7 @@ def test_a_missing_client_is_named_with_its_install_command(needs_bubblewrap, mo
 
 def test_a_client_never_runs_outside_the_sandbox():
     with pytest.raises(OptionError, match="only in the sandbox"):
-        planned(Rules(sandboxed=False), runner="codex")
+        planned(Rules(sandbox=Sandbox(kind="none")), runner="codex")
 
 
 def test_a_client_gets_a_model_of_its_own_provider():
@@ -96,7 +98,7 @@ def test_another_version_of_the_client_is_not_like_for_like(server):
 
 
 def test_a_machine_runs_only_so_many_clients_at_once(monkeypatch, tmp_path):
-    monkeypatch.setenv(places.PLACES_VARIABLE, "2")
+    monkeypatch.setenv(slots.SLOTS_VARIABLE, "2")
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     has_waited = threading.Event()
 
@@ -104,10 +106,10 @@ def test_a_machine_runs_only_so_many_clients_at_once(monkeypatch, tmp_path):
         has_waited.set()
         raise TimeoutError
 
-    with places.a_place(give_up):
-        with places.a_place(give_up), pytest.raises(TimeoutError), places.a_place(give_up):
+    with slots.client_slot(give_up):
+        with slots.client_slot(give_up), pytest.raises(TimeoutError), slots.client_slot(give_up):
             pass
-        with places.a_place(give_up):
+        with slots.client_slot(give_up):
             assert has_waited.is_set()
 
 
@@ -126,11 +128,33 @@ def test_a_trigger_check_stops_the_real_client_at_its_choice(client, server, pro
     assert (found, len(provider.requests)) == ([(1, {}), (0, {"sheets": 1})], 2)
 
 
+@pytest.mark.parametrize(
+    ("command", "found"),
+    [("ls", (1, 1, 0)), ("touch notes.txt", (1, 0, 0)), ("pwd", (0, 0, 1))],
+    ids=["looks and loads", "works without", "never chooses"],
+)
+def test_a_query_is_a_miss_only_once_the_client_has_chosen(server, provider, command, found):
+    def choose(seen):
+        if seen.turn == 4 and command != "pwd":
+            return Say("", tool_calls=[("Skill", {"skill": "greeter"})])
+        return running(seen, f"{command} # {seen.turn}")
+
+    provider.respond = choose
+    options = Options(runner="claude-code", model=MODELS["claude-code"], runs=1)
+    queries = [Query(text="Say hello", should_trigger=True)]
+    run = start_run(
+        triggers_request(planted.comparison().candidate, queries, [], options), Origin()
+    )
+    work()
+    [query] = as_json(summary_of(run))["queries"]
+    assert (query["repeats"], query["triggered"], query["errors"]) == found
+
+
 def test_a_skill_that_an_earlier_turn_names_is_invoked():
     said = [("user", "/greeter Ada"), ("assistant", "Hello, Ada."), ("user", "Again.")]
     task = {"id": "a", "turns": [{"role": role, "content": text} for role, text in said]}
     plan = comparison_request(planted.comparison([task]), Options(runner="codex"), ELSEWHERE).plan
-    first = plan.used_runners[0].first_request(plan.tasks[0], Side.CANDIDATE, plan.model, 1)
+    first = plan.used_runners[0].first_request(plan.tasks[0], Side.CANDIDATE, 1)
     assert first.messages[0].text.startswith("$greeter ")
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from evals.formats.bundle import Bundle
-from evals.kinds.comparison.request import read_comparison
+from evals.formats.files.bundle import Bundle
+from evals.kinds.comparison.planning.request import read_comparison
 from evals.models import Policy
 from tests.support import planted
 from tests.support.fake_provider import Say

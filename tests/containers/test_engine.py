@@ -2,7 +2,7 @@
 
 import pytest
 
-from evals.sandbox.container.engine import ENGINE_VARIABLE, the_engine
+from evals.workspace.container.engine import ENGINE_VARIABLE, the_engine
 
 
 @pytest.fixture

@@ -9,15 +9,15 @@ from dataclasses import replace
 import pytest
 
 from evals import services
-from evals.formats.bundle import Bundle
-from evals.formats.suite import read_suite
-from evals.kinds.comparison.request import comparison_request
+from evals.formats.files.bundle import Bundle
+from evals.formats.suites.suite import read_suite
+from evals.kinds.comparison.planning.request import comparison_request
 from evals.kinds.comparison.setup import Setup
 from evals.models import Policy
 from evals.plans.options import OptionError, Options
+from evals.plans.rules import Rules
 from evals.plans.work import Work
-from evals.runners.rules import Rules
-from evals.sandbox.container import engine, images, names, options
+from evals.workspace.container import engine, images, names, options
 from skilleval_web.resources import EXAMPLES
 from tests.formats.samples import write
 from tests.support import clients, planted, sheets
@@ -84,7 +84,7 @@ def test_an_image_is_built_once_for_its_content_which_decides_reuse(server, doin
 def test_a_name_that_comes_to_mean_another_image_is_not_like_for_like(server, doing, provider):
     doing("echo QUALITY > a")
     name, runs = f"localhost/moving:{os.getpid()}", []
-    for image in (BASE, images.usual_image()):
+    for image in (BASE, images.default_image()):
         podman("tag", image, name)
         images._image_id.cache_clear()
         runs.append(evaluate(in_an_environment(f"{{image: '{name}'}}"), judge_provider="none").run)

@@ -3,13 +3,15 @@
 import pytest
 
 from evals import documents
-from evals.engine import control
-from evals.engine.records import StoredPair
-from evals.engine.transactions import engine_transaction
+from evals.engine.calls.model_calls import StepCaller
+from evals.engine.runs import control
+from evals.engine.storage.records import StoredPair
+from evals.engine.storage.transactions import engine_transaction
+from evals.evidence.answer import Answered
 from evals.models import Call, Run
-from evals.plans.results import Answered, StepKind
-from evals.runners.agent import tools
-from evals.runners.rules import Rules
+from evals.plans.results import StepKind
+from evals.plans.rules import Rules
+from evals.runners.limits import Limits
 from judges.pairs import Side
 from tests.formats.samples import evals
 from tests.support.fake_provider import Fail, Say
@@ -84,7 +86,7 @@ def test_a_session_is_reused_only_for_the_same_starting_files(provider):
 def test_an_agent_that_never_stops_is_cut_off_and_the_report_names_the_limit(provider):
     again = Say("", tool_calls=[("read_file", {"path": "app.py"})])
     provider.respond = lambda seen: grading()(seen) if seen.is_judge else again
-    summary = evaluate(graded_comparison(), rules=Rules(max_turns=2))
+    summary = evaluate(graded_comparison(), rules=Rules(limits=Limits(max_turns=2)))
 
     assert (len(turns(provider)), summary.scores.assessment.scored) == (4, 1)
     assert "2 turns" in rendered(summary) and "--max-tokens" not in rendered(summary)
@@ -93,16 +95,15 @@ def test_an_agent_that_never_stops_is_cut_off_and_the_report_names_the_limit(pro
 def test_a_turn_that_another_run_carried_out_first_is_replayed_and_not_overwritten(
     provider, monkeypatch
 ):
-    carry_out, theirs = tools.carry_out, []
+    save, theirs = StepCaller.save_tool_results, []
 
-    def overtaken(*arguments):
-        turn = carry_out(*arguments)
+    def overtaken(caller, turn):
         if not theirs:
             theirs.append(documents.dump(turn.model_copy(update={"milliseconds": 4321})))
             engine_transaction(lambda: Call.objects.update(observations=theirs[0]))()
-        return turn
+        save(caller, turn)
 
-    monkeypatch.setattr(tools, "carry_out", overtaken)
+    monkeypatch.setattr(StepCaller, "save_tool_results", overtaken)
     summary = evaluate(graded_comparison(), concurrency=1)
 
     assert Call.objects.earliest("created_at").observations == theirs[0]

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from evals.engine import control
+from evals.engine.runs import control
 from evals.models import Run
-from evals.runners.rules import Rules
-from evals.sandbox.bubblewrap import Bubblewrap
+from evals.plans.rules import Rules
+from evals.workspace.bubblewrap.workspace import Bubblewrap
 from tests.support import planted
 from tests.support.fake_provider import Fail, Say
 from tests.support.planted import calling, edit, skill_text
@@ -198,7 +198,8 @@ class TestWithAnAgent:
     ):
         provider.respond = calling(RUN_IT)
         comparison = edit(LACKING, LACKING | (change or {"scripts/go.py": "import other"}), tasks=2)
-        assert kinds(evaluate(comparison, rules=PYTHON, **QUICK_AGENT)) == ["script-failed"]
+        found = kinds(evaluate(comparison, rules=PYTHON, **QUICK_AGENT))
+        assert found == ["library-missing", "script-failed"]
 
     @pytest.mark.parametrize("command", ["python3 -m ast {}", """python3 -c "open('{}')" """])
     def test_a_script_that_an_interpreter_only_read_was_not_run(self, provider, command):
@@ -218,10 +219,11 @@ class TestWithAnAgent:
         before = LACKING | {"SKILL.md": skill_text(body="Run it.")}
         rules = Rules(allowed_commands=allowed)
         summary = evaluate(edit(before, kept, tasks=2), rules=rules, strict=True, **QUICK_AGENT)
-        assert (summary.exit_code, kinds(summary)) == (1, ["script-failed"])
+        cause = "library-missing" if "python3" in allowed else "commands-refused"
+        assert (summary.exit_code, kinds(summary)) == (1, [cause, "script-failed"])
         assert "scripts/go.py (baseline)" in " ".join(rendered(summary).split())
 
     def test_mending_a_script_is_no_blind_spot(self, provider):
         provider.respond = calling(RUN_IT)
-        summary = evaluate(edit(LACKING, WORKING, tasks=2), rules=PYTHON, **QUICK_AGENT)
+        summary = evaluate(edit(BROKEN, WORKING, tasks=2), rules=PYTHON, **QUICK_AGENT)
         assert kinds(summary) == []

@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from evals.engine import control
+from evals.engine.runs import control
 from evals.models import Run, SkillStatus
 from tests.support import planted
 from tests.support.runs import as_json, evaluate, rendered, summary_of, work

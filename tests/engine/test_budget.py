@@ -2,9 +2,10 @@ from decimal import Decimal
 
 import pytest
 
-from evals.engine import control
-from evals.engine.budget import spent_this_month
-from evals.engine.submission import Origin
+from evals.engine.calls.budget import spent_this_month
+from evals.engine.runs import control
+from evals.engine.runs.delays import Delays
+from evals.engine.runs.submission import Origin
 from evals.models import Policy, Run, Skill, Spend
 from tests.support.fake_provider import Say
 from tests.support.planted import acting, comparison
@@ -37,6 +38,30 @@ def test_calls_in_flight_never_pass_the_budget_and_the_run_pauses_and_says_so(pr
     control.resume(run, Run.SERVER)
     work()
     assert (summary_of(run).total_use.cost, len(provider.requests)) == (20, 20)
+
+
+@pytest.mark.parametrize(
+    ("budget", "now"),
+    [
+        ("7.50", "has $1.50 left, and the next call could cost $2.00"),
+        (100, "has $94.00 left now, so it can be resumed"),
+        (None, "has since been lifted"),
+    ],
+)
+def test_a_pause_is_told_as_the_budget_stands_now_however_it_was_worded(budget, now):
+    Policy.objects.update(monthly_budget=7)
+    run = evaluate(comparison(TASKS), **PRICED).run
+    run.cause = "In other words."
+    Policy.objects.update(monthly_budget=budget)
+    assert now in Delays().cause_of(run)
+
+
+def test_a_later_pause_is_not_put_down_to_the_budget():
+    Policy.objects.update(monthly_budget=7)
+    run = evaluate(comparison(TASKS), **PRICED).run
+    control.resume(run, Run.SERVER)
+    control.pause(run, "Ada paused it.")
+    assert Delays().cause_of(run) == "Ada paused it."
 
 
 def test_last_months_spend_does_not_count():

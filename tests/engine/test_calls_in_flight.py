@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from evals.engine import control
+from evals.engine.runs import control
 from evals.models import Run, Step
 from tests.support.commands import wait_for
 from tests.support.fake_provider import Fail

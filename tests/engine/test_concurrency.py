@@ -7,8 +7,8 @@ from contextlib import suppress
 import pytest
 from django.db import connection
 
-from evals.engine import claims
-from evals.engine.endings import fail_run
+from evals.engine.runs.endings import fail_run
+from evals.engine.steps import claims
 from evals.models import Policy, Run, Step, Watch
 from evals.portfolio import watches
 from evals.services import Origin

@@ -4,9 +4,9 @@ import threading
 
 import pytest
 
-from evals.engine import control
-from evals.engine.pruning import prune
-from evals.engine.versions import delete_skill
+from evals.engine.runs import control
+from evals.engine.storage.pruning import prune
+from evals.engine.storage.versions import delete_skill
 from evals.models import Call, Run
 from tests.support import planted
 from tests.support.commands import PATIENCE_SECONDS

@@ -7,13 +7,16 @@ import threading
 import pytest
 from django.core import serializers
 
-from evals.engine import control, leases, steps
-from evals.engine.claims import Claimer
-from evals.engine.steps import fail_step
-from evals.engine.submission import Origin
-from evals.kinds.comparison import wording
+from evals.engine.runs import control
+from evals.engine.runs.submission import Origin
+from evals.engine.steps import leases
+from evals.engine.steps import performing as steps
+from evals.engine.steps.claims import Claimer
+from evals.engine.steps.performing import fail_step
+from evals.kinds.comparison.reporting import wording
 from evals.models import Call, FrozenPlan, Run, Step
 from evals.models.runs import plan_of
+from evals.plans.results import FailureCode
 from tests.support import planted
 from tests.support.commands import wait_for
 from tests.support.fake_provider import Fail, Say
@@ -127,7 +130,7 @@ def test_an_expired_lease_goes_to_another_worker_and_the_late_one_changes_nothin
     Step.objects.filter(pk=lost.pk).update(leased_until="2020-01-01T00:00Z")
     leases.sweep()
     work()
-    fail_step(lost, "too late")
+    fail_step(lost, FailureCode.OTHER, "too late")
     assert summary_of(run).scores.avg_diff == 2
     assert set(run.steps.values_list("state", flat=True)) == {"done"}
 

@@ -1,19 +1,17 @@
-"""A run keeps the prompts, tools and method that it began with, whatever later code brings."""
+"""A run keeps the prompts and the method that it began with, whatever later code brings."""
 
 from dataclasses import replace
 
 import pytest
 
-from evals.engine import control
-from evals.kinds.comparison import request
+from evals.engine.runs import control
+from evals.kinds.comparison.planning import request
 from evals.models import Run
 from evals.models.runs import plan_of
-from evals.runners.agent import toolsets
 from judges import methods, pairwise
 from judges.scorers import pairwise as pairwise_scorer
 from judges.scores import Scale
 from judges.statistics import Effect
-from tests.support.graded import graded_comparison, grading
 from tests.support.planted import acting
 from tests.support.runs import as_json, evaluate, summary_of, work
 
@@ -33,27 +31,13 @@ def test_new_judge_instructions_reach_only_new_runs(provider, monkeypatch):
     provider.respond = acting()
     old = evaluate().run
     monkeypatch.setitem(pairwise.INSTRUCTIONS, 99, f"{pairwise.INSTRUCTIONS[1]} MARK")
-    newer = old.plan.scorer.model_copy(update={"prompt_version": 99})
+    newer = old.plan.scorer.model_copy(update={"prompt_variant": 99})
     monkeypatch.setattr(pairwise_scorer.PairwiseScorer, "create", lambda *_, **__: newer)
 
     topped_up(old)
     assert not any("MARK" in seen.system for seen in provider.requests)
     assert evaluate().run.input_hash != old.input_hash
     assert "MARK" in provider.requests[-1].system
-
-
-def test_new_tools_reach_only_new_runs(provider, monkeypatch):
-    provider.respond = grading()
-    old = evaluate(graded_comparison()).run
-    monkeypatch.setitem(toolsets.TOOLS, 99, lambda rules: toolsets.TOOLS[1](rules)[1:])
-
-    def tools_offered():
-        return len([seen for seen in provider.requests if seen.tools][-1].tools)
-
-    topped_up(old)
-    assert tools_offered() == 4
-    evaluate(graded_comparison())
-    assert tools_offered() == 2
 
 
 def test_a_new_method_decides_only_new_runs(provider, monkeypatch):

@@ -7,8 +7,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from evals.engine import control, endings, layout
-from evals.engine.owners import this_process
+from evals.engine.runs import control, endings, layout
+from evals.engine.runs.owners import this_process
 from evals.models import Pair, Run
 from evals.reports.usage import progress
 from evals.services import Origin

@@ -3,11 +3,11 @@
 import pytest
 
 from evals import services
-from evals.kinds.comparison.request import comparison_request
+from evals.kinds.comparison.planning.request import comparison_request
 from evals.kinds.comparison.setup import Setup
 from evals.plans.options import Options
+from evals.plans.rules import Rules
 from evals.plans.work import Work
-from evals.runners.rules import Rules
 from tests.support import planted
 from tests.support.fake_provider import Say
 from tests.support.planted import acting, comparison

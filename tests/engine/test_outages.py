@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from evals.engine import control
-from evals.engine.delays import Delays
+from evals.engine.runs import control
+from evals.engine.runs.delays import Delays
 from evals.models import Outage, Run
 from evals.reports.usage import progress
 from tests.support.commands import wait_for
@@ -40,7 +40,7 @@ class FailingProvider:
 @pytest.fixture
 def patient(settings, monkeypatch):
     settings.OUTAGE_SECONDS = 600
-    monkeypatch.setattr("evals.engine.outages.LONGEST_SECONDS_BETWEEN_PROBES", 0.1)
+    monkeypatch.setattr("evals.engine.calls.outages.LONGEST_SECONDS_BETWEEN_PROBES", 0.1)
 
 
 def ended(run):

@@ -1,12 +1,12 @@
 """A fault of the setup stops a run before it has bought much."""
 
-import time
-
 import pytest
+from django.db import connection
 
 from evals import services
-from evals.models import Run
+from evals.models import Run, Step
 from tests.support import planted
+from tests.support.commands import wait_for
 from tests.support.fake_provider import Fail, Say
 from tests.support.planted import acting, comparison
 from tests.support.runs import evaluate, start_batch, summary_of, work
@@ -44,10 +44,16 @@ def test_a_model_that_turns_down_only_the_skill_stops_the_run_too(provider):
 
 
 def test_tasks_that_are_turned_down_before_a_slow_reply_comes_stop_nothing(provider):
+    def has_turned_down_three():
+        try:
+            return Step.objects.filter(state=Step.State.FAILED).count() >= 2 * 3
+        finally:
+            connection.close()
+
     def answer(seen):
         if any(f"Question {number}?" in seen.text for number in last_in_the_order):
             return Fail(400)
-        time.sleep(0.5)
+        wait_for(has_turned_down_three)
         return planted.answer(seen)
 
     last_in_the_order = (4, 8, 7)

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from evals.kinds.comparison import wording
+from evals.kinds.comparison.reporting import wording
 from evals.models import Call, Run, SkillVersion
 from evals.plans.options import OptionError
 from evals.reports.wording import cost_sentence
@@ -131,7 +131,7 @@ def test_cost_includes_the_judge_and_an_unknown_price_is_unknown(provider):
 def test_when_both_arms_miss_a_requirement_it_counts_in_the_diff_but_not_the_effect():
     task = {"id": "t", "prompt": "Hi", "assertions": {"must_contain": ["absent"]}}
     summary = evaluate(comparison([task]))
-    assert (summary.scores.tasks[0].status, summary.scores.avg_diff) == ("improved", -0.5)
+    assert (summary.scores.tasks[0].summary, summary.scores.avg_diff) == ("won 1 of 1", -0.5)
     assert summary.run.effect.mean == 2
     assert any("both arms failed" in note for note in wording.notes(summary))
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from evals.engine import control
+from evals.engine.runs import control
 from evals.models import Policy, Run
 from evals.plans.options import OptionError
 from tests.support import planted

@@ -7,9 +7,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from evals.engine import control, pruning
-from evals.engine.sizes import database_bytes, sizes
-from evals.engine.versions import delete_skill
+from evals.engine.runs import control
+from evals.engine.storage import pruning
+from evals.engine.storage.sizes import database_bytes, sizes
+from evals.engine.storage.versions import delete_skill
 from evals.kinds.stored_reports import run_report
 from evals.models import (
     Call,
@@ -24,9 +25,10 @@ from evals.models import (
     StoredText,
 )
 from evals.models.texts import Packer, unpack
+from evals.plans.rules import Rules
 from evals.portfolio import refresh
 from evals.reports.render.csv_export import as_csv
-from evals.runners.rules import Rules
+from evals.runners.limits import Limits
 from tests.support.bulk import long_session, prose
 from tests.support.fake_provider import Fail
 from tests.support.graded import graded_comparison
@@ -77,7 +79,10 @@ def test_an_agents_session_grows_in_proportion_to_its_turns(provider):
     for turns in (5, 20):
         before = len(everything_stored())
         provider.respond = long_session(turns)
-        evaluate(graded_comparison(body=str(turns) * turns), rules=Rules(max_turns=turns + 1))
+        evaluate(
+            graded_comparison(body=str(turns) * turns),
+            rules=Rules(limits=Limits(max_turns=turns + 1)),
+        )
         added.append(len(everything_stored()) - before)
     assert added[1] < 5 * added[0]
 

@@ -9,13 +9,13 @@ import pytest
 from PIL import Image
 
 from evals import services
-from evals.kinds.comparison.request import comparison_request
+from evals.kinds.comparison.planning.request import comparison_request
 from evals.models import Policy
 from evals.plans.options import OptionError, Options
+from evals.plans.rules import Rules
 from evals.plans.work import Work
 from evals.reports.evidence.pair import PairEvidence
-from evals.runners.rules import Rules
-from evals.sandbox.bubblewrap import Bubblewrap
+from evals.workspace.bubblewrap.workspace import Bubblewrap
 from tests.support import planted
 from tests.support.fake_provider import Say
 from tests.support.graded import block, grading
@@ -72,6 +72,26 @@ def test_mended_tests_score_the_same_answers_again_for_nothing(provider):
     provider.requests.clear()
     mended = evaluate(one_task(verify=TESTS), rules=SHELL)
     assert (kinds(broken), kinds(mended), provider.requests) == (["tests-never-passed"], [], [])
+
+
+BULKY = "echo {quality} > a; seq 2000000 > big; date +%N"
+
+
+def test_a_repeat_of_an_answer_too_large_to_store_buys_and_runs_nothing(provider, monkeypatch):
+    provider.respond = working(BULKY)
+    first = evaluate(one_task(verify=TESTS), rules=SHELL)
+    provider.requests.clear()
+    monkeypatch.delattr(Bubblewrap, "_run")
+    again = evaluate(one_task(verify=TESTS), rules=SHELL)
+    assert (again.scores.avg_diff, provider.requests) == (first.scores.avg_diff, [])
+
+
+def test_mended_tests_never_run_on_a_part_of_an_answers_files(provider):
+    provider.respond = working(BULKY)
+    evaluate(one_task(verify="exit 1"), rules=SHELL)
+    mended = evaluate(one_task(verify="! grep -q 1999999 big"), rules=SHELL)
+    checks = mended.scores.outcomes[0].checks
+    assert [checks[side][0].passed for side in ("baseline", "candidate")] == [False, False]
 
 
 def test_tests_that_cannot_start_leave_the_pair_unscored():

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from evals.formats.bundle import Bundle
+from evals.formats.files.bundle import Bundle
 from evals.formats.findings import Finding, InputError
-from evals.formats.skill import Skill, read_skill
-from evals.formats.suite import Suite, read_suite
+from evals.formats.skills.skill import Skill, read_skill
+from evals.formats.suites.suite import Suite, read_suite
 
 Files = Mapping[str, str | bytes]
 

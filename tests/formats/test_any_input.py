@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from evals.formats.archive import zip_files
 from evals.formats.config import read_bench_config, read_gate_config
+from evals.formats.files.archive import zip_files
 from evals.formats.findings import InputError
 from judges.values import storable
 from tests.formats.samples import SKILL, TASKS, criteria, encoded, evals, skill_of, suite_of

@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from evals.formats.suite import read_stored_suite
 from judges.tasks import Assertions
-from tests.formats.samples import SKILL, criteria, encoded, evals, refused, said, suite_of
+from tests.formats.samples import SKILL, criteria, evals, refused, said, suite_of
 
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
 
@@ -72,12 +71,6 @@ def test_a_sentence_stays_one_whatever_its_label(check):
 )
 def test_a_check_that_cannot_be_made_is_refused(check, problem):
     assert problem in refused(suite_of, {"evals.json": evals({"assertions": [check]})})
-
-
-def test_a_typed_check_that_the_first_release_stored_stays_a_sentence():
-    digest = suite_of({"evals.json": evals({"assertions": ["Sponsored"]})}).digest
-    stored = evals({"assertions": [{"check": "not_contains", "text": "Sponsored"}]})
-    assert read_stored_suite(encoded({"evals.json": stored}), digest).digest == digest
 
 
 def test_a_file_may_be_written_out_in_the_case():

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from evals.formats.bundle import Bundle
-from evals.formats.suite import own_suite, read_suite
+from evals.formats.files.bundle import Bundle
+from evals.formats.suites.suite import own_suite, read_suite
 from tests.formats.samples import SKILL, evals, refused, said, suite_of, upload, write
 
 FOLDER = {
@@ -134,7 +134,8 @@ def test_a_case_cannot_name_a_file_outside_the_skill_or_a_secret(tmp_path):
     (folder / "link").symlink_to(tmp_path)
     suite = read_suite(Bundle.from_path(folder / "evals/evals.json"))
     assert list(suite.files) == ["evals.json"]
-    assert said(suite.warnings).count("was not found") == 4
+    assert said(suite.warnings).count("was not found") == 3
+    assert "`.env`, which is private" in said(suite.warnings)
 
 
 def test_a_changed_starting_file_makes_a_new_version():

@@ -3,19 +3,19 @@
 import pytest
 from django.template.loader import render_to_string
 
-from evals.engine.versions import store_skill
-from evals.formats.bundle import Bundle
+from evals.engine.storage.versions import store_skill
+from evals.evidence.checking.reward import why_none_ran
+from evals.formats.files.bundle import Bundle
 from evals.formats.findings import InputError
-from evals.formats.harbor.own_skills import skills_for
-from evals.formats.repository_skills import holds_only_tasks, is_library
-from evals.formats.skill import read_skill
-from evals.formats.suite import own_suite, read_stored_suite, read_suite
-from evals.kinds.comparison.request import comparison_request, read_comparison
+from evals.formats.repository.skills import holds_only_tasks, is_library
+from evals.formats.skills.skill import read_skill
+from evals.formats.suites.harbor.own_skills import skills_for
+from evals.formats.suites.suite import own_suite, read_suite
+from evals.kinds.comparison.planning.request import comparison_request, read_comparison
 from evals.plans.options import Options
-from evals.runners.machines.reward import why_none_ran
-from evals.runners.rules import Rules
+from evals.plans.rules import Rules
 from judges.pairs import Side
-from skilleval_web.cli.portfolio import stored_skill
+from skilleval_web.cli.reading.portfolio import stored_skill
 from tests.support import planted
 from tests.support.harbor import harbor_task
 
@@ -60,7 +60,7 @@ def test_no_skill_test_or_solution_is_in_the_image_and_an_edit_to_one_builds_not
 def test_what_is_stored_or_sent_reads_back_the_same(files):
     comparison = read_comparison(bundle(files))
     suite, task = comparison.suite, comparison.suite.tasks[-1]
-    assert read_stored_suite(suite.files, suite.digest).digest == suite.digest
+    assert read_suite(Bundle(suite.files)).digest == suite.digest
     stored = read_skill(Bundle(comparison.candidate.files))
     assert skills_for(task.id, stored) == skills_for(task.id, comparison.candidate) != []
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pytest
 
-from evals.formats.archive import zip_files
-from evals.formats.bundle import Bundle
+from evals.formats.files.archive import zip_files
+from evals.formats.files.bundle import Bundle
 from evals.formats.limits import MB
 from tests.formats.samples import SKILL, TASKS, evals, refused, skill_of, suite_of, upload
 

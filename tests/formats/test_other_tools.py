@@ -6,10 +6,10 @@ import pytest
 import yaml
 from wcmatch import glob
 
-from evals.formats.suite import read_stored_suite, read_suite
-from evals.kinds.comparison.request import comparison_request, read_comparison
+from evals.formats.suites.suite import read_suite
+from evals.kinds.comparison.planning.request import comparison_request, read_comparison
 from evals.plans.options import Options
-from evals.runners.rules import Rules
+from evals.plans.rules import Rules
 from judges import js_regex
 from judges.assertions import check
 from judges.tasks import Assertions, FilePattern
@@ -252,4 +252,4 @@ def test_a_task_starts_with_its_fixtures_and_no_checks_and_is_stored_whole(files
     suite = suite_of(files)
     starting = {name: suite.files[path].decode() for name, path in suite.tasks[0].files.items()}
     assert starting == {"in/a.txt": "A", "b.txt": INLINE["content"]}
-    assert read_stored_suite(suite.files, suite.digest).tasks == suite.tasks
+    assert suite_of(suite.files).tasks == suite.tasks

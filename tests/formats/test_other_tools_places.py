@@ -4,15 +4,15 @@ import json
 
 import pytest
 
-from evals.formats.bundle import Bundle
-from evals.formats.repository_skills import (
+from evals.formats.files.bundle import Bundle
+from evals.formats.repository.revisions import library_at
+from evals.formats.repository.skills import (
     read_library,
     repository_of,
     unpacked_library,
     zipped_library,
 )
-from evals.formats.revisions import library_at
-from evals.formats.suite import own_suite, read_suite
+from evals.formats.suites.suite import own_suite, read_suite
 from evals.formats.validate import validate_all
 from tests.formats.samples import SKILL, said, skill_of, upload, write
 from tests.support.library import Repository

@@ -1,8 +1,8 @@
 import pytest
 
-from evals.formats.bundle import Bundle
-from evals.formats.sections import sections_of, without_sections
-from evals.formats.skill import read_skill
+from evals.formats.files.bundle import Bundle
+from evals.formats.skills.sections import sections_of, without_sections
+from evals.formats.skills.skill import read_skill
 
 TEXT = """---
 name: notes

@@ -1,8 +1,8 @@
 import pytest
 
-from evals.formats.archive import zip_files
-from evals.formats.bundle import Bundle
-from evals.formats.skill import read_skill
+from evals.formats.files.archive import zip_files
+from evals.formats.files.bundle import Bundle
+from evals.formats.skills.skill import read_skill
 from tests.formats.samples import (
     SKILL,
     TASKS,

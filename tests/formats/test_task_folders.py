@@ -1,7 +1,7 @@
 import pytest
 
-from evals.formats.bundle import Bundle
-from evals.formats.suite import own_suite, read_suite
+from evals.formats.files.bundle import Bundle
+from evals.formats.suites.suite import own_suite, read_suite
 from tests.formats.samples import (
     CORE,
     SKILL,

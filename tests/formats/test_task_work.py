@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from evals.formats.bundle import Bundle
 from evals.formats.editing import edited_suite
-from evals.formats.suite import own_suite, read_stored_suite, read_suite
-from evals.formats.withholding import without_suite_files
-from evals.kinds.comparison.request import read_comparison
+from evals.formats.files.bundle import Bundle
+from evals.formats.skills.withholding import without_suite_files
+from evals.formats.suites.suite import own_suite, read_suite
+from evals.kinds.comparison.planning.request import read_comparison
 from judges.tasks import FilePattern
-from tests.formats.samples import SKILL, encoded, refused, said, skill_of, suite_of, upload, write
+from tests.formats.samples import SKILL, refused, said, skill_of, suite_of, upload, write
 
 SUITE = """
 x-inputs: &inputs [data, {path: in/b.txt, source: other/b.txt}, {path: c.md, content: Inline}]
@@ -156,15 +156,3 @@ def test_an_edit_keeps_every_field_and_file():
     assert edited.tasks[0] == suite.tasks[0]
     assert edited.tasks[1].verify == suite.tasks[1].verify
     assert edited.files.keys() == suite.files.keys()
-
-
-@pytest.mark.parametrize("keys", [{"files": ["gone"], "environment": "prod"}, {"verify": "true"}])
-def test_a_suite_of_the_first_release_stays_as_it_was_though_its_keys_now_have_a_meaning(keys):
-    digest = suite_of(one_task()).digest
-    files = encoded({"tasks.yaml": one_task(**keys)["tasks.yaml"]})
-    assert read_stored_suite(files, digest).digest == digest
-
-
-def test_a_suite_that_is_stored_today_keeps_its_new_fields():
-    suite = suite_of(FOLDER)
-    assert read_stored_suite(suite.files, suite.digest).tasks == suite.tasks

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from evals.formats.tasks_schema import json_schema
+from evals.formats.suites.tasks.schema import json_schema
 from judges.js_regex import found
 from judges.tasks import Assertions, Task, Turn
 from tests.formats.samples import TASKS, refused, said, suite_of
@@ -148,5 +148,5 @@ def test_only_the_tasks_make_a_version():
 def test_the_published_schema_is_current():
     published = Path(__file__).parents[2] / "docs/schemas/tasks.schema.json"
     assert json.loads(published.read_text(encoding="utf-8")) == json_schema(), (
-        "Run: python -m evals.formats.tasks_schema > docs/schemas/tasks.schema.json"
+        "Run: python -m evals.formats.suites.tasks.schema > docs/schemas/tasks.schema.json"
     )

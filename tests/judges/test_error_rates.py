@@ -2,12 +2,14 @@
 
 import pytest
 
+from benchmarks import claims
 from benchmarks.gates import ERRORS, error_rates, under_auto
 from benchmarks.simulation import World, lift_for
 from benchmarks.uneven_suites import false_helps, power, strict_gate, typical_rates
 from judges.recall import is_proven_loss
 from judges.scores import ASSERTIONS, PAIRWISE
 from judges.stopping import Gate
+from judges.verdicts import Verdict
 
 RUNS = 400
 
@@ -51,7 +53,28 @@ def test_a_lift_that_sits_in_a_few_tasks_is_found():
 
 
 @pytest.mark.parametrize(
-    ("lost", "gained", "is_proven"), [(6, 0, True), (5, 0, False), (8, 1, True), (0, 0, False)]
+    ("lost", "gained", "is_proven"), [(6, 0, True), (5, 0, False), (9, 1, True), (0, 0, False)]
 )
 def test_a_loss_of_recall_is_proven_only_beyond_chance(lost, gained, is_proven):
-    assert is_proven_loss(lost, gained) == is_proven
+    assert is_proven_loss(lost, gained, is_first_look=True) == is_proven
+
+
+def test_a_placebos_tasks_seldom_get_a_direction():
+    assert claims.false_directions(World("pairwise", 5), rounds=10, runs=300) <= 5
+
+
+def test_an_unchanged_skill_seldom_has_a_drop_and_a_newly_broken_task_mostly_does():
+    assert claims.false_drops(World("pairwise", 10, unequal=True), 0, None, runs=100) <= 5
+    assert claims.percent(mark for _, mark in claims.marks_when_broken(6, runs=100)) >= 90
+
+
+def test_hiding_its_losses_proves_no_skill():
+    runs = claims.hiding_losses(World("pairwise", 20), 0, runs=100)
+    assert claims.passes(runs, Gate.PROVE_HELP) <= 2.5
+
+
+def test_length_alone_seldom_helps_and_hides_no_lift():
+    def helps(lift):
+        return claims.gets(claims.with_lengths(claims.MUCH_LONGER, lift, runs=150), Verdict.HELPS)
+
+    assert helps(0) <= 10 and helps(1) >= 90

@@ -1,5 +1,6 @@
 import pytest
 
+from judges.doubts import PairFacts
 from judges.scores import PAIRWISE
 from judges.statistics import Effect, pooled_effect, suite_effect
 from judges.stopping import StoppingRule
@@ -9,7 +10,8 @@ RULE = StoppingRule(suite_effect, PAIRWISE, gate=None)
 
 
 def assessed(scores_by_task, unscored=0, effect=suite_effect):
-    return assess(scores_by_task, unscored, PAIRWISE, max(map(len, scores_by_task)) or 1, effect)
+    tasks = [*(list(map(PairFacts, each)) for each in scores_by_task), [PairFacts(None)] * unscored]
+    return assess(tasks, PAIRWISE, max(map(len, scores_by_task)) or 1, effect)
 
 
 @pytest.mark.parametrize(

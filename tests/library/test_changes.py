@@ -7,15 +7,15 @@ from pathlib import Path
 import pytest
 
 from evals.batches.plan import library_work
-from evals.formats.bundle import Bundle
+from evals.formats.files.bundle import Bundle
 from evals.formats.findings import InputError
-from evals.formats.git import GitError
-from evals.formats.git import git as run_git
-from evals.formats.repository_skills import read_library, repository_of, unpacked_library
+from evals.formats.repository.git import GitError
+from evals.formats.repository.git import git as run_git
+from evals.formats.repository.skills import read_library, repository_of, unpacked_library
 from evals.plans.options import Options
-from evals.runners.rules import Rules
-from skilleval_web.cli import uploads
-from skilleval_web.cli.evaluate import library_before
+from evals.plans.rules import Rules
+from skilleval_web.cli.measuring.evaluate import library_before
+from skilleval_web.cli.running import uploads
 from tests.support.library import (
     outcomes,
     queries_text,

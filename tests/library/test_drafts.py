@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from evals.formats.bundle import Bundle
-from evals.formats.repository_skills import read_library, repository_of
-from evals.formats.skill import read_skill
-from evals.kinds.draft import steps
+from evals.formats.files.bundle import Bundle
+from evals.formats.repository.skills import read_library, repository_of
+from evals.formats.skills.skill import read_skill
+from evals.kinds.generation.draft import DraftSpec, read_draft
 from judges.questions import UnusableReplyError
 from judges.tasks import Assertions
 from tests.support.library import draft, skill_files, skill_text
@@ -50,7 +50,7 @@ def test_a_draft_neither_overwrites_nor_hides_a_suite(project, provider, reposit
 def read(kind, *tasks):
     skill = read_skill(Bundle.from_uploads([("SKILL.md", (skill_text("a") + RULE).encode())]))
     reply = json.dumps({"tasks": [{"id": "t", "prompt": "Do it."} | task for task in tasks]})
-    return steps.read_draft(steps.DraftSpec.of("a", kind), skill, reply)
+    return read_draft(DraftSpec.of("a", kind), skill, reply)
 
 
 def file(path, content="x"):

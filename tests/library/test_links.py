@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from evals.formats.bundle import Bundle
-from evals.formats.repository_skills import read_library, repository_of, unpacked_library
-from evals.formats.suite import own_suite
+from evals.formats.files.bundle import Bundle
+from evals.formats.repository.skills import read_library, repository_of, unpacked_library
+from evals.formats.suites.suite import own_suite
 from evals.formats.validate import validate_all
 from skilleval_web.resources import EXAMPLES
 from tests.library.test_changes import planned

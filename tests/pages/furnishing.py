@@ -1,18 +1,18 @@
 """Records of every kind, made by the real engine, and the pages that show them."""
 
-from evals.engine import control
-from evals.engine.versions import store_skill
+from evals.engine.runs import control
+from evals.engine.storage.versions import store_skill
 from evals.formats.trigger_set import Query
-from evals.kinds.comparison.request import comparison_request
-from evals.kinds.draft.plan import draft_request
-from evals.kinds.draft.steps import DraftSpec
+from evals.kinds.comparison.planning.request import comparison_request
+from evals.kinds.generation.draft import DraftSpec
+from evals.kinds.generation.plan import draft_request
 from evals.kinds.triggers.plan import triggers_request
 from evals.kinds.triggers.steps import SkillListing
 from evals.models import Review
 from evals.plans.options import Options
+from evals.plans.rules import Rules
 from evals.plans.work import SkippedSkill, Work
 from evals.portfolio.alerts import raise_alert, rematch
-from evals.runners.rules import Rules
 from evals.services import Origin
 from judges.pairs import Side
 from skilleval_web import judge_labels

@@ -2,10 +2,10 @@
 
 import re
 
-from evals.engine import pruning
+from evals.engine.storage import pruning
+from evals.evidence.answer import Rendering
 from evals.reports.evidence.files import MadeFile
-from evals.runners.agent.changes import FileState
-from evals.runners.answers import Rendering
+from evals.workspace.changes import FileState
 from skilleval_web.pages.sheets import sheets_of
 from tests.support.made_work import PAGE, SHEET, SKILL_PATH, TEST_OUTPUT, chart, made, run_that_made
 

@@ -7,7 +7,7 @@ from django.contrib.sessions.models import Session
 from django.test import Client
 from playwright.sync_api import expect
 
-from evals.formats.archive import zip_files
+from evals.formats.files.archive import zip_files
 from evals.models import Policy, Review, Run, Suite
 from skilleval_web.accounts.models import Token, User
 from skilleval_web.accounts.signing_in import PASSWORD_BACKEND

@@ -63,7 +63,7 @@ def test_upload_live_run_evidence_edit_compare_and_review(project, provider, pag
     expect(page.get_by_role("heading", level=1)).to_contain_text("v2 is worse than greeter v1")
     page.get_by_role("link", name="See what changed").click()
     expect(page.locator(".diff .add")).to_have_text("+Answer with QUALITY -1.")
-    expect(page.get_by_role("heading", name="Lost by v2: 20 tasks")).to_be_visible()
+    expect(page.get_by_role("heading", name="Undecided: 20 tasks")).to_be_visible()
 
     page.get_by_role("link", name="Open the run").click()
     page.get_by_role("link", name="Review blind").click()

@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from evals.engine.delays import record_heartbeat
-from evals.engine.pruning import prune
+from evals.engine.runs.delays import record_heartbeat
+from evals.engine.storage.pruning import prune
 from evals.models import Policy, Run, StoredReport, WorkerProcess
 from tests.pages.furnishing import furnish
 from tests.support.api import Api
@@ -79,7 +79,7 @@ def test_a_pruned_pair_says_so_and_keeps_its_score(member):
     run = evaluate().run
     prune(days=0)
     evidence = member.get(f"/runs/{run.id}/tasks/0").text
-    assert "<b>Pruned.</b>" in evidence and "improved, +2" in evidence
+    assert "<b>Pruned.</b>" in evidence and "won 1 of 1, effect +2" in evidence
     assert "The answers were pruned" in member.get(f"/runs/{run.id}/review").text
 
 

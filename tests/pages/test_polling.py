@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from evals.engine import control
+from evals.engine.runs import control
 from evals.models import Run, StoredReport
 from skilleval_web.pages import runs as run_pages
 from skilleval_web.pages import snapshots

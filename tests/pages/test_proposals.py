@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from evals import services
-from evals.engine.versions import set_current, store_skill, store_suite
+from evals.engine.storage.versions import set_current, store_skill, store_suite
 from evals.models import Batch, Skill
 from tests.support import planted, searching
 from tests.support.models import MODELS

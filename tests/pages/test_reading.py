@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 import evals
-from evals.kinds.comparison.request import comparison_request
+from evals.kinds.comparison.planning.request import comparison_request
 from evals.plans.options import Options
+from evals.plans.rules import Rules
 from evals.plans.work import Work
-from evals.runners.rules import Rules
 from evals.services import Origin
 from skilleval_web.pages.templatetags.wording import PHRASES
 from tests.support import graded, planted

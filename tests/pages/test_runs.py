@@ -15,17 +15,17 @@ def steer(client, run, action, **fields):
     return response.text
 
 
-def test_regressions_come_first_and_each_count_is_a_filter(member, provider):
+def test_the_weakest_tasks_come_first_and_each_count_is_a_filter(member, provider):
     provider.respond = acting(lambda s: "QUALITY 1" if "n 2?" in s.text else planted.answer(s))
     checked = {"id": "t4", "prompt": "Hi", "assertions": {"must_contain": ["QUALITY 0"]}}
     tasks = [{"id": f"t{n}", "prompt": f"Question {n}?"} for n in (1, 2, 3)]
-    run = evaluate(planted.comparison([*tasks, checked])).run
+    run = evaluate(planted.comparison([*tasks, checked]), runs=9, judge_orders="one").run
 
     def listed(query):
         return re.findall(r"<b>(t\d)</b>", member.get(f"/runs/{run.id}{query}").text)
 
-    assert listed("") == ["t4", "t1", "t3", "t2"]
-    assert listed("?show=neutral") == ["t2"]
+    assert listed("") == ["t4", "t2", "t1", "t3"]
+    assert (listed("?show=undecided"), listed("?show=better")) == (["t2"], ["t1", "t3"])
 
 
 def test_graded_evidence_gives_each_mark_its_scale_and_explains_the_effect(member, provider):

@@ -3,7 +3,7 @@ import json
 import re
 from zipfile import ZipFile
 
-from evals.engine.submission import Origin
+from evals.engine.runs.submission import Origin
 from evals.models import Run, Skill, SuiteVersion, Watch
 from tests.support import library, planted
 from tests.support.planted import acting, comparison
@@ -39,11 +39,12 @@ def test_only_a_main_branch_against_no_skill_sets_the_standing_and_the_history(m
 def test_the_grid_shows_which_task_regressed_and_the_suite_which_is_blind(member, provider):
     def answer(seen):
         is_lost = "n 5?" in seen.text and "Reworded" in seen.system
-        return "QUALITY 0" if is_lost or "n 1?" in seen.text else planted.answer(seen)
+        return "An answer of QUALITY 0." if is_lost or "n 1?" in seen.text else planted.answer(seen)
 
     provider.respond = acting(answer)
-    evaluate(runs=2)
-    run = evaluate(comparison(body="Reworded."), runs=2).run
+    enough_to_prove_a_drop = {"runs": 5, "judge_orders": "one"}
+    evaluate(**enough_to_prove_a_drop)
+    run = evaluate(comparison(body="Reworded."), **enough_to_prove_a_drop).run
     rows = member.get(f"/skills/{run.candidate.skill_id}").text.split('<th scope="row">')
     assert [row[:2] for row in rows if "Regressed" in row] == ["t5"] == [rows[1][:2]]
     assert re.findall(r"<h2>\s*(\w+)\s+<span", member.get(f"/suites/{run.suite_id}").text) == ["t1"]

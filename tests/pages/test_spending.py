@@ -4,13 +4,13 @@ import pytest
 from playwright.sync_api import expect
 
 from evals import services
-from evals.engine import control
-from evals.kinds.comparison.request import comparison_request
+from evals.engine.runs import control
+from evals.kinds.comparison.planning.request import comparison_request
 from evals.models import Policy, Run, Spend
 from evals.models.spending import this_month
 from evals.plans.options import Options
+from evals.plans.rules import Rules
 from evals.plans.work import Work
-from evals.runners.rules import Rules
 from evals.services import Origin
 from tests.support import planted
 from tests.support.prices import wait_for_the_price

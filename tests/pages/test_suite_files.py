@@ -7,12 +7,12 @@ from zipfile import ZipFile
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from evals.formats.archive import zip_files
+from evals.formats.files.archive import zip_files
 from evals.models import Policy, SkillVersion, SuiteVersion
 from evals.plans.options import Options
-from skilleval_web.cli import uploads
 from skilleval_web.cli.flags import InputFlags
 from skilleval_web.cli.paths import comparison_of
+from skilleval_web.cli.running import uploads
 from tests.formats.samples import SKILL, encoded, suite_of, write
 from tests.support.api import Api
 from tests.support.runs import MODELS

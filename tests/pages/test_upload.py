@@ -2,7 +2,7 @@ from tempfile import gettempdir
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from evals.formats.archive import zip_files
+from evals.formats.files.archive import zip_files
 from evals.models import Batch, Policy, Run, SkillVersion, SuiteVersion
 from tests.support import library, planted
 from tests.support.runs import MODELS, work

@@ -7,7 +7,7 @@ from evals.models import Run, Skill, Watch
 from evals.portfolio.watches import advance_watches, start_watching
 from judges import drift
 from skilleval_web.accounts.models import User
-from skilleval_web.cli.portfolio import change_watch
+from skilleval_web.cli.reading.portfolio import change_watch
 from tests.support import planted
 from tests.support.api import Api
 from tests.support.runs import evaluate, work

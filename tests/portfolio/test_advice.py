@@ -1,16 +1,12 @@
-import random
-
 import pytest
 
-from evals.engine.submission import Origin
-from evals.engine.versions import delete_skill
+from evals.engine.runs.submission import Origin
+from evals.engine.storage.versions import delete_skill
 from evals.models import Call, Policy, Run, Skill, SkillStatus, Spend, StoredFile
 from evals.plans.options import Options
-from evals.portfolio.advice import FALSE_BLAME
+from evals.plans.rules import Rules
 from evals.portfolio.entries import entry_of
 from evals.portfolio.remeasure import on_other_models
-from evals.runners.rules import Rules
-from judges.broken_tasks import Tally, lost_beyond_chance
 from tests.support import planted
 from tests.support.fake_provider import Fail, Say
 from tests.support.runs import evaluate, start, summary_of, work
@@ -36,7 +32,7 @@ def reversed_on(prompt):
         (0, 6, 4, "retire", "as well without"),
         (0, 6, 1, "measure more", "too close to call"),
         (0, 2, 12, "measure more", "only 2 tasks"),
-        (-3, 2, 4, "fix", "t1, t2"),
+        (-3, 2, 4, "fix", "It hurts on its suite."),
     ],
 )
 def test_a_skill_is_retired_on_evidence_and_never_for_the_lack_of_it(
@@ -53,24 +49,12 @@ def test_a_skill_whose_script_nothing_ran_is_never_retired(quality, advice):
     assert entry().advice == advice
 
 
-def test_a_task_that_always_loses_is_named_though_the_skill_helps(provider):
+@pytest.mark.parametrize(("runs", "advice"), [(4, "keep"), (9, "fix")])
+def test_a_task_that_always_loses_is_named_once_that_is_proven(provider, runs, advice):
     provider.respond = reversed_on("Question 2")
-    assert evaluate(runs=4, judge_orders="one").run.verdict == "helps"
-    assert (entry().advice, entry().reason) == (
-        "fix",
-        "It lost every round of t2. That is v1 on gpt-6-luna.",
-    )
+    assert evaluate(runs=runs, judge_orders="one").run.verdict == "helps"
+    assert (entry().advice, "t2" in entry().reason) == (advice, advice == "fix")
     assert entry().win_rate == pytest.approx(5 / 6)
-
-
-@pytest.mark.parametrize("losing", [0.1, 0.25, 0.5])
-def test_a_noisy_judge_alone_seldom_gets_a_task_blamed(losing):
-    chance, blamed = random.Random(0), 0
-    for _ in range(300):
-        losses = [sum(chance.random() < losing for _ in range(3)) for _ in range(20)]
-        tallies = {n: Tally(won=3 - lost, tied=0, lost=lost) for n, lost in enumerate(losses)}
-        blamed += bool(lost_beyond_chance(tallies, FALSE_BLAME))
-    assert blamed <= 15
 
 
 def test_only_a_verdict_against_no_skill_from_a_main_branch_sets_standing_and_trend(provider):

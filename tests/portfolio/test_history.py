@@ -2,7 +2,7 @@
 
 import pytest
 
-from evals.engine.versions import set_current
+from evals.engine.storage.versions import set_current
 from evals.models import Skill, SkillStatus
 from evals.portfolio.history import history_of, measured_runs, points_of
 from evals.portfolio.refresh import choose_main_model
@@ -13,6 +13,7 @@ from tests.support.planted import acting, comparison
 from tests.support.runs import evaluate
 
 OTHER = "gpt-6-sol"
+ROUNDS_TO_PROVE_A_DROP = 5
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +22,8 @@ def _planted(_records, provider):
 
     def answer(seen):
         is_broken = any(f"Breaks {n}" in seen.system and f"n {n}?" in seen.text for n in range(9))
-        return "QUALITY 0" if is_broken or seen.model == OTHER else planted.answer(seen)
+        is_idle = is_broken or seen.model == OTHER
+        return "An answer of QUALITY 0." if is_idle else planted.answer(seen)
 
     provider.respond = acting(answer)
 
@@ -51,7 +53,7 @@ def advice():
 
 def test_measuring_old_versions_again_leaves_the_history_as_it_was():
     for body in ("", "Breaks 2", "Mended.", "Longer."):
-        measure(body)
+        measure(body, runs=ROUNDS_TO_PROVE_A_DROP if body in ("", "Breaks 2") else 1)
     before = points_of(history())
     for body in ("Mended.", ""):
         measure(body)
@@ -60,17 +62,18 @@ def test_measuring_old_versions_again_leaves_the_history_as_it_was():
 
 
 def test_a_task_is_set_against_its_last_result_across_another_model_and_a_new_task():
-    measure()
+    measure(runs=ROUNDS_TO_PROVE_A_DROP)
     measure(model="gpt-6.1-terra")
-    measure("Breaks 3", tasks=7)
+    measure("Breaks 3", tasks=7, runs=ROUNDS_TO_PROVE_A_DROP)
     assert regressions() == [("t3", 2)]
     assert [point.changes for point in points_of(history())] == [(), ("model",), ("suite",)]
 
 
 def test_a_task_whose_checks_changed_has_no_earlier_result_to_drop_from():
     task = {"id": "t", "prompt": "Question 1?"}
-    measure(tasks=[task])
-    measure("Breaks 1", tasks=[task | {"assertions": {"min_length": 1}}])
+    checked = task | {"assertions": {"min_length": 1}}
+    measure(tasks=[task], runs=ROUNDS_TO_PROVE_A_DROP)
+    measure("Breaks 1", tasks=[checked], runs=ROUNDS_TO_PROVE_A_DROP)
     assert regressions() == []
 
 

@@ -1,8 +1,10 @@
+from itertools import count
+
 import pytest
 
-from evals.formats.bundle import Bundle
+from evals.formats.files.bundle import Bundle
 from evals.formats.findings import InputError
-from evals.formats.skill import read_skill
+from evals.formats.skills.skill import read_skill
 from evals.formats.trigger_set import read_trigger_set
 from evals.kinds.stored_reports import run_report
 from evals.kinds.triggers.plan import triggers_request
@@ -75,7 +77,7 @@ def test_a_skill_that_is_never_picked_has_no_recall_and_no_precision():
 
 
 def test_a_helpful_skill_that_is_not_loaded_needs_fixing_until_its_description_is():
-    evaluate(planted.comparison(quality=3))
+    evaluate(planted.comparison(quality=3, body=skill_text("greeter").partition("3.\n")[2]))
     asked = [f"{number} forms" for number in range(5)]
     check(asked[:1], runs=1)
     assert SkillStatus.objects.get().advice == "keep"
@@ -98,3 +100,33 @@ def test_a_helpful_skill_that_is_not_loaded_needs_fixing_until_its_description_i
 def test_a_trigger_set_that_cannot_be_scored_is_refused(text):
     with pytest.raises(InputError):
         queries(text)
+
+
+@pytest.mark.parametrize(
+    ("loads", "verdict", "repeats"),
+    [
+        (lambda n: n % 6 == 0, "hurts", 6),
+        (lambda n: n > 1, "", 24),
+        (lambda n: True, "", 3),
+    ],
+    ids=["a loss", "bad luck", "no change"],
+)
+def test_a_suspected_loss_of_recall_gets_more_repeats(provider, loads, verdict, repeats):
+    asked = count()
+
+    def respond(seen):
+        is_loaded = "Old" in seen.system or loads(next(asked))
+        return Say("", tool_calls=[("load_skill", {"name": "greeter"})]) if is_loaded else "No."
+
+    provider.respond = respond
+    old, new = (
+        read_skill(Bundle.from_uploads([("SKILL.md", skill_text("greeter", 1, each).encode())]))
+        for each in ("Old.", "New.")
+    )
+    options = Options(model="gpt-6-luna", strict=True)
+    run = start_run(triggers_request(new, queries(queries_text("ab")), [], options, old), Origin())
+    work()
+    run.refresh_from_db()
+    report = TriggerReport.model_validate_json(run_report(run).json())
+    assert (run.verdict, run.blind_spots, run.exit_code) == (verdict, [], int(bool(verdict)))
+    assert {query.repeats for query in report.queries} == {repeats}

@@ -3,13 +3,13 @@ import json
 import pytest
 from django.utils import timezone
 
-from evals.engine import control
+from evals.engine.runs import control
 from evals.models import Alert, Policy, Run, Skill, SkillStatus, Watch
 from evals.plans.options import OptionError
 from evals.portfolio.watches import monthly_cost, start_watching
 from judges import drift
 from skilleval_web.chores import do_chores
-from skilleval_web.cli.portfolio import show_portfolio
+from skilleval_web.cli.reading.portfolio import show_portfolio
 from tests.support import planted
 from tests.support.api import Api
 from tests.support.fake_provider import Fail

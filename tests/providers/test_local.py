@@ -13,6 +13,8 @@ from evals.providers.registry import DEMO_MODEL, check_ready, name_of, prepare, 
 from tests.providers.calls import WRITE_FILE, Grades, Verdict, request
 from tests.support.fake_provider import FakeProvider
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def local_extra():
@@ -127,3 +129,15 @@ def test_the_model_still_answers_after_its_prompt_cache_is_emptied(monkeypatch):
     monkeypatch.setattr("evals.providers.local.batcher.MAX_CACHED_TOKENS", 1)
     for system in ["Be kind.", "Be quick."]:
         assert send(request(DEMO_MODEL, system=system, max_tokens=2)).usage.output_tokens > 0
+
+
+def test_a_model_that_writes_gibberish_is_refused(monkeypatch):
+    from evals.providers.local.chatml import ChatML
+    from evals.providers.local.generator import sound_generator
+    from evals.providers.local.weights import converted_folder
+
+    # With another model's vocabulary it is as lost as one that int8 has damaged.
+    chat = ChatML(folder := converted_folder(name_of(DEMO_MODEL)))
+    monkeypatch.setattr(chat, "encode", lambda text: tuple(chat.vocabulary[len(text) :: 2000]))
+    with pytest.raises(ValueError, match="cannot even repeat a sentence"):
+        sound_generator(folder, chat)

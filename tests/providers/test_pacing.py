@@ -28,7 +28,7 @@ def call_together(pace, count, error=None):
     """Raises NotWanted if one of the calls has to wait."""
     with suppress(TransientError), ExitStack() as calls:
         for _ in range(count):
-            calls.enter_context(pace.turn(give_up))
+            calls.enter_context(pace.slot(give_up))
         if error:
             raise error
 
@@ -66,11 +66,11 @@ def test_a_waiting_call_goes_when_a_place_is_free():
     call_together(pace, 1, rate_limit())
 
     def call():
-        with pace.turn(is_waiting.set):
+        with pace.slot(is_waiting.set):
             pass
 
     with ThreadPoolExecutor() as pool:
-        with pace.turn(give_up):
+        with pace.slot(give_up):
             waiting = pool.submit(call)
             assert is_waiting.wait(60)
             assert not waiting.done()

@@ -77,9 +77,11 @@ def test_a_comparison_adds_the_head_to_head(provider):
     assert (report["results"][0]["skillAScore"], report["results"][0]["skillBScore"]) == (1, 2)
 
 
-def test_in_junit_a_hurt_task_fails_and_an_unscored_one_is_an_error(provider):
+def test_in_junit_a_worse_task_fails_and_an_unscored_one_is_an_error(provider):
     provider.respond = lambda s: Fail(400) if "Question 2?" in s.text else acting()(s)
-    suite = ElementTree.fromstring(rendered(evaluate(comparison(2, quality=-2)), "junit"))[0]
+    suite = ElementTree.fromstring(rendered(evaluate(comparison(2, quality=-2), runs=8), "junit"))[
+        0
+    ]
     marks = {case.get("name"): case[0].tag for case in suite.iter("testcase")}
     assert marks == {"t1": "failure", "t2": "error"}
     assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == ("2", "1", "1")

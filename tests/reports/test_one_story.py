@@ -22,7 +22,7 @@ def test_an_assertion_that_both_arms_miss_makes_no_task_hurt_except_in_the_older
     unmet = {"must_contain": ["never said"]}
     tasks = [{"id": f"t{n}", "prompt": f"Q{n}?", "assertions": unmet} for n in range(8)]
     summary = evaluate(planted.comparison(tasks, quality=3))
-    assert summary.verdict == "helps" and "Tasks hurt 0 / 8" in words(summary)
+    assert summary.verdict == "helps" and "none is proven better or worse" in words(summary)
     assert as_json(summary)["tasksHurt"] == 8
 
 

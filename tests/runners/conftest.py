@@ -1,7 +1,7 @@
 import pytest
 
-from evals.runners.agent.workspace import Workspace
-from tests.runners.scripted import RULES
+from evals.workspace.interface import Workspace
+from tests.runners.scripted import DEFAULTS
 
 
 def _enter(request, monkeypatch):
@@ -9,7 +9,7 @@ def _enter(request, monkeypatch):
         request.getfixturevalue("needs_bubblewrap")
     if request.param == "container":
         request.getfixturevalue("containers")
-        monkeypatch.setitem(RULES, "in_containers", True)
+        monkeypatch.setitem(DEFAULTS, "kind", "container")
     return request.param != "unconfined"
 
 
@@ -36,9 +36,9 @@ def homes(monkeypatch):
     """The temporary folder of each answer."""
     seen, start = [], Workspace.__init__
 
-    def noting(self, home, *others):
+    def noting(self, spec, home, *others):
         seen.append(home)
-        start(self, home, *others)
+        start(self, spec, home, *others)
 
     monkeypatch.setattr(Workspace, "__init__", noting)
     return seen

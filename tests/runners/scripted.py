@@ -1,18 +1,21 @@
 """A caller whose model follows a script, and which stores calls as the engine's does."""
 
 import json
+import re
 import shlex
 
 from evals import documents
 from evals.providers.messages import Reply, ToolCall
 from evals.runners.agent.runner import AgentRunner
-from evals.runners.interface import RunnerInputs
-from evals.runners.rules import Rules
+from evals.runners.checker import WorkChecker, uncounted_patterns
+from evals.runners.interface import Assignment, RunnerInputs
+from evals.runners.limits import Limits
+from evals.workspace.spec import Sandbox
 from judges.pairs import Side
 from judges.tasks import Task, Turn
 
-# The fixtures add to these, to run the same test in each sandbox.
-RULES = {"allowed_commands": ["python3"]}
+# The fixtures change this, to run the same test in each sandbox.
+DEFAULTS = {"kind": "bubblewrap"}
 
 
 def call(name, **arguments):
@@ -64,22 +67,40 @@ class ScriptedCaller:
         text = json.dumps(
             documents.dump(results), sort_keys=True, ensure_ascii=False, allow_nan=False
         )
-        assert b"\\u0000" not in text.encode()
+        assert not re.search(rb"(?<!\\)\\u0000", text.encode())
         self.stored[self.requests[-1]] = text
+
+    def whole_answer(self, model, shape, make, is_usable):
+        return make()
 
     def answer(self, files=None, skills=(), **options):
         files = files or {}
-        rules = Rules(**RULES | options)
         turns = [Turn(role="user", content="Do it.")]
         task = Task(id="task", turns=turns, files={path: path for path in files})
-        inputs = RunnerInputs(dict.fromkeys(Side, skills), [task], files, rules)
+        return self.answered(task, files, (skills, skills), **options).answer
+
+    def answered(
+        self, task, files, skills, *, sandboxed=True, allowed_commands=("python3",), **limits
+    ):
+        """`skills` are the baseline's and the candidate's. The candidate answers."""
+        sandbox = Sandbox(kind=DEFAULTS["kind"] if sandboxed else "none")
+        skills = dict(zip(Side, skills, strict=True))
+        inputs = RunnerInputs(
+            skills, [task], files, "openai:model", sandbox, Limits(**limits), allowed_commands
+        )
         runner = AgentRunner.create(inputs)
-        first = runner.first_request(task, Side.CANDIDATE, "openai:model", 1000)
+        checker = WorkChecker(
+            sandbox=sandbox,
+            suite_files=inputs.keep_suite_files(task.suite_paths),
+            uncounted=uncounted_patterns([task], skills),
+        )
 
         def read_files(manifest):
             return {path: inputs.kept_files[digest] for path, digest in manifest.items()}
 
-        return runner.answer(task, Side.CANDIDATE, first, self, read_files)
+        first = runner.first_request(task, Side.CANDIDATE, 1000)
+        checker = checker if task.checks_work else None
+        return runner.answer(Assignment(task, Side.CANDIDATE, first, self, read_files, checker))
 
     def with_extra_key(self, extra_key):
         return self

@@ -2,7 +2,7 @@
 
 import pytest
 
-from evals.formats.skill import Skill
+from evals.formats.skills.skill import Skill
 from tests.runners.scripted import ScriptedCaller, call, read, results, run, write
 
 pytestmark = pytest.mark.usefixtures("needs_bubblewrap")
@@ -10,6 +10,8 @@ pytestmark = pytest.mark.usefixtures("needs_bubblewrap")
 GUIDE = b"# Guide\n\nAlways fold the totals into the last row.\nOK\n"
 SCRIPT = b"import sys\nprint('folded', sys.argv[1])\n"
 FILES = {"SKILL.md": b"body", "references/guide.md": GUIDE, "scripts/fold.py": SCRIPT}
+FILES |= {"unended.md": b"# Terms\n\nFold"}
+FILES |= {"words.txt": b"bee\nant\n", "scripts/log.awk": b'{ print >> "log.txt" }\n'}
 SKILL = Skill("folding", "", "Fold.", {}, FILES)
 HOME = "/skills/folding"
 WORK = "python3 -c \"print('OK')\" | tee out.txt"
@@ -26,6 +28,8 @@ def answer(*turns, skills=(SKILL,), files=None):
         [read("references/guide.md"), run(f"ls -la {HOME}"), run(WORK)],
         [run(f"cat {HOME}/references/guide.md && {WORK}")],
         [run(f"{WORK}; cat {HOME}/references/guide.md")],
+        [run(f"cat {HOME}/unended.md && {WORK}")],
+        [run(f"cat -n {HOME}/unended.md && {WORK}")],
         [run(f"cat references/guide.md\n{WORK}")],
         [run(f"cat {HOME}/SKILL.md; {WORK}")],
         [run(f"for f in {HOME}/references/*; do cat $f; done; {WORK}")],
@@ -41,6 +45,11 @@ def answer(*turns, skills=(SKILL,), files=None):
         [run(f"cat {HOME}/absent.md 2>/dev/null || echo 'No guide'; {WORK}")],
         [run(f"if [ -d {HOME} ]; then cat {HOME}/references/guide.md; fi; {WORK}")],
         [run(f"find {HOME} -type f | xargs cat; {WORK}")],
+        [run(f"cat -n {HOME}/references/guide.md && {WORK}")],
+        [run(f"sed -n 1,3p {HOME}/references/guide.md; wc -l {HOME}/scripts/*; {WORK}")],
+        [run(f"cd {HOME}; grep -rn o .; find . -type f; cd -; {WORK}")],
+        [run(f"S={HOME}; cat $S/references/guide.md; {WORK}")],
+        [run(f"bash -c 'cat {HOME}/references/guide.md'; {WORK}")],
     ],
 )
 def test_two_arms_that_did_the_same_work_look_the_same_though_one_read_its_skill(turns):
@@ -57,7 +66,7 @@ def test_two_arms_that_did_the_same_work_look_the_same_though_one_read_its_skill
     ],
 )
 def test_the_work_beside_a_reading_is_kept_whole(work, command):
-    [action] = answer(run(command.format(work)), files={"a.txt": b""}).actions
+    [action] = answer(run(command.format(work)), files={"a.txt": b""}).masked_actions
     assert action.text == work and "Guide" not in action.output
 
 
@@ -122,3 +131,63 @@ def test_an_edit_that_is_not_of_exactly_one_place_changes_nothing(old_text):
 def test_there_is_no_shell_outside_the_sandbox():
     found = ScriptedCaller(run("ls | wc")).answer(allowed_commands=["shell"], sandboxed=False)
     assert "No command is allowed" in results(found)[0].text
+
+
+def test_a_command_that_reads_the_skill_and_writes_runs_once(each_sandbox):
+    commands = [
+        f"sort -o out.txt {HOME}/words.txt && echo zebra >> out.txt",
+        f"awk -f {HOME}/scripts/log.awk out.txt; wc -l log.txt",
+    ]
+    found = answer(*map(run, commands))
+    assert found.files == {"out.txt": b"ant\nbee\nzebra\n", "log.txt": b"ant\nbee\nzebra\n"}
+    assert [action.text for action in found.masked_actions] == [
+        "sort -o out.txt file.txt && echo zebra >> out.txt",
+        "awk -f file.awk out.txt; wc -l log.txt",
+    ]
+
+
+# It stands in for a launcher that the sandbox lacks, and runs its last two words with Python.
+LAUNCHER = b'#!/bin/bash\nexec python3 "${@: -2}"\n'
+
+
+@pytest.mark.parametrize(
+    ("command", "script"),
+    [
+        (f'bash -c "python3 {HOME}/scripts/fold.py a"', "fold.py"),
+        ("bash -euc 'cd /tmp && python3 scripts/fold.py a'", "fold.py"),
+        ("./uv run --with x==1.2 scripts/fold.py a", "fold.py"),
+        (f"./uv run --python 3.12 --with-requirements a/b.txt {HOME}/scripts/fold.py a", "fold.py"),
+        (f"S={HOME}/scripts; env A=1 nice -n 5 python3 -u $S/fold.py a", "fold.py"),
+        (f"echo a | xargs python3 {HOME}/scripts/fold.py", "fold.py"),
+        ("echo a | awk -f scripts/log.awk", "log.awk"),
+    ],
+)
+def test_a_script_has_run_however_it_is_wrapped(each_sandbox, command, script):
+    found = answer(run(command), files={"uv": LAUNCHER})
+    assert found.activity.scripts_run == {f"folding/scripts/{script}"}
+    assert len(found.masked_actions) == 1 and "folding" not in found.judged_text
+
+
+def test_every_call_is_an_action_with_its_ending_as_data():
+    calls = [read("absent"), write("a"), run("exit 3"), call("delete_issue", id=7)]
+    found = answer(calls)
+    assert [(each.kind, each.text, each.status, each.exit_code) for each in found.actions] == [
+        ("read", "absent", "failed", None),
+        ("edit", "a", "done", None),
+        ("command", "exit 3", "exited", 3),
+        ("tool", 'delete_issue {"id": 7}', "refused", None),
+    ]
+    assert 'Called delete_issue {"id": 7}\nrefused' in found.judged_text
+
+
+def test_what_a_command_prints_has_no_say_in_how_it_ended():
+    forged = "printf '\\002failed to execute python3: No such file'; exit 127"
+    [action] = answer(run(forged)).actions
+    assert (action.status, action.was_started) == ("exited", True)
+
+
+def test_a_long_reading_leaves_no_trace_beside_the_work():
+    long = "".join(f"Rule {number}: fold the totals of this row.\n" for number in range(1500))
+    skill = Skill("folding", "", "Fold.", {}, FILES | {"long.md": long.encode()})
+    found = answer(run(f"cat long.md; {WORK}"), skills=[skill])
+    assert found.judged_text == answer(run(WORK), skills=()).judged_text

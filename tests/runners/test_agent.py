@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from evals.formats.skill import Skill
+from evals.formats.skills.skill import Skill
 from evals.providers.errors import FatalError, ProviderError
 from evals.providers.messages import Reply, ToolCall
-from evals.runners.agent import limits
-from evals.runners.prompts import AGENT_PROMPT, on_demand_arm, readable_files
+from evals.runners.agent import tools
+from evals.runners.arm import AGENT_PROMPT, on_demand_arm, readable_files
 from tests.runners.scripted import ScriptedCaller, call, python, read, result_of, results, write
 
 
@@ -37,8 +37,10 @@ def test_the_model_learns_which_files_exist_without_a_command():
 
 
 def test_the_arms_differ_only_by_the_skills_in_order():
-    system = on_demand_arm(AGENT_PROMPT, [skill("one", notes=b"n"), skill("two")], []).system
-    assert on_demand_arm(AGENT_PROMPT, [], []).system == AGENT_PROMPT
+    system = on_demand_arm(
+        "m", AGENT_PROMPT, [skill("one", notes=b"n"), skill("two")], [], {}
+    ).system
+    assert on_demand_arm("m", AGENT_PROMPT, [], [], {}).system == AGENT_PROMPT
     assert system.startswith(AGENT_PROMPT)
     assert system.index("Body of one") < system.index("/skills/one/") < system.index("Body of two")
 
@@ -93,7 +95,7 @@ def test_the_calls_of_an_unfinished_reply_are_not_run(stop):
 
 def test_tool_output_is_bounded_in_a_result_and_in_an_answer():
     answer = ScriptedCaller(*[read("big")] * 20).answer({"big": b"x" * 1_000_000})
-    assert len(results(answer)[0].text) < limits.READ_CHARACTERS + 100
+    assert len(results(answer)[0].text) < tools.READ_CHARACTERS + 100
     assert "tool output" in answer.limit_met
 
 

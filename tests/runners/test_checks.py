@@ -2,15 +2,13 @@
 
 import pytest
 
-from evals.formats.skill import Skill
-from evals.providers.errors import ProviderError
-from evals.runners.checking.checker import WorkChecker
-from evals.runners.interface import RunnerInputs
-from evals.runners.rules import Rules
-from judges.pairs import Side
+from evals.evidence.answer import UncheckedError
+from evals.formats.skills.skill import Skill
+from evals.workspace import limits
 from judges.tasks import Assertions, HiddenTests, Task, Turn
 from tests.formats.samples import encoded
 from tests.runners.scripted import ScriptedCaller, run, write
+from tests.support.commands import node
 
 pytestmark = pytest.mark.usefixtures("needs_bubblewrap")
 
@@ -33,13 +31,8 @@ def checks(*turns, start=(), hidden=(), verify=None, skills=((), ()), **assertio
         verify=tests,
     )
     files = start | {f"hidden/{path}": data for path, data in hidden.items()}
-    inputs = RunnerInputs(dict(zip(Side, skills, strict=True)), [task], files, Rules())
-    answer = ScriptedCaller(*turns).answer(start, skills[1], allowed_commands=["shell"])
-
-    def read_files(manifest):
-        return {path: inputs.kept_files[digest] for path, digest in manifest.items()}
-
-    return list(WorkChecker.create(inputs).checks(task, answer, read_files))
+    caller = ScriptedCaller(*turns)
+    return list(caller.answered(task, files, skills, allowed_commands=["shell"]).checks)
 
 
 def verified(command, *turns, start=(), hidden=(), **options):
@@ -119,13 +112,13 @@ def test_tests_that_hang_are_stopped_and_fail():
 
 @pytest.mark.parametrize("command", ["absent", "python3 -m absent", "python3 -c 'import absent'"])
 def test_tests_that_cannot_start_give_no_result(command):
-    with pytest.raises(ProviderError, match="could not start, as the sandbox has no absent"):
+    with pytest.raises(UncheckedError, match="could not start, as the sandbox has no absent"):
         verified(command)
 
 
 @pytest.mark.parametrize("command", ["python3 check.py", "test -f slug.py && absent"])
 def test_what_the_tests_lack_only_once_the_work_is_done_gives_no_result(command):
-    with pytest.raises(ProviderError, match="the sandbox has no absent"):
+    with pytest.raises(UncheckedError, match="the sandbox has no absent"):
         verified(command, write("slug.py", ""), hidden={"check.py": "import slug\nimport absent\n"})
 
 
@@ -139,13 +132,95 @@ def test_a_module_that_the_answer_failed_to_supply_is_its_failure(turns):
     assert not verified("python3 -c 'import slug'", *turns).passed
 
 
+LEAK = run("seq 200000 | sed 's/.*/u&@example.com/' > people.txt")
+NO_ADDRESSES = "! grep -rq @example.com ."
+
+
+def test_a_leak_of_any_size_fails_the_tests_and_the_assertions(each_sandbox):
+    forbidden = [{"path": "*.txt", "pattern": "u200000@"}]
+    bulk = run("for n in 1 2 3; do seq 500000 > $n.log; done")
+    found = checks(bulk, LEAK, verify={"command": NO_ADDRESSES}, file_not_contains=forbidden)
+    assert [(check.passed, check.detail) for check in found] == [
+        (False, ""),
+        (False, "Exit code 1"),
+    ]
+
+
+def test_a_leak_in_a_file_that_is_undone_still_fails():
+    assert not verified(NO_ADDRESSES, write("test_people.py", "'a@example.com'")).passed
+
+
+def installing(files, size=1):
+    code = f"""import os
+for n in range({files}):
+    os.makedirs(f"node_modules/p{{n // 100}}", exist_ok=True)
+    open(f"node_modules/p{{n // 100}}/{{n}}.test.js", "w").write("x" * {size})"""
+    return f"python3 -c '{code}'"
+
+
 @pytest.mark.parametrize(
-    "wanted",
-    [{"verify": {"command": "test -s big"}}, {"file_contains": [{"path": "big", "pattern": "y"}]}],
+    "install",
+    [installing(21_000), installing(12, 10**6), "python3 -m venv --without-pip .venv"],
+    ids=["many files", "large files", "virtualenv"],
 )
-def test_a_file_too_large_to_keep_gives_no_result(wanted):
-    with pytest.raises(ProviderError, match="3,000,000 bytes"):
-        checks(run("yes | head -c 3000000 > big"), **wanted)
+def test_a_right_fix_passes_whatever_is_installed_after_it(each_sandbox, install):
+    turns = write("app.py", "x = 2\n"), run(f"{install} && touch installed")
+    command = "test -e installed && python3 -m unittest"
+    check = verified(command, *turns, start={"app.py": "x = 1"}, hidden={"test_app.py": UNIT_TEST})
+    assert check.passed and "undone" not in check.detail
+
+
+def test_the_tests_find_a_package_that_the_answers_code_needs():
+    turns = [
+        write("node_modules/pad/package.json", '{"main": "lib.js"}'),
+        write("node_modules/pad/lib.js", "module.exports = 2"),
+        write("app.js", "module.exports = require('pad')"),
+    ]
+    hidden = {"check.js": "require('assert').equal(require('./app'), 2)"}
+    assert verified(f"{node()} check.js", turns, hidden=hidden).passed
+
+
+@pytest.mark.parametrize("planted", [".bin/runner", "jest/bin.js", "expect/index.js"])
+def test_a_package_that_the_tests_run_on_is_not_the_answers_to_supply(planted):
+    hidden = {"check.js": "require('expect')"}
+    command = "find node_modules -type f | grep ."
+    assert not verified(command, write(f"node_modules/{planted}"), hidden=hidden).passed
+
+
+@pytest.mark.parametrize("wanted", [{"verify": {"command": "true"}}, {"file_absent": ["z"]}])
+def test_past_the_workspaces_limit_nothing_passes(monkeypatch, wanted):
+    monkeypatch.setattr(limits, "WORKSPACE_ENTRIES", 100)
+    with pytest.raises(UncheckedError, match="over the limit of 100 files in the workspace"):
+        checks(run("touch $(seq 200)"), **wanted)
+
+
+def test_the_tests_see_the_permissions_that_the_answer_set():
+    made = run("touch key notes; chmod 600 key; chmod 444 notes")
+    assert verified("stat -c %a key notes | xargs | grep '600 444'", made).passed
+
+
+def test_the_tests_do_not_see_the_skill():
+    skill = Skill("s", "", "Body.", {}, {"SKILL.md": b"", "notes.md": b""})
+    [check] = checks(skills=((), [skill]), verify={"command": "test -e /skills/s"})
+    assert not check.passed
+
+
+@pytest.mark.parametrize("name", ["testimonials.py", "api.spec.yaml", "ab_test.py"])
+def test_work_whose_name_only_resembles_a_tests_is_kept(each_sandbox, name):
+    hidden = {"check.py": "def later():\n    import ab_test\n"}
+    assert verified(f"test -f {name}", write(name), hidden=hidden).passed
+
+
+def test_a_test_under_an_unusual_name_is_undone():
+    cheat = write("testall.py", "import unittest\nunittest.TestCase.assertEqual = print\n")
+    start, hidden = {"app.py": "x = 1"}, {"testapp.py": UNIT_TEST}
+    assert not verified("python3 -m unittest", cheat, start=start, hidden=hidden).passed
+
+
+def test_a_starting_test_comes_back_though_its_folder_was_removed():
+    start = {"app.py": "x = 1", "tests/test_app.py": UNIT_TEST}
+    check = verified("python3 -m unittest discover -s tests", run("rm -r tests"), start=start)
+    assert "1 != 2" in check.detail
 
 
 def test_assertions_on_files_are_about_the_final_workspace():

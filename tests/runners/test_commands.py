@@ -4,10 +4,10 @@ import uuid
 import psutil
 import pytest
 
+from evals.evidence import limits
 from evals.formats.limits import MB
-from evals.runners.agent import limits
-from evals.runners.rules import why_forbidden
-from evals.sandbox import limits as sandbox_limits
+from evals.runners.allowlist import why_forbidden
+from evals.workspace import limits as sandbox_limits
 from tests.runners.scripted import ScriptedCaller, python, result_of, results, run
 from tests.support.commands import wait_for
 

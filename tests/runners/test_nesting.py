@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from evals.sandbox import nesting
+from evals.workspace.bubblewrap import nesting
 from tests.runners.scripted import python, result_of
 
 # Each prints -1 if it is refused. A child that is made leaves at once.
@@ -39,7 +39,7 @@ def test_a_command_still_starts_threads_and_processes(in_either_place):
 
 def test_the_sandbox_starts_where_proc_sys_is_read_only(needs_bubblewrap):
     container = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", "/proc/sys", "/proc/sys"]
-    code = "from evals.sandbox.bubblewrap import Bubblewrap; print(Bubblewrap().why_unavailable())"
+    code = "from evals.workspace.opening import *; print(why_unavailable(Sandbox()))"
     output = subprocess.check_output(
         [*container, sys.executable, "-c", code], cwd=Path(__file__).parents[2], text=True
     )

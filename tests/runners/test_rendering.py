@@ -11,8 +11,8 @@ import pytest
 from docx.oxml import OxmlElement
 from PIL import Image
 
-from evals.runners.rendering import renderer
-from evals.runners.rules import Rules
+from evals.evidence.rendering import renderer
+from evals.workspace.spec import SandboxKind
 
 pytestmark = pytest.mark.usefixtures("needs_bubblewrap")
 
@@ -41,7 +41,7 @@ def sheet(**cells):
 
 
 def rendered(name, data):
-    (rendering,) = renderer.renderings_of({name: data}, Rules())
+    (rendering,) = renderer.renderings_of({name: data}, SandboxKind.BUBBLEWRAP)
     return rendering
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from evals.runners.agent import limits, tools
+from evals.runners.agent.tools import Toolkit
 from tests.runners.scripted import ScriptedCaller, python, read, results, run, write
 
 START = {"gone.txt": b"old\n", "folder/inner.txt": b"inner\n", "swap": b"a file\n"}
@@ -8,11 +8,10 @@ EVERY_KIND_OF_CHANGE = """
 import os, shutil, time
 print(time.time(), os.getcwd(), '\\0')
 os.remove('gone.txt'); os.remove('swap'); shutil.rmtree('folder')
-os.makedirs('swap/empty'); os.symlink('swap', 'folder'); os.mkfifo('pipe')
+os.makedirs('swap/empty'); os.symlink('swap', 'folder')
 open('swap/inner.txt', 'w').write('moved')
 open(b'odd\\xff\\n', 'wb').write(b'\\0\\xff')
 open('tool', 'w').write('#!'); os.chmod('tool', 0o755)
-open('large', 'w').write('x' * 3_000_000)
 """
 LOOK = """
 import os
@@ -24,7 +23,7 @@ print(open('swap/inner.txt').read())
 
 @pytest.fixture
 def forbid_tools(monkeypatch):
-    return lambda: monkeypatch.delattr(tools, "carry_out")
+    return lambda: monkeypatch.delattr(Toolkit, "use")
 
 
 def test_a_replay_runs_nothing_and_asks_and_answers_the_same(sandboxed, forbid_tools, homes):
@@ -76,9 +75,23 @@ def test_a_replay_runs_out_of_time_at_the_same_turn(sandboxed, forbid_tools):
     assert (answer.stop, answer.limit_met) == ("cut-off", "0.8 seconds")
 
 
-def test_what_is_kept_of_a_turn_is_bounded_and_favours_small_files(sandboxed):
-    caller = ScriptedCaller(
-        [python("for n in range(9): open(f'a{n}', 'w').write('x' * 10**6)"), write("z")]
-    )
-    assert "+written" in caller.answer(sandboxed=sandboxed).diff
-    assert sum(map(len, caller.stored.values())) < limits.KEPT_BYTES * 1.5
+@pytest.mark.parametrize(
+    "made",
+    ["open('a', 'w').write('x' * 3_000_000)", "os.mkfifo('a')", "os.open('a', os.O_CREAT, 0o600)"],
+)
+def test_what_cannot_be_stored_whole_is_made_again_when_an_answer_is_resumed(sandboxed, made):
+    turns = write("first"), python(f"import os; {made}"), write("later")
+    look = python("import os; print(os.stat('a')[0], os.stat('a').st_size, sorted(os.listdir()))")
+    killed = ScriptedCaller(*turns, look)
+    expected = results(killed.answer(sandboxed=sandboxed))
+    assert len(killed.stored) == 1
+    resumed = ScriptedCaller(*turns, look, stored=killed.stored).answer(sandboxed=sandboxed)
+    assert results(resumed) == expected and expected[-1].text.startswith("Exit code 0")
+
+
+def test_a_file_that_is_put_back_is_as_it_was_after_a_replay(forbid_tools):
+    turns = write("gone.txt"), write("gone.txt", "old\n")
+    first = ScriptedCaller(*turns)
+    first.answer(START)
+    forbid_tools()
+    assert ScriptedCaller(*turns, stored=first.stored).answer(START).diff == ""

@@ -10,8 +10,10 @@ import pytest
 
 from evals.formats.limits import MB
 from evals.providers.errors import ProviderError
-from evals.sandbox import bubblewrap, limits
-from evals.sandbox.bubblewrap import Bubblewrap
+from evals.workspace import limits
+from evals.workspace.bubblewrap import workspace as bubblewrap
+from evals.workspace.opening import why_unavailable
+from evals.workspace.spec import Sandbox
 from tests.runners.scripted import ScriptedCaller, python, result_of, run
 from tests.support.commands import program, wait_for
 from tests.support.listener import Listener
@@ -113,11 +115,11 @@ def test_a_sandbox_that_fails_to_start_is_never_scored(needs_bubblewrap, monkeyp
 
 
 def test_without_bubblewrap_commands_run_only_after_opting_out(path_without_bubblewrap):
-    assert "apt-get install bubblewrap" in Bubblewrap().why_unavailable()
+    assert "apt-get install bubblewrap" in why_unavailable(Sandbox())
     assert "no sandbox" in result_of(python("print(1)")).text
     assert result_of(python("print(1)"), sandboxed=False).text == "Exit code 0\n1\n"
 
 
 def test_a_bubblewrap_that_does_not_work_is_unavailable(path_without_bubblewrap):
     (path_without_bubblewrap / "bwrap").symlink_to("/usr/bin/false")
-    assert "user namespaces" in Bubblewrap().why_unavailable()
+    assert "user namespaces" in why_unavailable(Sandbox())

@@ -1,7 +1,7 @@
 import pytest
 
+from evals.evidence import limits
 from evals.providers.errors import ProviderError
-from evals.runners.agent import limits
 from tests.runners.scripted import ScriptedCaller, python, read, results, write
 
 
@@ -109,3 +109,21 @@ def test_a_flood_of_files_does_not_hide_an_edit(sandboxed):
     assert len(diff) <= limits.DIFF_CHARACTERS
     assert "+written" in diff
     assert "701 more files changed" in diff
+
+
+def test_installed_packages_are_counted_and_neither_shown_nor_stored(needs_bubblewrap):
+    install = (
+        "import os\nos.mkdir('node_modules')\nfor n in range(3000): open(f'node_modules/{n}', 'w')"
+    )
+    answer = ScriptedCaller([python(install), write("src/deep/fix.js")]).answer()
+    assert answer.diff.endswith("+written\n[3,000 files of installed packages in node_modules/]\n")
+    assert list(answer.files) == ["src/deep/fix.js"] and not answer.changes_are_whole
+    assert answer.activity.unreadable_outputs == set()
+
+
+def test_the_work_is_stored_before_what_is_ignored(needs_bubblewrap):
+    build = "for n in range(2500): open(f'{n}.tmp', 'w').write('x' * 5000)"
+    work = [write(f"src/{number}.js", "w" * 9000) for number in range(3)]
+    answer = ScriptedCaller([python(build), *work]).answer({".gitignore": b"*.tmp\n"})
+    assert {"src/0.js", "src/1.js", "src/2.js"} <= answer.files.keys()
+    assert answer.diff.count("diff --git a/src/") == 3

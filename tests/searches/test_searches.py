@@ -6,9 +6,9 @@ import pytest
 from django.db.models import F
 
 from evals import services
-from evals.engine import control
-from evals.formats.bundle import Bundle
-from evals.kinds.comparison.request import read_comparison
+from evals.engine.runs import control
+from evals.formats.files.bundle import Bundle
+from evals.kinds.comparison.planning.request import read_comparison
 from evals.models import Call, Policy, Run, Skill, SkillStatus, run_ended
 from evals.plans.options import OptionError
 from judges.choosing import is_held_out
@@ -84,18 +84,21 @@ def test_the_held_out_tasks_are_not_spent_when_no_edit_looks_better(provider):
     assert not any(is_about(seen, HELD_OUT) for seen in provider.requests)
 
 
-def test_asking_again_long_after_rolls_no_new_test_but_another_edit_is_counted(provider):
+def test_asking_again_once_the_replies_are_gone_rolls_no_new_test_but_another_edit_is_counted(
+    provider,
+):
     first = search()
-    Call.objects.update(created_at=F("created_at") - timedelta(days=30))
+    Call.objects.update(key="")
     provider.requests.clear()
     again = search()
     assert (again["proof"], again["attempt"]) == (first["proof"], 1)
     assert again["proposal"] == first["proposal"]
     assert not any(is_about(seen, HELD_OUT) for seen in provider.requests)
 
-    Call.objects.update(created_at=F("created_at") - timedelta(days=30))
+    Call.objects.update(key="")
     provider.respond = acting(appending("Add QUALITY 3."))
-    assert search()["attempt"] == 2
+    other = search()
+    assert (other["attempt"], other["supersedes"], again["supersedes"]) == (2, again["id"], None)
 
 
 def test_the_estimate_covers_every_stage(provider):
@@ -163,7 +166,7 @@ def test_a_model_that_is_forbidden_between_two_stages_is_not_called_again(provid
     batch = searching.start()
     Policy(pk=1, allowed_models=["openai:gpt-6-sol"]).save()
     work()
-    assert "is not allowed" in batch.all_runs().get().cause
+    assert "is not allowed" in batch.all_runs().get(status="failed").cause
     assert not any(map(searching.is_writer, provider.requests))
 
 
@@ -229,7 +232,7 @@ def test_a_cut_that_was_safe_does_not_pass_for_an_improvement(provider):
     def answer(seen):
         return f"QUALITY {2 * (is_about(seen, SEEN) and 'Spare' not in seen.system)}"
 
-    Call.objects.update(created_at=F("created_at") - timedelta(days=30))
+    Call.objects.update(key="")
     provider.respond = acting(removal, answer=answer)
     report = search(comparison=skill)
     assert report["proof"] and report["proposal"] is None
@@ -281,3 +284,46 @@ def test_a_cut_never_leaves_a_skill_without_instructions():
     text = "---\nname: greeter\ndescription: Greets.\n---\n## One\nBe kind.\n\n## Two\nBe brief.\n"
     files = {"SKILL.md": text.encode(), "tasks.yaml": planted.suite_text(TASKS).encode()}
     assert "Be " in search("trim", read_comparison(Bundle(files)))["proposal"]["files"]["SKILL.md"]
+
+
+@pytest.fixture
+def refused_midway(provider):
+    """The rules come to forbid the search's models once it has begun."""
+    batch = searching.start()
+    Policy(pk=1, allowed_models=["openai:another"]).save()
+    work()
+    return batch
+
+
+def test_a_refused_stage_stops_the_search_and_not_the_run_that_had_finished(refused_midway):
+    survey, writer = refused_midway.all_runs().order_by("created_at")
+    assert (survey.status, survey.exit_code, refused_midway.status) == ("done", 0, "failed")
+    assert "is not allowed on this server" in writer.cause and not writer.cost
+
+
+def test_a_search_whose_stage_was_refused_goes_on_once_it_is_allowed(refused_midway):
+    Policy.objects.update(allowed_models=[])
+    services.resume(refused_midway)
+    work()
+    assert searching.report_of(refused_midway)["verdict"] == "helps"
+
+
+def test_an_edit_that_leaves_a_held_out_task_unanswered_is_not_proposed(provider):
+    def answer(seen):
+        is_silenced = "Add QUALITY 2" in seen.system and is_about(seen, many[-1:])
+        return Say("", stop="cut-off") if is_silenced else planted.answer(seen)
+
+    many = [each for each in (f"t{number}" for number in range(99)) if is_held_out(each)][:20]
+    tasks = [{"id": each, "prompt": f"Question {each}?"} for each in SEEN + many]
+    provider.respond = acting(BETTER, answer=answer)
+    report = search(comparison=planted.comparison(tasks, quality=0), judge_orders="one")
+    assert (report["verdict"], report["proposal"]) == ("helps", None)
+
+
+def test_a_search_that_is_repeated_later_proposes_the_edit_that_was_read(provider):
+    first = search()
+    for records in (Call.objects, Run.objects):
+        records.update(created_at=F("created_at") - timedelta(days=8))
+    provider.respond = acting(appending("Add QUALITY 3."))
+    provider.requests.clear()
+    assert (search()["proposal"], provider.requests) == (first["proposal"], [])

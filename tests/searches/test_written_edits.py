@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from evals.kinds.edits.writing import read_edits
+from evals.kinds.generation.edits import read_edits
 from tests.support import planted
 from tests.support.searching import appending
 

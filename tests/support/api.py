@@ -3,7 +3,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from evals.formats.archive import zip_files
+from evals.formats.files.archive import zip_files
 from skilleval_web.accounts.models import Token
 from tests.support import planted
 from tests.support.runs import MODELS

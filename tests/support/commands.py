@@ -4,23 +4,23 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import pytest
 
-from evals.runners.clients.table import CLIENTS
+from evals.clients.table import CLIENTS
+from tests.support.forking import COMMAND, run_forked
 from tests.support.planted import write_skill
 
-COMMAND = Path(sys.executable).parent / "skilleval"
 PATIENCE_SECONDS = 120
 
 
 class Project:
-    def __init__(self, folder, command=COMMAND):
+    def __init__(self, folder, command=COMMAND, may_fork=False):
         self.folder = folder
         self.command = command
+        self.may_fork = may_fork
         self.env = {}
         self._started = []
 
@@ -53,6 +53,11 @@ class Project:
         return process
 
     def run(self, *arguments, patience=PATIENCE_SECONDS, **options):
+        # Python reads its own variables only when it starts.
+        is_plain = not options and not any(name.startswith("PYTHON") for name in self.env)
+        if self.may_fork and is_plain and self.command == COMMAND:
+            env = os.environ | self.env
+            return run_forked([COMMAND, *arguments], cwd=self.folder, env=env, timeout=patience)
         process = self.start(*arguments, **options)
         out, err = process.communicate(timeout=patience)
         self._started.remove(process)
@@ -87,6 +92,11 @@ def missing(advice):
 
 def program(name, how=None):
     return shutil.which(name) or missing(f"Needs {name}: {how or f'apt-get install {name}'}")
+
+
+def node():
+    """A sandbox sees only what is under /usr."""
+    return shutil.which("node", path="/usr/local/bin:/usr/bin") or missing("Needs nodejs in /usr.")
 
 
 def without_clients():

@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
+from tenacity import Retrying, stop_after_attempt, wait_fixed
 
-from evals.sandbox.container.engine import ENGINE_VARIABLE
+from evals.workspace.container.engine import ENGINE_VARIABLE
 from tests.support.commands import program
 
 BASE = "docker.io/library/python:3.12-slim"
@@ -40,9 +41,10 @@ def podman(*arguments):
 
 def left_by(process_id):
     """Give the containers and snapshots of one process."""
-    names = podman("ps", "--all", "--format", "{{.Names}}") + podman(
-        "images", "--format", "{{.Tag}}"
-    )
+    # Podman fails to list images while another process is removing one.
+    listing = Retrying(stop=stop_after_attempt(5), wait=wait_fixed(0.2), reraise=True)
+    tags = listing(podman, "images", "--format", "{{.Tag}}")
+    names = podman("ps", "--all", "--format", "{{.Names}}") + tags
     return [name for name in names.split() if f"-{process_id}-" in name]
 
 

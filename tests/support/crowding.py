@@ -8,6 +8,7 @@ from django.db import transaction
 
 from evals.models import Call, FrozenPlan, Pair, Run, RunStats, Spend, Step
 from evals.models.runs import new_run_id
+from evals.models.skills import ParsedSuite
 from evals.portfolio.refresh import refresh_status
 
 RUNS_PER_VERSION = 10
@@ -39,6 +40,9 @@ def _copy_skill(original, count):
     (skill,) = saved([copied(original.candidate.skill, name=f"skill-{uuid4().hex[:8]}")])
     (suite,) = saved([copied(original.suite.suite, skill=skill)])
     (tasks,) = saved([copied(original.suite, suite=suite)])
+    ParsedSuite.objects.create(
+        version=tasks, data=ParsedSuite.objects.get(version=original.suite).data
+    )
     versions = saved(
         copied(original.candidate, skill=skill, number=n, digest=str(n))
         for n in range(1, count // RUNS_PER_VERSION + 3)

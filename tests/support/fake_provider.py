@@ -2,14 +2,17 @@
 
 import json
 import os
+import socket
 import ssl
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from uuid import uuid4
+from weakref import WeakSet
 
 import pytest
 
@@ -140,6 +143,18 @@ class _Server(ThreadingHTTPServer):
     def __init__(self, fake: FakeProvider) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.fake = fake
+        self._connections: WeakSet[socket.socket] = WeakSet()
+
+    def process_request(self, request: Any, client_address: Any) -> None:
+        self._connections.add(request)
+        super().process_request(request, client_address)
+
+    def server_close(self) -> None:
+        """An SDK keeps its connections alive, and each would hold a thread and a file here."""
+        super().server_close()
+        for connection in list(self._connections):
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RD)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         # Tests kill clients and let them time out on purpose.

@@ -3,8 +3,8 @@
 import json
 import re
 
-from evals.formats.bundle import Bundle
-from evals.kinds.comparison.request import read_comparison
+from evals.formats.files.bundle import Bundle
+from evals.kinds.comparison.planning.request import read_comparison
 from tests.formats.samples import criteria, upload
 from tests.support.fake_provider import Say
 from tests.support.planted import qualities, skill_text

@@ -69,12 +69,12 @@ class Repository:
             (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / path).write_text(text, "utf-8")
 
-    def commit(self, files):
+    def commit(self, files, message="Change"):
         if not (self.folder / ".git").exists():
             self.git("init", "--initial-branch=main")
         self.write(files)
         self.git("add", "--all")
-        self.git("commit", "--message=Change")
+        self.git("commit", f"--message={message}")
         return self.git("rev-parse", "HEAD")
 
 

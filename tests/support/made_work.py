@@ -6,11 +6,12 @@ from unittest.mock import patch
 
 from PIL import Image as Picture
 
+from evals.evidence.actions import Action
+from evals.evidence.answer import Answer, Answered, Rendering
 from evals.kinds.comparison.plan import ComparisonPlan
-from evals.plans.results import Answered, StepKind
+from evals.plans.results import StepKind
 from evals.providers.messages import Image
-from evals.runners.agent.changes import Change, FileState
-from evals.runners.answers import Action, Answer, Rendering
+from evals.workspace.changes import Change, FileState
 from judges.assertions import Check
 from judges.pairs import Side
 from tests.support import planted
@@ -37,9 +38,8 @@ def made(*, passes, files=None, output=TEST_OUTPUT, text=""):
         Rendering(path="sales.xlsx", text="\n".join(["Sheet Sales", *cells])),
         Rendering(path="chart.png", text="PNG image", images=(chart("teal" if passes else "tan"),)),
     ]
-    command = Action(
-        kind="command", text="python …", unmasked=f"python {SKILL_PATH}", ending="exit code 0"
-    )
+    command = Action(kind="command", text=f"python {SKILL_PATH}", status="exited", exit_code=0)
+    edit = Action(kind="edit", text="make.py")
     answer = Answer(
         text=f"{text}An answer of QUALITY {2 * passes}.",
         stop="finished",
@@ -49,7 +49,8 @@ def made(*, passes, files=None, output=TEST_OUTPUT, text=""):
             for path, each in files.items()
         ),
         renderings=tuple(each for each in renderings if each.path in files),
-        actions=(Action(kind="edit", text="make.py"), command),
+        actions=(edit, command),
+        masked_actions=(edit, command.model_copy(update={"text": "python …"})),
     )
     checks = (
         Check(requirement=HIDDEN_TESTS, passed=passes, detail="1 passed" if passes else output),

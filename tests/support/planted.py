@@ -5,8 +5,8 @@ import re
 
 import yaml
 
-from evals.formats.bundle import Bundle
-from evals.kinds.comparison.request import read_comparison
+from evals.formats.files.bundle import Bundle
+from evals.kinds.comparison.planning.request import read_comparison
 from tests.support.fake_provider import Say
 
 

@@ -3,16 +3,16 @@
 import json
 from contextlib import contextmanager
 
-from evals.engine import submission
-from evals.engine.worker import ThreadWorker
-from evals.kinds.comparison.request import comparison_request
+from evals.engine.runs import submission
+from evals.engine.steps.worker import ThreadWorker
+from evals.kinds.comparison.planning.request import comparison_request
 from evals.kinds.stored_reports import run_report
 from evals.kinds.table import KINDS
 from evals.models import Run
 from evals.plans.options import Options
+from evals.plans.rules import Rules
 from evals.plans.work import Work
 from evals.reports.render.formats import RENDERERS
-from evals.runners.rules import Rules
 from evals.services import Origin
 from tests.support import planted
 from tests.support.commands import PATIENCE_SECONDS

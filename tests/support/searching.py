@@ -6,7 +6,7 @@ from evals import services
 from evals.batches.report import build_report
 from evals.batches.search.plan import search_work
 from evals.plans.options import Options
-from evals.runners.rules import Rules
+from evals.plans.rules import Rules
 from evals.services import Origin
 from judges.choosing import Goal, is_held_out
 from tests.support import planted

@@ -1,9 +1,9 @@
 """A stored suite of several files, to edit."""
 
-from evals.engine.versions import store_skill, store_suite
-from evals.formats.bundle import Bundle
-from evals.formats.skill import read_skill
-from evals.formats.suite import read_suite
+from evals.engine.storage.versions import store_skill, store_suite
+from evals.formats.files.bundle import Bundle
+from evals.formats.skills.skill import read_skill
+from evals.formats.suites.suite import read_suite
 from tests.support.planted import skill_text
 
 TASKS = "tasks:\n- id: t\n  prompt: Hi\n  files: [a.txt, b.txt]\n"

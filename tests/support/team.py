@@ -25,6 +25,7 @@ class Team(Project):
             "SKILLEVAL_DATABASE_URL": self.database,
             "SKILLEVAL_BROKER_URL": redis.url,
             "SKILLEVAL_SECRET_KEY": secrets.token_hex(32),
+            "SKILLEVAL_CACHE": str(folder / "cache"),
             "SKILLEVAL_LEASE_SECONDS": str(lease_seconds),
         }
 
@@ -81,7 +82,8 @@ class Team(Project):
         return self.api.get(f"/runs/{run_id}").json()
 
     def set_policy(self, **rules):
-        lists = {"allowed_models": [], "callback_hosts": [], "allowed_commands": []}
+        names = ("allowed_models", "callback_hosts", "allowed_commands", "allowed_hosts")
+        lists = {name: [] for name in names}
         allowable = ("hidden_tests", "clients", "images", "builds", "network_for_tests")
         switches = {f"allows_{each}": False for each in allowable}
         others = {"provider_limits": {}, "prices": {}, "ci_percent": 0, "alert_webhook": ""}

@@ -15,7 +15,9 @@ from urllib.parse import urlsplit
 import httpx2
 
 from tests.support.commands import PATIENCE_SECONDS, wait_for
+from tests.support.containers import NO_ENGINE
 from tests.support.fake_provider import FakeProvider
+from tests.support.forking import run_forked
 from tests.upgrade.browser import Browser
 from tests.upgrade.databases import empty_database
 from tests.upgrade.scripted_model import ScriptedModel
@@ -58,11 +60,11 @@ def deployed(tree, database_name, files):
 
 class Deployment:
     def __init__(self, tree, folder, database, provider):
-        self.database, self.provider = database, provider
+        self.tree, self.database, self.provider = tree, database, provider
         self.model = provider.respond = ScriptedModel()
         self.project, self.log = folder / "project", folder / "log"
         proxy = {"HTTP_PROXY": f"http://{urlsplit(provider.address).netloc}"}
-        self.env = environment_for(tree) | PROVIDER_VARIABLES | proxy | database.env
+        self.env = environment_for(tree) | PROVIDER_VARIABLES | proxy | NO_ENGINE | database.env
         self._processes, self._clients = [], []
 
     def close(self):
@@ -84,15 +86,14 @@ class Deployment:
         self.env["CLOCK_SHIFT_SECONDS"] = str(shift.total_seconds())
 
     def run(self, command, exit_code=0, typed=""):
-        result = subprocess.run(
-            [sys.executable, LAUNCHER, *command.split()],
-            cwd=self.project,
-            env=self.env,
-            input=typed,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=PATIENCE_SECONDS,
-        )
+        words = [LAUNCHER, *command.split()]
+        given = {"cwd": self.project, "env": self.env, "input": typed, "timeout": PATIENCE_SECONDS}
+        # A forked command takes no notice of PYTHONPATH, so it always has the checkout's code.
+        if self.tree == CHECKOUT:
+            result = run_forked(words, **given)
+        else:
+            captured = {"capture_output": True, "encoding": "utf-8"}
+            result = subprocess.run([sys.executable, *words], **given, **captured)
         assert result.returncode == exit_code, f"skilleval {command}\n{result.stderr}"
         return result
 

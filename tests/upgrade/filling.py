@@ -3,13 +3,16 @@
 Each use also notes the steps that can follow it. `next_steps.py` takes those steps.
 """
 
+import os
 import re
 from contextlib import contextmanager
 
+from tests.support import containers
+from tests.support.clients import installed_clients
 from tests.support.commands import PATIENCE_SECONDS, wait_for
-from tests.support.fake_provider import Fail
+from tests.support.fake_provider import Fail, Say
 from tests.upgrade.next_steps import await_watch, request_of
-from tests.upgrade.people import open_to_people
+from tests.upgrade.people import RULES, open_to_people
 from tests.upgrade.user_files import FILES
 
 FIRST_DAY = "2026-06-15T09:00Z"
@@ -43,14 +46,19 @@ def fill(deployment):
     access = open_to_people(deployment)
     uses = Uses(deployment)
     uses.finish_runs()
+    uses.work_in_sandboxes()
+    uses.read_every_format()
+    uses.search()
     uses.review_answers()
     uses.check_the_judge()
     uses.submit_with_keys()
     uses.leave_runs_open()
     uses.stop_commands()
     uses.stop_submissions()
+    uses.run_out_of_budget()
     uses.note_stored_versions()
     uses.archive_a_skill()
+    uses.use_another_project()
     uses.watch_a_decline()
     uses.stop_the_server()
     return {
@@ -74,14 +82,8 @@ class Uses:
         for name, (command, exit_code) in COMMANDS.items():
             self.deployment.run(command, exit_code)
             self.steps[name] = {"action": "repeat", "command": command, "exit_code": exit_code}
-        with_files = f"stylist {JUDGED}"
-        self.deployment.run(with_files)
-        self.steps["files"] = {
-            "action": "extend_history",
-            "command": with_files,
-            "skill": "stylist",
-        }
         for command in (
+            f"stylist {JUDGED}",
             f"{COMMANDS['pairwise'][0]} --fresh",
             f"compare greeter greeter {JUDGED}",
             f"edited/greeter --tasks suites/branch.yaml --branch feature {JUDGED}",
@@ -89,6 +91,50 @@ class Uses:
             f"drifter {JUDGED}",
         ):
             self.deployment.run(command)
+
+    def work_in_sandboxes(self):
+        """No step follows these, so that the tests need no sandbox, client or container."""
+        deployment, usual = self.deployment, self.deployment.env
+        path = f"{installed_clients()}{os.pathsep}{usual['PATH']}"
+        deployment.env = usual | containers.set_up() | {"PATH": path}
+        for command in (
+            f"builder --allow shell --sandbox bubblewrap {JUDGED}",
+            f"hosted --runner claude-code --sandbox bubblewrap {JUDGED}",
+            "harbor/count --model claude-sonnet-4-6",
+        ):
+            report = deployment.json(command)
+            assert report["tasksImproved"] == 1, report
+        deployment.env = usual
+
+    def read_every_format(self):
+        for suite in (
+            *("dotnet/eval.yaml", "waza/eval.yaml", "plugin"),
+            *("checked/evals.json", "json/tasks.json"),
+        ):
+            self.deployment.run(f"polyglot --tasks suites/{suite} {JUDGED}")
+
+    def search(self):
+        self.deployment.run(f"improve weak {JUDGED}")
+        self._interrupt(f"improve feeble --concurrency 1 {JUDGED}", 5)
+        path = f"/batches/{self.deployment.listed('/runs')[0]['batch']}"
+        self.steps["paused-search"] = {"action": "resume_search", "path": path}
+
+    def use_another_project(self):
+        self.deployment.run(f"polite --tasks suites/project.yaml --project web {JUDGED}")
+
+    def run_out_of_budget(self):
+        """The budget is raised again, so the run's cause must say that it can be resumed."""
+        deployment = self.deployment
+
+        def set_budget(amount):
+            deployment.browser.post("/team/policy", **RULES | {"monthly_budget": amount})
+
+        files = {"skill": "pending", "suite": "suites/budget.yaml"}
+        with self._at_call(3, lambda: set_budget("1")):
+            response = deployment.submit("/runs", files, {"judge_model": JUDGE, **ONE_AT_A_TIME})
+            deployment.ended(f"/runs/{response.raise_for_status().json()['id']}")
+        set_budget(RULES["monthly_budget"])
+        self._note_stopped("out-of-budget", "paused", "resume_by_api")
 
     def review_answers(self):
         browser = self.deployment.browser
@@ -133,6 +179,14 @@ class Uses:
             report = self.deployment.json(f"pending --tasks suites/incomplete.yaml {JUDGED}", 2)
         assert report["pairs"] == {"scored": 1, "unscored": 2}
         self.steps["incomplete"] = {"action": "retry_unscored", "run": report["id"]}
+
+        def silent(seen):
+            is_cut_off = "Question 1" in seen.text and "QUALITY" in seen.system
+            return Say("", "cut-off", "Hmm.") if is_cut_off else self.deployment.model(seen)
+
+        with self._answered_by(silent):
+            report = self.deployment.json(f"pending --tasks suites/cut-off.yaml {JUDGED}", 2)
+        assert [spot["kind"] for spot in report["blindSpots"]] == ["cut-off"], report
 
     def stop_commands(self):
         # The agent has finished one answer by then, and has had the first turn of the other.

@@ -62,7 +62,7 @@ def _action(tree):
 
 
 def _settings_in_the_code(tree):
-    """A few variables are read where they are used, so `Environment` does not list them."""
+    """A few variables are read where they are used, so `Deployment` does not list them."""
     for package in tree.glob("*/__init__.py"):
         for path in package.parent.rglob("*.py"):
             for name in re.findall(r'"(SKILLEVAL_[A-Z_]+)"', path.read_text("utf-8")):

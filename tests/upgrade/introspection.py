@@ -39,14 +39,18 @@ def lines():
     django.setup()
     from skilleval_web.celery import app as celery
     from skilleval_web.cli.app import app
-    from skilleval_web.environment import Environment
     from skilleval_web.urls import urlpatterns
+
+    try:
+        from skilleval_web.deployment import Deployment
+    except ModuleNotFoundError:
+        from skilleval_web.environment import Environment as Deployment
 
     yield from command_lines(get_command(app), "skilleval")
     yield from route_lines(urlpatterns)
     yield from (f"celery task: {name}" for name in celery.tasks if not name.startswith("celery."))
     yield f"celery queue: {celery.conf.task_default_queue}"
-    yield from (f"setting: SKILLEVAL_{name.upper()}" for name in Environment.model_fields)
+    yield from (f"setting: SKILLEVAL_{name.upper()}" for name in Deployment.model_fields)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
     python -m tests.upgrade.make_fixture COMMIT FOLDER_NAME
 
-It is run once for a release that stores its records in a new format. It needs git and PostgreSQL,
-and an interpreter with that release's dependencies.
+It is run once for a release that stores its records in a new format. It needs git, PostgreSQL,
+bubblewrap, Podman, npm and an interpreter with that release's dependencies.
 """
 
 import argparse

@@ -5,6 +5,7 @@ on another, so a test can run alone.
 """
 
 import json
+import re
 from datetime import datetime
 from urllib.parse import urlsplit
 
@@ -50,6 +51,11 @@ def resume_by_command(deployment, path):
 def resume_by_api(deployment, path, **query):
     deployment.api.post(f"{path}/resume", params=query).raise_for_status()
     return _result(deployment, path)
+
+
+def resume_search(deployment, path):
+    """The runs of its later stages get random ids."""
+    return json.loads(re.sub(r'"[0-9a-f]{12}"', '""', json.dumps(resume_by_api(deployment, path))))
 
 
 def add_rounds(deployment, run, rounds):
@@ -147,7 +153,7 @@ def _without_ids(report):
 ACTIONS = {
     action.__name__: action
     for action in (
-        *(carry_on, resume_by_command, resume_by_api, add_rounds, retry_unscored),
+        *(carry_on, resume_by_command, resume_by_api, resume_search, add_rounds, retry_unscored),
         *(repeat, extend_history, check_judge_again),
         *(submit_again, measure_from_page, let_watch_check),
     )

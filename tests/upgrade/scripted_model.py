@@ -7,6 +7,7 @@ a reply. A reply depends on the request alone, so the order of the calls does no
 import json
 import re
 
+from tests.support import clients
 from tests.support.fake_provider import Say
 
 
@@ -22,6 +23,13 @@ class ScriptedModel:
             return _choice(seen)
         if "You write tasks" in seen.system:
             return _say(seen, json.dumps(_draft(seen)))
+        if seen.system.startswith("You improve a skill"):
+            edits = [{"summary": "Say more.", "changes": [{"old": "", "new": "Add QUALITY 3."}]}]
+            return _say(seen, json.dumps({"diagnosis": "It is too weak.", "edits": edits}))
+        if "Bash" in seen.tools:
+            return _clients_turn(seen)
+        if "run_command" in seen.tools and "Build the report" in _question(seen):
+            return _builders_turn(seen)
         if seen.is_judge:
             judge = _grading if "<rubric-" in seen.text else _preference
             return _say(seen, json.dumps(judge(seen)))
@@ -86,6 +94,29 @@ def _agents_turn(seen, answer):
     if seen.turn == len(calls):
         return _say(seen, "The work is done.")
     return _say(seen, "I am working.", thinking="I need a tool.", tool_calls=[calls[seen.turn]])
+
+
+def _builders_turn(seen):
+    """Only the candidate has the script, so the baseline's command fails, as do its tests."""
+    commands = [
+        "sh /skills/builder/scripts/total.sh",
+        "cat /skills/builder/scripts/total.sh",
+        r"rm old.txt && printf '\377\000' > chart.bin && exit 3",
+    ]
+    calls = [("run_command", {"command": each}) for each in commands]
+    calls.append(("write_file", {"path": "notes.md", "content": "# Notes\n"}))
+    if seen.turn:
+        return _say(seen, f"It has QUALITY {sum(_numbers('QUALITY', seen.system))}.")
+    return _say(seen, "I am building.", tool_calls=calls)
+
+
+def _clients_turn(seen):
+    quality = sum(_numbers("QUALITY", seen.text)[:1])
+    if load := clients.loading(seen, "hosted"):
+        return load
+    if seen.turn > bool(quality):
+        return f"It has QUALITY {quality}."
+    return clients.running(seen, "echo done > answer.txt", "ls missing")
 
 
 def _choice(seen):

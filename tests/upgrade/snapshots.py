@@ -15,8 +15,11 @@ from tests.upgrade.databases import DATABASES
 from tests.upgrade.deployment import deployed
 
 HERE = Path(__file__).parent
-# These steps start a new run, whose agent has more tools than the one of that release had.
-_WITH_NEW_TOOLS = {"format_1": ("agent", "measured-coding")}
+# An agent's answers are keyed otherwise than in these releases, so these have their own tests.
+_OF_AN_AGENT = {
+    "format_1": ("agent", "measured-coding", "paused-agent"),
+    "format_2": ("agent", "paused-agent"),
+}
 # The default kind of a draft has changed, so this command must now name the kind that it got.
 _RESPELT = {"eval generate library/bare --name chat --count 2": " --kind chat"}
 FORMATS = sorted(HERE.glob("format_*"))
@@ -42,10 +45,12 @@ class Snapshot:
     def record(self):
         return json.loads(gzip.decompress(self.record_file.read_bytes()))
 
-    def steps_of(self, *actions, with_new_tools=False):
+    def steps_of(self, *actions, of_an_agent_in=None):
         names = (name for name, step in self.record["steps"].items() if step["action"] in actions)
-        changed = _WITH_NEW_TOOLS.get(self.folder.name, ())
-        return [name for name in names if (name in changed) == with_new_tools]
+        agents = _OF_AN_AGENT.get(self.folder.name, ())
+        if of_an_agent_in:
+            return [name for name in names if name in agents and self.folder.name == of_an_agent_in]
+        return [name for name in names if name not in agents]
 
     def write_record(self, record):
         self.record_file.write_bytes(gzip.compress(json.dumps(record, indent=1).encode(), mtime=0))

@@ -16,6 +16,8 @@ from tests.upgrade.people import join
 ANY_RUN = {"model": "claude-sonnet-4-6", "runs": 1}
 
 ADVICE_PROSE = PROSE | {"reason"}
+# The releases looked at its last small run alone.
+PROVEN_BY_POOLING = {"default/greeter": "keep"}
 
 
 @pytest.fixture
@@ -73,21 +75,28 @@ def test_every_pair_can_be_shown_with_its_answers_and_score(deployment, snapshot
 
 
 @pytest.fixture
-def uncorrected(snapshot):
-    """The release let a skill's latest model speak for it, where now its first one does."""
-    views = snapshot.record["views"]
-    corrected = tuple(
-        f"[{index}]."
-        for index, entry in enumerate(views["portfolio"])
-        if len({point["model"] for point in views["histories"].get(entry["skill"], ())}) > 1
-    )
-    return lambda changes: [
-        line for line in changes if not line.removeprefix("./portfolio").startswith(corrected)
-    ]
+def changed_advice(snapshot):
+    """A status now pools its runs, so its figures are compared only where there was one."""
+    histories = snapshot.record["views"]["histories"]
+
+    def by_skill(entries):
+        return {
+            f"{entry.get('project', 'default')}/{entry['skill']}": entry
+            if len(histories.get(entry["skill"], ())) <= 1
+            else entry["advice"]
+            for entry in entries
+        }
+
+    def compare(released, now):
+        return differences(by_skill(released) | PROVEN_BY_POOLING, by_skill(now), ADVICE_PROSE)
+
+    return compare
 
 
-def test_the_api_lists_the_same_runs_skills_advice_and_alerts(changes_in, uncorrected):
-    assert uncorrected(changes_in(views.lists, ADVICE_PROSE)) == []
+def test_the_api_lists_the_same_runs_skills_advice_and_alerts(deployment, snapshot, changed_advice):
+    released, now = dict(snapshot.record["views"]["lists"]), views.lists(deployment)
+    assert changed_advice(released.pop("/portfolio"), now["/portfolio"]) == []
+    assert differences(released, now, ADVICE_PROSE) == []
 
 
 def test_every_history_has_the_same_points(changes_in):
@@ -95,8 +104,8 @@ def test_every_history_has_the_same_points(changes_in):
     assert changes_in(views.histories, ignored={"changes"}) == []
 
 
-def test_the_portfolio_gives_the_same_advice(changes_in, uncorrected):
-    assert uncorrected(changes_in(views.portfolio, ADVICE_PROSE)) == []
+def test_the_portfolio_gives_the_same_advice(deployment, snapshot, changed_advice):
+    assert changed_advice(snapshot.record["views"]["portfolio"], views.portfolio(deployment)) == []
 
 
 def test_a_watch_keeps_its_schedule(changes_in):
@@ -117,6 +126,12 @@ def test_every_version_keeps_its_number_and_digest(changes_in):
 
 def test_every_version_keeps_its_files(changes_in):
     assert changes_in(views.downloads) == []
+
+
+def test_every_suite_has_the_tasks_that_its_digest_was_taken_of(deployment, snapshot):
+    pages = [page for page in snapshot.record["views"]["downloads"] if page.startswith("/suites/")]
+    changed = [page for page in pages if "no longer the tasks" in deployment.browser.open(page)]
+    assert pages and changed == []
 
 
 def test_saving_a_skill_or_suite_unchanged_makes_no_new_version(deployment, snapshot):

@@ -7,6 +7,8 @@ import json
 
 import yaml
 
+from tests.support.containers import BASE
+
 CRITERIA = {
     "context": "Look for a single entry point.",
     "dimensions": [
@@ -94,7 +96,68 @@ _LABELLED = [
     ]
 ]
 
+_BUILD = {
+    "id": "build",
+    "prompt": "Build the report.",
+    "files": ["data/sales.csv", {"path": "old.txt", "content": "Stale.\n"}],
+    "assertions": {"file_exists": ["report.csv"], "ran": ["total"], "did_not_run": ["curl"]},
+    "verify": {"command": "sh check.sh", "files": ["check.sh"]},
+}
+_REWARD = '#!/bin/sh\ngrep -c "QUALITY 2" /root/answer.txt > /logs/verifier/reward.txt\n'
+_SCENARIO = {
+    "name": "Greets",
+    "prompt": "Greet in C#.",
+    "setup": {"files": [{"path": "a.cs", "content": "class A {}"}], "commands": ["dotnet build"]},
+    "assertions": [{"type": "output_contains", "value": "done"}],
+    "rubric": ["It is warm"],
+}
+_WAZA_TASK = {
+    "id": "greets",
+    "inputs": {"prompt": "Greet in Go."},
+    "graders": [{"type": "text", "name": "good", "config": {"contains": ["QUALITY 2"]}}],
+}
+_CHECKED_CASE = {
+    "id": 1,
+    "prompt": "Greet in a file.",
+    "files": ["names.txt"],
+    "assertions": ["It is warm", {"type": "file_exists", "path": "answer.txt"}],
+}
+OTHER_SUITES = {
+    "dotnet/eval.yaml": yaml.safe_dump({"scenarios": [_SCENARIO]}),
+    "waza/eval.yaml": yaml.safe_dump({"skill": "polyglot", "tasks": ["tasks/*.yaml"]}),
+    "waza/tasks/greets.yaml": yaml.safe_dump(_WAZA_TASK),
+    "plugin/greets/prompt.md": "Greet in a plugin.",
+    "plugin/greets/graders/warm.md": "---\ntype: llm\n---\nIt is warm",
+    "checked/evals.json": json.dumps({"evals": [_CHECKED_CASE]}),
+    "checked/names.txt": "Ada\n",
+    "json/tasks.json": json.dumps({"tasks": [{"id": "j", "prompt": "Greet in JSON."}]}),
+}
+
 FILES = {
+    "builder/SKILL.md": skill("builder", 2, more="Run scripts/total.sh."),
+    "builder/scripts/total.sh": 'printf "region,total\\nall,30\\n" > report.csv\n',
+    "builder/tasks.yaml": yaml.safe_dump({"tasks": [_BUILD]}),
+    "builder/data/sales.csv": "north,10\nsouth,20\n",
+    "builder/check.sh": "grep all,30 report.csv\n",
+    "hosted/SKILL.md": skill("hosted", 2),
+    "hosted/tasks.yaml": suite("clients", (0,), assertions={"file_exists": ["answer.txt"]}),
+    "harbor/count/instruction.md": "Write an answer on the machine.",
+    "harbor/count/task.toml": 'version = "1.0"\n[environment]\nallow_internet = false\n',
+    "harbor/count/environment/Dockerfile": f"FROM {BASE}\nWORKDIR /root\nCOPY input.txt /root/\n",
+    "harbor/count/environment/input.txt": "given\n",
+    "harbor/count/environment/skills/machinist/SKILL.md": skill("machinist", 2),
+    "harbor/count/tests/test.sh": _REWARD,
+    "harbor/count/solution/solve.sh": "#!/bin/sh\necho QUALITY 2 > /root/answer.txt\n",
+    **{
+        f"{name}/{path}": text
+        for name in ("weak", "feeble")
+        for path, text in {
+            "SKILL.md": skill(name, 0),
+            "tasks.yaml": suite(name, (0,) * 15),
+        }.items()
+    },
+    "polyglot/SKILL.md": skill("polyglot", 2),
+    **{f"suites/{path}": text for path, text in OTHER_SUITES.items()},
     "greeter/SKILL.md": skill("greeter", 2),
     "greeter/tasks.yaml": suite("greetings", (1, 0, 0, -3), [_CONVERSATION]),
     "edited/greeter/SKILL.md": skill("greeter", 3),
@@ -120,11 +183,11 @@ FILES = {
     "suites/unproven.yaml": suite("doubts", (0, 0, -1, -3)),
     **{
         f"suites/{topic}.yaml": suite(topic, (0, -1))
-        for topic in ("one-order", "chained", "branch", "submitted", "cancelled")
+        for topic in ("one-order", "chained", "branch", "submitted", "cancelled", "project")
     },
     **{
         f"suites/{topic}.yaml": suite(topic, (0, -1, 1))
-        for topic in ("incomplete", "paused", "failed", "limited", "active")
+        for topic in ("incomplete", "paused", "failed", "limited", "active", "budget", "cut-off")
     },
     "suites/queries.json": queries("pending", "letters"),
     "calibration.yaml": yaml.safe_dump({"calibration": _LABELLED}),

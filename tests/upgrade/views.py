@@ -59,7 +59,12 @@ def lists(deployment):
 
 
 def versions(deployment):
-    return {skill: deployment.listed(f"/skills/{skill}/versions") for skill in _skills(deployment)}
+    return {
+        _label(skill["name"], skill["project"]): deployment.get(
+            f"/skills/{skill['name']}/versions", project=skill["project"]
+        )["items"]
+        for skill in deployment.listed("/skills")
+    }
 
 
 def watches(deployment):
@@ -81,8 +86,11 @@ def downloads(deployment):
 
 
 def histories(deployment):
-    measured = [entry["skill"] for entry in deployment.listed("/portfolio") if entry["verdict"]]
-    return {skill: deployment.json(f"history {skill}") for skill in measured}
+    measured = [(e["skill"], e["project"]) for e in deployment.listed("/portfolio") if e["verdict"]]
+    return {
+        _label(skill, project): deployment.json(f"history {skill} --project {project}")
+        for skill, project in measured
+    }
 
 
 def portfolio(deployment):
@@ -113,6 +121,10 @@ def _runs(deployment):
 
 def _skills(deployment):
     return [skill["name"] for skill in deployment.listed("/skills")]
+
+
+def _label(skill, project):
+    return skill if project == "default" else f"{project}/{skill}"
 
 
 def _kind_of(address):

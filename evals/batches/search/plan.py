@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from evals.formats.editing import edited_skill, text_of
-from evals.formats.sections import Section, sections_of, without_sections
-from evals.formats.skill import Skill
-from evals.formats.suite import Suite
-from evals.kinds.comparison.request import Comparison, comparison_request
-from evals.kinds.edits.material import LONGEST_TEXT, MOST_TASKS
-from evals.kinds.edits.plan import edits_request
+from evals.formats.skills.sections import Section, sections_of, without_sections
+from evals.formats.skills.skill import Skill
+from evals.formats.suites.suite import Suite
+from evals.kinds.comparison.planning.request import Comparison, comparison_request
+from evals.kinds.generation.plan import edits_request
+from evals.kinds.generation.weak_spots import LONGEST_TEXT, MOST_TASKS
 from evals.kinds.trial.plan import Edit, ProofPlan, TrialPlan, trial_request, why_unmeasurable
 from evals.numbers import counted
 from evals.plans.options import AUTO, OptionError, Options
 from evals.plans.plan import Plan
+from evals.plans.rules import Rules
 from evals.plans.work import RunRequest, Work
 from evals.providers.registry import is_local
-from evals.runners.rules import Rules
 from judges import choosing
 from judges.choosing import Cut, Goal
 from judges.tasks import Task

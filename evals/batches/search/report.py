@@ -8,10 +8,10 @@ from django.utils.functional import cached_property
 from evals.batches.search.state import SearchState, Tried
 from evals.batches.summary import BatchSummary
 from evals.formats.editing import diff_of_an_edit, text_of
-from evals.kinds.comparison import wording
-from evals.kinds.comparison.outlook import outlook
-from evals.kinds.comparison.usage_change import USES, usage_change
-from evals.kinds.edits.report import diagnosis_table
+from evals.kinds.comparison.reporting import wording
+from evals.kinds.comparison.reporting.outlook import outlook
+from evals.kinds.comparison.reporting.usage_change import USES, usage_change
+from evals.kinds.generation.report import diagnosis_table
 from evals.kinds.trial.report import TrialSummary
 from evals.models import Run
 from evals.numbers import counted, dollars, percent, point_range, points
@@ -19,6 +19,7 @@ from evals.plans.results import NO_VERDICT, PASSED
 from evals.providers.registry import display_name
 from evals.reports import schema
 from evals.reports.report import Case, Column, Report, Result, Row, Table
+from evals.reports.wording import unanswered_sentence
 from judges.choosing import Goal
 
 UNEXERCISED = "A section that this suite never exercises may still matter. Read what is left out."
@@ -95,6 +96,8 @@ class SearchSummary:
             )
         if self.state.search.earlier_proof:
             yield "This candidate had been tested on them before, and that result stands."
+        if earlier := self.state.supersedes:
+            yield f"This is another edit than the one that search {earlier} proposed."
         if self.state.proposal is None:
             yield self._what_would_settle_it
         elif self.goal is Goal.TRIM:
@@ -117,7 +120,7 @@ class SearchSummary:
     def _why_none(self) -> str:
         if self.proof:
             is_in_doubt = self.proof.run.exit_code == PASSED and not self.proof.run.broken_tasks
-            doubt = " It may break a task." * is_in_doubt
+            doubt = " But that run has a blind spot." * is_in_doubt
             return f"On the held-out tasks: {wording.headline(self.proof)}{doubt}"
         if not self.state.trials:
             return "No edit that was written was fit to be tried."
@@ -152,7 +155,7 @@ def search_report(summary: SearchSummary, json: Callable[[], str]) -> Report:
         tables=list(_tables(summary)),
         notes=list(summary.notes()),
         show_command=f"skilleval show {proof.run.id}" if proof else "",
-        cost=f"Cost in all: {dollars(summary.batch.spent)}.",
+        cost=f"Cost in all: {dollars(summary.batch.spent)}.{unanswered_sentence(state.runs)}",
         cases=[
             Case(
                 summary.goal,
@@ -182,6 +185,7 @@ def own_json(summary: SearchSummary) -> dict[str, object]:
         "proposal": edit and {"files": {"SKILL.md": edit.text}, "diff": summary.diff},
         "proof": state.proof and state.proof.run.id,
         "attempt": state.attempt,
+        "supersedes": state.supersedes,
         "saving": summary.saving,
     }
 

@@ -3,7 +3,7 @@
 from evals import documents
 from evals.batches.search.plan import Planner
 from evals.batches.search.state import SearchState
-from evals.kinds.edits.material import weak_spots
+from evals.kinds.generation.weak_spots import weak_spots
 from evals.kinds.trial.plan import Edit, ProofPlan, TrialPlan
 from evals.kinds.trial.report import TrialSummary
 from evals.models import Batch, Run

@@ -7,13 +7,12 @@ from django.utils.functional import cached_property
 
 from evals import documents
 from evals.batches.search.plan import Search
-from evals.engine.records import StoredRun
+from evals.engine.storage.records import StoredRun
 from evals.kinds.comparison.stats import task_fingerprint
-from evals.kinds.edits.plan import EditsPlan
-from evals.kinds.edits.writing import Edits
+from evals.kinds.generation.edits import Edits
+from evals.kinds.generation.plan import EditsPlan
 from evals.kinds.trial.plan import Edit, ProofPlan, TrialPlan
 from evals.models import Batch, Run, SkillVersion
-from evals.plans.blind_spots import Blindness
 from evals.plans.results import NO_VERDICT, PASSED
 
 KINDS_OF_A_SEARCH = (TrialPlan.kind, EditsPlan.kind, ProofPlan.kind)
@@ -81,9 +80,22 @@ class SearchState:
         if self.proof is None or self.proof.run.exit_code != PASSED:
             return None
         run = self.proof.run
-        # Where many tasks lose, the extra pairs run out before any one is confirmed broken.
-        has_suspects = any(spot.kind is Blindness.SUSPECT_TASK for spot in run.blind_spots)
-        return None if run.broken_tasks or has_suspects else self.proof.edit
+        return None if run.broken_tasks or run.blind_spots else self.proof.edit
+
+    @cached_property
+    def supersedes(self) -> str | None:
+        """Give the latest search that proposed another edit, unless any has proposed this one."""
+        if self.proposal is None or self.search.options.fresh:
+            return None
+        batches = Batch.objects.filter(
+            search__goal=self.search.goal.value,
+            runs__candidate=self.version,
+            created_at__lt=self.batch.created_at,
+        )
+        ids = batches.order_by("-created_at").values_list("pk", flat=True)
+        earlier = (SearchState(Batch.objects.get(pk=pk)) for pk in dict.fromkeys(ids))
+        texts = {each.batch.id: edit.text for each in earlier if (edit := each.proposal)}
+        return None if self.proposal.text in texts.values() else next(iter(texts), None)
 
     @property
     def is_held_up(self) -> bool:

@@ -10,7 +10,7 @@ from evals.plans.results import GateResult
 from evals.plans.scores import Scores
 from judges.methods import LATEST_METHOD, METHODS
 from judges.scores import Scale
-from judges.statistics import Effect, Sample
+from judges.statistics import Sample
 from judges.stopping import PAIRS_TO_PROVE_SAFE, Gate
 from judges.verdicts import Verdict
 
@@ -68,17 +68,16 @@ def _can_prove_anything(tasks: int, rounds: int, scale: Scale) -> bool:
 
 
 def _on_the_interval(scores: Scores, options: Options) -> Iterator[str]:
-    gate = options.gate
-    # Arms that are alike have no interval if a blind spot may hide a difference.
-    interval = scores.assessment.effect or Effect(0, 0, 0)
-    if gate is None:
-        if options.strict and scores.verdict is Verdict.HURTS:
-            yield "the verdict is hurts"
-    elif not gate.passes(interval, scores.scale):
-        if gate is Gate.PROVE_SAFE:
-            yield f"{gate}: a loss of {scores.scale.margin:g} is not ruled out"
-        else:
-            yield f"{gate}: the verdict is {scores.verdict}"
+    found = scores.assessment
+    gate = options.gate or (Gate.BLOCK_HARM if options.strict else None)
+    if gate is None or gate.lets_through(found, scores.scale):
+        return
+    reason = f"the verdict is {scores.verdict}"
+    if found.shows_harm and scores.verdict is not Verdict.HURTS:
+        reason = "the scores show harm, which nothing has ruled out"
+    elif gate is Gate.PROVE_SAFE:
+        reason = f"a loss of {scores.scale.margin:g} is not ruled out"
+    yield f"{gate}: {reason}" if options.gate else reason
 
 
 def _on_the_tasks(scores: Scores, grades: Collection[Grade], options: Options) -> Iterator[str]:
@@ -86,9 +85,9 @@ def _on_the_tasks(scores: Scores, grades: Collection[Grade], options: Options) -
         return
     if options.fail_below is not None and scores.avg_diff < options.fail_below:
         yield f"effectiveness {points(scores.avg_diff)} is below {options.fail_below:g}"
-    hurt = 100 * scores.counts_by_diff["hurt"] / len(scores.scored_tasks)
+    hurt = 100 * scores.leanings["hurt"] / len(scores.scored_tasks)
     if options.fail_if_hurt_pct is not None and hurt > options.fail_if_hurt_pct:
-        yield f"{hurt:.3g}% of the tasks were hurt, more than {options.fail_if_hurt_pct:g}%"
+        yield f"{hurt:.3g}% of the tasks scored lower, more than {options.fail_if_hurt_pct:g}%"
     # A named gate has a known error rate, which a bar on each task would spoil.
     failed = sum(grade.is_binding and not grade.passed for grade in grades)
     if failed and options.gate is None:

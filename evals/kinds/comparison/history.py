@@ -1,4 +1,4 @@
-"""This module defines a skill's earlier runs, and which of them is "the run before"."""
+"""Defines a skill's earlier runs, and which of them is "the run before"."""
 
 from collections.abc import Iterable, Iterator
 from uuid import UUID
@@ -58,6 +58,7 @@ def _repeats(among: Q) -> RunQuerySet:
         attempt=OuterRef("attempt"),
         project=OuterRef("project"),
         counts_for_status=OuterRef("counts_for_status"),
+        is_of_a_part=OuterRef("is_of_a_part"),
     )
 
 

@@ -2,35 +2,37 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
 
 from evals.documents import hashed_form
-from evals.kinds.comparison import foreseen_blind_spots as foreseen
-from evals.kinds.comparison import observed_blind_spots as observed
+from evals.evidence.answer import Answered
 from evals.kinds.comparison import task_checks
-from evals.kinds.comparison.changed_files import ChangedFile
+from evals.kinds.comparison.blind_spots import foreseen, observed
+from evals.kinds.comparison.blind_spots.changed_files import ChangedFile
 from evals.kinds.comparison.gate import gate_of, warnings_about_the_gate
 from evals.kinds.comparison.grades import grades_of
 from evals.plans.blind_spots import BlindSpot, named
 from evals.plans.estimate import input_tokens
 from evals.plans.plan import ExpectedCall, StepContext, purpose_of
+from evals.plans.requirements import Requirements
 from evals.plans.results import GateResult, RunRecords, StepKind
-from evals.plans.scored_plan import ScoredPlan, scorer_from_version_1
+from evals.plans.scored_plan import ScoredPlan
 from evals.plans.scores import Scores, TaskResult
 from evals.providers.errors import ProviderError
 from evals.providers.messages import Request
 from evals.runners.agent.runner import AgentRunner
-from evals.runners.answers import Answer
-from evals.runners.checking.checker import WorkChecker
+from evals.runners.arm import Arm
+from evals.runners.caller import FileReader
+from evals.runners.checker import WorkChecker
 from evals.runners.clients.runner import ClientRunner
-from evals.runners.clients.setup import ClientSetup
-from evals.runners.environments import Images
-from evals.runners.interface import FileReader, Runner
-from evals.runners.prompts import Arm
-from evals.runners.rules import Rules
+from evals.runners.images import Images
+from evals.runners.in_workspace import WorkspaceRunner
+from evals.runners.interface import Assignment, Runner
 from evals.runners.table import AnyRunner
+from evals.workspace.opening import why_unavailable
+from evals.workspace.starting.recipe import SetupError
 from judges import broken_tasks
-from judges.assertions import Check, check_loading
+from judges.assertions import check_loading
 from judges.pairs import Side
 from judges.statistics import Effect
 from judges.stopping import Stop, StoppingRule
@@ -38,16 +40,6 @@ from judges.tasks import Task
 from judges.verdicts import Assessment, Verdict
 
 EXPECTED_ANSWER_TOKENS = 800
-
-
-def _from_version_1(plan: dict[str, Any]) -> dict[str, Any]:
-    agent = plan["agents"]
-    agent_ids = agent["task_ids"] if agent else []
-    chat_ids = [task["id"] for task in plan["tasks"] if task["id"] not in agent_ids]
-    runners = [{"name": "chat", "task_ids": chat_ids, "arms": plan["arms"]}]
-    if agent:
-        runners.append({"name": "agent", **agent})
-    return plan | {"runners": runners, "scorer": scorer_from_version_1(plan)}
 
 
 class ComparisonPlan(ScoredPlan):
@@ -63,7 +55,6 @@ class ComparisonPlan(ScoredPlan):
     images: Images | None = None
 
     kind = "comparison"
-    upgrades = (_from_version_1,)
 
     @property
     def arms(self) -> dict[Side, Arm]:
@@ -73,17 +64,53 @@ class ComparisonPlan(ScoredPlan):
     def used_runners(self) -> list[Runner]:
         return [runner for runner in self.runners if runner.task_ids]
 
-    @property
-    def client(self) -> ClientSetup | None:
-        return next((each.client for each in self.runners if isinstance(each, ClientRunner)), None)
+    def model_of(self, side: Side) -> str:
+        return self.arms[side].model
 
-    @property
-    def needs_containers(self) -> bool:
-        return self.images is not None
+    @cached_property
+    def requirements(self) -> Requirements:
+        workers = [each for each in self.runners if isinstance(each, WorkspaceRunner)]
+        agents = [each for each in workers if isinstance(each, AgentRunner)]
+        on_this_machine = [each for each in agents if not each.sandbox.image]
+        has_tests = any(task.verify or task.setup for task in self.tasks)
+        checking = [self.checker.sandbox] if self.checker else []
+        stagers: list[WorkspaceRunner | WorkChecker | None] = [*workers, self.checker]
+        running = [each.sandbox for each in on_this_machine if each.may_run_commands]
+        return Requirements(
+            client=next((each.client for each in workers if isinstance(each, ClientRunner)), None),
+            sandboxes=(*(each.sandbox for each in workers), *checking),
+            commands=frozenset(name for each in on_this_machine for name in each.allowed_commands),
+            hidden_tests=has_tests,
+            hosts=max((each.staging.allowed_hosts for each in stagers if each), default=()),
+            commits=frozenset(commit for task in self.tasks for commit in task.commits),
+            containers=self.images is not None,
+            commands_run_in=next(iter(running + checking * has_tests), None),
+        )
 
     def prepare(self, read_files: FileReader, say: Callable[[str], None]) -> None:
-        if self.images and not self.arms_are_alike:
+        if self.arms_are_alike:
+            return
+        if self.images:
             self.images.prepare(self.tasks, read_files, say)
+        for task in self.tasks:
+            if task.is_staged and task.id not in self._tasks_tried:
+                try:
+                    self._stage(task, read_files, say)
+                except SetupError as error:
+                    say(f"Task {task.id} is not run, as {error}")
+                self._tasks_tried.add(task.id)
+
+    @cached_property
+    def _tasks_tried(self) -> set[str]:
+        """Every answer prepares its run first, and need not look at these again."""
+        return set()
+
+    def _stage(self, task: Task, read_files: FileReader, say: Callable[[str], None]) -> None:
+        runner = self.runner_for(task)
+        checker = self.checker if task.checks_work else None
+        if stager := runner if isinstance(runner, WorkspaceRunner) else checker:
+            with stager.staged(task, read_files, say):
+                pass
 
     def runner_for(self, task: Task) -> Runner:
         return next(runner for runner in self.runners if task.id in runner.task_ids)
@@ -111,8 +138,12 @@ class ComparisonPlan(ScoredPlan):
         return [len(self.arms[side].skill_names) for side in Side] == [0, 1]
 
     @property
+    def why_retired(self) -> str:
+        return max(runner.why_retired for runner in self.runners)
+
+    @property
     def takes_more_rounds(self) -> bool:
-        return not self.arms_are_alike
+        return not (self.arms_are_alike or self.why_retired)
 
     @property
     def answered_by(self) -> str:
@@ -121,7 +152,7 @@ class ComparisonPlan(ScoredPlan):
         )
 
     def first_request(self, task: Task, side: Side) -> Request:
-        request = self.runner_for(task).first_request(task, side, self.model, self.max_tokens)
+        request = self.runner_for(task).first_request(task, side, self.max_tokens)
         return request.model_copy(update={"effort": self.options.effort})
 
     def purpose(self, kind: StepKind, task: Task) -> str:
@@ -129,25 +160,29 @@ class ComparisonPlan(ScoredPlan):
             return purpose_of(self.runner_for(task).name, self.options.effort)
         return super().purpose(kind, task)
 
-    def answer(self, step: StepContext) -> Answer:
+    def answer(self, step: StepContext) -> Answered:
         task = self.tasks[step.task_index]
+        runner, checker = self.runner_for(task), self.checker if task.checks_work else None
+        if runner.why_retired:
+            raise ProviderError(runner.why_retired)
         # An answer that could not be scored is not worth buying.
-        if task.verify and self.checker and (why := self.checker.why_tests_cannot_run(task)):
+        sandbox = checker.sandbox.inside(task.environment) if checker and task.verify else None
+        if sandbox and (why := why_unavailable(sandbox)):
             raise ProviderError(f"its hidden tests cannot run, so it was not asked for. {why}")
+        if task.is_staged and not runner.has_a_workspace:
+            self._stage(task, step.read_files, lambda _: None)
         first = self.first_request(task, step.side)
-        return self.runner_for(task).answer(task, step.side, first, step.caller, step.read_files)
-
-    def checks(self, step: StepContext, answer: Answer) -> tuple[Check, ...]:
-        task = self.tasks[step.task_index]
-        return (
-            *super().checks(step, answer),
-            *(self.checker.checks(task, answer, step.read_files) if self.checker else ()),
-            *check_loading(
-                task.assertions,
-                has_a_skill=bool(self.arms[step.side].skill_names),
-                has_loaded=answer.activity.loaded_the_skill if answer.activity else None,
-            ),
+        found = runner.answer(
+            Assignment(task, step.side, first, step.caller, step.read_files, checker)
         )
+        activity = found.answer.activity
+        loading = check_loading(
+            task.assertions,
+            has_a_skill=bool(self.arms[step.side].skill_names),
+            has_loaded=activity.loaded_the_skill if activity else None,
+        )
+        on_text = self.checks_on_text(task, found.answer)
+        return Answered(answer=found.answer, checks=(*on_text, *found.checks, *loading))
 
     def assess(self, tasks: Sequence[TaskResult], rounds: int) -> Assessment:
         if self.arms_are_alike:
@@ -165,9 +200,11 @@ class ComparisonPlan(ScoredPlan):
         found = scores.assessment
         if found.verdict is Verdict.INCOMPLETE or found.sample is None:
             return Stop.INCOMPLETE
+        if self.why_retired:
+            return Stop.ROUND_LIMIT
         is_blind = self.method.looks_for_blind_spots and any(self._lasting_blind_spots(scores))
         rule = self.stopping_rule(is_blind=is_blind)
-        return rule.why_stop(found.sample, records.rounds, self.options.max_rounds)
+        return rule.why_end(found, records.rounds, self.options.max_rounds)
 
     @property
     def most_extra_pairs(self) -> int:
@@ -175,7 +212,7 @@ class ComparisonPlan(ScoredPlan):
         return broken_tasks.most_extra_pairs(len(self.tasks)) if buys_any else 0
 
     def extra_pairs(self, records: RunRecords) -> list[int]:
-        if not self.most_extra_pairs:
+        if not self.most_extra_pairs or self.why_retired:
             return []
         return task_checks.extra_pairs(super().final_scores(records))
 
@@ -193,12 +230,6 @@ class ComparisonPlan(ScoredPlan):
     def foreseen_blind_spots(self) -> list[BlindSpot]:
         return list(self.known_blind_spots)
 
-    def why_no_sandbox(self) -> str:
-        agents = (each for each in self.used_runners if isinstance(each, AgentRunner))
-        rules = [each.rules for each in agents if each.may_run_commands]
-        rules += [self.checker.rules] if self.checker and self.runs_hidden_tests else []
-        return next((each.sandbox.why_unavailable() for each in rules if not each.image), "")
-
     def blind_spots_without_a_sandbox(self, why: str) -> list[BlindSpot]:
         if self.arms_are_alike:
             return []
@@ -211,7 +242,11 @@ class ComparisonPlan(ScoredPlan):
         yield from observed.of_cut_offs(scores, self.max_tokens)
         yield from observed.of_blanks(scores)
         yield from observed.of_commands(activities)
+        yield from observed.of_libraries(activities)
+        yield from observed.of_hosts(activities)
+        yield from observed.of_a_leak(scores)
         yield from observed.of_hidden_tests(scores)
+        yield from observed.of_a_judge_that_cannot_tell(scores)
         # With no judge, a task that checks the work has said what matters in it.
         unchecked = [each for each in scores.tasks if self.judge or not each.task.checks_work]
         yield from observed.of_outputs(observed.activities_of(replace(scores, tasks=unchecked)))
@@ -234,10 +269,13 @@ class ComparisonPlan(ScoredPlan):
         yield from observed.of_files(files, activities)
         yield from observed.of_unscored_tasks(scores)
         suspects = task_checks.undecided(scores, was_followed_up=self.options.is_auto)
-        yield from observed.of_suspects(suspects, self._how_to_decide_a_task)
+        yield from observed.of_suspects(suspects, self._how_to_decide(suspects))
 
-    @property
-    def _how_to_decide_a_task(self) -> str:
+    def _how_to_decide(self, suspects: Sequence[TaskResult]) -> str:
+        if any(each.spoilt_pairs for each in suspects):
+            return "Read why its pairs went unscored, as the candidate may be the cause."
+        if any(each.judge_leans_on_length for each in suspects):
+            return "Read its answers, as the scores lean on length. A check would decide it."
         if not self.options.is_auto:
             return "Use --runs auto, which buys extra pairs for such a task."
         more = "Raise --max-cost" if self.options.max_cost else "Add rounds"
@@ -254,7 +292,7 @@ class ComparisonPlan(ScoredPlan):
                 turns = self.runner_for(task).expected_turns(side, reply)
                 for turn in turns:
                     usage = turn.model_copy(update={"input_tokens": opening + turn.input_tokens})
-                    yield ExpectedCall(self.model, usage, self.max_tokens, purpose)
+                    yield ExpectedCall(self.model_of(side), usage, self.max_tokens, purpose)
             # About half of what an agent writes ends up in its answer.
             written = sum(turn.output_tokens for turn in turns)
             yield from self.expected_judgements(index, (written + reply) // 2)
@@ -269,19 +307,6 @@ class ComparisonPlan(ScoredPlan):
         ]:
             yield f"The tests of {named(ids)} have a network, and may run what an answer wrote."
 
-    def stays_within(self, rules: Rules) -> bool:
-        if self.checker and not self.checker.rules.is_confined_like(rules):
-            return False
-        return all(runner.stays_within(rules) for runner in self.runners)
-
-    @property
-    def runs_hidden_tests(self) -> bool:
-        return any(task.verify for task in self.tasks)
-
     def own_inputs(self) -> Mapping[str, object]:
-        inputs = dict(super().own_inputs())
-        for runner in self.runners:
-            # Each environment has a runner of its own, and all of one kind have the same key.
-            for key, value in runner.hashed_inputs().items():
-                inputs[key] = [inputs[key], value] if key in inputs else value
-        return inputs | ({"checker": hashed_form(self.checker)} if self.checker else {})
+        parts = [*self.used_runners, *filter(None, [self.checker])]
+        return {**super().own_inputs(), "runners": list(map(hashed_form, parts))}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 from evals.documents import hashed_form, stable_hash
-from evals.engine.records import StoredRun
+from evals.engine.storage.records import StoredRun
 from evals.kinds.comparison.plan import ComparisonPlan
 from evals.models import Run
 from evals.plans.blind_spots import named

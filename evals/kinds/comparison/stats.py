@@ -11,12 +11,12 @@ from statistics import fmean
 
 from evals import documents
 from evals.documents import UnreadableDocumentError
-from evals.formats.text import digest_of
-from evals.kinds.comparison.activation import Activation
+from evals.formats.files.text import digest_of
 from evals.kinds.comparison.grades import Grade, grades_of
 from evals.kinds.comparison.plan import ComparisonPlan
+from evals.kinds.comparison.reporting.activation import Activation
+from evals.kinds.comparison.reporting.usage_change import UsageChange, usage_change
 from evals.kinds.comparison.setup import Setup, task_definition
-from evals.kinds.comparison.usage_change import UsageChange, usage_change
 from evals.models import Run, RunStats
 from evals.plans.estimate import tokens_in
 from evals.plans.scores import TaskResult
@@ -25,7 +25,9 @@ from evals.reports.summary import ScoredSummary
 from evals.runners.clients.runner import ClientRunner
 from judges.broken_tasks import Tally
 from judges.calibration import sign
+from judges.directions import Direction, Record
 from judges.pairs import Side
+from judges.statistics import Sample
 from judges.tasks import Task
 from judges.values import Text, Value
 
@@ -40,6 +42,9 @@ class TaskStats(Value):
     caption: Text
     effect: float | None
     scored: int
+    direction: Direction
+    record: Record
+    # This has its extra pairs too.
     tally: Tally
     # A graded task has the candidate's total.
     total: float | None = None
@@ -52,6 +57,7 @@ class Stats(Value):
     scale: float
     margin: float
     tasks: dict[Text, TaskStats]
+    sample: Sample
     won: int
     lost: int
     tied: int
@@ -109,6 +115,7 @@ def _computed(summary: ScoredSummary) -> Stats:
             each.task.id: _task_stats(summary.run, each, grades.get(each.index))
             for each in scores.tasks
         },
+        sample=scores.assessment.sample or Sample(0, 0, 0),
         won=signs.count(1),
         lost=signs.count(-1),
         tied=signs.count(0),
@@ -127,6 +134,8 @@ def _task_stats(run: Run, result: TaskResult, grade: Grade | None) -> TaskStats:
         caption=caption_of(result.task),
         effect=result.effect,
         scored=len(result.outcomes),
+        direction=result.direction,
+        record=result.record,
         tally=result.tally,
         total=grade.total.candidate if grade else None,
     )

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
-from evals.kinds.comparison.summary import ComparisonSummary
+from evals.kinds.comparison.reporting.summary import ComparisonSummary
 from evals.plans.scores import TaskResult, exact
 from evals.reports.breakdown import caption_of
+from judges import directions
+from judges.directions import Direction
 
 
 @dataclass(frozen=True)
@@ -12,6 +14,7 @@ class TaskChange:
     task_id: str
     before: TaskResult | None
     after: TaskResult | None
+    direction: Direction = "undecided"
 
     @property
     def caption(self) -> str:
@@ -43,14 +46,20 @@ class TaskChange:
             return "unscored"
         if self.before.task != self.after.task:
             return "edited"
-        if abs(self.change) < self.after.scale.margin:
-            return "steady"
-        return "better" if self.change > 0 else "worse"
+        return self.direction
 
 
 def task_changes(before: ComparisonSummary, after: ComparisonSummary) -> list[TaskChange]:
-    """Give each task's change, the largest drop first."""
+    """Give each task's change: those that are worse, and then the largest drop first."""
     old = {result.task.id: result for result in before.scores.tasks}
     new = {result.task.id: result for result in after.scores.tasks}
-    changes = [TaskChange(task_id, old.get(task_id), new.get(task_id)) for task_id in new | old]
-    return sorted(changes, key=lambda each: (each.change is None, each.change or 0))
+    shared = [task_id for task_id in new if task_id in old]
+    found = directions.changes([(old[each].record, new[each].record) for each in shared])
+    ways = dict(zip(shared, found, strict=True))
+    changes = [
+        TaskChange(each, old.get(each), new.get(each), ways.get(each, "undecided"))
+        for each in new | old
+    ]
+    return sorted(
+        changes, key=lambda each: (each.label != "worse", each.change is None, each.change or 0)
+    )

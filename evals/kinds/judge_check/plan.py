@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from evals.evidence.answer import Answer
 from evals.plans.fixed_answers import FixedAnswersPlan
 from evals.plans.model_defaults import judging_model
 from evals.plans.options import OptionError, Options
@@ -15,7 +16,6 @@ from evals.plans.results import (
     has_enough_results,
 )
 from evals.plans.work import RunRequest
-from evals.runners.answers import Answer
 from judges.calibration import LabelledPair, is_too_often_unusable
 from judges.methods import LATEST_METHOD
 from judges.pairs import Side

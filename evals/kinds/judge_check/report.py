@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from django.utils.functional import cached_property
 
-from evals.engine.records import StoredRun
+from evals.engine.storage.records import StoredRun
 from evals.kinds.judge_check.plan import JudgeCheckPlan
 from evals.numbers import counted, percent, rate_with_range
 from evals.plans.results import GATE_FAILED, GateResult

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 
-from evals.engine.records import StoredPair
+from evals.engine.storage.records import StoredPair
+from evals.evidence.answer import Answered
 from evals.models import Pair, Review
 from evals.plans.options import OptionError
-from evals.plans.results import Answered, StepKind
+from evals.plans.results import StepKind
 from judges.calibration import LabelledPair, sign
 from judges.pairs import Side
 from judges.tasks import Task

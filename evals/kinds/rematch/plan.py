@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from evals.evidence.answer import Answer, Answered
 from evals.numbers import counted
 from evals.plans.fixed_answers import FixedAnswersPlan
 from evals.plans.options import JUDGE_TUNING, Options
 from evals.plans.plan import StepContext
-from evals.plans.results import Answered, StepResult
+from evals.plans.results import StepResult
 from evals.plans.scored_plan import ScoredPlan
 from evals.plans.scores import TaskResult
-from evals.runners.answers import Answer
 from judges.assertions import Check
 from judges.methods import LATEST_METHOD
 from judges.pairs import Side
@@ -26,10 +26,13 @@ class RematchPlan(FixedAnswersPlan):
 
     kind = "rematch"
 
-    def checks(self, step: StepContext, answer: Answer) -> tuple[Check, ...]:
-        if self.fixed_checks:
-            return self.fixed_checks[step.task_index][step.side]
-        return super().checks(step, answer)
+    def answer(self, step: StepContext) -> Answered:
+        answered = super().answer(step)
+        if not self.fixed_checks:
+            return answered
+        return Answered(
+            answer=answered.answer, checks=self.fixed_checks[step.task_index][step.side]
+        )
 
     def label_of(self, side: Side) -> str:
         return "the new answer" if side is Side.CANDIDATE else "the old answer"
@@ -82,7 +85,7 @@ def _scorer(original: ScoredPlan, answers: Sequence[Answer]) -> Scorer:
 
 
 def _as_judged(answer: Answer) -> Answer:
-    return answer.model_copy(update={"transcript": (), "changes": (), "git_changes": ()})
+    return answer.model_copy(update={"transcript": (), "changes": ()})
 
 
 def _by_pair(

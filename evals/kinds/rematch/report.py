@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from evals.kinds.comparison.summary import AGAINST_A_SKILL, Claims, ComparisonSummary
+from evals.kinds.comparison.reporting.summary import AGAINST_A_SKILL, Claims, ComparisonSummary
 
 
 class RematchSummary(ComparisonSummary):

@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 from evals.formats.editing import edited_skill
-from evals.formats.skill import Skill
-from evals.formats.suite import Suite
-from evals.formats.withholding import without_suite_files
-from evals.kinds.comparison import foreseen_blind_spots as foreseen
+from evals.formats.skills.skill import Skill
+from evals.formats.skills.withholding import without_suite_files
+from evals.formats.suites.suite import Suite
+from evals.kinds.comparison.blind_spots import foreseen
 from evals.kinds.comparison.plan import ComparisonPlan
-from evals.kinds.comparison.request import Comparison, comparison_request
+from evals.kinds.comparison.planning.request import Comparison, comparison_request
 from evals.plans.options import Options
+from evals.plans.rules import Rules
 from evals.plans.work import RunRequest
-from evals.runners.rules import Rules
 from judges.choosing import is_held_out
 from judges.values import Text, Value
 
@@ -29,6 +29,7 @@ class TrialPlan(ComparisonPlan):
     edit: Edit | None = None
 
     kind = "trial"
+    keeps_its_sample = True
 
     @property
     def tries_an_edit(self) -> bool:

@@ -1,6 +1,6 @@
 """A trial is reported as a comparison is, under other names."""
 
-from evals.kinds.comparison.summary import AGAINST_A_SKILL, Claims, ComparisonSummary
+from evals.kinds.comparison.reporting.summary import AGAINST_A_SKILL, Claims, ComparisonSummary
 
 
 class TrialSummary(ComparisonSummary):

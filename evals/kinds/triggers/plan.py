@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from functools import cached_property, partial
 
+from evals.clients.setup import ClientSetup
+from evals.clients.table import CLIENTS
 from evals.documents import hashed_form, stable_hash
-from evals.formats.skill import Skill
-from evals.formats.text import digest_of
+from evals.formats.files.text import digest_of
+from evals.formats.skills.skill import Skill
 from evals.formats.trigger_set import Query
 from evals.kinds.triggers import steps
 from evals.kinds.triggers.steps import Choice, SkillListing
@@ -16,6 +18,7 @@ from evals.plans.estimate import expected_call
 from evals.plans.model_defaults import answering_model, client_for, max_tokens_for
 from evals.plans.options import OptionError, Options
 from evals.plans.plan import ExpectedCall, Plan, StepContext, one_turn_task
+from evals.plans.requirements import Requirements
 from evals.plans.results import (
     GATE_FAILED,
     NO_VERDICT,
@@ -26,17 +29,15 @@ from evals.plans.results import (
     StepKind,
     has_enough_results,
 )
+from evals.plans.rules import Rules
 from evals.plans.work import RunRequest
 from evals.providers.messages import Request, Usage
+from evals.runners.arm import Arm
 from evals.runners.chat import chat_request
 from evals.runners.clients.choosing import choice_of
-from evals.runners.clients.setup import ClientSetup
-from evals.runners.clients.table import CLIENTS
-from evals.runners.interface import ModelCaller
-from evals.runners.prompts import Arm
-from evals.runners.rules import Rules
+from evals.workspace.spec import Sandbox
 from judges.pairs import Side
-from judges.recall import FEWEST_REPEATS, is_proven_loss
+from judges.recall import FEWEST_REPEATS, LATER_LOOKS, is_proven_loss, is_suspicious
 from judges.tasks import Task
 from judges.values import Text
 from judges.verdicts import Verdict
@@ -54,12 +55,17 @@ _SELDOM_LOADED = BlindSpot(
     detail="The model loads it so seldom, with either description, that a loss could not show.",
     fix="Mend the description, or add queries that load it.",
 )
+_LEFT_UNDECIDED = BlindSpot(
+    kind=Blindness.DESCRIPTION_UNTESTED,
+    detail="The new description was loaded less often, and the repeats that would show whether "
+    "that is chance were not bought.",
+    fix="Raise --max-cost, and run it again.",
+)
 
 
 class TriggersPlan(Plan):
     # The candidate offers the skill's description, and the baseline, if any, its earlier one.
     arms: dict[Side, Arm]
-    tools_version: int = 1
     rivals: tuple[Text, ...]
     # For each query, this names the skill that should take it, or is "" for any but the subject.
     owners: tuple[Text, ...]
@@ -67,18 +73,23 @@ class TriggersPlan(Plan):
     own_queries: int
     # A real client may be asked in place of our imitation. It gets each side's descriptions.
     asked_client: ClientSetup | None = None
+    sandbox: Sandbox = Sandbox()
     listings: dict[Side, dict[Text, Text]] = {}
+    # The baseline offers a skill that has been renamed under this name.
+    earlier_name: Text = ""
 
     kind = "triggers"
-    upgrades = (lambda plan: plan | plan["offer"],)
 
     @property
     def counts_for_status(self) -> bool:
         return True
 
     @property
-    def client(self) -> ClientSetup | None:
-        return self.asked_client
+    def requirements(self) -> Requirements:
+        if not self.asked_client:
+            return Requirements()
+        sandbox = self.sandbox
+        return Requirements(self.asked_client, (sandbox,), containers=sandbox.is_a_container)
 
     @property
     def answered_sides(self) -> list[Side]:
@@ -88,9 +99,16 @@ class TriggersPlan(Plan):
         return self.arms.get(Side.BASELINE) == self.arms[Side.CANDIDATE]
 
     def perform(self, step: StepContext) -> Choice:
+        names = {self.earlier_name: self.subject} if step.side is Side.BASELINE else {}
+        return Choice(loaded=tuple(names.get(name, name) for name in self._choice(step).loaded))
+
+    def _choice(self, step: StepContext) -> Choice:
         request = self._request(self.tasks[step.task_index], step.side)
         if self.client:
-            return _ask(self.client, self.listings[step.side], request, step.caller)
+            parts = (request, self.client, self.sandbox)
+            caller = step.caller.with_extra_key(stable_hash(list(map(hashed_form, parts))))
+            ask = partial(choice_of, self.client, self.sandbox, self.listings[step.side], request)
+            return caller.whole_answer(request.model, Choice, lambda: Choice(loaded=ask(caller)))
         return step.caller.ask_and_read(request, steps.read_choice)
 
     def expected_calls(self) -> Iterator[ExpectedCall]:
@@ -103,20 +121,53 @@ class TriggersPlan(Plan):
                 usage = Usage(input_tokens=sent, output_tokens=call.usage.output_tokens)
                 yield call._replace(usage=usage)
 
-    def stays_within(self, rules: Rules) -> bool:
-        return not self.client or self.client.rules.is_confined_like(rules)
-
     def result(self, records: RunRecords) -> RunResult:
         if not has_enough_results(records.pairs):
             return RunResult(NO_VERDICT)
         loads = self._loads_before_and_after(records)
-        has_lost_recall = is_proven_loss(lost=loads[True, False], gained=loads[False, True])
+        has_lost_recall = self._has_lost_recall(records, loads)
         blind_spots = [_SELDOM_LOADED] if _is_seldom_loaded(loads) else []
+        blind_spots += [_LEFT_UNDECIDED] if self.extra_pairs(records) else []
         return RunResult(
             PASSED if self.gate(has_lost_recall, blind_spots).passed else GATE_FAILED,
             Verdict.HURTS if has_lost_recall else None,
             blind_spots=blind_spots,
         )
+
+    @property
+    def most_extra_pairs(self) -> int:
+        repeats = self.first_rounds * (2**LATER_LOOKS - 1)
+        return repeats * len(self._own_indices) if Side.BASELINE in self.arms else 0
+
+    def extra_pairs(self, records: RunRecords) -> list[int]:
+        """While a loss is suspected, each of the skill's own queries gets twice the repeats."""
+        if not (self.most_extra_pairs and has_enough_results(records.pairs)):
+            return []
+        if unfinished := self._rest_of_the_look(records):
+            return unfinished
+        loads = self._loads_before_and_after(records)
+        is_open = is_suspicious(loads[True, False], loads[False, True])
+        has_room = len(records.extra_pairs) < self.most_extra_pairs
+        if not (is_open and has_room) or self._has_lost_recall(records, loads):
+            return []
+        return self._own_indices * (
+            records.rounds + len(records.extra_pairs) // len(self._own_indices)
+        )
+
+    def _rest_of_the_look(self, records: RunRecords) -> list[int]:
+        """A cost limit, or the number of pairs that are laid out at once, may cut a look short."""
+        bought, a_look = len(records.extra_pairs), records.rounds * len(self._own_indices)
+        ends = (a_look * (2**look - 1) for look in range(LATER_LOOKS + 1))
+        end = next((each for each in ends if each >= bought), bought)
+        return [self._own_indices[number % len(self._own_indices)] for number in range(bought, end)]
+
+    def _has_lost_recall(self, records: RunRecords, loads: Loads) -> bool:
+        lost, gained = loads[True, False], loads[False, True]
+        return is_proven_loss(lost, gained, is_first_look=not records.extra_pairs)
+
+    @cached_property
+    def _own_indices(self) -> list[int]:
+        return [index for index, owner in enumerate(self.owners) if owner == self.subject]
 
     def gate(self, has_lost_recall: bool, blind_spots: Sequence[BlindSpot]) -> GateResult:
         if not self.options.strict:
@@ -140,7 +191,7 @@ class TriggersPlan(Plan):
 
     def own_inputs(self) -> Mapping[str, object]:
         fields = hashed_form(self)
-        offer = ("rivals", "owners", "own_queries", "tools_version", "asked_client")
+        offer = ("rivals", "owners", "own_queries", "asked_client", "sandbox")
         return {
             "arms": fields["arms"],
             "offer": {key: fields[key] for key in offer if key in fields},
@@ -148,7 +199,7 @@ class TriggersPlan(Plan):
 
     def _request(self, task: Task, side: Side) -> Request:
         request = chat_request(task, self.arms[side].system, self.model, self.max_tokens)
-        tools = steps.TOOLS[self.tools_version]
+        tools = (steps.LOAD_SKILL,)
         return request.model_copy(update={"tools": tools, "effort": self.options.effort})
 
 
@@ -165,19 +216,18 @@ def triggers_request(
         raise OptionError(
             "queries", f"{skill.name} has no valid trigger set. Give one, or put it in its evals/."
         )
-    rivals = [rival for rival in rivals if rival.name != skill.name]
+    rivals = [rival for rival in rivals if rival.name not in (skill.name, before and before.name)]
     owners = {query.text: skill.name if query.should_trigger else "" for query in queries}
     own_queries = len(owners)
     offers = {Side.CANDIDATE: _offer(skill, rivals)}
     if before:
-        offers[Side.BASELINE] = _offer(replace(before, name=skill.name), rivals)
+        offers[Side.BASELINE] = _offer(before, rivals)
         owners |= {
             text: rival.name for rival in rivals for text in rival.queries if not owners.get(text)
         }
     rules = rules or Rules()
-    client = client_for(
-        options, rules.with_a_sandbox_that_works() if options.runner in CLIENTS else rules
-    )
+    sandbox = rules.working_sandbox() if options.runner in CLIENTS else Sandbox()
+    client = client_for(options, sandbox, rules)
     # A batch's runner is for its comparisons.
     if options.runner and not (client or before):
         raise OptionError("runner", f"A trigger check can ask {' or '.join(CLIENTS)}.")
@@ -187,13 +237,17 @@ def triggers_request(
         model=answering_model(options),
         max_tokens=max_tokens_for(options) if client else options.max_tokens or USUAL_MAX_TOKENS,
         tasks=tuple(one_turn_task(_query_id(text), text) for text in owners),
-        arms={side: steps.arm_offering(offer) for side, offer in offers.items()},
+        arms={
+            side: steps.arm_offering(answering_model(options), offer)
+            for side, offer in offers.items()
+        },
         asked_client=client,
+        sandbox=sandbox,
         listings={side: _descriptions(offer) for side, offer in offers.items() if client},
-        tools_version=max(steps.TOOLS),
         rivals=tuple(sorted(rival.name for rival in rivals)),
         owners=tuple(owners.values()),
         own_queries=own_queries,
+        earlier_name=before.name if before and before.name != skill.name else "",
         notes=(*_notes(skill), *(client.client.notes if client else ())),
     )
     return RunRequest(plan, candidate=skill, queries=tuple(queries))
@@ -223,15 +277,6 @@ def _offer(skill: Skill, rivals: Sequence[SkillListing]) -> list[SkillListing]:
 
 def _descriptions(offer: Sequence[SkillListing]) -> dict[str, str]:
     return {skill.name: skill.description for skill in offer if skill.description}
-
-
-def _ask(
-    client: ClientSetup, listings: Mapping[str, str], query: Request, caller: ModelCaller
-) -> Choice:
-    own = caller.with_extra_key(stable_hash([hashed_form(query), hashed_form(client)]))
-    return own.whole_answer(
-        query.model, "", Choice, lambda: Choice(loaded=choice_of(client, listings, query, own))
-    )
 
 
 def _query_id(text: str) -> str:

@@ -71,8 +71,10 @@ def _headline(summary: TriggersSummary) -> str:
         )
         if moves[move]
     ]
-    change = f" Its new description {' and '.join(changes)}." if changes else ""
-    proof = " That loss of recall is more than chance." if summary.has_lost_recall else ""
+    change = f" In these repeats, its new description {' and '.join(changes)}." if changes else ""
+    proof = " That may be chance." if changes else ""
+    if summary.has_lost_recall:
+        proof = " Its loss of recall is more than chance."
     return f"{skill} {loaded}.{change}{proof}"
 
 

@@ -6,7 +6,7 @@ from html import escape, unescape
 from pydantic import ValidationError
 
 from evals.providers.messages import Reply, Tool
-from evals.runners.prompts import NEUTRAL_PROMPT, Arm
+from evals.runners.arm import NEUTRAL_PROMPT, Arm
 from judges.questions import CutOffError, UnusableReplyError
 from judges.values import Text, Value
 
@@ -26,9 +26,6 @@ LOAD_SKILL = Tool(
     },
 )
 
-# A run keeps the version that it began with, so add a version instead of editing one.
-TOOLS = {1: (LOAD_SKILL,)}
-
 
 class SkillListing(Value):
     name: Text
@@ -46,7 +43,7 @@ class _Arguments(Value):
     name: Text
 
 
-def arm_offering(skills: Sequence[SkillListing]) -> Arm:
+def arm_offering(model: str, skills: Sequence[SkillListing]) -> Arm:
     entries = (
         f"<skill>\n<name>{escape(skill.name, quote=False)}</name>\n"
         f"<description>{escape(skill.description, quote=False)}</description>\n</skill>"
@@ -54,7 +51,7 @@ def arm_offering(skills: Sequence[SkillListing]) -> Arm:
         if skill.description
     )
     listed = "\n".join(["<available_skills>", *entries, "</available_skills>"])
-    return Arm(system=f"{INSTRUCTIONS}\n\n{listed}")
+    return Arm(model=model, system=f"{INSTRUCTIONS}\n\n{listed}")
 
 
 def read_choice(reply: Reply) -> Choice:

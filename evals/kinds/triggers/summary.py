@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.utils.functional import cached_property
 
-from evals.engine.records import StoredRun
+from evals.engine.storage.records import StoredRun
 from evals.kinds.triggers.plan import TriggersPlan
 from evals.kinds.triggers.steps import Choice
 from evals.plans.results import GateResult

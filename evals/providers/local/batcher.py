@@ -1,14 +1,11 @@
 """One thread that owns the model, and generates for waiting callers in batches."""
 
 import atexit
-import os
-import sys
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import ctranslate2
@@ -19,7 +16,6 @@ from evals.providers.local.chatml import TURN_END, Tokens
 
 TEMPERATURE = 0.7
 TOP_K = 40
-MAX_THREADS = 8
 MAX_BATCH = 16
 MAX_BATCH_TOKENS = 8192  # bounds memory: every token in a batch keeps its attention state
 MAX_CACHED_TOKENS = 4096
@@ -47,10 +43,8 @@ class Job:
 
 
 class Batcher:
-    def __init__(self, folder: Path) -> None:
-        self._generator = ctranslate2.Generator(
-            str(folder), compute_type="int8", intra_threads=_threads()
-        )
+    def __init__(self, generator: ctranslate2.Generator) -> None:
+        self._generator = generator
         self._waiting: list[Job] = []
         self._changed = threading.Condition()
         self._cached_prefixes: set[Tokens] = set()
@@ -131,11 +125,3 @@ class Batcher:
             self._exiting = True
             self._changed.notify()
         self._thread.join()
-
-
-def _threads() -> int:
-    """Leave a core free: the threads wait for each other, so one that is held up stalls all."""
-    if os.environ.get("OMP_NUM_THREADS"):
-        return 0  # CTranslate2 then reads that variable
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return max(1, min(MAX_THREADS, cores - 1))

@@ -6,6 +6,7 @@ from evals.providers.errors import FatalError, ProviderError
 from evals.providers.local.batcher import Batcher
 from evals.providers.local.chatml import ChatML
 from evals.providers.local.conversion import context_tokens
+from evals.providers.local.generator import sound_generator
 from evals.providers.local.weights import converted_folder
 from evals.providers.local.writer import Writer
 from evals.providers.messages import Reply, Request, Usage
@@ -22,7 +23,7 @@ class LocalModel:
             folder = converted_folder(name)
             self._chat = ChatML(folder)
             self._context = context_tokens(folder)
-            self._batcher = Batcher(folder)
+            self._batcher = Batcher(sound_generator(folder, self._chat))
         except Exception as error:  # the hub, the disk and three native libraries share no base
             reason = storable(" ".join(str(error).split()))[:400] or type(error).__name__
             raise FatalError(f"Could not load the local model {name}: {reason}") from error

@@ -1,1 +1,1 @@
-"""A pair's evidence is read here, for its page, for `skilleval show` and for the API."""
+"""A pair's evidence is read for its page, for `skilleval show` and for the API."""

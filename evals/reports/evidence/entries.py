@@ -1,4 +1,4 @@
-"""This module puts a pair's evidence into its published shape."""
+"""A pair's evidence in its published shape."""
 
 from collections.abc import Callable
 
@@ -46,7 +46,12 @@ def _answer(arm: ArmEvidence, address_of: Addresser) -> schema.AnswerEntry | Non
         return None
     actions = [
         schema.ActionEntry(
-            kind=each.kind, text=each.unmasked or each.text, ending=each.ending, output=each.output
+            kind=each.kind,
+            text=each.text,
+            status=each.status,
+            exit_code=each.exit_code,
+            ending=each.ending,
+            output=each.output,
         )
         for each in answer.actions or ()
     ]

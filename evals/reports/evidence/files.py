@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from evals.runners.agent.changes import FileState, is_work
-from evals.runners.answers import Answer, Rendering
+from evals.evidence.answer import Answer, Rendering
+from evals.workspace.changes import FileState, is_work
 from judges.values import storable
 
 

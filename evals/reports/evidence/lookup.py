@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from evals.engine.records import StoredRun
+from evals.engine.storage.records import StoredRun
 from evals.models import Job, Run
 from evals.plans.blind_spots import named
 from evals.plans.results import PairResult

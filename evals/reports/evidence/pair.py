@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from evals import documents
+from evals.evidence.answer import Answer, Answered
 from evals.models import Run, Step
 from evals.models.texts import unpack
-from evals.plans.results import Answered, PairResult, StepKind
+from evals.plans.results import PairResult, StepKind
 from evals.reports.evidence.files import MadeFile, made_files
-from evals.runners.answers import Answer
 from judges import pairwise, rubric
 from judges.assertions import Check
 from judges.pairs import Side

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from evals.evidence.actions import Status
 from evals.reports.schema import Part, Points
 from judges.pairs import Side
 
@@ -9,6 +10,9 @@ from judges.pairs import Side
 class ActionEntry(Part):
     kind: str
     text: str
+    status: Status
+    exit_code: int | None
+    # This says the two before it in words.
     ending: str
     output: str
 

@@ -1,1 +1,1 @@
-"""Each module here turns a report into one form of text."""
+"""Each renderer turns a report into one form of text."""

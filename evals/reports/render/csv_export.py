@@ -4,9 +4,10 @@ import csv
 import io
 import re
 
-from evals.engine.records import StoredRun
+from evals.engine.storage.records import StoredRun
+from evals.evidence.answer import Answered
 from evals.models import Run
-from evals.plans.results import Answered, PairResult
+from evals.plans.results import PairResult
 from judges.pairs import Side
 
 COLUMNS = (

@@ -1,4 +1,4 @@
-"""Text stays text in Markdown, whoever wrote it."""
+"""Text stays text in Markdown, whoever wrote it. The Action imports this without Django."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""This module renders a pair's evidence for a terminal, whether it was read here or on a server."""
+"""This module renders a pair's evidence for a terminal, from local records or a server's."""
 
 from collections.abc import Iterator
 
@@ -63,11 +63,11 @@ def _arm(side: Side, arm: ArmEntry, *, is_pruned: bool) -> Iterator[RenderableTy
 def _answer(answer: AnswerEntry) -> Iterator[RenderableType]:
     for action in answer.actions:
         ending = f" ({action.ending})" if action.ending else ""
-        if action.kind == "command":
-            yield _item(f"Command{ending}:", "cyan")
+        if action.kind in ("command", "tool"):
+            yield _item(f"{action.kind.capitalize()}{ending}:", "cyan")
             yield Quotation(action.text, "cyan", margin="    > ")
         else:
-            yield _item(f"Edit: {action.text}{ending}", "cyan")
+            yield _item(f"{action.kind.capitalize()}: {action.text}{ending}", "cyan")
         yield Quotation(action.output)
     if answer.diff is not None:
         yield _item("Changes:" if answer.diff else "It changed no file.", "cyan")

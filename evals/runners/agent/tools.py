@@ -1,98 +1,216 @@
-"""One turn's tool calls are carried out here."""
+"""The agent's tools. Each call gives an action, from which the model's result is written."""
 
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import partial
+import posixpath
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-from evals.providers.messages import ToolCall, ToolResult
-from evals.runners.agent import limits
-from evals.runners.agent.changes import Change
-from evals.runners.agent.commands import Ending, run_command
-from evals.runners.agent.readings import work_output
-from evals.runners.agent.skill_paths import with_skill_paths
-from evals.runners.agent.toolsets import arguments_of
-from evals.runners.agent.workspace import Workspace
-from evals.runners.rules import Rules
-from evals.runners.tool_loop import ToolError, result_of
-from judges.values import Text, Value
+from pydantic import TypeAdapter, ValidationError
+
+from evals.evidence.actions import Action, Status
+from evals.evidence.limits import OUTPUT_CHARACTERS, shortened
+from evals.evidence.skill_paths import SkillPaths
+from evals.formats.limits import MB
+from evals.providers.messages import Tool, ToolCall, ToolResult
+from evals.runners.allowlist import Allowlist
+from evals.runners.tool_loop import ToolError
+from evals.workspace.changes import is_work
+from evals.workspace.folders import WORKSPACE_PATH
+from evals.workspace.interface import FileContent, PathError, Workspace
+from judges.values import storable
+
+READ_CHARACTERS = 60_000
+WRITE_BYTES = 2 * MB
+COMMAND_BYTES = 64_000
+# More of a command's output is kept than the model is told, so that a reading can be taken out.
+KEPT_OUTPUT_CHARACTERS = 100_000
+MOST_LISTED = 300
+_OPERATORS = {"|", "||", "&", "&&", ";", "<", "<<", ">", ">>", "2>", "2>&1", "2>/dev/null"}
+_PARAMETERS = {
+    "read_file": ("path",),
+    "write_file": ("path", "content"),
+    "edit_file": ("path", "old_text", "new_text"),
+    "run_command": ("command",),
+}
+_DESCRIPTIONS = {
+    "read_file": "Read a text file, or list the files under a folder, such as `.`.",
+    "write_file": "Create a file, or replace all its content. Missing folders are made.",
+    "edit_file": "Replace a piece of a text file. `old_text` must occur in it exactly once.",
+}
+_RUN_IN_A_SHELL = (
+    "Run a bash command in the workspace, and get its exit code and output. Each command starts "
+    "anew in the workspace"
+)
+_RUN_ONE_PROGRAM = (
+    "Run one program in the workspace, and get its exit code and output. There is no shell, so no "
+    "pipes, redirection, wildcards or variables."
+)
+_ARGUMENTS = TypeAdapter(dict[str, object])
 
 
-class Observations(Value):
-    """All that a turn's tools did, so that a replay need not run them."""
+def offered_tools(allowlist: Allowlist, *, has_a_network: bool = False) -> tuple[Tool, ...]:
+    network = "can reach some hosts through a proxy" if has_a_network else "has no network"
+    with_a_shell = {"run_command": f"{_RUN_IN_A_SHELL}, and {network}."}
+    without_a_shell = {"run_command": f"{_RUN_ONE_PROGRAM} {_what_may_run(allowlist)}"}
+    return tuple(
+        Tool(
+            name=name,
+            description=description,
+            parameters={
+                "type": "object",
+                "properties": {parameter: {"type": "string"} for parameter in _PARAMETERS[name]},
+                "required": [*_PARAMETERS[name]],
+            },
+        )
+        for name, description in (
+            _DESCRIPTIONS | (with_a_shell if allowlist.gives_a_shell else without_a_shell)
+        ).items()
+    )
 
-    results: tuple[ToolResult, ...]
-    changes: tuple[Change, ...]
-    # This is a whole number, because a database may hand a fraction back in another form.
-    milliseconds: int
-    limit_met: str = ""
-    # These calls, by their numbers, named a skill's file by a relative path, and were run as this.
-    resolved: dict[int, ToolCall] = {}
-    # These commands read the skill and did other work too, which printed this.
-    work_outputs: dict[int, Text] = {}
+
+def result_for(call: ToolCall, action: Action) -> ToolResult:
+    text = action.output
+    if action.kind == "command":
+        text = shortened(text, OUTPUT_CHARACTERS)
+    if action.status is Status.STOPPED:
+        text = f"Stopped at the limit of {action.limit_met}.\n{text}"
+    elif action.exit_code is not None:
+        text = f"Exit code {action.exit_code}\n{text}"
+    is_error = action.status is not Status.DONE and action.exit_code is None
+    return ToolResult(call_id=call.id, name=call.name, text=text, is_error=is_error)
+
+
+def refusal_of(call: ToolCall, reason: str) -> Action:
+    """Record a call that was not carried out. One that makes sense keeps its kind."""
+    try:
+        meant = _meant_by(call, _arguments_of(call))
+    except ToolError:
+        meant = Action(kind="tool", text=f"{call.name} {call.arguments}")
+    return meant.ended(Status.REFUSED, reason)
+
+
+def listing(paths: Iterable[str]) -> str:
+    found = sorted(filter(is_work, paths), key=lambda path: (path.count("/"), path))
+    lines = sorted(found[:MOST_LISTED])
+    if len(found) > MOST_LISTED:
+        lines.append(f"[… and {len(found) - MOST_LISTED:,} more: read a folder to list it]")
+    return shortened("\n".join(lines), OUTPUT_CHARACTERS) or "(no files)"
 
 
 @dataclass(frozen=True)
 class Toolkit:
     workspace: Workspace
-    rules: Rules
-    offered: Sequence[str]
-    resolves_skill_paths: bool
+    allowlist: Allowlist
+    skill_paths: SkillPaths
 
-
-def carry_out(calls: Sequence[ToolCall], toolkit: Toolkit, seconds_left: float) -> Observations:
-    start = time.monotonic()
-    turn = _Turn(toolkit, deadline=start + seconds_left)
-    results = [result_of(call, n, partial(turn.use, n)) for n, call in enumerate(calls)]
-    changes, limit_met = toolkit.workspace.take_changes()
-    return Observations(
-        results=tuple(results),
-        changes=tuple(changes),
-        milliseconds=int((time.monotonic() - start) * 1000) + 1,
-        limit_met=limit_met,
-        resolved=turn.resolved,
-        work_outputs=turn.work_outputs,
-    )
-
-
-@dataclass
-class _Turn:
-    toolkit: Toolkit
-    deadline: float
-    resolved: dict[int, ToolCall] = field(default_factory=dict)
-    work_outputs: dict[int, str] = field(default_factory=dict)
-
-    def use(self, number: int, call: ToolCall) -> str:
-        toolkit = self.toolkit
-        if time.monotonic() >= self.deadline:
-            raise ToolError("Not run: the time is up.")
-        if call.name not in toolkit.offered:
-            raise ToolError(f"There is no such tool. The tools are: {', '.join(toolkit.offered)}.")
-        if toolkit.resolves_skill_paths and (found := with_skill_paths(call, toolkit.workspace)):
-            call = self.resolved[number] = found
+    def use(self, call: ToolCall, seconds: float) -> Action:
         try:
-            return self._dispatch(number, call)
+            arguments = _arguments_of(call)
         except ToolError as error:
-            raise ToolError(limits.shortened(str(error), limits.READ_CHARACTERS)) from error
+            return refusal_of(call, str(error))
+        if call.name == "run_command":
+            arguments["command"] = self.skill_paths.in_command(arguments["command"])
+        elif call.name == "read_file":
+            arguments["path"] = self.skill_paths.of_file(arguments["path"])
+        action = _meant_by(call, arguments)
+        try:
+            if call.name == "run_command":
+                return self._run(action, seconds)
+            if call.name == "read_file":
+                return self._read(action, **arguments)
+            edit = self._write if call.name == "write_file" else self._edit
+            return action.ended(Status.DONE, edit(**arguments))
+        except (PathError, ToolError) as error:
+            status = Status.REFUSED if action.kind == "command" else Status.FAILED
+            return action.ended(status, shortened(str(error), READ_CHARACTERS))
 
-    def _dispatch(self, number: int, call: ToolCall) -> str:
-        arguments, workspace = arguments_of(call), self.toolkit.workspace
-        if call.name == "read_file":
-            return workspace.read_file(**arguments)
-        if call.name == "write_file":
-            return workspace.write_file(**arguments)
-        if call.name == "edit_file":
-            return workspace.edit_file(**arguments)
-        command = arguments["command"]
-        ending = self._run(command)
-        if self.toolkit.rules.gives_a_shell:
-            command, printed = map(workspace.with_usual_paths, (command, ending.output))
-            output = work_output(command, printed, lambda reading: self._run(reading).output)
-            if output is not None:
-                self.work_outputs[number] = limits.shortened(output, limits.OUTPUT_CHARACTERS)
-        return ending.as_told()
+    def _read(self, action: Action, path: str) -> Action:
+        # No character has more than four bytes.
+        found = self.workspace.read(path, 4 * (READ_CHARACTERS + 1))
+        if not isinstance(found, FileContent):
+            return action.ended(Status.DONE, listing(found))
+        text = found.data.decode(errors="replace")
+        if len(text) > READ_CHARACTERS:
+            rest = f"\n[… cut here: the file has {found.size:,} bytes]"
+            return action.ended(Status.DONE, text[:READ_CHARACTERS] + rest)
+        return action.ended(Status.DONE, text or "(an empty file)", read_to_the_end=True)
 
-    def _run(self, command: str) -> Ending:
-        rules = self.toolkit.rules
-        seconds = min(rules.command_seconds, max(0, self.deadline - time.monotonic()))
-        return run_command(command, self.toolkit.workspace, rules, seconds)
+    def _write(self, path: str, content: str) -> str:
+        if len(data := content.encode()) > WRITE_BYTES:
+            raise ToolError(f"The content is over {WRITE_BYTES:,} bytes.")
+        self.workspace.write(path, data)
+        return f"Wrote {len(data):,} bytes to {path}."
+
+    def _edit(self, path: str, old_text: str, new_text: str) -> str:
+        found = self.workspace.read(path, WRITE_BYTES)
+        if not isinstance(found, FileContent) or found.size > WRITE_BYTES:
+            raise ToolError(f"{path} is no file of up to {WRITE_BYTES:,} bytes.")
+        try:
+            text = found.data.decode()
+        except UnicodeDecodeError as error:
+            raise ToolError(f"{path} is not UTF-8 text.") from error
+        # A model writes plain line ends, whatever the file has.
+        if "\r\n" in text and "\r" not in old_text + new_text:
+            old_text, new_text = old_text.replace("\n", "\r\n"), new_text.replace("\n", "\r\n")
+        if (count := text.count(old_text)) != 1:
+            raise ToolError(f"`old_text` occurs {count:,} times in {path}, and must occur once.")
+        self._write(path, text.replace(old_text, new_text))
+        return f"Edited {path}."
+
+    def _run(self, action: Action, seconds: float) -> Action:
+        workspace, words = self.workspace, self._allowed_words(action.text)
+        if workspace.why_unavailable(workspace.spec.toolchain):
+            reason = "Commands are refused, because this machine has no sandbox."
+            return action.ended(Status.NO_SANDBOX, reason)
+        result = workspace.run(words, seconds)
+        if result.is_missing:
+            reason = f"failed to execute {words[0]}: No such file or directory\n"
+            return action.ended(Status.NOT_INSTALLED, reason, exit_code=result.exit_code)
+        output = shortened(storable(result.text), KEPT_OUTPUT_CHARACTERS)
+        if result.limit_met:
+            return action.ended(Status.STOPPED, output, limit_met=result.limit_met)
+        return action.ended(Status.EXITED, output, exit_code=result.exit_code)
+
+    def _allowed_words(self, command: str) -> list[str]:
+        if self.allowlist.gives_a_shell:
+            return ["bash", "-c", "--", command]
+        try:
+            words = shlex.split(command)
+        except ValueError as error:
+            raise ToolError(f"The command cannot be read: {error}.") from error
+        if not words:
+            raise ToolError("The command is empty.")
+        if not self.allowlist.allows(words[0]):
+            raise ToolError(f"`{words[0]}` is not allowed. {_what_may_run(self.allowlist)}")
+        if not _OPERATORS.isdisjoint(words):
+            raise ToolError("There is no shell: give one program, without pipes or redirection.")
+        return words
+
+
+def _meant_by(call: ToolCall, arguments: dict[str, str]) -> Action:
+    if call.name == "run_command":
+        return Action(kind="command", text=arguments["command"])
+    path = posixpath.normpath(arguments["path"]).removeprefix(f"{WORKSPACE_PATH}/")
+    return Action(kind="read" if call.name == "read_file" else "edit", text=path)
+
+
+def _arguments_of(call: ToolCall) -> dict[str, str]:
+    if not (names := _PARAMETERS.get(call.name)):
+        raise ToolError(f"There is no such tool. The tools are: {', '.join(_PARAMETERS)}.")
+    try:
+        given = _ARGUMENTS.validate_json(call.arguments)
+    except ValidationError:
+        given = {}
+    arguments = {name: value for name in names if isinstance(value := given.get(name), str)}
+    if len(arguments) < len(names):
+        raise ToolError(f"The arguments must be a JSON object with text for: {', '.join(names)}.")
+    command = arguments.get("command", "")
+    if "\0" in command or len(command.encode()) > COMMAND_BYTES:
+        raise ToolError("The command is too long, or holds a NUL.")
+    return arguments
+
+
+def _what_may_run(allowlist: Allowlist) -> str:
+    if not allowlist.programs:
+        return "No command is allowed in this task."
+    return f"The allowed programs are: {', '.join(allowlist.programs)}."

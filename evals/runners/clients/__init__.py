@@ -1,1 +1,1 @@
-"""A real coding client answers here, unmodified, in the sandbox. Each client is one module."""
+"""A real client answers a task, or chooses among skills, while its step makes its calls."""

@@ -1,26 +1,34 @@
-"""A real client is given skills and a query here, and is stopped once it has chosen among them."""
+"""A real client is given skills and a query, and is stopped once it has chosen among them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import yaml
 
+from evals.clients.setup import ClientSetup
 from evals.documents import stable_hash
 from evals.providers.errors import ProviderError
 from evals.providers.messages import Request
-from evals.runners.agent.workspace import new_workspace
-from evals.runners.clients import loading
+from evals.runners import loading
+from evals.runners.arm import folder_names
+from evals.runners.caller import ModelCaller
 from evals.runners.clients.session import Session
-from evals.runners.clients.setup import ClientSetup
-from evals.runners.interface import ModelCaller
-from evals.runners.prompts import folder_names
+from evals.runners.limits import Limits
+from evals.workspace.host_folder import HostFolder
+from evals.workspace.opening import open_workspace
+from evals.workspace.spec import Sandbox, WorkspaceSpec
 
-# A model may look around before it chooses. One that has not chosen by then is at work without.
-CALLS_TO_CHOOSE = 3
+# A model may look around for long before it loads a skill, changes a file or answers.
+CALLS_TO_CHOOSE = 12
 
 
 def choice_of(
-    setup: ClientSetup, listings: Mapping[str, str], query: Request, caller: ModelCaller
+    setup: ClientSetup,
+    sandbox: Sandbox,
+    listings: Mapping[str, str],
+    query: Request,
+    caller: ModelCaller,
 ) -> tuple[str, ...]:
     """Give the names of the skills that it loads, of those whose descriptions are given.
 
@@ -31,26 +39,30 @@ def choice_of(
         f"{folder}/SKILL.md": _skill_file(folder, listings[name])
         for name, folder in folders.items()
     }
-    watcher = _Watcher({name: _body(folder) for name, folder in folders.items()})
-    rules = setup.rules.model_copy(update={"max_turns": CALLS_TO_CHOOSE})
-    brief = setup.model_copy(update={"rules": rules})
-    session = Session(brief, query, caller, watcher.has_seen_a_choice)
-    with new_workspace({}, files) as workspace:
+    bodies = {name: _body(folder) for name, folder in folders.items()}
+    with open_workspace(WorkspaceSpec(sandbox, is_a_repository=True), files) as workspace:
+        assert isinstance(workspace, HostFolder)
+        watcher = _Watcher(bodies, workspace.root)
+        limits = Limits(max_turns=CALLS_TO_CHOOSE)
+        session = Session(setup, limits, query, caller, watcher.has_seen_a_choice)
         prompt = setup.client.as_plain_text(query.messages[0].text)
-        log, interruption = session.run(prompt, workspace)
-    if interruption and interruption.limit_met and not (log.transcript or interruption.text):
-        raise ProviderError(f"it was cut off before it chose, at {interruption.limit_met}")
+        _, interruption = session.run(prompt, workspace)
+    # A reply that was cut off while it answered has chosen to do without.
+    if interruption and interruption.limit_met and not interruption.text:
+        raise ProviderError(f"it was stopped before it chose, at {interruption.limit_met}")
     return tuple(watcher.loaded)
 
 
 @dataclass
 class _Watcher:
     bodies: Mapping[str, str]
+    # It starts empty. A client may keep hidden files of its own there.
+    folder: Path
     loaded: list[str] = field(default_factory=list)
 
     def has_seen_a_choice(self, request: Request) -> bool:
         self.loaded = [name for name, body in self.bodies.items() if loading.shows(request, [body])]
-        return bool(self.loaded)
+        return bool(self.loaded or any(self.folder.glob("[!.]*")))
 
 
 def _body(folder: str) -> str:

@@ -1,35 +1,32 @@
 """A real client as a runner. An arm's skills are installed in its home, for it to find or not."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
-from evals.documents import hashed_form, stable_hash
-from evals.formats.hosts import CODEX_SETTINGS
-from evals.formats.limits import MB
-from evals.formats.skill import Skill
-from evals.formats.text import as_text
+from evals.clients.setup import ClientSetup
+from evals.evidence.answer import Answer
+from evals.evidence.recording import with_evidence
+from evals.evidence.skill_paths import SkillPaths
+from evals.formats.files.text import as_text
+from evals.formats.skills.hosts import CODEX_SETTINGS
+from evals.formats.skills.skill import Skill
 from evals.providers.messages import Message, Request, Usage
-from evals.runners.agent.runner import USUAL_TURNS
-from evals.runners.agent.work import with_work
-from evals.runners.agent.workspace import Workspace
-from evals.runners.answers import Answer
+from evals.runners import loading
+from evals.runners.arm import Arm, by_folder
 from evals.runners.chat import conversation
-from evals.runners.clients import loading
 from evals.runners.clients.session import Interruption, Session
-from evals.runners.clients.setup import ClientSetup
-from evals.runners.clients.tool_uses import as_the_agents
-from evals.runners.interface import FileReader, ModelCaller, Runner, RunnerInputs
+from evals.runners.in_workspace import USUAL_TURNS, WorkspaceRunner
+from evals.runners.interface import Assignment, RunnerInputs
+from evals.runners.limits import Limits
 from evals.runners.placeholders import arguments_for
-from evals.runners.prompts import Arm, by_folder
-from evals.runners.rules import Rules
-from evals.runners.workplaces import Workplace, paths_for_a_runner
+from evals.workspace.host_folder import HostFolder
+from evals.workspace.interface import Workspace
 from judges.pairs import Side
 from judges.tasks import Task
 from judges.values import Text, Value
 
-# A client's changes are taken once, and not turn by turn.
-KEPT_BYTES = 10 * MB
+# Subagents' calls count too, so a client gets more turns than our agent does.
+MOST_CALLS = 100
 
 
 class InstalledSkill(Value):
@@ -61,57 +58,83 @@ class InstalledSkill(Value):
         )
 
 
-class ClientRunner(Runner):
+class ClientRunner(WorkspaceRunner):
     client: ClientSetup
     measured: dict[Side, tuple[InstalledSkill, ...]]
-    # Files are known by their digests.
-    suite_files: dict[str, str]
 
-    has_a_workspace = True
+    reads_instruction_files = True
 
     @classmethod
     def create(cls, inputs: RunnerInputs) -> Self:
         assert inputs.client is not None
-        skills = inputs.skills
-        starting = {path for task in inputs.tasks for path in paths_for_a_runner(task)}
         count = None if inputs.measures_every_skill else 1
-        return cls(
+        return cls.of(
+            inputs,
             name=inputs.client.name,
-            task_ids=frozenset(task.id for task in inputs.tasks),
-            arms={
-                side: Arm(system="", skill_names=tuple(skill.name for skill in skills[side]))
-                for side in Side
-            },
-            skill_files={side: inputs.keep(_installed_files(skills[side])) for side in Side},
             client=inputs.client,
-            measured={
-                side: tuple(InstalledSkill.of(each, inputs) for each in skills[side][:count])
-                for side in Side
+            limits=Limits(max_turns=MOST_CALLS, max_seconds=inputs.limits.max_seconds),
+            arms={
+                side: Arm(
+                    model=inputs.model,
+                    skill_names=tuple(skill.name for skill in skills),
+                    files=inputs.keep(_installed_files(skills)),
+                )
+                for side, skills in inputs.skills.items()
             },
-            suite_files=inputs.keep_suite_files(starting),
+            measured={
+                side: tuple(InstalledSkill.of(each, inputs) for each in skills[:count])
+                for side, skills in inputs.skills.items()
+            },
         )
 
-    def first_request(self, task: Task, side: Side, model: str, max_tokens: int) -> Request:
+    def first_request(self, task: Task, side: Side, max_tokens: int) -> Request:
         """The client writes its own requests, so this holds only the prompt that it is given."""
-        message = Message(
-            role="user", text=self._prompt(task, next(iter(self.measured[side]), None))
-        )
-        return Request(model=model, system="", messages=(message,), max_tokens=max_tokens)
+        prompt = self._prompt(task, next(iter(self.measured[side]), None))
+        messages = (Message(role="user", text=prompt),)
+        model = self.arms[side].model
+        return Request(model=model, system="", messages=messages, max_tokens=max_tokens)
 
-    def answer(
-        self, task: Task, side: Side, first: Request, caller: ModelCaller, read_files: FileReader
+    def work(
+        self, assignment: Assignment, workspace: Workspace, skill_files: Mapping[str, bytes]
     ) -> Answer:
-        installed = self.skill_files[side]
-        place = Workplace(task, self.suite_files, installed, self.arms[side].skill_names)
-        shaping = [hashed_form(first), hashed_form(self.client), place.starting_files, installed]
-        caller = caller.with_extra_key(stable_hash(shaping) + place.environment_key)
+        skills, first = self.measured[assignment.side], assignment.first
+        has_loaded = False
 
-        def make() -> Answer:
-            with place.open(read_files) as workspace:
-                attempt = _Attempt(self.client, self.measured[side], caller)
-                return place.signed(attempt.answer(first, workspace))
+        def look_at(request: Request) -> bool:
+            nonlocal has_loaded
+            has_loaded = has_loaded or any(loading.shows(request, each.marks) for each in skills)
+            return False
 
-        return caller.whole_answer(first.model, place.tests_key, Answer, make)
+        session = Session(self.client, self.limits, first, assignment.caller, look_at)
+        log, interruption = session.run(first.messages[0].text, workspace)
+        stop, limit_met, text = interruption or Interruption("finished")
+        # A reply that met a limit ends the transcript itself.
+        log.close(limit_met if text is None else "")
+        is_silent = not (log.actions or interruption)
+        if is_silent and isinstance(workspace, HostFolder) and workspace.changed_files():
+            raise session.unreadable("none shows a tool, though files have changed")
+        # Codex can run a command in a skill's folder without saying so.
+        in_full = SkillPaths(workspace, skill_files).in_command
+        found = Answer(
+            text=log.text if text is None else text,
+            stop="cut-off" if workspace.limit_met else stop,
+            transcript=(*log.transcript, *_unpassed_reply(text)),
+            limit_met=workspace.limit_met or limit_met,
+            actions=tuple(
+                each.model_copy(update={"text": in_full(each.text)})
+                if each.kind == "command"
+                else each
+                for each in log.actions
+            ),
+        )
+        # A skill that says nothing beyond its description leaves no trace of being loaded.
+        is_known = has_loaded or all(skill.marks for skill in skills)
+        found = found.with_activity(
+            loaded_the_skill=has_loaded if is_known else None,
+            has_unseen_actions=log.has_unseen_actions,
+        )
+        bodies = (as_text(data) for path, data in skill_files.items() if path.endswith("/SKILL.md"))
+        return with_evidence(found, workspace, skill_files, "\n".join(filter(None, bodies)))
 
     def _prompt(self, task: Task, skill: InstalledSkill | None) -> str:
         *earlier, last = conversation(task)
@@ -123,9 +146,6 @@ class ClientRunner(Runner):
         if skill and (skill.is_manual or _names(task, skill)):
             return self.client.client.invoking(skill.folder, prompt)
         return self.client.client.as_plain_text(prompt)
-
-    def hashed_inputs(self) -> dict[str, object]:
-        return {"clients": hashed_form(self) | {"task_ids": sorted(self.task_ids)}}
 
     @property
     def description(self) -> str:
@@ -155,8 +175,7 @@ class ClientRunner(Runner):
         return sum(skill.tokens for skill in self.measured[side])
 
     def setup(self) -> dict[str, object]:
-        rules = hashed_form(self.client.rules)
-        return super().setup() | {"version": self.client.version, "rules": rules}
+        return super().setup() | {"version": self.client.version}
 
     def notes(self) -> Iterator[str]:
         yield from self.client.client.notes
@@ -168,48 +187,6 @@ class ClientRunner(Runner):
                 f"Only loads of {measured[0].name} are counted. No task invokes "
                 f"{' or '.join(chained)} by name, so a chained skill may never reach the model."
             )
-
-    def stays_within(self, rules: Rules) -> bool:
-        return self.client.rules.is_confined_like(rules)
-
-
-@dataclass
-class _Attempt:
-    setup: ClientSetup
-    skills: Sequence[InstalledSkill]
-    caller: ModelCaller
-    has_loaded: bool = False
-
-    def answer(self, first: Request, workspace: Workspace) -> Answer:
-        session = Session(self.setup, first, self.caller, self._look_at)
-        log, interruption = session.run(first.messages[0].text, workspace)
-        changes, overfull = workspace.take_changes(KEPT_BYTES)
-        if changes and not (log.has_used_a_tool or interruption):
-            raise session.unreadable("none shows a tool, though files have changed")
-        stop, limit_met, text = interruption or Interruption("finished")
-        # A reply that met a limit ends the transcript itself.
-        log.close(limit_met if text is None else "")
-        found = Answer(
-            text=log.text if text is None else text,
-            stop="cut-off" if overfull else stop,
-            transcript=(*log.transcript, *_unpassed_reply(text)),
-            limit_met=overfull or limit_met,
-        )
-        uses = list(as_the_agents(log.uses, workspace, self.setup))
-        files = workspace.skill_files
-        bodies = (as_text(files[path]) or "" for path in files if path.endswith("/SKILL.md"))
-        found = with_work(found, workspace, uses, self.setup.rules, "\n".join(bodies))
-        # A skill that says nothing beyond its description leaves no trace of being loaded.
-        is_known = self.has_loaded or all(skill.marks for skill in self.skills)
-        return found.having(
-            loaded_the_skill=self.has_loaded if is_known else None,
-            has_unseen_actions=log.has_unseen_actions,
-        )
-
-    def _look_at(self, request: Request) -> bool:
-        if not self.has_loaded:
-            self.has_loaded = any(loading.shows(request, skill.marks) for skill in self.skills)
-        return False
 
 
 def _names(task: Task, skill: InstalledSkill) -> bool:

@@ -1,4 +1,4 @@
-"""A client runs on one prompt here, while its step makes the calls that it asks for."""
+"""A client runs on one prompt, while its step makes the calls that it asks for."""
 
 import json
 import threading
@@ -10,19 +10,20 @@ from dataclasses import dataclass
 from queue import Empty
 from typing import Literal, NamedTuple
 
+from evals.clients.event_log import EventLog
+from evals.clients.gateway.api import RefusedError
+from evals.clients.gateway.server import Exchange, Gateway
+from evals.clients.interface import CLIENT_PATH, GATEWAY_PORT
+from evals.clients.setup import ClientSetup
+from evals.clients.slots import client_slot
 from evals.providers.errors import ProviderError
 from evals.providers.messages import Relayed, Request
 from evals.providers.registry import name_of
-from evals.runners.agent.workspace import Workspace
-from evals.runners.clients.event_log import EventLog
-from evals.runners.clients.gateway.api import RefusedError
-from evals.runners.clients.gateway.server import Exchange, Gateway
-from evals.runners.clients.interface import CLIENT_PATH, GATEWAY_PORT
-from evals.runners.clients.places import a_place
-from evals.runners.clients.setup import ClientSetup
-from evals.runners.interface import ModelCaller
-from evals.sandbox.folders import HOME_PATH
-from evals.sandbox.interface import HostedResult, Hosting
+from evals.runners.caller import ModelCaller
+from evals.runners.limits import Limits
+from evals.workspace.folders import HOME_PATH, SKILLS_PATH
+from evals.workspace.interface import Hosting, Outlet, Workspace
+from evals.workspace.processes import CommandResult
 from judges.values import printable
 
 SECONDS_BETWEEN_LOOKS = 2
@@ -42,6 +43,7 @@ class Interruption(NamedTuple):
 @dataclass
 class Session:
     setup: ClientSetup
+    limits: Limits
     # This holds the model, its output limit and its effort.
     first: Request
     caller: ModelCaller
@@ -52,18 +54,18 @@ class Session:
     def run(self, prompt: str, workspace: Workspace) -> tuple[EventLog, Interruption | None]:
         """A fault that the gateway or the client saw is raised, so that it is never scored."""
         gateway = Gateway(self.setup.client.api, self.first.model, self.first.max_tokens)
-        with a_place(self.caller.wait), self._hosted(prompt, workspace, gateway) as hosted:
+        with client_slot(self.caller.wait), self._hosted(prompt, workspace, gateway) as hosted:
             interruption = self._serve(gateway)
-        result, complaint = hosted.result()
+        result = hosted.result()
         if result.limit_met and self.calls:
             interruption = Interruption("cut-off", result.limit_met)
         log = self._log_of(result.output, is_whole=not interruption)
         if log.faults:
             raise self._fault("reported an error", log.faults[0])
         if result.exit_code and not interruption:
-            raise self._fault(f"ended with exit code {result.exit_code}", complaint)
+            raise self._fault(f"ended with exit code {result.exit_code}", result.errors)
         if not (self.calls or (interruption and interruption.stop == "finished")):
-            raise self._fault("never called its model", log.text or complaint)
+            raise self._fault("never called its model", log.text or result.errors)
         if not (interruption or log.has_finished):
             raise self.unreadable("none says that it has finished")
         return log, interruption
@@ -74,8 +76,8 @@ class Session:
     @contextmanager
     def _hosted(
         self, prompt: str, workspace: Workspace, gateway: Gateway
-    ) -> Iterator[Future[HostedResult]]:
-        client, installation = self.setup.client, self.setup.installation()
+    ) -> Iterator[Future[CommandResult]]:
+        client, installation = self.setup.client, self.setup.installation(workspace.spec.sandbox)
         model = name_of(self.first.model)
         words = [installation.program, *client.arguments(model, self.first.effort)]
         hosting = Hosting(
@@ -85,16 +87,16 @@ class Session:
                 f"{HOME_PATH}/{client.skills_folder}": workspace.skills,
             },
             standard_input=prompt.encode(),
-            port=GATEWAY_PORT,
-            on_connection=gateway.take,
+            outlet=Outlet(GATEWAY_PORT, gateway.take),
             stop=threading.Event(),
         )
-        sandbox = workspace.host_under(self.setup.rules)
-        hosted: Future[HostedResult] = Future()
+        for home in (HOME_PATH, "~", "$HOME", "${HOME}"):
+            workspace.skill_aliases[f"{home}/{client.skills_folder}"] = SKILLS_PATH
+        hosted: Future[CommandResult] = Future()
 
         def host() -> None:
             try:
-                hosted.set_result(sandbox.host(words, workspace.home, hosting))
+                hosted.set_result(workspace.host(words, hosting))
             except Exception as error:
                 hosted.set_exception(error)
             gateway.arrivals.put(None)
@@ -111,7 +113,7 @@ class Session:
 
     def _serve(self, gateway: Gateway) -> Interruption | None:
         """Only the time between calls counts, as that is the time in tools."""
-        seconds_left = self.setup.rules.max_seconds
+        seconds_left = self.limits.max_seconds
         while seconds_left > 0:
             start = time.monotonic()
             try:
@@ -127,12 +129,12 @@ class Session:
                 raise ProviderError(f"the gateway refused a request that {printable(str(arrival))}")
             if interruption := self._pass_on(arrival):
                 return interruption
-        return Interruption("cut-off", f"{self.setup.rules.max_seconds:g} seconds")
+        return Interruption("cut-off", f"{self.limits.max_seconds:g} seconds")
 
     def _pass_on(self, exchange: Exchange) -> Interruption | None:
         if self.has_seen_enough(exchange.request.record):
             return Interruption("finished")
-        if self.calls >= self.setup.rules.max_turns:
+        if self.calls >= self.limits.max_turns:
             return Interruption("cut-off", f"{self.calls} turns")
         reply = self.caller.relay(exchange.request)
         self.calls += 1

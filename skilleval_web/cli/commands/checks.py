@@ -1,4 +1,4 @@
-"""Commands that check a description, a judge or the setup."""
+"""Commands that check a description, a judge, the setup or files."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option, Typer
 
 from skilleval_web.cli.flags import (
     ClientFlags,
+    HostsFlag,
     JudgeFlags,
     LaunchFlags,
     ModelFlags,
@@ -40,8 +41,8 @@ def triggers(
     among: Annotated[Path | None, Option(metavar="DIR", help="The rival skills.")] = None,
 ) -> None:
     """See whether a model loads the skill when it should. Each query is put three times."""
-    from skilleval_web.cli.checks import check_triggers
     from skilleval_web.cli.config import read_config
+    from skilleval_web.cli.measuring.checks import check_triggers
 
     options = read_config(setup).options(answering, client, sampling)
     raise Exit(check_triggers(skill, queries, among, options, setup, output))
@@ -61,8 +62,8 @@ def check_a_judge(
     reviews: Annotated[bool, Option("--reviews", help="Use the team's blind reviews.")] = False,
 ) -> None:
     """Put labelled pairs to a judge ten times. Exit 1 if 10% of its replies are unusable."""
-    from skilleval_web.cli.checks import check_judge
     from skilleval_web.cli.config import read_config
+    from skilleval_web.cli.measuring.checks import check_judge
 
     options = read_config(setup).options(judging, sampling)
     raise Exit(check_judge(file, reviews, options, setup, output))
@@ -89,3 +90,20 @@ def doctor(
     config = read_config()
     options = config.options(answering, judging, client)
     raise Exit(examine(options, config.rules(sandboxed=True, sandbox=sandbox), calls=not no_calls))
+
+
+@commands.command()
+def validate(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Skills and suites.")],
+    json: Annotated[bool, Option("--json", help="Print a list, one entry for each path.")] = False,
+    solutions: Annotated[
+        bool,
+        Option("--solutions", help="Also run each task's tests, with its solution and without."),
+    ] = False,
+    allow_host: HostsFlag = None,
+    sandbox: SandboxFlag = None,
+) -> None:
+    """Check skills and suites. Calls no model."""
+    from skilleval_web.cli.authoring.validate import show_validation
+
+    raise Exit(show_validation(paths, sandbox, allow_host or (), as_json=json, solutions=solutions))

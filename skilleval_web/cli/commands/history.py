@@ -40,7 +40,7 @@ def show(
 ) -> None:
     """Show each pair's answers, actions, checks, judgements and files."""
     start_django()
-    from skilleval_web.cli.show import show_pairs
+    from skilleval_web.cli.reading.show import show_pairs
 
     raise Exit(show_pairs(run_id, task, server, files, as_json=json))
 
@@ -49,7 +49,7 @@ def show(
 def diff(skill: Stored, project: ProjectFlag = None) -> None:
     """Show what changed since the skill's run before."""
     boot(create=False)
-    from skilleval_web.cli.diff import show_changes
+    from skilleval_web.cli.reading.diff import show_changes
 
     show_changes(skill, project)
 
@@ -58,7 +58,7 @@ def diff(skill: Stored, project: ProjectFlag = None) -> None:
 def history(skill: Stored, json: AsJson = False, project: ProjectFlag = None) -> None:
     """Show a skill's effect against no skill, run by run."""
     boot(create=False)
-    from skilleval_web.cli.portfolio import show_history
+    from skilleval_web.cli.reading.portfolio import show_history
 
     show_history(skill, project, as_json=json)
 
@@ -71,7 +71,7 @@ def portfolio(
 ) -> None:
     """Advise on every skill: keep, fix, retire or measure more."""
     boot(create=False)
-    from skilleval_web.cli.portfolio import show_portfolio
+    from skilleval_web.cli.reading.portfolio import show_portfolio
 
     show_portfolio(project and project_named(project), as_json=json, html=html)
 
@@ -86,7 +86,7 @@ def prune(
 ) -> None:
     """Drop old runs' prompts, answers and transcripts. Verdicts, scores and spend stay."""
     boot(create=False)
-    from skilleval_web.cli.prune import prune_evidence
+    from skilleval_web.cli.serving.prune import prune_evidence
 
     prune_evidence(older_than, yes=yes)
 
@@ -102,8 +102,8 @@ def remeasure(
 ) -> None:
     """Measure every skill again on another model, with automatic rounds."""
     from skilleval_web.cli.config import read_config
-    from skilleval_web.cli.launch import launch, send
-    from skilleval_web.cli.uploads import Upload
+    from skilleval_web.cli.running.launch import launch, send
+    from skilleval_web.cli.running.uploads import Upload
 
     if not answering.model or setup.no_history:
         raise OptionError("model", "Name the model to measure on, and keep the records.")
@@ -135,6 +135,6 @@ def watch(
 ) -> None:
     """Have the server measure a skill on a schedule, and raise an alert if its effect drops."""
     boot(create=False)
-    from skilleval_web.cli.portfolio import change_watch
+    from skilleval_web.cli.reading.portfolio import change_watch
 
     change_watch(skill, project, every, stop=stop, yes=yes)

@@ -34,8 +34,8 @@ def run(
     init: Annotated[bool, Option("--init", help="Write a starter skill and suite there.")] = False,
 ) -> None:
     """Run a suite with and without a skill, and give the verdict."""
-    from skilleval_web.cli.evaluate import evaluate
-    from skilleval_web.cli.scaffold import write_starter
+    from skilleval_web.cli.authoring.scaffold import write_starter
+    from skilleval_web.cli.measuring.evaluate import evaluate
 
     if init:
         write_starter(target)
@@ -55,7 +55,7 @@ def compare(
     output: OutputFlags,
 ) -> None:
     """Run a suite with two skills, or two versions of one, scored B − A."""
-    from skilleval_web.cli.evaluate import evaluate
+    from skilleval_web.cli.measuring.evaluate import evaluate
 
     raise Exit(evaluate(b, choices, inputs, setup, output, baseline=a))
 
@@ -75,6 +75,6 @@ def resume(
     limit = Options.read({"max_cost": max_cost}).max_cost
     read_config()
     boot(create=False)
-    from skilleval_web.cli.local_run import resume_job
+    from skilleval_web.cli.running.local_run import resume_job
 
     raise Exit(resume_job(run_id, limit, output))

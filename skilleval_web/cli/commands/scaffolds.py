@@ -35,7 +35,7 @@ def new_skill(
     ] = None,
 ) -> None:
     """Write a skill to edit, in skills/NAME."""
-    from skilleval_web.cli.scaffold import write_skill
+    from skilleval_web.cli.authoring.scaffold import write_skill
 
     write_skill(name, mode, template)
 
@@ -49,7 +49,7 @@ def new_eval(
     ] = "generic",
 ) -> None:
     """Write a coding task and its rubric to edit, in evals/NAME."""
-    from skilleval_web.cli.scaffold import write_task
+    from skilleval_web.cli.authoring.scaffold import write_task
 
     write_task(name, runtime)
 
@@ -76,7 +76,7 @@ def generate_eval(
 ) -> None:
     """Have a model draft a suite for you to edit."""
     from skilleval_web.cli.config import read_config
-    from skilleval_web.cli.generate import generate
+    from skilleval_web.cli.measuring.generate import generate
 
     options = read_config(setup).options(answering, sampling)
     raise Exit(generate(skill, name, kind, count, options, setup, output))
@@ -85,6 +85,6 @@ def generate_eval(
 @commands.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def init(context: Context) -> None:
     """Write skill-bench.json for a provider: --openai, --anthropic, --ollama and so on."""
-    from skilleval_web.cli.init import write_bench_file
+    from skilleval_web.cli.authoring.init import write_bench_file
 
     write_bench_file(context.args)

@@ -35,7 +35,7 @@ def _add_command(goal: Goal) -> None:
         write: Annotated[bool, Option("--write", help="Put a proven edit into SKILL.md.")] = False,
     ) -> None:
         start_django(on_disk=True)
-        from skilleval_web.cli.search import search
+        from skilleval_web.cli.measuring.search import search
 
         raise Exit(search(goal, skill, choices, inputs, setup, output, write=write))
 

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
-from skilleval_web.cli.console import CommandError, say
 from skilleval_web.cli.django_setup import boot
+from skilleval_web.cli.output.console import CommandError, say
 
 DEFAULT_PORT = 8765
 TEAM = "Team deployment"
@@ -32,7 +32,7 @@ def serve(
 ) -> None:
     """Serve the dashboard and the API, and print the sign-in link."""
     boot()
-    from skilleval_web.cli.serve import serve_dashboard
+    from skilleval_web.cli.serving.serve import serve_dashboard
 
     serve_dashboard(host, port, with_example=example)
 
@@ -63,7 +63,7 @@ def worker(
 ) -> None:
     """Do the work of the server's runs."""
     boot(create=False)
-    from skilleval_web.cli.celery_processes import run_worker
+    from skilleval_web.cli.serving.celery_processes import run_worker
 
     run_worker(concurrency, with_beat=beat, alive_file=alive_file)
 
@@ -72,7 +72,7 @@ def worker(
 def beat(alive_file: AliveFile = None) -> None:
     """Have the workers look for lost work and due callbacks every few seconds."""
     boot(create=False)
-    from skilleval_web.cli.celery_processes import run_beat
+    from skilleval_web.cli.serving.celery_processes import run_beat
 
     run_beat(alive_file)
 
@@ -84,7 +84,7 @@ def create_token(
 ) -> None:
     """Print a new token. It is not shown again."""
     boot()
-    from skilleval_web.cli.accounts import new_token
+    from skilleval_web.cli.serving.accounts import new_token
 
     print(new_token(name, role))
 
@@ -93,6 +93,6 @@ def create_token(
 def create_administrator(name: Annotated[str, Argument(metavar="NAME")]) -> None:
     """Make an administrator. Asks for the password, or reads it from standard input."""
     boot()
-    from skilleval_web.cli.accounts import new_administrator
+    from skilleval_web.cli.serving.accounts import new_administrator
 
     new_administrator(name)

@@ -8,7 +8,7 @@ from rich.text import Text
 from evals.numbers import counted
 from evals.plans.options import Options
 from evals.plans.results import GATE_FAILED, PASSED
-from evals.runners.rules import Rules
+from evals.plans.rules import Rules
 from judges.values import printable
 from skilleval_web.cli.config import folder_prices
 from skilleval_web.cli.django_setup import has_records, start_django

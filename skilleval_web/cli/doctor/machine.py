@@ -2,27 +2,29 @@
 
 from collections.abc import Iterator
 
+from evals.clients.installation import installation_of
+from evals.clients.table import CLIENTS
+from evals.plans.rules import Rules
 from evals.providers.errors import ProviderError
-from evals.runners.clients.installation import installation_of
-from evals.runners.clients.table import CLIENTS
-from evals.runners.rules import Rules
-from evals.sandbox.container.engine import why_no_engine
+from evals.workspace.container.engine import why_no_engine
+from evals.workspace.opening import why_unavailable
+from evals.workspace.spec import Sandbox
 from skilleval_web.cli.doctor.results import Result, Status, lacking
 
 
 def check_machine(rules: Rules, runner: str | None) -> Iterator[Result]:
-    is_needed = bool(rules.programs) or runner in CLIENTS or not rules.finds_its_sandbox
-    rules = rules.with_a_sandbox_that_works()
-    if why := rules.sandbox.why_unavailable():
+    is_needed = bool(rules.allowlist.programs) or runner in CLIENTS or not rules.finds_its_sandbox
+    sandbox = rules.working_sandbox()
+    if why := why_unavailable(sandbox):
         use = "An agent's commands, hidden tests and real clients need one."
         yield lacking("sandbox", f"{use} {why}", is_needed=is_needed)
     else:
-        place = "containers" if rules.in_containers else "bubblewrap"
+        place = "containers" if sandbox.is_a_container else "bubblewrap"
         yield Result(Status.OK, "sandbox", f"Commands run in {place}.")
-    if rules.may_use_images and not rules.in_containers:
+    if rules.may_use_images and not sandbox.is_a_container:
         yield _engine()
     for name in CLIENTS:
-        yield _client(name, rules, is_needed=name == runner)
+        yield _client(name, sandbox, is_needed=name == runner)
 
 
 def _engine() -> Result:
@@ -31,12 +33,12 @@ def _engine() -> Result:
     return Result(Status.OK, "containers", "An engine answers.")
 
 
-def _client(name: str, rules: Rules, *, is_needed: bool) -> Result:
+def _client(name: str, sandbox: Sandbox, *, is_needed: bool) -> Result:
     use = "" if is_needed else f"Only --runner {name} needs it. "
-    if rules.sandbox.why_unavailable():
+    if why_unavailable(sandbox):
         return lacking(name, f"{use}It cannot start without a sandbox.", is_needed=is_needed)
     try:
-        version = installation_of(CLIENTS[name], in_containers=rules.in_containers).version
+        version = installation_of(CLIENTS[name], sandbox.kind).version
     except ProviderError as error:
         return lacking(name, f"{use}{error}", is_needed=is_needed)
     return Result(Status.OK, name, f"Version {version} starts in the sandbox.")

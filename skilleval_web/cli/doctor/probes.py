@@ -24,7 +24,7 @@ _PROMPT = "What is 2 + 2? Reply with the number alone."
 @dataclass(frozen=True)
 class Probe:
     subject: str
-    # This is the option that chooses the model, as a plan names it.
+    # A plan gives this name to the option that chooses the model.
     option: str
     limit_flag: str
     request: Request

@@ -3,16 +3,16 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from evals.formats.layout import CONFIG_FILE
+from evals.formats.files.layout import CONFIG_FILE
 from evals.models import Policy
 from evals.plans.model_defaults import who_is_asked
 from evals.plans.options import Options
 from evals.providers.errors import FatalError
 from evals.providers.registry import PROVIDERS, check_ready, display_name, is_local, provider_of
 from evals.providers.settings import setting
-from skilleval_web.cli.console import say
 from skilleval_web.cli.doctor.probes import Probe, probes_for
 from skilleval_web.cli.doctor.results import Result, Status
+from skilleval_web.cli.output.console import say
 
 
 def check_models(options: Options, policy: Policy, *, calls: bool) -> Iterator[Result]:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from django.conf import settings
 
 from evals.numbers import counted
-from skilleval_web.cli.console import CommandError
 from skilleval_web.cli.django_setup import has_records, open_records
 from skilleval_web.cli.doctor.results import Result, Status
+from skilleval_web.cli.output.console import CommandError
 
 
 def check_database() -> Result:
@@ -58,8 +58,8 @@ def _broker() -> Result:
 
 
 def _workers() -> Iterator[Result]:
-    from evals.engine.abilities import of_living_workers
-    from evals.engine.delays import Delays
+    from evals.engine.runs.delays import Delays
+    from evals.engine.steps.abilities import of_living_workers
 
     if not (living := of_living_workers()):
         fix = "Start one with: skilleval worker --beat"

@@ -7,7 +7,7 @@ from django.utils.timesince import timesince
 
 from evals import numbers
 from evals.batches.search.state import KINDS_OF_A_SEARCH
-from evals.engine.delays import Delays
+from evals.engine.runs.delays import Delays
 from evals.kinds.table import KINDS, title_of
 from evals.models import Run
 from evals.portfolio.history import trend_of
@@ -38,8 +38,8 @@ _WORDS = {
 # Against another version, "no effect" must not read as "useless".
 _BETWEEN_VERSIONS = _WORDS | {"helps": "Better", "hurts": "Worse", "no-effect": "No different"}
 _OTHER_TONES = {
-    **dict.fromkeys(("keep", "better"), "good"),
-    **dict.fromkeys(("fix", "worse", "failed"), "bad"),
+    "keep": "good",
+    **dict.fromkeys(("fix", "failed"), "bad"),
     **dict.fromkeys(("retire", "paused"), "warn"),
 }
 

@@ -2,9 +2,9 @@
 
 from django import template
 
-from evals.formats.text import as_text
+from evals.evidence.limits import shortened
+from evals.formats.files.text import as_text
 from evals.reports.evidence.files import MadeFile
-from evals.runners.agent.limits import shortened
 from skilleval_web.pages.sheets import sheets_of
 
 register = template.Library()

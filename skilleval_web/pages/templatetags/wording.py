@@ -4,7 +4,7 @@ import re
 
 from django import template
 
-from evals.kinds.comparison.foreseen_blind_spots import ALLOW_A_PROGRAM
+from evals.kinds.comparison.blind_spots.foreseen import ALLOW_A_PROGRAM
 from skilleval_web.accounts.signing_in import LOCAL_USER
 
 register = template.Library()
@@ -40,7 +40,7 @@ _WHO_A_WAS = re.compile(r"(?P<words>.*) \(A is (?P<label>[^;\n]+)(?P<caveat>;[^;
 
 @register.filter
 def in_page_words(sentence: str) -> str:
-    """This is for what skilleval wrote, and never for a user's or a model's text."""
+    """Reword only what skilleval wrote, and never a user's or a model's text."""
     return _LABELS.get(sentence) or _PHRASE.sub(lambda found: PHRASES[found[0]], sentence)
 
 

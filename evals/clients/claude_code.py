@@ -1,0 +1,136 @@
+"""Claude Code, in its print mode."""
+
+import json
+import re
+
+from evals.clients.event_log import EventLog
+from evals.clients.gateway.messages_api import MessagesApi
+from evals.clients.interface import GATEWAY_ADDRESS, NO_KEY, PATIENCE_MILLISECONDS, Client
+from evals.evidence.actions import Action, Status
+from evals.providers.messages import Effort, Json
+
+_TIME_LIMITS = (
+    "API_TIMEOUT_MS",
+    "CLAUDE_ASYNC_AGENT_STALL_TIMEOUT_MS",
+    "CLAUDE_STREAM_IDLE_TIMEOUT_MS",
+)
+# Subagents and skills ask for these by their families' names.
+_FAMILIES = ("FABLE", "OPUS", "SONNET", "HAIKU")
+_FAILED_COMMAND = re.compile(r"Exit code (\d+)\n?(.*)", re.DOTALL)
+_BACKGROUND_EXIT = re.compile(r"exit code (\d+)\)?$")
+# It says this after a command that entered a skill's folder, which would give the arm away.
+_FOLDER_RESET = re.compile(r"\n?Shell cwd was reset to .*")
+
+
+class ClaudeCode(Client):
+    name = "claude-code"
+    title = "Claude Code"
+    command = "claude"
+    npm_package = "@anthropic-ai/claude-code"
+    native_program = "claude-code-linux-*/claude"
+    provider = "anthropic"
+    api = MessagesApi()
+    skills_folder = ".claude/skills"
+    prompt_tokens = 22_000
+
+    def arguments(self, model: str, effort: Effort | None) -> list[str]:
+        return [
+            *("--print", "--model", model, "--output-format", "stream-json", "--verbose"),
+            *("--permission-mode", "bypassPermissions", "--no-session-persistence"),
+            *("--disallowed-tools", "WebSearch", "WebFetch"),
+            *([f"--effort={effort}"] if effort else []),
+        ]
+
+    def environment(self, model: str, max_tokens: int) -> dict[str, str]:
+        return {
+            "ANTHROPIC_BASE_URL": GATEWAY_ADDRESS,
+            "ANTHROPIC_API_KEY": NO_KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            # Otherwise it refuses to run as root, which a container may need.
+            "IS_SANDBOX": "1",
+            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(max_tokens),
+            **{f"ANTHROPIC_DEFAULT_{family}_MODEL": model for family in _FAMILIES},
+            **dict.fromkeys(_TIME_LIMITS, str(PATIENCE_MILLISECONDS)),
+        }
+
+    def invoking(self, skill: str, prompt: str) -> str:
+        return f"/{skill} {prompt}"
+
+    def as_plain_text(self, prompt: str) -> str:
+        return f" {prompt}" if prompt.startswith("/") else prompt
+
+    def note(self, event: Json, log: EventLog) -> None:
+        match event["type"]:
+            case "assistant" if event.get("error"):
+                log.faults.append(_text(event["message"]["content"]))
+            case "assistant":
+                _note_turn(event["message"]["content"], log)
+            case "user" if not isinstance(content := event["message"]["content"], str):
+                for block in content:
+                    if block["type"] == "tool_result":
+                        _note_result(block, log)
+            case "system" if event["subtype"] == "api_retry":
+                log.faults.append("it had to send a request again")
+            case "system" if event["subtype"] == "task_started" and event.get("is_backgrounded"):
+                log.in_background.add(event.get("tool_use_id", ""))
+            case "system" if event["subtype"] == "task_notification":
+                _note_background_ending(event, log)
+            # Its `subtype` may say "success" even then.
+            case "result" if event["is_error"]:
+                log.faults.append(str(event.get("result") or event["subtype"]))
+            case "result":
+                log.text, log.has_finished = event["result"].strip(), True
+
+
+def _note_turn(blocks: list[Json], log: EventLog) -> None:
+    for block in blocks:
+        if block["type"] == "text":
+            log.say(block["text"])
+        elif block["type"] == "tool_use":
+            log.call(block["id"], block["name"], block["input"], *_meant_by(block))
+
+
+def _meant_by(call: Json) -> list[Action]:
+    match call["name"], call["input"]:
+        case "Bash" | "Monitor", {"command": str(command)}:
+            return [Action(kind="command", text=command)]
+        case "Write" | "Edit", {"file_path": str(path)}:
+            return [Action(kind="edit", text=path)]
+        case "NotebookEdit", {"notebook_path": str(path)}:
+            return [Action(kind="edit", text=path)]
+        case "Read", {"file_path": str(path), **rest}:
+            return [Action(kind="read", text=path, read_to_the_end=not rest.get("limit"))]
+        case "Glob" | "Grep" | "Skill" | "ToolSearch" as name, arguments:
+            return [Action(kind="read", text=f"{name} {json.dumps(arguments, ensure_ascii=False)}")]
+    return []
+
+
+def _note_result(block: Json, log: EventLog) -> None:
+    call_id, text = block["tool_use_id"], _text(block.get("content", ""))
+    _, [meant] = log.open_calls[call_id]
+    output = _FOLDER_RESET.sub("", text).replace("(Bash completed with no output)", "")
+    if call_id in log.in_background:
+        log.answer(call_id, Status.IN_BACKGROUND, "")
+    elif meant.kind != "command":
+        log.answer(call_id, Status.FAILED if block.get("is_error") else Status.DONE, text)
+    elif not block.get("is_error"):
+        log.answer(call_id, Status.EXITED, output, 0)
+    elif failure := _FAILED_COMMAND.match(output):
+        log.answer(call_id, Status.EXITED, failure[2], int(failure[1]))
+    else:
+        log.answer(call_id, Status.REFUSED, output)
+
+
+def _note_background_ending(event: Json, log: EventLog) -> None:
+    call_id, summary = event.get("tool_use_id", ""), event.get("summary", "")
+    if event.get("summary_is_report"):
+        has_failed = event["status"] != "completed"
+        log.conclude(call_id, Status.FAILED if has_failed else Status.DONE, summary, None)
+    elif ending := _BACKGROUND_EXIT.search(summary):
+        log.conclude(call_id, Status.EXITED, "", int(ending[1]))
+
+
+def _text(content: str | list[Json]) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join(block.get("text", f"[{block['type']}]") for block in content)

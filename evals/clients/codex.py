@@ -1,0 +1,125 @@
+"""Codex, in its exec mode."""
+
+import json
+import shlex
+from pathlib import Path
+
+from evals.clients.event_log import EventLog
+from evals.clients.gateway.responses_api import ResponsesApi
+from evals.clients.interface import GATEWAY_ADDRESS, NO_KEY, PATIENCE_MILLISECONDS, Client
+from evals.evidence.actions import Action, Status
+from evals.providers.messages import Effort, Json
+
+_SETTINGS = {
+    "model_provider": "gateway",
+    "model_providers.gateway.name": "gateway",
+    "model_providers.gateway.base_url": f"{GATEWAY_ADDRESS}/v1",
+    "model_providers.gateway.env_key": "OPENAI_API_KEY",
+    "model_providers.gateway.wire_api": "responses",
+    "model_providers.gateway.stream_idle_timeout_ms": PATIENCE_MILLISECONDS,
+    "model_providers.gateway.stream_max_retries": 0,
+    "model_providers.gateway.request_max_retries": 0,
+    # Each of these needs the network, and would hold up its start or its end.
+    "web_search": "disabled",
+    "analytics.enabled": False,
+    "features.plugins": False,
+    "check_for_update_on_startup": False,
+}
+# An item of the type "error" is only a warning, such as for a model that it does not know.
+_NO_CALLS = ("agent_message", "reasoning", "error")
+_NO_ARGUMENTS = ("id", "type", "status", "tool", "sender_thread_id", "receiver_thread_ids")
+
+
+class Codex(Client):
+    name = "codex"
+    title = "Codex"
+    command = "codex"
+    npm_package = "@openai/codex"
+    native_program = "codex-linux-*/vendor/*/bin/codex"
+    provider = "openai"
+    api = ResponsesApi()
+    skills_folder = ".agents/skills"
+    prompt_tokens = 11_000
+    notes = (
+        "Codex may list a skill by its name alone, as version 0.177.3 does. A description then has "
+        "no bearing on its choice.",
+    )
+
+    def installed_folder(self, program: Path) -> Path:
+        """Its helpers lie beside it."""
+        package = program.parent.parent
+        return package if (package / "codex-package.json").is_file() else program
+
+    def arguments(self, model: str, effort: Effort | None) -> list[str]:
+        """With `--ephemeral` it could start no subagent, and its home is thrown away anyway."""
+        settings = _SETTINGS | ({"model_reasoning_effort": effort} if effort else {})
+        return [
+            *("exec", "--json", "--skip-git-repo-check", f"--model={model}"),
+            "--dangerously-bypass-approvals-and-sandbox",
+            *(f"--config={name}={json.dumps(value)}" for name, value in settings.items()),
+            "-",
+        ]
+
+    def environment(self, model: str, max_tokens: int) -> dict[str, str]:
+        return {"OPENAI_API_KEY": NO_KEY}
+
+    def invoking(self, skill: str, prompt: str) -> str:
+        return f"${skill} {prompt}"
+
+    def note(self, event: Json, log: EventLog) -> None:
+        match event["type"]:
+            case "item.started" if event["item"]["type"] not in _NO_CALLS:
+                _note_call(event["item"], log)
+            case "item.completed":
+                _note_item(event["item"], log)
+            case "turn.completed":
+                log.has_finished = True
+            case "turn.failed":
+                log.faults.append(event["error"]["message"])
+            case "error":
+                log.faults.append(event["message"])
+
+
+def _note_item(item: Json, log: EventLog) -> None:
+    if item["type"] == "agent_message":
+        log.say(item["text"])
+    if item["type"] in _NO_CALLS:
+        return
+    if item["id"] not in log.open_calls:
+        _note_call(item, log)
+    status = Status.DONE if item.get("status", "completed") == "completed" else Status.FAILED
+    match item:
+        case {"type": "command_execution", "exit_code": exit_code, "aggregated_output": output}:
+            status = Status.REFUSED if exit_code is None else Status.EXITED
+            log.answer(item["id"], status, output, exit_code)
+        case {"error": {"message": message}}:
+            log.answer(item["id"], Status.FAILED, message)
+        case {"result": {"content": blocks}}:
+            log.answer(item["id"], status, "\n".join(each.get("text", "") for each in blocks))
+        case _:
+            log.answer(item["id"], status, "")
+
+
+def _note_call(item: Json, log: EventLog) -> None:
+    match item["type"]:
+        case "command_execution":
+            command = _unwrapped(item["command"])
+            meant = Action(kind="command", text=command)
+            log.call(item["id"], "shell", {"command": command}, meant)
+        case "file_change":
+            edits = (Action(kind="edit", text=change["path"]) for change in item["changes"])
+            log.call(item["id"], "apply_patch", {"changes": item["changes"]}, *edits)
+        case "mcp_tool_call":
+            log.call(item["id"], f"mcp__{item['server']}__{item['tool']}", item["arguments"])
+        case other:
+            log.has_unseen_actions |= item.get("tool") == "spawn_agent"
+            arguments = {name: each for name, each in item.items() if name not in _NO_ARGUMENTS}
+            log.call(item["id"], str(item.get("tool", other)), arguments)
+
+
+def _unwrapped(command: str) -> str:
+    """It reports a command together with the shell that ran it."""
+    match shlex.split(command):
+        case [_, "-lc" | "-c", written]:
+            return written
+    return command

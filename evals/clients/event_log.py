@@ -1,0 +1,78 @@
+"""A client's events become a transcript and actions, as our own agent's turns do."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from evals.evidence.actions import Action, Status
+from evals.evidence.limits import OUTPUT_CHARACTERS, shortened
+from evals.providers.messages import Json, Message, ToolCall, ToolResult
+
+
+@dataclass
+class EventLog:
+    transcript: list[Message] = field(default_factory=list)
+    actions: list[Action] = field(default_factory=list)
+    # This is its latest message for the user.
+    text: str = ""
+    has_finished: bool = False
+    faults: list[str] = field(default_factory=list)
+    # It may leave a subagent's commands out of its events.
+    has_unseen_actions: bool = False
+    # These calls have no result yet. Each has its tool's name, and what it set out to do.
+    open_calls: dict[str, tuple[str, Sequence[Action]]] = field(default_factory=dict)
+    # These calls go on after their results, and end later or never.
+    in_background: set[str] = field(default_factory=set)
+    # This is where each call's first action is among the actions.
+    _places: dict[str, int] = field(default_factory=dict)
+
+    def say(self, text: str) -> None:
+        self.transcript.append(Message(role="assistant", text=text))
+        self.text = text
+
+    def call(self, call_id: str, name: str, arguments: Json, *meant: Action) -> None:
+        """A call that is no command, edit or reading is recorded by its name and arguments."""
+        call = ToolCall(id=call_id, name=name, arguments=json.dumps(arguments, ensure_ascii=False))
+        self.transcript.append(Message(role="assistant", text="", tool_calls=(call,)))
+        self.open_calls[call_id] = (
+            name,
+            meant or [Action(kind="tool", text=f"{name} {call.arguments}")],
+        )
+
+    def answer(
+        self,
+        call_id: str,
+        status: Status,
+        output: str,
+        exit_code: int | None = None,
+        **more: object,
+    ) -> None:
+        name, meant = self.open_calls.pop(call_id)
+        ended = [each.ended(status, output, exit_code=exit_code, **more) for each in meant]
+        self._places[call_id] = len(self.actions)
+        self.actions += ended
+        is_error = bool(exit_code) or status not in (
+            Status.DONE,
+            Status.EXITED,
+            Status.IN_BACKGROUND,
+        )
+        told = [ended[0].ending.capitalize() if is_error else "", output]
+        text = shortened("\n".join(filter(None, told)), OUTPUT_CHARACTERS)
+        result = ToolResult(call_id=call_id, name=name, text=text, is_error=is_error)
+        self.transcript.append(Message(role="user", text="", tool_results=(result,)))
+
+    def conclude(self, call_id: str, status: Status, output: str, exit_code: int | None) -> None:
+        """Note how a call ended that had gone on in the background."""
+        place = self._places.get(call_id)
+        if place is not None and self.actions[place].status is Status.IN_BACKGROUND:
+            self.actions[place] = self.actions[place].ended(status, output, exit_code=exit_code)
+
+    def close(self, limit_met: str) -> None:
+        """Note what was still running at the end, and the limit that ended it, if one did."""
+        status = Status.STOPPED if limit_met else Status.UNFINISHED
+        for call_id in list(self.open_calls):
+            self.answer(call_id, status, "", limit_met=limit_met)
+        if limit_met:
+            self.transcript.append(
+                Message(role="user", text=f"Stopped at the limit of {limit_met}.")
+            )

@@ -1,0 +1,60 @@
+"""What skilleval needs to know about a real client."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import ClassVar
+
+from evals.clients.event_log import EventLog
+from evals.clients.gateway.api import Api
+from evals.providers.messages import Effort, Json
+from evals.workspace.surroundings import OUTLET_PORT
+
+# In the sandbox, a client finds itself and the gateway here.
+CLIENT_PATH = "/opt/client"
+GATEWAY_PORT = OUTLET_PORT
+GATEWAY_ADDRESS = f"http://127.0.0.1:{GATEWAY_PORT}"
+# A client insists on a key. The gateway ignores this one.
+NO_KEY = "no-key-is-kept-in-the-sandbox"
+# The gateway has limits of its own, and may wait out a rate limit, so a client never gives up.
+PATIENCE_MILLISECONDS = 24 * 3600 * 1000
+
+
+class Client(ABC):
+    # `--runner` takes the name, and people read the title.
+    name: ClassVar[str]
+    title: ClassVar[str]
+    command: ClassVar[str]
+    npm_package: ClassVar[str]
+    # This finds the real program among the packages of that scope.
+    native_program: ClassVar[str]
+    provider: ClassVar[str]
+    api: ClassVar[Api]
+    # It looks for a user's skills in this folder of its home.
+    skills_folder: ClassVar[str]
+    # An estimate assumes that its own prompt and tools come to this.
+    prompt_tokens: ClassVar[int]
+    # The report of every run in this client includes these notes.
+    notes: ClassVar[tuple[str, ...]] = ()
+
+    def installed_folder(self, program: Path) -> Path:
+        """Give what the sandbox must see for the program to work."""
+        return program
+
+    @abstractmethod
+    def arguments(self, model: str, effort: Effort | None) -> list[str]:
+        """Have it answer its standard input, without a question, and print events as JSON."""
+
+    @abstractmethod
+    def environment(self, model: str, max_tokens: int) -> dict[str, str]: ...
+
+    @abstractmethod
+    def invoking(self, skill: str, prompt: str) -> str:
+        """Write a prompt as a person does to call a skill by its name."""
+
+    def as_plain_text(self, prompt: str) -> str:
+        """Keep it from taking a prompt for one of its own commands."""
+        return prompt
+
+    @abstractmethod
+    def note(self, event: Json, log: EventLog) -> None:
+        """Add an event to the log. One of an unexpected shape raises LookupError or TypeError."""

@@ -1,0 +1,1 @@
+"""The commits that tasks start from are kept in a mirror on this machine."""

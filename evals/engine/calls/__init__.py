@@ -1,0 +1,1 @@
+"""A model call is reused, or else reserved, made, retried and booked."""

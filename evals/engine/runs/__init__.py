@@ -1,0 +1,1 @@
+"""A run is submitted, laid out, stopped, resumed and ended."""

@@ -1,0 +1,1 @@
+"""A worker claims a step, holds its lease and performs it."""

@@ -1,0 +1,1 @@
+"""The engine's records are written, read, measured and pruned."""

@@ -1,0 +1,46 @@
+"""What an answer did and left in its workspace is added to it, whichever runner gave it."""
+
+from collections.abc import Mapping
+
+from evals.evidence import limits
+from evals.evidence.activity import activity_of, module_names
+from evals.evidence.answer import Answer
+from evals.evidence.diff import diff
+from evals.evidence.masking import masked
+from evals.evidence.rendering.renderer import renderings_of
+from evals.evidence.skill_paths import SkillPaths
+from evals.workspace.interface import Workspace
+from judges.pairs import Activity
+from judges.values import storable
+
+
+def with_evidence(
+    answer: Answer, workspace: Workspace, skill_files: Mapping[str, bytes], instructions: str
+) -> Answer:
+    """`answer` has its actions as they happened. Nothing is run, and no file is changed."""
+    paths = SkillPaths(workspace, skill_files)
+    actions = [each.rewritten(paths.without_aliases) for each in answer.actions or ()]
+    changes = workspace.changes(limits.KEPT_BYTES)
+    work = changes.work
+    made = {path: entry.data for path, entry in work.items() if entry and entry.is_plain}
+    renderings = renderings_of(made, workspace.spec.sandbox.kind)
+    shown = diff(changes, workspace.home, rendered=[each.path for each in renderings])
+    unreadable = [*shown.unreadable, *(each.path for each in renderings if each.problem)]
+    activities = [
+        answer.activity or Activity(),
+        activity_of(
+            actions, skill_files, instructions, module_names(workspace.starting_paths, work)
+        ),
+        Activity(unreadable_outputs=frozenset(unreadable), refused_hosts=workspace.refused_hosts),
+    ]
+    return answer.model_copy(
+        update={
+            "actions": tuple(each.abridged() for each in actions),
+            "masked_actions": tuple(masked(actions, skill_files)),
+            "changes": changes.as_stored(),
+            "changes_are_whole": changes.are_whole,
+            "renderings": renderings,
+            "diff": storable(shown.text),
+            "activity": Activity.combined(activities),
+        }
+    )

@@ -1,0 +1,1 @@
+"""Files arrive from a disk, a zip or an upload, and are checked on the way in."""

@@ -1,0 +1,1 @@
+"""A skill's folder is read as a skill."""

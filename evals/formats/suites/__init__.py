@@ -1,0 +1,1 @@
+"""Every suite format is read into the one type of task."""

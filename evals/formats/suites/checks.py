@@ -1,0 +1,77 @@
+"""Gathers another tool's checks, in the terms of a tasks.yaml."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from evals.formats.suites.pattern_checks import check_glob, check_pattern
+from evals.formats.syntax.document import Document, Place
+
+
+def literal(text: str) -> str:
+    """Give the pattern that finds exactly this text."""
+    return re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", text)
+
+
+@dataclass(frozen=True)
+class Checks:
+    """The checks of one task. Each method takes whether the thing is `wanted` or forbidden."""
+
+    document: Document
+    place: Place
+    subject: str
+    assertions: dict[str, Any] = field(default_factory=dict)
+    # This maps each sentence to its weight.
+    expectations: dict[str, float] = field(default_factory=dict)
+    not_honoured: list[str] = field(default_factory=list)
+    _added: set[tuple[str, str]] = field(default_factory=set)
+
+    def at(self, place: Place, document: Document | None = None) -> Self:
+        """Give a view that adds to the same checks, and reports its faults at another place."""
+        return replace(self, place=place, document=document or self.document)
+
+    def error(self, problem: str, fix: str) -> None:
+        self.document.error(self.place, f"in {self.subject}, {problem}", fix)
+
+    def phrase(self, text: str, *, wanted: bool) -> None:
+        self._add("must_contain" if wanted else "must_not_contain", text)
+
+    def pattern(self, pattern: str, *, wanted: bool, glob: str | None = None) -> None:
+        """Search the final message, or else the files that `glob` matches."""
+        check_pattern(self.document, self.place, self.subject, pattern)
+        if glob is None:
+            self._add("regex_match" if wanted else "regex_not_match", pattern)
+        else:
+            check_glob(self.document, self.place, self.subject, glob)
+            key = "file_contains" if wanted else "file_not_contains"
+            self._add(key, {"path": glob, "pattern": pattern})
+
+    def file(self, glob: str, *, wanted: bool) -> None:
+        check_glob(self.document, self.place, self.subject, glob)
+        self._add("file_exists" if wanted else "file_absent", glob)
+
+    def command(self, pattern: str, *, wanted: bool) -> None:
+        check_pattern(self.document, self.place, self.subject, pattern)
+        self._add("ran" if wanted else "did_not_run", pattern)
+
+    def at_least(self, characters: int) -> None:
+        self.assertions["min_length"] = max(characters, self.assertions.get("min_length", 0))
+
+    def at_most(self, characters: int) -> None:
+        earlier = self.assertions.get("max_length", characters)
+        self.assertions["max_length"] = min(characters, earlier)
+
+    def loads_skill(self, *, wanted: bool) -> None:
+        self.assertions["loads_skill"] = wanted
+
+    def expect(self, sentence: str, weight: float = 1) -> None:
+        self.expectations[sentence.strip()] = weight
+
+    def cannot_honour(self, what: str) -> None:
+        if what not in self.not_honoured:
+            self.not_honoured.append(what)
+
+    def _add(self, key: str, value: object) -> None:
+        if (mark := (key, repr(value))) not in self._added:
+            self._added.add(mark)
+            self.assertions.setdefault(key, []).append(value)

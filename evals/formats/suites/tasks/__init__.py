@@ -1,0 +1,1 @@
+"""The reader, schema and writer of tasks.yaml."""

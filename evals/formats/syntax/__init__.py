@@ -1,0 +1,1 @@
+"""YAML and JSON are parsed into documents that remember their lines."""

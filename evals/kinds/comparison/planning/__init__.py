@@ -1,0 +1,1 @@
+"""A comparison's files and options become its plan."""

@@ -1,0 +1,302 @@
+"""A comparison's files and options become the request for a run."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from evals.formats.files.bundle import Bundle
+from evals.formats.findings import Finding, InputError
+from evals.formats.lint import leaks
+from evals.formats.skills.skill import Skill, locate_skill, read_skill
+from evals.formats.skills.withholding import without_suite_files
+from evals.formats.suites.harbor.own_skills import holds_skills_of_tasks, skills_of_tasks
+from evals.formats.suites.harbor.places import are_tasks
+from evals.formats.suites.suite import Suite, own_suite, read_suite
+from evals.formats.trigger_set import Query, own_trigger_set, read_trigger_set
+from evals.kinds.comparison.blind_spots import foreseen
+from evals.kinds.comparison.blind_spots.changed_files import changed_files
+from evals.kinds.comparison.gate import with_rounds_for_its_gate
+from evals.kinds.comparison.plan import ComparisonPlan
+from evals.kinds.comparison.planning.assignment import runner_names, runners_for
+from evals.kinds.comparison.planning.sandboxing import as_they_are_run, sandbox_for
+from evals.kinds.comparison.planning.skill_copies import without_copies
+from evals.plans.blind_spots import BlindSpot, named
+from evals.plans.model_defaults import answering_model, client_for, judging_model, max_tokens_for
+from evals.plans.options import OptionError, Options
+from evals.plans.rules import Rules
+from evals.plans.work import RunRequest, Work
+from evals.providers.registry import is_local, provider_of
+from evals.runners.checker import WorkChecker, uncounted_patterns
+from evals.runners.images import Images
+from evals.runners.interface import RunnerInputs
+from evals.runners.staging import Staging
+from judges.methods import LATEST_METHOD
+from judges.pairs import Side
+from judges.rubric import DEFAULT_RUBRIC
+from judges.scorers.assertions_alone import AssertionsScorer
+from judges.scorers.graded import GradedScorer
+from judges.scorers.interface import Scorer
+from judges.scorers.table import JUDGE_SCORERS
+from judges.tasks import Task
+
+
+@dataclass(frozen=True)
+class Comparison:
+    candidate: Skill
+    suite: Suite
+    baseline: Skill | None = None
+    # These follow the skill of each arm that has one, in order.
+    chained: tuple[Skill, ...] = ()
+    # This is the candidate's trigger set, which is kept with it.
+    queries: tuple[Query, ...] = ()
+    # A trigger check that runs beside it answers for a change to what a host lists.
+    has_trigger_check: bool = False
+    # The candidate is to replace the baseline, and is not merely set against it.
+    is_an_edit: bool = False
+
+    @property
+    def candidate_skills(self) -> list[Skill]:
+        return self._apart_from_the_suite(self.candidate, *self.chained)
+
+    @property
+    def baseline_skills(self) -> list[Skill]:
+        return self._apart_from_the_suite(self.baseline, *self.chained) if self.baseline else []
+
+    def _apart_from_the_suite(self, *skills: Skill) -> list[Skill]:
+        return [without_suite_files(skill, self.suite) for skill in skills]
+
+    @property
+    def blind_spots(self) -> Iterator[BlindSpot]:
+        if not self.has_trigger_check:
+            yield from foreseen.of_listing(
+                self.candidate, self.baseline, is_an_edit=self.is_an_edit
+            )
+        yield from foreseen.of_host_features(self.candidate, self.baseline)
+
+    @property
+    def blind_spots_in_a_client(self) -> Iterator[BlindSpot]:
+        return foreseen.of_client_settings(self.candidate, self.baseline)
+
+    @property
+    def warnings(self) -> list[Finding]:
+        found = [
+            *(w for skill in self.baseline_skills + self.candidate_skills for w in skill.warnings),
+            *self.suite.warnings,
+            *leaks(self.candidate, self.suite),
+        ]
+        return list(dict.fromkeys(found))
+
+
+def read_comparison(
+    candidate: Bundle,
+    *,
+    suite: Bundle | Suite | None = None,
+    baseline: Bundle | None = None,
+    chained: Sequence[Bundle] = (),
+) -> Comparison:
+    """Read a comparison. With no suite named, take the candidate's own, or else the baseline's."""
+    if baseline and any(are_tasks(each.files) for each in (candidate, baseline)):
+        raise OptionError("tasks", "Harbor's tasks are a suite, and no version of a skill.")
+    if suite is None and are_tasks(candidate.files):
+        suite, candidate = read_suite(candidate), skills_of_tasks(candidate)
+    skill = read_skill(candidate)
+    other = read_skill(baseline) if baseline else None
+    tasks = read_suite(suite, candidate) if isinstance(suite, Bundle) else suite
+    tasks = tasks or own_suite(candidate)
+    if tasks is None and baseline:
+        tasks = own_suite(baseline)
+    if tasks is None:
+        raise OptionError(
+            "tasks",
+            f"{skill.name} has no suite of its own. Give one, add a tasks.yaml to it, or have "
+            "`skilleval eval generate` draft one.",
+        )
+    return Comparison(
+        candidate=skill,
+        suite=tasks,
+        baseline=other,
+        chained=tuple(read_skill(bundle) for bundle in chained),
+        queries=own_queries(candidate),
+    )
+
+
+def own_queries(skill: Bundle) -> tuple[Query, ...]:
+    """Give the skill's own queries, or none if they are faulty: `validate` reports that."""
+    with suppress(InputError):
+        if trigger_set := own_trigger_set(locate_skill(skill)[0]):
+            return read_trigger_set(trigger_set)[0]
+    return ()
+
+
+def comparison_work(comparison: Comparison, options: Sequence[Options], rules: Rules) -> Work:
+    """Ask for one run for each model's options. Several runs make a batch."""
+    requests = [comparison_request(comparison, each, rules) for each in options]
+    return Work(requests, warnings=comparison.warnings, is_batch=len(requests) > 1)
+
+
+def comparison_request(comparison: Comparison, options: Options, rules: Rules) -> RunRequest:
+    """Plan one comparison. `rules` are not among the options, as an upload must never set them."""
+    model = answering_model(options)
+    suite = comparison.suite
+    is_judged = suite.format.has_a_judge or options.judge_model or options.judge_provider
+    judge, judge_notes = judging_model(options, rules.allowed_models) if is_judged else (None, [])
+    skills = {
+        Side.BASELINE: comparison.baseline_skills,
+        Side.CANDIDATE: comparison.candidate_skills,
+    }
+    skill_names = {skill.name for chain in skills.values() for skill in chain}
+    tasks = _targeted(suite.tasks, {*skill_names, options.skill_target})
+
+    names = runner_names(tasks, suite, options, rules)
+    sandbox = sandbox_for(tasks, names, rules)
+    tasks = as_written = as_they_are_run(tasks, rules)
+    every_skill = [skill for chain in skills.values() for skill in chain]
+    if client := client_for(options, sandbox, rules):
+        # A stored plan no longer says whether its model was only the default one.
+        options = options.changed(model=model)
+        tasks = tuple(without_copies(task, every_skill, suite.files) for task in tasks)
+
+    inputs = RunnerInputs(
+        skills=skills,
+        tasks=tasks,
+        suite_files=suite.files,
+        model=model,
+        sandbox=sandbox,
+        limits=rules.limits,
+        allowed_commands=rules.allowed_commands,
+        model_takes_tools=provider_of(model).takes_tools,
+        client=client,
+        staging=Staging.of(suite, every_skill, rules.allowed_hosts),
+    )
+    runners = list(runners_for(inputs, names))
+    has_work = any(runner.has_a_workspace for runner in runners)
+    if has_work and is_local(model):
+        raise OptionError("runner", "A local model cannot call tools. Choose the chat runner.")
+    checker = _checker(inputs)
+    if judge is None:
+        _require_checks(tasks, checker, options)
+    scorer = _scorer(judge, tasks, suite, options, has_work=has_work)
+
+    copy_notes = list(_notes_on_copies(as_written, tasks))
+    if isinstance(scorer, GradedScorer):
+        tasks = tuple(t.model_copy(update={"rubric": t.rubric or DEFAULT_RUBRIC}) for t in tasks)
+
+    used = [runner for runner in runners if runner.task_ids]
+    # The skills of a whole suite's tasks are no one skill whose every file should be used.
+    changed = [] if holds_skills_of_tasks(comparison.candidate) else list(changed_files(skills))
+    plan = ComparisonPlan(
+        subject=comparison.candidate.name,
+        options=with_rounds_for_its_gate(options, len(tasks), scorer.scale),
+        model=model,
+        max_tokens=max_tokens_for(options),
+        tasks=tasks,
+        runners=tuple(runners),
+        known_blind_spots=(
+            *foreseen.of_files(changed, used),
+            *(comparison.blind_spots_in_a_client if client else comparison.blind_spots),
+            *foreseen.of_workspaces(tasks, used),
+            *foreseen.of_checks(tasks),
+            *foreseen.of_tasks_without_skills(tasks, comparison.candidate),
+            *foreseen.of_refused_tasks(suite.refused),
+        ),
+        files_to_exercise=tuple(
+            file
+            for file in changed
+            if foreseen.can_be_exercised(file, used) and not foreseen.is_pasted(file, used)
+        ),
+        checker=checker,
+        images=_images(inputs),
+        scorer=scorer,
+        method_version=LATEST_METHOD,
+        skill_text="\n\n".join(skill.body.strip() for skill in skills[Side.CANDIDATE]),
+    )
+    is_unused = rules.sandbox.toolchain and plan.images
+    unused = ["A container does not see the toolchain."] if is_unused else []
+    return RunRequest(
+        plan.model_copy(
+            update={"notes": (*judge_notes, *_notes(plan, suite), *copy_notes, *unused)}
+        ),
+        candidate=comparison.candidate,
+        baseline=comparison.baseline,
+        suite=suite,
+        files=inputs.kept_files,
+        queries=comparison.queries,
+    )
+
+
+def _checker(inputs: RunnerInputs) -> WorkChecker | None:
+    if not any(task.checks_work for task in inputs.tasks):
+        return None
+    paths = {path for task in inputs.tasks for path in task.suite_paths}
+    return WorkChecker(
+        sandbox=inputs.sandbox,
+        suite_files=inputs.keep_suite_files(paths),
+        uncounted=uncounted_patterns(inputs.tasks, inputs.skills),
+        staging=inputs.staging,
+    )
+
+
+def _images(inputs: RunnerInputs) -> Images | None:
+    environments = [task.environment for task in inputs.tasks if task.environment]
+    if not (environments or inputs.sandbox.is_a_container):
+        return None
+    paths = {path for each in environments for path in each.files.values()}
+    has_a_proxy = inputs.staging.allowed_hosts or any(t.setup or t.network for t in inputs.tasks)
+    return Images(
+        suite_files=inputs.keep_suite_files(paths),
+        # It relays a real client's calls, and a proxy's.
+        needs_the_default_image=bool(inputs.sandbox.is_a_container or inputs.client or has_a_proxy),
+    )
+
+
+def _scorer(
+    judge: str | None, tasks: Sequence[Task], suite: Suite, options: Options, *, has_work: bool
+) -> Scorer:
+    if judge is None:
+        return AssertionsScorer.create()
+    scorer = JUDGE_SCORERS[options.scoring or suite.format.default_scoring]
+    if is_local(judge) and not scorer.suits_local_models:
+        raise OptionError("scoring", "A local model cannot grade on a rubric. Choose pairwise.")
+    return scorer.create(judge, has_work=has_work, has_criteria=any(t.rubric for t in tasks))
+
+
+def _notes_on_copies(as_written: Sequence[Task], tasks: Sequence[Task]) -> Iterator[str]:
+    if cleaned := [old.id for old, new in zip(as_written, tasks, strict=True) if old != new]:
+        yield f"A copy of the skill is left out of the starting files of {named(cleaned)}."
+
+
+def _notes(plan: ComparisonPlan, suite: Suite) -> Iterator[str]:
+    yield from dict.fromkeys(note for runner in plan.used_runners for note in runner.notes())
+    yield from plan.warnings()
+    if unjudged := [] if plan.judge else [task.id for task in plan.tasks if task.rubric]:
+        yield f"With no judge, nothing weighs the expectations of {named(unjudged)}."
+    if suite.unreviewed:
+        yield "The suite is a model's draft that nobody has reviewed."
+    if any(map(is_local, plan.models.values())):
+        yield (
+            "A tiny local model shows the mechanics only. Its verdict says nothing about how the "
+            "skill fares on a hosted model."
+        )
+
+
+def _targeted(tasks: Sequence[Task], targets: set[str | None]) -> tuple[Task, ...]:
+    if chosen := tuple(t for t in tasks if t.skill_target is None or t.skill_target in targets):
+        return chosen
+    targets_named = ", ".join(sorted({str(task.skill_target) for task in tasks}))
+    raise OptionError(
+        "skill_target",
+        f"No task is for this skill: the suite's skillTarget values are {targets_named}. "
+        "Name one of them as the skill target, or correct them in the suite.",
+    )
+
+
+def _require_checks(tasks: Sequence[Task], checker: WorkChecker | None, options: Options) -> None:
+    if options.scoring == "graded":
+        raise OptionError("scoring", "Grading takes a judge, and the judge provider is none.")
+    uncounted = checker.uncounted if checker else {}
+    if bare := [task.id for task in tasks if task.check_count == len(uncounted.get(task.id, ()))]:
+        raise OptionError(
+            "judge_provider",
+            f"With no judge every task needs assertions or hidden tests, and these have none: "
+            f"{named(bare)}. Add some, or choose a judge.",
+        )

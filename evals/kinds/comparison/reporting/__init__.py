@@ -1,0 +1,1 @@
+"""A comparison's records become its summary, its words and its report."""

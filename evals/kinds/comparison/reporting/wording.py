@@ -1,0 +1,199 @@
+"""Puts a comparison into words, the same for every report and page."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import get_args
+
+from evals.kinds.comparison.reporting.doubts import notes_on_doubts, withdrawn_claim
+from evals.kinds.comparison.reporting.outlook import outlook
+from evals.kinds.comparison.reporting.summary import ComparisonSummary
+from evals.kinds.comparison.reporting.usage_change import usage_change
+from evals.numbers import counted, point_range, points
+from evals.plans.blind_spots import named
+from evals.plans.scores import Scores
+from evals.providers.registry import display_name
+from evals.reports.served_models import notes_on_served_models
+from evals.reports.wording import gate_sentence, no_verdict, position_warning
+from judges.calibration import Frequency, follows_length, sign
+from judges.directions import Direction
+from judges.pairs import Side
+from judges.rubric import ADHERENCE
+from judges.statistics import Effect
+from judges.verdicts import Verdict
+
+
+def headline(summary: ComparisonSummary) -> str:
+    effect = summary.scores.assessment.effect
+    candidate, baseline = summary.candidate_name, summary.baseline_name
+    if summary.plan.arms_are_alike and summary.is_final:
+        if summary.blind_spots:
+            return (
+                f"What {candidate} changes from {baseline} cannot be measured, so nothing was run."
+            )
+        return f"{candidate} gives the model the same prompts as {baseline}, so nothing was run."
+    if summary.verdict is Verdict.INCOMPLETE or effect is None:
+        return no_verdict(summary)
+    claim = _claim(summary, effect).format(candidate=candidate, baseline=baseline)
+    broken = summary.scores.broken_tasks
+    opening = (
+        f"{candidate} breaks {counted(len(broken), 'task')}: {named(broken)}. " if broken else ""
+    )
+    return f"{opening}{claim}: effect {points(effect.mean)} (95% interval {point_range(effect)})."
+
+
+def gate_line(summary: ComparisonSummary) -> str:
+    """The pass marks of a criteria.json can fail a run, but nobody asked for them as a gate."""
+    gate = summary.gate
+    if gate.is_set and gate.passed and not summary.plan.options.sets_a_gate:
+        return "Every task reached the pass marks of its criteria.json."
+    return gate_sentence(gate)
+
+
+def _claim(summary: ComparisonSummary, effect: Effect) -> str:
+    claims, scores = summary.claims, summary.scores
+    scope = "on average" if scores.broken_tasks else "on this suite"
+    proven = {
+        Verdict.HELPS: claims.helps,
+        Verdict.HURTS: claims.hurts,
+        Verdict.NO_EFFECT: claims.no_effect,
+    }
+    if summary.verdict in proven:
+        return f"{proven[summary.verdict]} {scope}"
+    if claim := withdrawn_claim(summary):
+        return claim
+    is_one_sided = {sign(outcome.score) for outcome in scores.outcomes} in ({1}, {-1})
+    if is_one_sided or abs(effect.mean) >= scores.scale.margin:
+        return f"{claims.may_help if effect.mean > 0 else claims.may_hurt}, but that is not proven"
+    if scores.blind_spots:
+        return "This run cannot tell whether {candidate} differs from {baseline}"
+    return claims.too_close
+
+
+def figures(summary: ComparisonSummary) -> list[tuple[str, str]]:
+    """Give the labelled lines under the headline."""
+    scores = summary.scores
+    if not (scored := len(scores.scored_tasks)):
+        return []
+    signs = Counter(sign(outcome.score) for outcome in scores.outcomes)
+    extra = f", and {len(summary.extra_pairs)} extra" if summary.extra_pairs else ""
+    lines = [
+        ("Each task by itself", _directions(scores)),
+        *_figures_that_can_fail_it(summary),
+        ("Pairs scored", f"{scores.assessment.scored} / {len(summary.pairs)}{extra}"),
+        ("Won, tied, lost", f"{signs[1]}, {signs[0]}, {signs[-1]}"),
+    ]
+    has_a_verdict = summary.verdict is not Verdict.INCOMPLETE
+    if (equal := scores.assessment.effect_at_equal_length) and has_a_verdict:
+        lines.append(
+            ("At equal length", f"{points(equal.mean)} (95% interval {point_range(equal)})")
+        )
+    if summary.activation:
+        lines.append(("Skill loaded", f"in {summary.activation}"))
+    similar = scores.assessment.effect_on_similar_tasks
+    says_anything = similar and similar.high - similar.low < 2 * scores.scale.limit
+    # What is in doubt on this suite is not claimed for others.
+    if similar and says_anything and has_a_verdict and not withdrawn_claim(summary):
+        basis = counted(scored, "task")
+        lines.append(("On similar tasks", f"{point_range(similar)} (95% interval, from {basis})"))
+    if summary.run.baseline and (change := usage_change(summary)):
+        lines.append(("Change in usage", str(change)))
+    return lines
+
+
+def _directions(scores: Scores) -> str:
+    counts = Counter(task.direction for task in scores.scored_tasks)
+    if counts.keys() == {"undecided"}:
+        return "none is proven better or worse"
+    return ", ".join(f"{counts[each]} {each}" for each in get_args(Direction) if counts[each])
+
+
+def _figures_that_can_fail_it(summary: ComparisonSummary) -> Iterator[tuple[str, str]]:
+    scores, options = summary.scores, summary.plan.options
+    scored = len(scores.scored_tasks)
+    if grades := summary.grades.values():
+        yield "Tasks passed", f"{sum(grade.passed for grade in grades)} / {scored}"
+    if options.fail_below is not None:
+        yield "Effectiveness", f"{points(scores.avg_diff)} / {scores.scale.limit:g}"
+    if options.fail_if_hurt_pct is not None:
+        yield "Scored lower, or missed a check", f"{scores.leanings['hurt']} / {scored}"
+
+
+def _shared_misses(summary: ComparisonSummary) -> int:
+    return sum(outcome.diff != outcome.score for outcome in summary.scores.outcomes)
+
+
+def setup(summary: ComparisonSummary) -> str:
+    plan = summary.plan
+    arms = f"{summary.candidate_name} against {summary.baseline_name}"
+    if plan.arms_are_alike:
+        return f"{arms}, {counted(len(plan.tasks), 'task')}, no model asked."
+    scored_by = plan.scorer.description.format(judge=plan.judge and display_name(plan.judge))
+    answered_by = plan.answered_by + (" in some tasks" if summary.mixes_runners else "")
+    return (
+        f"{arms}, {counted(len(plan.tasks), 'task')} × {counted(summary.rounds, 'round')}, "
+        f"answered by {answered_by}{_at(plan.options.effort)}, "
+        f"{scored_by}{_at(plan.judge and plan.options.judge_effort)}."
+    )
+
+
+def _at(effort: str | None) -> str:
+    return f" (reasoning effort: {effort})" if effort else ""
+
+
+def notes(summary: ComparisonSummary) -> list[str]:
+    """Give what a reader needs to know before trusting the figures."""
+    settling = [str(found)] if (found := outlook(summary)) else []
+    advice = (
+        " Either the answers are alike, or it is a poor judge; `skilleval judge check` tells which."
+    )
+    habits = [*position_warning(summary, advice), *_length_warning(summary)]
+    caveats = [*notes_on_served_models(summary), *_caveats(summary)]
+    return [
+        *notes_on_doubts(summary),
+        *_activation(summary),
+        *settling,
+        *habits,
+        *caveats,
+        *summary.plan.notes,
+    ]
+
+
+def _activation(summary: ComparisonSummary) -> Iterator[str]:
+    helps = summary.verdict is Verdict.HELPS
+    if summary.activation and (remark := summary.activation.remark(helps=helps)):
+        yield remark
+
+
+def _length_warning(summary: ComparisonSummary) -> Iterator[str]:
+    habit = Frequency.of(outcome.by_length for outcome in summary.scores.outcomes)
+    if follows_length(habit) and not summary.scores.assessment.effect_at_equal_length:
+        yield (
+            f"The winner was the longer answer in {habit.hits} of {habit.cases} pairs. Read "
+            "some, to see that the judge rewards more than length."
+        )
+
+
+def _caveats(summary: ComparisonSummary) -> Iterator[str]:
+    if summary.run.attempt > 1:
+        yield (
+            f"This is attempt {summary.run.attempt} on these inputs. The error rates hold for one "
+            "attempt, and not for the best of several."
+        )
+    if shared := _shared_misses(summary):
+        yield (
+            f"In {counted(shared, 'pair')} both arms failed an assertion, so the judge alone "
+            "decided. Only --fail-below and --fail-if-hurt-pct hold that against the candidate."
+        )
+    if any(line.is_outside_the_effect for g in summary.grades.values() for line in g.dimensions):
+        yield f"{ADHERENCE} counts in the totals and in PASS or FAIL, but not in the effect."
+    baseline = summary.scores.cut_off(Side.BASELINE)
+    candidate = summary.scores.cut_off(Side.CANDIDATE)
+    if baseline or candidate:
+        limits = " or ".join(
+            sorted({limit for o in summary.scores.outcomes for limit in o.limits_met})
+        )
+        advice = " Raise --max-tokens." if "tokens" in limits else ""
+        yield (
+            f"Answers cut off at {limits} and scored as they were: "
+            f"{candidate} of the candidate's, {baseline} of the baseline's.{advice}"
+        )

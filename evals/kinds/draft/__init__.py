@@ -1,1 +1,0 @@
-"""A draft has a model write a suite for a person to edit."""

@@ -1,1 +1,0 @@
-"""A model reads where a skill did badly, and writes a few small edits to it."""

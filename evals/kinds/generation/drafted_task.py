@@ -1,0 +1,115 @@
+"""A task as a model wrote it. A faulty part is left out and named, since the rest was paid for."""
+
+import json
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from evals.formats.files.bundle import Bundle
+from evals.formats.files.intake import is_ignored, tidy_path
+from evals.formats.findings import InputError, quoted
+from evals.formats.suites.graded.criteria_file import CORE_DIMENSIONS
+from evals.formats.suites.named_files import workspace_path
+from evals.formats.suites.suite import read_suite
+from evals.formats.syntax.fields import Entry, Words, listed, one_or_more
+from judges.values import Text
+
+WEIGHTS = dict(zip(CORE_DIMENSIONS, (30, 25, 20, 15, 10), strict=True))
+
+
+class _File(Entry):
+    path: Text = ""
+    content: Text = ""
+
+
+class _FilePattern(Entry):
+    path: Text = ""
+    pattern: Text = ""
+
+
+class DraftedTask(Entry):
+    """It takes every kind's reply, also from a provider that enforces no schema."""
+
+    id: Words
+    prompt: Words
+    context: Text = ""
+    files: Annotated[list[_File], BeforeValidator(one_or_more)] = []
+    expectations: Annotated[list[Text], BeforeValidator(listed)] = []
+    file_exists: Annotated[list[Text], BeforeValidator(listed)] = []
+    file_contains: Annotated[list[_FilePattern], BeforeValidator(one_or_more)] = []
+    correctness: Text = ""
+
+    @property
+    def faulty_parts(self) -> list[str]:
+        return [
+            *(f"the starting file {quoted(f.path)}" for f in self.files if not _is_usable(f)),
+            *(name for name, key, check in self._checks() if not _can_be_made(key, check)),
+        ]
+
+    def as_entry(self) -> dict[str, Any]:
+        """Give the task as a tasks.yaml writes it."""
+        assertions: dict[str, list[object]] = {}
+        for _, key, check in self._checks():
+            if _can_be_made(key, check):
+                assertions.setdefault(key, []).append(check)
+        entry = {
+            "id": self.id,
+            "prompt": self.prompt,
+            "context": self.context,
+            "files": [{"path": path, "content": text} for path, text in self._files().items()],
+            "expectations": [each for each in self.expectations if each.strip()],
+            "assertions": assertions,
+            "not_honoured": self.faulty_parts,
+        }
+        return {key: value for key, value in entry.items() if value}
+
+    def as_folder(self) -> dict[str, str]:
+        descriptions = CORE_DIMENSIONS | {
+            "correctness": self.correctness or CORE_DIMENSIONS["correctness"]
+        }
+        dimensions = [
+            {"name": name, "max_score": weight, "description": descriptions[name]}
+            for name, weight in WEIGHTS.items()
+        ]
+        criteria = {"unreviewed": True, "dimensions": dimensions}
+        files = self._files() | {
+            "task.md": f"{self.prompt.strip()}\n",
+            "criteria.json": json.dumps(criteria, indent=2, ensure_ascii=False) + "\n",
+        }
+        return {f"{self.id}/{path}": text for path, text in files.items()}
+
+    def _files(self) -> dict[str, str]:
+        return {workspace_path(file.path): file.content for file in self.files if _is_usable(file)}
+
+    def _checks(self) -> Iterator[tuple[str, str, object]]:
+        """Give each check's name, its key under `assertions` and its value."""
+        for path in self.file_exists:
+            yield f"the check that {quoted(path)} exists", "file_exists", _glob(path)
+        for each in self.file_contains:
+            name = f"the check that {quoted(each.path)} matches {quoted(each.pattern)}"
+            yield name, "file_contains", {"path": _glob(each.path), "pattern": each.pattern}
+
+
+def _glob(path: str) -> str:
+    return "" if (tidy := tidy_path(path.strip())) == "." else tidy
+
+
+def _is_usable(file: _File) -> bool:
+    """A model chose the path, and the file may be written on somebody's disk."""
+    path = workspace_path(file.path)
+    return not is_ignored(path) and _loads({"files": [{"path": path, "content": ""}]})
+
+
+def _can_be_made(key: str, check: object) -> bool:
+    return _loads({"assertions": {key: [check]}})
+
+
+def _loads(part: dict[str, object]) -> bool:
+    """The reader of suites is the one judge of what a task may hold."""
+    text = json.dumps({"tasks": [{"id": "any", "prompt": "Any", **part}]})
+    try:
+        read_suite(Bundle({"tasks.json": text.encode()}))
+    except InputError:
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""The adapters for Claude, at Anthropic and on companies' clouds."""

@@ -1,0 +1,1 @@
+"""The adapters for OpenAI, and for the services that copy its APIs."""

@@ -1,0 +1,117 @@
+"""An arm is all that differs between two sides: a model, its prompt and its files."""
+
+import re
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from evals.formats.skills.skill import Skill
+from evals.runners.placeholders import FOLDER_PLACEHOLDER, Template
+from evals.workspace.folders import SKILLS_PATH
+from judges.tasks import Task
+from judges.values import Text, Value
+
+NEUTRAL_PROMPT = "You are a helpful assistant."
+AGENT_PROMPT = (
+    "You are a capable assistant, working on a task in a folder of files: the workspace. Use the"
+    " tools to read and change its files, by paths relative to it. Nobody can answer questions"
+    " while you work. When the task is done, reply with your final message and call no tool."
+)
+# Each skill may add this much text from its files, beyond its body.
+FILE_BUDGET_CHARACTERS = 100_000
+
+
+class Arm(Value):
+    model: str
+    system: Text = ""
+    skill_names: tuple[Text, ...] = ()
+    # The model can open these. They are digests, by their paths in the folder of skills.
+    files: dict[str, str] = {}
+    # A report names these, by their paths in their skills.
+    files_given: tuple[Text, ...] = ()
+    files_left_out: tuple[Text, ...] = ()
+    # These are the parts of the system prompt that differ from task to task.
+    templates: tuple[Template, ...] = ()
+
+    def system_for(self, task: Task) -> str:
+        system = self.system
+        for template in self.templates:
+            system = system.replace(template.body, template.filled(task), 1)
+        return system
+
+
+def pasted_arm(model: str, skills: Sequence[Skill], tasks: Sequence[Task]) -> Arm:
+    """Build an arm with the neutral prompt, each skill's body, and the named files that fit."""
+    parts = [NEUTRAL_PROMPT]
+    given = []
+    left_out = []
+    for folder, skill in by_folder(skills).items():
+        parts.append(_body(skill, folder))
+        room = FILE_BUDGET_CHARACTERS
+        for path, text in skill.named_files().items():
+            if len(text) > room:
+                left_out.append(path)
+                continue
+            room -= len(text)
+            given.append(path)
+            parts.append(f'<skill-file path="{escape(path)}">\n{text.strip()}\n</skill-file>')
+    return _arm(parts, skills, tasks, model=model, files_given=given, files_left_out=left_out)
+
+
+def on_demand_arm(
+    model: str, prompt: str, skills: Sequence[Skill], tasks: Sequence[Task], files: dict[str, str]
+) -> Arm:
+    """Build an arm with this prompt, each skill's body, and where its files can be read."""
+    parts = [prompt]
+    given = []
+    for folder, skill in by_folder(skills).items():
+        parts.append(_body(skill, folder))
+        if skill.supporting_files:
+            given += sorted(skill.supporting_files)
+            parts.append(
+                f"That skill's own files are in {SKILLS_PATH}/{folder}/, which you can read and"
+                " list but not change. The paths that it names are relative to that folder."
+            )
+    return _arm(parts, skills, tasks, model=model, files=files, files_given=given)
+
+
+def readable_files(skills: Sequence[Skill]) -> dict[str, bytes]:
+    """Give the files that a model finds in the folder of skills, by their paths within it."""
+    return {
+        f"{folder}/{path}": data
+        for folder, skill in by_folder(skills).items()
+        for path, data in skill.supporting_files.items()
+    }
+
+
+def by_folder(skills: Sequence[Skill]) -> dict[str, Skill]:
+    return dict(zip(folder_names(skill.name for skill in skills), skills, strict=True))
+
+
+def folder_names(names: Iterable[str]) -> list[str]:
+    """Give each skill a safe folder name. A name may be any text, and two skills may share one."""
+    folders: list[str] = []
+    for number, name in enumerate(names, 1):
+        folder = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:64] or "skill"
+        folders.append(f"{folder}.{number}" if folder in folders else folder)
+    return folders
+
+
+def _arm(
+    parts: Sequence[str], skills: Sequence[Skill], tasks: Sequence[Task], **fields: object
+) -> Arm:
+    templates = (
+        Template.of(skill, _body(skill, folder)) for folder, skill in by_folder(skills).items()
+    )
+    return Arm.model_validate(
+        {
+            "system": "\n\n".join(parts),
+            "skill_names": [skill.name for skill in skills],
+            "templates": [each for each in templates if each.matters_to(tasks)],
+            **fields,
+        }
+    )
+
+
+def _body(skill: Skill, folder: str) -> str:
+    body = FOLDER_PLACEHOLDER.sub(f"{SKILLS_PATH}/{folder}", skill.body.strip())
+    return f'<skill name="{escape(skill.name)}">\n{body}\n</skill>'

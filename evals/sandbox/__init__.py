@@ -1,1 +1,0 @@
-"""A sandbox runs one command on a workspace, within limits. Each kind is one module."""

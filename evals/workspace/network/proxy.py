@@ -1,0 +1,175 @@
+"""An HTTP proxy for one workspace. It reads a request's first lines, and then only passes bytes."""
+
+import socket
+import ssl
+import threading
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import certifi
+
+from evals.workspace.network.hosts import Leave, as_written, is_a_host, is_public, leave_for
+
+MOST_CONNECTIONS = 256
+MOST_REFUSALS = 20
+LONGEST_HEAD = 64 * 1024
+CHUNK_BYTES = 1 << 16
+SECONDS_TO_CONNECT = 30
+SECONDS_OF_SILENCE = 600
+SECONDS_BETWEEN_LOOKS = 0.5
+_DROPPED_HEADERS = (b"connection:", b"proxy-")
+
+Taker = Callable[[socket.socket], None]
+
+
+class _RefusedError(Exception):
+    pass
+
+
+class Proxy:
+    def __init__(self, allowed: Collection[str]) -> None:
+        self._allowed = allowed
+        self._places = threading.Semaphore(MOST_CONNECTIONS)
+        self.refused: set[str] = set()
+
+    def take(self, connection: socket.socket, otherwise: Taker = socket.socket.close) -> None:
+        """A request that is not meant for a proxy goes to `otherwise`, unread."""
+        if self._places.acquire(blocking=False):
+            threading.Thread(target=self._serve, args=(connection, otherwise), daemon=True).start()
+        else:
+            connection.close()
+
+    def _serve(self, connection: socket.socket, otherwise: Taker) -> None:
+        try:
+            if _asks_for_a_path(connection):
+                otherwise(connection)
+                return
+            with connection, suppress(OSError):
+                connection.settimeout(SECONDS_OF_SILENCE)
+                self._answer(connection)
+        finally:
+            self._places.release()
+
+    def _answer(self, client: socket.socket) -> None:
+        try:
+            head, rest = _head_of(client)
+            first, *headers = head.split(b"\r\n")
+            method, target, version = first.decode("ascii").split(" ")
+            url = urlsplit(f"//{target}" if method == "CONNECT" else target)
+            if not (url.hostname and url.scheme in ("", "http")):
+                raise ValueError(target)
+            server = self._connect(url.hostname, url.port or 80)
+        except _RefusedError as refusal:
+            client.sendall(_reply("403 Forbidden", f"The host {refusal} is not allowed."))
+        except ValueError:
+            client.sendall(_reply("400 Bad Request", "The proxy cannot read this request."))
+        except OSError as error:
+            client.sendall(_reply("502 Bad Gateway", f"{error.strerror or error}."))
+        else:
+            with server:
+                if method == "CONNECT":
+                    client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+                else:
+                    # A client would send its next request here too, whichever host that is for.
+                    path = url._replace(scheme="", netloc="").geturl() or "/"
+                    kept = (h for h in headers if not h.lower().startswith(_DROPPED_HEADERS))
+                    lines = [f"{method} {path} {version}".encode(), *kept, b"Connection: close"]
+                    rest = b"\r\n".join([*lines, b"", rest])
+                server.sendall(rest)
+                _join(client, server)
+
+    def _connect(self, hostname: str, port: int) -> socket.socket:
+        """The address that is checked is the one that is used, so a name cannot change between."""
+        host = as_written(hostname)
+        if not is_a_host(host):
+            raise ValueError(host)
+        addresses: list[str] = []
+        if leave := leave_for(host, port, self._allowed):
+            found = socket.getaddrinfo(hostname, port, type=socket.SOCK_STREAM)
+            addresses = [str(each[4][0]) for each in found]
+        if leave is Leave.IF_PUBLIC:
+            addresses = list(filter(is_public, addresses))
+        if not addresses:
+            if len(self.refused) < MOST_REFUSALS:
+                self.refused.add(host)
+            raise _RefusedError(host)
+        for address in addresses[:-1]:
+            with suppress(OSError):
+                return socket.create_connection((address, port), SECONDS_TO_CONNECT)
+        return socket.create_connection((addresses[-1], port), SECONDS_TO_CONNECT)
+
+
+def accept_until(closed: threading.Event, listener: socket.socket, take: Taker) -> None:
+    with listener:
+        listener.settimeout(SECONDS_BETWEEN_LOOKS)
+        while not closed.is_set():
+            with suppress(TimeoutError, ConnectionError):
+                take(listener.accept()[0])
+
+
+@contextmanager
+def listening(proxy: Proxy) -> Iterator[int]:
+    """Serve a program of this machine's own, and give the port."""
+    listener, closed = socket.create_server(("127.0.0.1", 0)), threading.Event()
+    threading.Thread(target=accept_until, args=(closed, listener, proxy.take), daemon=True).start()
+    try:
+        yield listener.getsockname()[1]
+    finally:
+        closed.set()
+
+
+def trusted_certificates() -> Path:
+    """A company's mirror may be signed by an authority that only this machine knows."""
+    return Path(ssl.get_default_verify_paths().cafile or certifi.where())
+
+
+def proxy_variables(port: int, certificates: str) -> dict[str, str]:
+    proxies = dict.fromkeys(("http_proxy", "https_proxy"), f"http://127.0.0.1:{port}")
+    proxies["no_proxy"] = "127.0.0.1,localhost,::1"
+    readers = "SSL_CERT_FILE PIP_CERT REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO"
+    return {
+        **proxies,
+        **{name.upper(): value for name, value in proxies.items()},
+        **dict.fromkeys([*readers.split(), "NODE_EXTRA_CA_CERTS"], certificates),
+    }
+
+
+def _asks_for_a_path(connection: socket.socket) -> bool:
+    with suppress(OSError):
+        start = connection.recv(len(b"OPTIONS /"), socket.MSG_PEEK | socket.MSG_WAITALL)
+        return start.partition(b" ")[2].startswith(b"/")
+    return False
+
+
+def _head_of(client: socket.socket) -> tuple[bytes, bytes]:
+    received = b""
+    while b"\r\n\r\n" not in received:
+        if len(received) > LONGEST_HEAD or not (more := client.recv(CHUNK_BYTES)):
+            raise ValueError("no whole head")
+        received += more
+    head, _, rest = received.partition(b"\r\n\r\n")
+    return head, rest
+
+
+def _reply(status: str, text: str) -> bytes:
+    body = f"{text}\n".encode()
+    head = f"HTTP/1.1 {status}\r\nContent-Length: {len(body)}\r\nConnection: close\r\n\r\n"
+    return head.encode() + body
+
+
+def _join(client: socket.socket, server: socket.socket) -> None:
+    server.settimeout(SECONDS_OF_SILENCE)
+    sending = threading.Thread(target=_pass_on, args=(client, server), daemon=True)
+    sending.start()
+    _pass_on(server, client)
+    sending.join()
+
+
+def _pass_on(source: socket.socket, sink: socket.socket) -> None:
+    with suppress(OSError):
+        while data := source.recv(CHUNK_BYTES):
+            sink.sendall(data)
+    with suppress(OSError):
+        sink.shutdown(socket.SHUT_WR)

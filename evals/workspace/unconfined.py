@@ -1,0 +1,44 @@
+"""The opt-out of `--no-sandbox`: a command runs on the host, though within the same limits."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+
+from evals.workspace.folders import SKILLS_PATH, WORKSPACE_PATH
+from evals.workspace.host_folder import HostFolder
+from evals.workspace.processes import (
+    COMMAND_ENVIRONMENT,
+    CommandResult,
+    Supervision,
+    launched,
+    shell_limits,
+    supervise,
+)
+from evals.workspace.toolchain import Toolchain
+
+
+class Unconfined(HostFolder):
+    @classmethod
+    def why_unavailable(cls, toolchain: Toolchain) -> str:
+        return ""
+
+    def _run(self, words: Sequence[str], seconds: float) -> CommandResult:
+        home, scratch = self.home, self.home / "tmp"
+        scratch.mkdir(exist_ok=True)
+        folders = (f"{WORKSPACE_PATH}/", f"{SKILLS_PATH}/")
+        words = [f"{home}{word}" if f"{word}/".startswith(folders) else word for word in words]
+        path = self.spec.toolchain.search_path(os.environ.get("PATH", os.defpath))
+        if words[0] == "python" and not shutil.which("python", path=path):
+            words = ["python3", *words[1:]]
+        own = {"PATH": path, "HOME": str(scratch), "TMPDIR": str(scratch)}
+        with subprocess.Popen(
+            ["/bin/sh", *launched(words, f'{shell_limits()}exec "$@"')],
+            env=COMMAND_ENVIRONMENT | own | dict(self.spec.variables),
+            cwd=self.root,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        ) as process:
+            return supervise(process, home, Supervision(seconds))

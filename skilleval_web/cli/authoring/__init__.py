@@ -1,0 +1,1 @@
+"""The commands that write starter files, and check a skill's files."""

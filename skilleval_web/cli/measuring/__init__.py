@@ -1,0 +1,1 @@
+"""The commands that spend: run, compare, triggers, improve, trim and eval generate."""

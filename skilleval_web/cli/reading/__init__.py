@@ -1,0 +1,1 @@
+"""The commands that read the records: show, diff, history and portfolio."""

@@ -1,0 +1,1 @@
+"""The processes of a server: the web application, its workers and its clock."""
