@@ -6,6 +6,9 @@ from enum import StrEnum
 from judges.assertions import Check
 from judges.values import Text, TextSet, Value
 
+# A page lacks the first where no Chromium can start, and the second where it met a limit of ours.
+A_BROWSER, A_PICTURE = "a browser", "a picture"
+
 
 class Side(StrEnum):
     BASELINE = "baseline"
@@ -30,10 +33,20 @@ class Activity(Value):
     missing: TextSet = frozenset()
     missing_libraries: TextSet = frozenset()
     refused_hosts: TextSet = frozenset()
+    # Its skill works through these services, or git's history, and the task gave it none.
+    unmet_needs: TextSet = frozenset()
+    missing_tools: TextSet = frozenset()
+    # No mock had a reply to these calls.
+    unmatched_calls: TextSet = frozenset()
+    # It stopped on a question with its work undone, and nobody was there to reply.
+    awaits_a_reply: bool = False
+    user_turns: int = 0
     # Of the refused programs, its skill asks for these.
     refused_though_needed: TextSet = frozenset()
     # The answer made these files, and a judge is not shown all that they hold.
     unreadable_outputs: TextSet = frozenset()
+    # Its pages were drawn without these hosts and files, or lack A_BROWSER or A_PICTURE.
+    lacked_by_pages: TextSet = frozenset()
     # This says why the machine that ran it had no sandbox for its commands.
     sandbox_problem: Text = ""
     # These are the ids of images that were pulled by a name, which may later stand for others.
@@ -48,9 +61,10 @@ class Activity(Value):
     @property
     def denied(self) -> frozenset[str]:
         """What it needed, and the setting did not give it."""
-        return (
-            self.missing | self.missing_libraries | self.refused_though_needed | self.refused_hosts
-        )
+        programs = self.missing | self.missing_libraries | self.refused_though_needed
+        services = self.unmet_needs | self.missing_tools | self.unmatched_calls
+        reply = frozenset(["a reply"] * self.awaits_a_reply)
+        return programs | services | reply | self.refused_hosts | self.lacked_by_pages
 
     @classmethod
     def combined(cls, activities: Collection["Activity"]) -> "Activity":
@@ -65,6 +79,8 @@ class Activity(Value):
             has_unseen_actions=any(each.has_unseen_actions for each in activities),
             saw_the_candidate=any(each.saw_the_candidate for each in activities),
             loaded_the_skill=any(loads) if loads else None,
+            awaits_a_reply=any(each.awaits_a_reply for each in activities),
+            user_turns=sum(each.user_turns for each in activities),
             ran_a_command=any(each.ran_a_command for each in activities),
             **sets,
         )

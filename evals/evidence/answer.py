@@ -15,7 +15,7 @@ from judges.values import Text, Value
 
 
 class Rendering(Value):
-    """A sheet, document, deck, PDF or image, as a judge is shown it."""
+    """A sheet, document, deck, PDF, image or page, as a judge is shown it."""
 
     path: Text
     text: Text = ""
@@ -51,6 +51,8 @@ class Answer(Value):
     # If so, its workspace can be made again from them.
     changes_are_whole: bool = False
     renderings: tuple[Rendering, ...] = ()
+    # These are the pictures of its HTML and SVG, whose source is in its diff or its text.
+    pages: tuple[Rendering, ...] = ()
     # Only an answer that could act has these.
     actions: tuple[Action, ...] | None = None
     # A judge sees the actions in this form, without what would give the arm away.
@@ -78,20 +80,21 @@ class Answer(Value):
 
     @property
     def images(self) -> list[Image]:
-        return [image for each in self.renderings for image in each.images]
+        return [image for each in (*self.renderings, *self.pages) for image in each.images]
 
     @property
     def judged_text(self) -> str:
         """The text that a judge sees. A transcript would give the arm away."""
+        message = f"Final message, which is all that follows:\n{self.text}"
+        shown = list(map(str, (*self.renderings, *self.pages)))
         if self.diff is None:
-            return self.text
+            return "\n\n".join([*shown, message]) if shown else self.text
         changes = f"Changes:\n{self.diff or '(none)'}"
         if self.actions is None:
             return f"{changes}\n\nFinal message:\n{self.text}"
         actions = shortened("\n".join(map(str, self.masked_actions)), ACTIONS_CHARACTERS)
         parts = [f"Actions, as they were recorded:\n{actions or '(none)'}", changes]
-        message = f"Final message, which is all that follows:\n{self.text}"
-        return "\n\n".join([*parts, *map(str, self.renderings), message])
+        return "\n\n".join([*parts, *shown, message])
 
 
 class Answered(Value):

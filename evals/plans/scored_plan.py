@@ -231,7 +231,7 @@ class ScoredPlan(Plan):
         hosts = frozenset(name for check in answered.checks for name in check.refused_hosts)
         if answer.activity is None and not (lacking or hosts):
             return None
-        unseen = () if self.judge_sees_images else answer.renderings
+        unseen = () if self.judge_sees_images else (*answer.renderings, *answer.pages)
         pictures = frozenset(each.path for each in unseen if each.is_a_picture)
         more = Activity(unreadable_outputs=pictures, missing_libraries=lacking, refused_hosts=hosts)
         return Activity.combined([answer.activity or Activity(), more])
@@ -248,7 +248,7 @@ class ScoredPlan(Plan):
         )
         return Request(
             model=scorer.judge,
-            system=question.instructions,
+            system=question.instructions_with_images if images else question.instructions,
             messages=(Message(role="user", text=question.material, images=images),),
             max_tokens=judge_max_tokens_for(self.options, scorer.judge),
             effort=self.options.judge_effort,

@@ -57,7 +57,7 @@ def sheets_of(file: MadeFile) -> list[Sheet]:
         return []
     lines = file.rendering.text.split("\n")
     # A text that met its limit ends in the middle of a cell.
-    lines = lines[:-1] if file.rendering.problem else lines
+    lines = lines[:-1] if file.rendering.problem.startswith("Only its first") else lines
     sheets: list[Sheet] = []
     try:
         for line in lines:
@@ -65,7 +65,7 @@ def sheets_of(file: MadeFile) -> list[Sheet]:
                 sheets.append(Sheet(line.removeprefix("Sheet ")))
             elif sheets and (found := _CELL.fullmatch(line)):
                 sheets[-1].cells[int(found["row"]), found["column"]] = _cell(found["content"])
-            elif not line.startswith("Charts: "):
+            elif not line.startswith(("[", "Charts: ")):
                 return []
     except json.JSONDecodeError:
         return []

@@ -11,7 +11,7 @@ import pytest
 from docx.oxml import OxmlElement
 from PIL import Image
 
-from evals.evidence.rendering import renderer
+from evals.evidence.rendering import conversion, renderer
 from evals.workspace.spec import SandboxKind
 
 pytestmark = pytest.mark.usefixtures("needs_bubblewrap")
@@ -107,7 +107,7 @@ def test_a_long_sheet_is_cut_and_says_so(monkeypatch):
 
 
 def test_a_file_that_takes_too_long_to_convert_is_not_called_damaged(monkeypatch):
-    monkeypatch.setattr(renderer, "SECONDS_FOR_A_FILE", 1)
+    monkeypatch.setattr(conversion, "SECONDS_FOR_A_FILE", 1)
     rows = b"<row><c><v>1</v></c></row>" * 2_000_000
     with (
         zipfile.ZipFile(io.BytesIO(sheet(A1=1))) as plain,

@@ -8,7 +8,7 @@ from evals.evidence.answer import Answer
 from evals.evidence.checking.hidden_tests import run_hidden_tests
 from evals.evidence.checking.reward import run_tests_for_a_reward
 from evals.evidence.readings import parts_of
-from evals.evidence.rendering.renderer import is_document, rendering_of
+from evals.evidence.rendering.renderer import conversion_of, is_document
 from evals.formats.files.text import as_text
 from evals.providers.errors import ProviderError
 from evals.workspace.changes import is_work
@@ -56,7 +56,7 @@ def _text_of(workspace: HostFolder, path: str) -> str | None:
     data = (workspace.root / path).read_bytes()
     if not is_document(path):
         return as_text(data)
-    rendering = rendering_of(path, data, workspace.spec.sandbox.kind, SEARCHED_CHARACTERS)
+    rendering = conversion_of(path, data, workspace.spec.sandbox.kind, SEARCHED_CHARACTERS)
     if rendering.problem:
         raise ProviderError(f"{path} cannot be checked. {rendering.problem}")
     return None if rendering.is_damaged else rendering.text

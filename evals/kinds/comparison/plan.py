@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from evals.documents import hashed_form
-from evals.evidence.answer import Answered
+from evals.evidence.answer import Answer, Answered
+from evals.evidence.rendering.pages import with_pages
 from evals.kinds.comparison import task_checks
-from evals.kinds.comparison.blind_spots import foreseen, observed
+from evals.kinds.comparison.blind_spots import foreseen, observed, unseen_pages
 from evals.kinds.comparison.blind_spots.changed_files import ChangedFile
 from evals.kinds.comparison.gate import gate_of, warnings_about_the_gate
 from evals.kinds.comparison.grades import grades_of
@@ -182,7 +183,13 @@ class ComparisonPlan(ScoredPlan):
             has_loaded=activity.loaded_the_skill if activity else None,
         )
         on_text = self.checks_on_text(task, found.answer)
-        return Answered(answer=found.answer, checks=(*on_text, *found.checks, *loading))
+        answer = self._with_pages(found.answer, task, step) if self.judge else found.answer
+        return Answered(answer=answer, checks=(*on_text, *found.checks, *loading))
+
+    def _with_pages(self, answer: Answer, task: Task, step: StepContext) -> Answer:
+        if isinstance(runner := self.runner_for(task), WorkspaceRunner):
+            return with_pages(answer, partial(runner.staged, task, step.read_files))
+        return with_pages(answer, None)
 
     def assess(self, tasks: Sequence[TaskResult], rounds: int) -> Assessment:
         if self.arms_are_alike:
@@ -244,6 +251,7 @@ class ComparisonPlan(ScoredPlan):
         yield from observed.of_commands(activities)
         yield from observed.of_libraries(activities)
         yield from observed.of_hosts(activities)
+        yield from unseen_pages.of_pages(activities)
         yield from observed.of_a_leak(scores)
         yield from observed.of_hidden_tests(scores)
         yield from observed.of_a_judge_that_cannot_tell(scores)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from evals.clients.installation import installation_of
 from evals.clients.table import CLIENTS
+from evals.evidence.rendering import chromium
 from evals.plans.rules import Rules
 from evals.providers.errors import ProviderError
 from evals.workspace.container.engine import why_no_engine
@@ -23,6 +24,7 @@ def check_machine(rules: Rules, runner: str | None) -> Iterator[Result]:
         yield Result(Status.OK, "sandbox", f"Commands run in {place}.")
     if rules.may_use_images and not sandbox.is_a_container:
         yield _engine()
+    yield _pages()
     for name in CLIENTS:
         yield _client(name, sandbox, is_needed=name == runner)
 
@@ -31,6 +33,12 @@ def _engine() -> Result:
     if why := why_no_engine():
         return Result(Status.NOTE, "containers", f"Only a task's own image needs them. {why}")
     return Result(Status.OK, "containers", "An engine answers.")
+
+
+def _pages() -> Result:
+    if why := chromium.why_unavailable():
+        return Result(Status.NOTE, "pages", f"A judge gets only the source of HTML and SVG. {why}")
+    return Result(Status.OK, "pages", f"HTML and SVG are drawn by {chromium.program()}.")
 
 
 def _client(name: str, sandbox: Sandbox, *, is_needed: bool) -> Result:

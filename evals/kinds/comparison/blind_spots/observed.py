@@ -140,7 +140,7 @@ def of_outputs(activities: Activities) -> Iterator[BlindSpot]:
     if paths := sorted(path for each in activities.values() for path in each.unreadable_outputs):
         yield BlindSpot(
             kind=Blindness.UNREADABLE_OUTPUT,
-            detail=f"The agent made {named(paths)}, which the judge was not shown in full.",
+            detail=f"An answer made {named(paths)}, which the judge was not shown in full.",
             fix="Its pair says why. Check it with hidden tests and no judge, choose a judge that "
             "takes images, or have the task ask for what matters as text.",
         )
