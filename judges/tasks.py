@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import StringConstraints
 
+from judges.counterparts import Mocks, User
 from judges.values import Text, Value
 
 CommitId = Annotated[str, StringConstraints(pattern=r"^([0-9a-f]{40})?$")]
@@ -40,12 +41,16 @@ class Assertions(Value):
     did_not_run: tuple[Text, ...] = ()
     # No baseline could load the skill, so this is shown and never counts.
     loads_skill: bool | None = None
+    # These are patterns over a tool's name and arguments.
+    called: tuple[Text, ...] = ()
+    did_not_call: tuple[Text, ...] = ()
 
     @property
     def count(self) -> int:
         lengths = sum(limit is not None for limit in (self.min_length, self.max_length))
         on_text = self.must_contain + self.must_not_contain + self.regex_match
-        return len(on_text + self.regex_not_match) + lengths + self.count_on_work
+        on_calls = len(self.called + self.did_not_call)
+        return len(on_text + self.regex_not_match) + lengths + on_calls + self.count_on_work
 
     @property
     def count_on_work(self) -> int:
@@ -179,6 +184,8 @@ class Task(Value):
     env: dict[Text, Text] = {}
     # The answer may reach the hosts that the user allows.
     network: bool = False
+    user: User | None = None
+    mocks: Mocks = Mocks()
 
     @property
     def prompt(self) -> str:
@@ -191,7 +198,12 @@ class Task(Value):
     @property
     def needs_a_workspace(self) -> bool:
         has_a_start = self.files or self.is_staged or self.network or self.environment
-        return bool(has_a_start or self.asks_for_a_workspace or self.checks_work)
+        asks = self.asks_for_a_workspace or self.mocks.commands
+        return bool(has_a_start or asks or self.checks_work)
+
+    @property
+    def needs_the_simulator(self) -> bool:
+        return bool((self.user and self.user.knows) or self.mocks.simulated)
 
     @property
     def is_staged(self) -> bool:

@@ -198,7 +198,7 @@ def _outline(summary: BatchSummary) -> dict[str, object]:
         "headline": summary.headline,
         "verdict": summary.verdict,
         "broken_tasks": summary.broken_tasks,
-        "blind_spots": [spot.model_dump() for spot in summary.blind_spots],
+        "blind_spots": [spot.as_published() for spot in summary.blind_spots],
         "gate": {"passed": gate.passed, "reasons": gate.reasons},
         "estimated_cost": summary.spent,
         "notes": [],

@@ -16,9 +16,11 @@ MAX_SKILLS = 1_000
 MAX_TASKS = 2_000
 MAX_NAME_CHARS = 200
 MAX_VERIFY_SECONDS = 1_800
+MAX_USER_TURNS = 50
 # These limit the total over all of a suite's tasks.
 MAX_STARTING_FILES = 50_000
 MAX_PATTERNS_SIZE = 500_000
+MAX_MOCKS_CHARS = 20_000_000
 # This limits another tool's suite, measured as the tasks.yaml that it becomes.
 MAX_REWRITTEN_CHARS = 4_000_000
 

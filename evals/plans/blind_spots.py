@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
+from textwrap import indent
 
 from judges.values import Text, Value
 
@@ -26,9 +27,15 @@ class Blindness(StrEnum):
     PROGRAM_MISSING = "program-missing"
     LIBRARY_MISSING = "library-missing"
     HOST_REFUSED = "host-refused"
+    USER_MISSING = "user-missing"
+    SERVICE_MISSING = "service-missing"
+    HISTORY_MISSING = "history-missing"
+    CALL_UNMATCHED = "call-unmatched"
+    ENDLESS = "endless"
     SKILL_LEAKED = "skill-leaked"
     JUDGE_CANNOT_TELL = "judge-cannot-tell"
     UNREADABLE_OUTPUT = "unreadable-output"
+    PAGE_NOT_SEEN = "page-not-seen"
     ACTIONS_UNSEEN = "actions-unseen"
     CHECK_NOT_MADE = "check-not-made"
     TESTS_NEVER_PASSED = "tests-never-passed"
@@ -41,9 +48,18 @@ class BlindSpot(Value):
     # Each is one or more whole sentences.
     detail: Text
     fix: Text
+    # The fix may end with these lines for a tasks.yaml.
+    yaml: Text = ""
 
     def __str__(self) -> str:
-        return f"{self.detail} {self.fix}"
+        return f"{self.detail} {self.whole_fix}"
+
+    @property
+    def whole_fix(self) -> str:
+        return f"{self.fix}\n{indent(self.yaml.rstrip(), '  ')}" if self.yaml else self.fix
+
+    def as_published(self) -> dict[str, str]:
+        return {"kind": self.kind, "detail": self.detail, "fix": self.whole_fix}
 
     def of_skill(self, name: str) -> "BlindSpot":
         """Name the skill, for a list that is about several."""

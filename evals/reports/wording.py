@@ -83,7 +83,7 @@ def common_json(
         "headline": headline,
         "gate": {"passed": result.passed, "reasons": result.reasons},
         "estimated_cost": summary.total_use.cost,
-        "blind_spots": [spot.model_dump() for spot in summary.blind_spots],
+        "blind_spots": [spot.as_published() for spot in summary.blind_spots],
         "notes": notes,
         "unanswered_calls": {"count": run.unanswered_calls, "most_cost": run.unanswered_cost},
         "served_models": {"answers": served.answers, "judge": served.judge},

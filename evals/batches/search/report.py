@@ -179,7 +179,7 @@ def own_json(summary: SearchSummary) -> dict[str, object]:
         "headline": summary.headline,
         "verdict": proof and proof.verdict,
         "broken_tasks": proof.run.broken_tasks if proof else [],
-        "blind_spots": [spot.model_dump() for spot in (proof.blind_spots if proof else ())],
+        "blind_spots": [spot.as_published() for spot in (proof.blind_spots if proof else ())],
         "gate": {"passed": bool(edit), "reasons": [] if edit else ["there is no proven edit"]},
         "notes": list(summary.notes()),
         "proposal": edit and {"files": {"SKILL.md": edit.text}, "diff": summary.diff},

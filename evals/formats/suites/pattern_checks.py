@@ -20,7 +20,14 @@ def check_written_assertions(document: Document, place: Place, subject: str) -> 
     for key in document.keys_at(place):
         written = one_or_more(document.at((*place, key)))
         for index, item in enumerate(written if isinstance(written, list) else ()):
-            if key in ("regex_match", "regex_not_match", "ran", "did_not_run"):
+            if key in (
+                "regex_match",
+                "regex_not_match",
+                "ran",
+                "did_not_run",
+                "called",
+                "did_not_call",
+            ):
                 pattern, glob = item, None
             elif key in ("file_exists", "file_absent"):
                 pattern, glob = None, item

@@ -1,6 +1,7 @@
 """A document is a parsed YAML or JSON file that remembers its lines, for error messages."""
 
 import difflib
+import json
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -26,11 +27,29 @@ _COMPLAINTS = {
     "string_too_short": ("is empty", "Fill it in, or remove it"),
     "too_short": ("is empty", "Fill it in, or remove it"),
     "list_type": ("is not a list", "Write it as a list, such as [one, two]"),
+    "dict_type": ("is not a set of keys and values", "Write it as `key: value` pairs"),
     "model_type": ("is not a set of keys and values", "Write it as `key: value` pairs"),
     "bool_parsing": ("is neither true nor false", "Write `true` or `false`"),
     "int_parsing": ("is not a whole number", "Write digits only, such as 1200"),
     "float_parsing": ("is not a number", "Write it with a decimal point and no unit, such as 0.5"),
 }
+
+
+class Unquoted(str):
+    """A number, `true`, `false` or `null` that was written without quotes."""
+
+
+def as_json(value: Any) -> str:
+    """Write part of a document as JSON, in which an unquoted number is a number again."""
+    match value:
+        case Unquoted():
+            return str(value)
+        case dict():
+            members = (f"{as_json(key)}: {as_json(each)}" for key, each in value.items())
+            return f"{{{', '.join(members)}}}"
+        case list():
+            return f"[{', '.join(map(as_json, value))}]"
+    return json.dumps(value, ensure_ascii=False)
 
 
 class OverLimit(InputError):
@@ -134,6 +153,16 @@ class Document:
             elif key not in self._ignored_keys:
                 self._ignored_keys.add(key)
                 self.warn((*place, key), f"{problem}, which is ignored", fix)
+
+    def refuse_other_keys(self, place: Place, known: tuple[str, ...], subject: str) -> None:
+        """This is for a part in which any key was meant to change it, so none can be ignored."""
+        if isinstance(items := self.at(place), list):
+            for index in range(len(items)):
+                self.refuse_other_keys((*place, index), known, subject)
+        for key in self.keys_at(place):
+            if key not in known:
+                problem = f"{subject} has the unknown key {quoted(key)}"
+                self.error((*place, key), problem, f"The keys are {', '.join(known)}")
 
     def read(self, model: type[Model], place: Place, subject: str) -> Model | None:
         """Give the value at `place` as a model, or record its faults and give None."""

@@ -2,7 +2,14 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from evals.formats.limits import MAX_NAME_CHARS
 from judges.values import storable
@@ -55,3 +62,9 @@ class Entry(BaseModel, defer_build=True):
         if isinstance(raw, dict):
             return {key: value for key, value in raw.items() if value is not None}
         return raw
+
+
+class ClosedEntry(Entry):
+    """Its JSON Schema has an editor mark any other key."""
+
+    model_config = ConfigDict(json_schema_extra={"additionalProperties": False})

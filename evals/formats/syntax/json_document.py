@@ -4,7 +4,7 @@ import json
 import re
 
 from evals.formats.findings import Findings, input_error, quoted
-from evals.formats.syntax.document import Document, Place, check_size
+from evals.formats.syntax.document import Document, Place, Unquoted, check_size
 from evals.formats.syntax.hints import json_fix
 
 # The closing quote is optional so that an unclosed string is scanned only once.
@@ -17,7 +17,9 @@ def parse_json(text: str, file: str, findings: Findings) -> Document:
     document = Document(file, findings)
     repeated = _scan(text, document)
     try:
-        document.value = json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
+        document.value = json.loads(
+            text, parse_int=Unquoted, parse_float=Unquoted, parse_constant=str
+        )
     except json.JSONDecodeError as error:
         problem = f"this is not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
         raise input_error(file, problem, json_fix(text, error.lineno), error.lineno) from error

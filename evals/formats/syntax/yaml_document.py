@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import yaml
 
 from evals.formats.findings import Findings, InputError, input_error, quoted
-from evals.formats.syntax.document import Document, Place, check_size
+from evals.formats.syntax.document import Document, Place, Unquoted, check_size
 from evals.formats.syntax.hints import yaml_fix
 from judges.values import storable
 
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _NULLS = ("", "~", "null", "Null", "NULL")
-_PROSE_KEYS = ("description", "prompt", "context", "content")
+_JSON_LITERAL = re.compile(r"true|false|null|-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+_PROSE_KEYS = ("description", "prompt", "context", "content", "knows", "about")
 _QUOTE_IT = "Put the value in single quotes"
 
 
@@ -108,6 +109,8 @@ class _Builder:
         is_keyed = bool(place) and isinstance(place[-1], str)
         if is_keyed and not event.style and event.value in _NULLS and not self.frontmatter:
             return None
+        if not event.style and _JSON_LITERAL.fullmatch(event.value):
+            return Unquoted(event.value)
         return storable(event.value)
 
     def _mapping(self, place: Place) -> dict[str, Any]:

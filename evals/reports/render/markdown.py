@@ -15,7 +15,10 @@ def _blocks(report: Report, heading: str) -> list[str]:
     blocks = [f"{heading} {escaped(report.headline)}", escaped(report.setup)]
     if report.gate:
         blocks.append(f"**{escaped(report.gate)}**")
-    blocks += [f"> **Blind spot.** {escaped(str(spot))}" for spot in report.blind_spots]
+    for spot in report.blind_spots:
+        blocks.append(f"> **Blind spot.** {escaped(f'{spot.detail} {spot.fix}')}")
+        if spot.yaml:
+            blocks.append(_fenced(spot.yaml.rstrip(), "yaml"))
     if report.figures:
         blocks.append("\n".join(f"- {label}: {escaped(value)}" for label, value in report.figures))
     if report.diff:

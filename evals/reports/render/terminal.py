@@ -47,7 +47,11 @@ def render(report: Report) -> RenderableType:
         plain(report.setup, "dim"),
     ]
     for spot in report.blind_spots:
-        parts += ["", plain(f"Blind spot: {spot.detail}", "yellow"), plain(f"Fix: {spot.fix}")]
+        parts += [
+            "",
+            plain(f"Blind spot: {spot.detail}", "yellow"),
+            plain(f"Fix: {spot.whole_fix}"),
+        ]
     if report.figures:
         figures = columns(2)
         for label, value in report.figures:

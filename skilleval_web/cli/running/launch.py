@@ -100,6 +100,6 @@ def _figures(preview: "Preview") -> dict[str, object]:
 
 def _limitations(preview: "Preview") -> dict[str, object]:
     return {
-        "blindSpots": [spot.model_dump() for spot in preview.blind_spots],
+        "blindSpots": [spot.as_published() for spot in preview.blind_spots],
         "notRun": [each.model_dump(exclude={"blind_spots"}) for each in preview.not_run],
     }

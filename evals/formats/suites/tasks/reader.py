@@ -11,6 +11,11 @@ from evals.formats.suites.file_lists import FileList
 from evals.formats.suites.pattern_checks import check_glob, check_written_assertions
 from evals.formats.suites.suite_files import SuiteFiles
 from evals.formats.suites.task_list import entries
+from evals.formats.suites.tasks.counterparts import (
+    COUNTERPART_KEYS,
+    CounterpartsReader,
+    check_size_of_mocks,
+)
 from evals.formats.suites.tasks.schema import (
     AssertionsEntry,
     EnvironmentEntry,
@@ -54,8 +59,9 @@ def read_tasks(document: Document, files: SuiteFiles) -> list[Task]:
     document.check_for_draft_mark()
     # Top-level keys that start with `x-` are a home for YAML anchors.
     anchor_keys = [key for key in document.keys_at(()) if key.startswith("x-")]
-    known = ["tasks", "environment", *STARTING_KEYS, UNREVIEWED, *anchor_keys][:20]
-    document.check_keys((), known, "the file", misplaced=_MISPLACED_ELSEWHERE)
+    known = ["tasks", "environment", *STARTING_KEYS, *COUNTERPART_KEYS, UNREVIEWED]
+    known += anchor_keys[:14]
+    document.check_keys((), known, "the file", vital=["mocks"], misplaced=_MISPLACED_ELSEWHERE)
     valid = [
         (place, subject, entry)
         for place, subject in entries(document, "tasks", "task")
@@ -72,15 +78,17 @@ def read_tasks(document: Document, files: SuiteFiles) -> list[Task]:
     ]
     usual = read_environment(document, (), "the suite", files)
     usual_start = read_start(document, (), "the suite", files)
+    usual_counterparts = CounterpartsReader(document, files, "the suite").read(())
     tasks = []
     for (place, subject, entry), verify, solution in zip(valid, tests, solutions, strict=True):
         task = _task(FileList(document, subject, files, folders={}), place, entry, verify)
         task = task.model_copy(update=usual_start)
         start = read_start(document, place, subject, files) | {"env": task.env | entry.env}
         environment = read_environment(document, place, subject, files) or usual
-        tasks.append(
-            task.model_copy(update=start | {"environment": environment, "solution": solution})
-        )
+        counterparts = CounterpartsReader(document, files, subject).read(place, usual_counterparts)
+        own = {"environment": environment, "solution": solution, **counterparts._asdict()}
+        tasks.append(task.model_copy(update=start | own))
+    check_size_of_mocks(document, tasks)
     return tasks
 
 
@@ -88,9 +96,9 @@ def _entry(document: Document, place: Place, subject: str) -> TaskEntry | None:
     document.check_keys(place, _TASK_KEYS, subject, vital=_TASK_KEYS, misplaced=_MISPLACED_IN_TASK)
     _check_assertions(document, (*place, "assertions"), subject)
     check_written_assertions(document, (*place, "assertions"), subject)
-    _refuse_other_keys(document, (*place, "verify"), subject, keys_of(VerifyEntry))
-    _refuse_other_keys(document, (*place, "solution"), subject, keys_of(SolutionEntry))
-    _refuse_other_keys(document, (*place, "expectations"), subject, keys_of(ExpectationEntry))
+    checks = {"verify": VerifyEntry, "solution": SolutionEntry, "expectations": ExpectationEntry}
+    for key, shape in checks.items():
+        document.refuse_other_keys((*place, key), keys_of(shape), f"a check of {subject}")
     if "verify" in document.keys_at(place) and document.at((*place, "verify")) is None:
         fix = "Give it a command, or remove it"
         document.error((*place, "verify"), f"in {subject}, `verify` is empty", fix)
@@ -198,20 +206,7 @@ def _check_assertions(document: Document, place: Place, subject: str) -> None:
             fix = "Give it a value (in quotes if it starts with `#`), or remove it"
             document.error((*place, key), f"in {subject}, `{key}` is empty", fix)
         elif key in ("file_contains", "file_not_contains"):
-            _refuse_other_keys(document, (*place, key), subject, _PATTERN_KEYS)
-
-
-def _refuse_other_keys(
-    document: Document, place: Place, subject: str, known: tuple[str, ...]
-) -> None:
-    """Any key within a check was meant to change it, so none can be ignored."""
-    if isinstance(items := document.at(place), list):
-        for index in range(len(items)):
-            _refuse_other_keys(document, (*place, index), subject, known)
-    for key in document.keys_at(place):
-        if key not in known:
-            problem = f"a check of {subject} has the unknown key {quoted(key)}"
-            document.error((*place, key), problem, f"The keys are {', '.join(known)}")
+            document.refuse_other_keys((*place, key), _PATTERN_KEYS, f"a check of {subject}")
 
 
 def _check_can_pass(document: Document, place: Place, subject: str, checks: Assertions) -> None:
@@ -222,6 +217,7 @@ def _check_can_pass(document: Document, place: Place, subject: str, checks: Asse
         set(checks.regex_match) & set(checks.regex_not_match)
         | set(checks.file_exists) & set(checks.file_absent)
         | set(checks.ran) & set(checks.did_not_run)
+        | set(checks.called) & set(checks.did_not_call)
     )
     for both in sorted(contradictions):
         problem = f"{subject} both requires and forbids {quoted(both)}, so no answer can pass"

@@ -3,11 +3,13 @@
 import json
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from evals.formats.limits import MAX_NAME_CHARS, MAX_TASKS, MAX_VERIFY_SECONDS
 from evals.formats.suites.environments import ImageName
+from evals.formats.suites.tasks.counterparts_schema import CounterpartsEntry
 from evals.formats.syntax.fields import (
+    ClosedEntry,
     Count,
     Entry,
     Name,
@@ -31,18 +33,14 @@ Id = Annotated[Name, WithJsonSchema({"type": ["string", "number"], "maxLength": 
 VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
-class _Documented(Entry):
-    model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
-
-
-class TurnEntry(_Documented):
+class TurnEntry(ClosedEntry):
     """One message of a conversation."""
 
     role: Literal["user", "assistant"]
     content: Words
 
 
-class FileEntry(_Documented):
+class FileEntry(ClosedEntry):
     """A file or a folder of the suite, or a file that is written out here."""
 
     path: Words = Field(description="Where it is put in the workspace.")
@@ -62,7 +60,7 @@ class FileEntry(_Documented):
 Files = Annotated[list[FileEntry], BeforeValidator(one_or_more)]
 
 
-class FilePatternEntry(_Documented):
+class FilePatternEntry(ClosedEntry):
     """A pattern to look for in the files that a glob matches."""
 
     path: Words
@@ -72,7 +70,7 @@ class FilePatternEntry(_Documented):
 FilePatterns = Annotated[list[FilePatternEntry], BeforeValidator(one_or_more)]
 
 
-class VerifyEntry(_Documented):
+class VerifyEntry(ClosedEntry):
     """Hidden tests, which run in the sandbox once the answer is final."""
 
     command: Words = Field(description="A shell command that passes on exit 0.")
@@ -91,7 +89,7 @@ class VerifyEntry(_Documented):
         return {"command": raw} if isinstance(raw, str) else raw
 
 
-class SolutionEntry(_Documented):
+class SolutionEntry(ClosedEntry):
     """A reference solution, which `validate --solutions` runs to check the hidden tests."""
 
     command: Words = Field(description="A shell command that does the task.")
@@ -103,14 +101,14 @@ class SolutionEntry(_Documented):
         return {"command": raw} if isinstance(raw, str) else raw
 
 
-class EnvironmentEntry(_Documented):
+class EnvironmentEntry(ClosedEntry):
     """The image that commands and hidden tests run in. Give one of the two keys."""
 
     image: ImageName | None = Field(None, description="An image's name, such as python:3.12.")
     dockerfile: Words | None = Field(None, description="Its folder is the build's context.")
 
 
-class ExpectationEntry(_Documented):
+class ExpectationEntry(ClosedEntry):
     """A sentence that a good answer meets."""
 
     text: Words
@@ -122,7 +120,7 @@ class ExpectationEntry(_Documented):
         return {"text": raw} if isinstance(raw, str) else raw
 
 
-class AssertionsEntry(_Documented):
+class AssertionsEntry(ClosedEntry):
     """Checks made on both arms' answers, with no model."""
 
     must_contain: Phrases = Field([], description="Text that must appear, in any letter case.")
@@ -137,10 +135,12 @@ class AssertionsEntry(_Documented):
     file_not_contains: FilePatterns = Field([], description="Patterns that the files must lack.")
     ran: Phrases = Field([], description="Patterns that must each match a command.")
     did_not_run: Phrases = Field([], description="Patterns that must match no command.")
+    called: Phrases = Field([], description="Patterns that must each match a tool's call.")
+    did_not_call: Phrases = Field([], description="Patterns that must match no tool's call.")
     loads_skill: bool | None = Field(None, description="Is shown, and is no part of the effect.")
 
 
-class RepositoryEntry(_Documented):
+class RepositoryEntry(ClosedEntry):
     """A git repository to start from, with its history. Give `path` or `url`."""
 
     path: Text = Field("", description="Its top folder, from the suite's file.")
@@ -165,7 +165,7 @@ class StartingEntry(Entry):
     )
 
 
-class TaskEntry(StartingEntry, _Documented):
+class TaskEntry(CounterpartsEntry, StartingEntry, ClosedEntry):
     """One task. It has either `prompt` or `turns`."""
 
     id: Id = Field(description="Unique in the suite; names the task in reports.")
@@ -191,7 +191,7 @@ class TaskEntry(StartingEntry, _Documented):
     )
 
 
-class TasksFile(StartingEntry):
+class TasksFile(CounterpartsEntry, StartingEntry):
     """A skilleval suite."""
 
     tasks: list[TaskEntry] = Field(min_length=1, max_length=MAX_TASKS)
@@ -208,6 +208,9 @@ def json_schema() -> dict[str, Any]:
         "SolutionEntry",
         "ExpectationEntry",
         "RepositoryEntry",
+        "UserEntry",
+        "CommandReplyEntry",
+        "ToolReplyEntry",
     ):
         schema["$defs"][name] = {"anyOf": [{"type": "string"}, schema["$defs"][name]]}
     dialect = "https://json-schema.org/draft/2020-12/schema"

@@ -28,10 +28,8 @@ def read_start(
     if entry.setup is not None:
         fields["setup"] = tuple(entry.setup)
     if entry.repository:
-        place, keys = (*parent, "repository"), keys_of(RepositoryEntry)
-        for key in (each for each in document.keys_at(place) if each not in keys):
-            problem = f"the repository of {subject} has the unknown key {quoted(key)}"
-            document.error((*place, key), problem, _EXAMPLE)
+        place = (*parent, "repository")
+        document.refuse_other_keys(place, keys_of(RepositoryEntry), f"the repository of {subject}")
         try:
             fields["repository"] = _revision(document, place, entry.repository, files)
         except SourceError as error:

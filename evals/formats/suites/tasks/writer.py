@@ -4,6 +4,8 @@ from typing import Any
 
 import yaml
 
+from evals.formats.syntax.document import Unquoted
+
 # YAML reads these as line breaks, unless they are escaped in double quotes.
 _ODD_BREAKS = "\x85\u2028\u2029"
 
@@ -19,6 +21,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(Unquoted, lambda dumper, text: dumper.represent_text(str(text)))
 
 
 def tasks_text(content: dict[str, Any]) -> str:

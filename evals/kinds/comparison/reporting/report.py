@@ -93,7 +93,8 @@ def _cases(summary: ComparisonSummary) -> list[Case]:
     if summary.plan.options.fails_on_blind_spots:
         spots = summary.blind_spots
         cases += (
-            Case(f"Blind spot: {each.kind}", "failure", each.detail, each.fix) for each in spots
+            Case(f"Blind spot: {each.kind}", "failure", each.detail, each.whole_fix)
+            for each in spots
         )
     has_failed = summary.exit_code == GATE_FAILED or summary.verdict is Verdict.HURTS
     if has_failed and not any(case.result == "failure" for case in cases):
