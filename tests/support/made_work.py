@@ -38,6 +38,7 @@ def made(*, passes, files=None, output=TEST_OUTPUT, text=""):
         Rendering(path="sales.xlsx", text="\n".join(["Sheet Sales", *cells])),
         Rendering(path="chart.png", text="PNG image", images=(chart("teal" if passes else "tan"),)),
     ]
+    page = Rendering(path="site/index.html", text="Drawn in a window.", images=(chart("navy"),))
     command = Action(kind="command", text=f"python {SKILL_PATH}", status="exited", exit_code=0)
     edit = Action(kind="edit", text="make.py")
     answer = Answer(
@@ -49,6 +50,7 @@ def made(*, passes, files=None, output=TEST_OUTPUT, text=""):
             for path, each in files.items()
         ),
         renderings=tuple(each for each in renderings if each.path in files),
+        pages=tuple(each for each in [page] if each.path in files),
         actions=(edit, command),
         masked_actions=(edit, command.model_copy(update={"text": "python …"})),
     )

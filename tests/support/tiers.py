@@ -1,7 +1,15 @@
 """Chooses the tests of `make check` by what each one asks for, so that nobody keeps a list."""
 
 # Each of these starts a command, a server, a browser or a container.
-SLOW_FIXTURES = {"containers", "page", "project", "real_clients", "_running_team", "upgrade"}
+SLOW_FIXTURES = {
+    "containers",
+    "needs_chromium",
+    "page",
+    "project",
+    "real_clients",
+    "_running_team",
+    "upgrade",
+}
 
 
 def fast_tier(tests):

@@ -21,8 +21,15 @@ _FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-extensions",
+    # Each process counts against the sandbox's limits on memory and threads.
     "--disable-site-isolation-trials",
+    "--in-process-gpu",
+    "--no-startup-window",
+    "--enable-features=NetworkServiceInProcess2",
+    "--disable-features=SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+    # With these, a picture keeps no trace of the frames before it.
     "--disable-partial-raster",
+    "--disable-threaded-animation",
     "--enable-unsafe-swiftshader",
     "--hide-scrollbars",
     "--mute-audio",

@@ -42,8 +42,9 @@
 
   const endAnimations = () => {
     for (const each of document.getAnimations()) {
-      if (each.timeline !== document.timeline) each.cancel();
-      else try { each.finish(); } catch { each.pause(); each.currentTime = 0; }
+      // One that never ends, or that follows the scrolling, gives way to the element's own style.
+      const ends = Number.isFinite(each.effect?.getComputedTiming().endTime) && each.playbackRate;
+      if (ends) each.finish(); else each.cancel();
     }
     for (const each of document.querySelectorAll("svg")) {
       each.pauseAnimations();

@@ -13,6 +13,7 @@ from PIL import Image
 
 from evals.evidence.rendering import conversion, renderer
 from evals.workspace.spec import SandboxKind
+from tests.support.office import saved
 
 pytestmark = pytest.mark.usefixtures("needs_bubblewrap")
 
@@ -26,11 +27,6 @@ BT /F 12 Tf 20 50 Td (Invoice 17) Tj ET
 endstream endobj
 trailer <</Root 1 0 R>>
 """
-
-
-def saved(document, *format_name):
-    document.save(data := io.BytesIO(), *format_name)
-    return data.getvalue()
 
 
 def sheet(**cells):
