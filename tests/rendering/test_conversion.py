@@ -41,6 +41,14 @@ def rendered(name, data):
     return rendering
 
 
+@pytest.mark.parametrize("kind", ["container", "none"])
+def test_a_file_is_converted_in_the_other_sandboxes_too(request, kind):
+    if kind == "container":
+        request.getfixturevalue("containers")
+    (rendering,) = renderer.renderings_of({"a.xlsx": sheet(A1=2)}, SandboxKind(kind))
+    assert rendering.text == "Sheet Sheet\nA1: 2"
+
+
 def test_a_sheet_shows_formulas_numbers_and_text_apart():
     text = rendered("a.XLSX", sheet(A1=2, A2="2", A3="=SUM(A1:A2)", XFD1048576=1)).text
     assert text == 'Sheet Sheet\nA1: 2\nA2: "2"\nA3: =SUM(A1:A2)\nXFD1048576: 1'

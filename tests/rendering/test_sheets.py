@@ -41,6 +41,7 @@ PARTS = {
     "a header": (lambda _, s: s.set_header("&CDraft"), "[Header] &CDraft"),
     "a footer": (lambda _, s: s.set_footer("&LAcme"), "[Footer] &LAcme"),
     "a text box": (lambda _, s: s.insert_textbox("A1", "Read me"), "[Text box] Read me"),
+    "a button": (lambda _, s: s.insert_button("A1", {"caption": "Go"}), "[Control] Go"),
     "a link": (
         lambda _, s: s.write_url("A1", "https://a.example/", string="Here"),
         'A1: "Here"\n[Link in A1] https://a.example/',

@@ -29,9 +29,13 @@ class Part:
     def main_of(cls, file: str) -> Self:
         return next(cls(ZipFile(file), "").related("officeDocument"))
 
+    @property
+    def data(self) -> bytes:
+        return self._archive.read(self.path)
+
     @cached_property
     def root(self) -> Element:
-        root = fromstring(self._archive.read(self.path))
+        root = fromstring(self.data)
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2]
             element.attrib = {_plain(name): value for name, value in element.items()}

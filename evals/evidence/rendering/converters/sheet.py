@@ -1,6 +1,8 @@
 """A workbook's text lies in its cells, and in much that is laid over and around them."""
 
+import html
 import json
+import re
 from typing import Any
 
 from evals.evidence.rendering.converters.drawings import drawn
@@ -78,6 +80,13 @@ def _beside_the_cells(part: Part) -> Lines:
     for drawing in part.related("drawing"):
         for line in drawn(drawing.root, drawing):
             yield f"[Text box] {line}" if isinstance(line, str) and line[:1] != "[" else line
+    # Excel writes these parts as HTML, which is not always XML.
+    for shapes in part.related("vmlDrawing"):
+        for box in re.findall(
+            r"(?s)<v:textbox.*?</v:textbox>", shapes.data.decode(errors="replace")
+        ):
+            if label := html.unescape(re.sub(r"<[^>]*>", " ", box)).split():
+                yield f"[Control] {' '.join(label)}"
     for pivot in part.related("pivotTable"):
         yield f"[Pivot table] {pivot.root.get('name')}"
     if any(part.related("oleObject", "package")):
