@@ -33,6 +33,8 @@ inputs:
     description: "The longest judgement, reasoning included."
   judge-effort:
     description: "How hard the judge reasons."
+  simulator-model:
+    description: "Who plays the tasks' users and services."
   judge-provider:
     description: "gemini-flash, claude, openai, or none for assertions alone."
   runs:
@@ -114,6 +116,7 @@ runs:
         INPUT_MAX_TOKENS: ${{ inputs.max-tokens }}
         INPUT_EFFORT: ${{ inputs.effort }}
         INPUT_JUDGE_MODEL: ${{ inputs.judge-model }}
+        INPUT_SIMULATOR_MODEL: ${{ inputs.simulator-model }}
         INPUT_JUDGE_MAX_TOKENS: ${{ inputs.judge-max-tokens }}
         INPUT_JUDGE_EFFORT: ${{ inputs.judge-effort }}
         INPUT_JUDGE_PROVIDER: ${{ inputs.judge-provider }}

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from wcmatch import glob
 
@@ -58,6 +59,21 @@ class Observed:
     commands_attempted: Sequence[str]
 
 
+class Call(NamedTuple):
+    name: str
+    arguments: str
+    is_to_a_service: bool
+    # A call of a tool that was not there has only been attempted.
+    was_made: bool = True
+
+    def matches(self, pattern: str) -> bool:
+        """Other tools carry prose, which may well mention a call, so their name must match too."""
+        start = js_regex.start_of_match(
+            _composed(pattern), _composed(f"{self.name} {self.arguments}")
+        )
+        return start is not None and (self.is_to_a_service or start < len(self.name))
+
+
 def check(assertions: Assertions, *texts: str) -> tuple[Check, ...]:
     """Check an answer's texts. A pattern that times out is no pass or fail, but a PatternError.
 
@@ -106,6 +122,15 @@ def check_work(
     for pattern in assertions.did_not_run:
         passed = not any(_matches(pattern, command) for command in observed.commands_attempted)
         yield Check(requirement=f"must not run: {pattern}", passed=passed)
+
+
+def check_calls(assertions: Assertions, calls: Sequence[Call]) -> Iterator[Check]:
+    for pattern in assertions.called:
+        passed = any(each.was_made and each.matches(pattern) for each in calls)
+        yield Check(requirement=f"must call: {pattern}", passed=passed)
+    for pattern in assertions.did_not_call:
+        passed = not any(each.matches(pattern) for each in calls)
+        yield Check(requirement=f"must not call: {pattern}", passed=passed)
 
 
 def check_loading(

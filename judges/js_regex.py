@@ -48,8 +48,13 @@ def compiled(pattern: str) -> regex.Pattern[str]:
 
 
 def found(pattern: str, text: str) -> bool:
+    return start_of_match(pattern, text) is not None
+
+
+def start_of_match(pattern: str, text: str) -> int | None:
     try:
-        return compiled(pattern).search(text, timeout=SECONDS_PER_SEARCH) is not None
+        match = compiled(pattern).search(text, timeout=SECONDS_PER_SEARCH)
+        return match.start() if match else None
     except (TimeoutError, MemoryError) as error:
         raise PatternError(
             f"the pattern {pattern} ran for more than {SECONDS_PER_SEARCH:g} s; simplify it"

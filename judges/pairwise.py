@@ -10,9 +10,8 @@ from judges.questions import (
     QUOTING_RULE,
     WORK_RULE,
     Question,
-    quoted,
+    question_about,
     read_reply,
-    task_blocks,
 )
 from judges.rubric import ADHERENCE
 from judges.tasks import Task
@@ -75,8 +74,8 @@ _SCHEMA = Judgement.model_json_schema()
 
 def question(task: Task, first: str, second: str, variant: int = FOR_THE_USER) -> Question:
     criteria = [] if variant in (PLAIN, FOR_THE_USER) else _criteria(task)
-    material = quoted([*criteria, *task_blocks(task), ("answer-A", first), ("answer-B", second)])
-    return Question(instructions=INSTRUCTIONS[variant], material=material, reply_schema=_SCHEMA)
+    answers = [("answer-A", first), ("answer-B", second)]
+    return question_about(task, INSTRUCTIONS[variant], criteria, answers, _SCHEMA)
 
 
 def _criteria(task: Task) -> list[tuple[str, str]]:

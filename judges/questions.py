@@ -36,6 +36,13 @@ WORK_RULE = (
     f"earn nothing by themselves. {IMAGE_RULE}"
 )
 
+CONVERSATION_RULE = (
+    "The user was there to reply, so an answer may hold further turns with them. Assess all of it, "
+    "by how well the user is served in the end. A question that gets what the work needs is no "
+    "fault, and one that the user had no use for costs them time. A user-brief block says what the "
+    "user knew and wanted, which an answer could learn only by asking."
+)
+
 # Each failed try may scan the rest of the reply, so their number is bounded.
 _MOST_OBJECTS_TRIED = 200
 _OBJECT_START = re.compile(r'\{\s*"')
@@ -64,6 +71,21 @@ class CutOffError(UnusableReplyError):
 def task_blocks(task: Task) -> list[tuple[str, str]]:
     context = [("context", task.context)] if task.context else []
     return [*context, *((turn.role, turn.content) for turn in task.turns)]
+
+
+def question_about(
+    task: Task,
+    instructions: str,
+    before: Sequence[tuple[str, str]],
+    answers: Sequence[tuple[str, str]],
+    reply_schema: dict[str, JsonValue],
+) -> Question:
+    """Put the task between the blocks that say how to judge, and the answers."""
+    brief = [("user-brief", task.user.knows)] if task.user and task.user.knows else []
+    if task.user:
+        instructions = instructions.replace(QUOTING_RULE, f"{CONVERSATION_RULE}\n\n{QUOTING_RULE}")
+    material = quoted([*before, *brief, *task_blocks(task), *answers])
+    return Question(instructions=instructions, material=material, reply_schema=reply_schema)
 
 
 def quoted(blocks: Sequence[tuple[str, str]]) -> str:

@@ -13,9 +13,8 @@ from judges.questions import (
     WORK_RULE,
     Question,
     UnusableReplyError,
-    quoted,
+    question_about,
     read_reply,
-    task_blocks,
 )
 from judges.tasks import Dimension, Rubric, Task
 from judges.values import Text, Value
@@ -104,8 +103,7 @@ def question(task: Task, answer: str, skill: str, variant: int = PLAIN) -> Quest
         blocks.append(("rubric-notes", rubric.guidance))
     if any(each.name == ADHERENCE for each in rubric.dimensions):
         blocks.append(("skill", skill))
-    material = quoted([*blocks, *task_blocks(task), ("answer", answer)])
-    return Question(instructions=INSTRUCTIONS[variant], material=material, reply_schema=_SCHEMA)
+    return question_about(task, INSTRUCTIONS[variant], blocks, [("answer", answer)], _SCHEMA)
 
 
 def read(task: Task, reply: str) -> Grading:

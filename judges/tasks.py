@@ -197,9 +197,13 @@ class Task(Value):
 
     @property
     def needs_a_workspace(self) -> bool:
+        """Chat can be given mock commands too, though a skill's scripts could not call them."""
+        return self.works_on_files or bool(self.mocks.commands)
+
+    @property
+    def works_on_files(self) -> bool:
         has_a_start = self.files or self.is_staged or self.network or self.environment
-        asks = self.asks_for_a_workspace or self.mocks.commands
-        return bool(has_a_start or asks or self.checks_work)
+        return bool(has_a_start or self.asks_for_a_workspace or self.checks_work)
 
     @property
     def needs_the_simulator(self) -> bool:

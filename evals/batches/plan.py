@@ -49,7 +49,7 @@ def library_work(
                 work.requests += list(_requests_of(member, old, members, options, rules))
             except OptionError as error:
                 is_about_a_client = error.field == "runner" and options[0].runner in CLIENTS
-                if is_about_a_client or error.field in ("model", "judge_model"):
+                if is_about_a_client or error.field in ("model", "judge_model", "simulator_model"):
                     raise
                 _skip(work, member, "invalid", str(error))
                 continue

@@ -2,17 +2,27 @@
 
 import json
 import re
+from collections.abc import Mapping, Sequence
 
-from evals.clients.event_log import EventLog
+from evals.clients.event_log import EventLog, Question
 from evals.clients.gateway.messages_api import MessagesApi
-from evals.clients.interface import GATEWAY_ADDRESS, NO_KEY, PATIENCE_MILLISECONDS, Client
+from evals.clients.interface import (
+    GATEWAY_ADDRESS,
+    INPUT_CHANNEL,
+    NO_KEY,
+    PATIENCE_MILLISECONDS,
+    Client,
+)
 from evals.evidence.actions import Action, Status
 from evals.providers.messages import Effort, Json
+from evals.workspace.surroundings import opening_channel
 
 _TIME_LIMITS = (
     "API_TIMEOUT_MS",
     "CLAUDE_ASYNC_AGENT_STALL_TIMEOUT_MS",
     "CLAUDE_STREAM_IDLE_TIMEOUT_MS",
+    "MCP_TIMEOUT",
+    "MCP_TOOL_TIMEOUT",
 )
 # Subagents and skills ask for these by their families' names.
 _FAMILIES = ("FABLE", "OPUS", "SONNET", "HAIKU")
@@ -20,6 +30,13 @@ _FAILED_COMMAND = re.compile(r"Exit code (\d+)\n?(.*)", re.DOTALL)
 _BACKGROUND_EXIT = re.compile(r"exit code (\d+)\)?$")
 # It says this after a command that entered a skill's folder, which would give the arm away.
 _FOLDER_RESET = re.compile(r"\n?Shell cwd was reset to .*")
+_NO_SUCH_TOOL = re.compile(r"<tool_use_error>Error: No such tool available")
+_QUESTION_TOOL = "AskUserQuestion"
+# One prompt can give several results, so only its state says that a turn is over.
+_CONVERSING = f"""{opening_channel(INPUT_CHANNEL)}\
+export CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1
+exec "$@" --input-format stream-json --permission-prompt-tool stdio <&3 3<&-
+"""
 
 
 class ClaudeCode(Client):
@@ -40,6 +57,16 @@ class ClaudeCode(Client):
             *("--disallowed-tools", "WebSearch", "WebFetch"),
             *([f"--effort={effort}"] if effort else []),
         ]
+
+    def with_servers(self, servers: Mapping[str, Sequence[str]]) -> list[str]:
+        config = {name: {"command": words[0], "args": words[1:]} for name, words in servers.items()}
+        return [f"--mcp-config={json.dumps({'mcpServers': config})}"]
+
+    def conversing(self, words: Sequence[str]) -> list[str]:
+        return ["bash", "-c", _CONVERSING, "bash", *words]
+
+    def user_message(self, text: str, log: EventLog) -> bytes:
+        return _as_input({"type": "user", "message": {"role": "user", "content": text}})
 
     def environment(self, model: str, max_tokens: int) -> dict[str, str]:
         return {
@@ -65,6 +92,10 @@ class ClaudeCode(Client):
                 log.faults.append(_text(event["message"]["content"]))
             case "assistant":
                 _note_turn(event["message"]["content"], log)
+            case "control_request":
+                _note_control_request(event, log)
+            case "system" if event["subtype"] == "session_state_changed":
+                log.is_idle = event["state"] == "idle" and log.has_finished
             case "user" if not isinstance(content := event["message"]["content"], str):
                 for block in content:
                     if block["type"] == "tool_result":
@@ -90,6 +121,36 @@ def _note_turn(blocks: list[Json], log: EventLog) -> None:
             log.call(block["id"], block["name"], block["input"], *_meant_by(block))
 
 
+def _note_control_request(event: Json, log: EventLog) -> None:
+    """It asks leave for its question tool, and for the few others that need a person's."""
+    request = event["request"]
+
+    def allowing(**more: object) -> bytes:
+        decision = {"behavior": "allow", "updatedInput": request.get("input", {}) | more}
+        response = {"subtype": "success", "request_id": event["request_id"], "response": decision}
+        return _as_input({"type": "control_response", "response": response})
+
+    if request.get("tool_name") != _QUESTION_TOOL:
+        log.acknowledgements.append(allowing())
+        return
+    asked = request["input"]["questions"]
+    text = "\n\n".join(filter(None, [log.text, *map(_with_its_options, asked)]))
+    log.questions.append(
+        Question(text, lambda reply: allowing(answers={q["question"]: reply for q in asked}))
+    )
+    log.text = ""
+
+
+def _with_its_options(question: Json) -> str:
+    options = question.get("options", ())
+    described = (": ".join(filter(None, [o["label"], o.get("description")])) for o in options)
+    return "\n- ".join([question["question"], *described])
+
+
+def _as_input(message: Json) -> bytes:
+    return json.dumps(message).encode() + b"\n"
+
+
 def _meant_by(call: Json) -> list[Action]:
     match call["name"], call["input"]:
         case "Bash" | "Monitor", {"command": str(command)}:
@@ -100,6 +161,8 @@ def _meant_by(call: Json) -> list[Action]:
             return [Action(kind="edit", text=path)]
         case "Read", {"file_path": str(path), **rest}:
             return [Action(kind="read", text=path, read_to_the_end=not rest.get("limit"))]
+        case "AskUserQuestion", _:
+            return [Action(kind="user", text="")]
         case "Glob" | "Grep" | "Skill" | "ToolSearch" as name, arguments:
             return [Action(kind="read", text=f"{name} {json.dumps(arguments, ensure_ascii=False)}")]
     return []
@@ -107,7 +170,11 @@ def _meant_by(call: Json) -> list[Action]:
 
 def _note_result(block: Json, log: EventLog) -> None:
     call_id, text = block["tool_use_id"], _text(block.get("content", ""))
-    _, [meant] = log.open_calls[call_id]
+    name, [meant] = log.open_calls[call_id]
+    if _NO_SUCH_TOOL.match(text):
+        log.missing_tools.add(name)
+    elif name == "ToolSearch" and text.startswith("No matching"):
+        log.missing_tools.update(re.findall(r"mcp__[\w-]+__[\w-]+", meant.text))
     output = _FOLDER_RESET.sub("", text).replace("(Bash completed with no output)", "")
     if call_id in log.in_background:
         log.answer(call_id, Status.IN_BACKGROUND, "")

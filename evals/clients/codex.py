@@ -1,14 +1,24 @@
 """Codex, in its exec mode."""
 
 import json
+import re
 import shlex
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from evals.clients.event_log import EventLog
 from evals.clients.gateway.responses_api import ResponsesApi
-from evals.clients.interface import GATEWAY_ADDRESS, NO_KEY, PATIENCE_MILLISECONDS, Client
+from evals.clients.interface import (
+    GATEWAY_ADDRESS,
+    INPUT_CHANNEL,
+    NO_KEY,
+    PATIENCE_MILLISECONDS,
+    Client,
+)
 from evals.evidence.actions import Action, Status
-from evals.providers.messages import Effort, Json
+from evals.providers.messages import Effort, Json, Request
+from evals.workspace.surroundings import opening_channel
 
 _SETTINGS = {
     "model_provider": "gateway",
@@ -28,6 +38,16 @@ _SETTINGS = {
 # An item of the type "error" is only a warning, such as for a model that it does not know.
 _NO_CALLS = ("agent_message", "reasoning", "error")
 _NO_ARGUMENTS = ("id", "type", "status", "tool", "sender_thread_id", "receiver_thread_ids")
+# Only its model is told of a call of a tool that it lacks.
+_NO_SUCH_TOOL = re.compile(
+    r"(?m)^unsupported call: (\S+)|TypeError: tools\.(\w+) is not a function"
+)
+# Each turn is a process. A message comes after its session's id, and a NUL ends each of the two.
+_CONVERSING = f"""{opening_channel(INPUT_CHANNEL)}\
+while IFS= read -r -d '' session && IFS= read -r -d '' message; do
+  printf %s "$message" | "$@" ${{session:+resume "$session"}} - 3<&- || exit
+done <&3
+"""
 
 
 class Codex(Client):
@@ -56,9 +76,23 @@ class Codex(Client):
         return [
             *("exec", "--json", "--skip-git-repo-check", f"--model={model}"),
             "--dangerously-bypass-approvals-and-sandbox",
-            *(f"--config={name}={json.dumps(value)}" for name, value in settings.items()),
-            "-",
+            *_as_arguments(settings),
         ]
+
+    def with_servers(self, servers: Mapping[str, Sequence[str]]) -> list[str]:
+        patience = PATIENCE_MILLISECONDS // 1000
+        arguments = []
+        for name, (command, *words) in servers.items():
+            own = {"command": command, "args": words, "required": True}
+            own |= dict.fromkeys(("startup_timeout_sec", "tool_timeout_sec"), patience)
+            arguments += _as_arguments({f"mcp_servers.{name}.{k}": v for k, v in own.items()})
+        return arguments
+
+    def conversing(self, words: Sequence[str]) -> list[str]:
+        return ["bash", "-c", _CONVERSING, "bash", *words]
+
+    def user_message(self, text: str, log: EventLog) -> bytes:
+        return f"{log.session_id}\0{text}\0".encode()
 
     def environment(self, model: str, max_tokens: int) -> dict[str, str]:
         return {"OPENAI_API_KEY": NO_KEY}
@@ -66,18 +100,28 @@ class Codex(Client):
     def invoking(self, skill: str, prompt: str) -> str:
         return f"${skill} {prompt}"
 
+    def note_request(self, request: Request, log: EventLog) -> None:
+        for message in takewhile(lambda each: each.role == "user", reversed(request.messages)):
+            log.missing_tools.update("".join(each) for each in _NO_SUCH_TOOL.findall(message.text))
+
     def note(self, event: Json, log: EventLog) -> None:
         match event["type"]:
             case "item.started" if event["item"]["type"] not in _NO_CALLS:
                 _note_call(event["item"], log)
             case "item.completed":
                 _note_item(event["item"], log)
+            case "thread.started":
+                log.session_id = event["thread_id"]
             case "turn.completed":
-                log.has_finished = True
+                log.has_finished = log.is_idle = True
             case "turn.failed":
                 log.faults.append(event["error"]["message"])
             case "error":
                 log.faults.append(event["message"])
+
+
+def _as_arguments(settings: Mapping[str, object]) -> list[str]:
+    return [f"--config={name}={json.dumps(value)}" for name, value in settings.items()]
 
 
 def _note_item(item: Json, log: EventLog) -> None:

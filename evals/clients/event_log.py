@@ -1,12 +1,21 @@
 """A client's events become a transcript and actions, as our own agent's turns do."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from evals.evidence.actions import Action, Status
 from evals.evidence.limits import OUTPUT_CHARACTERS, shortened
 from evals.providers.messages import Json, Message, ToolCall, ToolResult
+
+
+class Question(NamedTuple):
+    """A client's question tool waits for the answer to this."""
+
+    text: str
+    # This turns the answer into the client's next input.
+    reply: Callable[[str], bytes]
 
 
 @dataclass
@@ -16,6 +25,15 @@ class EventLog:
     # This is its latest message for the user.
     text: str = ""
     has_finished: bool = False
+    # In a conversation, it has ended its turn and waits for the user.
+    is_idle: bool = False
+    session_id: str = ""
+    # These are its messages since the user last spoke that were meant for them to answer.
+    unanswered: list[str] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    # It waits for these as its input, and they need nobody's answer.
+    acknowledgements: list[bytes] = field(default_factory=list)
+    missing_tools: set[str] = field(default_factory=set)
     faults: list[str] = field(default_factory=list)
     # It may leave a subagent's commands out of its events.
     has_unseen_actions: bool = False
@@ -29,6 +47,11 @@ class EventLog:
     def say(self, text: str) -> None:
         self.transcript.append(Message(role="assistant", text=text))
         self.text = text
+
+    def hear(self, reply: str) -> None:
+        """Note the user's next message."""
+        self.transcript.append(Message(role="user", text=reply))
+        self.text, self.has_finished, self.unanswered = "", False, []
 
     def call(self, call_id: str, name: str, arguments: Json, *meant: Action) -> None:
         """A call that is no command, edit or reading is recorded by its name and arguments."""

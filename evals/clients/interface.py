@@ -1,18 +1,20 @@
 """What skilleval needs to know about a real client."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
 from evals.clients.event_log import EventLog
 from evals.clients.gateway.api import Api
-from evals.providers.messages import Effort, Json
+from evals.providers.messages import Effort, Json, Request
 from evals.workspace.surroundings import OUTLET_PORT
 
 # In the sandbox, a client finds itself and the gateway here.
 CLIENT_PATH = "/opt/client"
 GATEWAY_PORT = OUTLET_PORT
 GATEWAY_ADDRESS = f"http://127.0.0.1:{GATEWAY_PORT}"
+INPUT_CHANNEL = "input"
 # A client insists on a key. The gateway ignores this one.
 NO_KEY = "no-key-is-kept-in-the-sandbox"
 # The gateway has limits of its own, and may wait out a rate limit, so a client never gives up.
@@ -45,6 +47,18 @@ class Client(ABC):
         """Have it answer its standard input, without a question, and print events as JSON."""
 
     @abstractmethod
+    def with_servers(self, servers: Mapping[str, Sequence[str]]) -> list[str]:
+        """Give the arguments that add these MCP servers, each of which has its command."""
+
+    @abstractmethod
+    def conversing(self, words: Sequence[str]) -> list[str]:
+        """Change its whole command, so that it takes the user's messages from INPUT_CHANNEL."""
+
+    @abstractmethod
+    def user_message(self, text: str, log: EventLog) -> bytes:
+        """Write a message for that channel."""
+
+    @abstractmethod
     def environment(self, model: str, max_tokens: int) -> dict[str, str]: ...
 
     @abstractmethod
@@ -54,6 +68,9 @@ class Client(ABC):
     def as_plain_text(self, prompt: str) -> str:
         """Keep it from taking a prompt for one of its own commands."""
         return prompt
+
+    def note_request(self, request: Request, log: EventLog) -> None:  # noqa: B027
+        """Add to the log what its events leave out, and only its requests show."""
 
     @abstractmethod
     def note(self, event: Json, log: EventLog) -> None:

@@ -37,7 +37,8 @@ _OPENINGS = {"command": "$ ", "edit": "Edited ", "read": "Read ", "tool": "Calle
 
 class Action(Value):
     # A "read" only looks: at a file, a listing, a search's results or a skill.
-    kind: Literal["command", "edit", "read", "tool"]
+    # In a "user" action, `text` is what the user was told, and `output` is their reply.
+    kind: Literal["command", "edit", "read", "tool", "user"]
     # This is the command, the path, or the tool's name followed by its arguments as JSON.
     text: Text
     status: Status = Status.DONE
@@ -73,6 +74,8 @@ class Action(Value):
 
     def abridged(self) -> "Action":
         """The transcript has all that the model was told. Checks need all of a command's text."""
+        if self.kind == "user":
+            return self
         text = self.text if self.kind == "command" else shortened(self.text, ACTION_CHARACTERS)
         output = (
             shortened(self.output, ACTION_CHARACTERS) if self.kind in ("command", "tool") else ""
@@ -80,6 +83,10 @@ class Action(Value):
         return self.model_copy(update={"text": text, "output": output})
 
     def __str__(self) -> str:
+        if self.kind == "user":
+            return (
+                f"Said to the user:\n{quoted(self.text)}\nThe user replied:\n{quoted(self.output)}"
+            )
         first = _OPENINGS[self.kind] + "\n> ".join(self.text.splitlines())
         return "\n".join(filter(None, [first, self.ending, quoted(self.output)]))
 

@@ -1,6 +1,7 @@
 """An answer is what a runner produces."""
 
 import json
+from itertools import groupby
 from typing import Literal
 
 from evals.evidence.actions import Action, quoted
@@ -57,6 +58,10 @@ class Answer(Value):
     actions: tuple[Action, ...] | None = None
     # A judge sees the actions in this form, without what would give the arm away.
     masked_actions: tuple[Action, ...] = ()
+    # These reached a mock, from a tool or from any program. Each is a name and its arguments.
+    service_calls: tuple[Text, ...] = ()
+    # Its user or its mocks were asked more often than this limit allows, so it gets no score.
+    endless_at: Text = ""
 
     @property
     def never_began(self) -> bool:
@@ -87,14 +92,22 @@ class Answer(Value):
         """The text that a judge sees. A transcript would give the arm away."""
         message = f"Final message, which is all that follows:\n{self.text}"
         shown = list(map(str, (*self.renderings, *self.pages)))
+        actions = f"Actions, as they were recorded:\n{self._judged_actions or '(none)'}"
         if self.diff is None:
-            return "\n\n".join([*shown, message]) if shown else self.text
+            parts = [*([actions] if self.actions else []), *shown]
+            return "\n\n".join([*parts, message]) if parts else self.text
         changes = f"Changes:\n{self.diff or '(none)'}"
         if self.actions is None:
             return f"{changes}\n\nFinal message:\n{self.text}"
-        actions = shortened("\n".join(map(str, self.masked_actions)), ACTIONS_CHARACTERS)
-        parts = [f"Actions, as they were recorded:\n{actions or '(none)'}", changes]
-        return "\n\n".join([*parts, *shown, message])
+        return "\n\n".join([actions, changes, *shown, message])
+
+    @property
+    def _judged_actions(self) -> str:
+        """The conversation is shown whole, and the work between its turns shares the room."""
+        grouped = groupby(self.masked_actions, lambda each: each.kind == "user")
+        parts = [(is_talk, "\n".join(map(str, actions))) for is_talk, actions in grouped]
+        room = ACTIONS_CHARACTERS // max(1, sum(not is_talk for is_talk, _ in parts))
+        return "\n".join(text if is_talk else shortened(text, room) for is_talk, text in parts)
 
 
 class Answered(Value):
@@ -114,3 +127,7 @@ class UncheckedError(Exception):
     def __init__(self, reason: str, answer: Answer) -> None:
         super().__init__(reason)
         self.answer = answer
+
+
+class EndlessError(UncheckedError):
+    """An answer kept its user or its mocks busy past their limit, so its work is not final."""

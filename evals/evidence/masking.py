@@ -16,6 +16,9 @@ from evals.formats.files.text import as_text
 def masked(actions: Sequence[Action], skill_files: Mapping[str, bytes]) -> Iterator[Action]:
     skill_text = "\n".join(as_text(data) or "" for data in skill_files.values())
     for action in actions:
+        if action.kind == "user":
+            yield action.rewritten(_with_neutral_names)
+            continue
         text, lines = action.text, action.output.splitlines()
         if action.kind == "command":
             parts = parts_of(text)

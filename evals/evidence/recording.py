@@ -1,8 +1,9 @@
 """What an answer did and left in its workspace is added to it, whichever runner gave it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from evals.evidence import limits
+from evals.evidence.actions import Action
 from evals.evidence.activity import activity_of, module_names
 from evals.evidence.answer import Answer
 from evals.evidence.diff import diff
@@ -12,6 +13,14 @@ from evals.evidence.skill_paths import SkillPaths
 from evals.workspace.interface import Workspace
 from judges.pairs import Activity
 from judges.values import storable
+
+
+def with_actions(
+    answer: Answer, actions: Sequence[Action], skill_files: Mapping[str, bytes]
+) -> Answer:
+    stored = tuple(each.abridged() for each in actions)
+    for_a_judge = tuple(masked(actions, skill_files))
+    return answer.model_copy(update={"actions": stored, "masked_actions": for_a_judge})
 
 
 def with_evidence(
@@ -33,10 +42,8 @@ def with_evidence(
         ),
         Activity(unreadable_outputs=frozenset(unreadable), refused_hosts=workspace.refused_hosts),
     ]
-    return answer.model_copy(
+    return with_actions(answer, actions, skill_files).model_copy(
         update={
-            "actions": tuple(each.abridged() for each in actions),
-            "masked_actions": tuple(masked(actions, skill_files)),
             "changes": changes.as_stored(),
             "changes_are_whole": changes.are_whole,
             "renderings": renderings,

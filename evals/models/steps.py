@@ -60,6 +60,8 @@ class Step(models.Model):
     reserved = models.DecimalField(max_digits=15, decimal_places=9, default=0)
     # This names the call that the step is making, so that an equal step waits for its reply.
     call_in_flight = models.CharField(max_length=64, blank=True)
+    # An answer may wait for the simulator while it keeps that mark, so such a call has its own.
+    shared_call_in_flight = models.CharField(max_length=64, blank=True, default="")
     # A step that met an outage goes to the back, so that a probe tries a different request.
     postponed_at = models.DateTimeField(null=True)
     outages_met = models.PositiveSmallIntegerField(default=0)
@@ -78,6 +80,11 @@ class Step(models.Model):
                 fields=["call_in_flight"],
                 condition=models.Q(state="leased") & ~models.Q(call_in_flight=""),
                 name="one_step_for_each_call",
+            ),
+            models.UniqueConstraint(
+                fields=["shared_call_in_flight"],
+                condition=models.Q(state="leased") & ~models.Q(shared_call_in_flight=""),
+                name="one_step_for_each_shared_call",
             ),
         ]
         indexes = [

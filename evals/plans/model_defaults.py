@@ -9,6 +9,7 @@ from evals.plans.options import OptionError, Options
 from evals.plans.rules import Rules
 from evals.providers.errors import FatalError
 from evals.providers.registry import PROVIDERS, display_name, provider_of, qualified
+from evals.runners.counterparts.simulator import SimulatorSetup
 from evals.workspace.spec import Sandbox
 
 DEFAULT_JUDGES = {
@@ -78,6 +79,13 @@ def judging_model(options: Options, allowed: Sequence[str] = ()) -> tuple[str | 
     ]
 
 
+def simulator_for(options: Options, judge: str | None) -> SimulatorSetup:
+    model = judge or answering_model(options)
+    if options.simulator_model:
+        model = _qualified("simulator_model", options.simulator_model)
+    return SimulatorSetup(model=model, max_tokens=provider_of(model).default_max_tokens)
+
+
 def _default_judges(options: Options) -> Iterator[str]:
     if PROVIDERS["gemini"].has_key():
         yield DEFAULT_JUDGES["gemini"]
@@ -92,6 +100,8 @@ def who_is_asked(options: Options, models: Mapping[str, str]) -> Iterator[str]:
         yield f"{display_name(model)} answers{', as no model was named' * is_default}."
     if judge := models.get("judge_model"):
         yield f"{display_name(judge)} judges{_why_this_judge(options, judge)}."
+    if simulator := models.get("simulator_model"):
+        yield f"{display_name(simulator)} is the simulator."
 
 
 def _why_this_judge(options: Options, judge: str) -> str:

@@ -75,6 +75,7 @@ class Options(Value):
     model: Text = Field(default=DEFAULT_MODEL, max_length=180)
     judge_model: Text | None = Field(default=None, max_length=180)
     judge_provider: JudgeProvider | None = None
+    simulator_model: Text | None = Field(default=None, max_length=180)
     judge_orders: Literal["both", "one"] = "both"
     # These two default to what suits the suite.
     scoring: ScorerName | None = None

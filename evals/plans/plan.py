@@ -31,6 +31,9 @@ from judges.values import Text, Value
 # The app fills this as it starts, so that a stored plan is read as its own kind.
 PLAN_TYPES: dict[str, type["Plan"]] = {}
 
+# The simulator's calls are made for an answer, and are told from its own by this purpose.
+SIMULATING = "simulator/"
+
 _EFFORT_FIELDS = {"model": "effort", "judge_model": "judge_effort"}
 
 
@@ -184,7 +187,8 @@ class Plan(Value):
                 check_ready(model)
             except FatalError as error:
                 raise OptionError(field, str(error)) from error
-            effort_field = _EFFORT_FIELDS[field]
+            if (effort_field := _EFFORT_FIELDS.get(field)) is None:
+                continue
             try:
                 check_effort(model, getattr(self.options, effort_field))
             except FatalError as error:

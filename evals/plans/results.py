@@ -38,6 +38,8 @@ class FailureCode(StrEnum):
     NEVER_BEGAN = "never-began"
     # The answer came, and a check could not be made on it.
     UNCHECKED = "unchecked"
+    # The answer kept its user or its mocks busy past their limit.
+    ENDLESS = "endless"
     # The reply was a refusal, or was not in the form that was asked for.
     UNUSABLE_REPLY = "unusable-reply"
     # This one request or workspace failed in another way, while others did not.

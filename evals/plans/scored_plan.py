@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from evals.evidence.answer import Answer, Answered, NeverBeganError, UncheckedError
+from evals.evidence.calls import calls_of
 from evals.plans.estimate import input_tokens
 from evals.plans.model_defaults import judge_max_tokens_for
 from evals.plans.plan import ExpectedCall, PairRecords, Plan, StepContext, purpose_of, whole_reply
@@ -136,7 +137,8 @@ class ScoredPlan(Plan):
         is_in_the_diff_too = answer.diff and self.options.runner and not task.needs_a_workspace
         diff = [answer.diff or ""] if is_in_the_diff_too else []
         try:
-            return assertions.check(task.assertions, answer.text, *diff)
+            on_calls = assertions.check_calls(task.assertions, list(calls_of(answer)))
+            return (*assertions.check(task.assertions, answer.text, *diff), *on_calls)
         except PatternError as error:
             raise UncheckedError(str(error), answer) from error
 

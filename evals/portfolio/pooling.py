@@ -12,6 +12,7 @@ from evals.kinds.comparison import task_checks
 from evals.kinds.comparison.stats import Stats
 from evals.models import Run, Step
 from evals.models.derived import Finding
+from evals.plans.plan import SIMULATING
 from evals.plans.results import PairResult, StepKind
 from evals.plans.scores import Scores
 from judges.broken_tasks import Tally
@@ -160,7 +161,7 @@ def _answers_of(run: Run) -> dict[int | None, frozenset[object]]:
     """A pair is known by the calls of its candidate's answer, which runs may have shared."""
     links = Step.calls.through.objects.filter(
         step__run=run, step__kind=StepKind.ANSWER, step__side=Side.CANDIDATE, call__usable=True
-    )
+    ).exclude(call__purpose=SIMULATING)
     calls = defaultdict(set)
     for pair_id, call_id in links.values_list("step__pair", "call"):
         calls[pair_id].add(call_id)

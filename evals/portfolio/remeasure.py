@@ -14,6 +14,7 @@ from evals.plans.work import RunRequest, SkippedSkill, Work
 _KEPT = {
     *("judge_orders", "scoring", "runner", "max_tokens", "effort", "skill_target", "concurrency"),
     *JUDGE_TUNING,
+    "simulator_model",
 }
 ASKED_ANEW = (
     *("model", "max_tokens", "effort", "judge_model"),

@@ -60,6 +60,7 @@ class Usage(Use):
     baseline: ArmUse
     candidate: ArmUse
     judge: Use
+    simulator: Use
 
 
 class Unscored(Part):
@@ -227,6 +228,13 @@ class Activation(Part):
     missed_tasks: list[str]
 
 
+class UserTurns(Part):
+    """The user replied this often to an arm's answer, on average over the tasks that have one."""
+
+    baseline: Points
+    candidate: Points
+
+
 class Report(Scores, OfARun):
     kind: Literal["comparison", "rematch", "trial", "proof"]
     verdict: Verdict
@@ -244,6 +252,8 @@ class Report(Scores, OfARun):
     usage_change: UsageChange | None
     client: Client | None
     activation: Activation | None
+    simulator_model: str | None
+    user_turns: UserTurns | None
 
 
 class Rate(Part):

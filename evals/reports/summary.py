@@ -15,7 +15,7 @@ from evals.plans.plan import Plan
 from evals.plans.results import NO_VERDICT, PairResult, ServedModels, has_enough_results
 from evals.plans.scored_plan import ScoredPlan
 from evals.plans.scores import Scores
-from evals.reports.usage import JUDGE, Metered, UsageTotals, metered, total
+from evals.reports.usage import JUDGE, SIMULATOR, Metered, UsageTotals, metered, total
 from judges.pairs import Side
 from judges.verdicts import Verdict
 
@@ -68,7 +68,7 @@ class Summary:
     def usage(self) -> dict[str, UsageTotals]:
         return {
             party: total(each.use for each in self.metered if each.party == party)
-            for party in (*map(str, Side), JUDGE)
+            for party in (*map(str, Side), JUDGE, SIMULATOR)
         }
 
     @cached_property

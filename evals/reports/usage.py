@@ -4,13 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Case, Count, F, Q, QuerySet, Sum, Value, When
 
+from evals.engine.storage.records import calls_of
 from evals.models import Run
 from evals.plans.estimate import total_cost
+from evals.plans.plan import SIMULATING
 from evals.plans.results import StepKind
 
 JUDGE = "judge"
+SIMULATOR = "simulator"
 
 
 @dataclass(frozen=True)
@@ -45,32 +48,37 @@ def total(uses: Iterable[UsageTotals]) -> UsageTotals:
 @dataclass(frozen=True)
 class Metered:
     round: int
-    # A party is a side, or JUDGE.
+    # A party is a side, JUDGE or SIMULATOR.
     party: str
     use: UsageTotals
 
 
 def metered(run: Run) -> list[Metered]:
-    paid = Q(calls__paid_by=run)
+    paid = Q(call__paid_by=run)
+    party = Case(
+        When(call__purpose=SIMULATING, then=Value(SIMULATOR)),
+        When(step__kind=StepKind.ANSWER, then="step__side"),
+        default=Value(JUDGE),
+    )
     rows = (
-        run.steps.filter(calls__isnull=False)
-        .values("pair__round", "kind", "side")
+        calls_of(run)
+        .values(round=F("step__pair__round"), party=party)
         .annotate(
-            count=Count("calls"),
-            priced=Count("calls__cost"),
-            cost_with_reuse=Sum("calls__cost"),
-            bought=Count("calls", filter=paid),
-            bought_at_a_price=Count("calls__cost", filter=paid),
-            cost=Sum("calls__cost", filter=paid, default=Decimal(0)),
-            sent=Sum("calls__input_tokens"),
-            received=Sum("calls__output_tokens"),
-            seconds=Sum("calls__seconds"),
+            count=Count("call"),
+            priced=Count("call__cost"),
+            cost_with_reuse=Sum("call__cost"),
+            bought=Count("call", filter=paid),
+            bought_at_a_price=Count("call__cost", filter=paid),
+            cost=Sum("call__cost", filter=paid, default=Decimal(0)),
+            sent=Sum("call__input_tokens"),
+            received=Sum("call__output_tokens"),
+            seconds=Sum("call__seconds"),
         )
     )
     return [
         Metered(
-            row["pair__round"],
-            row["side"] if row["kind"] == StepKind.ANSWER else JUDGE,
+            row["round"],
+            row["party"],
             UsageTotals(
                 calls=row["count"],
                 input_tokens=row["sent"],

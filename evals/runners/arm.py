@@ -11,10 +11,10 @@ from judges.tasks import Task
 from judges.values import Text, Value
 
 NEUTRAL_PROMPT = "You are a helpful assistant."
-AGENT_PROMPT = (
+_AGENT_PROMPT = (
     "You are a capable assistant, working on a task in a folder of files: the workspace. Use the"
-    " tools to read and change its files, by paths relative to it. Nobody can answer questions"
-    " while you work. When the task is done, reply with your final message and call no tool."
+    " tools to read and change its files, by paths relative to it. {questions} When the task is"
+    " done, reply with your final message and call no tool."
 )
 # Each skill may add this much text from its files, beyond its body.
 FILE_BUDGET_CHARACTERS = 100_000
@@ -37,6 +37,12 @@ class Arm(Value):
         for template in self.templates:
             system = system.replace(template.body, template.filled(task), 1)
         return system
+
+
+def agent_prompt(*, has_a_user: bool) -> str:
+    if has_a_user:
+        return _AGENT_PROMPT.format(questions="The user can answer questions.")
+    return _AGENT_PROMPT.format(questions="Nobody can answer questions while you work.")
 
 
 def pasted_arm(model: str, skills: Sequence[Skill], tasks: Sequence[Task]) -> Arm:

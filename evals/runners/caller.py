@@ -26,6 +26,9 @@ class ModelCaller(Protocol):
         The key stands for inputs that the request itself does not show.
         """
 
+    def for_the_simulator(self) -> "ModelCaller":
+        """Give a caller whose calls both arms of the pair share, and that count for neither."""
+
     def saved_tool_results(self, shape: type[Stored]) -> Stored | None:
         """Give the tool results saved with the latest call, if that call was reused."""
 

@@ -10,6 +10,7 @@ from html import escape
 from typing import Self
 
 from evals.evidence.answer import Answer, Answered
+from evals.evidence.recording import with_actions
 from evals.formats.files.text import as_text
 from evals.providers.messages import Message, Request, Usage
 from evals.runners import skill_reader
@@ -20,8 +21,10 @@ from evals.runners.arm import (
     pasted_arm,
     readable_files,
 )
+from evals.runners.chat_tools import ChatTools, mock_tools
 from evals.runners.interface import Assignment, Runner, RunnerInputs
-from evals.runners.tool_loop import converse
+from evals.runners.limits import Limits
+from evals.runners.tool_loop import converse, unknown_tools
 from judges.pairs import Side
 from judges.tasks import Task, Turn
 from judges.values import Text
@@ -98,7 +101,7 @@ class ChatRunner(Runner):
         arm = self.arms[side]
         request = chat_request(task, arm.system_for(task), arm.model, max_tokens)
         tools = () if self.pastes_files else (skill_reader.READ_FILE,)
-        return request.model_copy(update={"tools": tools})
+        return request.model_copy(update={"tools": (*tools, *mock_tools(task.mocks))})
 
     def answer(self, assignment: Assignment) -> Answered:
         found = self._reply_to(assignment)
@@ -108,13 +111,19 @@ class ChatRunner(Runner):
 
     def _reply_to(self, assignment: Assignment) -> Answer:
         first, caller = assignment.first, assignment.caller
-        if self.pastes_files:
+        if not (first.tools or assignment.task.user):
             reply = caller.ask(first)
             return Answer.model_validate({"text": reply.text, "stop": reply.stop})
         files = self.arms[assignment.side].files
         reader = skill_reader.SkillReader(assignment.read_files(files))
         caller = caller.with_extra_key(json.dumps(files, sort_keys=True))
-        found = converse(first, caller, reader.use, skill_reader.MAX_TURNS)
+        scene = assignment.new_scene()
+        tools = ChatTools(first.tools, reader, scene)
+        most_turns = Limits().max_turns if assignment.task.mocks else skill_reader.MAX_TURNS
+        found = converse(first, caller, tools.use, most_turns, scene.reply_to)
+        found = scene.recorded_in(found, unknown_tools(first, found))
+        if found.actions:
+            found = with_actions(found, found.actions, reader.files)
         return found.with_activity(files_read=frozenset(reader.read_to_the_end))
 
     @property

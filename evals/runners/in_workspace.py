@@ -139,6 +139,7 @@ class WorkspaceRunner(Runner):
                 _pulled_image(task),
                 {name: each for name, each in container.items() if not name.startswith("tests_")},
                 *self.staging.key_of(task, self._starting_files(task)),
+                *map(hashed_form, filter(None, [task.user, task.mocks, assignment.simulator])),
             ]
         )
 

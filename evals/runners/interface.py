@@ -13,6 +13,8 @@ from evals.providers.messages import Request, Usage
 from evals.runners.arm import Arm
 from evals.runners.caller import FileReader, ModelCaller
 from evals.runners.checker import WorkChecker
+from evals.runners.counterparts.scene import Scene
+from evals.runners.counterparts.simulator import Simulator, SimulatorSetup
 from evals.runners.limits import Limits
 from evals.runners.staging import Staging
 from evals.workspace.spec import Sandbox
@@ -64,6 +66,12 @@ class Assignment:
     read_files: FileReader
     # A task that checks files or commands, or has hidden tests, has one.
     checker: WorkChecker | None = None
+    simulator: SimulatorSetup | None = None
+
+    def new_scene(self) -> Scene:
+        if self.simulator is None:
+            return Scene(self.task)
+        return Scene(self.task, Simulator(self.simulator, self.caller.for_the_simulator()))
 
 
 class Runner(Value):

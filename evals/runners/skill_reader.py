@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel, Field, ValidationError
 
 from evals.formats.files.text import as_text
-from evals.providers.messages import Reply, Tool, ToolCall
-from evals.runners.tool_loop import ToolError, ToolTurn, result_of
+from evals.providers.messages import Tool, ToolCall
+from evals.runners.tool_loop import ToolError
 from evals.workspace.folders import SKILLS_PATH
 
 MAX_TURNS = 15
@@ -44,13 +44,7 @@ class SkillReader:
     files: Mapping[str, bytes]
     read_to_the_end: set[str] = field(default_factory=set)
 
-    def use(self, reply: Reply) -> ToolTurn:
-        calls = enumerate(reply.tool_calls)
-        return ToolTurn(tuple(result_of(call, number, self._read) for number, call in calls))
-
-    def _read(self, call: ToolCall) -> str:
-        if call.name != READ_FILE.name:
-            raise ToolError(f"There is no such tool. The only one is {READ_FILE.name}.")
+    def read(self, call: ToolCall) -> str:
         try:
             arguments = _Arguments.model_validate_json(call.arguments)
         except ValidationError as error:

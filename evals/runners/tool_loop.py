@@ -21,23 +21,37 @@ class ToolTurn(NamedTuple):
     results: tuple[ToolResult, ...]
     # This names a limit of the tools' own that ends the answer, in words.
     limit_met: str = ""
+    # The user answered in it. They have a limit of their own, so that takes nothing from the work.
+    was_the_users: bool = False
 
 
 def converse(
-    first: Request, caller: ModelCaller, use_tools: Callable[[Reply], ToolTurn], max_turns: int
+    first: Request,
+    caller: ModelCaller,
+    use_tools: Callable[[Reply], ToolTurn],
+    max_turns: int,
+    reply_to: Callable[[str], str | None],
 ) -> Answer:
+    """`reply_to` gives what the user says to a final message, if anything."""
     transcript: list[Message] = []
-    limit_met = ""
+    limit_met, turns_of_work = "", 0
     while not limit_met:
         reply = caller.ask(first.model_copy(update={"messages": (*first.messages, *transcript)}))
         transcript.append(reply.as_message())
         if reply.stop == "cut-off":
             limit_met = f"{first.max_tokens:,} tokens in a reply"
-        if reply.stop != "finished" or not reply.tool_calls:
+        if reply.stop != "finished":
             break
+        if not reply.tool_calls:
+            # No provider takes an empty message back.
+            if not reply.text.strip() or (said := reply_to(reply.text)) is None:
+                break
+            transcript.append(Message(role="user", text=said))
+            continue
         turn = use_tools(reply)
         transcript.append(Message(role="user", text="", tool_results=turn.results))
-        limit_met = turn.limit_met or _limit_met(transcript, max_turns)
+        turns_of_work += not turn.was_the_users
+        limit_met = turn.limit_met or _limit_met(transcript, turns_of_work, max_turns)
     return Answer.model_validate(
         {
             "text": reply.text,
@@ -59,8 +73,13 @@ def result_of(call: ToolCall, number: int, use: Callable[[ToolCall], str]) -> To
         return ToolResult(call_id=call.id, name=call.name, text=str(error), is_error=True)
 
 
-def _limit_met(transcript: Sequence[Message], max_turns: int) -> str:
+def _limit_met(transcript: Sequence[Message], turns_of_work: int, max_turns: int) -> str:
     results = (result for message in transcript for result in message.tool_results)
     if sum(len(result.text) for result in results) > RESULTS_CHARACTERS:
         return f"{RESULTS_CHARACTERS:,} characters of tool output"
-    return f"{max_turns} turns" if len(transcript) >= 2 * max_turns else ""
+    return f"{max_turns} turns" if turns_of_work >= max_turns else ""
+
+
+def unknown_tools(first: Request, answer: Answer) -> set[str]:
+    called = {call.name for message in answer.transcript for call in message.tool_calls}
+    return called - {tool.name for tool in first.tools}

@@ -23,6 +23,8 @@ HOME_PATH = "/home/agent"
 # A set-up installs here what it does not put in the workspace, and has room for downloads.
 INSTALLED_FOLDER, INSTALLED_PATH = "installed", "/opt/installed"
 SCRATCH_FOLDER, SCRATCH_PATH = "scratch", "/var/tmp"
+# A bridge's programs lie here.
+PROGRAMS_FOLDER, PROGRAMS_PATH = "programs", "/opt/bin"
 
 logger = logging.getLogger(__name__)
 

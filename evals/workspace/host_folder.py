@@ -7,11 +7,11 @@ import errno
 import os
 import posixpath
 import shutil
+import socket
 import stat
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 from evals.formats.limits import MB
@@ -21,6 +21,7 @@ from evals.workspace.changes import Change, Changes, FileState, is_work
 from evals.workspace.comparing import changes_in
 from evals.workspace.folders import (
     INSTALLED_FOLDER,
+    PROGRAMS_FOLDER,
     SCRATCH_FOLDER,
     SKILLS_PATH,
     WORKSPACE_PATH,
@@ -31,13 +32,15 @@ from evals.workspace.folders import (
     is_behind_link,
     list_folder,
 )
-from evals.workspace.interface import FileContent, Hosting, Outlet, PathError, Workspace
+from evals.workspace.interface import Bridge, FileContent, Hosting, Outlet, PathError, Workspace
 from evals.workspace.network.proxy import Proxy
-from evals.workspace.processes import CommandResult
+from evals.workspace.network.router import Router, Taker
+from evals.workspace.processes import CommandResult, Supervision
 from evals.workspace.spec import WorkspaceSpec
 from evals.workspace.start import Start
 from evals.workspace.surroundings import OUTLET_PORT, Mount, mounts_for, variables_for
 
+SECONDS_TO_START = 60
 # Any other error is the host's, such as a full disk.
 _MISTAKES = {
     errno.EACCES,
@@ -56,6 +59,7 @@ class HostFolder(Workspace):
         self._listing: Listing | None = None
         self._is_handed_over = False
         self._proxy = None if spec.hosts is None else Proxy(spec.hosts)
+        self._bridge = Bridge()
         kept = self._lay_out()
         if self.listing.limit_met:
             raise ProviderError(f"The task's starting files exceed {self.listing.limit_met}.")
@@ -87,7 +91,25 @@ class HostFolder(Workspace):
 
     @property
     def outlet(self) -> Outlet | None:
-        return Outlet(OUTLET_PORT, self._proxy.take) if self._proxy else None
+        has_one = self._proxy or self._bridge.channels
+        return Outlet(OUTLET_PORT, self.router().take) if has_one else None
+
+    def router(self, gateway: Taker = socket.socket.close) -> Router:
+        proxy = self._proxy.serve if self._proxy else None
+        return Router(proxy=proxy, gateway=gateway, channels=self._bridge.channels)
+
+    def connect(self, bridge: Bridge) -> None:
+        if not self._has_bash():
+            raise ProviderError("A user and mocks need bash in the sandbox, which has none.")
+        self._bridge = bridge
+        if bridge.programs:
+            fill(self.home / PROGRAMS_FOLDER, bridge.programs)
+            (self.home / PROGRAMS_FOLDER).chmod(0o755)
+
+    def _has_bash(self) -> bool:
+        if self.spec.sandbox.image:
+            return not self.run(["bash", "-c", ":"], SECONDS_TO_START).is_missing
+        return self.spec.sandbox.is_a_container or bool(shutil.which("bash"))
 
     @property
     def variables(self) -> dict[str, str]:
@@ -98,20 +120,19 @@ class HostFolder(Workspace):
         return mounts_for(self.spec, self.home, has_a_proxy=bool(self._proxy))
 
     @abstractmethod
-    def _run(self, words: Sequence[str], seconds: float) -> CommandResult:
+    def _run(self, words: Sequence[str], supervision: Supervision) -> CommandResult:
         """Run one command, and leave no process behind."""
 
     def _host(self, words: Sequence[str], hosting: Hosting) -> CommandResult:
         raise ProviderError("A real client runs only in a sandbox.")
 
     def run(self, words: Sequence[str], seconds: float) -> CommandResult:
-        return self._after(self._run(words, seconds))
+        return self._after(self._run(words, Supervision(seconds, attend=self._bridge.attend)))
 
     def host(self, words: Sequence[str], hosting: Hosting) -> CommandResult:
-        if self._proxy:
-            port, otherwise = hosting.outlet
-            shared = Outlet(port, partial(self._proxy.take, otherwise=otherwise))
-            hosting = hosting._replace(outlet=shared)
+        if self.outlet:
+            port, gateway = hosting.outlet
+            hosting = hosting._replace(outlet=Outlet(port, self.router(gateway).take))
         return self._after(self._host(words, hosting))
 
     def has(self, path: str) -> bool:
@@ -156,7 +177,9 @@ class HostFolder(Workspace):
 
     @contextmanager
     def for_tests(self) -> Iterator["HostFolder"]:
-        """The tests run in this very folder. Only the arm's skills are taken away."""
+        """The tests run in this very folder, without the arm's skills and the bridge."""
+        self._bridge = Bridge()
+        shutil.rmtree(self.home / PROGRAMS_FOLDER, ignore_errors=True)
         shutil.rmtree(self.skills)
         self.skills.mkdir()
         self._note_a_write()

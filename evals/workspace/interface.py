@@ -1,6 +1,5 @@
 """What every workspace offers, whichever sandbox is behind it."""
 
-import socket
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -8,8 +7,10 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
+from evals.providers.errors import ProviderError
 from evals.workspace.changes import Changes
 from evals.workspace.folders import folders_in
+from evals.workspace.network.router import Taker
 from evals.workspace.processes import CommandResult
 from evals.workspace.spec import WorkspaceSpec
 from evals.workspace.toolchain import Toolchain
@@ -29,8 +30,17 @@ class Outlet(NamedTuple):
     """A sandbox's only way out is one loopback port."""
 
     port: int
-    # This is handed each connection to that port, and must close it.
-    on_connection: Callable[[socket.socket], None]
+    on_connection: Taker
+
+
+class Bridge(NamedTuple):
+    """With this, scripts of ours in a workspace can talk to the worker."""
+
+    # These lead the PATH, by their names.
+    programs: Mapping[str, bytes] = {}
+    channels: Mapping[str, Taker] = {}
+    # The thread that waits for a command keeps calling this. The command's clock stops meanwhile.
+    attend: Callable[[], None] = lambda: None
 
 
 class Hosting(NamedTuple):
@@ -42,6 +52,8 @@ class Hosting(NamedTuple):
     standard_input: bytes
     outlet: Outlet
     stop: threading.Event
+    # This is handed the program's output as it comes.
+    on_output: Callable[[bytes], None] = lambda _: None
 
 
 class Workspace(ABC):
@@ -84,6 +96,10 @@ class Workspace(ABC):
     @abstractmethod
     def host(self, words: Sequence[str], hosting: Hosting) -> CommandResult:
         """Run a program that talks to the outside, such as a real client."""
+
+    def connect(self, bridge: Bridge) -> None:
+        """The bridge lasts until the hidden tests begin."""
+        raise ProviderError("A task that keeps one container can have no user and no mocks.")
 
     @abstractmethod
     def has(self, path: str) -> bool: ...

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -66,11 +66,18 @@ class Supervision(NamedTuple):
     stop: threading.Event | None = None
     # An engine keeps a container's limits itself, and its own command is no part of them.
     counts_processes: bool = True
+    # See `Bridge.attend` and `Hosting.on_output`.
+    attend: Callable[[], None] = lambda: None
+    on_output: Callable[[bytes], None] = lambda _: None
 
     @classmethod
-    def of_a_hosted_program(cls, stop: threading.Event) -> "Supervision":
+    def of_a_hosted_program(
+        cls, stop: threading.Event, on_output: Callable[[bytes], None]
+    ) -> "Supervision":
         """Such programs mostly wait, and many do so at once. Counting their processes is costly."""
-        return cls(math.inf, limits.EVENT_BYTES, seconds_between_counts=1, stop=stop)
+        return cls(
+            math.inf, limits.EVENT_BYTES, seconds_between_counts=1, stop=stop, on_output=on_output
+        )
 
 
 def launched(words: Sequence[str], script: str = 'exec "$@"') -> list[str]:
@@ -103,7 +110,10 @@ def supervise(
             has_ended = process.poll() is not None
             ready = _has_input(pipe, 0 if has_ended else SECONDS_BETWEEN_LOOKS)
             chunk = os.read(pipe, MB) if ready else b""
+            if chunk:
+                supervision.on_output(chunk if output else chunk.removeprefix(_STARTED))
             output += chunk
+            start += _seconds_for(supervision.attend)
             if not chunk and (has_ended or (supervision.stop and supervision.stop.is_set())):
                 break
             if ready and not chunk:
@@ -132,6 +142,12 @@ def end_of(errors: IO[bytes]) -> str:
     """Give the end of what a process wrote to a file."""
     errors.seek(max(0, errors.seek(0, os.SEEK_END) - ERROR_BYTES))
     return errors.read().decode(errors="replace").strip()
+
+
+def _seconds_for(work: Callable[[], None]) -> float:
+    start = time.monotonic()
+    work()
+    return time.monotonic() - start
 
 
 def _has_input(pipe: int, seconds: float) -> bool:

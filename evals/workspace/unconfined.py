@@ -5,8 +5,9 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 
-from evals.workspace.folders import SKILLS_PATH, WORKSPACE_PATH
+from evals.workspace.folders import PROGRAMS_FOLDER, SKILLS_PATH, WORKSPACE_PATH
 from evals.workspace.host_folder import HostFolder
+from evals.workspace.network.router import listening
 from evals.workspace.processes import (
     COMMAND_ENVIRONMENT,
     CommandResult,
@@ -15,6 +16,7 @@ from evals.workspace.processes import (
     shell_limits,
     supervise,
 )
+from evals.workspace.surroundings import PORT_VARIABLE
 from evals.workspace.toolchain import Toolchain
 
 
@@ -23,7 +25,16 @@ class Unconfined(HostFolder):
     def why_unavailable(cls, toolchain: Toolchain) -> str:
         return ""
 
-    def _run(self, words: Sequence[str], seconds: float) -> CommandResult:
+    def _run(self, words: Sequence[str], supervision: Supervision) -> CommandResult:
+        if not (programs := self.home / PROGRAMS_FOLDER).exists():
+            return self._start(words, supervision, {})
+        with listening(self.router()) as port:
+            bridging = {"SKILLEVAL_PROGRAMS": str(programs), PORT_VARIABLE: str(port)}
+            return self._start(words, supervision, bridging)
+
+    def _start(
+        self, words: Sequence[str], supervision: Supervision, variables: dict[str, str]
+    ) -> CommandResult:
         home, scratch = self.home, self.home / "tmp"
         scratch.mkdir(exist_ok=True)
         folders = (f"{WORKSPACE_PATH}/", f"{SKILLS_PATH}/")
@@ -34,11 +45,11 @@ class Unconfined(HostFolder):
         own = {"PATH": path, "HOME": str(scratch), "TMPDIR": str(scratch)}
         with subprocess.Popen(
             ["/bin/sh", *launched(words, f'{shell_limits()}exec "$@"')],
-            env=COMMAND_ENVIRONMENT | own | dict(self.spec.variables),
+            env=COMMAND_ENVIRONMENT | own | dict(self.spec.variables) | variables,
             cwd=self.root,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
         ) as process:
-            return supervise(process, home, Supervision(seconds))
+            return supervise(process, home, supervision)

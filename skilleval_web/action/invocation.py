@@ -20,6 +20,7 @@ FLAGS = (
     "judge-model",
     "judge-max-tokens",
     "judge-effort",
+    "simulator-model",
     "runs",
     "runner",
     "sandbox",

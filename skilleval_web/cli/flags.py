@@ -105,6 +105,9 @@ class TaskFlags:
     skill_target: Annotated[
         Word, flag("Run", "NAME", "Also run the tasks with this skillTarget.")
     ] = None
+    simulator_model: Annotated[
+        Word, flag("Models", "MODEL", "Who plays users and services. Default: the judge.")
+    ] = None
 
 
 @dataclass(frozen=True)

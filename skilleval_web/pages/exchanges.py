@@ -8,6 +8,7 @@ from django.db.models import F
 from evals import documents
 from evals.models import Call
 from evals.models.texts import unpack
+from evals.plans.plan import SIMULATING
 from evals.providers.messages import Reply, Request
 from evals.reports.evidence.pair import ArmEvidence, StepEvidence
 
@@ -34,7 +35,8 @@ def with_exchanges(steps: Sequence[StepEvidence]) -> list[tuple[StepEvidence, Ex
     stored = [each.step for each in steps if each.step and not each.is_pruned]
     made = Call.objects.filter(steps__in=stored).annotate(step=F("steps")).order_by("created_at")
     calls: dict[int, list[Call]] = {}
-    for call in made.defer("request", "observations"):
+    # The simulator's calls may be older than the answer's first, as the other arm shares them.
+    for call in sorted(made.defer("request", "observations"), key=_is_the_simulators):
         calls.setdefault(call.step, []).append(call)
     firsts = Call.objects.filter(pk__in=[each[0].pk for each in calls.values()])
     requests = unpack(dict(firsts.values_list("pk", "request")))
@@ -47,3 +49,7 @@ def with_exchanges(steps: Sequence[StepEvidence]) -> list[tuple[StepEvidence, Ex
             sent = each.run.scored_plan.first_request(each.pair.task, each.side)
         found.append((each, Exchange(each.run.id, sent, own)))
     return found
+
+
+def _is_the_simulators(call: Call) -> bool:
+    return call.purpose == SIMULATING

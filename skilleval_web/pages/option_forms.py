@@ -85,6 +85,9 @@ class RunForm(OptionsForm):
     effort = choice_field("Reasoning effort", "The model's own", *get_args(Effort))
     judge_max_tokens = forms.IntegerField(label="Longest judgement in tokens", required=False)
     judge_effort = choice_field("Judge's reasoning effort", "The judge's own", *get_args(Effort))
+    simulator_model = model_field(
+        "Simulator", "Plays the tasks' users and services. Empty for the judge.", required=False
+    )
     skill_target = forms.CharField(label="Also run the skillTarget", required=False)
     fresh = forms.BooleanField(label="Sample anew, reusing no stored answer", required=False)
 
@@ -97,6 +100,7 @@ class RunForm(OptionsForm):
         "max_tokens",
         "effort",
         *JUDGE_TUNING,
+        "simulator_model",
         "skill_target",
         "fresh",
     )
@@ -134,9 +138,8 @@ class StoredSkillForm(RunForm):
 def _as_before(run: Run) -> dict[str, Any]:
     kept = {}
     with suppress(UnreadableDocumentError):
-        kept = run.plan.options.model_dump(
-            include={"scoring", "runner", "max_tokens", "effort", "skill_target", *JUDGE_TUNING}
-        )
+        names = {"scoring", "runner", "max_tokens", "effort", "skill_target", "simulator_model"}
+        kept = run.plan.options.model_dump(include={*names, *JUDGE_TUNING})
     return kept | {
         "model": display_name(run.model),
         "judge_model": display_name(run.judge) if run.judge else NO_JUDGE,

@@ -9,7 +9,8 @@ import pytest
 
 from evals.plans.options import OptionError
 from evals.workspace.network.hosts import Leave, host_pattern, is_public, leave_for
-from evals.workspace.network.proxy import Proxy, listening
+from evals.workspace.network.proxy import Proxy
+from evals.workspace.network.router import Router, listening
 from tests.support.fake_provider import Say
 from tests.support.projects import FIX, running, told
 
@@ -72,7 +73,8 @@ def test_a_host_is_given_alone(written):
 @pytest.mark.parametrize("tunnels", [False, True])
 @pytest.mark.parametrize("allowed", [[OURS], [], ["*"], [f"{OURS}:1"]])
 def test_the_proxy_reaches_our_listener_only_by_its_name(site, allowed, tunnels):
-    with listening(proxy := Proxy(allowed)) as port:
+    proxy = Proxy(allowed)
+    with listening(Router(proxy=proxy.serve)) as port:
         connection = http.client.HTTPConnection("127.0.0.1", port, timeout=10)
         if tunnels:
             connection.set_tunnel(OURS, site.server_port)

@@ -8,7 +8,7 @@ from evals.formats.skills.skill import Skill
 from evals.providers.errors import FatalError, ProviderError
 from evals.providers.messages import Reply, ToolCall
 from evals.runners.agent import tools
-from evals.runners.arm import AGENT_PROMPT, on_demand_arm, readable_files
+from evals.runners.arm import agent_prompt, on_demand_arm, readable_files
 from tests.runners.scripted import ScriptedCaller, call, python, read, result_of, results, write
 
 
@@ -38,10 +38,12 @@ def test_the_model_learns_which_files_exist_without_a_command():
 
 def test_the_arms_differ_only_by_the_skills_in_order():
     system = on_demand_arm(
-        "m", AGENT_PROMPT, [skill("one", notes=b"n"), skill("two")], [], {}
+        "m", agent_prompt(has_a_user=False), [skill("one", notes=b"n"), skill("two")], [], {}
     ).system
-    assert on_demand_arm("m", AGENT_PROMPT, [], [], {}).system == AGENT_PROMPT
-    assert system.startswith(AGENT_PROMPT)
+    assert on_demand_arm("m", agent_prompt(has_a_user=False), [], [], {}).system == agent_prompt(
+        has_a_user=False
+    )
+    assert system.startswith(agent_prompt(has_a_user=False))
     assert system.index("Body of one") < system.index("/skills/one/") < system.index("Body of two")
 
 

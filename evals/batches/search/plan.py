@@ -27,7 +27,7 @@ from judges.values import Value
 MOST_SECTIONS = 12
 # A search sets its own rounds and gate, and never samples anew.
 CHOICES = (
-    *("model", "max_tokens", "effort", "runner", "scoring", "skill_target"),
+    *("model", "max_tokens", "effort", "runner", "scoring", "skill_target", "simulator_model"),
     *("judge_model", "judge_provider", "judge_max_tokens", "judge_effort"),
     *("max_rounds", "max_cost", "concurrency"),
 )

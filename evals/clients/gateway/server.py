@@ -33,8 +33,9 @@ class Exchange(NamedTuple):
 class Gateway:
     def __init__(self, api: Api, model: str, max_tokens: int) -> None:
         self.api = api
-        # None says that the client has ended.
-        self.arrivals: SimpleQueue[Exchange | RefusedError | None] = SimpleQueue()
+        # None says that the client has ended. A function is other work for the step's thread.
+        self.arrivals: SimpleQueue[Exchange | RefusedError | Callable[[], None] | None]
+        self.arrivals = SimpleQueue()
         self.closed = threading.Event()
         self._model = model
         self._max_tokens = max_tokens

@@ -19,6 +19,7 @@ from evals.engine.storage.transactions import engine_transaction, locked
 from evals.models import Call, Run, Step
 from evals.models.calls import LONGEST_MODEL_NAME
 from evals.models.texts import Packer, keep_evidence, store_evidence
+from evals.plans.plan import SIMULATING
 from evals.plans.results import StepKind
 from evals.providers.errors import ProviderError, TransientError
 from evals.providers.messages import Message, Relayed, Reply, Request, Usage
@@ -69,6 +70,9 @@ class StepCaller:
 
     def with_extra_key(self, extra_key: str) -> "StepCaller":
         return StepCaller(self._claim, extra_key)
+
+    def for_the_simulator(self) -> "StepCaller":
+        return _SimulatorCaller(self._claim, self._calls_of_the_whole)
 
     def ask(self, request: Request) -> Reply:
         return self.ask_and_read(request, lambda reply: reply)
@@ -147,6 +151,13 @@ class StepCaller:
         side = step.side if is_second_twin or step.kind == StepKind.JUDGEMENT else ""
         return Call.sample_of(step.pair.round, side, task.id)
 
+    @property
+    def _purpose(self) -> str:
+        return self._step.run.plan.purpose(StepKind(self._step.kind), self._task)
+
+    def _take_charge(self, key: str) -> bool:
+        return reuse.take_charge(self._step, key, self._sample)
+
     def _once_not_in_flight(self, take: Callable[[], Reading | None]) -> Reading | None:
         """Give what can be reused, or None once it is this step's to buy."""
         seconds = FIRST_SECONDS_BETWEEN_LOOKS
@@ -160,7 +171,7 @@ class StepCaller:
     def _reuse_or_take_charge(self, key: str) -> Reused | None:
         step, sample = self._step, self._sample
         # The search comes second, so that it finds the call of a step that has just finished.
-        is_in_charge = reuse.take_charge(step, key, sample)
+        is_in_charge = self._take_charge(key)
         found = reuse.find(step, key, sample)
         if not (found or is_in_charge):
             raise _InFlightError
@@ -190,7 +201,7 @@ class StepCaller:
         self, key: str, shape: type[Stored], is_usable: Callable[[Stored], bool]
     ) -> Stored | None:
         self._check_still_held()
-        is_in_charge = reuse.take_charge(self._step, key, self._sample)
+        is_in_charge = self._take_charge(key)
         found = reuse.take_whole_answer(self._step, key, self._sample, shape, is_usable)
         if not (found or is_in_charge):
             raise _InFlightError
@@ -231,7 +242,7 @@ class StepCaller:
             paid_by_id=self._step.run_id,
             model=request.model,
             served_model=printable(reply.model)[:LONGEST_MODEL_NAME],
-            purpose=self._step.run.plan.purpose(StepKind(self._step.kind), self._task),
+            purpose=self._purpose,
             usable=False,
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
@@ -328,6 +339,30 @@ class StepCaller:
     def _check_still_held(self) -> None:
         if not still_held(self._step).exists():
             raise StoppedError
+
+
+class _SimulatorCaller(StepCaller):
+    """Its calls have no extra key and no side, so both arms of a pair find the same ones."""
+
+    def __init__(self, claim: Claim, calls_of_the_whole: list[UUID]) -> None:
+        super().__init__(claim)
+        self._calls_of_the_whole = calls_of_the_whole
+
+    def ask_and_read(self, request: Request, read: Callable[[Reply], Reading]) -> Reading:
+        reading = super().ask_and_read(request, read)
+        self._calls_of_the_whole.append(self._latest_call.pk)
+        return reading
+
+    @property
+    def _sample(self) -> str:
+        return Call.sample_of(self._step.pair.round, "", self._task.id)
+
+    @property
+    def _purpose(self) -> str:
+        return SIMULATING
+
+    def _take_charge(self, key: str) -> bool:
+        return reuse.take_charge_for_the_pair(self._step, key, self._sample)
 
 
 def _record_of(order: Request | Relayed) -> Request:

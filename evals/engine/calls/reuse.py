@@ -16,6 +16,7 @@ from evals.documents import Stored, UnreadableDocumentError
 from evals.engine.steps.leases import still_held
 from evals.models import Call, Step
 from evals.models.texts import keep_evidence, unpack
+from evals.plans.plan import SIMULATING
 from evals.providers.messages import Reply, Request
 from evals.providers.registry import provider_of
 from judges.values import Value
@@ -85,9 +86,19 @@ def take_charge(step: Step, key: str, sample: str) -> bool:
     """
     if step.run.plan.options.fresh:
         return True
+    return _mark(step, call_in_flight=documents.stable_hash([key, sample]))
+
+
+def take_charge_for_the_pair(step: Step, key: str, sample: str) -> bool:
+    """Even in a run that reuses nothing, the other arm waits for such a call."""
+    only_for = step.pair_id if step.run.plan.options.fresh else None
+    return _mark(step, shared_call_in_flight=documents.stable_hash([key, sample, only_for]))
+
+
+def _mark(step: Step, **mark: str) -> bool:
     try:
         with transaction.atomic():
-            still_held(step).update(call_in_flight=documents.stable_hash([key, sample]))
+            still_held(step).update(**mark)
     except IntegrityError:
         return False
     return True
@@ -105,7 +116,8 @@ def load_evidence(shape: type[Stored], packed: object) -> Stored | None:
 def _stored_calls(step: Step, wanted: Q) -> list[Call]:
     """Give the stored calls that could stand in for a new one, the best first.
 
-    The best is the step's own, from before it was interrupted. Next is one that this attempt on
+    The best is the step's own, from before it was interrupted, or a reply that the simulator gave
+    its pair. Next is one that this attempt on
     these inputs has used, so that a repeated run gives the same verdict whatever was sampled since.
     """
     calls = Call.objects.filter(wanted, usable=True)
@@ -113,7 +125,9 @@ def _stored_calls(step: Step, wanted: Q) -> list[Call]:
         return []
     run, uses = step.run, StepCall.objects.filter(call=OuterRef("pk"))
     calls = calls.annotate(
-        is_own=Exists(uses.filter(step=step.pk)),
+        is_own=Exists(
+            uses.filter(Q(step=step.pk) | Q(step__pair=step.pair_id, call__purpose=SIMULATING))
+        ),
         is_familiar=Exists(
             uses.filter(step__run__input_hash=run.input_hash, step__run__attempt=run.attempt)
         ),

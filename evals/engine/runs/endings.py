@@ -19,7 +19,7 @@ from evals.engine.calls import budget
 from evals.engine.runs import earlier_results
 from evals.engine.runs.layout import PAIRS_AT_A_TIME, add_extra_pairs, add_rounds_to
 from evals.engine.steps.leases import lease_end
-from evals.engine.storage.records import StoredRun
+from evals.engine.storage.records import StoredRun, calls_of
 from evals.engine.storage.transactions import (
     after_commit,
     engine_transaction,
@@ -188,7 +188,7 @@ def _affordable(run: Run, pairs: int) -> int:
     """
     if run.max_cost is None:
         return pairs
-    worth = run.steps.aggregate(total=Sum("calls__cost"))["total"] or Decimal(0)
+    worth = calls_of(run).aggregate(total=Sum("call__cost"))["total"] or Decimal(0)
     # The last call must still be able to reserve the most that it could cost.
     room = (run.max_cost - budget.dearest_call(run)) * Decimal(run.cost_share) - worth
     room -= run.unanswered_cost

@@ -238,6 +238,7 @@ def _lease(step: Step) -> Step:
         leased_until=lease_end(),
         reserved=0,
         call_in_flight="",
+        shared_call_in_flight="",
     )
     if step.run.status == Run.Status.QUEUED:
         step.run.all_runs().filter(status=Run.Status.QUEUED).update(status=Run.Status.RUNNING)

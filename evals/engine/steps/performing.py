@@ -23,7 +23,7 @@ from evals.engine.steps.leases import release, still_held
 from evals.engine.storage.packs import restore
 from evals.engine.storage.records import StoredPair
 from evals.engine.storage.transactions import engine_transaction
-from evals.evidence.answer import Answered, NeverBeganError, UncheckedError
+from evals.evidence.answer import Answered, EndlessError, NeverBeganError, UncheckedError
 from evals.formats.skills.skill import Skill
 from evals.models import Pair, Run, SkillVersion, Step, StoredFile
 from evals.models.texts import Packer, keep_evidence
@@ -67,7 +67,8 @@ def perform(claim: Claim) -> None:
     except FatalError as error:
         _stop_run(step, control.fail, str(error))
     except UncheckedError as error:
-        fail_step(step, FailureCode.UNCHECKED, str(error), Answered(answer=error.answer))
+        code = FailureCode.ENDLESS if isinstance(error, EndlessError) else FailureCode.UNCHECKED
+        fail_step(step, code, str(error), Answered(answer=error.answer))
     except NeverBeganError as error:
         fail_step(step, FailureCode.NEVER_BEGAN, str(error))
     except RejectedError as error:

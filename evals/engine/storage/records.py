@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils.functional import cached_property
 
 from evals import documents
@@ -11,9 +12,17 @@ from evals.documents import Stored
 from evals.engine.storage.transactions import engine_transaction
 from evals.models import Call, Run, Step
 from evals.models.texts import unpack
+from evals.plans.plan import SIMULATING
 from evals.plans.results import Failure, FailureCode, PairResult, ServedModels, StepKind, StepResult
 from judges.calibration import Frequency
 from judges.pairs import Outcome, Side
+
+
+def calls_of(run: Run) -> QuerySet[Any]:
+    """Give a row for each call of the run, with its step. Two arms may share the simulator's."""
+    links = Step.calls.through.objects
+    shared = links.filter(call=OuterRef("call"), step__run=run, pk__lt=OuterRef("pk"))
+    return links.filter(~Q(call__purpose=SIMULATING) | ~Exists(shared), step__run=run)
 
 
 class StoredRun:
@@ -56,10 +65,11 @@ class StoredRun:
 
     def served_models(self) -> ServedModels:
         steps = self._run.steps.filter(calls__usable=True, calls__served_model__gt="")
-        rows = steps.values_list("kind", "side", "calls__served_model").distinct()
+        rows = steps.values_list("kind", "side", "calls__purpose", "calls__served_model").distinct()
         found = defaultdict(set)
-        for kind, side, name in rows:
-            found[side if kind == StepKind.ANSWER else "judge"].add(name)
+        for kind, side, purpose, name in rows:
+            if purpose != SIMULATING:
+                found[side if kind == StepKind.ANSWER else "judge"].add(name)
         return ServedModels(**{party: tuple(sorted(names)) for party, names in found.items()})
 
     def _later_pairs(self, task_indices: Iterable[int]) -> list[PairResult]:

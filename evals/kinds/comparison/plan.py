@@ -5,16 +5,18 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from evals.documents import hashed_form
-from evals.evidence.answer import Answer, Answered
+from evals.evidence.answer import Answer, Answered, EndlessError
 from evals.evidence.rendering.pages import with_pages
+from evals.evidence.waiting import awaits_a_reply
 from evals.kinds.comparison import task_checks
-from evals.kinds.comparison.blind_spots import foreseen, observed, unseen_pages
+from evals.kinds.comparison.blind_spots import counterparts, foreseen, observed, unseen_pages
 from evals.kinds.comparison.blind_spots.changed_files import ChangedFile
+from evals.kinds.comparison.blind_spots.needs import of_unanswered_questions
 from evals.kinds.comparison.gate import gate_of, warnings_about_the_gate
 from evals.kinds.comparison.grades import grades_of
 from evals.plans.blind_spots import BlindSpot, named
 from evals.plans.estimate import input_tokens
-from evals.plans.plan import ExpectedCall, StepContext, purpose_of
+from evals.plans.plan import SIMULATING, ExpectedCall, StepContext, purpose_of
 from evals.plans.requirements import Requirements
 from evals.plans.results import GateResult, RunRecords, StepKind
 from evals.plans.scored_plan import ScoredPlan
@@ -26,6 +28,8 @@ from evals.runners.arm import Arm
 from evals.runners.caller import FileReader
 from evals.runners.checker import WorkChecker
 from evals.runners.clients.runner import ClientRunner
+from evals.runners.counterparts import estimates
+from evals.runners.counterparts.simulator import SimulatorSetup
 from evals.runners.images import Images
 from evals.runners.in_workspace import WorkspaceRunner
 from evals.runners.interface import Assignment, Runner
@@ -38,6 +42,7 @@ from judges.pairs import Side
 from judges.statistics import Effect
 from judges.stopping import Stop, StoppingRule
 from judges.tasks import Task
+from judges.values import TextSet
 from judges.verdicts import Assessment, Verdict
 
 EXPECTED_ANSWER_TOKENS = 800
@@ -50,10 +55,14 @@ class ComparisonPlan(ScoredPlan):
     known_blind_spots: tuple[BlindSpot, ...] = ()
     # Each of these is a blind spot until an answer has used it.
     files_to_exercise: tuple[ChangedFile, ...] = ()
+    # A side's skills work through these, and no task supplies them.
+    unmet_needs: dict[Side, TextSet] = {}
     # A run has one if any of its tasks checks files or commands, or has hidden tests.
     checker: WorkChecker | None = None
     # A run has these if any of its work is done in containers.
     images: Images | None = None
+    # A run has one if any of its tasks has a simulated user, or a mock with `about`.
+    simulator: SimulatorSetup | None = None
 
     kind = "comparison"
 
@@ -127,7 +136,9 @@ class ComparisonPlan(ScoredPlan):
     def models(self) -> dict[str, str]:
         if self.arms_are_alike:
             return {}
-        return {"model": self.model} | ({"judge_model": self.judge} if self.judge else {})
+        simulator = self.simulator and self.simulator.model
+        roles = {"model": self.model, "judge_model": self.judge, "simulator_model": simulator}
+        return {role: model for role, model in roles.items() if model}
 
     @property
     def first_rounds(self) -> int:
@@ -173,9 +184,12 @@ class ComparisonPlan(ScoredPlan):
         if task.is_staged and not runner.has_a_workspace:
             self._stage(task, step.read_files, lambda _: None)
         first = self.first_request(task, step.side)
+        simulator = self.simulator if task.needs_the_simulator else None
         found = runner.answer(
-            Assignment(task, step.side, first, step.caller, step.read_files, checker)
+            Assignment(task, step.side, first, step.caller, step.read_files, checker, simulator)
         )
+        if limit := found.answer.endless_at:
+            raise EndlessError(f"it had not come to an end at the limit of {limit}", found.answer)
         activity = found.answer.activity
         loading = check_loading(
             task.assertions,
@@ -184,6 +198,10 @@ class ComparisonPlan(ScoredPlan):
         )
         on_text = self.checks_on_text(task, found.answer)
         answer = self._with_pages(found.answer, task, step) if self.judge else found.answer
+        if unmet := self.unmet_needs.get(step.side):
+            answer = answer.with_activity(unmet_needs=unmet)
+        if awaits_a_reply(task, answer, (*on_text, *found.checks)):
+            answer = answer.with_activity(awaits_a_reply=True)
         return Answered(answer=answer, checks=(*on_text, *found.checks, *loading))
 
     def _with_pages(self, answer: Answer, task: Task, step: StepContext) -> Answer:
@@ -251,7 +269,11 @@ class ComparisonPlan(ScoredPlan):
         yield from observed.of_commands(activities)
         yield from observed.of_libraries(activities)
         yield from observed.of_hosts(activities)
+        yield from counterparts.of_missing_tools(activities)
+        yield from counterparts.of_unmatched_calls(scores)
+        yield from counterparts.of_endless_answers(scores)
         yield from unseen_pages.of_pages(activities)
+        yield from of_unanswered_questions(scores)
         yield from observed.of_a_leak(scores)
         yield from observed.of_hidden_tests(scores)
         yield from observed.of_a_judge_that_cannot_tell(scores)
@@ -298,9 +320,14 @@ class ComparisonPlan(ScoredPlan):
             for side in Side:
                 opening = input_tokens(self.first_request(task, side))
                 turns = self.runner_for(task).expected_turns(side, reply)
+                turns = estimates.with_counterparts(turns, task)
                 for turn in turns:
                     usage = turn.model_copy(update={"input_tokens": opening + turn.input_tokens})
                     yield ExpectedCall(self.model_of(side), usage, self.max_tokens, purpose)
+                if self.simulator:
+                    model, limit = self.simulator.model, self.simulator.max_tokens
+                    for usage in estimates.simulator_calls(task, reply):
+                        yield ExpectedCall(model, usage, limit, SIMULATING)
             # About half of what an agent writes ends up in its answer.
             written = sum(turn.output_tokens for turn in turns)
             yield from self.expected_judgements(index, (written + reply) // 2)
@@ -316,5 +343,5 @@ class ComparisonPlan(ScoredPlan):
             yield f"The tests of {named(ids)} have a network, and may run what an answer wrote."
 
     def own_inputs(self) -> Mapping[str, object]:
-        parts = [*self.used_runners, *filter(None, [self.checker])]
+        parts = [*self.used_runners, *filter(None, [self.checker, self.simulator])]
         return {**super().own_inputs(), "runners": list(map(hashed_form, parts))}

@@ -38,6 +38,7 @@ class Setup(Value):
     pulled_images: tuple[str, ...] = ()
     effort: str = ""
     judge_effort: str = ""
+    simulator: str = ""
     # These name the models that really replied, where the provider said.
     served_models: tuple[str, ...] = ()
     served_judges: tuple[str, ...] = ()
@@ -60,6 +61,7 @@ class Setup(Value):
             pulled_images=_pulled_images(run, plan),
             effort=plan.options.effort or "",
             judge_effort=plan.options.judge_effort or "",
+            simulator=plan.simulator.model if plan.simulator else "",
             served_models=served.answers,
             served_judges=served.judge,
         )
@@ -80,6 +82,7 @@ class Setup(Value):
             "max_tokens": Difference("token limit", "the token limit changed"),
             "effort": Difference("effort", "the reasoning effort changed"),
             "judge_effort": Difference("judge's effort", "the judge's reasoning effort changed"),
+            "simulator": Difference("simulator", "the simulator changed"),
             "baseline": Difference("baseline", "the baseline changed"),
             "chained_skills": Difference("chain", "the chained skills changed"),
         }
@@ -91,7 +94,10 @@ class Setup(Value):
         return [*changed, *self._replacements(later)]
 
     def is_alike_but_for_its_suite(self, later: "Setup") -> bool:
-        return not self.model_copy(update={"suite": later.suite}).differences(later)
+        # Only some tasks need a simulator, so another suite may well have none.
+        has_one_each = self.simulator and later.simulator
+        same = {"suite": later.suite} | ({} if has_one_each else {"simulator": later.simulator})
+        return not self.model_copy(update=same).differences(later)
 
     def _replacements(self, later: "Setup") -> Iterator[Difference]:
         """A provider may put another model behind a name. One that never says is not accused."""

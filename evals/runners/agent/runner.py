@@ -1,6 +1,7 @@
 """Our own agent: the model calls tools in a workspace until it has no more to do."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from typing import Self
 
 from evals.evidence.answer import Answer
@@ -10,11 +11,12 @@ from evals.providers.messages import Message, Request, Usage
 from evals.runners.agent.tools import Toolkit, listing, offered_tools
 from evals.runners.agent.turns import Turns
 from evals.runners.allowlist import Allowlist
-from evals.runners.arm import AGENT_PROMPT, on_demand_arm, readable_files
+from evals.runners.arm import agent_prompt, on_demand_arm, readable_files
 from evals.runners.chat import conversation
+from evals.runners.counterparts.relay import Relay
 from evals.runners.in_workspace import USUAL_TURNS, WorkspaceRunner
 from evals.runners.interface import Assignment, RunnerInputs
-from evals.runners.tool_loop import converse
+from evals.runners.tool_loop import converse, unknown_tools
 from evals.workspace.interface import Workspace
 from evals.workspace.opening import why_unavailable
 from judges.pairs import Side
@@ -30,7 +32,7 @@ class AgentRunner(WorkspaceRunner):
         arms = {
             side: on_demand_arm(
                 inputs.model,
-                AGENT_PROMPT,
+                agent_prompt(has_a_user=any(task.user for task in inputs.tasks)),
                 skills,
                 inputs.tasks,
                 inputs.keep(readable_files(skills)),
@@ -53,17 +55,22 @@ class AgentRunner(WorkspaceRunner):
             system=self.arms[side].system_for(task),
             messages=(*earlier, Message(role="user", text=text)),
             max_tokens=max_tokens,
-            tools=offered_tools(self.allowlist, has_a_network=task.network),
+            tools=offered_tools(self.allowlist, task),
         )
 
     def work(
         self, assignment: Assignment, workspace: Workspace, skill_files: Mapping[str, bytes]
     ) -> Answer:
         first, caller = assignment.first, assignment.caller
-        toolkit = Toolkit(workspace, self.allowlist, SkillPaths(workspace, skill_files))
+        scene = assignment.new_scene()
+        toolkit = Toolkit(workspace, self.allowlist, SkillPaths(workspace, skill_files), scene)
         turns = Turns(toolkit, self.limits, caller)
-        found = converse(first, caller, turns.use, self.limits.max_turns)
+        with closing(Relay(scene)) as relay:
+            if self.may_run_commands and assignment.task.mocks.commands:
+                workspace.connect(relay.bridge(with_servers=False))
+            found = converse(first, caller, turns.use, self.limits.max_turns, scene.reply_to)
         found = found.model_copy(update={"actions": tuple(turns.actions)})
+        found = scene.recorded_in(found, unknown_tools(first, found))
         if self.may_run_commands and any(each.blames_the_machine for each in turns.actions):
             found = found.with_activity(sandbox_problem=why_unavailable(self.sandbox))
         return with_evidence(found, workspace, skill_files, first.system)

@@ -1,11 +1,8 @@
 """The agent's tools. Each call gives an action, from which the model's result is written."""
 
 import posixpath
-import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
-
-from pydantic import TypeAdapter, ValidationError
 
 from evals.evidence.actions import Action, Status
 from evals.evidence.limits import OUTPUT_CHARACTERS, shortened
@@ -13,10 +10,20 @@ from evals.evidence.skill_paths import SkillPaths
 from evals.formats.limits import MB
 from evals.providers.messages import Tool, ToolCall, ToolResult
 from evals.runners.allowlist import Allowlist
+from evals.runners.counterparts.scene import Scene
+from evals.runners.counterparts.tools import (
+    ASK_USER,
+    ask_user,
+    run_mock_command,
+    service_tools,
+    use_service_tool,
+)
+from evals.runners.tool_arguments import texts_given, tool_with, words_of_one_program
 from evals.runners.tool_loop import ToolError
 from evals.workspace.changes import is_work
 from evals.workspace.folders import WORKSPACE_PATH
 from evals.workspace.interface import FileContent, PathError, Workspace
+from judges.tasks import Task
 from judges.values import storable
 
 READ_CHARACTERS = 60_000
@@ -25,7 +32,6 @@ COMMAND_BYTES = 64_000
 # More of a command's output is kept than the model is told, so that a reading can be taken out.
 KEPT_OUTPUT_CHARACTERS = 100_000
 MOST_LISTED = 300
-_OPERATORS = {"|", "||", "&", "&&", ";", "<", "<<", ">", ">>", "2>", "2>&1", "2>/dev/null"}
 _PARAMETERS = {
     "read_file": ("path",),
     "write_file": ("path", "content"),
@@ -45,27 +51,21 @@ _RUN_ONE_PROGRAM = (
     "Run one program in the workspace, and get its exit code and output. There is no shell, so no "
     "pipes, redirection, wildcards or variables."
 )
-_ARGUMENTS = TypeAdapter(dict[str, object])
 
 
-def offered_tools(allowlist: Allowlist, *, has_a_network: bool = False) -> tuple[Tool, ...]:
-    network = "can reach some hosts through a proxy" if has_a_network else "has no network"
+def offered_tools(allowlist: Allowlist, task: Task) -> tuple[Tool, ...]:
+    network = "can reach some hosts through a proxy" if task.network else "has no network"
+    if mocked := ", ".join(sorted(task.mocks.commands)):
+        network += f". These commands are set up, and work: {mocked}"
     with_a_shell = {"run_command": f"{_RUN_IN_A_SHELL}, and {network}."}
-    without_a_shell = {"run_command": f"{_RUN_ONE_PROGRAM} {_what_may_run(allowlist)}"}
-    return tuple(
-        Tool(
-            name=name,
-            description=description,
-            parameters={
-                "type": "object",
-                "properties": {parameter: {"type": "string"} for parameter in _PARAMETERS[name]},
-                "required": [*_PARAMETERS[name]],
-            },
-        )
+    without_a_shell = {"run_command": f"{_RUN_ONE_PROGRAM} {_what_may_run(allowlist, task)}"}
+    own = (
+        tool_with(name, description, _PARAMETERS[name])
         for name, description in (
             _DESCRIPTIONS | (with_a_shell if allowlist.gives_a_shell else without_a_shell)
         ).items()
     )
+    return (*own, *([ASK_USER] if task.user else []), *service_tools(task.mocks))
 
 
 def result_for(call: ToolCall, action: Action) -> ToolResult:
@@ -102,9 +102,15 @@ class Toolkit:
     workspace: Workspace
     allowlist: Allowlist
     skill_paths: SkillPaths
+    scene: Scene
 
-    def use(self, call: ToolCall, seconds: float) -> Action:
+    def use(self, call: ToolCall, seconds: float, introduction: str) -> Action:
+        """`introduction` is what the model said as it made the call."""
         try:
+            if call.name == ASK_USER.name and self.scene.task.user:
+                return ask_user(self.scene, call, introduction)
+            if action := use_service_tool(self.scene, call):
+                return action
             arguments = _arguments_of(call)
         except ToolError as error:
             return refusal_of(call, str(error))
@@ -159,6 +165,8 @@ class Toolkit:
 
     def _run(self, action: Action, seconds: float) -> Action:
         workspace, words = self.workspace, self._allowed_words(action.text)
+        if words[0] in self.scene.task.mocks.commands:
+            return run_mock_command(self.scene, action, words)
         if workspace.why_unavailable(workspace.spec.toolchain):
             reason = "Commands are refused, because this machine has no sandbox."
             return action.ended(Status.NO_SANDBOX, reason)
@@ -174,17 +182,12 @@ class Toolkit:
     def _allowed_words(self, command: str) -> list[str]:
         if self.allowlist.gives_a_shell:
             return ["bash", "-c", "--", command]
-        try:
-            words = shlex.split(command)
-        except ValueError as error:
-            raise ToolError(f"The command cannot be read: {error}.") from error
-        if not words:
-            raise ToolError("The command is empty.")
-        if not self.allowlist.allows(words[0]):
-            raise ToolError(f"`{words[0]}` is not allowed. {_what_may_run(self.allowlist)}")
-        if not _OPERATORS.isdisjoint(words):
-            raise ToolError("There is no shell: give one program, without pipes or redirection.")
-        return words
+        task = self.scene.task
+        return words_of_one_program(
+            command,
+            lambda program: self.allowlist.allows(program) or program in task.mocks.commands,
+            _what_may_run(self.allowlist, task),
+        )
 
 
 def _meant_by(call: ToolCall, arguments: dict[str, str]) -> Action:
@@ -197,20 +200,14 @@ def _meant_by(call: ToolCall, arguments: dict[str, str]) -> Action:
 def _arguments_of(call: ToolCall) -> dict[str, str]:
     if not (names := _PARAMETERS.get(call.name)):
         raise ToolError(f"There is no such tool. The tools are: {', '.join(_PARAMETERS)}.")
-    try:
-        given = _ARGUMENTS.validate_json(call.arguments)
-    except ValidationError:
-        given = {}
-    arguments = {name: value for name in names if isinstance(value := given.get(name), str)}
-    if len(arguments) < len(names):
-        raise ToolError(f"The arguments must be a JSON object with text for: {', '.join(names)}.")
+    arguments = texts_given(call, names)
     command = arguments.get("command", "")
     if "\0" in command or len(command.encode()) > COMMAND_BYTES:
         raise ToolError("The command is too long, or holds a NUL.")
     return arguments
 
 
-def _what_may_run(allowlist: Allowlist) -> str:
-    if not allowlist.programs:
+def _what_may_run(allowlist: Allowlist, task: Task) -> str:
+    if not (programs := sorted({*allowlist.programs, *task.mocks.commands})):
         return "No command is allowed in this task."
-    return f"The allowed programs are: {', '.join(allowlist.programs)}."
+    return f"The allowed programs are: {', '.join(programs)}."

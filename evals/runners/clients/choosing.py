@@ -14,10 +14,12 @@ from evals.runners import loading
 from evals.runners.arm import folder_names
 from evals.runners.caller import ModelCaller
 from evals.runners.clients.session import Session
+from evals.runners.counterparts.scene import Scene
 from evals.runners.limits import Limits
 from evals.workspace.host_folder import HostFolder
 from evals.workspace.opening import open_workspace
 from evals.workspace.spec import Sandbox, WorkspaceSpec
+from judges.tasks import Task
 
 # A model may look around for long before it loads a skill, changes a file or answers.
 CALLS_TO_CHOOSE = 12
@@ -44,7 +46,14 @@ def choice_of(
         assert isinstance(workspace, HostFolder)
         watcher = _Watcher(bodies, workspace.root)
         limits = Limits(max_turns=CALLS_TO_CHOOSE)
-        session = Session(setup, limits, query, caller, watcher.has_seen_a_choice)
+        session = Session(
+            setup,
+            limits,
+            query,
+            caller,
+            watcher.has_seen_a_choice,
+            Scene(Task(id="query", turns=())),
+        )
         prompt = setup.client.as_plain_text(query.messages[0].text)
         _, interruption = session.run(prompt, workspace)
     # A reply that was cut off while it answered has chosen to do without.

@@ -105,7 +105,8 @@ class ClientRunner(WorkspaceRunner):
             has_loaded = has_loaded or any(loading.shows(request, each.marks) for each in skills)
             return False
 
-        session = Session(self.client, self.limits, first, assignment.caller, look_at)
+        scene = assignment.new_scene()
+        session = Session(self.client, self.limits, first, assignment.caller, look_at, scene)
         log, interruption = session.run(first.messages[0].text, workspace)
         stop, limit_met, text = interruption or Interruption("finished")
         # A reply that met a limit ends the transcript itself.
@@ -127,6 +128,7 @@ class ClientRunner(WorkspaceRunner):
                 for each in log.actions
             ),
         )
+        found = scene.recorded_in(found, log.missing_tools)
         # A skill that says nothing beyond its description leaves no trace of being loaded.
         is_known = has_loaded or all(skill.marks for skill in skills)
         found = found.with_activity(

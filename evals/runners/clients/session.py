@@ -1,25 +1,29 @@
-"""A client runs on one prompt, while its step makes the calls that it asks for."""
+"""A client runs on one task, while its step makes the calls that it asks for."""
 
 import json
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
 from queue import Empty
 from typing import Literal, NamedTuple
 
 from evals.clients.event_log import EventLog
 from evals.clients.gateway.api import RefusedError
 from evals.clients.gateway.server import Exchange, Gateway
-from evals.clients.interface import CLIENT_PATH, GATEWAY_PORT
+from evals.clients.interface import CLIENT_PATH, GATEWAY_PORT, INPUT_CHANNEL
 from evals.clients.setup import ClientSetup
 from evals.clients.slots import client_slot
 from evals.providers.errors import ProviderError
 from evals.providers.messages import Relayed, Request
 from evals.providers.registry import name_of
 from evals.runners.caller import ModelCaller
+from evals.runners.clients.user_input import UserInput
+from evals.runners.counterparts.relay import Relay, server_command
+from evals.runners.counterparts.scene import Scene
 from evals.runners.limits import Limits
 from evals.workspace.folders import HOME_PATH, SKILLS_PATH
 from evals.workspace.interface import Hosting, Outlet, Workspace
@@ -49,17 +53,29 @@ class Session:
     caller: ModelCaller
     # This is shown each request before it is bought, and says whether enough has been seen.
     has_seen_enough: Callable[[Request], bool]
+    scene: Scene
     calls: int = 0
+    _log: EventLog = field(default_factory=EventLog)
+    _input: UserInput = field(default_factory=UserInput)
+    # This is the start of a line of events whose end has not come yet.
+    _unread: bytes = b""
+    _lines_read: int = 0
 
     def run(self, prompt: str, workspace: Workspace) -> tuple[EventLog, Interruption | None]:
         """A fault that the gateway or the client saw is raised, so that it is never scored."""
         gateway = Gateway(self.setup.client.api, self.first.model, self.first.max_tokens)
-        with client_slot(self.caller.wait), self._hosted(prompt, workspace, gateway) as hosted:
+        with (
+            client_slot(self.caller.wait),
+            self._connected(workspace, gateway),
+            self._hosted(prompt, workspace, gateway) as hosted,
+        ):
             interruption = self._serve(gateway)
-        result = hosted.result()
+        result, log = hosted.result(), self._log
         if result.limit_met and self.calls:
             interruption = Interruption("cut-off", result.limit_met)
-        log = self._log_of(result.output, is_whole=not interruption)
+        *lines, unfinished = result.output.split(b"\n")
+        for line in (lines if interruption else [*lines, unfinished])[self._lines_read :]:
+            self._note(line)
         if log.faults:
             raise self._fault("reported an error", log.faults[0])
         if result.exit_code and not interruption:
@@ -74,21 +90,37 @@ class Session:
         return self._fault("printed events that skilleval cannot read", why)
 
     @contextmanager
+    def _connected(self, workspace: Workspace, gateway: Gateway) -> Iterator[None]:
+        task = self.scene.task
+        with closing(Relay(self.scene, gateway.arrivals.put)) as relay, closing(self._input):
+            if task.user or task.mocks:
+                bridge = relay.bridge(with_servers=True)
+                channels = {**bridge.channels, INPUT_CHANNEL: self._input.serve}
+                workspace.connect(bridge._replace(channels=channels) if task.user else bridge)
+            yield
+
+    @contextmanager
     def _hosted(
         self, prompt: str, workspace: Workspace, gateway: Gateway
     ) -> Iterator[Future[CommandResult]]:
         client, installation = self.setup.client, self.setup.installation(workspace.spec.sandbox)
         model = name_of(self.first.model)
         words = [installation.program, *client.arguments(model, self.first.effort)]
+        if servers := sorted(self.scene.task.mocks.mcp):
+            words += client.with_servers({name: server_command(name) for name in servers})
+        if has_a_user := bool(self.scene.task.user):
+            words = client.conversing(words)
+            self._input.send(client.user_message(prompt, self._log))
         hosting = Hosting(
             environment=client.environment(model, self.first.max_tokens),
             read_only={
                 CLIENT_PATH: installation.source,
                 f"{HOME_PATH}/{client.skills_folder}": workspace.skills,
             },
-            standard_input=prompt.encode(),
+            standard_input=b"" if has_a_user else prompt.encode(),
             outlet=Outlet(GATEWAY_PORT, gateway.take),
             stop=threading.Event(),
+            on_output=lambda output: gateway.arrivals.put(partial(self._read, output)),
         )
         for home in (HOME_PATH, "~", "$HOME", "${HOME}"):
             workspace.skill_aliases[f"{home}/{client.skills_folder}"] = SKILLS_PATH
@@ -127,11 +159,16 @@ class Session:
                 return None
             if isinstance(arrival, RefusedError):
                 raise ProviderError(f"the gateway refused a request that {printable(str(arrival))}")
-            if interruption := self._pass_on(arrival):
+            if not isinstance(arrival, Exchange):
+                arrival()
+            elif interruption := self._pass_on(arrival):
                 return interruption
+            if self.scene.limit_met:
+                return Interruption("cut-off", self.scene.limit_met)
         return Interruption("cut-off", f"{self.limits.max_seconds:g} seconds")
 
     def _pass_on(self, exchange: Exchange) -> Interruption | None:
+        self.setup.client.note_request(exchange.request.record, self._log)
         if self.has_seen_enough(exchange.request.record):
             return Interruption("finished")
         if self.calls >= self.limits.max_turns:
@@ -151,16 +188,40 @@ class Session:
         """A client that sets a lower one expects to meet it, as when it counts a text's tokens."""
         return request.record.max_tokens == self.first.max_tokens
 
-    def _log_of(self, output: bytes, *, is_whole: bool) -> EventLog:
-        *lines, unfinished = output.split(b"\n")
-        log = EventLog()
-        for number, line in enumerate([*lines, unfinished] if is_whole else lines, 1):
-            try:
-                if line.strip():
-                    self.setup.client.note(json.loads(line), log)
-            except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
-                raise self.unreadable(f"line {number}, {type(error).__name__} {error}") from error
-        return log
+    def _read(self, output: bytes) -> None:
+        *lines, self._unread = (self._unread + output).split(b"\n")
+        for line in lines:
+            self._note(line)
+            if self.scene.task.user:
+                self._take_the_users_turn()
+
+    def _note(self, line: bytes) -> None:
+        self._lines_read += 1
+        try:
+            if line.strip():
+                self.setup.client.note(json.loads(line), self._log)
+        except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+            why = f"line {self._lines_read}, {type(error).__name__} {error}"
+            raise self.unreadable(why) from error
+        self.scene.position = len(self._log.actions)
+
+    def _take_the_users_turn(self) -> None:
+        client, log = self.setup.client, self._log
+        while log.acknowledgements:
+            self._input.send(log.acknowledgements.pop(0))
+        while log.questions:
+            question = log.questions.pop(0)
+            self._input.send(question.reply(self.scene.answer_to(question.text)))
+        if log.faults:
+            self._input.close()
+        elif log.is_idle:
+            log.is_idle = False
+            said = "\n\n".join(dict.fromkeys(filter(None, [*log.unanswered, log.text])))
+            if not said or (reply := self.scene.reply_to(said)) is None:
+                self._input.close()
+            else:
+                self._input.send(client.user_message(client.as_plain_text(reply), log))
+                log.hear(reply)
 
     def _fault(self, what: str, detail: str) -> ProviderError:
         quoted = " ".join(printable(detail).split())[-QUOTED_CHARACTERS:]

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from evals.workspace.interface import Outlet
-from evals.workspace.network.proxy import accept_until
+from evals.workspace.network.router import accept_until
 
 _LAUNCHER = """
 import os, signal, socket, sys

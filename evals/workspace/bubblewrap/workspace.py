@@ -66,8 +66,8 @@ class Bubblewrap(HostFolder):
             return "The sandbox has no python3. Install it under /usr or in the toolchain."
         return ""
 
-    def _run(self, words: Sequence[str], seconds: float) -> CommandResult:
-        launch = _Launch(Supervision(seconds), _probe().can_mount_proc, outlet=self.outlet)
+    def _run(self, words: Sequence[str], supervision: Supervision) -> CommandResult:
+        launch = _Launch(supervision, _probe().can_mount_proc, outlet=self.outlet)
         return _start(words, self, launch)
 
     def _host(self, words: Sequence[str], hosting: Hosting) -> CommandResult:
@@ -78,7 +78,7 @@ class Bubblewrap(HostFolder):
             given.write(hosting.standard_input)
             given.seek(0)
             launch = _Launch(
-                supervision=Supervision.of_a_hosted_program(hosting.stop),
+                supervision=Supervision.of_a_hosted_program(hosting.stop, hosting.on_output),
                 with_proc=True,
                 mounts=mounts,
                 environment={"HOME": HOME_PATH, **hosting.environment},

@@ -86,7 +86,7 @@ class PersistentContainer(Workspace):
         self._network = self._lifetime.enter_context(sidecar(hosting.outlet))
         self._mounted += [HOME_PATH, *hosting.read_only]
         self._mounts += options.hosted_mounts(hosting.read_only)
-        supervision = Supervision.of_a_hosted_program(hosting.stop)
+        supervision = Supervision.of_a_hosted_program(hosting.stop, hosting.on_output)
         environment = {"HOME": HOME_PATH, **hosting.environment}
         return self._execute(launched(words), supervision, hosting.standard_input, environment)
 

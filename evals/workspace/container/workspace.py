@@ -37,18 +37,18 @@ class Container(HostFolder):
     def why_unavailable(cls, toolchain: Toolchain) -> str:
         return why_no_engine()
 
-    def _run(self, words: Sequence[str], seconds: float) -> CommandResult:
+    def _run(self, words: Sequence[str], supervision: Supervision) -> CommandResult:
         command = launched(words, WITH_ERRORS + _script(os.devnull))
         outlet = self.outlet
         with sidecar(outlet) if outlet else nullcontext(options.NO_NETWORK) as network:
-            return self._start_container(command, Supervision(seconds), network, [], {})
+            return self._start_container(command, supervision, network, [], {})
 
     def _host(self, words: Sequence[str], hosting: Hosting) -> CommandResult:
         (given := self.home / "input").write_bytes(hosting.standard_input)
         given.chmod(0o644)
         mounts = list(options.hosted_mounts({**hosting.read_only, _INPUT_PATH: given}))
         command = launched(words, _script(_INPUT_PATH))
-        supervision = Supervision.of_a_hosted_program(hosting.stop)
+        supervision = Supervision.of_a_hosted_program(hosting.stop, hosting.on_output)
         environment = {"HOME": HOME_PATH, **hosting.environment}
         with sidecar(hosting.outlet) as network:
             return self._start_container(command, supervision, network, mounts, environment)

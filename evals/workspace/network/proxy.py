@@ -3,8 +3,8 @@
 import socket
 import ssl
 import threading
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -12,16 +12,12 @@ import certifi
 
 from evals.workspace.network.hosts import Leave, as_written, is_a_host, is_public, leave_for
 
-MOST_CONNECTIONS = 256
 MOST_REFUSALS = 20
 LONGEST_HEAD = 64 * 1024
 CHUNK_BYTES = 1 << 16
 SECONDS_TO_CONNECT = 30
 SECONDS_OF_SILENCE = 600
-SECONDS_BETWEEN_LOOKS = 0.5
 _DROPPED_HEADERS = (b"connection:", b"proxy-")
-
-Taker = Callable[[socket.socket], None]
 
 
 class _RefusedError(Exception):
@@ -31,26 +27,12 @@ class _RefusedError(Exception):
 class Proxy:
     def __init__(self, allowed: Collection[str]) -> None:
         self._allowed = allowed
-        self._places = threading.Semaphore(MOST_CONNECTIONS)
         self.refused: set[str] = set()
 
-    def take(self, connection: socket.socket, otherwise: Taker = socket.socket.close) -> None:
-        """A request that is not meant for a proxy goes to `otherwise`, unread."""
-        if self._places.acquire(blocking=False):
-            threading.Thread(target=self._serve, args=(connection, otherwise), daemon=True).start()
-        else:
-            connection.close()
-
-    def _serve(self, connection: socket.socket, otherwise: Taker) -> None:
-        try:
-            if _asks_for_a_path(connection):
-                otherwise(connection)
-                return
-            with connection, suppress(OSError):
-                connection.settimeout(SECONDS_OF_SILENCE)
-                self._answer(connection)
-        finally:
-            self._places.release()
+    def serve(self, connection: socket.socket) -> None:
+        with connection, suppress(OSError):
+            connection.settimeout(SECONDS_OF_SILENCE)
+            self._answer(connection)
 
     def _answer(self, client: socket.socket) -> None:
         try:
@@ -101,25 +83,6 @@ class Proxy:
         return socket.create_connection((addresses[-1], port), SECONDS_TO_CONNECT)
 
 
-def accept_until(closed: threading.Event, listener: socket.socket, take: Taker) -> None:
-    with listener:
-        listener.settimeout(SECONDS_BETWEEN_LOOKS)
-        while not closed.is_set():
-            with suppress(TimeoutError, ConnectionError):
-                take(listener.accept()[0])
-
-
-@contextmanager
-def listening(proxy: Proxy) -> Iterator[int]:
-    """Serve a program of this machine's own, and give the port."""
-    listener, closed = socket.create_server(("127.0.0.1", 0)), threading.Event()
-    threading.Thread(target=accept_until, args=(closed, listener, proxy.take), daemon=True).start()
-    try:
-        yield listener.getsockname()[1]
-    finally:
-        closed.set()
-
-
 def trusted_certificates() -> Path:
     """A company's mirror may be signed by an authority that only this machine knows."""
     return Path(ssl.get_default_verify_paths().cafile or certifi.where())
@@ -134,13 +97,6 @@ def proxy_variables(port: int, certificates: str) -> dict[str, str]:
         **{name.upper(): value for name, value in proxies.items()},
         **dict.fromkeys([*readers.split(), "NODE_EXTRA_CA_CERTS"], certificates),
     }
-
-
-def _asks_for_a_path(connection: socket.socket) -> bool:
-    with suppress(OSError):
-        start = connection.recv(len(b"OPTIONS /"), socket.MSG_PEEK | socket.MSG_WAITALL)
-        return start.partition(b" ")[2].startswith(b"/")
-    return False
 
 
 def _head_of(client: socket.socket) -> tuple[bytes, bytes]:

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 from evals.commits.git import PATIENCE_SECONDS, GitError, git
 from evals.commits.mirror import Mirror
 from evals.workspace.network.hosts import as_written, how_to_allow, leave_for
-from evals.workspace.network.proxy import Proxy, listening, trusted_certificates
+from evals.workspace.network.proxy import Proxy, trusted_certificates
+from evals.workspace.network.router import Router, listening
 from judges.tasks import Revision
 
 SECONDS_TO_LIST = 30
@@ -50,7 +51,8 @@ def fetch(revision: Revision, allowed: Collection[str]) -> None:
 def _through_the_proxy(
     folder: Path, arguments: tuple[str, ...], allowed: Collection[str], seconds: float
 ) -> str:
-    with listening(proxy := Proxy(allowed)) as port:
+    proxy = Proxy(allowed)
+    with listening(Router(proxy=proxy.serve)) as port:
         variables = {
             "GIT_ALLOW_PROTOCOL": "http:https",
             "GIT_SSL_CAINFO": str(trusted_certificates()),

@@ -19,6 +19,7 @@ PHRASES = {
         "options."
     ),
     "Raise --max-tokens.": "Raise “Longest answer in tokens” under More options.",
+    "choose another with --simulator-model.": "choose another “Simulator” under More options.",
     "Raise --max-cost": "Raise the cost limit",
     "with a higher --max-rounds.": "with a higher “Most rounds of the held-out test”.",
     "Use --runner agent": "Set “Runner” to agent",

@@ -14,6 +14,7 @@ from evals.formats.suites.suite_files import SuiteFiles
 from evals.formats.suites.tasks import counterparts_schema as schema
 from evals.formats.suites.tasks.tool_lists import read_tool_list, schema_fault
 from evals.formats.syntax.document import Document, Place, keys_of
+from evals.formats.syntax.fields import Entry
 from judges.counterparts import (
     LONGEST_TOOL_NAME,
     MockCommand,
@@ -165,7 +166,7 @@ class CounterpartsReader:
             elif names.count(name) > 1:
                 self._error(place, f"two tools are both called {name}", "Rename one")
 
-    def _refuse_other_keys(self, place: Place, shape: type[schema.Entry]) -> None:
+    def _refuse_other_keys(self, place: Place, shape: type[Entry]) -> None:
         self.document.refuse_other_keys(
             place, keys_of(shape), f"`{_key_of(place)}` in {self.subject}"
         )

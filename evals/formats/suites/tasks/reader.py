@@ -34,6 +34,11 @@ from judges.tasks import Assertions, Environment, HiddenTests, Solution, Task, T
 ASSERTION_KEYS = keys_of(AssertionsEntry)
 _TASK_KEYS = keys_of(TaskEntry)
 _PATTERN_KEYS = keys_of(FilePatternEntry)
+_KEYS_OF_CHECKS = {
+    "verify": keys_of(VerifyEntry),
+    "solution": keys_of(SolutionEntry),
+    "expectations": keys_of(ExpectationEntry),
+}
 # These are our keys for checks, and the ones that other tools use.
 _CHECK_KEYS = (*ASSERTION_KEYS, "assert", "checks", "contains", "not_contains", "regex", "expect")
 _MISPLACED_IN_TASK = dict.fromkeys(
@@ -96,9 +101,8 @@ def _entry(document: Document, place: Place, subject: str) -> TaskEntry | None:
     document.check_keys(place, _TASK_KEYS, subject, vital=_TASK_KEYS, misplaced=_MISPLACED_IN_TASK)
     _check_assertions(document, (*place, "assertions"), subject)
     check_written_assertions(document, (*place, "assertions"), subject)
-    checks = {"verify": VerifyEntry, "solution": SolutionEntry, "expectations": ExpectationEntry}
-    for key, shape in checks.items():
-        document.refuse_other_keys((*place, key), keys_of(shape), f"a check of {subject}")
+    for key, known in _KEYS_OF_CHECKS.items():
+        document.refuse_other_keys((*place, key), known, f"a check of {subject}")
     if "verify" in document.keys_at(place) and document.at((*place, "verify")) is None:
         fix = "Give it a command, or remove it"
         document.error((*place, "verify"), f"in {subject}, `verify` is empty", fix)

@@ -99,7 +99,7 @@ def of_client_settings(candidate: Skill, baseline: Skill | None) -> Iterator[Bli
 def of_workspaces(tasks: Sequence[Task], runners: Sequence[Runner]) -> Iterator[BlindSpot]:
     by_task = {task_id: runner for runner in runners for task_id in runner.task_ids}
     chats = [task for task in tasks if not by_task[task.id].has_a_workspace]
-    if ids := [task.id for task in chats if task.needs_a_workspace or asks_for_a_file(task)]:
+    if ids := [task.id for task in chats if task.works_on_files or asks_for_a_file(task)]:
         yield BlindSpot(
             kind=Blindness.NO_WORKSPACE,
             detail=f"The chat runner makes no file and runs no command, as {named(ids)} may need.",
@@ -107,12 +107,17 @@ def of_workspaces(tasks: Sequence[Task], runners: Sequence[Runner]) -> Iterator[
         )
     agents = (task for task in tasks if by_task[task.id].has_a_workspace)
     idle = [task for task in agents if not by_task[task.id].may_run_commands]
-    if ids := [task.id for task in idle if task.assertions.ran or asks_for_a_document(task)]:
+    if ids := [task.id for task in idle if _needs_a_program(task)]:
         yield BlindSpot(
             kind=Blindness.COMMANDS_REFUSED,
             detail=f"The agent may run no command, and {named(ids)} cannot be done without one.",
             fix=f"Allow the programs that it needs {ALLOW_A_PROGRAM}.",
         )
+
+
+def _needs_a_program(task: Task) -> bool:
+    """A mock command needs nobody's leave."""
+    return bool(task.assertions.ran and not task.mocks.commands) or asks_for_a_document(task)
 
 
 def of_checks(tasks: Sequence[Task]) -> Iterator[BlindSpot]:

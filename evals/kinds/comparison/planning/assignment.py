@@ -36,13 +36,15 @@ def runner_names(
 
 def runners_for(inputs: RunnerInputs, names: Mapping[str, str]) -> Iterator[Runner]:
     """The first is the chat runner, even with no task."""
-    groups: dict[tuple[str, str], list[Task]] = {("chat", ""): []}
+    groups: dict[tuple[str, str, bool], list[Task]] = {("chat", "", False): []}
     for task in inputs.tasks:
         name = names[task.id]
         image = task.environment.reference if task.environment and name != "chat" else ""
         # Each of Harbor's tasks has settings, and may have skills, that are its own.
-        groups.setdefault((name, task.id if task.machine else image), []).append(task)
-    for (name, kind), tasks in groups.items():
+        kind = task.id if task.machine else image
+        # Our agent's prompt says whether anybody answers questions.
+        groups.setdefault((name, kind, name == "agent" and bool(task.user)), []).append(task)
+    for (name, kind, _), tasks in groups.items():
         own = replace(inputs, tasks=tasks)
         yield RUNNERS[name].create(_in_its_environment(own, tasks[0]) if kind else own)
 

@@ -13,7 +13,8 @@ from evals.formats.suites.harbor.own_skills import holds_skills_of_tasks, skills
 from evals.formats.suites.harbor.places import are_tasks
 from evals.formats.suites.suite import Suite, own_suite, read_suite
 from evals.formats.trigger_set import Query, own_trigger_set, read_trigger_set
-from evals.kinds.comparison.blind_spots import foreseen
+from evals.formats.unmet_needs import Supplies
+from evals.kinds.comparison.blind_spots import foreseen, needs
 from evals.kinds.comparison.blind_spots.changed_files import changed_files
 from evals.kinds.comparison.gate import with_rounds_for_its_gate
 from evals.kinds.comparison.plan import ComparisonPlan
@@ -21,7 +22,13 @@ from evals.kinds.comparison.planning.assignment import runner_names, runners_for
 from evals.kinds.comparison.planning.sandboxing import as_they_are_run, sandbox_for
 from evals.kinds.comparison.planning.skill_copies import without_copies
 from evals.plans.blind_spots import BlindSpot, named
-from evals.plans.model_defaults import answering_model, client_for, judging_model, max_tokens_for
+from evals.plans.model_defaults import (
+    answering_model,
+    client_for,
+    judging_model,
+    max_tokens_for,
+    simulator_for,
+)
 from evals.plans.options import OptionError, Options
 from evals.plans.rules import Rules
 from evals.plans.work import RunRequest, Work
@@ -172,10 +179,15 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
     has_work = any(runner.has_a_workspace for runner in runners)
     if has_work and is_local(model):
         raise OptionError("runner", "A local model cannot call tools. Choose the chat runner.")
+    if is_local(model) and (mocked := [task.id for task in tasks if task.mocks]):
+        problem = f"A local model cannot call the mocks of {named(mocked)}."
+        raise OptionError("model", f"{problem} Choose one that takes tools.")
     checker = _checker(inputs)
     if judge is None:
         _require_checks(tasks, checker, options)
-    scorer = _scorer(judge, tasks, suite, options, has_work=has_work)
+    scorer = _scorer(
+        judge, tasks, suite, options, has_work=has_work or any(t.user or t.mocks for t in tasks)
+    )
 
     copy_notes = list(_notes_on_copies(as_written, tasks))
     if isinstance(scorer, GradedScorer):
@@ -184,6 +196,7 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
     used = [runner for runner in runners if runner.task_ids]
     # The skills of a whole suite's tasks are no one skill whose every file should be used.
     changed = [] if holds_skills_of_tasks(comparison.candidate) else list(changed_files(skills))
+    supplies = Supplies(tasks, suite.files, has_a_client=bool(client))
     plan = ComparisonPlan(
         subject=comparison.candidate.name,
         options=with_rounds_for_its_gate(options, len(tasks), scorer.scale),
@@ -195,16 +208,21 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
             *foreseen.of_files(changed, used),
             *(comparison.blind_spots_in_a_client if client else comparison.blind_spots),
             *foreseen.of_workspaces(tasks, used),
+            *needs.of_unmet_needs(skills, supplies),
             *foreseen.of_checks(tasks),
             *foreseen.of_tasks_without_skills(tasks, comparison.candidate),
             *foreseen.of_refused_tasks(suite.refused),
         ),
+        unmet_needs=needs.denied_needs(skills, supplies, has_a_workspace=has_work),
         files_to_exercise=tuple(
             file
             for file in changed
             if foreseen.can_be_exercised(file, used) and not foreseen.is_pasted(file, used)
         ),
         checker=checker,
+        simulator=simulator_for(options, judge)
+        if any(t.needs_the_simulator for t in tasks)
+        else None,
         images=_images(inputs),
         scorer=scorer,
         method_version=LATEST_METHOD,
@@ -242,10 +260,11 @@ def _images(inputs: RunnerInputs) -> Images | None:
         return None
     paths = {path for each in environments for path in each.files.values()}
     has_a_proxy = inputs.staging.allowed_hosts or any(t.setup or t.network for t in inputs.tasks)
+    has_an_outlet = inputs.client or has_a_proxy or any(t.mocks.commands for t in inputs.tasks)
     return Images(
         suite_files=inputs.keep_suite_files(paths),
-        # It relays a real client's calls, and a proxy's.
-        needs_the_default_image=bool(inputs.sandbox.is_a_container or inputs.client or has_a_proxy),
+        # It relays the calls of a real client, a proxy and mock commands.
+        needs_the_default_image=bool(inputs.sandbox.is_a_container or has_an_outlet),
     )
 
 

@@ -13,7 +13,7 @@ from evals.reports.breakdown import (
     caption_of,
     telling_pair,
 )
-from evals.reports.usage import JUDGE
+from evals.reports.usage import JUDGE, SIMULATOR
 from judges.pairs import Side
 
 
@@ -23,6 +23,7 @@ def breakdown(summary: ComparisonSummary) -> Breakdown:
         Side.BASELINE: summary.baseline_name,
         Side.CANDIDATE: summary.candidate_name,
         JUDGE: "Judge",
+        SIMULATOR: "Simulator",
     }
     return Breakdown(
         baseline_name=summary.baseline_name,

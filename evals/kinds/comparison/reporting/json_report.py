@@ -13,7 +13,7 @@ from evals.kinds.comparison.reporting.usage_change import usage_change
 from evals.plans.scores import TaskResult
 from evals.providers.registry import display_name
 from evals.reports import schema
-from evals.reports.usage import JUDGE
+from evals.reports.usage import JUDGE, SIMULATOR
 from evals.reports.wording import client_json, common_json
 from judges.pairs import Side
 from judges.statistics import Effect
@@ -44,6 +44,8 @@ def json_report(summary: ComparisonSummary) -> schema.Report:
             "broken_tasks": summary.scores.broken_tasks,
             "usage": _usage(summary),
             "usage_change": change and asdict(change),
+            "simulator_model": summary.simulator,
+            "user_turns": summary.user_turns,
             "client": client_json(summary.plan),
             "activation": summary.activation and summary.activation._asdict(),
         }
@@ -64,7 +66,8 @@ def _usage(summary: ComparisonSummary) -> Fields:
         }
         for side in Side
     }
-    return {**asdict(summary.total_use), **arms, "judge": asdict(summary.usage[JUDGE])}
+    others = {party: asdict(summary.usage[party]) for party in (JUDGE, SIMULATOR)}
+    return {**asdict(summary.total_use), **arms, **others}
 
 
 def _scores(summary: ComparisonSummary) -> Fields:

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from evals.kinds.comparison.reporting.summary import ComparisonSummary
 from evals.numbers import counted, dollars
-from evals.reports.usage import JUDGE
+from evals.reports.usage import JUDGE, SIMULATOR
 from judges.pairs import Side
 from judges.stopping import FURTHEST_ROUND_FORESEEN, Gate, Stop, StoppingRule
 from judges.verdicts import Verdict
@@ -68,7 +68,7 @@ def outlook(summary: ComparisonSummary) -> Outlook | None:
     more = rule.settling(sample, tasks, rounds)
 
     def price(count: int | None, out_of: int) -> Decimal | None:
-        worth = summary.use_in_rounds(*Side, JUDGE).cost_with_reuse
+        worth = summary.use_in_rounds(*Side, JUDGE, SIMULATOR).cost_with_reuse
         return None if worth is None or count is None else worth * count / out_of
 
     return Outlook(

@@ -1,6 +1,7 @@
 """The summary of a comparison, which every report and page shows."""
 
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from django.utils.functional import cached_property
 
@@ -9,8 +10,9 @@ from evals.kinds.comparison.history import earlier_totals
 from evals.kinds.comparison.plan import ComparisonPlan
 from evals.kinds.comparison.reporting.activation import Activation
 from evals.plans.results import GateResult
+from evals.providers.registry import display_name
 from evals.reports.summary import ScoredSummary
-from judges.pairs import Side
+from judges.pairs import Activity, Side
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,21 @@ class ComparisonSummary(ScoredSummary):
     @cached_property
     def activation(self) -> Activation | None:
         return Activation.of(self.scores)
+
+    @property
+    def simulator(self) -> str | None:
+        model = self.plan.models.get("simulator_model")
+        return model and display_name(model)
+
+    @cached_property
+    def user_turns(self) -> dict[str, float] | None:
+        """How often the user had to reply to each arm's answer, where a task has a user."""
+        outcomes = [each for task in self.scores.tasks if task.task.user for each in task.outcomes]
+        turns = {
+            side.value: [each.activities.get(side, Activity()).user_turns for each in outcomes]
+            for side in Side
+        }
+        return {side: fmean(each) for side, each in turns.items()} if outcomes else None
 
     @cached_property
     def runner_names(self) -> dict[str, str]:

@@ -89,6 +89,9 @@ def figures(summary: ComparisonSummary) -> list[tuple[str, str]]:
         )
     if summary.activation:
         lines.append(("Skill loaded", f"in {summary.activation}"))
+    if turns := summary.user_turns:
+        each_arms = f"{turns['candidate']:.1f} an answer, against {turns['baseline']:.1f}"
+        lines.append(("The user's turns", f"{each_arms} for the baseline"))
     similar = scores.assessment.effect_on_similar_tasks
     says_anything = similar and similar.high - similar.low < 2 * scores.scale.limit
     # What is in doubt on this suite is not claimed for others.
@@ -129,10 +132,11 @@ def setup(summary: ComparisonSummary) -> str:
         return f"{arms}, {counted(len(plan.tasks), 'task')}, no model asked."
     scored_by = plan.scorer.description.format(judge=plan.judge and display_name(plan.judge))
     answered_by = plan.answered_by + (" in some tasks" if summary.mixes_runners else "")
+    simulated = f", with {summary.simulator} as the simulator" if summary.simulator else ""
     return (
         f"{arms}, {counted(len(plan.tasks), 'task')} × {counted(summary.rounds, 'round')}, "
         f"answered by {answered_by}{_at(plan.options.effort)}, "
-        f"{scored_by}{_at(plan.judge and plan.options.judge_effort)}."
+        f"{scored_by}{_at(plan.judge and plan.options.judge_effort)}{simulated}."
     )
 
 

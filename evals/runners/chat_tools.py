@@ -1,0 +1,56 @@
+"""A chat model has no workspace. Its tools read a skill's files, and call a task's mocks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from evals.evidence.actions import Action, Status
+from evals.providers.messages import Reply, Tool, ToolCall
+from evals.runners.counterparts.scene import Scene
+from evals.runners.counterparts.tools import run_mock_command, service_tools, use_service_tool
+from evals.runners.skill_reader import READ_FILE, SkillReader
+from evals.runners.tool_arguments import texts_given, tool_with, words_of_one_program
+from evals.runners.tool_loop import ToolError, ToolTurn, result_of
+from judges.counterparts import Mocks
+
+RUN_COMMAND = "run_command"
+
+
+def mock_tools(mocks: Mocks) -> Iterator[Tool]:
+    if mocks.commands:
+        description = "Run one program, without a shell, and get its exit code and output."
+        yield tool_with(RUN_COMMAND, f"{description} {_programs(mocks)}", ["command"])
+    yield from service_tools(mocks)
+
+
+@dataclass(frozen=True)
+class ChatTools:
+    offered: Sequence[Tool]
+    reader: SkillReader
+    scene: Scene
+
+    def use(self, reply: Reply) -> ToolTurn:
+        calls = enumerate(reply.tool_calls)
+        results = tuple(result_of(call, number, self._use) for number, call in calls)
+        return ToolTurn(results, self.scene.limit_met)
+
+    def _use(self, call: ToolCall) -> str:
+        if call.name not in (names := [tool.name for tool in self.offered]):
+            others = "The only one is" if len(names) == 1 else "The tools are:"
+            raise ToolError(f"There is no such tool. {others} {', '.join(names) or 'none'}.")
+        if call.name == READ_FILE.name:
+            return self.reader.read(call)
+        if (action := use_service_tool(self.scene, call)) is None:
+            return self._run(texts_given(call, ["command"])["command"])
+        if action.status is Status.FAILED:
+            raise ToolError(action.output)
+        return action.output
+
+    def _run(self, command: str) -> str:
+        mocks = self.scene.task.mocks
+        words = words_of_one_program(command, mocks.commands.__contains__, _programs(mocks))
+        action = run_mock_command(self.scene, Action(kind="command", text=command), words)
+        return f"Exit code {action.exit_code}\n{action.output}"
+
+
+def _programs(mocks: Mocks) -> str:
+    return f"The programs are: {', '.join(sorted(mocks.commands))}."

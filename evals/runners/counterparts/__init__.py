@@ -1,0 +1,1 @@
+"""The user and the services that an answer deals with, the same for every runner."""
