@@ -28,25 +28,28 @@ _QUOTATION = re.compile(r'(?m)"[^"\n]{0,400}"|“[^”\n]{0,400}”|`[^`\n]{0,40
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\d\.)[*_)]{0,3} +|(?<=[。？])")
 _LIST_ITEM = re.compile(r"\W{0,3}(\d{1,2}|[A-Fa-f])[.):]|[-*•|]( |$)|\W{0,3}Option\b")
 _QUESTION = re.compile(r"[?？؟][\s*_)]*(\([^()]*\)\W*)?$")
+_NEEDS_MORE = r"(a (bit|few|little) |some )?more"
 _REQUEST = re.compile(
     r"(?i)\b(please|if you (could|can)) (\w+ )?(provide|share|paste|send|tell|clarify|specify"
     r"|confirm|give|describe|choose|pick|answer|let me know (wh|how))|^\W*(tell me|let me know) wh"
-    r"|\bI('ll| will| would|'d)? need (to know|you to|(a (bit|few|little) |some )?more)"
+    rf"|\bI('ll| will| would|'d)? need (to know|you to|{_NEEDS_MORE})"
 )
 _OFFER = re.compile(
     r"(?i)\b(want me to|like me to|(shall|should|can) I (also|\w+ (any|more|further))"
-    r"|(would you like|do you (want|need)) (to (know|hear|learn|see|talk)|more|an?y?|some|help|further)"
+    r"|(would you like|do you (want|need))"
+    r" (to (know|hear|learn|see|talk)|more|an?y?|some|help|further)"
     r"|any (\w+ )?questions|anything|something else|(that|this) help|make sense"
-    r"|(how|what) (else )?(can|may) I (help|assist|do)|how about|what about you|if you meant|what do you think"
-    r"|feel free|if you('d| would)? (like|want|need|have)|for (more|further)|a more \w+)\b"
+    r"|(how|what) (else )?(can|may) I (help|assist|do)|how about|what about you|what do you think"
+    r"|feel free|if you('d| would)? (like|want|need|have|meant)|for (more|further)|a more \w+)\b"
 )
 _WAITS = re.compile(
     r"(?i)\b(before (I|we) |before (writing|building|making|starting|proceeding|implementing)"
     r"|once (you|I (have|know|hear|get|understand))|(then|and) I('ll| will| can) \w+"
-    r"|I('ll| will| would|'d)? need (to (know|understand)|(a (bit|few|little) |some )?more)"
+    rf"|I('ll| will| would|'d)? need (to (know|understand)|{_NEEDS_MORE})"
     r"|(a few|a couple of|one|two|three|first|quick|clarifying) questions?"
     r"|(could|can) you (please )?(provide|clarify|share|paste|specify)"
-    r"|(n't|not) (have )?enough|(you|n't|not) (\w+ ){0,2}(provided?|included?|attach(ed)?|specif(y|ied)|shared?|pasted?)\b)"
+    r"|(\w+n't|not) (have )?enough|(you|\w+n't|not) (\w+ ){0,2}"
+    r"(provided?|included?|attach(ed)?|specif(y|ied)|shared?|pasted?)\b)"
 )
 _ASKS_LEAVE = re.compile(
     r"(?i)\b((shall|should|may|can) (I|we)|(want|like) me to|ready (for me )?to|ok(ay)? to)"
@@ -55,8 +58,8 @@ _ASKS_LEAVE = re.compile(
 )
 _PROPOSES = re.compile(r"(?i)\b(propos\w+|my plan|the plan|design|approach|I('d| would) suggest)\b")
 _PREAMBLE = re.compile(
-    r"(?i)\b(help|assist|happy to|glad to|sure|of course|got it|understood|thanks|great (idea|question)|let's"
-    r"|I (looked|read|checked|found|see|can't|cannot|couldn't)|I've (looked|read|checked)|unclear)\b"
+    r"(?i)\b(help|assist|happy to|glad to|sure|of course|got it|understood|thanks|let's|unclear"
+    r"|great (idea|question)|I('ve)? (looked|read|checked|found|see|can't|cannot|couldn't))\b"
 )
 _DELIVERS = re.compile(r"(?i)\bhere('s| is| are)\b(?![^.:]{0,40}\b(questions?|need|options))")
 _HOLDS_BACK = re.compile(
@@ -66,10 +69,11 @@ _WANTS_A_QUESTION = re.compile(
     r"(?i)\b(ask(s|ing)? (me|us|the user|for|wh\w+|about|before|first|an?|one|some|at least|\d+)"
     r"|questions? (for|to|about|that|on|which)|(write|generate|create|give|list|suggest|make|with"
     r"|rephrase|rewrite|draft|translate)\b[^.?!\n]{0,50}\bquestions?|clarif(ying|ication)"
-    r"|quiz\w*|riddles?|trivia|jokes?|survey|interview\w*|questionnaire|socratic|role.?play|play the role)\b"
+    r"|quiz\w*|riddles?|trivia|jokes?|survey|interview\w*|questionnaire|socratic"
+    r"|role.?play|play the role)\b"
 )
 _REWORDS_A_QUESTION = re.compile(
-    r"(?i)\b(rewrite|rephrase|reword|translate|proofread)\b[^?]{0,500}?[:\n][^?]{0,1000}\?"
+    r"(?i)\b(rewrite|rephrase|reword|translate|proofread)\b[^?:\n]{0,200}[:\n][^?]{0,1000}\?"
 )
 _EXPECTS_A_QUESTION = re.compile(
     r"(?i)\b(asks?|asking|questions?|clarif\w+|(seeks?|requests?|waits? for) (\w+ ){0,2}"
@@ -85,11 +89,11 @@ def awaits_a_reply(task: Task, answer: Answer, checks: Sequence[Check]) -> bool:
         return False
     if _has_passed(task, checks) or wants_a_question(task):
         return False
-    has_failed = any(not each.passed for each in checks)
+    lacks_its_work = (task.verify or task.checks_files) and not all(each.passed for each in checks)
     return stops_on_a_question(
         answer.text,
         has_changes=bool(answer.diff),
-        should_have_changes=answer.diff == "" and task.checks_files and has_failed,
+        should_have_changes=answer.diff == "" and bool(lacks_its_work),
     )
 
 
@@ -136,7 +140,7 @@ def stops_on_a_question(
         return should_have_changes or bool(is_a_proposal)
     if should_have_changes:
         return True
-    if message.words_of_code or _DELIVERS.search(told) or all(map(_is_an_offer, message.asks)):
+    if message.words_of_code or _DELIVERS.search(whole) or all(map(_is_an_offer, message.asks)):
         return False
     offers_choices = len(message.choices) > 1 and _words(message.choices) <= MOST_WORDS_OF_A_PLAN
     if offers_choices or _WAITS.search(whole):

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from evals.formats.files.text import as_text
 from evals.formats.findings import Finding, Findings, quoted
 from evals.formats.limits import MB
+from evals.formats.skills.needs import HISTORY, Need
 from evals.formats.skills.skill import Skill
 from evals.formats.suites.suite import Suite
+from evals.formats.unmet_needs import Supplies
 
 # A run of this many words is a quotation, and not just a shared turn of phrase.
 _QUOTATION_WORDS = 12
@@ -17,11 +19,19 @@ _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+")
 
 
 def lint_pair(skill: Skill, suite: Suite) -> tuple[Finding, ...]:
-    if any(task.skill_target in (None, skill.name) for task in suite.tasks):
-        return leaks(skill, suite)
+    file = suite.label or suite.main_file
+    if tasks := [task for task in suite.tasks if task.skill_target in (None, skill.name)]:
+        lacking = Supplies(tasks, suite.files).lacking_for(skill)
+        return (*leaks(skill, suite), *(_of_an_unmet_need(file, need) for need in lacking))
     problem = f"every task has a `skillTarget` other than {quoted(skill.name)}"
     fix = "Correct them, or pass --skill-target"
-    return (*leaks(skill, suite), Finding(suite.label or suite.main_file, None, problem, fix))
+    return (*leaks(skill, suite), Finding(file, None, problem, fix))
+
+
+def _of_an_unmet_need(file: str, need: Need) -> Finding:
+    problem = f"the skill works through {need}, which no task supplies"
+    keys = "a `repository`, or a `setup` that commits" if need == HISTORY else "it under `mocks`"
+    return Finding(file, None, problem, f"Add {keys}, or a run will have a blind spot")
 
 
 def leaks(skill: Skill, suite: Suite) -> tuple[Finding, ...]:
