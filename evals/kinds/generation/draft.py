@@ -10,11 +10,14 @@ from pydantic import Field, JsonValue, ValidationError
 
 from evals.formats.files.bundle import Bundle
 from evals.formats.findings import InputError
-from evals.formats.lint import leaks
+from evals.formats.lint import leaks, passages_of
+from evals.formats.skills.needs import HISTORY, USER, Need, needs_of
 from evals.formats.skills.skill import Skill
 from evals.formats.suites.suite import Suite, read_suite
 from evals.formats.suites.tasks.writer import tasks_text
-from evals.kinds.generation.drafted_task import DraftedTask
+from evals.kinds.generation import supplying
+from evals.kinds.generation.drafted_supplies import DraftedService, shared_mocks
+from evals.kinds.generation.drafted_task import DraftedTask, Shared
 from judges.questions import UnusableReplyError, quoted, read_reply
 from judges.values import Text, Value, printable
 
@@ -120,23 +123,39 @@ class DraftSpec(Value):
     count: int
     # The command line writes the draft into this folder.
     destination: Text = ""
+    # The skill works through these, and the tasks are to supply them.
+    needs: tuple[Need, ...] = ()
 
     @classmethod
     def of(cls, name: str, kind: TaskKind, count: int | None = None, destination: str = "") -> Self:
         return cls(name=name, kind=kind, count=count or USUAL_COUNT[kind], destination=destination)
 
+    def for_skill(self, skill: Skill) -> Self:
+        """Task folders have no place for a user or a mock, and a chat has no repository."""
+        needs = [] if self.kind == "coding" else needs_of(skill)
+        fitting = (each for each in needs if self.kind == "auto" or each != HISTORY)
+        return self.model_copy(update={"needs": tuple(fitting)})
+
     @property
     def instructions(self) -> str:
-        return f"{_RULES}\n\n{_ASKS[self.kind].format(count=self.count)}"
+        asks = _ASKS[self.kind].format(count=self.count)
+        return "\n\n".join([_RULES, asks, *supplying.instructions(self.needs)])
 
     @property
     def reply_schema(self) -> dict[str, JsonValue]:
-        return REPLY_SHAPES[self.kind].model_json_schema()
+        if not self.needs:
+            return REPLY_SHAPES[self.kind].model_json_schema()
+        task = _ChatTask if self.kind == "chat" else _AnyTask
+        return supplying.reply_shape(task, self.needs).model_json_schema()
 
 
 class _Reply(Value):
     # Each is read by itself, so that one faulty task does not lose the others.
     tasks: tuple[dict[str, Any], ...]
+
+
+class _ServicesReply(Value):
+    services: tuple[DraftedService, ...]
 
 
 class Draft(Value):
@@ -149,8 +168,9 @@ class Draft(Value):
         return replace(read_suite(Bundle.from_uploads(uploads)), name=name)
 
 
-def material(skill: Skill) -> str:
-    return quoted([("skill", f"{skill.name}: {skill.description}\n\n{skill.body}")])
+def material(skill: Skill, spec: DraftSpec) -> str:
+    text = f"{skill.name}: {skill.description}\n\n{skill.body}"
+    return quoted([("skill", text), *supplying.blocks(spec.needs)])
 
 
 def read_draft(spec: DraftSpec, skill: Skill, reply: str) -> Draft:
@@ -158,19 +178,33 @@ def read_draft(spec: DraftSpec, skill: Skill, reply: str) -> Draft:
     tasks: dict[str, DraftedTask] = {}
     left_out: list[str] = []
     problem = "it holds no task"
+    shared = _shared(spec, reply)
     for written in read_reply(_Reply, reply).tasks:
         task_id = _new_id(written.get("id"), taken=tasks)
         try:
-            tasks[task_id] = task = _usable_task(spec, skill, written | {"id": task_id})
+            tasks[task_id] = task = _usable_task(spec, skill, shared, written | {"id": task_id})
         except UnusableReplyError as error:
             problem = str(error)
             left_out.append(f"The task {task_id} was left out: {problem}.")
         else:
-            left_out += (f"The task {task_id} lacks {part}." for part in task.faulty_parts)
+            left_out += (f"The task {task_id} lacks {part}." for part in task.faulty_parts(shared))
     if not tasks:
         raise UnusableReplyError(problem)
-    files = _checked_files(spec, skill, list(tasks.values()))
+    if USER in spec.needs and not any(task.user_knows.strip() for task in tasks.values()):
+        raise UnusableReplyError("no task has `user_knows`")
+    files = _checked_files(spec, skill, shared, list(tasks.values()))
+    if spec.kind != "auto":
+        unmet = (each for each in needs_of(skill) if each not in spec.needs)
+        left_out += (f"The skill needs {each}, which only the kind auto drafts." for each in unmet)
     return Draft(files=files, left_out=tuple(map(printable, left_out)))
+
+
+def _shared(spec: DraftSpec, reply: str) -> Shared:
+    if services := supplying.services_among(spec.needs):
+        return Shared(
+            spec.needs, shared_mocks(services, read_reply(_ServicesReply, reply).services)
+        )
+    return Shared(spec.needs)
 
 
 def _new_id(written: object, taken: Collection[str]) -> str:
@@ -180,21 +214,29 @@ def _new_id(written: object, taken: Collection[str]) -> str:
     return next(each for each in numbered if each not in taken)
 
 
-def _usable_task(spec: DraftSpec, skill: Skill, written: dict[str, Any]) -> DraftedTask:
+def _usable_task(
+    spec: DraftSpec, skill: Skill, shared: Shared, written: dict[str, Any]
+) -> DraftedTask:
     try:
         task = DraftedTask.model_validate(written)
     except ValidationError as error:
         raise UnusableReplyError(f"it has no valid `{error.errors()[0]['loc'][0]}`") from error
-    _checked_files(spec, skill, [task])
+    told = {run for text in task.told_texts for run in passages_of(text)}
+    if told and not told.isdisjoint(passages_of(skill.body)):
+        raise UnusableReplyError("its user, a service or a commit quotes the skill")
+    _checked_files(spec, skill, shared, [task])
     return task
 
 
-def _checked_files(spec: DraftSpec, skill: Skill, tasks: Sequence[DraftedTask]) -> dict[str, str]:
+def _checked_files(
+    spec: DraftSpec, skill: Skill, shared: Shared, tasks: Sequence[DraftedTask]
+) -> dict[str, str]:
     if spec.kind == "coding":
         files = {path: text for task in tasks for path, text in task.as_folder().items()}
     else:
-        entries = [task.as_entry() for task in tasks]
-        files = {"tasks.yaml": tasks_text({"unreviewed": True, "tasks": entries})}
+        entries = [task.as_entry(shared) for task in tasks]
+        content = {"unreviewed": True, **shared.as_entry(), "tasks": entries}
+        files = {"tasks.yaml": tasks_text(content)}
     try:
         suite = Draft(files=files).suite(spec.name)
     except InputError as error:

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import ClassVar
 
 from pydantic import JsonValue
 
@@ -33,7 +32,9 @@ USUAL_MAX_TOKENS_OF_A_DRAFT = 16_000
 class GenerationPlan(Plan):
     instructions: Text
 
-    expected_reply_tokens: ClassVar[int]
+    @property
+    @abstractmethod
+    def expected_reply_tokens(self) -> int: ...
 
     @property
     @abstractmethod
@@ -61,7 +62,10 @@ class DraftPlan(GenerationPlan):
     spec: DraftSpec
 
     kind = "draft"
-    expected_reply_tokens = 4000
+
+    @property
+    def expected_reply_tokens(self) -> int:
+        return 4000 + 2000 * len({need.kind for need in self.spec.needs})
 
     @property
     def reply_schema(self) -> dict[str, JsonValue]:
@@ -86,7 +90,10 @@ class EditsPlan(GenerationPlan):
 
     kind = "edits"
     keeps_its_sample = True
-    expected_reply_tokens = 2000
+
+    @property
+    def expected_reply_tokens(self) -> int:
+        return 2000
 
     @property
     def reply_schema(self) -> dict[str, JsonValue]:
@@ -103,13 +110,14 @@ class EditsPlan(GenerationPlan):
 
 
 def draft_request(skill: Skill, spec: DraftSpec, options: Options) -> RunRequest:
+    spec = spec.for_skill(skill)
     max_tokens = options.max_tokens or USUAL_MAX_TOKENS_OF_A_DRAFT
     plan = DraftPlan(
         subject=skill.name,
         options=options.changed(runs=1, max_tokens=max_tokens),
         model=answering_model(options),
         max_tokens=max_tokens,
-        tasks=(one_turn_task("draft", draft.material(skill)),),
+        tasks=(one_turn_task("draft", draft.material(skill, spec)),),
         spec=spec,
         instructions=spec.instructions,
     )
