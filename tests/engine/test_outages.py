@@ -4,9 +4,11 @@ import itertools
 import threading
 
 import pytest
+from django.utils import timezone
 
 from evals.engine.runs import control
 from evals.engine.runs.delays import Delays
+from evals.engine.steps import claims
 from evals.models import Outage, Run
 from evals.reports.usage import progress
 from tests.support.commands import wait_for
@@ -113,6 +115,25 @@ def test_a_long_outage_ends_incomplete_and_resuming_buys_only_what_is_missing(pr
         summary = ended(run)
     assert (summary.verdict, summary.unscored, len(failing.answered)) == ("helps", [], 3 * STEPS)
     assert not control.can_resume(run)
+
+
+@pytest.mark.parametrize("is_laid_out", [False, True])
+def test_a_slow_worker_loses_no_step_to_an_outage_that_a_resume_has_ended(
+    provider, monkeypatch, is_laid_out
+):
+    run, survey, now = start(comparison(2)), claims._survey, timezone.now()
+    if is_laid_out:
+        claims.Claimer(Run.SERVER).claim_next()
+    Outage.objects.create(job_id=run.id, model=run.model, since=now, probe_at=now, is_given_up=True)
+
+    def survey_just_before_a_resume(owner):
+        found = survey(owner)
+        Outage.objects.all().delete()
+        return found
+
+    monkeypatch.setattr(claims, "_survey", survey_just_before_a_resume)
+    claim = claims.Claimer(Run.SERVER).claim_next()
+    assert claim and (claim.lost_reason, Run.objects.get().lost_to_outage) == ("", "")
 
 
 def test_a_request_that_always_fails_is_no_outage(provider, patient):

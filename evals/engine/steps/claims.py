@@ -45,6 +45,11 @@ class _Queue:
     has_pairs_to_lay_out: bool
     outages: list[Outage]
 
+    def given_up_on(self, *models: str | None) -> Outage | None:
+        """The job may have ended and been resumed since, which forgets its outages."""
+        known = [each.pk for each in self.outages if each.is_given_up and each.model in models]
+        return Outage.objects.filter(pk__in=known).first() if known else None
+
 
 @dataclass(frozen=True)
 class _Survey:
@@ -161,7 +166,7 @@ def _claim_a_ready_step(queue: _Queue, survey: _Survey) -> Claim | None:
     ready = queue.ready_steps.exclude(model__in=awaited) if awaited else queue.ready_steps
     if (claim := _claim_first(ready, queue, survey)) is None:
         return None
-    if outage := next((each for each in queue.outages if each.model == claim.step.model), None):
+    if outage := queue.given_up_on(claim.step.model):
         claim.step.run.all_runs().update(lost_to_outage=outages.lost_reason(outage))
         return replace(claim, lost_reason=outages.lost_reason(outage))
     return claim
@@ -204,8 +209,7 @@ def _lay_out_more(queue: _Queue, unless: QuerySet[Step]) -> bool:
     run = locked(queue.runs.with_pairs_to_lay_out().order_by("created_at")).first()
     if run is None or unless.exists():
         return False
-    given_up = [outage for outage in queue.outages if outage.is_given_up]
-    if lost := next((each for each in given_up if each.model in (run.model, run.judge)), None):
+    if lost := queue.given_up_on(run.model, run.judge):
         run.all_runs().update(lost_to_outage=outages.lost_reason(lost))
         conclude_if_complete(run.id)
         return True
