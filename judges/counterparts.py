@@ -54,6 +54,10 @@ class Mocks(Value):
         return bool(self.commands or self.mcp)
 
     @property
+    def names(self) -> list[str]:
+        return sorted([*self.commands, *self.mcp])
+
+    @property
     def simulated(self) -> list[str]:
         """The commands and servers for which the simulator answers."""
         commands = [name for name, each in self.commands.items() if each.about]

@@ -114,6 +114,9 @@ class Codex(Client):
                 log.session_id = event["thread_id"]
             case "turn.completed":
                 log.has_finished = log.is_idle = True
+                _add_its_questions(log)
+                # The next turn is another process, which uses the same ids.
+                log.close("")
             case "turn.failed":
                 log.faults.append(event["error"]["message"])
             case "error":
@@ -124,8 +127,19 @@ def _as_arguments(settings: Mapping[str, object]) -> list[str]:
     return [f"--config={name}={json.dumps(value)}" for name, value in settings.items()]
 
 
+def _add_its_questions(log: EventLog) -> None:
+    """Its question tool waits for nothing, and shows only as a closing message that comes early."""
+    if len(log.closing_messages) > 1:
+        *questions, last = log.closing_messages
+        introductions = (log.closing_messages[each] for each in questions)
+        parts = (*(each for each in introductions if each not in questions), last, *questions)
+        log.text = "\n\n".join(filter(None, parts))
+
+
 def _note_item(item: Json, log: EventLog) -> None:
     if item["type"] == "agent_message":
+        if item.get("phase") == "final_answer":
+            log.closing_messages.setdefault(item["text"], log.text)
         log.say(item["text"])
     if item["type"] in _NO_CALLS:
         return

@@ -28,8 +28,8 @@ class EventLog:
     # In a conversation, it has ended its turn and waits for the user.
     is_idle: bool = False
     session_id: str = ""
-    # These are its messages since the user last spoke that were meant for them to answer.
-    unanswered: list[str] = field(default_factory=list)
+    # This turn's messages that may have been its last, each with what it said just before.
+    closing_messages: dict[str, str] = field(default_factory=dict)
     questions: list[Question] = field(default_factory=list)
     # It waits for these as its input, and they need nobody's answer.
     acknowledgements: list[bytes] = field(default_factory=list)
@@ -51,7 +51,7 @@ class EventLog:
     def hear(self, reply: str) -> None:
         """Note the user's next message."""
         self.transcript.append(Message(role="user", text=reply))
-        self.text, self.has_finished, self.unanswered = "", False, []
+        self.text, self.has_finished, self.closing_messages = "", False, {}
 
     def call(self, call_id: str, name: str, arguments: Json, *meant: Action) -> None:
         """A call that is no command, edit or reading is recorded by its name and arguments."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import Literal
 
-from evals.evidence.limits import ACTION_CHARACTERS, shortened
+from evals.evidence.limits import ACTION_CHARACTERS, SERVICE_CALL_CHARACTERS, shortened
 from judges.values import Text, Value, storable
 
 
@@ -48,6 +48,12 @@ class Action(Value):
     output: Text = ""
     # The model was shown the end of the file that it read.
     read_to_the_end: bool = False
+    reached_a_mock: bool = False
+
+    @property
+    def room(self) -> int:
+        """A judge is shown this much each of its text and its output."""
+        return SERVICE_CALL_CHARACTERS if self.reached_a_mock else ACTION_CHARACTERS
 
     @property
     def was_started(self) -> bool:
@@ -76,10 +82,8 @@ class Action(Value):
         """The transcript has all that the model was told. Checks need all of a command's text."""
         if self.kind == "user":
             return self
-        text = self.text if self.kind == "command" else shortened(self.text, ACTION_CHARACTERS)
-        output = (
-            shortened(self.output, ACTION_CHARACTERS) if self.kind in ("command", "tool") else ""
-        )
+        text = self.text if self.kind == "command" else shortened(self.text, self.room)
+        output = shortened(self.output, self.room) if self.kind in ("command", "tool") else ""
         return self.model_copy(update={"text": text, "output": output})
 
     def __str__(self) -> str:

@@ -12,6 +12,8 @@ DIFF_FILES = 300
 
 # A judge is shown this much each of an action's text and its output.
 ACTION_CHARACTERS = 1000
+# What an answer sends to a service, such as an issue's text, is often its real work.
+SERVICE_CALL_CHARACTERS = 16_000
 ACTIONS_CHARACTERS = 60_000
 
 

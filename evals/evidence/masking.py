@@ -6,9 +6,10 @@ Where a skill's file is used, it gets a neutral name.
 
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
-from evals.evidence import limits
 from evals.evidence.actions import Action, Status
+from evals.evidence.limits import shortened
 from evals.evidence.readings import SKILL_PATH, TELLING_CHARACTERS, parts_of, work_output
 from evals.formats.files.text import as_text
 
@@ -31,7 +32,7 @@ def masked(actions: Sequence[Action], skill_files: Mapping[str, bytes]) -> Itera
             lines = [line for line in lines if not _is_quoted_from(skill_text, line.strip())]
         output = "\n".join(lines) if action.was_started and action.kind != "edit" else ""
         shown = action.model_copy(update={"text": text, "output": output})
-        yield shown.rewritten(_with_neutral_names).rewritten(_shortened)
+        yield shown.rewritten(_with_neutral_names).rewritten(partial(shortened, room=action.room))
 
 
 def _is_quoted_from(skill_text: str, line: str) -> bool:
@@ -40,7 +41,3 @@ def _is_quoted_from(skill_text: str, line: str) -> bool:
 
 def _with_neutral_names(text: str) -> str:
     return SKILL_PATH.sub(lambda path: f"file{posixpath.splitext(path[0])[1]}", text)
-
-
-def _shortened(text: str) -> str:
-    return limits.shortened(text, limits.ACTION_CHARACTERS)

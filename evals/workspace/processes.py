@@ -32,11 +32,12 @@ COMMAND_ENVIRONMENT = IDENTITY | {
     # Python would trust stale bytecode after an edit of the same size in the same second.
     "PYTHONDONTWRITEBYTECODE": "1",
 }
+# This puts mock commands, and what a set-up installed, before a sandbox's other programs.
+OUR_PROGRAMS_FIRST = "PATH=${SKILLEVAL_PROGRAMS:+$SKILLEVAL_PROGRAMS:}$PATH\n"
 # The launcher's first byte of output tells a sandbox's failure, and a missing program, from the
 # program's own failure.
 _STARTED, _MISSING = b"\x01", b"\x02"
-_LAUNCHER = r"""PATH=${SKILLEVAL_PROGRAMS:+$SKILLEVAL_PROGRAMS:}$PATH
-command -v "$1" >/dev/null || { printf '\002'; exit 127; }
+_LAUNCHER = r"""command -v "$1" >/dev/null || { printf '\002'; exit 127; }
 printf '\001'; umask 022
 """
 
@@ -82,7 +83,7 @@ class Supervision(NamedTuple):
 
 def launched(words: Sequence[str], script: str = 'exec "$@"') -> list[str]:
     """Give the arguments for `sh` that start a supervised command. `script` must run "$@"."""
-    return ["-c", _LAUNCHER + script, "sh", *words]
+    return ["-c", OUR_PROGRAMS_FIRST + _LAUNCHER + script, "sh", *words]
 
 
 def shell_limits() -> str:

@@ -15,11 +15,13 @@ def runner(request):
 
 
 @pytest.fixture
-def measure(request, transactional_db, provider):
+def measure(request, transactional_db, provider, monkeypatch):
     """Run one task with these fields, or a whole comparison."""
 
     def measure(runner="chat", comparison=None, *, options=None, allow=(), sandbox=None, **task):
-        Policy(pk=1, allows_clients=True, allows_hidden_tests=True, allowed_commands=allow).save()
+        Policy(pk=1, allows_clients=True, allows_hidden_tests=True, allows_images=True).save()
+        # The tests' worker is a server's, which would keep to its own sandbox.
+        monkeypatch.setattr(Rules, "permits", lambda *_: True)
         chosen = {"runner": runner, "judge_orders": "one"}
         if runner in MODELS:
             request.getfixturevalue("real_clients")

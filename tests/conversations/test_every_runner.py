@@ -77,7 +77,7 @@ def test_a_servers_replies_come_in_order_and_the_simulator_gives_the_rest(
     checks = {"called": ["get_issue.*ENG-9"], "did_not_call": ["ENG-8"]}
     summary = measure(runner, mocks={"mcp": TRACKER}, assertions=checks)
     answer = arm(summary).answer
-    assert [(each.status, each.output) for each in answer.masked_actions] == [
+    assert [(each.status, each.output.splitlines()[0]) for each in answer.masked_actions] == [
         ("failed", "Try again later."),
         ("done", "Login fails on Safari."),
         ("failed", "No ENG-9."),
@@ -121,3 +121,15 @@ def test_a_simulator_that_fails_leaves_the_pair_unscored(runner, measure, provid
     provider.respond = cast(model, service=lambda seen: "I would rather not.")
     [pair] = measure(runner, mocks={"mcp": TRACKER}).pairs
     assert pair.outcome is None and "the simulator" in pair.unscored_reason
+
+
+@pytest.mark.parametrize("runner", ["chat", "agent"])
+def test_the_judge_reads_all_that_was_sent_to_a_service(runner, measure, provider):
+    body = " ".join(f"Step {number}." for number in range(500))
+    turns = (
+        lambda s: calling(s, GET, body=body),
+        lambda s: commanding(s, f"gh pr checks '{body}'"),
+    )
+    provider.respond = cast(in_turns(*turns))
+    measure(runner, mocks={"mcp": TRACKER, "commands": GH})
+    assert provider.requests[-1].text.count(body) == 2

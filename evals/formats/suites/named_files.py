@@ -18,7 +18,7 @@ def workspace_path(entry: str) -> str:
 
 
 def names_files(data: bytes) -> bool:
-    return b"files" in data or b"dockerfile" in data
+    return any(key in data for key in (b"files", b"dockerfile", b"tools_file"))
 
 
 def named_paths(name: str, data: bytes) -> list[str]:
@@ -55,7 +55,7 @@ def _entries(value: Any, *, is_listed: bool = False) -> Iterator[str]:
         for key, item in value.items():
             if key == "dockerfile" and isinstance(item, str):
                 yield posixpath.dirname(tidy_path(item)) or item
-            yield from _entries(item, is_listed=key == "files")
+            yield from _entries(item, is_listed=key in ("files", "tools_file"))
     elif isinstance(value, dict) and value.get("content") is None:
         yield from _entries(value.get("source") or value.get("path"), is_listed=True)
     elif isinstance(value, str) and is_listed:

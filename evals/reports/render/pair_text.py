@@ -63,7 +63,10 @@ def _arm(side: Side, arm: ArmEntry, *, is_pruned: bool) -> Iterator[RenderableTy
 def _answer(answer: AnswerEntry) -> Iterator[RenderableType]:
     for action in answer.actions:
         ending = f" ({action.ending})" if action.ending else ""
-        if action.kind in ("command", "tool"):
+        if action.kind == "user":
+            yield from (_item("To the user:", "cyan"), Quotation(action.text))
+            yield _item("The user:", "cyan")
+        elif action.kind in ("command", "tool"):
             yield _item(f"{action.kind.capitalize()}{ending}:", "cyan")
             yield Quotation(action.text, "cyan", margin="    > ")
         else:
@@ -76,7 +79,7 @@ def _answer(answer: AnswerEntry) -> Iterator[RenderableType]:
         facts = ["" if file.size is None else counted(file.size, "byte"), file.problem]
         yield _item(f"File: {file.path} ({'; '.join(filter(None, facts))})", "cyan")
         yield Quotation(file.text)
-    if answer.diff is not None:
+    if answer.diff is not None or answer.actions:
         yield _item("Final message:", "cyan")
     yield Quotation(answer.text or "(empty)")
 

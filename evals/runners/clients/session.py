@@ -27,7 +27,7 @@ from evals.runners.counterparts.scene import Scene
 from evals.runners.limits import Limits
 from evals.workspace.folders import HOME_PATH, SKILLS_PATH
 from evals.workspace.interface import Hosting, Outlet, Workspace
-from evals.workspace.processes import CommandResult
+from evals.workspace.processes import OUR_PROGRAMS_FIRST, CommandResult
 from judges.values import printable
 
 SECONDS_BETWEEN_LOOKS = 2
@@ -60,6 +60,8 @@ class Session:
     # This is the start of a line of events whose end has not come yet.
     _unread: bytes = b""
     _lines_read: int = 0
+    # The user has no more to say. The client is then ended, as it would wait for its own jobs.
+    _is_over: bool = False
 
     def run(self, prompt: str, workspace: Workspace) -> tuple[EventLog, Interruption | None]:
         """A fault that the gateway or the client saw is raised, so that it is never scored."""
@@ -73,12 +75,13 @@ class Session:
         result, log = hosted.result(), self._log
         if result.limit_met and self.calls:
             interruption = Interruption("cut-off", result.limit_met)
+        was_ended = bool(interruption or self._is_over)
         *lines, unfinished = result.output.split(b"\n")
-        for line in (lines if interruption else [*lines, unfinished])[self._lines_read :]:
+        for line in (lines if was_ended else [*lines, unfinished])[self._lines_read :]:
             self._note(line)
         if log.faults:
             raise self._fault("reported an error", log.faults[0])
-        if result.exit_code and not interruption:
+        if result.exit_code and not was_ended:
             raise self._fault(f"ended with exit code {result.exit_code}", result.errors)
         if not (self.calls or (interruption and interruption.stop == "finished")):
             raise self._fault("never called its model", log.text or result.errors)
@@ -111,10 +114,14 @@ class Session:
         if has_a_user := bool(self.scene.task.user):
             words = client.conversing(words)
             self._input.send(client.user_message(prompt, self._log))
+        # A client may start login shells, for which an image's own profile sets the PATH anew.
+        (profile := workspace.home / "profile").write_text(OUR_PROGRAMS_FIRST)
+        profile.chmod(0o644)
         hosting = Hosting(
             environment=client.environment(model, self.first.max_tokens),
             read_only={
                 CLIENT_PATH: installation.source,
+                f"{HOME_PATH}/.profile": profile,
                 f"{HOME_PATH}/{client.skills_folder}": workspace.skills,
             },
             standard_input=b"" if has_a_user else prompt.encode(),
@@ -146,7 +153,9 @@ class Session:
     def _serve(self, gateway: Gateway) -> Interruption | None:
         """Only the time between calls counts, as that is the time in tools."""
         seconds_left = self.limits.max_seconds
-        while seconds_left > 0:
+        while not self._is_over:
+            if seconds_left <= 0:
+                return Interruption("cut-off", f"{self.limits.max_seconds:g} seconds")
             start = time.monotonic()
             try:
                 arrival = gateway.arrivals.get(timeout=min(seconds_left, SECONDS_BETWEEN_LOOKS))
@@ -165,7 +174,7 @@ class Session:
                 return interruption
             if self.scene.limit_met:
                 return Interruption("cut-off", self.scene.limit_met)
-        return Interruption("cut-off", f"{self.limits.max_seconds:g} seconds")
+        return None
 
     def _pass_on(self, exchange: Exchange) -> Interruption | None:
         self.setup.client.note_request(exchange.request.record, self._log)
@@ -213,12 +222,11 @@ class Session:
             question = log.questions.pop(0)
             self._input.send(question.reply(self.scene.answer_to(question.text)))
         if log.faults:
-            self._input.close()
+            self._is_over = True
         elif log.is_idle:
             log.is_idle = False
-            said = "\n\n".join(dict.fromkeys(filter(None, [*log.unanswered, log.text])))
-            if not said or (reply := self.scene.reply_to(said)) is None:
-                self._input.close()
+            if not log.text or (reply := self.scene.reply_to(log.text)) is None:
+                self._is_over = True
             else:
                 self._input.send(client.user_message(client.as_plain_text(reply), log))
                 log.hear(reply)

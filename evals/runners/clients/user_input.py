@@ -23,4 +23,3 @@ class UserInput:
             if self._taken.acquire(blocking=False):
                 for data in iter(self._pending.get, None):
                     connection.sendall(data)
-                connection.shutdown(socket.SHUT_RDWR)

@@ -126,15 +126,23 @@ class Scene:
 
     def _merged_with(self, actions: Sequence[Action]) -> Iterator[Action]:
         """Add the user's turns, and the calls that a script or a subagent made unseen."""
-        tools = {each.text.partition(" ")[0] for each in actions if each.kind == "tool"}
+        tools = {name for each in actions if each.kind == "tool" for name in _names_in(each)}
+        mocked = {call.name for call, _ in self._services.answered}
         for position, action in enumerate(actions):
             entries = self._entries.get(position, ())
             yield from (each.action for each in entries if not each.call)
+            own = _names_in(action)
             if action.kind != "user":
-                yield action
-            invoked = invocations_in(action.text) if entries and action.kind == "command" else ()
-            shown = tools | {each.program for each in invoked}
+                yield action.model_copy(update={"reached_a_mock": True}) if own & mocked else action
+            shown = tools | own
             yield from (
                 each.action for each in entries if each.call and each.call.name not in shown
             )
         yield from (each.action for each in self._entries.get(len(actions), ()))
+
+
+def _names_in(action: Action) -> set[str]:
+    """Give the tool or the programs that an action plainly calls."""
+    if action.kind == "command":
+        return {each.program for each in invocations_in(action.text)}
+    return {action.text.partition(" ")[0]} if action.kind == "tool" else set()

@@ -32,7 +32,7 @@ class ServiceCall(Value):
 
     def as_action(self, reply: MockReply) -> Action:
         status = Status.FAILED if reply.exit_code else Status.DONE
-        return Action(kind="tool", text=str(self)).ended(status, reply.text)
+        return Action(kind="tool", text=str(self), reached_a_mock=True).ended(status, reply.text)
 
 
 @dataclass

@@ -1,9 +1,14 @@
 """These filters render a model's words as safe HTML."""
 
+from collections.abc import Sequence
+from itertools import groupby
+
 from django import template
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
+
+from evals.evidence.actions import Action
 
 register = template.Library()
 
@@ -23,6 +28,13 @@ def markdown(text: str) -> SafeString:
             if child.type == "link_open":
                 child.attrs["rel"] = "nofollow noreferrer"
     return SafeString(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+
+
+@register.filter
+def between_turns(actions: Sequence[Action] | None) -> list[tuple[bool, list[Action]]]:
+    """Part the user's turns from the work between them, which a page may fold away."""
+    parts = groupby(actions or (), lambda each: each.kind == "user")
+    return [(is_the_users, list(each)) for is_the_users, each in parts]
 
 
 @register.filter
