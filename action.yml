@@ -3,7 +3,7 @@ description: Measure whether an Agent Skill helps, and gate the merge on it.
 
 inputs:
   skill-path:
-    description: "A skill (a folder, a SKILL.md or a zip), or a folder of skills."
+    description: "A skill (a folder, a SKILL.md or a zip), a folder of skills, CLAUDE.md or AGENTS.md."
     required: true
   tasks:
     description: "The suite. By default the skill's own."
@@ -11,6 +11,8 @@ inputs:
     description: >-
       block-harm (recommended for pull requests), prove-safe or prove-help. On a pull request, a
       folder of skills gets block-harm by default.
+  whole:
+    description: "If true, a plugin or a folder of skills is measured as one thing."
   strict:
     description: "true (recommended) also fails on a blind spot, a broken task or a proven loss of recall."
   changed-since:
@@ -107,6 +109,7 @@ runs:
         INPUT_SKILL_PATH: ${{ inputs.skill-path }}
         INPUT_TASKS: ${{ inputs.tasks }}
         INPUT_GATE: ${{ inputs.gate }}
+        INPUT_WHOLE: ${{ inputs.whole }}
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_CHANGED_SINCE: ${{ inputs.changed-since }}
         INPUT_MAX_COST: ${{ inputs.max-cost }}

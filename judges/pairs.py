@@ -41,6 +41,12 @@ class Activity(Value):
     # It stopped on a question with its work undone, and nobody was there to reply.
     awaits_a_reply: bool = False
     user_turns: int = 0
+    # A real client used these parts of a plugin, each given by its kind and its name.
+    parts_used: TextSet = frozenset()
+    # The plugin's hooks for these events ended with an error.
+    failed_hooks: TextSet = frozenset()
+    # Its skill told it to load these others, which were not installed.
+    missing_skills: TextSet = frozenset()
     # Of the refused programs, its skill asks for these.
     refused_though_needed: TextSet = frozenset()
     # The answer made these files, and a judge is not shown all that they hold.
@@ -62,7 +68,9 @@ class Activity(Value):
     def denied(self) -> frozenset[str]:
         """What it needed, and the setting did not give it."""
         programs = self.missing | self.missing_libraries | self.refused_though_needed
-        services = self.unmet_needs | self.missing_tools | self.unmatched_calls
+        services = (
+            self.unmet_needs | self.missing_tools | self.unmatched_calls | self.missing_skills
+        )
         reply = frozenset(["a reply"] * self.awaits_a_reply)
         return programs | services | reply | self.refused_hosts | self.lacked_by_pages
 

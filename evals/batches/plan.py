@@ -1,11 +1,15 @@
 """Turns a repository's skills into the work of a batch."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 
 from evals.batches.version_matching import is_the_same_skill, is_unchanged, predecessors
 from evals.clients.table import CLIENTS
+from evals.formats.files.layout import is_inside
 from evals.formats.repository.skills import RepositorySkill
+from evals.formats.skills.kinds import Kind
+from evals.formats.skills.plugin_parts import PartKind
 from evals.formats.skills.skill import Skill
 from evals.formats.trigger_set import Query
 from evals.kinds.comparison.blind_spots import foreseen
@@ -41,6 +45,8 @@ def library_work(
         old = earlier.get(member.folder)
         if old and is_unchanged(member, old):
             _skip(work, member, "unchanged", "It has not changed.")
+        elif old and _is_left_to_its_skills(member, old, members):
+            _skip(work, member, "unchanged", "Only skills that have their own suites have changed.")
         elif _is_valid(work, member):
             if old and is_the_same_skill(member, old):
                 # Only its suite changed, and a skill set against itself would show nothing.
@@ -54,7 +60,8 @@ def library_work(
                 _skip(work, member, "invalid", str(error))
                 continue
             if not (member.suite or (old and old.suite)):
-                unseen = _blind_spots_without_a_suite(member, old)
+                is_covered = _is_in_a_measured_plugin(member, members)
+                unseen = () if is_covered else _blind_spots_without_a_suite(member, old)
                 _skip(work, member, "not-measured", "It has no suite.", *unseen)
                 if member.skill:
                     work.without_suites.append(member.skill)
@@ -91,9 +98,29 @@ def listings(members: Sequence[RepositorySkill]) -> list[SkillListing]:
             queries=tuple(query.text for query in member.queries if query.should_trigger),
         )
         for member in members
-        if member.skill
+        if member.skill and member.skill.kind is Kind.SKILL
     }
     return list(by_name.values())
+
+
+def _is_left_to_its_skills(
+    plugin: RepositorySkill, old: RepositorySkill, members: Sequence[RepositorySkill]
+) -> bool:
+    """A run of the whole plugin would pay for the same change again."""
+    if not (plugin.skill and old.skill and plugin.skill.parts):
+        return False
+    measured = {each.name for each in members if each.suite}
+    parts = (each for each in plugin.skill.parts if each.kind is PartKind.SKILL)
+    folders = [posixpath.dirname(each.path) for each in parts if each.name in measured]
+    changed = {*plugin.skill.files_unlike(old.skill), *old.skill.files_unlike(plugin.skill)}
+    has_other_parts = {*map(str, plugin.skill.parts)} != {*map(str, old.skill.parts)}
+    return bool(changed) and not has_other_parts and all(is_inside(p, folders) for p in changed)
+
+
+def _is_in_a_measured_plugin(member: RepositorySkill, members: Sequence[RepositorySkill]) -> bool:
+    own = member.skill.files.get("SKILL.md") if member.skill else None
+    plugins = (each.skill for each in members if each.skill and each.suite and each.skill.parts)
+    return any(own == each.files[path] for each in plugins for path in each.members)
 
 
 def _is_valid(work: Work, member: RepositorySkill) -> bool:
@@ -126,7 +153,12 @@ def _requests_of(
                 is_an_edit=True,
             )
             yield comparison_request(comparison, choices, rules)
-        if baseline and foreseen.is_listed_otherwise(member.skill, baseline, is_an_edit=True):
+        is_listed = baseline and baseline.kind is Kind.SKILL
+        if (
+            baseline
+            and is_listed
+            and foreseen.is_listed_otherwise(member.skill, baseline, is_an_edit=True)
+        ):
             rivals = _with_likely_queries(listings(members), member.skill)
             if queries or any(rival.queries for rival in rivals):
                 unrepeated = choices.changed(

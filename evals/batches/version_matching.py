@@ -109,7 +109,7 @@ def _tests_and_files(suite: Suite) -> dict[str, list[object]]:
 
 
 def _similarity(now: RepositorySkill, before: RepositorySkill) -> float:
-    if not (now.skill and before.skill):
+    if not (now.skill and before.skill and now.skill.kind is before.skill.kind):
         return 0
     if now.suite and before.suite and now.suite.digest == before.suite.digest:
         return 1

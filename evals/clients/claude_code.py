@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
-from evals.clients.event_log import EventLog, Question
+from evals.clients.event_log import EventLog, HookRun, Question
 from evals.clients.gateway.messages_api import MessagesApi
 from evals.clients.interface import (
     GATEWAY_ADDRESS,
@@ -14,6 +14,7 @@ from evals.clients.interface import (
     Client,
 )
 from evals.evidence.actions import Action, Status
+from evals.formats.skills.plugin_parts import PartKind
 from evals.providers.messages import Effort, Json
 from evals.workspace.surroundings import opening_channel
 
@@ -31,6 +32,9 @@ _BACKGROUND_EXIT = re.compile(r"exit code (\d+)\)?$")
 # It says this after a command that entered a skill's folder, which would give the arm away.
 _FOLDER_RESET = re.compile(r"\n?Shell cwd was reset to .*")
 _NO_SUCH_TOOL = re.compile(r"<tool_use_error>Error: No such tool available")
+# A plugin's name in a tool's would give the arm away, and meet no pattern.
+_OF_A_PLUGIN = re.compile(r"^mcp__plugin_[^_]+_")
+_NO_SUCH_SKILL = re.compile(r"<tool_use_error>Unknown skill: ([\w:-]{1,100})")
 _QUESTION_TOOL = "AskUserQuestion"
 # One prompt can give several results, so only its state says that a turn is over.
 _CONVERSING = f"""{opening_channel(INPUT_CHANNEL)}\
@@ -48,6 +52,9 @@ class ClaudeCode(Client):
     provider = "anthropic"
     api = MessagesApi()
     skills_folder = ".claude/skills"
+    instruction_files = (("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"), ("AGENTS.md",))
+    reads_more_instructions = True
+    installs = tuple(PartKind)
     prompt_tokens = 22_000
 
     def arguments(self, model: str, effort: Effort | None) -> list[str]:
@@ -61,6 +68,9 @@ class ClaudeCode(Client):
     def with_servers(self, servers: Mapping[str, Sequence[str]]) -> list[str]:
         config = {name: {"command": words[0], "args": words[1:]} for name, words in servers.items()}
         return [f"--mcp-config={json.dumps({'mcpServers': config})}"]
+
+    def with_plugins(self, folders: Sequence[str]) -> list[str]:
+        return ["--include-hook-events", *(f"--plugin-dir={each}" for each in folders)]
 
     def conversing(self, words: Sequence[str]) -> list[str]:
         return ["bash", "-c", _CONVERSING, "bash", *words]
@@ -92,6 +102,12 @@ class ClaudeCode(Client):
                 log.faults.append(_text(event["message"]["content"]))
             case "assistant":
                 _note_turn(event["message"]["content"], log)
+            case "system" if event["subtype"] == "hook_response":
+                log.hooks.append(
+                    HookRun(
+                        event["hook_event"], event.get("exit_code") or 0, event.get("stderr", "")
+                    )
+                )
             case "control_request":
                 _note_control_request(event, log)
             case "system" if event["subtype"] == "session_state_changed":
@@ -118,7 +134,12 @@ def _note_turn(blocks: list[Json], log: EventLog) -> None:
         if block["type"] == "text":
             log.say(block["text"])
         elif block["type"] == "tool_use":
-            log.call(block["id"], block["name"], block["input"], *_meant_by(block))
+            log.call(
+                block["id"],
+                _OF_A_PLUGIN.sub("mcp__", block["name"]),
+                block["input"],
+                *_meant_by(block),
+            )
 
 
 def _note_control_request(event: Json, log: EventLog) -> None:
@@ -173,6 +194,8 @@ def _note_result(block: Json, log: EventLog) -> None:
     name, [meant] = log.open_calls[call_id]
     if _NO_SUCH_TOOL.match(text):
         log.missing_tools.add(name)
+    elif unknown := _NO_SUCH_SKILL.match(text):
+        log.missing_skills.add(unknown[1])
     elif name == "ToolSearch" and text.startswith("No matching"):
         log.missing_tools.update(re.findall(r"mcp__[\w-]+__[\w-]+", meant.text))
     output = _FOLDER_RESET.sub("", text).replace("(Bash completed with no output)", "")

@@ -17,6 +17,7 @@ from evals.clients.interface import (
     Client,
 )
 from evals.evidence.actions import Action, Status
+from evals.formats.skills.plugin_parts import PartKind
 from evals.providers.messages import Effort, Json, Request
 from evals.workspace.surroundings import opening_channel
 
@@ -59,6 +60,8 @@ class Codex(Client):
     provider = "openai"
     api = ResponsesApi()
     skills_folder = ".agents/skills"
+    instruction_files = (("AGENTS.override.md",), ("AGENTS.md",))
+    installs = (PartKind.SKILL, PartKind.SERVER)
     prompt_tokens = 11_000
     notes = (
         "Codex may list a skill by its name alone, as version 0.177.3 does. A description then has "

@@ -18,6 +18,12 @@ class Question(NamedTuple):
     reply: Callable[[str], bytes]
 
 
+class HookRun(NamedTuple):
+    event: str
+    exit_code: int
+    errors: str
+
+
 @dataclass
 class EventLog:
     transcript: list[Message] = field(default_factory=list)
@@ -34,6 +40,8 @@ class EventLog:
     # It waits for these as its input, and they need nobody's answer.
     acknowledgements: list[bytes] = field(default_factory=list)
     missing_tools: set[str] = field(default_factory=set)
+    missing_skills: set[str] = field(default_factory=set)
+    hooks: list[HookRun] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     # It may leave a subagent's commands out of its events.
     has_unseen_actions: bool = False

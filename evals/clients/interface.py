@@ -1,12 +1,15 @@
 """What skilleval needs to know about a real client."""
 
+import posixpath
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
 from evals.clients.event_log import EventLog
 from evals.clients.gateway.api import Api
+from evals.formats.skills.instructions import SETTINGS_FOLDER, with_imports
+from evals.formats.skills.plugin_parts import PartKind
 from evals.providers.messages import Effort, Json, Request
 from evals.workspace.surroundings import OUTLET_PORT
 
@@ -33,6 +36,12 @@ class Client(ABC):
     api: ClassVar[Api]
     # It looks for a user's skills in this folder of its home.
     skills_folder: ClassVar[str]
+    # It reads the first of these groups of which a project has a file.
+    instruction_files: ClassVar[tuple[tuple[str, ...], ...]]
+    # It follows their imports, and reads those of a folder below once it works there.
+    reads_more_instructions: ClassVar[bool] = False
+    # It takes these parts of a plugin.
+    installs: ClassVar[Collection[PartKind]]
     # An estimate assumes that its own prompt and tools come to this.
     prompt_tokens: ClassVar[int]
     # The report of every run in this client includes these notes.
@@ -49,6 +58,26 @@ class Client(ABC):
     @abstractmethod
     def with_servers(self, servers: Mapping[str, Sequence[str]]) -> list[str]:
         """Give the arguments that add these MCP servers, each of which has its command."""
+
+    def with_plugins(self, folders: Sequence[str]) -> list[str]:
+        """Give the arguments that load these. With none, their skills are installed one by one."""
+        return []
+
+    def why_unread(self, main: str, read: Callable[[str], bytes | None]) -> str:
+        """Say why it would not read this instruction file here. A link reads as an import."""
+        folder, name = posixpath.split(main)
+        if self.reads_more_instructions and posixpath.basename(folder) == SETTINGS_FOLDER:
+            folder, name = posixpath.dirname(folder), f"{SETTINGS_FOLDER}/{name}"
+        if folder and not self.reads_more_instructions:
+            return f"{self.title} reads no instruction file below the folder that it starts in"
+        for group in self.instruction_files:
+            if name in group:
+                return ""
+            for other in filter(read, (posixpath.join(folder, each) for each in group)):
+                if self.reads_more_instructions and main in with_imports(other, read):
+                    return ""
+                return f"{self.title} reads the project's {other} in place of {main}"
+        return f"{self.title} does not read {name}"
 
     @abstractmethod
     def conversing(self, words: Sequence[str]) -> list[str]:

@@ -24,6 +24,11 @@ def missing_libraries(output: str) -> set[str]:
     return set(_MISSING_LIBRARY.findall(output))
 
 
+def missing_programs(errors: str) -> set[str]:
+    """Find them in what any shell or script printed, wherever it lies."""
+    return set(re.findall(r"(?m)(?:^|: )'?([\w.+-]+)'?: (?:command )?not found$", errors))
+
+
 def module_names(starting: Iterable[str], changed: Iterable[str]) -> set[str]:
     """Give the names under which a workspace's own files could be imported.
 

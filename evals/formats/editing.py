@@ -10,6 +10,7 @@ from itertools import islice
 from evals.formats.files.bundle import Bundle
 from evals.formats.files.text import as_text, canonical, read_text
 from evals.formats.findings import input_error, quoted
+from evals.formats.skills.kinds import KIND_FILE
 from evals.formats.skills.skill import Skill, read_skill
 from evals.formats.suites.suite import Suite, read_suite
 from evals.formats.syntax.document import UNREVIEWED
@@ -19,15 +20,15 @@ _DRAFT_MARK = re.compile(rf'^[ \t]*"?{UNREVIEWED}"?: true,?[ \t]*\r?\n'.encode()
 
 
 def text_of(skill: Skill) -> str:
-    return read_text(skill.files["SKILL.md"], "SKILL.md")
+    return read_text(skill.files[skill.main], skill.main)
 
 
 def edited_skill(skill: Skill, text: str) -> Skill:
-    edited = read_skill(Bundle(skill.files | {"SKILL.md": _as_typed(text)}, skill.name))
+    edited = read_skill(Bundle(skill.files | {skill.main: _as_typed(text)}, skill.name))
     if edited.name != skill.name:
         problem = f"the name is now {quoted(edited.name)}, which would make it another skill"
         raise input_error(
-            "SKILL.md", problem, f"Keep {quoted(skill.name)}, or upload it as a new skill"
+            skill.main, problem, f"Keep {quoted(skill.name)}, or upload it as a new skill"
         )
     return edited
 
@@ -61,15 +62,17 @@ def with_line_endings_of(original: bytes, text: str) -> bytes:
     return BOM_UTF8 + typed if original.startswith(BOM_UTF8) else typed
 
 
-def diff_of_an_edit(original: str, edited: str) -> str:
-    """Give the diff between two texts of SKILL.md."""
-    old, new = ({"SKILL.md": text.encode()} for text in (original, edited))
+def diff_of_an_edit(skill: Skill, edited: str) -> str:
+    """Give the diff between its main file and another text for that."""
+    old, new = ({skill.main: text.encode()} for text in (text_of(skill), edited))
     return "\n".join(diff_of_files(old, new))
 
 
 def diff_of_files(old: dict[str, bytes], new: dict[str, bytes]) -> Iterator[str]:
     """Give the lines of a diff between two versions, SKILL.md first."""
-    for path in sorted(old | new, key=lambda path: (path != "SKILL.md", path)):
+    for path in sorted(
+        (old | new).keys() - {KIND_FILE}, key=lambda path: (path != "SKILL.md", path)
+    ):
         if old.get(path) == new.get(path):
             continue
         before, after = (as_text(files.get(path, b"")) for files in (old, new))

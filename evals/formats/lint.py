@@ -20,7 +20,8 @@ _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+")
 
 def lint_pair(skill: Skill, suite: Suite) -> tuple[Finding, ...]:
     file = suite.label or suite.main_file
-    if tasks := [task for task in suite.tasks if task.skill_target in (None, skill.name)]:
+    targets = {None, skill.name, *(each.name for each in skill.members.values())}
+    if tasks := [task for task in suite.tasks if task.skill_target in targets]:
         lacking = Supplies(tasks, suite.files).lacking_for(skill)
         return (*leaks(skill, suite), *(_of_an_unmet_need(file, need) for need in lacking))
     problem = f"every task has a `skillTarget` other than {quoted(skill.name)}"
@@ -39,7 +40,7 @@ def leaks(skill: Skill, suite: Suite) -> tuple[Finding, ...]:
     findings = Findings()
     file = suite.label or suite.main_file
     passages = set(map(hash, passages_of(skill.body)))
-    contents = {skill.files[path] for path in ("SKILL.md", *skill.named_files())} - {b""}
+    contents = {skill.files[path] for path in (skill.main, *skill.named_files())} - {b""}
 
     def quotation(text: str) -> str | None:
         return next((" ".join(run) for run in passages_of(text) if hash(run) in passages), None)

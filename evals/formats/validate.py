@@ -9,6 +9,11 @@ from evals.formats.files import layout
 from evals.formats.files.bundle import Bundle
 from evals.formats.findings import Finding, InputError
 from evals.formats.lint import lint_pair
+from evals.formats.repository.other_kinds import (
+    is_an_instruction_file,
+    read_instruction_file,
+    read_plugin,
+)
 from evals.formats.repository.skills import (
     RepositorySkill,
     is_library,
@@ -16,7 +21,9 @@ from evals.formats.repository.skills import (
     real_path,
     repository_of,
 )
-from evals.formats.skills.skill import Skill, lone_markdown_file, read_skill
+from evals.formats.skills.kinds import KIND_FILE
+from evals.formats.skills.locating import lone_markdown_file
+from evals.formats.skills.skill import Skill, read_skill
 from evals.formats.suites.harbor.own_skills import has_own_skills, skills_of_tasks
 from evals.formats.suites.harbor.places import are_tasks
 from evals.formats.suites.other_tools import places
@@ -38,8 +45,12 @@ class Validation:
     own_skills: Skill | None = None
 
 
-def validate_all(path: Path) -> list[Validation]:
+def validate_all(path: Path, *, whole: bool = False) -> list[Validation]:
     """Validate each skill of a folder of skills, or else the one thing at `path`."""
+    if whole:
+        return [_of_member(path, read_plugin(repository_of(path), path))]
+    if is_an_instruction_file(file := real_path(path)):
+        return [_of_member(path, read_instruction_file(repository_of(file), file))]
     if not is_library(path):
         return [validate(real_path(path))]
     repository = repository_of(path)
@@ -123,7 +134,11 @@ def skill_folder(path: Path) -> Path | None:
 def is_skill(path: Path, bundle: Bundle) -> bool:
     if path.is_file() and path.suffix.lower() in (".json", ".yaml", ".yml"):
         return False
-    if layout.find(bundle.files, "SKILL.md") or lone_markdown_file(bundle):
+    if (
+        layout.find(bundle.files, "SKILL.md")
+        or lone_markdown_file(bundle)
+        or KIND_FILE in bundle.files
+    ):
         return True
     if are_tasks(bundle.files):
         return False

@@ -11,6 +11,7 @@ from evals.formats.files.bundle import Bundle
 from evals.formats.findings import Finding
 from evals.formats.skills import skill as skill_format
 from evals.formats.skills.hosts import CODEX_SETTINGS
+from evals.formats.skills.kinds import KIND_FILE, Identity
 from evals.formats.suites import suite as suite_format
 from evals.formats.suites.formats import FORMATS
 from evals.formats.trigger_set import Query
@@ -110,8 +111,20 @@ class SkillVersion(Version):
         files = skill_format.read_skill(self.bundle())
         return replace(files, name=self.skill.name, stored_in=self.skill.project)
 
+    @property
+    def identity(self) -> Identity:
+        """Say which kind of thing it is, without reading more than one small file."""
+        own = (
+            StoredFile.read({KIND_FILE: self.manifest[KIND_FILE]})
+            if KIND_FILE in self.manifest
+            else {}
+        )
+        return Identity.in_files(dict.fromkeys(self.manifest, b"") | own) or Identity()
+
     def listing(self) -> str:
         """Give what a host lists for it, reading only the files that bear on that."""
+        if KIND_FILE in self.manifest:
+            return ""
         needed = self.manifest.keys() & {"SKILL.md", CODEX_SETTINGS}
         files = StoredFile.read({path: self.manifest[path] for path in needed})
         return skill_format.read_skill(Bundle(files)).listing

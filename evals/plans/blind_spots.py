@@ -17,6 +17,8 @@ class Blindness(StrEnum):
     FILE_NOT_READ = "file-not-read"
     DESCRIPTION_UNTESTED = "description-untested"
     HOST_FEATURE = "host-feature"
+    PART_NOT_INSTALLED = "part-not-installed"
+    PART_NOT_USED = "part-not-used"
     CHANGE_NOT_MEASURED = "change-not-measured"
     NO_SUITE = "no-suite"
     NO_WORKSPACE = "no-workspace"

@@ -235,6 +235,14 @@ class UserTurns(Part):
     candidate: Points
 
 
+class PartUse(Part):
+    """This many of the candidate's scored answers used a part of its plugin."""
+
+    kind: Literal["skill", "command", "agent", "hook", "server"]
+    name: str
+    answers: int
+
+
 class Report(Scores, OfARun):
     kind: Literal["comparison", "rematch", "trial", "proof"]
     verdict: Verdict
@@ -254,6 +262,7 @@ class Report(Scores, OfARun):
     activation: Activation | None
     simulator_model: str | None
     user_turns: UserTurns | None
+    parts: list[PartUse]
 
 
 class Rate(Part):

@@ -1,14 +1,19 @@
 """An arm is all that differs between two sides: a model, its prompt and its files."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
+from evals.formats.files.text import as_text
+from evals.formats.skills.instructions import with_imports
+from evals.formats.skills.kinds import Kind
+from evals.formats.skills.plugin_parts import PartKind
 from evals.formats.skills.skill import Skill
 from evals.runners.placeholders import FOLDER_PLACEHOLDER, Template
 from evals.workspace.folders import SKILLS_PATH
 from judges.tasks import Task
-from judges.values import Text, Value
+from judges.values import Text, TextSet, Value
 
 NEUTRAL_PROMPT = "You are a helpful assistant."
 _AGENT_PROMPT = (
@@ -31,6 +36,8 @@ class Arm(Value):
     files_left_out: tuple[Text, ...] = ()
     # These are the parts of the system prompt that differ from task to task.
     templates: tuple[Template, ...] = ()
+    # Its plugins bring these MCP servers, so the mocks that stand in for them are its own.
+    servers: TextSet = frozenset()
 
     def system_for(self, task: Task) -> str:
         system = self.system
@@ -51,9 +58,9 @@ def pasted_arm(model: str, skills: Sequence[Skill], tasks: Sequence[Task]) -> Ar
     given = []
     left_out = []
     for folder, skill in by_folder(skills).items():
-        parts.append(_body(skill, folder))
+        parts += _texts(skill, folder)
         room = FILE_BUDGET_CHARACTERS
-        for path, text in skill.named_files().items():
+        for path, text in skill.named_files().items() if _on_demand(skill) else ():
             if len(text) > room:
                 left_out.append(path)
                 continue
@@ -70,9 +77,14 @@ def on_demand_arm(
     parts = [prompt]
     given = []
     for folder, skill in by_folder(skills).items():
-        parts.append(_body(skill, folder))
-        if skill.supporting_files:
-            given += sorted(skill.supporting_files)
+        parts += _texts(skill, folder)
+        given += sorted(_on_demand(skill))
+        if skill.parts:
+            parts.append(
+                f"Those skills' own files are in {SKILLS_PATH}/{folder}/, which you can read and"
+                " list but not change. The paths that each one names are relative to its folder."
+            )
+        elif _on_demand(skill):
             parts.append(
                 f"That skill's own files are in {SKILLS_PATH}/{folder}/, which you can read and"
                 " list but not change. The paths that it names are relative to that folder."
@@ -83,10 +95,24 @@ def on_demand_arm(
 def readable_files(skills: Sequence[Skill]) -> dict[str, bytes]:
     """Give the files that a model finds in the folder of skills, by their paths within it."""
     return {
-        f"{folder}/{path}": data
+        f"{folder}/{path}": installed(skill, folder, path)
         for folder, skill in by_folder(skills).items()
-        for path, data in skill.supporting_files.items()
+        for path in _on_demand(skill)
     }
+
+
+def installed(skill: Skill, folder: str, path: str) -> bytes:
+    """Give one of its files, with the paths at which it finds its plugin's."""
+    data = skill.files[path]
+    if not path.endswith(".md") or (text := as_text(data)) is None:
+        return data
+    located = skill.installed_at(f"{SKILLS_PATH}/{folder}", text, path)
+    return data if located == text else located.encode()
+
+
+def servers_of(skills: Sequence[Skill]) -> frozenset[str]:
+    parts = (part for skill in skills for part in skill.parts)
+    return frozenset(each.name for each in parts if each.kind is PartKind.SERVER)
 
 
 def by_folder(skills: Sequence[Skill]) -> dict[str, Skill]:
@@ -106,18 +132,45 @@ def _arm(
     parts: Sequence[str], skills: Sequence[Skill], tasks: Sequence[Task], **fields: object
 ) -> Arm:
     templates = (
-        Template.of(skill, _body(skill, folder)) for folder, skill in by_folder(skills).items()
+        Template.of(member, _body(skill, folder, path))
+        for folder, skill in by_folder(skills).items()
+        for path, member in skill.members.items()
     )
     return Arm.model_validate(
         {
             "system": "\n\n".join(parts),
             "skill_names": [skill.name for skill in skills],
             "templates": [each for each in templates if each.matters_to(tasks)],
+            "servers": servers_of(skills),
             **fields,
         }
     )
 
 
-def _body(skill: Skill, folder: str) -> str:
-    body = FOLDER_PLACEHOLDER.sub(f"{SKILLS_PATH}/{folder}", skill.body.strip())
-    return f'<skill name="{escape(skill.name)}">\n{body}\n</skill>'
+def _on_demand(skill: Skill) -> list[str]:
+    """An instruction file's imports are in the prompt, and only a client runs hooks and agents."""
+    if skill.kind is Kind.INSTRUCTIONS:
+        return []
+    of_parts = {path for each in skill.parts for path in (each.path, *each.code)}
+    return [path for path in skill.supporting_files if path not in of_parts]
+
+
+def _texts(skill: Skill, folder: str) -> list[str]:
+    if skill.kind is not Kind.INSTRUCTIONS:
+        return [_body(skill, folder, path) for path in skill.members]
+    texts = (
+        (p, as_text(data or b"")) for p, data in with_imports(skill.main, skill.files.get).items()
+    )
+    return [
+        f'<project-instructions file="{escape(path)}">\n{text.strip()}\n</project-instructions>'
+        for path, text in texts
+        if text
+    ]
+
+
+def _body(skill: Skill, folder: str, path: str) -> str:
+    member, home = skill.members[path], f"{SKILLS_PATH}/{folder}"
+    own = posixpath.dirname(f"{home}/{path}")
+    body = FOLDER_PLACEHOLDER.sub(own, skill.installed_at(home, member.body.strip(), path))
+    place = f' folder="{escape(own)}"' if skill.parts else ""
+    return f'<skill name="{escape(member.name)}"{place}>\n{body}\n</skill>'

@@ -140,8 +140,13 @@ class WorkspaceRunner(Runner):
                 {name: each for name, each in container.items() if not name.startswith("tests_")},
                 *self.staging.key_of(task, self._starting_files(task)),
                 *map(hashed_form, filter(None, [task.user, task.mocks, assignment.simulator])),
+                *self.own_key(assignment.side),
             ]
         )
+
+    def own_key(self, side: Side) -> list[object]:
+        """Give what else decides an answer of this runner's."""
+        return []
 
     def _starting_files(self, task: Task) -> dict[str, str]:
         return {name: self.suite_files[path] for name, path in task.files.items()}

@@ -2,12 +2,13 @@
 
 import hashlib
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 from evals.clients.setup import ClientSetup
 from evals.evidence.answer import Answered
+from evals.formats.skills.plugin_parts import PartKind
 from evals.formats.skills.skill import Skill
 from evals.providers.messages import Request, Usage
 from evals.runners.arm import Arm
@@ -106,8 +107,20 @@ class Runner(Value):
     @property
     def arms_are_alike(self) -> bool:
         arms = (self.arms[side] for side in Side)
-        baseline, candidate = ((arm.model, arm.system, arm.templates, arm.files) for arm in arms)
+        baseline, candidate = ((a.model, a.system, a.templates, a.files, a.servers) for a in arms)
         return baseline == candidate
+
+    def as_given_to(self, side: Side, task: Task) -> Task:
+        """An arm gets no mock that stands in for a server of the other arm's plugin."""
+        if not (lacking := self.arms[side.other].servers - self.arms[side].servers):
+            return task
+        own = {name: each for name, each in task.mocks.mcp.items() if name not in lacking}
+        return task.model_copy(update={"mocks": task.mocks.model_copy(update={"mcp": own})})
+
+    @property
+    def installs(self) -> Collection[PartKind]:
+        """The parts of a plugin that reach its model. A mock stands in for a server."""
+        return (PartKind.SKILL, PartKind.COMMAND, PartKind.SERVER)
 
     @property
     def pastes_files(self) -> bool:

@@ -17,8 +17,8 @@ _BREAK = re.compile(r"[\r\n\t]|\$\S+|\{baseDir\}|```!.*?```|!`[^`]*`|<!--.*?-->"
 
 def marks_of(body: str, shown_anyway: Iterable[str]) -> tuple[str, ...]:
     """Give the first pieces of a skill's body that a model could see in no other way."""
-    elsewhere = [_letters(text) for text in shown_anyway]
-    pieces = dict.fromkeys(filter(None, map(_letters, _BREAK.split(body))))
+    elsewhere = [letters_of(text) for text in shown_anyway]
+    pieces = dict.fromkeys(filter(None, map(letters_of, _BREAK.split(body))))
     own = [piece for piece in pieces if not any(piece in text for text in elsewhere)]
     telling = [piece for piece in own if len(piece) >= TELLING_LETTERS]
     return tuple(telling[:MOST_MARKS] or sorted(own, key=len)[-1:])
@@ -30,10 +30,13 @@ def shows(request: Request, marks: Sequence[str]) -> bool:
 
 def occur_in(text: str, marks: Sequence[str]) -> bool:
     """A search that happens on one line of a skill has not loaded it."""
-    letters = _letters(text)
+    return are_among(letters_of(text), marks)
+
+
+def are_among(letters: str, marks: Sequence[str]) -> bool:
     return 2 * sum(mark in letters for mark in marks) > len(marks)
 
 
-def _letters(text: str) -> str:
+def letters_of(text: str) -> str:
     """Quoting and line numbers leave these as they are."""
     return re.sub(r"\W+", "", text)

@@ -146,9 +146,13 @@ def _secrets_of(suite: Suite, skills: Sequence[Skill]) -> Withheld:
         files = part.files.items() if part else ()
         return {path: ids for path, stored in files if (ids := blob_ids(suite.files[stored]))}
 
-    contents = (suite.files[suite.main_file], *(skill.files["SKILL.md"] for skill in skills))
+    texts = ((s, path) for s in skills for path in (s.main, *(part.path for part in s.parts)))
+    contents = (suite.files[suite.main_file], *(s.files[p] for s, p in texts if p.endswith(".md")))
     return Withheld(
-        skill_names=tuple(sorted({skill.name for skill in skills})),
+        skill_names=tuple(
+            sorted({each.name for skill in skills for each in skill.members.values()})
+        ),
+        paths=tuple(sorted({path for skill in skills for path in skill.replaced_files})),
         skill_files=tuple(sorted({path for skill in skills for path in skill_parts(skill.files)})),
         contents=tuple(blob for content in contents for blob in blob_ids(content)),
         by_task={

@@ -4,6 +4,7 @@ Files are read and written from outside the sandbox, so no link is ever followed
 """
 
 import errno
+import glob
 import os
 import posixpath
 import shutil
@@ -37,7 +38,7 @@ from evals.workspace.network.proxy import Proxy
 from evals.workspace.network.router import Router, Taker
 from evals.workspace.processes import CommandResult, Supervision
 from evals.workspace.spec import WorkspaceSpec
-from evals.workspace.start import Start
+from evals.workspace.start import Start, read_entry
 from evals.workspace.surroundings import OUTLET_PORT, Mount, mounts_for, variables_for
 
 SECONDS_TO_START = 60
@@ -215,6 +216,38 @@ class HostFolder(Workspace):
         wanted.update(str(folder) for path in known for folder in path.parents[:-1])
         for path in sorted(wanted):
             self._set(path, self.start.entry(path))
+
+    @contextmanager
+    def holding(self, files: Mapping[str, bytes | None]) -> Iterator[None]:
+        """Lend it files that are no part of its start, or take some away, unseen by `git status`.
+
+        Only one that the answer has changed stays as it is, and so shows as a change.
+        """
+        lent = {path: data for path, data in files.items() if data is not None}
+        new = {str(each) for path in lent for each in PurePosixPath(path).parents[:-1]}
+        new = {folder for folder in new if not self.has(folder)}
+        for path in files.keys() - lent.keys():
+            self._set(path, None)
+        self.put(lent)
+        excluded = self._exclude(lent)
+        yield
+        entries = self.listing.entries
+        now = {p: read_entry(self.root / p, entries[p]).data for p in files if p in entries}
+        self.revert([*excluded, *(path for path in files if now.get(path) == files[path])])
+        for folder in sorted(new & entries.keys(), reverse=True):
+            with suppress(OSError):
+                (self.root / folder).rmdir()
+        self._note_a_write()
+
+    def _exclude(self, paths: Collection[str]) -> list[str]:
+        """Have git pass over these, and give what was made or changed for that."""
+        folder, file = ".git/info", ".git/info/exclude"
+        if not (paths and self.has(".git/HEAD")):
+            return []
+        lines = "".join(f"\n/{glob.escape(path)}" for path in sorted(paths))
+        self._set(folder, FileState("folder"))
+        self._set(file, FileState("file", self.start.get(file, b"") + f"{lines}\n".encode()))
+        return [folder, file]
 
     def set_aside(self, paths: Iterable[str], folder: str) -> None:
         """Move the plain files among these into a folder, under names that no program loads."""

@@ -9,7 +9,6 @@ from typing import Any
 
 from evals.formats.findings import InputError
 from evals.formats.repository.git import GitError
-from evals.formats.repository.skills import is_library
 from evals.plans.options import OptionError
 from evals.plans.results import NO_VERDICT
 from evals.reports.render.markdown_text import escaped
@@ -17,7 +16,13 @@ from judges.values import printable
 from skilleval_web.action import event
 from skilleval_web.action.base import fetched_base
 from skilleval_web.action.comment import SUMMARY_BYTES, fitted, keep_comment
-from skilleval_web.action.invocation import SECRETS, Invocation, RefusalError, given
+from skilleval_web.action.invocation import (
+    SECRETS,
+    Invocation,
+    RefusalError,
+    can_be_compared,
+    given,
+)
 from skilleval_web.action.privileged import take_settings_from_the_base
 
 OUTPUTS = {
@@ -65,8 +70,9 @@ def _evaluate(scratch: Path, *formats: str) -> tuple[int, str]:
     try:
         if event.is_privileged():
             take_settings_from_the_base(run, pull, scratch)
-        elif "base" in pull and "tasks" not in run.flags and is_library(run.target):
-            run.compare_with(run.flags.get("changed-since") or fetched_base(run.target, pull))
+        elif "base" in pull and "tasks" not in run.flags and can_be_compared(run.target):
+            folder = run.target if run.target.is_dir() else run.target.parent
+            run.compare_with(run.flags.get("changed-since") or fetched_base(folder, pull))
     except (RefusalError, InputError, OptionError, GitError) as error:
         return NO_VERDICT, str(error)
     has_a_secret = any(run.variables.get(variable) for variable in SECRETS.values())

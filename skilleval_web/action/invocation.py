@@ -8,6 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from evals.formats.repository.other_kinds import is_an_instruction_file
+from evals.formats.repository.skills import is_library
+
 FLAGS = (
     "tasks",
     "gate",
@@ -45,6 +48,15 @@ def given(name: str) -> str:
     return os.environ.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
 
 
+def is_on(name: str) -> bool:
+    return given(name).lower() not in ("", "false")
+
+
+def can_be_compared(target: Path) -> bool:
+    """Say whether a pull request's change to it is measured without being asked for."""
+    return is_library(target) or is_an_instruction_file(target) or is_on("whole")
+
+
 @dataclass
 class Invocation:
     target: Path
@@ -67,7 +79,7 @@ class Invocation:
     def run(self, *more: str) -> int:
         chosen = ({"runs": "auto"} if "gate" in self.flags else {}) | self.flags
         flags = [f"--{name}={value}" for name, value in chosen.items()]
-        flags += ["--strict"] if given("strict").lower() not in ("", "false") else []
+        flags += [f"--{name}" for name in ("strict", "whole") if is_on(name)]
         for name in ("allow", "allow-host"):
             flags += [f"--{name}={each}" for each in given(name).replace(",", " ").split()]
         command = [sys.executable, "-I", "-m", "skilleval_web", "run", *flags, *more]

@@ -17,7 +17,7 @@ from evals.formats.repository.sources import BASE_VARIABLE
 from evals.plans.options import OptionError
 from skilleval_web.action.base import fetched_base
 from skilleval_web.action.changes import Changes
-from skilleval_web.action.invocation import Invocation, RefusalError
+from skilleval_web.action.invocation import Invocation, RefusalError, can_be_compared
 from skilleval_web.action.suite_programs import programs_of
 from skilleval_web.cli.config import BENCH_FILE
 from skilleval_web.cli.paths import located
@@ -49,7 +49,7 @@ def take_settings_from_the_base(run: Invocation, pull: dict[str, Any], scratch: 
     if "tasks" in run.flags:
         tasks = workspace / located(Path(run.flags["tasks"]), "evals")
         run.flags["tasks"] = str(_moved(tasks, top, run.folder))
-    elif "changed-since" in run.flags or is_library(at_base) or is_library(run.target):
+    elif "changed-since" in run.flags or is_library(at_base) or can_be_compared(run.target):
         # A ref such as HEAD~1 would be the pull request's own.
         run.flags["changed-since"] = base
         run.compare_with(base)

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from evals.batches.changes import reader_for
 from evals.documents import stable_hash
 from evals.formats.files.text import digest_of
-from evals.formats.repository.skills import read_library, repository_of
+from evals.formats.repository.other_kinds import is_an_instruction_file
+from evals.formats.repository.skills import repository_of
 from evals.formats.suites.suite import Suite
 from evals.formats.validate import skill_folder
+from skilleval_web.action.invocation import is_on
 from skilleval_web.cli.flags import InputFlags
 from skilleval_web.cli.paths import comparison_of, located
 
@@ -15,9 +18,12 @@ from skilleval_web.cli.paths import comparison_of, located
 def programs_of(target: Path, tasks: Path | None, *, is_batch: bool) -> dict[str, str]:
     """Describe each program of the suites that `run` would find, keyed by a hash of its content."""
     if not is_batch:
-        return dict(_programs(comparison_of(target, None, InputFlags(tasks=tasks)).suite))
-    folder = skill_folder(located(target))
-    members = read_library(repository_of(folder), folder) if folder else []
+        inputs = InputFlags(tasks=tasks, whole=is_on("whole"))
+        return dict(_programs(comparison_of(target, None, inputs).suite))
+    path = located(target)
+    folder = path.parent if is_an_instruction_file(path) else skill_folder(path)
+    read = reader_for(path, whole=is_on("whole"))
+    members = read(repository_of(folder), folder) if folder else []
     return dict(each for member in members if member.suite for each in _programs(member.suite))
 
 

@@ -52,11 +52,15 @@ def with_options(*names: str) -> Callable[[type[Fields]], type[Fields]]:
 
 
 @with_options(*Options.model_fields)
-class RunFields(StartFields):
+class ComparisonFields(StartFields):
     pass
 
 
-class BatchFields(RunFields):
+class RunFields(ComparisonFields):
+    whole: bool = Field(False, description="Take a plugin, or a folder of skills, as one thing.")
+
+
+class BatchFields(ComparisonFields):
     invalid: Json[dict[str, str]] = Field(
         {}, description="For each skill that could not be sent, why. They fail the batch."
     )

@@ -14,7 +14,7 @@ from evals.batches.search.plan import search_work
 from evals.batches.unseen_changes import note_unseen
 from evals.formats.files.bundle import Bundle
 from evals.formats.repository.skills import unpacked_library
-from evals.formats.skills.skill import read_skill
+from evals.formats.skills.skill import as_a_whole, read_skill
 from evals.formats.suites.harbor.own_skills import read_candidate
 from evals.formats.trigger_set import read_trigger_set
 from evals.kinds.comparison.planning.request import comparison_work, own_queries, read_comparison
@@ -35,7 +35,7 @@ from skilleval_web.uploads import bundle_of
 Reading = TypeVar("Reading")
 Files = list[UploadedFile]
 
-_SKILL = File(..., description="A zip or a SKILL.md.")
+_SKILL = File(..., description="A zip, a SKILL.md, a CLAUDE.md or an AGENTS.md.")
 _SUITE = File([], description="A file or a zip. Default: the skill's own.")
 _REPOSITORY = File(..., description="A zip of one skill or many.")
 # django-ninja reads a multipart form without files too, but would not say so.
@@ -62,8 +62,9 @@ def start_run(
     baseline: Files = File([], description="A skill to compare with. Default: no skill."),
     chained: Files = File([], description="Skills that follow in each arm that has one."),
 ) -> object:
-    candidate = _read("skill", skill, _as_skill)
-    other = _read("baseline", baseline, _as_skill) if baseline else None
+    read = (lambda each: _as_skill(as_a_whole(each))) if fields.whole else _as_skill
+    candidate = _read("skill", skill, read)
+    other = _read("baseline", baseline, read) if baseline else None
     chain = [_read("chained", [file], _as_skill) for file in chained]
     with blamed_on("suite"):
         tasks = bundle_of(suite) if suite else None

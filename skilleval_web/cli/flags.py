@@ -53,6 +53,11 @@ ProjectFlag = Annotated[Word, flag("Run", "NAME", "Keeps skills of the same name
 # The fields of these groups become a run's Options, which check them and hold their defaults.
 
 
+WholeFlag = Annotated[
+    bool, flag("Run", None, "Take a plugin, or a folder of skills, as one thing.", "--whole")
+]
+
+
 @dataclass(frozen=True)
 class ModelFlags:
     model: Annotated[
@@ -164,6 +169,7 @@ class InputFlags(SuiteFlags):
         list[Path] | None,
         flag("Run", "MORE", "A skill to chain, or to run a task with.", "--skill"),
     ] = None
+    whole: WholeFlag = False
     # This is the npm tool's shorthand for a cheap answering model.
     fast: Annotated[bool, Option("--fast", hidden=True)] = False
 

@@ -1,11 +1,13 @@
 """This module finds the skills and the suite that a command's arguments mean."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from evals.formats.files.bundle import Bundle
 from evals.formats.findings import input_error
+from evals.formats.repository.other_kinds import instruction_bundle, is_an_instruction_file
 from evals.formats.repository.skills import real_path, repository_of
-from evals.formats.skills.skill import read_skill
+from evals.formats.skills.skill import as_a_whole, read_skill
 from evals.formats.suites.harbor.places import are_tasks
 from evals.formats.suites.suite import Suite
 from evals.formats.validate import is_skill, skill_folder
@@ -39,21 +41,37 @@ def comparison_of(target: Path, baseline: Path | None, inputs: InputFlags) -> Co
     tasks = inputs.tasks
     homes = ("evals", "skills") if more and not tasks else ("skills",)
     target = located(target, *homes)
-    bundle = Bundle.from_path(target)
+    bundle = bundle_at(target, whole=inputs.whole)
     if more and not baseline and not is_skill(target, bundle):
         if tasks:
             raise OptionError("tasks", f"{target} is a suite already; drop one of the two.")
         tasks = target
         target = more.pop(0)
         bundle = Bundle.from_path(target)
-    return read_comparison(
+    baseline = baseline and located(baseline, "skills")
+    suite = Bundle.from_path(located(tasks, "evals")) if tasks else suite_of(target, bundle)
+    if suite is None and baseline and is_an_instruction_file(baseline):
+        suite = suite_of(baseline, Bundle.from_path(baseline))
+    comparison = read_comparison(
         bundle,
-        suite=Bundle.from_path(located(tasks, "evals")) if tasks else _suite_of(target, bundle),
-        baseline=Bundle.from_path(located(baseline, "skills")) if baseline else None,
+        suite=suite,
+        baseline=bundle_at(baseline, whole=inputs.whole) if baseline else None,
         chained=[Bundle.from_path(path) for path in more],
     )
+    # Two versions lie in two folders, and neither need be the one that they are meant for.
+    if is_an_instruction_file(target) and not baseline:
+        in_place = read_skill(instruction_bundle(target, comparison.suite))
+        return replace(comparison, candidate=in_place)
+    return comparison
 
 
-def _suite_of(path: Path, bundle: Bundle) -> Suite | None:
+def bundle_at(path: Path, *, whole: bool) -> Bundle:
+    if whole and is_an_instruction_file(path):
+        raise OptionError("whole", f"{path} is an instruction file, and no folder. Drop it.")
+    return as_a_whole(Bundle.from_path(path)) if whole else Bundle.from_path(path)
+
+
+def suite_of(path: Path, bundle: Bundle) -> Suite | None:
     folder = None if are_tasks(bundle.files) else skill_folder(path)
+    folder = path if is_an_instruction_file(path) else folder
     return repository_of(folder).suite_of(read_skill(bundle), folder, bundle) if folder else None

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from evals.batches.search.state import SearchState
 from evals.engine.storage.transactions import engine_transaction, lock_by_name
 from evals.engine.storage.versions import store_skill
-from evals.formats.editing import diff_of_an_edit, edited_skill, text_of
+from evals.formats.editing import diff_of_an_edit, edited_skill
 from evals.formats.skills.skill import Skill as SkillFiles
 from evals.kinds.generation.report import EditsSummary
 from evals.kinds.trial.plan import Edit, TrialPlan
@@ -108,5 +108,5 @@ def edits_of(run: Run) -> list[tuple[str, str]]:
     elif written := EditsSummary.of(run).written:
         edits += written.edits
     assert run.candidate
-    original = text_of(run.candidate.read())
+    original = run.candidate.read()
     return [(edit.summary, diff_of_an_edit(original, edit.text)) for edit in edits]

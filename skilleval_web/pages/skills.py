@@ -32,6 +32,7 @@ def skill_page(request: HttpRequest, skill_id: int) -> HttpResponse:
         "skill": skill,
         "status": status,
         "current": skill.current,
+        "kind": skill.current.identity.kind,
         **_history(request, skill),
         "head_to_heads": Paginator(head_to_heads(skill), LISTED).get_page(
             request.GET.get("versus")

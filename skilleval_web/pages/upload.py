@@ -20,7 +20,8 @@ from evals.formats.findings import InputError
 from evals.formats.limits import MAX_NAME_CHARS
 from evals.formats.repository.skills import RepositorySkill, unpacked_library
 from evals.formats.skills.frontmatter import UNNAMED
-from evals.formats.skills.skill import Skill, read_skill
+from evals.formats.skills.kinds import KIND_FILE
+from evals.formats.skills.skill import Skill, as_a_whole, read_skill
 from evals.formats.suites.harbor.own_skills import skills_of_tasks
 from evals.formats.suites.harbor.places import are_tasks
 from evals.formats.suites.suite import own_suite, read_suite
@@ -58,6 +59,9 @@ class UploadForm(RunForm):
         required=False,
         choices=[("", "No skill"), ("previous", "Its previous version")],
     )
+    whole = forms.BooleanField(
+        label="Measure a plugin, or a folder of skills, as one thing", required=False
+    )
     draft = forms.BooleanField(
         label="Only draft a suite for each skill that has none",
         required=False,
@@ -85,7 +89,9 @@ class UploadForm(RunForm):
             return []
         if suite is None and are_tasks(skill.files):
             suite, skill = skill, skills_of_tasks(skill)
-        if suite is None and layout.outermost_folders(skill.files, "SKILL.md") not in ([], [""]):
+        skill = as_a_whole(skill) if self.cleaned_data["whole"] else skill
+        has_several = layout.outermost_folders(skill.files, "SKILL.md") not in ([], [""])
+        if suite is None and has_several and KIND_FILE not in skill.files:
             members = unpacked_library(skill)
         else:
             read = self._named(read_skill(skill))

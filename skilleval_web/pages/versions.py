@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from evals.engine.storage.versions import set_current, store_skill
 from evals.formats.editing import diff_of_files, edited_skill
 from evals.formats.files.text import as_text
+from evals.formats.skills.kinds import KIND_FILE, Kind
 from evals.formats.skills.skill import Skill as SkillFiles
 from evals.kinds.comparison.history import comparisons, distinct, measurements
 from evals.models import Run, SkillVersion
@@ -56,9 +57,10 @@ class EditForm(StoredSkillForm):
 
     def __init__(self, request: HttpRequest, version: SkillVersion) -> None:
         self.before = version.read()
-        text, current = as_text(self.before.files["SKILL.md"]), version.skill.current
+        text, current = as_text(self.before.files[self.before.main]), version.skill.current
         super().__init__(request, version.skill, text=text, current_when_opened=current.number)
         self.current = current
+        self.fields["text"].label = self.before.main
         self.fields["suite"].required = request.POST.get("action") != "save"
 
     @property
@@ -89,7 +91,9 @@ class EditForm(StoredSkillForm):
 def version_page(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
     version = _version(skill_id, number)
     files = version.files()
-    path = query_parameter(request, "file") or "SKILL.md"
+    files.pop(KIND_FILE, None)
+    main = version.identity.main
+    path = query_parameter(request, "file") or (main if main in files else min(files))
     if path not in files:
         raise Http404
     context = {
@@ -126,6 +130,9 @@ def measure(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
 @needs(Role.EDITOR)
 def edit(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
     version = _version(skill_id, number)
+    if version.identity.kind is Kind.PLUGIN:
+        messages.info(request, "A plugin has no one text to edit. Upload its new version.")
+        return redirect("skill", skill_id)
     return start_page(
         request,
         EditForm(request, version),

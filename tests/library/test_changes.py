@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from evals.batches.changes import change_since
 from evals.batches.plan import library_work
 from evals.formats.files.bundle import Bundle
 from evals.formats.findings import InputError
@@ -14,9 +15,9 @@ from evals.formats.repository.git import git as run_git
 from evals.formats.repository.skills import read_library, repository_of, unpacked_library
 from evals.plans.options import Options
 from evals.plans.rules import Rules
-from skilleval_web.cli.measuring.evaluate import library_before
 from skilleval_web.cli.running import uploads
 from tests.support.library import (
+    acting,
     outcomes,
     queries_text,
     sixty_skills,
@@ -47,8 +48,7 @@ def in_brief(jobs):
 def planned(folder="skills", ref="main", rules=None):
     """And a server must plan the same from what `--server` sends it."""
     repository = repository_of(folder := Path(folder))
-    members = read_library(repository, folder)
-    before = library_before(repository, folder, members, ref)
+    members, before, _ = change_since(ref, repository, folder, whole=False)
     here = in_brief(library_work(members, OPTIONS, rules or Rules(), before))
     upload = uploads.library(members, before, OPTIONS)
     now, then = (unpacked_library(Bundle.from_uploads([file])) for _, file in upload.files)
@@ -161,12 +161,14 @@ def test_a_ref_that_is_no_commit_is_refused_with_the_remedy(branch, ref):
         planned(ref=ref)
 
 
-def test_a_shallow_clone_works_and_warns_that_it_cannot_see_the_fork(branch, capsys):
+def test_a_shallow_clone_works_and_warns_that_it_cannot_see_the_fork(branch, project, provider):
     for quality in (1, 2):
         branch.commit(skill_files("a", quality=quality))
     branch.git("clone", "--depth=1", "--no-single-branch", branch.folder.as_uri(), "clone")
     assert planned("clone/skills", "origin/main") == {"a": ("a", 6)}
-    assert "Fetch all history" in " ".join(capsys.readouterr().err.split())
+    provider.respond = acting
+    asked = (branch.folder / "clone/skills", "--changed-since", "origin/main", *FLAGS)
+    assert "Fetch all history" in " ".join(project.run(*asked).stderr.split())
 
 
 def test_a_server_reads_every_layout_as_it_was_read_here(repository):

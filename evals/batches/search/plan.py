@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from evals.formats.editing import edited_skill, text_of
+from evals.formats.skills.kinds import Kind
 from evals.formats.skills.sections import Section, sections_of, without_sections
 from evals.formats.skills.skill import Skill
 from evals.formats.suites.suite import Suite
@@ -103,6 +104,8 @@ def search_work(goal: Goal, comparison: Comparison, options: Options, rules: Rul
     """Ask for the first stage. The later ones have stand-ins, to be checked and estimated."""
     options = Options.read(options.model_dump(include=set(CHOICES), exclude_unset=True))
     skill, suite = comparison.candidate, comparison.suite
+    if skill.kind is Kind.PLUGIN:
+        raise OptionError("skill", f"{skill.name} is a whole plugin. Choose one of its skills.")
     whole = comparison_request(Comparison(skill, suite), options, rules).plan
     held_out = _count_held_out(whole.tasks)
     if "max_rounds" not in options.model_fields_set:

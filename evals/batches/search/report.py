@@ -73,7 +73,7 @@ class SearchSummary:
     def diff(self) -> str:
         if (edit := self.state.proposal) is None:
             return ""
-        return diff_of_an_edit(self._original, edit.text)
+        return diff_of_an_edit(self.state.version.read(), edit.text)
 
     @cached_property
     def saving(self) -> schema.Saving | None:
@@ -182,7 +182,8 @@ def own_json(summary: SearchSummary) -> dict[str, object]:
         "blind_spots": [spot.as_published() for spot in (proof.blind_spots if proof else ())],
         "gate": {"passed": bool(edit), "reasons": [] if edit else ["there is no proven edit"]},
         "notes": list(summary.notes()),
-        "proposal": edit and {"files": {"SKILL.md": edit.text}, "diff": summary.diff},
+        "proposal": edit
+        and {"files": {state.version.identity.main: edit.text}, "diff": summary.diff},
         "proof": state.proof and state.proof.run.id,
         "attempt": state.attempt,
         "supersedes": state.supersedes,

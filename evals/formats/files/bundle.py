@@ -15,12 +15,16 @@ from evals.formats.files.layout import (
     SUITE_FILES,
     TASK_FILES,
     files_under,
+    find,
     is_inside,
 )
 from evals.formats.files.location import Location
+from evals.formats.files.outside import Neighbourhood, shared_with
 from evals.formats.files.text import as_text
-from evals.formats.findings import Finding, input_error
+from evals.formats.findings import Finding, input_error, quoted
 from evals.formats.limits import MAX_DOCUMENT_BYTES
+from evals.formats.skills import instructions
+from evals.formats.skills.kinds import KIND_FILE
 from evals.formats.suites.named_files import named_paths, named_repositories
 from evals.formats.suites.other_tools.places import CASE_FILES, EVAL_FILE
 from evals.formats.suites.other_tools.recognition import is_another_tools
@@ -58,6 +62,32 @@ class Bundle:
             fix = "Check the path and its permissions"
             raise input_error(str(error.filename or path), problem, fix) from error
         raise input_error(str(path), "there is no such file or folder", "Check the path")
+
+    @classmethod
+    def from_instruction_file(cls, path: Path, top: Path | None = None) -> "Bundle":
+        """Its paths start at `top`. By default, it is taken to lie at the top of its project."""
+        folder = path.parent.resolve()
+        top = top or (folder.parent if folder.name == instructions.SETTINGS_FOLDER else folder)
+        inside = folder.relative_to(top)
+        main = (inside / (instructions.usual_name(path.name) or path.name)).as_posix()
+        own = read_folder(folder, intake := Intake(str(path)), [path.name]).get(path.name)
+        if own is None:
+            raise input_error(str(path), "it links to a file that is not read", "Give that file")
+        others = Neighbourhood(top)
+        found = instructions.with_imports(
+            main, lambda each: own if each == main else others.files_at(each).get(each)
+        )
+        fix = "Keep it within the project, outside evals/, and add it to git"
+        unread = (
+            Finding(str(path), None, f"it imports {quoted(each)}, which no arm is given", fix)
+            for each in instructions.unread_imports(found)
+        )
+        files = {each: data for each, data in found.items() if data is not None}
+        return cls(
+            files | instructions.identity_of(main).as_file(),
+            labels={"": str(path), main: str(path)},
+            warnings=(*intake.findings.settle(), *unread),
+        )
 
     @classmethod
     def from_uploads(cls, files: Sequence[tuple[str, bytes]]) -> "Bundle":
@@ -135,6 +165,8 @@ def _from_folder(path: Path, only: Sequence[str] = (".",), named: Sequence[str] 
         if not (large := large_among(root, named)):
             raise
         files = read_folder(root, intake := Intake(str(path)), [*only, *named], clones | large)
+    if "." in only and find(files, "SKILL.md") and KIND_FILE not in files:
+        files |= shared_with(root, files)
     origin = "" if path == Path() else path.as_posix()
     name = tidy_path(root.name).replace("/", "-") if root.name else ""
     return Bundle(
@@ -162,6 +194,8 @@ def _suites_in(root: Path) -> dict[str, bytes]:
 def _from_file(path: Path) -> Bundle:
     if path.name.lower() == "skill.md":
         return _from_skill_file(path.resolve() if path.is_symlink() else path)
+    if instructions.usual_name(path.name):
+        return Bundle.from_instruction_file(path)
     if path.name.lower() in TASK_FILES or _is_in_a_case(path):
         return _from_folder(path.parent)
     Intake(str(path)).check_file_size(path.name, path.stat().st_size)

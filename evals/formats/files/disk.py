@@ -77,10 +77,15 @@ class _Folder:
 
     @cached_property
     def _shared(self) -> set[Path]:
-        """The files that the repository tracks, and their folders. Any other may be a secret."""
-        try:
-            top = top_of(self.root)
-            names = {Path(name) for name in listed(top, "--recurse-submodules")}
-        except GitError:
-            return set()
-        return {top / part for name in names for part in (name, *name.parents)}
+        """A file that the repository does not track may be a secret."""
+        return tracked_in(self.root) or set()
+
+
+def tracked_in(folder: Path) -> set[Path] | None:
+    """Give the files that its repository tracks, and their folders, or None if it is in none."""
+    try:
+        top = top_of(folder)
+        names = {Path(name) for name in listed(top, "--recurse-submodules")}
+    except GitError:
+        return None
+    return {top / part for name in names for part in (name, *name.parents)}

@@ -12,6 +12,7 @@ from evals.formats.files.bundle import Bundle
 from evals.formats.files.intake import is_ignored, leaves_its_folder, tidy_path
 from evals.formats.files.layout import (
     CONFIG_FILE,
+    SUITE_FILES,
     looks_like_trigger_set,
     results_folders,
     suite_file,
@@ -19,6 +20,8 @@ from evals.formats.files.layout import (
 from evals.formats.files.location import Location
 from evals.formats.findings import input_error
 from evals.formats.limits import MAX_DOCUMENT_BYTES, MAX_SKILLS
+from evals.formats.skills.instructions import SETTINGS_FOLDER
+from evals.formats.skills.kinds import KIND_FILE
 from evals.formats.skills.skill import Skill
 from evals.formats.suites.file_source import STORE
 from evals.formats.suites.other_tools import places
@@ -89,7 +92,7 @@ class Repository:
             names = {each.name.lower() for each in entries if not each.is_dir()}
             is_suite = bool(visited) and _is_suite(folder, names)
             visited.add(folder.resolve())
-            if "skill.md" in names:
+            if "skill.md" in names or KIND_FILE in names:
                 yield folder
             elif not is_suite:
                 waiting += filter(_may_hold_skills, reversed(entries))
@@ -103,7 +106,10 @@ class Repository:
         A suite above a skill is in the evals/ of one of its parent folders. The places that only
         other tools use come last.
         """
-        if place := self._mapped(skill, folder):
+        if folder.is_file():
+            place = self.suite_of_instructions(folder)
+            return read_suite(self.bundle(place)) if place else None
+        if place := self._mapped(skill.name, folder):
             return read_suite(self.bundle(place), bundle)
         if own := own_suite_in_our_formats(bundle):
             return own
@@ -115,6 +121,19 @@ class Repository:
             if not (has_only_queries or has_only_cases):
                 return read_suite(beside, bundle)
         return own_suite(bundle) or self._other_tools_suite(folder, bundle)
+
+    def suite_of_instructions(self, file: Path) -> Path | None:
+        """Give the suite that the config names, else one named after the file or beside it."""
+        if place := self._mapped(self.relative(file), file):
+            return place
+        home = home_of_instructions(file)
+        named = [home / "evals" / name for name in (file.name, file.stem, file.stem.lower())]
+        # There, such a suite is the skill's or the plugin's.
+        is_taken = any((home / each).exists() for each in ("SKILL.md", places.PLUGIN_MANIFEST))
+        beside = [] if is_taken else [home / name for name in SUITE_FILES if "yaml" in name]
+        return next(
+            (each for each in (*named, *beside) if each.exists() and self._holds(each)), None
+        )
 
     def _other_tools_suite(self, folder: Path, bundle: Bundle) -> Suite | None:
         folder = self.root / self.relative(folder)
@@ -144,17 +163,17 @@ class Repository:
         """Give the skill's own trigger set, or else the one beside its suite."""
         if own := own_trigger_set(bundle):
             return own
-        place = self._mapped(skill, folder) or self._beside(skill, folder)
+        place = self._mapped(skill.name, folder) or self._beside(skill, folder)
         if place and (place.is_dir() or place.parent.name == "evals"):
             return own_trigger_set(self.bundle(place if place.is_dir() else place.parent))
         return None
 
-    def _mapped(self, skill: Skill, folder: Path) -> Path | None:
+    def _mapped(self, name: str, folder: Path) -> Path | None:
         by_key = {tidy_path(key): path for key, path in self.suites.items()}
-        if (path := by_key.get(self.relative(folder)) or by_key.get(skill.name)) is None:
+        if (path := by_key.get(self.relative(folder)) or by_key.get(name)) is None:
             return None
         if leaves_its_folder(tidy_path(path)) or not self._holds(self.root / tidy_path(path)):
-            problem = f"the suite of {skill.name} lies outside this file's folder"
+            problem = f"the suite of {name} lies outside this file's folder"
             raise input_error(str(self.root / CONFIG_FILE), problem, "Give a path inside it")
         return self.root / tidy_path(path)
 
@@ -201,3 +220,7 @@ def _declared_name(evals_file: Path) -> bytes:
     """Search for the `skill_name` without parsing, so that a broken suite is found and reported."""
     declared = re.search(rb'"skill_name"\s*:\s*("[^"]*")', _start_of(evals_file))
     return declared[1] if declared else b""
+
+
+def home_of_instructions(file: Path) -> Path:
+    return file.parent.parent if file.parent.name == SETTINGS_FOLDER else file.parent

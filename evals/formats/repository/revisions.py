@@ -4,17 +4,28 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from evals.formats.files.intake import leaves_its_folder, tidy_path
+from evals.formats.files.disk import read_folder
+from evals.formats.files.intake import Intake, leaves_its_folder, tidy_path
 from evals.formats.files.layout import CONFIG_FILE
 from evals.formats.files.location import Location
+from evals.formats.files.outside import Neighbourhood, top_of_plugin
 from evals.formats.findings import InputError, input_error
 from evals.formats.repository.checkout import Checkout
 from evals.formats.repository.discovery import Repository
 from evals.formats.repository.git import GitError, git, listed, top_of
-from evals.formats.repository.skills import RepositorySkill, read_copy, repository_at
+from evals.formats.repository.skills import (
+    Reader,
+    RepositorySkill,
+    read_copy,
+    read_library,
+    repository_at,
+)
+from evals.formats.skills.instructions import usual_name, with_imports
+from evals.formats.skills.shared_files import shared_files
 from evals.formats.suites.other_tools import places
 
 
@@ -66,7 +77,7 @@ def _mode_changes(under: Path, commit: str) -> list[tuple[str, str, Path]]:
 
 
 def library_at(
-    repository: Repository, under: Path, commit: str, label: str
+    repository: Repository, under: Path, commit: str, label: str, read: Reader = read_library
 ) -> list[RepositorySkill]:
     """Read the skills under a folder as they were at `commit`, with its config file and suites.
 
@@ -84,6 +95,7 @@ def library_at(
             checkout.add([copy / CONFIG_FILE, *(copy / folder for folder in folders)])
             checkout.add_ignored_files(each.resolve() for each in repository.skill_folders(under))
             checkout.add(f for f in checkout.files if f.match(places.PLUGIN_MANIFEST))
+            _add_what_they_name(checkout, [copy / folder for folder in folders])
             own, shared = _suite_places(copy, folders, checkout.files)
             checkout.add(own | shared)
             # Build outputs among a task's fixtures must not pass for edited starting files.
@@ -93,8 +105,32 @@ def library_at(
             fix = "Check the repository; in CI, fetch all history"
             raise input_error(str(under), f"git failed: {error}", fix) from error
         copy_of = Location(copy, root, head=commit)
-        found = (one for each in folders for one in read_copy(copy, str(each), label, copy_of))
+        found = (
+            one for each in folders for one in read_copy(copy, str(each), label, copy_of, read)
+        )
         return list({member.folder: member for member in found}.values())
+
+
+def _add_what_they_name(checkout: Checkout, folders: list[Path]) -> None:
+    """A skill may share files with its plugin, and an instruction file may import others."""
+
+    def files_at(top: Path, path: str) -> dict[str, bytes]:
+        checkout.add([top / path])
+        return Neighbourhood(top).files_at(path)
+
+    def content_of(path: str) -> bytes | None:
+        return files_at(checkout.copy, path).get(path)
+
+    for skill in (
+        s.resolve() for each in folders for s in Repository(checkout.copy).skill_folders(each)
+    ):
+        if (top := top_of_plugin(skill)) and top.is_relative_to(checkout.copy):
+            with suppress(InputError):
+                own = read_folder(skill, Intake(str(skill)))
+                shared_files(own, skill.relative_to(top).as_posix(), partial(files_at, top))
+    for file in checkout.files:
+        if usual_name(file.name) and file.is_file():
+            with_imports(file.relative_to(checkout.copy).as_posix(), content_of)
 
 
 def _suite_places(

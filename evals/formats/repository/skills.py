@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -18,6 +18,8 @@ from evals.formats.files.text import digest_of
 from evals.formats.findings import Finding, InputError, input_error
 from evals.formats.lint import lint_pair
 from evals.formats.repository.discovery import Repository
+from evals.formats.skills.instructions import NAMES, usual_name
+from evals.formats.skills.kinds import Kind
 from evals.formats.skills.skill import Skill, read_skill
 from evals.formats.suites.harbor.places import SETTINGS_FILE, holds_tasks
 from evals.formats.suites.suite import Suite
@@ -35,6 +37,8 @@ class RepositorySkill:
     warnings: tuple[Finding, ...] = ()
     # This is a digest of the folder's files, whether or not they make a valid skill.
     fingerprint: str = ""
+    # It was found on disk as this, whether or not it could be read.
+    kind: Kind = Kind.SKILL
 
     @property
     def name(self) -> str:
@@ -43,6 +47,10 @@ class RepositorySkill:
     @property
     def faults(self) -> str:
         return "\n".join(map(str, self.errors[:5]))
+
+
+# This reads what is measured under a folder of a repository.
+Reader = Callable[[Repository, Path], list[RepositorySkill]]
 
 
 def is_library(path: Path) -> bool:
@@ -75,7 +83,9 @@ def repository_of(path: Path) -> Repository:
 
 
 def real_path(path: Path) -> Path:
-    """Give the folder that a linked skill stands for, or else the path as it is."""
+    """Give the skill or the instruction file that a link stands for, or else the path as it is."""
+    if path.is_symlink() and usual_name(path.name) and str(path.readlink()) in NAMES:
+        return path.with_name(str(path.readlink()))
     return (
         Repository(_root_of(path)).real_folder(path) if (path / "SKILL.md").is_symlink() else path
     )
@@ -111,10 +121,12 @@ def read_library(repository: Repository, under: Path) -> list[RepositorySkill]:
     return members
 
 
-def read_repository_skill(repository: Repository, folder: Path) -> RepositorySkill:
+def read_repository_skill(
+    repository: Repository, folder: Path, taken_as: Callable[[Bundle], Bundle] = lambda each: each
+) -> RepositorySkill:
     member = RepositorySkill(repository.relative(folder))
     try:
-        bundle = repository.bundle(folder)
+        bundle = taken_as(repository.bundle(folder))
         member = replace(member, fingerprint=digest_of(sorted(bundle.files.items())))
         skill = read_skill(bundle)
         member = replace(member, skill=skill, warnings=skill.warnings)
@@ -130,7 +142,7 @@ def read_repository_skill(repository: Repository, folder: Path) -> RepositorySki
 
 
 def read_copy(
-    root: Path, under: str, label: str, copy_of: Location | None = None
+    root: Path, under: str, label: str, copy_of: Location | None = None, read: Reader = read_library
 ) -> list[RepositorySkill]:
     """Read the skills of a temporary copy. Findings name `label` in place of the copy's path."""
 
@@ -149,7 +161,7 @@ def read_copy(
 
     try:
         copy = replace(repository_at(root), is_a_copy=True, copy_of=copy_of)
-        return [as_known(each) for each in read_library(copy, root / under)]
+        return [as_known(each) for each in read(copy, root / under)]
     except InputError as error:
         raise InputError(*relabelled(error.errors)) from error
 

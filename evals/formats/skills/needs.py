@@ -14,8 +14,10 @@ from typing import NamedTuple
 
 from evals.formats.files.text import as_text
 from evals.formats.findings import Findings, InputError
+from evals.formats.skills import kinds
 from evals.formats.skills.hosts import CODEX_SETTINGS
 from evals.formats.skills.passages import LONGEST_LINE, Passage, passages_in
+from evals.formats.skills.plugin_parts import PartKind
 from evals.formats.skills.skill import Skill
 from evals.formats.syntax.yaml_document import parse_yaml
 from judges.counterparts import LONGEST_TOOL_NAME, tool_name
@@ -169,6 +171,9 @@ _SCRIPTS = (".bash", ".cjs", ".js", ".mjs", ".ps1", ".py", ".rb", ".sh", ".ts")
 
 
 def needs_of(skill: Skill) -> list[Need]:
+    if skill.kind is not kinds.Kind.SKILL:
+        # Such a text is about many kinds of work, of which a suite need not try each.
+        return [Need(Kind.SERVER, p.name) for p in skill.parts if p.kind is PartKind.SERVER]
     body, files = skill.body[:_MOST_CHARACTERS_READ], _named_files(skill)
     guides = [text for path, text in files.items() if path.endswith(".md")]
     scripts = [text for path, text in files.items() if path.endswith(_SCRIPTS)]

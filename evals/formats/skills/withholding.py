@@ -20,7 +20,7 @@ def without_suite_files(skill: Skill, suite: Suite) -> Skill:
     parts = skill_parts(skill.files)
     # A script of the skill may share its name with a test without being a version of it.
     versions = {path.removeprefix(f"{STORE}/") for path in hidden} - parts
-    dropped = (copies | versions) - {"SKILL.md"}
+    dropped = (copies | versions) - {skill.main}
     problem = "this is a copy of a hidden test, so the skill is run without it"
     fix = "Give the suite a test that is no part of the skill"
     warnings = (Finding(f"{skill.name}/{p}", None, problem, fix) for p in sorted(dropped & parts))

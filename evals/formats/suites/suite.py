@@ -11,7 +11,7 @@ from evals.formats.files.bundle import Bundle
 from evals.formats.files.text import digest_of
 from evals.formats.findings import Finding, Findings, InputError, input_error, quoted
 from evals.formats.limits import MAX_NAME_CHARS
-from evals.formats.skills.skill import locate_skill, names_of
+from evals.formats.skills.locating import locate_skill, names_of
 from evals.formats.suites.file_source import Source
 from evals.formats.suites.formats import (
     CRITERIA,

@@ -9,7 +9,7 @@ from evals.evidence.answer import Answer, Answered, EndlessError
 from evals.evidence.rendering.pages import with_pages
 from evals.evidence.waiting import awaits_a_reply
 from evals.kinds.comparison import task_checks
-from evals.kinds.comparison.blind_spots import counterparts, foreseen, observed, unseen_pages
+from evals.kinds.comparison.blind_spots import counterparts, foreseen, observed, parts, unseen_pages
 from evals.kinds.comparison.blind_spots.changed_files import ChangedFile
 from evals.kinds.comparison.blind_spots.needs import of_unanswered_questions
 from evals.kinds.comparison.gate import gate_of, warnings_about_the_gate
@@ -27,6 +27,7 @@ from evals.runners.agent.runner import AgentRunner
 from evals.runners.arm import Arm
 from evals.runners.caller import FileReader
 from evals.runners.checker import WorkChecker
+from evals.runners.clients.parts import InstalledPart
 from evals.runners.clients.runner import ClientRunner
 from evals.runners.counterparts import estimates
 from evals.runners.counterparts.simulator import SimulatorSetup
@@ -57,6 +58,8 @@ class ComparisonPlan(ScoredPlan):
     files_to_exercise: tuple[ChangedFile, ...] = ()
     # A side's skills work through these, and no task supplies them.
     unmet_needs: dict[Side, TextSet] = {}
+    # Each of these parts of a plugin is a blind spot until that side has used it.
+    parts_to_exercise: dict[Side, TextSet] = {}
     # A run has one if any of its tasks checks files or commands, or has hidden tests.
     checker: WorkChecker | None = None
     # A run has these if any of its work is done in containers.
@@ -122,6 +125,18 @@ class ComparisonPlan(ScoredPlan):
             with stager.staged(task, read_files, say):
                 pass
 
+    @property
+    def watched_parts(self) -> tuple[InstalledPart, ...]:
+        """The candidate's parts whose use a real client shows."""
+        clients = (each for each in self.used_runners if isinstance(each, ClientRunner))
+        return next(
+            (
+                tuple(p for p in c.parts.get(Side.CANDIDATE, ()) if p.kind in c.installs)
+                for c in clients
+            ),
+            (),
+        )
+
     def runner_for(self, task: Task) -> Runner:
         return next(runner for runner in self.runners if task.id in runner.task_ids)
 
@@ -164,7 +179,8 @@ class ComparisonPlan(ScoredPlan):
         )
 
     def first_request(self, task: Task, side: Side) -> Request:
-        request = self.runner_for(task).first_request(task, side, self.max_tokens)
+        runner = self.runner_for(task)
+        request = runner.first_request(runner.as_given_to(side, task), side, self.max_tokens)
         return request.model_copy(update={"effort": self.options.effort})
 
     def purpose(self, kind: StepKind, task: Task) -> str:
@@ -185,8 +201,9 @@ class ComparisonPlan(ScoredPlan):
             self._stage(task, step.read_files, lambda _: None)
         first = self.first_request(task, step.side)
         simulator = self.simulator if task.needs_the_simulator else None
+        given = runner.as_given_to(step.side, task)
         found = runner.answer(
-            Assignment(task, step.side, first, step.caller, step.read_files, checker, simulator)
+            Assignment(given, step.side, first, step.caller, step.read_files, checker, simulator)
         )
         if limit := found.answer.endless_at:
             raise EndlessError(f"it had not come to an end at the limit of {limit}", found.answer)
@@ -269,6 +286,7 @@ class ComparisonPlan(ScoredPlan):
         yield from observed.of_commands(activities)
         yield from observed.of_libraries(activities)
         yield from observed.of_hosts(activities)
+        yield from parts.of_failing_parts(activities)
         yield from counterparts.of_missing_tools(activities)
         yield from counterparts.of_unmatched_calls(scores)
         yield from counterparts.of_endless_answers(scores)
@@ -297,6 +315,7 @@ class ComparisonPlan(ScoredPlan):
             yield from observed.of_an_unloaded_edit(activities)
         yield from observed.of_failed_scripts(activities)
         yield from observed.of_files(files, activities)
+        yield from parts.of_unused_parts(self.parts_to_exercise, activities)
         yield from observed.of_unscored_tasks(scores)
         suspects = task_checks.undecided(scores, was_followed_up=self.options.is_auto)
         yield from observed.of_suspects(suspects, self._how_to_decide(suspects))

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from evals.formats.editing import edited_skill, text_of
 from evals.formats.findings import InputError
 from evals.formats.lint import passages_of, words_of
+from evals.formats.skills.kinds import Kind
 from evals.formats.skills.skill import Skill
 from evals.kinds.trial.plan import Edit, why_unmeasurable
 from judges.choosing import MOST_EDITS
@@ -25,7 +26,7 @@ _FIGURE = re.compile(r"\d[\d.,]{2,}\d|\d{3}")
 Phrase = tuple[str, ...]
 
 _INSTRUCTIONS = """\
-You improve a skill: a SKILL.md that instructs a model. You are given the file, and tasks on which \
+You improve a skill: {what} that instructs a model. You are given the file, and tasks on which \
 it did least well against a model that had no skill, with both answers, a judge's reasons and the \
 checks that failed. In those reasons, the candidate is the answer with the skill, and the baseline \
 the one without.
@@ -78,9 +79,11 @@ class _UnfitError(Exception):
     """The message says why an edit is not tried."""
 
 
-def instructions(*, in_a_client: bool) -> str:
-    frontmatter = _IN_A_CLIENT if in_a_client else _WITHOUT_A_CLIENT
-    return _INSTRUCTIONS.format(most=MOST_EDITS, frontmatter=frontmatter)
+def instructions(kind: Kind, *, in_a_client: bool) -> str:
+    what, frontmatter = "a SKILL.md", _IN_A_CLIENT if in_a_client else _WITHOUT_A_CLIENT
+    if kind is Kind.INSTRUCTIONS:
+        what, frontmatter = "here a project's file, read for every task,", "Add no frontmatter."
+    return _INSTRUCTIONS.format(what=what, most=MOST_EDITS, frontmatter=frontmatter)
 
 
 def read_edits(reply: str, skill: Skill, tasks: Sequence[Task], *, in_a_client: bool) -> Edits:
@@ -110,7 +113,7 @@ def _applied(changes: Sequence[WrittenEdit.Change], text: str) -> str:
         elif text.count(change.old) == 1:
             text = text.replace(change.old, change.new)
         else:
-            raise _UnfitError("the text that it replaces does not stand exactly once in SKILL.md")
+            raise _UnfitError("the text that it replaces does not stand exactly once in the file")
     return text
 
 

@@ -1,5 +1,6 @@
 """The plans that make one structured call. Their one task holds all that the writer is shown."""
 
+import posixpath
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -129,7 +130,7 @@ def edits_request(
 ) -> RunRequest:
     """`survey` is the plan of the run that found the weak spots."""
     in_a_client = survey.client is not None
-    material = quoted([("SKILL.md", text_of(skill)), *weak_spots])
+    material = quoted([(posixpath.basename(skill.main), text_of(skill)), *weak_spots])
     plan = EditsPlan(
         subject=skill.name,
         options=options.changed(runs=1),
@@ -137,7 +138,7 @@ def edits_request(
         # The answers' limit may be far too low for a list of edits.
         max_tokens=max(options.max_tokens or 0, provider_of(survey.model).default_max_tokens),
         tasks=(one_turn_task("edits", material),),
-        instructions=edits.instructions(in_a_client=in_a_client),
+        instructions=edits.instructions(skill.kind, in_a_client=in_a_client),
         seen_tasks=survey.tasks,
         in_a_client=in_a_client,
     )

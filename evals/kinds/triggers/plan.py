@@ -8,6 +8,7 @@ from evals.clients.setup import ClientSetup
 from evals.clients.table import CLIENTS
 from evals.documents import hashed_form, stable_hash
 from evals.formats.files.text import digest_of
+from evals.formats.skills.kinds import Kind
 from evals.formats.skills.skill import Skill
 from evals.formats.trigger_set import Query
 from evals.kinds.triggers import steps
@@ -212,6 +213,8 @@ def triggers_request(
     rules: Rules | None = None,
 ) -> RunRequest:
     """Plan a trigger check. With `before`, try both descriptions, on the rivals' queries too."""
+    if skill.kind is not Kind.SKILL:
+        raise OptionError("queries", f"No model chooses to load this {skill.kind}. Give a skill.")
     if not (queries or before):
         raise OptionError(
             "queries", f"{skill.name} has no valid trigger set. Give one, or put it in its evals/."

@@ -1,19 +1,29 @@
 """A real client as a runner. An arm's skills are installed in its home, for it to find or not."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from typing import Self
 
+from evals.clients.interface import Client
 from evals.clients.setup import ClientSetup
 from evals.evidence.answer import Answer
 from evals.evidence.recording import with_evidence
 from evals.evidence.skill_paths import SkillPaths
 from evals.formats.files.text import as_text
-from evals.formats.skills.hosts import CODEX_SETTINGS
+from evals.formats.skills.kinds import Kind
+from evals.formats.skills.plugin_parts import PartKind
 from evals.formats.skills.skill import Skill
 from evals.providers.messages import Message, Request, Usage
 from evals.runners import loading
-from evals.runners.arm import Arm, by_folder
+from evals.runners.arm import Arm, by_folder, folder_names, servers_of
 from evals.runners.chat import conversation
+from evals.runners.clients.installing import (
+    Destinations,
+    installed_files,
+    is_loaded_whole,
+    plugin_name,
+    require_that_it_reads,
+)
+from evals.runners.clients.parts import InstalledPart, PartsWatcher, parts_to_watch
 from evals.runners.clients.session import Interruption, Session
 from evals.runners.in_workspace import USUAL_TURNS, WorkspaceRunner
 from evals.runners.interface import Assignment, RunnerInputs
@@ -21,7 +31,7 @@ from evals.runners.limits import Limits
 from evals.runners.placeholders import arguments_for
 from evals.workspace.host_folder import HostFolder
 from evals.workspace.interface import Workspace
-from judges.pairs import Side
+from judges.pairs import Activity, Side
 from judges.tasks import Task
 from judges.values import Text, Value
 
@@ -43,12 +53,7 @@ class InstalledSkill(Value):
     @classmethod
     def of(cls, skill: Skill, inputs: RunnerInputs) -> Self:
         [folder] = by_folder([skill])
-        paths = {path for task in inputs.tasks for path in task.files.values()}
-        shown_anyway = [
-            skill.listing,
-            *(turn.text for task in inputs.tasks for turn in conversation(task)),
-            *(as_text(inputs.suite_files[path]) or "" for path in paths),
-        ]
+        shown_anyway = [skill.listing, *_texts_of_the_tasks(inputs)]
         return cls(
             name=skill.name,
             folder=folder,
@@ -61,13 +66,26 @@ class InstalledSkill(Value):
 class ClientRunner(WorkspaceRunner):
     client: ClientSetup
     measured: dict[Side, tuple[InstalledSkill, ...]]
+    destinations: dict[Side, Destinations] = {}
+    # These are the parts of the plugin that is measured, or else the instruction file.
+    parts: dict[Side, tuple[InstalledPart, ...]] = {}
+    # A prompt invokes a plugin's skills and commands by their names, and the client by these.
+    commands: dict[Side, dict[Text, Text]] = {}
+    # The arms' instruction files take the place of the project's at these paths.
+    replaced_files: tuple[Text, ...] = ()
+    # An estimate assumes that a plugin or an instruction file adds this much.
+    other_tokens: dict[Side, int] = {}
 
     reads_instruction_files = True
 
     @classmethod
     def create(cls, inputs: RunnerInputs) -> Self:
         assert inputs.client is not None
-        count = None if inputs.measures_every_skill else 1
+        count, client = None if inputs.measures_every_skill else 1, inputs.client.client
+        chains = inputs.skills.items()
+        others = {
+            side: skills for side, skills in chains if any(s.kind is not Kind.SKILL for s in skills)
+        }
         return cls.of(
             inputs,
             name=inputs.client.name,
@@ -77,19 +95,34 @@ class ClientRunner(WorkspaceRunner):
                 side: Arm(
                     model=inputs.model,
                     skill_names=tuple(skill.name for skill in skills),
-                    files=inputs.keep(_installed_files(skills)),
+                    files=inputs.keep(installed_files(skills, client)),
+                    servers=servers_of(skills),
                 )
                 for side, skills in inputs.skills.items()
             },
             measured={
-                side: tuple(InstalledSkill.of(each, inputs) for each in skills[:count])
+                side: tuple(
+                    InstalledSkill.of(each, inputs)
+                    for each in skills[:count]
+                    if each.kind is Kind.SKILL
+                )
                 for side, skills in inputs.skills.items()
             },
+            destinations={side: Destinations.of(skills, client) for side, skills in others.items()},
+            parts={
+                side: tuple(parts_to_watch(skills[0], _texts_of_the_tasks(inputs)))
+                for side, skills in others.items()
+            },
+            other_tokens={side: _usual_tokens(skills[0]) for side, skills in others.items()},
+            commands={side: _commands_of(skills[0], client) for side, skills in others.items()},
+            replaced_files=sorted(
+                {p for _, skills in chains for s in skills for p in s.replaced_files}
+            ),
         )
 
     def first_request(self, task: Task, side: Side, max_tokens: int) -> Request:
         """The client writes its own requests, so this holds only the prompt that it is given."""
-        prompt = self._prompt(task, next(iter(self.measured[side]), None))
+        prompt = self._prompt(task, side)
         messages = (Message(role="user", text=prompt),)
         model = self.arms[side].model
         return Request(model=model, system="", messages=messages, max_tokens=max_tokens)
@@ -98,21 +131,35 @@ class ClientRunner(WorkspaceRunner):
         self, assignment: Assignment, workspace: Workspace, skill_files: Mapping[str, bytes]
     ) -> Answer:
         skills, first = self.measured[assignment.side], assignment.first
+        destinations = self.destinations.get(assignment.side, Destinations())
+        watcher = PartsWatcher(self.parts.get(assignment.side, ()))
         has_loaded = False
 
         def look_at(request: Request) -> bool:
             nonlocal has_loaded
             has_loaded = has_loaded or any(loading.shows(request, each.marks) for each in skills)
+            watcher.look_at(request)
             return False
 
+        mains = [main for each in self.destinations.values() for main in each.projects.values()]
+        require_that_it_reads(self.client.client, mains, workspace)
         scene = assignment.new_scene()
-        session = Session(self.client, self.limits, first, assignment.caller, look_at, scene)
-        log, interruption = session.run(first.messages[0].text, workspace)
+        session = Session(
+            self.client, self.limits, first, assignment.caller, look_at, scene, destinations
+        )
+        with destinations.in_the_project(workspace, skill_files, self.replaced_files):
+            log, interruption = session.run(first.messages[0].text, workspace)
         stop, limit_met, text = interruption or Interruption("finished")
         # A reply that met a limit ends the transcript itself.
         log.close(limit_met if text is None else "")
         is_silent = not (log.actions or interruption)
-        if is_silent and isinstance(workspace, HostFolder) and workspace.changed_files():
+        # A hook may change files too.
+        if (
+            is_silent
+            and not log.hooks
+            and isinstance(workspace, HostFolder)
+            and workspace.changed_files()
+        ):
             raise session.unreadable("none shows a tool, though files have changed")
         # Codex can run a command in a skill's folder without saying so.
         in_full = SkillPaths(workspace, skill_files).in_command
@@ -131,20 +178,32 @@ class ClientRunner(WorkspaceRunner):
         found = scene.recorded_in(found, log.missing_tools)
         # A skill that says nothing beyond its description leaves no trace of being loaded.
         is_known = has_loaded or all(skill.marks for skill in skills)
-        found = found.with_activity(
+        of_parts = watcher.activity(log, found.service_calls)
+        if watcher.parts:
+            has_loaded, is_known = bool(of_parts.parts_used), not destinations.projects
+        mains_here = (f"{folder}/{main}" for folder, main in destinations.projects.items())
+        written = [*mains_here, *(path for path in skill_files if path.endswith("/SKILL.md"))]
+        instructions = "\n".join(as_text(skill_files[path]) or "" for path in written)
+        names = {name.rpartition(":")[2] for name in log.missing_skills}
+        own = Activity(
             loaded_the_skill=has_loaded if is_known else None,
             has_unseen_actions=log.has_unseen_actions,
+            missing_skills=frozenset(name for name in names if name in instructions),
         )
-        bodies = (as_text(data) for path, data in skill_files.items() if path.endswith("/SKILL.md"))
-        return with_evidence(found, workspace, skill_files, "\n".join(filter(None, bodies)))
+        activity = Activity.combined([found.activity or Activity(), of_parts, own])
+        found = found.model_copy(update={"activity": activity})
+        return with_evidence(found, workspace, skill_files, instructions)
 
-    def _prompt(self, task: Task, skill: InstalledSkill | None) -> str:
+    def _prompt(self, task: Task, side: Side) -> str:
         *earlier, last = conversation(task)
         history = "".join(f"<{each.role}>\n{each.text}\n</{each.role}>\n\n" for each in earlier)
         prompt = f"The conversation so far:\n\n{history}{last.text}" if earlier else last.text
-        if skill and (arguments := arguments_for(skill.name, task.prompt)) is not None:
-            before, _, _ = prompt.rpartition(task.prompt)
-            return self.client.client.invoking(skill.folder, before + arguments)
+        skill = next(iter(self.measured[side]), None)
+        commands = {skill.name: skill.folder} if skill else self.commands.get(side, {})
+        for name, command in commands.items():
+            if (arguments := arguments_for(name, task.prompt)) is not None:
+                before, _, _ = prompt.rpartition(task.prompt)
+                return self.client.client.invoking(command, before + arguments)
         if skill and (skill.is_manual or _names(task, skill)):
             return self.client.client.invoking(skill.folder, prompt)
         return self.client.client.as_plain_text(prompt)
@@ -156,6 +215,10 @@ class ClientRunner(WorkspaceRunner):
     @property
     def may_run_commands(self) -> bool:
         return True
+
+    @property
+    def installs(self) -> Collection[PartKind]:
+        return self.client.client.installs
 
     def expected_turns(self, side: Side, reply_tokens: int) -> list[Usage]:
         """Each turn reads the one before it from the provider's cache."""
@@ -174,7 +237,10 @@ class ClientRunner(WorkspaceRunner):
         ]
 
     def skill_tokens(self, side: Side) -> int:
-        return sum(skill.tokens for skill in self.measured[side])
+        return sum(skill.tokens for skill in self.measured[side]) + self.other_tokens.get(side, 0)
+
+    def own_key(self, side: Side) -> list[object]:
+        return [*self.replaced_files, *sorted(self.arms[side].servers)]
 
     def setup(self) -> dict[str, object]:
         return super().setup() | {"version": self.client.version}
@@ -184,11 +250,34 @@ class ClientRunner(WorkspaceRunner):
         measured = self.measured[Side.CANDIDATE]
         if measured and (skill := measured[0]).is_manual:
             yield f"{skill.name} is not offered to a model, so each task invokes it by its name."
-        if chained := self.arms[Side.CANDIDATE].skill_names[len(measured) :]:
+        if measured and (chained := self.arms[Side.CANDIDATE].skill_names[len(measured) :]):
             yield (
                 f"Only loads of {measured[0].name} are counted. No task invokes "
                 f"{' or '.join(chained)} by name, so a chained skill may never reach the model."
             )
+
+
+def _texts_of_the_tasks(inputs: RunnerInputs) -> list[str]:
+    paths = {path for task in inputs.tasks for path in task.files.values()}
+    prompts = (turn.text for task in inputs.tasks for turn in conversation(task))
+    return [*prompts, *(as_text(inputs.suite_files[path]) or "" for path in paths)]
+
+
+def _commands_of(skill: Skill, client: Client) -> dict[str, str]:
+    names = [
+        each.name
+        for each in skill.parts
+        if each.path in skill.members and each.kind in client.installs
+    ]
+    if is_loaded_whole(skill, client):
+        return {name: f"{plugin_name(skill)}:{name}" for name in names}
+    return dict(zip(names, folder_names(names), strict=True))
+
+
+def _usual_tokens(skill: Skill) -> int:
+    """Of a plugin, every description is listed, and about one part is loaded."""
+    listed = sum(len(each.description) for each in skill.parts)
+    return (listed + len(skill.body) // max(1, len(skill.parts))) // 4
 
 
 def _names(task: Task, skill: InstalledSkill) -> bool:
@@ -199,13 +288,3 @@ def _names(task: Task, skill: InstalledSkill) -> bool:
 
 def _unpassed_reply(text: str | None) -> list[Message]:
     return [] if text is None else [Message(role="assistant", text=text)]
-
-
-def _installed_files(skills: Sequence[Skill]) -> dict[str, bytes]:
-    """Files that are only for people are left out, so that an edit to one buys nothing."""
-    return {
-        f"{folder}/{path}": data
-        for folder, skill in by_folder(skills).items()
-        for path, data in skill.files.items()
-        if path in ("SKILL.md", CODEX_SETTINGS) or path in skill.supporting_files
-    }

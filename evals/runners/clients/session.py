@@ -21,6 +21,7 @@ from evals.providers.errors import ProviderError
 from evals.providers.messages import Relayed, Request
 from evals.providers.registry import name_of
 from evals.runners.caller import ModelCaller
+from evals.runners.clients.installing import Destinations
 from evals.runners.clients.user_input import UserInput
 from evals.runners.counterparts.relay import Relay, server_command
 from evals.runners.counterparts.scene import Scene
@@ -54,6 +55,7 @@ class Session:
     # This is shown each request before it is bought, and says whether enough has been seen.
     has_seen_enough: Callable[[Request], bool]
     scene: Scene
+    destinations: Destinations = field(default_factory=Destinations)
     calls: int = 0
     _log: EventLog = field(default_factory=EventLog)
     _input: UserInput = field(default_factory=UserInput)
@@ -109,8 +111,13 @@ class Session:
         client, installation = self.setup.client, self.setup.installation(workspace.spec.sandbox)
         model = name_of(self.first.model)
         words = [installation.program, *client.arguments(model, self.first.effort)]
-        if servers := sorted(self.scene.task.mocks.mcp):
+        if servers := self.destinations.prepare_plugins(
+            workspace, sorted(self.scene.task.mocks.mcp)
+        ):
             words += client.with_servers({name: server_command(name) for name in servers})
+        if self.destinations.plugins:
+            words += client.with_plugins(self.destinations.plugin_paths)
+        skills = self.destinations.skills_in(workspace)
         if has_a_user := bool(self.scene.task.user):
             words = client.conversing(words)
             self._input.send(client.user_message(prompt, self._log))
@@ -122,7 +129,10 @@ class Session:
             read_only={
                 CLIENT_PATH: installation.source,
                 f"{HOME_PATH}/.profile": profile,
-                f"{HOME_PATH}/{client.skills_folder}": workspace.skills,
+                **{
+                    f"{HOME_PATH}/{client.skills_folder}/{name}": workspace.skills / folder
+                    for name, folder in skills.items()
+                },
             },
             standard_input=b"" if has_a_user else prompt.encode(),
             outlet=Outlet(GATEWAY_PORT, gateway.take),
@@ -130,7 +140,9 @@ class Session:
             on_output=lambda output: gateway.arrivals.put(partial(self._read, output)),
         )
         for home in (HOME_PATH, "~", "$HOME", "${HOME}"):
-            workspace.skill_aliases[f"{home}/{client.skills_folder}"] = SKILLS_PATH
+            place = f"{home}/{client.skills_folder}"
+            own = {f"{place}/{name}": f"{SKILLS_PATH}/{path}" for name, path in skills.items()}
+            workspace.skill_aliases |= own | {place: SKILLS_PATH}
         hosted: Future[CommandResult] = Future()
 
         def host() -> None:

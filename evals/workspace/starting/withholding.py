@@ -38,6 +38,8 @@ class Withheld(Value):
     skill_names: tuple[Text, ...] = ()
     # A skill at the top of a repository has these files among the project's own.
     skill_files: tuple[Text, ...] = ()
+    # The arms' instruction files take the place of these.
+    paths: tuple[Text, ...] = ()
     # These are git's ids for the suite's file and each SKILL.md.
     contents: tuple[str, ...] = ()
     # Another task's test or solution may well be the project's own past, so each has only its own.
@@ -60,7 +62,7 @@ class Withheld(Value):
                 saved.with_suffix(".new").write_text(json.dumps(found))
                 saved.with_suffix(".new").replace(saved)
         copies = {(blob, path) for blob, path in json.loads(saved.read_text())}
-        return {path for _, path in copies - _the_projects_own(own, copies)}
+        return {path for _, path in copies - _the_projects_own(own, copies)}.union(self.paths)
 
     def _search(self, mirror: Mirror, commit: str, blobs: Set[str]) -> Iterator[tuple[str, str]]:
         skill_files = set()

@@ -18,8 +18,9 @@ def show_validation(
     *,
     as_json: bool,
     solutions: bool,
+    whole: bool,
 ) -> int:
-    results = [result for path in paths for result in validate_all(path)]
+    results = [result for path in paths for result in validate_all(path, whole=whole)]
     entries = [_entry(result) for result in results]
     if not as_json:
         print(
@@ -53,7 +54,7 @@ def _entry(result: Validation) -> dict[str, object]:
 def _lines(result: Validation) -> list[str]:
     read = []
     if result.skill:
-        read.append(f"skill {result.skill.name}")
+        read.append(f"{result.skill.kind} {result.skill.name}")
     if result.suite:
         read.append(counted(len(result.suite.tasks), "task"))
     if result.queries:

@@ -16,6 +16,7 @@ from skilleval_web.cli.flags import (
     SamplingFlags,
     SandboxFlag,
     SkillPath,
+    WholeFlag,
     Word,
     flag,
     with_flag_groups,
@@ -102,8 +103,12 @@ def validate(
     ] = False,
     allow_host: HostsFlag = None,
     sandbox: SandboxFlag = None,
+    whole: WholeFlag = False,
 ) -> None:
     """Check skills and suites. Calls no model."""
     from skilleval_web.cli.authoring.validate import show_validation
 
-    raise Exit(show_validation(paths, sandbox, allow_host or (), as_json=json, solutions=solutions))
+    hosts = allow_host or ()
+    raise Exit(
+        show_validation(paths, sandbox, hosts, as_json=json, solutions=solutions, whole=whole)
+    )

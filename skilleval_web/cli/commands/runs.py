@@ -18,7 +18,8 @@ def run(
     target: Annotated[
         Path,
         Argument(
-            metavar="SKILL", help="A skill, a folder of skills, or with --skill a coding task."
+            metavar="SKILL",
+            help="A skill, a folder of skills, CLAUDE.md or AGENTS.md, or with --skill a task.",
         ),
     ],
     choices: RunFlags,

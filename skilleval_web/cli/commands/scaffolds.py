@@ -10,6 +10,7 @@ from skilleval_web.cli.flags import (
     ModelFlags,
     OutputFlags,
     SamplingFlags,
+    WholeFlag,
     with_flag_groups,
 )
 
@@ -73,13 +74,14 @@ def generate_eval(
     count: Annotated[
         int | None, Option(min=1, max=50, help="By default 20 tasks, or one coding task.")
     ] = None,
+    whole: WholeFlag = False,
 ) -> None:
     """Have a model draft a suite for you to edit."""
     from skilleval_web.cli.config import read_config
     from skilleval_web.cli.measuring.generate import generate
 
     options = read_config(setup).options(answering, sampling)
-    raise Exit(generate(skill, name, kind, count, options, setup, output))
+    raise Exit(generate(skill, name, kind, count, options, setup, output, whole=whole))
 
 
 @commands.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

@@ -32,7 +32,7 @@ def _add_command(goal: Goal) -> None:
         inputs: SuiteFlags,
         setup: LaunchFlags,
         output: OutputFlags,
-        write: Annotated[bool, Option("--write", help="Put a proven edit into SKILL.md.")] = False,
+        write: Annotated[bool, Option("--write", help="Put a proven edit into the file.")] = False,
     ) -> None:
         start_django(on_disk=True)
         from skilleval_web.cli.measuring.search import search

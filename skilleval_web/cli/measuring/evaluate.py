@@ -3,12 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
+from evals.batches.changes import change_since
 from evals.batches.plan import CHANGES_BRANCH, library_work
 from evals.batches.unseen_changes import UnseenChanges, note_unseen, unseen_changes
-from evals.batches.version_matching import without_others_changes, without_strangers
 from evals.formats.findings import input_error
-from evals.formats.repository.discovery import Repository
-from evals.formats.repository.revisions import commit_of, fork_from, library_at
+from evals.formats.repository.other_kinds import is_an_instruction_file
 from evals.formats.repository.skills import (
     RepositorySkill,
     holds_only_tasks,
@@ -51,9 +50,10 @@ def evaluate(
         )
     if changed_since and holds_only_tasks(target):
         raise OptionError("changed_since", "It finds no change in Harbor's tasks. Leave it out.")
-    if changed_since or (not is_about_one and is_library(target)):
+    if changed_since or (not (is_about_one or inputs.whole) and is_library(target)):
+        path = located(target, "skills")
         return _evaluate_library(
-            located(target, "skills"), changed_since, options, rules, setup, output
+            path, changed_since, options, rules, setup, output, whole=inputs.whole
         )
     comparison = comparison_of(target, baseline, inputs)
     work = comparison_work(comparison, options, rules)
@@ -88,40 +88,37 @@ def _evaluate_library(
     rules: Rules,
     setup: LaunchFlags,
     output: OutputFlags,
+    *,
+    whole: bool,
 ) -> int:
-    if (folder := skill_folder(path)) is None or not folder.is_dir():
+    is_one_file = is_an_instruction_file(path)
+    if (
+        folder := path.parent if is_one_file else skill_folder(path)
+    ) is None or not folder.is_dir():
         raise input_error(
             str(path), "this is no folder of a git repository", "Give the skills' folder"
         )
     repository = repository_of(folder)
-    members = read_library(repository, folder)
     before = None
     unseen: UnseenChanges = {}
     if ref:
-        before = library_before(repository, folder, members, ref)
-        unseen = unseen_changes(repository, folder, members, ref)
+        members, before, has_a_known_fork = change_since(
+            ref, repository, path if is_one_file else folder, whole=whole
+        )
+        if not has_a_known_fork:
+            console.warn(
+                f"The clone does not show where this branch left {ref}, so what others changed "
+                "there since counts as undone here. Fetch all history."
+            )
+        unseen = {} if is_one_file else unseen_changes(repository, folder, members, ref)
         setup = replace(setup, branch=setup.branch or CHANGES_BRANCH)
+    else:
+        members = read_library(repository, folder)
     if not (members or before or unseen):
         raise input_error(str(path), "there is no SKILL.md here", "Give the skills' folder")
     work = library_work(members, options, rules, before)
     note_unseen(work, unseen)
     return launch(work, setup, output, lambda: uploads.library(members, before, options, unseen))
-
-
-def library_before(
-    repository: Repository, folder: Path, members: list[RepositorySkill], ref: str
-) -> list[RepositorySkill]:
-    commit = commit_of(repository.root, ref)
-    before = library_at(repository, folder, commit, ref)
-    fork = fork_from(repository.root, commit)
-    if fork is None:
-        console.warn(
-            f"The clone does not show where this branch left {ref}, so what others changed there "
-            "since counts as undone here. Fetch all history."
-        )
-    elif fork != commit:
-        before = without_others_changes(members, before, library_at(repository, folder, fork, ref))
-    return without_strangers(members, before, repository.relative(folder))
 
 
 def _alone(comparison: Comparison) -> RepositorySkill:

@@ -5,7 +5,8 @@ from pathlib import Path
 from django.utils.text import slugify
 
 from evals.batches.plan import drafts_work
-from evals.formats.files.bundle import Bundle
+from evals.formats.repository.discovery import home_of_instructions
+from evals.formats.repository.other_kinds import is_an_instruction_file
 from evals.formats.repository.skills import is_library, read_library, repository_of
 from evals.formats.skills.skill import Skill, read_skill
 from evals.formats.validate import skill_folder
@@ -17,7 +18,7 @@ from skilleval_web.cli.authoring.scaffold import named_folder
 from skilleval_web.cli.config import BENCH_FILE
 from skilleval_web.cli.flags import LaunchFlags, OutputFlags
 from skilleval_web.cli.output.console import CommandError
-from skilleval_web.cli.paths import located
+from skilleval_web.cli.paths import bundle_at, located, suite_of
 from skilleval_web.cli.running.launch import launch
 
 
@@ -29,6 +30,8 @@ def generate(
     options: Options,
     setup: LaunchFlags,
     output: OutputFlags,
+    *,
+    whole: bool,
 ) -> int:
     if setup.server:
         raise OptionError("server", "A draft is written here. On a server, use the skill's page.")
@@ -37,7 +40,9 @@ def generate(
 
     def spec(skill: Skill, folder: Path | None) -> DraftSpec:
         # Within a skill's own folder, a suite is found without being named.
-        if name or folder is None or (chosen == "coding" and BENCH_FILE.exists()):
+        if is_an_instruction_file(path) and not name:
+            place = home_of_instructions(path) / "evals" / path.name
+        elif name or folder is None or (chosen == "coding" and BENCH_FILE.exists()):
             called = folder.resolve().name if folder else skill.name
             place = named_folder("evals", name or slugify(called)[:64] or "draft")
         else:
@@ -47,12 +52,12 @@ def generate(
             raise CommandError(f"Nothing was drafted, to keep {taken}. Give another --name.")
         return DraftSpec.of(name or skill.name, chosen, count, str(place))
 
-    if not is_library(path):
-        bundle = Bundle.from_path(path)
+    if whole or not is_library(path):
+        bundle = bundle_at(path, whole=whole)
         folder = skill_folder(path)
         skill = read_skill(bundle)
         # Beside a suite, a draft would either hide it or be hidden.
-        if folder and not name and repository_of(folder).suite_of(skill, folder, bundle):
+        if not name and suite_of(path, bundle):
             raise CommandError(f"{skill.name} has a suite. Give --name to draft another in evals/.")
         return launch(
             Work.single(draft_request(skill, spec(skill, folder), options)), setup, output

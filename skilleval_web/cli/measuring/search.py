@@ -10,7 +10,8 @@ from evals.batches.search.plan import TooFewTasksError, search_work
 from evals.formats.editing import with_line_endings_of
 from evals.formats.files import layout
 from evals.formats.files.bundle import Bundle
-from evals.formats.skills.skill import Skill, locate_skill
+from evals.formats.skills.locating import locate_skill
+from evals.formats.skills.skill import Skill
 from evals.plans.options import OptionError
 from judges.choosing import Goal
 from skilleval_web.cli.config import read_config
@@ -33,7 +34,7 @@ class SkillFile:
     @classmethod
     def of(cls, skill: Skill, source: Path) -> Self:
         """Find the file that the skill was read from, and refuse one that cannot be written."""
-        path, measured = source, skill.files["SKILL.md"]
+        path, measured = source, skill.files[skill.main]
         if source.is_dir():
             bundle = Bundle.from_path(source)
             folders = layout.outermost_folders(bundle.files, holding="SKILL.md")
@@ -95,7 +96,7 @@ def search(
                 "this one, and repeat the command to write it."
             )
         if file and proposal:
-            file.replace(proposal["files"]["SKILL.md"])
+            file.replace(proposal["files"][comparison.candidate.main])
             say(f"Wrote the edit to {file.path}.", "green")
         elif file:
             say(f"Nothing was written to {file.path}.")

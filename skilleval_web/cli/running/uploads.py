@@ -11,6 +11,7 @@ from evals.batches.version_matching import is_unchanged, predecessors
 from evals.formats.files.archive import zip_files
 from evals.formats.repository.skills import RepositorySkill, folder_name, zipped_library
 from evals.formats.skills.hosts import CODEX_SETTINGS
+from evals.formats.skills.kinds import Kind
 from evals.formats.skills.skill import Skill
 from evals.formats.suites.suite import Suite
 from evals.kinds.comparison.planning.request import Comparison
@@ -87,7 +88,7 @@ def _commits_of(suites: Iterable[Suite]) -> frozenset[str]:
 
 def as_a_rival(member: RepositorySkill) -> RepositorySkill:
     """Strip a skill that is not run itself down to what a trigger check needs of it."""
-    if member.skill is None:
+    if member.skill is None or member.skill.kind is not Kind.SKILL:
         return replace(member, suite=None)
     files = member.skill.files
     listed = {path: files[path] for path in ("SKILL.md", CODEX_SETTINGS) if path in files}

@@ -22,6 +22,11 @@ PHRASES = {
     "choose another with --simulator-model.": "choose another “Simulator” under More options.",
     "Raise --max-cost": "Raise the cost limit",
     "with a higher --max-rounds.": "with a higher “Most rounds of the held-out test”.",
+    "Use --runner claude-code.": "Set “Runner” to claude-code.",
+    "as one thing, add --whole": "as one thing, tick the box for that",
+    "Measure the whole plugin with --whole, or chain that skill with --skill.": (
+        "Upload the whole plugin, and measure it as one thing."
+    ),
     "Use --runner agent": "Set “Runner” to agent",
     "Use --runs auto,": "Set “Rounds” to Auto,",
     "Run it again with --fresh,": "Run it again with “Sample anew” ticked,",

@@ -4,17 +4,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from evals.clients.interface import Client
 from evals.formats.files.bundle import Bundle
 from evals.formats.findings import Finding, InputError
 from evals.formats.lint import leaks
-from evals.formats.skills.skill import Skill, locate_skill, read_skill
+from evals.formats.skills.kinds import Kind
+from evals.formats.skills.locating import locate_skill
+from evals.formats.skills.skill import Skill, read_skill
 from evals.formats.skills.withholding import without_suite_files
 from evals.formats.suites.harbor.own_skills import holds_skills_of_tasks, skills_of_tasks
 from evals.formats.suites.harbor.places import are_tasks
 from evals.formats.suites.suite import Suite, own_suite, read_suite
 from evals.formats.trigger_set import Query, own_trigger_set, read_trigger_set
 from evals.formats.unmet_needs import Supplies
-from evals.kinds.comparison.blind_spots import foreseen, needs
+from evals.kinds.comparison.blind_spots import foreseen, needs, parts
 from evals.kinds.comparison.blind_spots.changed_files import changed_files
 from evals.kinds.comparison.gate import with_rounds_for_its_gate
 from evals.kinds.comparison.plan import ComparisonPlan
@@ -74,15 +77,21 @@ class Comparison:
 
     @property
     def blind_spots(self) -> Iterator[BlindSpot]:
-        if not self.has_trigger_check:
-            yield from foreseen.of_listing(
-                self.candidate, self.baseline, is_an_edit=self.is_an_edit
-            )
-        yield from foreseen.of_host_features(self.candidate, self.baseline)
+        for new, old in self._members:
+            if not self.has_trigger_check:
+                yield from foreseen.of_listing(new, old, is_an_edit=self.is_an_edit)
+            yield from foreseen.of_host_features(new, old)
 
     @property
     def blind_spots_in_a_client(self) -> Iterator[BlindSpot]:
-        return foreseen.of_client_settings(self.candidate, self.baseline)
+        for new, old in self._members:
+            yield from foreseen.of_client_settings(new, old)
+
+    @property
+    def _members(self) -> Iterator[tuple[Skill, Skill | None]]:
+        """Each of the candidate's skills, with the baseline's version of it."""
+        before = self.baseline.members if self.baseline else {}
+        return ((each, before.get(path)) for path, each in self.candidate.members.items())
 
     @property
     def warnings(self) -> list[Finding]:
@@ -151,7 +160,10 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
         Side.BASELINE: comparison.baseline_skills,
         Side.CANDIDATE: comparison.candidate_skills,
     }
-    skill_names = {skill.name for chain in skills.values() for skill in chain}
+    everyone = [
+        each for chain in skills.values() for s in chain for each in (s, *s.members.values())
+    ]
+    skill_names = {each.name for each in everyone}
     tasks = _targeted(suite.tasks, {*skill_names, options.skill_target})
 
     names = runner_names(tasks, suite, options, rules)
@@ -161,7 +173,10 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
     if client := client_for(options, sandbox, rules):
         # A stored plan no longer says whether its model was only the default one.
         options = options.changed(model=model)
-        tasks = tuple(without_copies(task, every_skill, suite.files) for task in tasks)
+        _require_that_it_reads(client.client, every_skill, tasks, suite)
+    tasks = tuple(
+        without_copies(t, every_skill, suite.files, in_a_client=bool(client)) for t in tasks
+    )
 
     inputs = RunnerInputs(
         skills=skills,
@@ -196,7 +211,11 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
     used = [runner for runner in runners if runner.task_ids]
     # The skills of a whole suite's tasks are no one skill whose every file should be used.
     changed = [] if holds_skills_of_tasks(comparison.candidate) else list(changed_files(skills))
+    changed = [file for file in changed if parts.is_at_stake(file, skills, used)]
     supplies = Supplies(tasks, suite.files, has_a_client=bool(client))
+    denied = needs.denied_needs(skills, supplies, has_a_workspace=has_work)
+    for side, lacking in parts.parts_denied(skills, used).items():
+        denied[side] = denied.get(side, frozenset()) | lacking
     plan = ComparisonPlan(
         subject=comparison.candidate.name,
         options=with_rounds_for_its_gate(options, len(tasks), scorer.scale),
@@ -204,16 +223,18 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
         max_tokens=max_tokens_for(options),
         tasks=tasks,
         runners=tuple(runners),
-        known_blind_spots=(
+        known_blind_spots=_distinct(
             *foreseen.of_files(changed, used),
             *(comparison.blind_spots_in_a_client if client else comparison.blind_spots),
             *foreseen.of_workspaces(tasks, used),
             *needs.of_unmet_needs(skills, supplies),
+            *parts.of_parts_left_out(skills, used),
             *foreseen.of_checks(tasks),
             *foreseen.of_tasks_without_skills(tasks, comparison.candidate),
             *foreseen.of_refused_tasks(suite.refused),
         ),
-        unmet_needs=needs.denied_needs(skills, supplies, has_a_workspace=has_work),
+        unmet_needs=denied,
+        parts_to_exercise=parts.parts_to_exercise(skills, used),
         files_to_exercise=tuple(
             file
             for file in changed
@@ -242,6 +263,24 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
     )
 
 
+def _require_that_it_reads(
+    client: Client, skills: Sequence[Skill], tasks: Sequence[Task], suite: Suite
+) -> None:
+    """What a repository or a set-up holds is looked at once the workspace is there."""
+    replaced = {path for skill in skills for path in skill.replaced_files}
+    for main in (skill.main for skill in skills if skill.kind is Kind.INSTRUCTIONS):
+        for task in tasks:
+            files = {n: suite.files[path] for n, path in task.files.items() if n not in replaced}
+            if why := client.why_unread(main, files.get):
+                raise OptionError(
+                    "runner", f"{why}. Measure the file that it reads, or choose another."
+                )
+            if task.machine:
+                raise OptionError(
+                    "runner", f"Harbor's task {task.id} has no place for {main}. Choose agent."
+                )
+
+
 def _checker(inputs: RunnerInputs) -> WorkChecker | None:
     if not any(task.checks_work for task in inputs.tasks):
         return None
@@ -252,6 +291,10 @@ def _checker(inputs: RunnerInputs) -> WorkChecker | None:
         uncounted=uncounted_patterns(inputs.tasks, inputs.skills),
         staging=inputs.staging,
     )
+
+
+def _distinct(*spots: BlindSpot) -> tuple[BlindSpot, ...]:
+    return tuple(dict.fromkeys(spots))
 
 
 def _images(inputs: RunnerInputs) -> Images | None:
@@ -281,7 +324,7 @@ def _scorer(
 
 def _notes_on_copies(as_written: Sequence[Task], tasks: Sequence[Task]) -> Iterator[str]:
     if cleaned := [old.id for old, new in zip(as_written, tasks, strict=True) if old != new]:
-        yield f"A copy of the skill is left out of the starting files of {named(cleaned)}."
+        yield f"A copy of what is measured is left out of the starting files of {named(cleaned)}."
 
 
 def _notes(plan: ComparisonPlan, suite: Suite) -> Iterator[str]:

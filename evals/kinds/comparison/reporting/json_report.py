@@ -45,6 +45,10 @@ def json_report(summary: ComparisonSummary) -> schema.Report:
             "usage": _usage(summary),
             "usage_change": change and asdict(change),
             "simulator_model": summary.simulator,
+            "parts": [
+                {"kind": part.kind, "name": part.name, "answers": count}
+                for part, count in summary.uses_of_parts.items()
+            ],
             "user_turns": summary.user_turns,
             "client": client_json(summary.plan),
             "activation": summary.activation and summary.activation._asdict(),

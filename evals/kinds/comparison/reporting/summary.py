@@ -12,6 +12,7 @@ from evals.kinds.comparison.reporting.activation import Activation
 from evals.plans.results import GateResult
 from evals.providers.registry import display_name
 from evals.reports.summary import ScoredSummary
+from evals.runners.clients.parts import InstalledPart
 from judges.pairs import Activity, Side
 
 
@@ -90,6 +91,15 @@ class ComparisonSummary(ScoredSummary):
             for side in Side
         }
         return {side: fmean(each) for side, each in turns.items()} if outcomes else None
+
+    @cached_property
+    def uses_of_parts(self) -> dict[InstalledPart, int]:
+        """In how many of the candidate's scored answers each part of its plugin was used."""
+        parts = self.plan.watched_parts if isinstance(self.plan, ComparisonPlan) else ()
+        activities = [
+            each.activities.get(Side.CANDIDATE, Activity()) for each in self.scores.outcomes
+        ]
+        return {part: sum(str(part) in each.parts_used for each in activities) for part in parts}
 
     @cached_property
     def runner_names(self) -> dict[str, str]:

@@ -88,7 +88,12 @@ def figures(summary: ComparisonSummary) -> list[tuple[str, str]]:
             ("At equal length", f"{points(equal.mean)} (95% interval {point_range(equal)})")
         )
     if summary.activation:
-        lines.append(("Skill loaded", f"in {summary.activation}"))
+        lines.append(
+            (
+                "Any part used" if summary.uses_of_parts else "Skill loaded",
+                f"in {summary.activation}",
+            )
+        )
     if turns := summary.user_turns:
         each_arms = f"{turns['candidate']:.1f} an answer, against {turns['baseline']:.1f}"
         lines.append(("The user's turns", f"{each_arms} for the baseline"))
@@ -154,12 +159,22 @@ def notes(summary: ComparisonSummary) -> list[str]:
     caveats = [*notes_on_served_models(summary), *_caveats(summary)]
     return [
         *notes_on_doubts(summary),
-        *_activation(summary),
+        *(_parts(summary) if summary.uses_of_parts else _activation(summary)),
         *settling,
         *habits,
         *caveats,
         *summary.plan.notes,
     ]
+
+
+def _parts(summary: ComparisonSummary) -> Iterator[str]:
+    uses = sorted(summary.uses_of_parts.items(), key=lambda each: -each[1])
+    if not (answers := len(summary.scores.outcomes)):
+        return
+    if used := [f"{part} in {count:,}" for part, count in uses if count]:
+        yield f"Parts used, of {counted(answers, 'answer')}: {', '.join(used)}."
+    if unused := [str(part) for part, count in uses if not count]:
+        yield f"Never used, so the result says nothing of them: {', '.join(unused)}."
 
 
 def _activation(summary: ComparisonSummary) -> Iterator[str]:
