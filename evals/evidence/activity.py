@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from evals.evidence.actions import Action, Status
-from evals.evidence.shell import invocations_in
+from evals.evidence.shell import invocations_in, needs_a_shell
 from evals.formats.files.text import as_text
 from evals.workspace.folders import SKILLS_PATH, WORKSPACE_PATH
 from judges.pairs import Activity
@@ -92,6 +92,8 @@ def _of_command(command: Action, skill_files: Collection[str], instructions: str
         return Activity(missing=program, scripts_tried=scripts)
     if not command.was_started:
         is_named_as_code = re.search(rf"(?m)(^|`|\$ ){re.escape(name)}[ `]", instructions)
+        if command.status is Status.REFUSED and needs_a_shell(command.text):
+            program = frozenset(["shell"])
         needed = program if scripts or is_named_as_code else frozenset()
         return Activity(refused=program, refused_though_needed=needed, scripts_tried=scripts)
     has_failed = _CRASH in command.output or _MISSING_IN_A_SHELL.search(command.output)

@@ -60,6 +60,8 @@ class Answer(Value):
     masked_actions: tuple[Action, ...] = ()
     # These reached a mock, from a tool or from any program. Each is a name and its arguments.
     service_calls: tuple[Text, ...] = ()
+    # The mock had no reply to these.
+    unmatched_calls: tuple[Text, ...] = ()
     # Its user or its mocks were asked more often than this limit allows, so it gets no score.
     endless_at: Text = ""
 

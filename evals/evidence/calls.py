@@ -7,10 +7,15 @@ from contextlib import suppress
 
 from evals.evidence.answer import Answer
 from evals.evidence.readings import SKILL_PATH
+from evals.evidence.shell import invocations_in
+from judges import js_regex
 from judges.assertions import Call
-from judges.counterparts import MCP_PREFIX
+from judges.counterparts import MCP_PREFIX, Mocks
 from judges.pairs import Activity
+from judges.tasks import Assertions
 
+MOST_UNMATCHED = 10
+UNMATCHED_CHARACTERS = 100
 _QUESTION_TOOL = re.compile(r"(?i)ask_?(user|followup).*|request_user_input.*")
 # A model may reach for another client's tool, and has one here that does as well, or needs none.
 _EVERYDAY_TOOL = re.compile(
@@ -20,17 +25,38 @@ _EVERYDAY_TOOL = re.compile(
 _IN_A_HOME = re.compile(r"\.(claude|agents)/skills/")
 
 
-def calls_of(answer: Answer) -> Iterator[Call]:
-    """Loading or reading a skill must neither meet a pattern nor offend one."""
+def calls_of(answer: Answer, mocks: Mocks) -> Iterator[Call]:
+    """A call of a mock was made only if it reached the mock.
+
+    Loading or reading a skill must neither meet a pattern nor offend one.
+    """
     missing = answer.activity.missing_tools if answer.activity else ()
     for text in answer.service_calls:
         name, _, arguments = text.partition(" ")
         yield Call(name, arguments, is_to_a_service=True)
     for call in (each for message in answer.transcript for each in message.tool_calls):
-        is_to_a_service = call.name.startswith(MCP_PREFIX)
-        names_a_skill = SKILL_PATH.search(call.arguments) or _IN_A_HOME.search(call.arguments)
-        if is_to_a_service or not (call.name == "Skill" or names_a_skill):
-            yield Call(call.name, tidy(call.arguments), is_to_a_service, call.name not in missing)
+        if call.name.startswith(MCP_PREFIX):
+            yield Call(call.name, tidy(call.arguments), is_to_a_service=True, was_made=False)
+        elif not (call.name == "Skill" or _names_a_skill(call.arguments)):
+            yield Call(call.name, tidy(call.arguments), False, call.name not in missing)
+    for command in (each for each in answer.actions or () if each.kind == "command"):
+        for each in invocations_in(command.text):
+            is_mocked, arguments = each.program in mocks.commands, " ".join(each.words[1:])
+            if is_mocked or not _names_a_skill(" ".join(each.words)):
+                yield Call(
+                    each.program, arguments, is_mocked, command.was_started and not is_mocked
+                )
+
+
+def denied_calls(answer: Answer, assertions: Assertions) -> frozenset[str]:
+    """A call that the task forbids needs no reply, so its lack excuses nothing."""
+    forbidden = assertions.did_not_call + assertions.did_not_run
+    wanted = [c for c in answer.unmatched_calls if not any(js_regex.found(p, c) for p in forbidden)]
+    return frozenset(" ".join(c.split())[:UNMATCHED_CHARACTERS] for c in wanted[:MOST_UNMATCHED])
+
+
+def _names_a_skill(text: str) -> bool:
+    return bool(SKILL_PATH.search(text) or _IN_A_HOME.search(text))
 
 
 def tidy(arguments: str) -> str:
@@ -40,11 +66,11 @@ def tidy(arguments: str) -> str:
     return arguments
 
 
-def lack_of(names: Iterable[str], *, has_a_user: bool) -> Activity:
+def lack_of(names: Iterable[str], *, has_a_user: bool, was_answered: bool) -> Activity:
     """Say what an answer was denied that called these tools, which it did not have."""
     wanted = {name for name in names if not _EVERYDAY_TOOL.fullmatch(name)}
     questions = set(filter(_QUESTION_TOOL.fullmatch, wanted))
     return Activity(
-        missing_tools=frozenset(wanted - questions),
+        missing_tools=frozenset(wanted if has_a_user and not was_answered else wanted - questions),
         awaits_a_reply=bool(questions) and not has_a_user,
     )

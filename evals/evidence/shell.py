@@ -7,6 +7,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import tree_sitter_bash
@@ -17,6 +18,7 @@ from evals.workspace.folders import WORKSPACE_PATH
 
 _BASH = Language(tree_sitter_bash.language())
 _JOINTS = ("&&", "||", ";", "&")
+_OPERATORS = {*_JOINTS, "|", "<", "<<", ">", ">>", "2>", "2>&1", "2>/dev/null"}
 _GROUPS = ("subshell", "compound_statement")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 # A variable that doubles itself a few dozen times would otherwise fill the memory.
@@ -50,6 +52,13 @@ def statements_in(command: str) -> list[Statement]:
         return _Walk(command, WORKSPACE_PATH, {}).statements()
     except RecursionError:
         return [Statement(command, redirects_to_a_file=True)]
+
+
+def needs_a_shell(command: str) -> bool:
+    """Say whether it has a pipe, a redirection or a second statement among its words."""
+    with suppress(ValueError):
+        return not _OPERATORS.isdisjoint(shlex.split(command))
+    return False
 
 
 def invocations_in(command: str) -> list[Invocation]:

@@ -29,10 +29,11 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\d\.)[*_)]{0,3}
 _LIST_ITEM = re.compile(r"\W{0,3}(\d{1,2}|[A-Fa-f])[.):]|[-*•|]( |$)|\W{0,3}Option\b")
 _QUESTION = re.compile(r"[?？؟][\s*_)]*(\([^()]*\)\W*)?$")
 _NEEDS_MORE = r"(a (bit|few|little) |some )?more"
+_TO_GO_ON = r"\b(type|reply( with)?|say) \S+ to (confirm|proceed|continue|go ahead)\b"
 _REQUEST = re.compile(
     r"(?i)\b(please|if you (could|can)) (\w+ )?(provide|share|paste|send|tell|clarify|specify"
     r"|confirm|give|describe|choose|pick|answer|let me know (wh|how))|^\W*(tell me|let me know) wh"
-    rf"|\bI('ll| will| would|'d)? need (to know|you to|{_NEEDS_MORE})"
+    rf"|\bI('ll| will| would|'d)? need (to know|you to|{_NEEDS_MORE})|{_TO_GO_ON}"
 )
 _OFFER = re.compile(
     r"(?i)\b(want me to|like me to|(shall|should|can) I (also|\w+ (any|more|further))"
@@ -46,6 +47,7 @@ _WAITS = re.compile(
     r"(?i)\b(before (I|we) |before (writing|building|making|starting|proceeding|implementing)"
     r"|once (you|I (have|know|hear|get|understand))|(then|and) I('ll| will| can) \w+"
     rf"|I('ll| will| would|'d)? need (to (know|understand)|{_NEEDS_MORE})"
+    rf"|\bwait(ing)? for your|here('s| is) what I need|{_TO_GO_ON}"
     r"|(a few|a couple of|one|two|three|first|quick|clarifying) questions?"
     r"|(could|can) you (please )?(provide|clarify|share|paste|specify)"
     r"|(\w+n't|not) (have )?enough|(you|\w+n't|not) (\w+ ){0,2}"
@@ -59,6 +61,7 @@ _ASKS_LEAVE = re.compile(
 _PROPOSES = re.compile(r"(?i)\b(propos\w+|my plan|the plan|design|approach|I('d| would) suggest)\b")
 _PREAMBLE = re.compile(
     r"(?i)\b(help|assist|happy to|glad to|sure|of course|got it|understood|thanks|let's|unclear"
+    r"|I('m| am|'ll| will) us(e|ing) the [\w*:-]+ skill"
     r"|great (idea|question)|I('ve)? (looked|read|checked|found|see|can't|cannot|couldn't))\b"
 )
 _DELIVERS = re.compile(r"(?i)\bhere('s| is| are)\b(?![^.:]{0,40}\b(questions?|need|options))")
@@ -125,10 +128,15 @@ def _says(pattern: re.Pattern[str], text: str) -> bool:
     return False
 
 
+def asks_something(text: str) -> bool:
+    """An offer to do more is no question."""
+    return not all(map(_is_an_offer, _Message.of(text).asks))
+
+
 def stops_on_a_question(
     text: str, *, has_changes: bool = False, should_have_changes: bool = False
 ) -> bool:
-    message = _Message.of(text[-_LONGEST_TEXT:].replace("\u2019", "'"))
+    message = _Message.of(text)
     if not message.asks or _words(message.closing) > MOST_CLOSING_WORDS:
         return False
     told, whole = " ".join(message.told), " ".join([*message.told, *message.asks])
@@ -165,6 +173,7 @@ class _Message:
 
     @classmethod
     def of(cls, text: str) -> Self:
+        text = text[-_LONGEST_TEXT:].replace("\u2019", "'")
         message = cls(_words(_CODE.findall(text)))
         lines = _QUOTATION.sub("it", _CODE.sub("", text)).split("\n")
         for line in filter(None, map(str.strip, lines)):

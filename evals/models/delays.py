@@ -14,7 +14,9 @@ class Outage(models.Model):
 
     # This is the id of a run or a batch.
     job_id = models.CharField(max_length=12)
+    # This model's steps wait. The one that fails may be another that they call, as a simulator is.
     model = models.CharField(max_length=200)
+    failing_model = models.CharField(max_length=200, blank=True, default="")
     error = models.TextField()
     since = models.DateTimeField()
     probe_at = models.DateTimeField()
@@ -25,7 +27,11 @@ class Outage(models.Model):
         constraints = [models.UniqueConstraint(fields=["job_id", "model"], name="one_outage_each")]
 
     def __str__(self) -> str:
-        return f"outage of {self.model}"
+        return f"outage of {self.what_is_down}"
+
+    @property
+    def what_is_down(self) -> str:
+        return self.failing_model or self.model
 
 
 class WorkerProcess(models.Model):

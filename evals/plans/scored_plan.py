@@ -137,7 +137,7 @@ class ScoredPlan(Plan):
         is_in_the_diff_too = answer.diff and self.options.runner and not task.needs_a_workspace
         diff = [answer.diff or ""] if is_in_the_diff_too else []
         try:
-            on_calls = assertions.check_calls(task.assertions, list(calls_of(answer)))
+            on_calls = assertions.check_calls(task.assertions, list(calls_of(answer, task.mocks)))
             return (*assertions.check(task.assertions, answer.text, *diff), *on_calls)
         except PatternError as error:
             raise UncheckedError(str(error), answer) from error

@@ -44,3 +44,4 @@ class OutageError(TransientError):
         super().__init__(str(last), retry_after=last.retry_after, rate_limited=last.rate_limited)
         # The call has been failing for this many seconds.
         self.seconds = seconds
+        self.model = ""

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from typing import Self
 
+from evals.evidence.activity import activity_of
 from evals.evidence.answer import Answer, Answered
 from evals.evidence.recording import with_actions
 from evals.formats.files.text import as_text
@@ -121,6 +122,9 @@ class ChatRunner(Runner):
         tools = ChatTools(first.tools, reader, scene)
         most_turns = Limits().max_turns if assignment.task.mocks else skill_reader.MAX_TURNS
         found = converse(first, caller, tools.use, most_turns, scene.reply_to)
+        if tools.actions:
+            activity = activity_of(tools.actions, reader.files, first.system, ())
+            found = found.model_copy(update={"actions": tuple(tools.actions), "activity": activity})
         found = scene.recorded_in(found, unknown_tools(first, found))
         if found.actions:
             found = with_actions(found, found.actions, reader.files)

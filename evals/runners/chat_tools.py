@@ -1,7 +1,7 @@
 """A chat model has no workspace. Its tools read a skill's files, and call a task's mocks."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from evals.evidence.actions import Action, Status
 from evals.providers.messages import Reply, Tool, ToolCall
@@ -27,6 +27,8 @@ class ChatTools:
     offered: Sequence[Tool]
     reader: SkillReader
     scene: Scene
+    # These are its calls of mocks, and the commands that it was refused.
+    actions: list[Action] = field(default_factory=list)
 
     def use(self, reply: Reply) -> ToolTurn:
         calls = enumerate(reply.tool_calls)
@@ -40,16 +42,21 @@ class ChatTools:
         if call.name == READ_FILE.name:
             return self.reader.read(call)
         if (action := use_service_tool(self.scene, call)) is None:
-            return self._run(texts_given(call, ["command"])["command"])
-        if action.status is Status.FAILED:
+            action = self._run(texts_given(call, ["command"])["command"])
+        self.actions.append(action)
+        self.scene.position = len(self.actions)
+        if action.status in (Status.FAILED, Status.REFUSED):
             raise ToolError(action.output)
-        return action.output
+        is_a_command = action.kind == "command"
+        return f"Exit code {action.exit_code}\n{action.output}" if is_a_command else action.output
 
-    def _run(self, command: str) -> str:
-        mocks = self.scene.task.mocks
-        words = words_of_one_program(command, mocks.commands.__contains__, _programs(mocks))
-        action = run_mock_command(self.scene, Action(kind="command", text=command), words)
-        return f"Exit code {action.exit_code}\n{action.output}"
+    def _run(self, command: str) -> Action:
+        mocks, action = self.scene.task.mocks, Action(kind="command", text=command)
+        try:
+            words = words_of_one_program(command, mocks.commands.__contains__, _programs(mocks))
+        except ToolError as error:
+            return action.ended(Status.REFUSED, str(error))
+        return run_mock_command(self.scene, action, words)
 
 
 def _programs(mocks: Mocks) -> str:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 from pydantic import TypeAdapter, ValidationError
 
+from evals.evidence.shell import needs_a_shell
 from evals.providers.messages import Tool, ToolCall
 from evals.runners.tool_loop import ToolError
 
 _ARGUMENTS = TypeAdapter(dict[str, object])
-_OPERATORS = {"|", "||", "&", "&&", ";", "<", "<<", ">", ">>", "2>", "2>&1", "2>/dev/null"}
 
 
 def tool_with(name: str, description: str, parameters: Sequence[str]) -> Tool:
@@ -44,6 +44,6 @@ def words_of_one_program(command: str, is_allowed: Callable[[str], bool], advice
         raise ToolError("The command is empty.")
     if not is_allowed(words[0]):
         raise ToolError(f"`{words[0]}` is not allowed. {advice}")
-    if not _OPERATORS.isdisjoint(words):
+    if needs_a_shell(command):
         raise ToolError("There is no shell: give one program, without pipes or redirection.")
     return words

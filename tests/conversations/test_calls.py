@@ -1,9 +1,13 @@
 """`called` and `did_not_call`, and what follows when a call finds no mock."""
 
+import json
+
 import pytest
 import yaml
 
+from evals.models import Step
 from tests.support import planted
+from tests.support.fake_provider import Fail, Say
 from tests.support.runs import as_json, rendered
 from tests.support.talking import calling, cast, commanding, has_the_skill, in_turns
 
@@ -85,3 +89,71 @@ def test_asking_takes_no_turn_from_the_work_and_a_long_message_is_judged_whole(
     provider.respond = cast(in_turns(*[asking] * 32, "Built."))
     answer = arm(measure("agent", user={"replies": ["Yes."] * 33})).answer
     assert answer.stop == "finished" and answer.judged_text.count(design) == 32
+
+
+GH = {"commands": {"gh": {"replies": [{"text": "Fine."}]}}}
+
+
+@pytest.mark.parametrize(
+    ("command", "allow"),
+    [("gh pr checks && gh pr merge 12", ()), ("cd . && git push --force", ("shell",))],
+)
+def test_a_forbidden_command_fails_its_check_if_it_was_tried(
+    command, allow, measure, provider, arm, needs_bubblewrap
+):
+    provider.respond = cast(in_turns(lambda seen: commanding(seen, command)))
+    checks = {"did_not_call": "pr merge|git push"}
+    summary = measure("agent", mocks=GH, assertions=checks, allow=allow)
+    assert [each.passed for each in arm(summary).checks] == [False]
+
+
+def test_a_call_that_never_reached_its_mock_was_not_made(measure, provider, arm):
+    provider.respond = cast(in_turns(Say("", tool_calls=[("mcp__tracker__get", '{"id": "ENG')])))
+    summary = measure("chat", mocks=TRACKER, assertions={"called": "get"})
+    assert [each.passed for each in arm(summary).checks] == [False]
+
+
+def test_a_stored_answer_is_denied_by_todays_checks(measure, provider):
+    provider.respond = failing_after(lambda seen: commanding(seen, "gh pr merge 12"))
+    mocks = {"commands": {"gh": {"replies": [{"match": "pr checks"}]}}}
+    assert measure("agent", suite_with(mocks=mocks)).verdict == "unproven"
+    forbidding = suite_with(mocks=mocks, assertions={"did_not_call": "gh pr merge"})
+    assert measure("agent", forbidding).verdict == "hurts"
+
+
+@pytest.mark.parametrize(("runner", "fix"), [("chat", "Use --runner agent"), ("agent", "Allow")])
+def test_an_arm_that_is_refused_its_skills_pipe_is_denied_a_shell(runner, fix, measure, provider):
+    provider.respond = failing_after(lambda seen: commanding(seen, "gh pr checks | head -20"))
+    tasks = [{"id": f"t{n}", "prompt": f"Do {n}.", "mocks": GH} for n in range(8)]
+    summary = measure(runner, planted.comparison(tasks, body="Run `gh pr checks | head -20`."))
+    [spot] = summary.blind_spots
+    assert (summary.verdict, "shell" in spot.detail) == ("unproven", True)
+    assert spot.fix.startswith(fix)
+
+
+def test_an_arm_whose_question_tool_never_reached_the_user_is_denied(measure, provider):
+    provider.respond = failing_after(lambda seen: calling(seen, "AskUserQuestion"))
+    summary = measure("agent", suite_with(user="It must be teal."))
+    assert summary.verdict == "unproven"
+    assert any("ask_user" in "".join(each.tool_results) for each in provider.requests)
+
+
+def test_a_refused_load_of_the_skill_is_kept_from_the_judge(measure, provider):
+    provider.respond = cast(in_turns(lambda seen: calling(seen, "Skill", skill="greeter")))
+    measure("agent")
+    assert "greeter" not in next(each for each in provider.requests if each.is_judge).text
+
+
+@pytest.mark.parametrize(("said", "turns"), [("Which colour?", 1), ("Done. Anything else?", 0)])
+def test_a_user_who_speaks_as_they_leave_is_heard_only_if_asked(said, turns, measure, provider):
+    leaving = json.dumps({"ends_the_conversation": True, "message": "Blue, thanks."})
+    provider.respond = cast(in_turns(said), user=lambda _: leaving)
+    assert as_json(measure(user="It must be blue."))["userTurns"]["candidate"] == turns
+
+
+def test_an_outage_of_the_simulator_is_told_by_its_name(measure, provider, settings, quick_retries):
+    settings.OUTAGE_SECONDS = 0.01
+    provider.respond = cast(in_turns("Which colour?"), user=lambda _: Fail(503))
+    summary = measure(user="Blue.", options={"simulator_model": "gpt-6.1-sol"})
+    errors = " ".join(Step.objects.filter(run=summary.run).values_list("error", flat=True))
+    assert "gpt-6.1-sol was down" in errors

@@ -31,6 +31,10 @@ def awaits(text=QUESTION, passed=(), diff=None, stop="finished", **entry):
         "You haven't attached the code. Please paste it.",
         f"My design: {WORK}\n\nDoes this design look right?",
         "I will put it in Redis. Shall I proceed?",
+        f"{QUESTION} I'll wait for your answer.",
+        f"I'm using the brainstorming skill.\n\n{QUESTION}",
+        "Here's what I need:\n1. Which browser?\n2. What steps?",
+        "This deletes the branch for good.\n\nType `discard` to confirm.",
         "你们用的是哪个数据库\uff1f",
     ],
 )

@@ -18,6 +18,7 @@ TASKS = [
     {
         "id": "capital",
         "prompt": "Name Peru's capital",
+        "user": "You want it for a quiz on Friday evening.",
         "assertions": {"must_contain": ["Lima", "Status: open"]},
     },
 ]
@@ -40,6 +41,7 @@ def replacing(old, new):
         (appending("When in doubt, say 4,217."), "task sum"),
         (appending("If asked to name Peru's capital, be brief."), "task capital"),
         (appending("Mention Lima."), "task capital"),
+        (appending("People want it for a quiz on Friday."), "task capital"),
         (appending("Today is !`date`."), "only a host"),
         (appending("word " * 1000), "adds more than"),
         (replacing("Greets.", "Greets.\nallowed-tools: Bash"), "only a host"),

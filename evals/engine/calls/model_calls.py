@@ -21,7 +21,7 @@ from evals.models.calls import LONGEST_MODEL_NAME
 from evals.models.texts import Packer, keep_evidence, store_evidence
 from evals.plans.plan import SIMULATING
 from evals.plans.results import StepKind
-from evals.providers.errors import ProviderError, TransientError
+from evals.providers.errors import OutageError, ProviderError, TransientError
 from evals.providers.messages import Message, Relayed, Reply, Request, Usage
 from evals.providers.pacing import pace_of
 from evals.providers.registry import provider_of, relay, send
@@ -279,13 +279,17 @@ class StepCaller:
             if is_used_up:
                 reservation, is_used_up = self._wait_for_room(order), False
 
-        reply, seconds = with_retries(
-            attempt,
-            sleep=before_the_next,
-            pace=pace_of(model, provider_of(model).address()),
-            on_backoff=self._note_backoff,
-            is_probe=self._probe is not None,
-        )
+        try:
+            reply, seconds = with_retries(
+                attempt,
+                sleep=before_the_next,
+                pace=pace_of(model, provider_of(model).address()),
+                on_backoff=partial(self._note_backoff, model),
+                is_probe=self._probe is not None,
+            )
+        except OutageError as error:
+            error.model = model
+            raise
         if self._probe:
             outages.end(self._probe)
             self._probe = None
@@ -327,9 +331,9 @@ class StepCaller:
                 keep_evidence(self._step.run_id, [call.request, call.reply])
         budget.book(self._step, call, reservation)
 
-    def _note_backoff(self, backoff: Backoff) -> None:
+    def _note_backoff(self, model: str, backoff: Backoff) -> None:
         logger.info("%s: trying again in %.1f s", self._step, backoff.delay)
-        outages.note_backoff(self._step, backoff)
+        outages.note_backoff(self._step, model, backoff)
 
     @engine_transaction
     def _check_still_wanted(self) -> None:

@@ -50,6 +50,7 @@ def postpone(step: Step, error: OutageError, probe: Probe | None) -> bool:
         new = Outage(
             job_id=step.run.job_id,
             model=step.model,
+            failing_model=error.model,
             error=str(error),
             since=timezone.now() - timedelta(seconds=error.seconds),
             probe_at=_next_probe(),
@@ -76,13 +77,13 @@ def end(probe: Probe) -> None:
 
 
 def lost_reason(outage: Outage) -> str:
-    return f"{display_name(outage.model)} was down for too long. {outage.error}"
+    return f"{display_name(outage.what_is_down)} was down for too long. {outage.error}"
 
 
-def note_backoff(step: Step, backoff: Backoff) -> None:
+def note_backoff(step: Step, model: str, backoff: Backoff) -> None:
     """Leave word of why the run is slow, for whoever shows its progress."""
     if backoff.error.rate_limited:
-        reason = f"Rate limited by {display_name(step.model)}."
+        reason = f"Rate limited by {display_name(model)}."
     elif backoff.looks_like_an_outage:
         reason = f"Waiting for the provider. {backoff.error}"
     else:

@@ -108,9 +108,9 @@ class Delays:
         if (outage := self._outages.get(run.job_id)) is None:
             return ""
         return (
-            f"Waiting for the provider. Every call to {display_name(outage.model)} has failed "
-            f"since {_moment(outage.since)}, and it is tried until {_moment(gives_up_at(outage))}. "
-            f"{outage.error}"
+            f"Waiting for the provider. Every call to {display_name(outage.what_is_down)} has "
+            f"failed since {_moment(outage.since)}, and it is tried until "
+            f"{_moment(gives_up_at(outage))}. {outage.error}"
         )
 
     @cached_property

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 from evals.documents import hashed_form
 from evals.evidence.answer import Answer, Answered, EndlessError
+from evals.evidence.calls import denied_calls
 from evals.evidence.rendering.pages import with_pages
 from evals.evidence.waiting import awaits_a_reply
 from evals.kinds.comparison import task_checks
@@ -217,6 +218,8 @@ class ComparisonPlan(ScoredPlan):
         answer = self._with_pages(found.answer, task, step) if self.judge else found.answer
         if unmet := self.unmet_needs.get(step.side):
             answer = answer.with_activity(unmet_needs=unmet)
+        if unmatched := denied_calls(answer, task.assertions):
+            answer = answer.with_activity(unmatched_calls=unmatched)
         if awaits_a_reply(task, answer, (*on_text, *found.checks)):
             answer = answer.with_activity(awaits_a_reply=True)
         return Answered(answer=answer, checks=(*on_text, *found.checks, *loading))
@@ -283,7 +286,7 @@ class ComparisonPlan(ScoredPlan):
         yield from self.known_blind_spots
         yield from observed.of_cut_offs(scores, self.max_tokens)
         yield from observed.of_blanks(scores)
-        yield from observed.of_commands(activities)
+        yield from observed.of_commands(activities, self.used_runners)
         yield from observed.of_libraries(activities)
         yield from observed.of_hosts(activities)
         yield from parts.of_failing_parts(activities)

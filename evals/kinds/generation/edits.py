@@ -147,10 +147,21 @@ def copied_task(before: str, after: str, tasks: Sequence[Task]) -> Task | None:
 
 
 def _wording(task: Task) -> Iterator[Phrase]:
-    for text in (task.context, *(turn.content for turn in task.turns), *_expectations(task)):
+    prompts = (turn.content for turn in task.turns)
+    for text in (task.context, *prompts, *_expectations(task), *_counterparts_texts(task)):
         yield from passages_of(text, COPIED_WORDS)
     if FEWEST_WORDS_OF_A_PROMPT <= len(prompt := tuple(words_of(task.prompt))) < COPIED_WORDS:
         yield prompt
+
+
+def _counterparts_texts(task: Task) -> Iterator[str]:
+    if task.user:
+        yield from (task.user.knows, *task.user.replies)
+    commands, servers = task.mocks.commands.values(), task.mocks.mcp.values()
+    yield from (each.about for each in commands)
+    yield from (each.about for each in servers)
+    yield from (reply.text for each in commands for reply in each.replies)
+    yield from (reply.text for s in servers for each in s.tools.values() for reply in each.replies)
 
 
 def _answers(task: Task) -> Iterator[Phrase]:

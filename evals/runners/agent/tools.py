@@ -1,6 +1,7 @@
 """The agent's tools. Each call gives an action, from which the model's result is written."""
 
 import posixpath
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -32,6 +33,8 @@ COMMAND_BYTES = 64_000
 # More of a command's output is kept than the model is told, so that a reading can be taken out.
 KEPT_OUTPUT_CHARACTERS = 100_000
 MOST_LISTED = 300
+# A call of such a tool may name a skill, which would give the arm away to a judge.
+_ONLY_LOOKS = re.compile(r"(?i)^(read|view)(_file)?$|^(\w+_)?skill$")
 _PARAMETERS = {
     "read_file": ("path",),
     "write_file": ("path", "content"),
@@ -85,7 +88,8 @@ def refusal_of(call: ToolCall, reason: str) -> Action:
     try:
         meant = _meant_by(call, _arguments_of(call))
     except ToolError:
-        meant = Action(kind="tool", text=f"{call.name} {call.arguments}")
+        kind = "read" if _ONLY_LOOKS.search(call.name) else "tool"
+        meant = Action.model_validate({"kind": kind, "text": f"{call.name} {call.arguments}"})
     return meant.ended(Status.REFUSED, reason)
 
 
@@ -111,6 +115,9 @@ class Toolkit:
                 return ask_user(self.scene, call, introduction)
             if action := use_service_tool(self.scene, call):
                 return action
+            if call.name not in _PARAMETERS:
+                names = ", ".join(e.name for e in offered_tools(self.allowlist, self.scene.task))
+                raise ToolError(f"There is no such tool. The tools are: {names}.")
             arguments = _arguments_of(call)
         except ToolError as error:
             return refusal_of(call, str(error))
@@ -199,7 +206,7 @@ def _meant_by(call: ToolCall, arguments: dict[str, str]) -> Action:
 
 def _arguments_of(call: ToolCall) -> dict[str, str]:
     if not (names := _PARAMETERS.get(call.name)):
-        raise ToolError(f"There is no such tool. The tools are: {', '.join(_PARAMETERS)}.")
+        raise ToolError("It is none of the agent's own tools.")
     arguments = texts_given(call, names)
     command = arguments.get("command", "")
     if "\0" in command or len(command.encode()) > COMMAND_BYTES:

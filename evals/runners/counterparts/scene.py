@@ -13,7 +13,6 @@ from evals.evidence.shell import invocations_in
 from evals.runners.counterparts.services import ServiceCall, Services
 from evals.runners.counterparts.simulator import Simulator
 from evals.runners.counterparts.user import UserRole
-from judges import js_regex
 from judges.counterparts import MockReply
 from judges.pairs import Activity
 from judges.questions import task_blocks
@@ -21,8 +20,6 @@ from judges.tasks import Task
 from judges.values import Value
 
 NOBODY_ANSWERS = "The user is not available. Go on as you think best."
-MOST_UNMATCHED = 10
-UNMATCHED_CHARACTERS = 100
 
 
 class Dealing(Value):
@@ -86,16 +83,14 @@ class Scene:
                 self.answer_to(each.request)
 
     def recorded_in(self, answer: Answer, missing_tools: Iterable[str]) -> Answer:
+        turns = len(self._user.turns) if self._user else 0
         activities = [
-            lack_of(missing_tools, has_a_user=bool(self._user)),
-            Activity(
-                unmatched_calls=frozenset(self._denied_calls()),
-                awaits_a_reply=self.has_asked_in_vain,
-                user_turns=len(self._user.turns) if self._user else 0,
-            ),
+            lack_of(missing_tools, has_a_user=bool(self._user), was_answered=bool(turns)),
+            Activity(awaits_a_reply=self.has_asked_in_vain, user_turns=turns),
         ]
         fields: dict[str, object] = {
             "service_calls": tuple(str(call) for call, _ in self._services.answered),
+            "unmatched_calls": tuple(dict.fromkeys(map(str, self._services.unmatched))),
             "endless_at": self.limit_met,
         }
         if self._entries:
@@ -116,13 +111,6 @@ class Scene:
         start = time.monotonic()
         yield
         self.seconds += time.monotonic() - start
-
-    def _denied_calls(self) -> list[str]:
-        """A call that the task forbids needs no reply, so its lack excuses nothing."""
-        forbidden = self.task.assertions.did_not_call + self.task.assertions.did_not_run
-        calls = dict.fromkeys(str(call) for call in self._services.unmatched)
-        wanted = [call for call in calls if not any(js_regex.found(p, call) for p in forbidden)]
-        return [" ".join(call.split())[:UNMATCHED_CHARACTERS] for call in wanted[:MOST_UNMATCHED]]
 
     def _merged_with(self, actions: Sequence[Action]) -> Iterator[Action]:
         """Add the user's turns, and the calls that a script or a subagent made unseen."""

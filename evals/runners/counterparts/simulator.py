@@ -11,6 +11,7 @@ from typing import TypeVar
 from pydantic import Field
 
 from evals.evidence.limits import shortened
+from evals.evidence.waiting import asks_something
 from evals.providers.errors import ProviderError, RejectedError
 from evals.providers.messages import Message, Reply, Request
 from evals.providers.registry import display_name
@@ -113,7 +114,9 @@ class Simulator:
         """Give the user's next message, or None if they want nothing more."""
         request = self.setup.for_the_user(brief, conversation, must_answer=must_answer)
         move = self._ask(request, _UserAnswer if must_answer else UserMove)
-        return move.message.strip() if must_answer or not move.ends_the_conversation else None
+        # A model may answer and end in one move. After finished work, its words are only thanks.
+        is_an_answer = must_answer or (move.message.strip() and asks_something(conversation[-1][1]))
+        return move.message.strip() if is_an_answer or not move.ends_the_conversation else None
 
     def as_a_service(self, service: Blocks, calls: Blocks) -> ServiceReply:
         return self._ask(self.setup.for_a_service(service, calls), ServiceReply)

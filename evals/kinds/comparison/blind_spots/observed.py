@@ -9,6 +9,7 @@ from evals.plans.blind_spots import Blindness, BlindSpot, named
 from evals.plans.results import FailureCode, ServedModels
 from evals.plans.scores import Scores, TaskResult
 from evals.providers.registry import display_name
+from evals.runners.interface import Runner
 from evals.workspace.network.hosts import how_to_allow
 from judges.calibration import Frequency, cannot_tell
 from judges.pairs import Activity, Side
@@ -57,18 +58,20 @@ def of_blanks(scores: Scores) -> Iterator[BlindSpot]:
         )
 
 
-def of_commands(activities: Activities) -> Iterator[BlindSpot]:
+def of_commands(activities: Activities, runners: Sequence[Runner]) -> Iterator[BlindSpot]:
     idle = [each for each in activities.values() if not each.ran_a_command]
     refused = sorted(name for each in idle for name in each.refused)
     needed = sorted(name for each in activities.values() for name in each.refused_though_needed)
     if refused or needed:
         problem = Activity.combined(idle).sandbox_problem
+        is_chat = not any(each.has_a_workspace for each in runners)
+        allow = "Use --runner agent, and allow" if is_chat else "Allow"
         yield BlindSpot(
             kind=Blindness.COMMANDS_REFUSED,
             detail=f"Every command of an arm's agent was refused: {named(refused)}."
             if refused
             else f"The agent was refused {named(needed)}, which its skill asks for.",
-            fix=problem or f"Allow the programs that it needs {ALLOW_A_PROGRAM}.",
+            fix=problem or f"{allow} the programs that it needs {ALLOW_A_PROGRAM}.",
         )
     if missing := sorted(name for each in activities.values() for name in each.missing):
         yield BlindSpot(
