@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run check test test-live lint install pins
+.PHONY: run check test test-sqlite test-postgresql test-live lint install pins
 
 run: install
 	@$(BIN)/skilleval serve --example $(if $(PORT),--port $(PORT))
@@ -9,10 +9,15 @@ run: install
 check: lint
 	$(BIN)/pytest -n 2 --fast
 
-# Many tests wait for a lease, a timer or a server, so three workers keep two cores busy.
-test: lint
-	$(BIN)/pytest -n 3
-	$(BIN)/pytest -n 3 --postgresql tests/engine tests/reports tests/api tests/portfolio \
+# The parts share nothing, so `make -j3 test` may run them at once.
+test: lint test-sqlite test-postgresql
+
+# Many tests wait for a lease, a timer or a server, so there are more workers than cores.
+test-sqlite: install
+	$(BIN)/pytest -n 4
+
+test-postgresql: install
+	$(BIN)/pytest -n 2 --postgresql tests/engine tests/reports tests/api tests/portfolio \
 		--ignore=tests/engine/test_doubts.py --ignore=tests/reports/test_directions.py \
 		tests/accounts/test_races.py \
 		tests/searches/test_searches.py::test_a_batch_has_ended_only_once_its_last_stage_has

@@ -22,6 +22,7 @@ from tests.support.services import Postgres
 from tests.support.tiers import fast_tier
 
 LIVE_TESTS = Path(__file__).parent / "live"
+SHARED_FIXTURES = {"_running_team", "installed"}
 
 
 def pytest_addoption(parser):
@@ -43,6 +44,10 @@ def pytest_configure():
 
 
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        # One worker takes all the tests that share these, so that each is set up only once.
+        for name in SHARED_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(name))
     if config.getoption("fast"):
         chosen = list(fast_tier(items))
         config.hook.pytest_deselected(items=list(set(items) - set(chosen)))

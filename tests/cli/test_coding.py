@@ -58,7 +58,9 @@ def test_runs_at_once_each_add_to_the_history_and_a_failing_task_exits_1(project
     history = project.folder / ".skill-bench-history.json"
     history.write_text('[{"eval_name": "older"}]')
     history.chmod(0o664)
-    runs = [project.start("run", "fix", "--skill", name, *FLAGS) for name in ("careful", "sloppy")]
+    runs = [
+        project.start_anew("run", "fix", "--skill", name, *FLAGS) for name in ("careful", "sloppy")
+    ]
     assert [process.wait() for process in runs] == [0, 1]
 
     older, *added = json.loads(history.read_text())

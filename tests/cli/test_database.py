@@ -48,6 +48,6 @@ def test_a_teams_database_newer_than_the_code_is_refused(project, command):
 
 
 def test_a_finished_command_leaves_its_records_whole_in_one_file(project):
-    assert project.start(project.skill(tasks=1), *FLAGS).wait() == 0
+    assert project.start_anew(project.skill(tasks=1), *FLAGS).wait() == 0
     assert [path.name for path in project.folder.glob(".skilleval/db.*")] == ["db.sqlite3"]
     assert execute(project, "SELECT status FROM evals_run") == [("done",)]

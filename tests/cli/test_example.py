@@ -27,6 +27,7 @@ def printed_until_the_link(process):
 
 
 def test_the_first_start_gives_a_real_verdict_and_spends_no_key(project, provider):
+    project.may_fork = False
     process, _ = project.serve("--example")
     report, link = printed_until_the_link(process)
     assert report.startswith("acme-support helps on this suite")

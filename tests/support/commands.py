@@ -5,15 +5,18 @@ import os
 import shutil
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from evals.clients.table import CLIENTS
-from tests.support.forking import COMMAND, run_forked
+from tests.support.forking import COMMAND, Forked
 from tests.support.planted import write_skill
 
 PATIENCE_SECONDS = 120
+# A server that is asked more often whether its work is done spends much of its time answering.
+PAUSE_FOR_A_SERVER = 0.25
 
 
 class Project:
@@ -36,29 +39,26 @@ class Project:
         write_skill(self.folder / folder, **content)
         return folder
 
-    def start(self, *arguments, **options):
-        streams = {
-            "stdin": subprocess.DEVNULL,
-            "stdout": subprocess.PIPE,
-            "stderr": subprocess.PIPE,
-        }
-        process = subprocess.Popen(
-            [self.command, *map(str, arguments)],
-            cwd=self.folder,
-            env=os.environ | self.env,
-            encoding="utf-8",
-            **streams | options,
-        )
+    def start(self, *arguments, **streams):
+        # Python reads its own variables only when it starts.
+        is_plain = not any(name.startswith("PYTHON") for name in self.env)
+        if not (self.may_fork and is_plain and self.command == COMMAND):
+            return self.start_anew(*arguments, **streams)
+        return self._start_with(Forked, arguments, streams)
+
+    def start_anew(self, *arguments, **streams):
+        """It is never forked, so it imports and migrates as a user's command does."""
+        return self._start_with(partial(subprocess.Popen, encoding="utf-8"), arguments, streams)
+
+    def _start_with(self, kind, arguments, streams):
+        usual = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        command = [self.command, *map(str, arguments)]
+        process = kind(command, cwd=self.folder, env=os.environ | self.env, **usual | streams)
         self._started.append(process)
         return process
 
-    def run(self, *arguments, patience=PATIENCE_SECONDS, **options):
-        # Python reads its own variables only when it starts.
-        is_plain = not options and not any(name.startswith("PYTHON") for name in self.env)
-        if self.may_fork and is_plain and self.command == COMMAND:
-            env = os.environ | self.env
-            return run_forked([COMMAND, *arguments], cwd=self.folder, env=env, timeout=patience)
-        process = self.start(*arguments, **options)
+    def run(self, *arguments, patience=PATIENCE_SECONDS, **streams):
+        process = self.start(*arguments, **streams)
         out, err = process.communicate(timeout=patience)
         self._started.remove(process)
         return subprocess.CompletedProcess(process.args, process.returncode, out, err)
@@ -77,11 +77,11 @@ class Project:
         return process, link
 
 
-def wait_for(condition, patience=PATIENCE_SECONDS):
+def wait_for(condition, patience=PATIENCE_SECONDS, pause=0.05):
     end = time.monotonic() + patience
     while not (found := condition()):
         assert time.monotonic() < end, "the condition never came true"
-        time.sleep(0.05)
+        time.sleep(pause)
     return found
 
 

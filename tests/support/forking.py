@@ -1,69 +1,119 @@
 """Runs a Python script in a process that is forked from one with the slow libraries loaded.
 
 Importing the SDKs and migrating a new database take most of a short command's time. A forked
-command still has its own folder, variables, streams and exit code, and imports all of our code
-that knows Django itself. Run as a script, this file is the process that forks.
+command still has its own folder, variables, streams, signals and exit code, and imports all of our
+code that knows Django itself.
 """
 
 import atexit
-import gc
 import json
 import os
-import runpy
+import select
 import shutil
 import signal
-import sqlite3
+import socket
 import subprocess
 import sys
 import tempfile
-import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from selectors import EVENT_READ, DefaultSelector
+from subprocess import DEVNULL, PIPE
 
 COMMAND = Path(sys.executable).parent / "skilleval"
-_LIBRARIES = """
-    anthropic openai openai.resources google.genai scipy.special genai_prices.data markdown_it
-    django.db.migrations.executor django.contrib.auth.hashers django.core.management
-    django.template.loader filelock psutil regex rich.console typer wcmatch.glob yaml
-    evals.formats.validate evals.kinds.comparison.plan evals.reports.schema
-"""
-_servers = threading.local()
+
+
+class Forked:
+    """It stands in for `subprocess.Popen([sys.executable, *command])` with streams of text."""
+
+    def __init__(self, command, *, cwd, env, stdin=DEVNULL, stdout=PIPE, stderr=PIPE):
+        self.args, self.returncode = [str(word) for word in command], None
+        skips_migrating = self.args[0] == str(COMMAND) and "migrate" not in self.args
+        template = _migrated_database() if skips_migrating else None
+        self._report, theirs = socket.socketpair()
+        with theirs, ExitStack() as stack:
+            modes = ((stdin, "w"), (stdout, "r"), (stderr, "r"))
+            own, given = zip(*(_ends_of(*each, stack) for each in modes), strict=True)
+            socket.send_fds(_server(), [b"."], [*given, theirs.fileno()])
+        self.stdin, self.stdout, self.stderr = own
+        job = {"command": self.args, "cwd": cwd, "env": env, "template": template}
+        self._report.sendall(json.dumps(job, default=str).encode() + b"\n")
+        self.pid = self._next_number()
+
+    def wait(self, timeout=None):
+        if self.returncode is None:
+            (ending := select.poll()).register(self._report, select.POLLIN)
+            if not ending.poll(timeout and timeout * 1000):
+                raise subprocess.TimeoutExpired(self.args, timeout)
+            with self._report:
+                self.returncode = self._next_number()
+        return self.returncode
+
+    def communicate(self, input="", timeout=None):
+        """Unlike a `Popen`, it is killed when the time is up."""
+        with ThreadPoolExecutor() as pool:
+            texts = [pool.submit(_read_to_the_end, each) for each in (self.stdout, self.stderr)]
+            try:
+                if self.stdin and not self.stdin.closed:
+                    with suppress(BrokenPipeError), self.stdin:
+                        self.stdin.write(input)
+                self.wait(timeout)
+            finally:
+                self.kill()
+        return tuple(each.result() for each in texts)
+
+    def send_signal(self, number):
+        with suppress(subprocess.TimeoutExpired):
+            self.wait(0)
+        if self.returncode is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+    def _next_number(self):
+        return int(self._report.recv(11, socket.MSG_WAITALL))
 
 
 def run_forked(command, *, cwd, env, timeout, input=""):
     """It stands in for `subprocess.run([sys.executable, *command])` with captured text."""
-    if not hasattr(_servers, "own"):
-        _servers.own = _start_server()
-    server, command = _servers.own, [str(word) for word in command]
-    with tempfile.TemporaryDirectory(prefix="skilleval-streams-") as folder:
-        streams = [Path(folder, name) for name in ("in", "out", "err")]
-        streams[0].write_text(input, "utf-8")
-        job = {"command": command, "cwd": cwd, "env": env, "streams": streams}
-        skips_migrating = command[0] == str(COMMAND) and "migrate" not in command
-        job["template"] = _migrated_database() if skips_migrating else None
-        server.stdin.write(json.dumps(job, default=str).encode() + b"\n")
-        process_id, has_ended = int(server.stdout.readline()), False
-        try:
-            with DefaultSelector() as selector:
-                selector.register(server.stdout, EVENT_READ)
-                has_ended = selector.select(timeout)
-        finally:
-            if not has_ended:
-                os.kill(process_id, signal.SIGKILL)
-            exit_code = int(server.stdout.readline())
-        out, err = (stream.read_text("utf-8") for stream in streams[1:])
-    if not has_ended:
-        raise subprocess.TimeoutExpired(command, timeout, out, err)
-    return subprocess.CompletedProcess(command, exit_code, out, err)
+    process = Forked(command, cwd=cwd, env=env, stdin=PIPE)
+    out, err = process.communicate(input, timeout)
+    return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 
 
-def _start_server():
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-    server = subprocess.Popen([sys.executable, "-P", __file__], env=_bare_environment(), **pipes)
-    atexit.register(server.communicate)
-    return server
+def _ends_of(stream, mode, stack):
+    """Give our file for a stream, if it is a pipe, and the command's descriptor."""
+    if stream not in (PIPE, DEVNULL):
+        return None, stream if isinstance(stream, int) else stream.fileno()
+    if stream == DEVNULL:
+        return None, stack.enter_context(Path(os.devnull).open("r+b")).fileno()
+    ours, theirs = os.pipe() if mode == "r" else reversed(os.pipe())
+    stack.callback(os.close, theirs)
+    return os.fdopen(ours, mode, encoding="utf-8"), theirs
+
+
+def _read_to_the_end(stream):
+    if stream is None or stream.closed:
+        return None
+    with stream:
+        return stream.read()
+
+
+@cache
+def _server():
+    ours, theirs = socket.socketpair()
+    command = [sys.executable, "-P", Path(__file__).with_name("fork_server.py")]
+    with theirs:
+        server = subprocess.Popen(command, env=_bare_environment(), stdin=theirs)
+    atexit.register(server.wait)
+    atexit.register(ours.close)
+    return ours
 
 
 def _bare_environment():
@@ -78,52 +128,3 @@ def _migrated_database():
     env = _bare_environment() | {"SKILLEVAL_HOME": home}
     run_forked([COMMAND, "migrate"], cwd=home, env=env, timeout=None).check_returncode()
     return Path(home, "db.sqlite3")
-
-
-def _wait_for_job():
-    """Only a forked child returns from this."""
-    for line in sys.stdin.buffer:
-        if not (process_id := os.fork()):
-            return json.loads(line)
-        os.write(1, b"%d\n" % process_id)
-        os.write(1, b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(process_id, 0)[1]))
-    os._exit(0)
-
-
-def _run_job(command, cwd, env, streams, template):
-    for number, path in enumerate(streams):
-        with Path(path).open("ab" if number else "rb") as stream:
-            os.dup2(stream.fileno(), number)
-    os.chdir(cwd)
-    os.environ.clear()
-    os.environ.update(env)
-    tempfile.tempdir = None
-    if template:
-        _copy_into_new_databases(template)
-    sys.argv = command
-    runpy.run_path(command[0], run_name="__main__")
-
-
-def _copy_into_new_databases(template):
-    """The command still decides whether there is to be a database, and where."""
-    connect = sqlite3.connect
-
-    def connect_to_copy(database, *arguments, **options):
-        is_new = Path(database).name == "db.sqlite3" and not Path(database).exists()
-        connection = connect(database, *arguments, **options)
-        if is_new:
-            source = connect(template)
-            source.backup(connection)
-            source.close()
-        return connection
-
-    sqlite3.dbapi2.connect = connect_to_copy
-
-
-if __name__ == "__main__":
-    gc.disable()
-    for library in _LIBRARIES.split():
-        import_module(library)
-    gc.freeze()
-    gc.enable()
-    _run_job(**_wait_for_job())

@@ -8,7 +8,7 @@ import httpx2
 import yaml
 
 from tests.support import planted
-from tests.support.commands import Project, wait_for
+from tests.support.commands import PAUSE_FOR_A_SERVER, Project, wait_for
 from tests.support.models import MODELS
 from tests.support.services import free_port, query
 
@@ -17,7 +17,7 @@ COMPOSE = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read
 
 class Team(Project):
     def __init__(self, folder, postgres, redis, provider, lease_seconds=4):
-        super().__init__(folder)
+        super().__init__(folder, may_fork=True)
         self.postgres, self.redis, self.provider = postgres, redis, provider
         self.database, self.port = postgres.new_database(), free_port()
         self.address = f"http://127.0.0.1:{self.port}"
@@ -45,7 +45,7 @@ class Team(Project):
         here = {"0.0.0.0": "127.0.0.1", "8765": self.port, "/tmp/alive": self.folder / name}
         arguments = [here.get(word, word) for word in COMPOSE["services"][name]["command"][1:]]
         with (self.folder / "services.log").open("a") as log:
-            return self.start(*arguments, *more, stdout=log, stderr=log)
+            return self.start_anew(*arguments, *more, stdout=log, stderr=log)
 
     def worker(self, *more):
         before = self.log().count("The worker is ready")
@@ -78,7 +78,7 @@ class Team(Project):
         status = (
             "SELECT status FROM evals_run WHERE id = %s AND status NOT IN ('queued', 'running')"
         )
-        wait_for(lambda: self.query(status, run_id), patience)
+        wait_for(lambda: self.query(status, run_id), patience, PAUSE_FOR_A_SERVER)
         return self.api.get(f"/runs/{run_id}").json()
 
     def set_policy(self, **rules):

@@ -14,10 +14,10 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from tests.support.commands import PATIENCE_SECONDS, wait_for
+from tests.support.commands import PATIENCE_SECONDS, PAUSE_FOR_A_SERVER, wait_for
 from tests.support.containers import NO_ENGINE
 from tests.support.fake_provider import FakeProvider
-from tests.support.forking import run_forked
+from tests.support.forking import Forked
 from tests.upgrade.browser import Browser
 from tests.upgrade.databases import empty_database
 from tests.upgrade.scripted_model import ScriptedModel
@@ -86,31 +86,27 @@ class Deployment:
         self.env["CLOCK_SHIFT_SECONDS"] = str(shift.total_seconds())
 
     def run(self, command, exit_code=0, typed=""):
-        words = [LAUNCHER, *command.split()]
-        given = {"cwd": self.project, "env": self.env, "input": typed, "timeout": PATIENCE_SECONDS}
-        # A forked command takes no notice of PYTHONPATH, so it always has the checkout's code.
-        if self.tree == CHECKOUT:
-            result = run_forked(words, **given)
-        else:
-            captured = {"capture_output": True, "encoding": "utf-8"}
-            result = subprocess.run([sys.executable, *words], **given, **captured)
-        assert result.returncode == exit_code, f"skilleval {command}\n{result.stderr}"
-        return result
+        process = self._start(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+        out, err = process.communicate(typed, PATIENCE_SECONDS)
+        self._processes.remove(process)
+        assert process.returncode == exit_code, f"skilleval {command}\n{err}"
+        return subprocess.CompletedProcess(process.args, exit_code, out, err)
 
     def json(self, command, exit_code=0):
         return json.loads(self.run(f"{command} --json", exit_code).stdout)
 
     def start(self, command):
         with self.log.open("a") as log:
-            process = subprocess.Popen(
-                [sys.executable, LAUNCHER, *command.split()],
-                cwd=self.project,
-                env=self.env,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                encoding="utf-8",
-            )
+            return self._start(command, stdin=subprocess.DEVNULL, stderr=log)
+
+    def _start(self, command, **streams):
+        words = [LAUNCHER, *command.split()]
+        given = {"cwd": self.project, "env": self.env, "stdout": subprocess.PIPE, **streams}
+        # A forked command takes no notice of PYTHONPATH, so it always has the checkout's code.
+        if self.tree == CHECKOUT:
+            process = Forked(words, **given)
+        else:
+            process = subprocess.Popen([sys.executable, *words], encoding="utf-8", **given)
         self._processes.append(process)
         return process
 
@@ -152,7 +148,8 @@ class Deployment:
 
     def ended(self, path):
         """This gives a run's or a batch's detail, once it is no longer being worked on."""
-        wait_for(lambda: self.get(path)["status"] not in ("queued", "running"))
+        active = ("queued", "running")
+        wait_for(lambda: self.get(path)["status"] not in active, pause=PAUSE_FOR_A_SERVER)
         return self.get(path)
 
     def _client(self, address, **options):

@@ -9,7 +9,7 @@ import re
 from datetime import datetime
 from urllib.parse import urlsplit
 
-from tests.support.commands import wait_for
+from tests.support.commands import PAUSE_FOR_A_SERVER, wait_for
 
 
 def take(deployment, step):
@@ -126,7 +126,7 @@ def await_watch(deployment, skill, clock):
         due_in = datetime.fromisoformat(watch["due_at"]) - datetime.fromisoformat(clock)
         return watch["stage"] == "idle" and due_in.days >= watch["every_days"]
 
-    wait_for(has_checked)
+    wait_for(has_checked, pause=PAUSE_FOR_A_SERVER)
 
 
 def _press(deployment, run, **form):
