@@ -57,7 +57,7 @@ class Question(Value):
     def instructions_with_images(self) -> str:
         """A chat answer has images only if it gives a page, which no plan can foresee."""
         is_told = IMAGE_RULE in self.instructions
-        return self.instructions if is_told else f"{IMAGE_RULE}\n\n{self.instructions}"
+        return self.instructions if is_told else f"{self.instructions}\n\n{IMAGE_RULE}"
 
 
 class UnusableReplyError(Exception):

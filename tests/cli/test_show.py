@@ -50,6 +50,11 @@ def test_it_shows_answers_actions_checks_judgements_and_files():
     assert [each for each in expected if each not in text] == []
 
 
+def test_it_shows_what_the_judge_was_told_of_a_page():
+    text = skilleval("show", run_that_made().run.id, "t1").stdout
+    assert "Page: site/index.html" in text and "Drawn in a window." in text
+
+
 def test_a_models_words_are_never_obeyed_by_a_terminal():
     hostile = "\x1b[2J\x9b[red]\n::error::x\n"
     answer = made(passes=False, files={hostile: b""}, output=hostile, text=hostile)

@@ -65,8 +65,14 @@ def _answer(arm: ArmEvidence, address_of: Addresser) -> schema.AnswerEntry | Non
         )
         for file in arm.files
     ]
+    pages = [schema.PageEntry(path=p.path, text=p.text, problem=p.problem) for p in answer.pages]
     return schema.AnswerEntry(
-        text=answer.text, stop=answer.stop, diff=answer.diff, actions=actions, files=files
+        text=answer.text,
+        stop=answer.stop,
+        diff=answer.diff,
+        actions=actions,
+        files=files,
+        pages=pages,
     )
 
 

@@ -35,12 +35,20 @@ class FileEntry(Part):
     url: str | None
 
 
+class PageEntry(Part):
+    path: str
+    # The judge read this beside the pictures.
+    text: str
+    problem: str
+
+
 class AnswerEntry(Part):
     text: str
     stop: str
     diff: str | None
     actions: list[ActionEntry]
     files: list[FileEntry]
+    pages: list[PageEntry] = []
 
 
 class ArmEntry(Part):

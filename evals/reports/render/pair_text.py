@@ -79,7 +79,10 @@ def _answer(answer: AnswerEntry) -> Iterator[RenderableType]:
         facts = ["" if file.size is None else counted(file.size, "byte"), file.problem]
         yield _item(f"File: {file.path} ({'; '.join(filter(None, facts))})", "cyan")
         yield Quotation(file.text)
-    if answer.diff is not None or answer.actions:
+    for page in answer.pages:
+        yield _item(f"Page: {page.path}", "cyan")
+        yield Quotation("\n".join(filter(None, [page.text, page.problem])))
+    if answer.diff is not None or answer.actions or answer.pages:
         yield _item("Final message:", "cyan")
     yield Quotation(answer.text or "(empty)")
 
