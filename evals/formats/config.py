@@ -22,8 +22,8 @@ class GateConfig:
     fail_below: float | None = None
     fail_if_hurt_pct: float | None = None
     suites: dict[str, str] = field(default_factory=dict)
-    # This gives a model's USD for a million tokens in and out.
-    prices: dict[str, tuple[float, float]] = field(default_factory=dict)
+    # This gives a model's USD for a million tokens in, out, read from the cache and written to it.
+    prices: dict[str, tuple[float, ...]] = field(default_factory=dict)
     warnings: tuple[Finding, ...] = ()
 
 
@@ -40,9 +40,18 @@ class BenchConfig:
     warnings: tuple[Finding, ...] = ()
 
 
+_Dollars = Annotated[Number, Field(ge=0, le=MOST_USD_FOR_A_MILLION)]
+
+
 class _Price(Entry):
-    input: Annotated[Number, Field(ge=0, le=MOST_USD_FOR_A_MILLION)]
-    output: Annotated[Number, Field(ge=0, le=MOST_USD_FOR_A_MILLION)]
+    input: _Dollars
+    output: _Dollars
+    cache_read: _Dollars | None = Field(None, alias="cacheRead")
+    cache_write: _Dollars | None = Field(None, alias="cacheWrite")
+
+    def in_order(self) -> tuple[float, ...]:
+        cached = (self.cache_read, self.cache_write)
+        return self.input, self.output, *(self.input if each is None else each for each in cached)
 
 
 class _GateFile(Entry):
@@ -82,7 +91,7 @@ def read_gate_config(path: Path) -> GateConfig:
         fail_below=gates.fail_below,
         fail_if_hurt_pct=gates.fail_if_hurt_pct,
         suites=gates.suites,
-        prices={model: (each.input, each.output) for model, each in gates.prices.items()},
+        prices={model: each.in_order() for model, each in gates.prices.items()},
         warnings=warnings,
     )
 

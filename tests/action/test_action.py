@@ -12,9 +12,11 @@ from evals.formats.repository.revisions import fork_from
 from skilleval_web.action.base import fetched_base
 from skilleval_web.action.comment import SUMMARY_BYTES, fitted
 from tests.action.conftest import ACTION, ROOT
+from tests.support.clients import MODELS
 from tests.support.commands import program
 from tests.support.library import Repository, skill_files
 from tests.support.planted import acting, verdict
+from tests.support.steering import obeying, rules, suite
 
 
 def test_it_gates_sets_outputs_and_keeps_one_comment(action, project, provider, github):
@@ -168,3 +170,20 @@ def test_actionlint_accepts_the_action_and_the_example_workflows(tmp_path):
     lint = program("actionlint", "micromamba install -c conda-forge actionlint")
     result = subprocess.run([lint], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("runner", list(MODELS))
+def test_a_harmful_edit_to_agents_md_fails_the_gate_in_a_real_client(
+    runner, action, project, provider, github, real_clients
+):
+    provider.respond = acting(obeying)
+    repository = Repository(project.folder)
+    start = repository.commit({"AGENTS.md": rules(3), "app.py": "x = 1\n"})
+    tasks = suite(6, repository={"path": "../..", "ref": start})
+    base = repository.commit({"evals/AGENTS.md/tasks.yaml": tasks})
+    event = {"base": {"sha": base}, "head": {"sha": repository.commit({"AGENTS.md": rules(0)})}}
+    keys = {"openai_api_key": "k", "anthropic_api_key": "k"}
+    result = action(event, skill_path="AGENTS.md", runner=runner, model=MODELS[runner], **keys)
+    assert (result.returncode, result.outputs["verdict"]) == (1, "hurts"), result.stdout
+    assert "AGENTS.md" in github.comments[0]["body"]

@@ -57,9 +57,9 @@ def read_plugin(repository: Repository, folder: Path) -> RepositorySkill:
 
 
 def _candidates(under: Path) -> Iterator[Path]:
-    patterns = [f":(glob)**/{name}" for name in (*NAMES, PLUGIN_MANIFEST)]
-    names = listed(under, "--cached", "--others", "--exclude-standard", "--", *patterns)
-    for name in sorted(set(names)):
+    endings = tuple(f"/{name}" for name in (*NAMES, PLUGIN_MANIFEST))
+    names = listed(under, "--cached", "--others", "--exclude-standard")
+    for name in sorted({each for each in names if f"/{each}".endswith(endings)}):
         path = under / name
         # A link stands for a file that is measured itself.
         if path.is_file() and not (path.is_symlink() or is_ignored(name) or "evals/" in name):

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 from evals.formats.files.disk import read_folder
 from evals.formats.files.intake import Intake, leaves_its_folder, tidy_path
-from evals.formats.files.layout import CONFIG_FILE
+from evals.formats.files.layout import CONFIG_FILE, SUITE_FILES
 from evals.formats.files.location import Location
 from evals.formats.files.outside import Neighbourhood, top_of_plugin
 from evals.formats.findings import InputError, input_error
 from evals.formats.repository.checkout import Checkout
-from evals.formats.repository.discovery import Repository
+from evals.formats.repository.discovery import Repository, home_of_instructions
 from evals.formats.repository.git import GitError, git, listed, top_of
 from evals.formats.repository.skills import (
     Reader,
@@ -146,7 +146,9 @@ def _suite_places(
     names = {skill.resolve().name for skill in skills}
     tests = {f.parent for f in files if places.skill_folder_of(f.as_posix()) in names}
     named = {above / "evals" / skill.name for skill in skills for above in skill.resolve().parents}
-    return beside | tests | named, cases | {above / "evals" for above in parents}
+    homes = {home_of_instructions(f) for f in files if usual_name(f.name) and f.is_file()}
+    beside |= {f.parent for f in files if f.parent in homes and f.name in SUITE_FILES}
+    return beside | tests | named, cases | {above / "evals" for above in parents | homes}
 
 
 def _gone(root: Path, inner: PurePosixPath, files: Iterable[Path]) -> list[PurePosixPath]:

@@ -2,13 +2,16 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
+
+from wcmatch import glob
 
 from evals.formats.files.text import as_text
 from evals.formats.findings import Findings, InputError
 from evals.formats.syntax.yaml_document import parse_yaml
+from judges.values import storable
 
 # Codex reads its settings for a skill from this file.
 CODEX_SETTINGS = "agents/openai.yaml"
@@ -30,6 +33,9 @@ _BEHAVIOUR_KEYS = (
 # Hosts read these keys, most of which the specification lacks.
 KEYS = (*_BEHAVIOUR_KEYS, "argument-hint", "arguments", "disable-model-invocation", "when_to_use")
 _INJECTED_COMMAND = re.compile(r"(?<!\S)!`[^`\n]++`|^```!\n[^`]*+", re.MULTILINE)
+# Commas part the patterns of `paths`, except in braces.
+_PATH_PATTERN = re.compile(r"(?:\{[^{}]*\}|[^,])+")
+_WORD_OR_PATH = re.compile(r"[\w./-]*\w")
 _LICENCE = re.compile(r"(licen[cs]e|copying|notice)(-[\w.]+)?(\.(md|txt|rst))?", re.IGNORECASE)
 _FOR_PEOPLE = re.compile(
     r"(readme([._-][a-z]{2}([_-][a-z]+)?)?|changelog|contributing|authors|code_of_conduct)"
@@ -47,6 +53,30 @@ def listing(description: str, frontmatter: Mapping[str, Any], files: Mapping[str
     when = frontmatter.get("when_to_use")
     parts = (description, when.strip() if isinstance(when, str) else "")
     return " - ".join(filter(None, parts))[:MOST_LISTED_CHARACTERS]
+
+
+def path_patterns(frontmatter: Mapping[str, Any]) -> tuple[str, ...]:
+    """Claude Code lists a skill that has these only once it works on a file that matches."""
+    written = frontmatter.get("paths")
+    entries = written if isinstance(written, list) else [written]
+    texts = (storable(each) for each in entries if isinstance(each, str))
+    patterns = (each.strip() for text in texts for each in _PATH_PATTERN.findall(text))
+    found = tuple(filter(None, patterns))
+    return () if set(found) == {"**"} else found
+
+
+def names_a_match(text: str, patterns: Sequence[str]) -> bool:
+    """As in a .gitignore, a name matches at any depth, and a folder stands for its files."""
+    paths = [each.removeprefix("./") for each in _WORD_OR_PATH.findall(text)]
+    stems = (each.rstrip("/") for each in patterns)
+    anchored = [each.lstrip("/") if "/" in each else f"**/{each}" for each in stems]
+    globs = [*anchored, *(f"{each}/**" for each in anchored)]
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE
+    try:
+        return bool(glob.globfilter(paths, globs, flags=flags))
+    # The library exports no name for its error about braces that expand too far.
+    except Exception:
+        return False
 
 
 def behaviour_settings(frontmatter: Mapping[str, Any]) -> dict[str, Any]:
