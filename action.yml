@@ -25,6 +25,8 @@ inputs:
     description: "Fail if more than this percentage of the tasks are hurt."
   model:
     description: "Who answers."
+  baseline-model:
+    description: "The baseline's model, to see whether a cheaper one with the skill matches it."
   max-tokens:
     description: "The longest answer, reasoning included."
   effort:
@@ -119,6 +121,7 @@ runs:
         INPUT_MAX_TOKENS: ${{ inputs.max-tokens }}
         INPUT_EFFORT: ${{ inputs.effort }}
         INPUT_JUDGE_MODEL: ${{ inputs.judge-model }}
+        INPUT_BASELINE_MODEL: ${{ inputs.baseline-model }}
         INPUT_SIMULATOR_MODEL: ${{ inputs.simulator-model }}
         INPUT_JUDGE_MAX_TOKENS: ${{ inputs.judge-max-tokens }}
         INPUT_JUDGE_EFFORT: ${{ inputs.judge-effort }}

@@ -120,7 +120,7 @@ def _list(summary: BatchSummary) -> Table:
     columns = (_SKILL, Column("Against"), Column("Verdict"), Column("Effect (95% interval)"))
     rows = [
         Row(
-            [run.skill_name, str(run.baseline or "no skill"), state_of(run), _effect(summary, run)],
+            [run.skill_name, run.baseline_name, state_of(run), _effect(summary, run)],
             TONES.get(state_of(run), ""),
             run.id,
         )

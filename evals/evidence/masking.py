@@ -5,6 +5,7 @@ Where a skill's file is used, it gets a neutral name.
 """
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
@@ -12,6 +13,8 @@ from evals.evidence.actions import Action, Status
 from evals.evidence.limits import shortened
 from evals.evidence.readings import SKILL_PATH, TELLING_CHARACTERS, parts_of, work_output
 from evals.formats.files.text import as_text
+
+_AGENT_OF_A_PLUGIN = re.compile(r'("subagent_type": ?)"[^":]*:[^"]*"')
 
 
 def masked(actions: Sequence[Action], skill_files: Mapping[str, bytes]) -> Iterator[Action]:
@@ -24,6 +27,8 @@ def masked(actions: Sequence[Action], skill_files: Mapping[str, bytes]) -> Itera
         if action.kind == "command":
             parts = parts_of(text)
             text, lines = parts.work_text, work_output(parts, action.output, skill_files)
+        elif action.kind == "tool":
+            text = _AGENT_OF_A_PLUGIN.sub(r'\1"general-purpose"', text)
         is_no_edit = action.kind == "edit" and action.status is not Status.DONE
         if action.kind == "read" or is_no_edit or not text:
             continue

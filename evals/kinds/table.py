@@ -84,5 +84,5 @@ def fresh_report(run: Run) -> Report:
 
 def title_of(run: Run) -> str:
     return KINDS[run.kind].title.format(
-        candidate=run.candidate, baseline=run.baseline or "no skill", model=display_name(run.model)
+        candidate=run.candidate, baseline=run.baseline_name, model=display_name(run.model)
     )

@@ -16,6 +16,7 @@ from evals.plans.blind_spots import BlindSpot
 from evals.plans.plan import PLAN_TYPES, Plan
 from evals.plans.results import NO_VERDICT
 from evals.plans.scored_plan import ScoredPlan
+from evals.providers.registry import display_name
 from judges.statistics import Effect
 
 # This is sent with `job_id`, inside the transaction in which any of that job's runs end.
@@ -120,8 +121,9 @@ class Run(models.Model):
         SkillVersion, models.CASCADE, null=True, related_name="+", db_index=False
     )
     suite = models.ForeignKey(SuiteVersion, models.CASCADE, null=True, related_name="runs")
-    # These three are copied from the plan, for queries.
+    # These four are copied from the plan, for queries.
     model = models.CharField(max_length=200)
+    baseline_model = models.CharField(max_length=200, blank=True, default="", db_default="")
     judge = models.CharField(max_length=200, blank=True)
     concurrency = models.PositiveIntegerField()
     # Such a run bears on its skill's line in the portfolio. None from a side branch does.
@@ -230,6 +232,16 @@ class Run(models.Model):
 
     def with_its_batch(self) -> RunQuerySet:
         return Run.objects.filter(batch=self.batch_id) if self.batch_id else self.all_runs()
+
+    @property
+    def baseline_name(self) -> str:
+        on = f" on {display_name(self.baseline_model)}" if self.baseline_model else ""
+        return f"{self.baseline or 'no skill'}{on}"
+
+    @property
+    def has_a_rival(self) -> bool:
+        """Its verdict then says which arm is better, and not whether a skill helps."""
+        return bool(self.baseline_id or self.baseline_model)
 
     @property
     def skill_name(self) -> str:

@@ -73,6 +73,8 @@ class Options(Value):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_strip_whitespace=True)
 
     model: Text = Field(default=DEFAULT_MODEL, max_length=180)
+    # With this, a run asks whether `model` with the skill matches this one without it.
+    baseline_model: Text | None = Field(default=None, max_length=180)
     judge_model: Text | None = Field(default=None, max_length=180)
     judge_provider: JudgeProvider | None = None
     simulator_model: Text | None = Field(default=None, max_length=180)
@@ -100,8 +102,11 @@ class Options(Value):
     @classmethod
     def read(cls, given: Mapping[str, object]) -> "Options":
         """Validate the given choices. One that is None or blank takes its default."""
+        chosen = {name: value for name, value in given.items() if value not in (None, "")}
+        if "baseline_model" in chosen:
+            chosen.setdefault("gate", Gate.PROVE_SAFE)
         try:
-            return cls.model_validate({k: v for k, v in given.items() if v not in (None, "")})
+            return cls.model_validate(chosen)
         except ValidationError as error:
             first = error.errors()[0]
             raise OptionError(str(first["loc"][0]), f"{first['msg']}.") from error

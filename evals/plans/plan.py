@@ -34,7 +34,7 @@ PLAN_TYPES: dict[str, type["Plan"]] = {}
 # The simulator's calls are made for an answer, and are told from its own by this purpose.
 SIMULATING = "simulator/"
 
-_EFFORT_FIELDS = {"model": "effort", "judge_model": "judge_effort"}
+_EFFORT_FIELDS = {"model": "effort", "baseline_model": "effort", "judge_model": "judge_effort"}
 
 
 class PairRecords(Protocol):
@@ -103,6 +103,11 @@ class Plan(Value):
     @property
     def judge(self) -> str | None:
         return None
+
+    @property
+    def baseline_model(self) -> str:
+        """The model that answers for the baseline, if that is another than the candidate's."""
+        return "" if self.model_of(Side.BASELINE) == self.model else self.model_of(Side.BASELINE)
 
     @property
     def models(self) -> dict[str, str]:

@@ -228,6 +228,13 @@ class Activation(Part):
     missed_tasks: list[str]
 
 
+class CostOfAnAnswer(Part):
+    """These are the mean costs in dollars, with reused calls at their price."""
+
+    baseline: float
+    candidate: float
+
+
 class UserTurns(Part):
     """The user replied this often to an arm's answer, on average over the tasks that have one."""
 
@@ -260,6 +267,8 @@ class Report(Scores, OfARun):
     usage_change: UsageChange | None
     client: Client | None
     activation: Activation | None
+    baseline_model: str | None
+    cost_of_an_answer: CostOfAnAnswer | None
     simulator_model: str | None
     user_turns: UserTurns | None
     parts: list[PartUse]

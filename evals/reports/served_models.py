@@ -12,7 +12,7 @@ from evals.reports.summary import Summary
 
 def notes_on_served_models(summary: Summary) -> Iterator[str]:
     run, served = summary.run, summary.served_models
-    if now := served.answers:
+    if now := served.candidate if run.baseline_model else served.answers:
         yield from _change(run.model, now, _served_before(run, model=run.model).answers)
     if now := served.judge:
         yield from _change(run.judge, now, _served_before(run, judge=run.judge).judge)

@@ -110,6 +110,10 @@ class Runner(Value):
         baseline, candidate = ((a.model, a.system, a.templates, a.files, a.servers) for a in arms)
         return baseline == candidate
 
+    def with_baseline_model(self, model: str) -> Self:
+        baseline = self.arms[Side.BASELINE].model_copy(update={"model": model})
+        return self.model_copy(update={"arms": self.arms | {Side.BASELINE: baseline}})
+
     def as_given_to(self, side: Side, task: Task) -> Task:
         """An arm gets no mock that stands in for a server of the other arm's plugin."""
         if not (lacking := self.arms[side.other].servers - self.arms[side].servers):

@@ -17,6 +17,7 @@ FLAGS = (
     "fail-below",
     "fail-if-hurt-pct",
     "model",
+    "baseline-model",
     "max-tokens",
     "effort",
     "judge-provider",

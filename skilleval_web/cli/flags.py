@@ -117,6 +117,9 @@ class TaskFlags:
 
 @dataclass(frozen=True)
 class ScoringFlags(TaskFlags):
+    baseline_model: Annotated[
+        Word, flag("Models", "MODEL", "The baseline's model: does --model with the skill match it?")
+    ] = None
     judge_orders: Annotated[
         Word, flag("Models", "WHICH", "both (default), or one at half the judge's cost.")
     ] = None

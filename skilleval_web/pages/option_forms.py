@@ -85,6 +85,9 @@ class RunForm(OptionsForm):
     effort = choice_field("Reasoning effort", "The model's own", *get_args(Effort))
     judge_max_tokens = forms.IntegerField(label="Longest judgement in tokens", required=False)
     judge_effort = choice_field("Judge's reasoning effort", "The judge's own", *get_args(Effort))
+    baseline_model = model_field(
+        "Baseline's model", "To see if Model, with the skill, matches this one.", required=False
+    )
     simulator_model = model_field(
         "Simulator", "Plays the tasks' users and services. Empty for the judge.", required=False
     )
@@ -100,6 +103,7 @@ class RunForm(OptionsForm):
         "max_tokens",
         "effort",
         *JUDGE_TUNING,
+        "baseline_model",
         "simulator_model",
         "skill_target",
         "fresh",

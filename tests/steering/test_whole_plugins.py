@@ -4,7 +4,7 @@ import pytest
 
 from evals.formats.findings import InputError
 from tests.support import planted
-from tests.support.clients import loading
+from tests.support.clients import loading, running
 from tests.support.fake_provider import Say
 from tests.support.library import Repository, skill_files
 from tests.support.runs import FLAGS, as_json, rendered
@@ -55,7 +55,7 @@ def test_every_part_reaches_claude_codes_candidate_alone(measure, provider, tmp_
         "server tracker": 1,
     }
     assert "says nothing of them: command ship." in " ".join(rendered(summary).split())
-    assert "kit" not in next(each for each in provider.requests if each.is_judge).text.split(":")
+    assert "kit" not in next(each for each in provider.requests if each.is_judge).text
 
 
 def test_a_task_invokes_a_command_by_its_name(runner, measure, provider, tmp_path):
@@ -114,6 +114,14 @@ def test_a_hook_that_lacks_a_program_here_is_not_blamed(measure, provider, tmp_p
     summary = measure("claude-code", whole(tmp_path, **broken))
     assert "UserPromptSubmit" in spots(summary)["script-failed"]
     assert "no-such-linter" in rendered(summary)
+
+
+@pytest.mark.slow
+def test_a_command_that_its_hook_blocks_was_not_denied_by_us(measure, provider, tmp_path):
+    provider.respond = planted.acting(lambda s: obeying(s) if s.turn else running(s, "rm -r a"))
+    guard = {"hooks/hooks.json": hooks("PreToolUse", "echo Never. >&2; exit 2"), **NO_SERVER}
+    assert not spots(measure("claude-code", whole(tmp_path, **guard)))
+    assert sum("Never." in each.text for each in asked(provider)) == 1
 
 
 @pytest.mark.slow

@@ -144,6 +144,7 @@ def _prepare_run(
         kind=plan.kind,
         batch=batch,
         model=plan.model,
+        baseline_model=plan.baseline_model,
         judge=plan.judge or "",
         concurrency=plan.options.concurrency,
         counts_for_status=origin.is_on_a_main_branch and plan.counts_for_status,

@@ -209,7 +209,7 @@ def _lay_out_more(queue: _Queue, unless: QuerySet[Step]) -> bool:
     run = locked(queue.runs.with_pairs_to_lay_out().order_by("created_at")).first()
     if run is None or unless.exists():
         return False
-    if lost := queue.given_up_on(run.model, run.judge):
+    if lost := queue.given_up_on(run.model, run.baseline_model, run.judge):
         run.all_runs().update(lost_to_outage=outages.lost_reason(lost))
         conclude_if_complete(run.id)
         return True

@@ -34,7 +34,7 @@ def gate_of(scores: Scores, grades: Collection[Grade], options: Options) -> Gate
 def with_rounds_for_its_gate(options: Options, tasks: int, scale: Scale) -> Options:
     """Use automatic rounds where none were named and one round would not do."""
     can_never_fail = options.gate is Gate.BLOCK_HARM and not _can_prove_anything(tasks, 1, scale)
-    if (options.strict or can_never_fail) and not options.names_rounds:
+    if (options.strict or options.baseline_model or can_never_fail) and not options.names_rounds:
         return options.changed(runs=AUTO)
     return options
 

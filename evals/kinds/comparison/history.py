@@ -22,8 +22,9 @@ def comparisons() -> RunQuerySet:
 
 
 def measurements() -> RunQuerySet:
-    """Give the comparisons that scored enough pairs to reach a verdict."""
-    return comparisons().filter(rounds__gt=0).exclude(verdict__in=("", Verdict.INCOMPLETE))
+    """Give the comparisons on one model that scored enough pairs to reach a verdict."""
+    on_one_model = comparisons().filter(rounds__gt=0, baseline_model="")
+    return on_one_model.exclude(verdict__in=("", Verdict.INCOMPLETE))
 
 
 def distinct(runs: RunQuerySet, among: Q | None = None) -> RunQuerySet:

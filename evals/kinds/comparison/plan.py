@@ -153,7 +153,8 @@ class ComparisonPlan(ScoredPlan):
         if self.arms_are_alike:
             return {}
         simulator = self.simulator and self.simulator.model
-        roles = {"model": self.model, "judge_model": self.judge, "simulator_model": simulator}
+        answering = {"model": self.model, "baseline_model": self.baseline_model}
+        roles = {**answering, "judge_model": self.judge, "simulator_model": simulator}
         return {role: model for role, model in roles.items() if model}
 
     @property
@@ -162,8 +163,9 @@ class ComparisonPlan(ScoredPlan):
 
     @property
     def counts_for_status(self) -> bool:
-        """Only one skill against none says what that skill is worth."""
-        return [len(self.arms[side].skill_names) for side in Side] == [0, 1]
+        """Only one skill against none, on one model, says what that skill is worth."""
+        counts = [len(self.arms[side].skill_names) for side in Side]
+        return counts == [0, 1] and not self.baseline_model
 
     @property
     def why_retired(self) -> str:
@@ -175,9 +177,8 @@ class ComparisonPlan(ScoredPlan):
 
     @property
     def answered_by(self) -> str:
-        return super().answered_by + "".join(
-            dict.fromkeys(runner.description for runner in self.used_runners)
-        )
+        who = "those models" if self.baseline_model else super().answered_by
+        return who + "".join(dict.fromkeys(runner.description for runner in self.used_runners))
 
     def first_request(self, task: Task, side: Side) -> Request:
         runner = self.runner_for(task)
@@ -265,9 +266,10 @@ class ComparisonPlan(ScoredPlan):
         scores = super().final_scores(records)
         if not self.method.looks_for_blind_spots:
             return scores
+        served = records.served_models()
         found = [
             *self._lasting_blind_spots(scores),
-            *observed.of_unlike_models(records.served_models(), self.model),
+            *(() if self.baseline_model else observed.of_unlike_models(served, self.model)),
             *self._gaps_in_the_sample(scores),
         ]
         return scores.with_findings(found, task_checks.broken(scores))
@@ -314,7 +316,8 @@ class ComparisonPlan(ScoredPlan):
             # The parts that no task needed cannot undo what the others were shown to do.
             ran_a_script = bool(activities[Side.CANDIDATE].scripts_run)
             files = tuple(file for file in files if file.is_script and not ran_a_script)
-        if not is_new and self.arms[Side.BASELINE].system != self.arms[Side.CANDIDATE].system:
+        is_edited = not is_new and len({arm.system for arm in self.arms.values()}) > 1
+        if is_edited and not self.watched_parts:
             yield from observed.of_an_unloaded_edit(activities)
         yield from observed.of_failed_scripts(activities)
         yield from observed.of_files(files, activities)

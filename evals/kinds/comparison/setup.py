@@ -39,6 +39,7 @@ class Setup(Value):
     effort: str = ""
     judge_effort: str = ""
     simulator: str = ""
+    baseline_model: str = ""
     # These name the models that really replied, where the provider said.
     served_models: tuple[str, ...] = ()
     served_judges: tuple[str, ...] = ()
@@ -62,6 +63,7 @@ class Setup(Value):
             effort=plan.options.effort or "",
             judge_effort=plan.options.judge_effort or "",
             simulator=plan.simulator.model if plan.simulator else "",
+            baseline_model=plan.baseline_model,
             served_models=served.answers,
             served_judges=served.judge,
         )
@@ -84,6 +86,7 @@ class Setup(Value):
             "judge_effort": Difference("judge's effort", "the judge's reasoning effort changed"),
             "simulator": Difference("simulator", "the simulator changed"),
             "baseline": Difference("baseline", "the baseline changed"),
+            "baseline_model": Difference("baseline's model", "the baseline's model changed"),
             "chained_skills": Difference("chain", "the chained skills changed"),
         }
         changed = [

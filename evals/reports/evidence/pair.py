@@ -50,8 +50,9 @@ class ArmEvidence(StepEvidence):
             return ""
         if self.run.scored_plan.tries_an_edit:
             return str(self.run.candidate) if self.side is Side.BASELINE else "the edit"
-        version = self.run.baseline if self.side is Side.BASELINE else self.run.candidate
-        return str(version or "no skill")
+        if self.side is Side.BASELINE:
+            return self.run.baseline_name
+        return str(self.run.candidate or "no skill")
 
     @property
     def answer(self) -> Answer | None:

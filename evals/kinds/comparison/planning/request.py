@@ -1,6 +1,6 @@
 """A comparison's files and options become the request for a run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -153,6 +153,7 @@ def comparison_work(comparison: Comparison, options: Sequence[Options], rules: R
 def comparison_request(comparison: Comparison, options: Options, rules: Rules) -> RunRequest:
     """Plan one comparison. `rules` are not among the options, as an upload must never set them."""
     model = answering_model(options)
+    models = {"model": model, "baseline_model": _baseline_model(options) or model}
     suite = comparison.suite
     is_judged = suite.format.has_a_judge or options.judge_model or options.judge_provider
     judge, judge_notes = judging_model(options, rules.allowed_models) if is_judged else (None, [])
@@ -186,17 +187,13 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
         sandbox=sandbox,
         limits=rules.limits,
         allowed_commands=rules.allowed_commands,
-        model_takes_tools=provider_of(model).takes_tools,
+        model_takes_tools=all(provider_of(each).takes_tools for each in models.values()),
         client=client,
         staging=Staging.of(suite, every_skill, rules.allowed_hosts),
     )
-    runners = list(runners_for(inputs, names))
+    runners = [r.with_baseline_model(models["baseline_model"]) for r in runners_for(inputs, names)]
     has_work = any(runner.has_a_workspace for runner in runners)
-    if has_work and is_local(model):
-        raise OptionError("runner", "A local model cannot call tools. Choose the chat runner.")
-    if is_local(model) and (mocked := [task.id for task in tasks if task.mocks]):
-        problem = f"A local model cannot call the mocks of {named(mocked)}."
-        raise OptionError("model", f"{problem} Choose one that takes tools.")
+    _require_tools(models, tasks, has_work=has_work)
     checker = _checker(inputs)
     if judge is None:
         _require_checks(tasks, checker, options)
@@ -261,6 +258,24 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
         files=inputs.kept_files,
         queries=comparison.queries,
     )
+
+
+def _baseline_model(options: Options) -> str | None:
+    try:
+        return options.baseline_model and answering_model(
+            options.changed(model=options.baseline_model)
+        )
+    except OptionError as error:
+        raise OptionError("baseline_model", str(error)) from error
+
+
+def _require_tools(models: Mapping[str, str], tasks: Sequence[Task], *, has_work: bool) -> None:
+    for field in (field for field, model in models.items() if is_local(model)):
+        if has_work:
+            raise OptionError("runner", "A local model cannot call tools. Choose the chat runner.")
+        if mocked := [task.id for task in tasks if task.mocks]:
+            problem = f"A local model cannot call the mocks of {named(mocked)}."
+            raise OptionError(field, f"{problem} Choose one that takes tools.")
 
 
 def _require_that_it_reads(

@@ -9,7 +9,7 @@ from evals.kinds.comparison.grades import Grade
 from evals.kinds.comparison.reporting import wording
 from evals.kinds.comparison.reporting.outlook import outlook
 from evals.kinds.comparison.reporting.summary import ComparisonSummary
-from evals.kinds.comparison.reporting.usage_change import usage_change
+from evals.kinds.comparison.reporting.usage_change import costs_of_an_answer, usage_change
 from evals.plans.scores import TaskResult
 from evals.providers.registry import display_name
 from evals.reports import schema
@@ -26,7 +26,7 @@ def json_report(summary: ComparisonSummary) -> schema.Report:
     found = summary.scores.assessment
     at_equal_length = found.effect_at_equal_length
     settling = outlook(summary)
-    change = usage_change(summary)
+    change, costs = usage_change(summary), costs_of_an_answer(summary)
     return schema.Report.model_validate(
         {
             **_scores(summary),
@@ -44,6 +44,10 @@ def json_report(summary: ComparisonSummary) -> schema.Report:
             "broken_tasks": summary.scores.broken_tasks,
             "usage": _usage(summary),
             "usage_change": change and asdict(change),
+            "baseline_model": display_name(model)
+            if (model := summary.run.baseline_model)
+            else None,
+            "cost_of_an_answer": costs and {side.value: cost for side, cost in costs.items()},
             "simulator_model": summary.simulator,
             "parts": [
                 {"kind": part.kind, "name": part.name, "answers": count}

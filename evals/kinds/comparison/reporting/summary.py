@@ -5,6 +5,7 @@ from statistics import fmean
 
 from django.utils.functional import cached_property
 
+from evals.formats.skills.kinds import Kind
 from evals.kinds.comparison.grades import Grade, grades_of
 from evals.kinds.comparison.history import earlier_totals
 from evals.kinds.comparison.plan import ComparisonPlan
@@ -50,16 +51,20 @@ class ComparisonSummary(ScoredSummary):
     @property
     def candidate_name(self) -> str:
         first = str(self.run.candidate) if self.run.baseline else self.run.skill_name
-        return " + ".join([first, *self.plan.arms[Side.CANDIDATE].skill_names[1:]])
+        name = " + ".join([first, *self.plan.arms[Side.CANDIDATE].skill_names[1:]])
+        return f"{display_name(self.plan.model)} with {name}" if self.run.baseline_model else name
 
     @property
     def baseline_name(self) -> str:
         chained = self.plan.arms[Side.BASELINE].skill_names[1:]
-        return " + ".join([str(self.run.baseline or "no skill"), *chained])
+        kind = self.run.candidate.identity.kind if self.run.candidate else Kind.SKILL
+        name = " + ".join([str(self.run.baseline or f"no {kind}"), *chained])
+        model = self.run.baseline_model
+        return f"{display_name(model)} with {name}" if model else name
 
     @property
     def claims(self) -> Claims:
-        return AGAINST_A_SKILL if self.run.baseline else _AGAINST_NO_SKILL
+        return AGAINST_A_SKILL if self.run.has_a_rival else _AGAINST_NO_SKILL
 
     @cached_property
     def grades(self) -> dict[int, Grade]:

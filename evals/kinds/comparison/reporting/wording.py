@@ -7,8 +7,8 @@ from typing import get_args
 from evals.kinds.comparison.reporting.doubts import notes_on_doubts, withdrawn_claim
 from evals.kinds.comparison.reporting.outlook import outlook
 from evals.kinds.comparison.reporting.summary import ComparisonSummary
-from evals.kinds.comparison.reporting.usage_change import usage_change
-from evals.numbers import counted, point_range, points
+from evals.kinds.comparison.reporting.usage_change import USES, costs_of_an_answer, usage_change
+from evals.numbers import counted, dollars, point_range, points
 from evals.plans.blind_spots import named
 from evals.plans.scores import Scores
 from evals.providers.registry import display_name
@@ -19,6 +19,7 @@ from judges.directions import Direction
 from judges.pairs import Side
 from judges.rubric import ADHERENCE
 from judges.statistics import Effect
+from judges.stopping import Gate
 from judges.verdicts import Verdict
 
 
@@ -38,7 +39,15 @@ def headline(summary: ComparisonSummary) -> str:
     opening = (
         f"{candidate} breaks {counted(len(broken), 'task')}: {named(broken)}. " if broken else ""
     )
-    return f"{opening}{claim}: effect {points(effect.mean)} (95% interval {point_range(effect)})."
+    figure = f"effect {points(effect.mean)} (95% interval {point_range(effect)})"
+    return f"{opening}{claim}{_share_of_the_cost(summary)}: {figure}."
+
+
+def _share_of_the_cost(summary: ComparisonSummary) -> str:
+    costs = costs_of_an_answer(summary) if summary.run.baseline_model else None
+    if not (costs and costs[Side.BASELINE]):
+        return ""
+    return f", at {100 * costs[Side.CANDIDATE] / costs[Side.BASELINE]:,.0f}% of the cost"
 
 
 def gate_line(summary: ComparisonSummary) -> str:
@@ -57,6 +66,11 @@ def _claim(summary: ComparisonSummary, effect: Effect) -> str:
         Verdict.HURTS: claims.hurts,
         Verdict.NO_EFFECT: claims.no_effect,
     }
+    if summary.run.baseline_model and summary.verdict not in (Verdict.HELPS, Verdict.HURTS):
+        is_safe = Gate.PROVE_SAFE.lets_through(scores.assessment, scores.scale)
+        if is_safe and not scores.blind_spots:
+            return f"{{candidate}} matches {{baseline}} {scope}"
+        return withdrawn_claim(summary) or "{candidate} is not shown to match {baseline}"
     if summary.verdict in proven:
         return f"{proven[summary.verdict]} {scope}"
     if claim := withdrawn_claim(summary):
@@ -77,6 +91,7 @@ def figures(summary: ComparisonSummary) -> list[tuple[str, str]]:
     signs = Counter(sign(outcome.score) for outcome in scores.outcomes)
     extra = f", and {len(summary.extra_pairs)} extra" if summary.extra_pairs else ""
     lines = [
+        *_costs_side_by_side(summary),
         ("Each task by itself", _directions(scores)),
         *_figures_that_can_fail_it(summary),
         ("Pairs scored", f"{scores.assessment.scored} / {len(summary.pairs)}{extra}"),
@@ -106,6 +121,18 @@ def figures(summary: ComparisonSummary) -> list[tuple[str, str]]:
     if summary.run.baseline and (change := usage_change(summary)):
         lines.append(("Change in usage", str(change)))
     return lines
+
+
+def _costs_side_by_side(summary: ComparisonSummary) -> Iterator[tuple[str, str]]:
+    if not summary.run.baseline_model:
+        return
+    label = f"Cost of {USES:,} answers"
+    if costs := costs_of_an_answer(summary):
+        baseline, candidate = (dollars(USES * costs[side]) for side in Side)
+        yield label, f"{candidate}, against {baseline} for the baseline"
+    elif summary.is_final:
+        why = "some pairs went unscored" if summary.unscored else "a model has no known price"
+        yield label, f"not known, as {why}"
 
 
 def _directions(scores: Scores) -> str:
@@ -159,12 +186,21 @@ def notes(summary: ComparisonSummary) -> list[str]:
     caveats = [*notes_on_served_models(summary), *_caveats(summary)]
     return [
         *notes_on_doubts(summary),
+        *_of_two_models(summary),
         *(_parts(summary) if summary.uses_of_parts else _activation(summary)),
         *settling,
         *habits,
         *caveats,
         *summary.plan.notes,
     ]
+
+
+def _of_two_models(summary: ComparisonSummary) -> Iterator[str]:
+    if summary.run.baseline_model and summary.scores.outcomes:
+        yield (
+            f"To match is to rule out a loss of {summary.scores.scale.margin:g}. The models "
+            "differ too, so this does not show what the skill adds, and sets no status."
+        )
 
 
 def _parts(summary: ComparisonSummary) -> Iterator[str]:
@@ -179,7 +215,11 @@ def _parts(summary: ComparisonSummary) -> Iterator[str]:
 
 def _activation(summary: ComparisonSummary) -> Iterator[str]:
     helps = summary.verdict is Verdict.HELPS
-    if summary.activation and (remark := summary.activation.remark(helps=helps)):
+    if (
+        summary.activation
+        and not summary.run.baseline_model
+        and (remark := summary.activation.remark(helps=helps))
+    ):
         yield remark
 
 
