@@ -325,7 +325,13 @@ class EditsReport(OfARun):
     diagnosis: str | None
 
 
-RunReport = Report | JudgeReport | TriggerReport | DraftReport | EditsReport
+class FromWorkReport(OfARun):
+    kind: Literal["from-git", "from-transcript"]
+    suite: str
+    task_ids: list[str]
+
+
+RunReport = Report | JudgeReport | TriggerReport | DraftReport | EditsReport | FromWorkReport
 
 
 class BatchRun(Part):

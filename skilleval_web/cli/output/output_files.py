@@ -6,14 +6,18 @@ from pathlib import Path
 from filelock import FileLock
 
 from evals.files import write_atomically
+from evals.formats.findings import InputError
 from evals.kinds.comparison.grades import Grade, grades_of
 from evals.kinds.comparison.plan import ComparisonPlan
+from evals.kinds.generation.from_work import FromWorkPlan
+from evals.kinds.generation.from_work_report import FromWorkSummary
 from evals.kinds.generation.plan import DraftPlan
 from evals.kinds.generation.report import DraftSummary
 from evals.models import Run
 from evals.providers.registry import display_name
 from evals.reports.summary import ScoredSummary
 from judges.pairs import Side
+from skilleval_web.cli.authoring.growing_suite import GrowingSuite
 from skilleval_web.cli.authoring.scaffold import write_new
 from skilleval_web.cli.django_setup import records_are_kept
 from skilleval_web.cli.output.console import CommandError, warn
@@ -25,6 +29,15 @@ def write_output_files(run: Run) -> None:
     writers = {DraftPlan.kind: _write_draft, ComparisonPlan.kind: _write_bench_history}
     if write := writers.get(run.kind):
         write(run)
+    elif isinstance(run.plan, FromWorkPlan):
+        _add_tasks(FromWorkSummary.of(run))
+
+
+def _add_tasks(summary: FromWorkSummary) -> None:
+    try:
+        GrowingSuite(Path(summary.plan.destination)).add([each.entry for each in summary.written])
+    except (InputError, OSError) as error:
+        warn(f"No task was added: {error} Then run `skilleval resume {summary.run.id}`.")
 
 
 def _write_bench_history(run: Run) -> None:
