@@ -30,7 +30,7 @@ class Policy(models.Model):
     main_model = models.CharField(max_length=200, blank=True, default="")
     # This gives the most calls at once for each provider, over all workers.
     provider_limits = models.JSONField(default=dict, blank=True)
-    # This gives each model's USD for a million tokens in and out. It beats the list price.
+    # These are `Prices`, which beat the list prices.
     prices = models.JSONField(default=dict, blank=True)
     callback_hosts = models.JSONField(default=list, blank=True)
     allowed_commands = models.JSONField(default=list, blank=True)

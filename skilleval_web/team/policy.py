@@ -81,7 +81,11 @@ class PolicyForm(StaleSaveForm):
         _limit, "anthropic 50", "A provider, and the most calls at once over all workers."
     )
     prices = LinesField(
-        _price, "openai:my-model 1.50 6", "A model, then USD for a million tokens in, and out."
+        _price,
+        "openai:my-model 1.50 6",
+        "A model, then USD for a million tokens in, and out. Those for cache reads and cache "
+        "writes may follow.",
+        optional=2,
     )
     callback_hosts = LinesField(
         _host, "ci.example.com", "Where a run's callback_url may point. Empty allows none."

@@ -19,14 +19,18 @@ class DollarField(forms.DecimalField):
 class LinesField(forms.CharField):
     """Each line is one entry of `width` words. Entries of several words make a mapping.
 
-    Entries of one word may also share a line, with commas between them.
+    An entry may have `optional` more words. Entries of one word may also share a line, with
+    commas between them.
     """
 
     widget = forms.Textarea({"rows": 3, "spellcheck": "false"})
 
-    def __init__(self, read: Callable[..., Any], example: str, help_text: str) -> None:
+    def __init__(
+        self, read: Callable[..., Any], example: str, help_text: str, optional: int = 0
+    ) -> None:
         super().__init__(required=False, help_text=help_text)
         self.read, self.example, self.width = read, example, len(example.split())
+        self.optional = optional
         self.widget.attrs["placeholder"] = example
 
     def prepare_value(self, value: Any) -> Any:
@@ -47,7 +51,7 @@ class LinesField(forms.CharField):
 
     def _entry(self, number: int, words: list[str]) -> Any:
         try:
-            if len(words) != self.width:
+            if not self.width <= len(words) <= self.width + self.optional:
                 raise forms.ValidationError(f"Write it like this: {self.example}")
             return self.read(*words)
         except (forms.ValidationError, FatalError) as error:

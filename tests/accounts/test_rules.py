@@ -50,11 +50,14 @@ def test_dollar_signs_and_commas_are_read_as_meant(signed_in):
     typed = {
         "monthly_budget": "$0.30",
         "allowed_models": "openai:a,openai:b, openai:c",
-        "prices": "openai:a $1.50 $6",
+        "prices": "openai:a $1.50 $6 0.15",
     }
     signed_in("administrator").post("/team/policy", typed)
     policy = Policy.current()
-    assert (policy.monthly_budget, policy.prices) == (Decimal("0.30"), {"openai:a": ["1.50", "6"]})
+    assert (policy.monthly_budget, policy.prices) == (
+        Decimal("0.30"),
+        {"openai:a": ["1.50", "6", "0.15"]},
+    )
     assert policy.allowed_models == ["openai:a", "openai:b", "openai:c"]
 
 

@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from tests.support.fake_provider import Say
+from tests.support.planted import acting
+
 NEW = ("--model", "openai:gpt-99", "--judge-provider", "openai")
 
 
@@ -29,11 +32,12 @@ def test_a_limit_on_a_model_with_no_price_names_it_and_works_with_the_remedy(pro
     assert usage["cost"] == pytest.approx((100 * 3 + 20 * 15) / 1e6)
 
 
-def test_a_resumed_run_keeps_the_prices_that_it_began_with(project):
-    configure(project, {"gpt-99": {"input": 1000, "output": 1000}})
+def test_a_resumed_run_keeps_the_prices_that_it_began_with(project, provider):
+    provider.respond = acting(lambda seen: Say("QUALITY 0", cached_tokens=100))
+    configure(project, {"gpt-99": {"input": 1000, "output": 1000, "cacheRead": 100}})
     assert "is paused" in project.run(project.skill(tasks=1), *NEW, "--max-cost", 1).stderr
     configure(project, {})
-    assert project.report("resume", "--max-cost", 100)["usage"]["candidate"]["cost"] == 0.12
+    assert project.report("resume", "--max-cost", 100)["usage"]["candidate"]["cost"] == 0.03
 
 
 @pytest.mark.parametrize(

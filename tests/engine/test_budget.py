@@ -83,3 +83,12 @@ def test_deleting_a_skill_refunds_nothing():
     assert list(Spend.objects.values_list("skill", "person", "cost")) == [
         ("greeter", "editor", Decimal(2))
     ]
+
+
+@pytest.mark.parametrize(("limit", "status"), [(0.19, "paused"), (0.21, "done")])
+def test_a_reservation_is_for_a_full_context_at_most_and_at_the_dearest_rate(limit, status):
+    # Its context is 200,000 tokens, and here it writes to the cache for free.
+    Policy.objects.update(prices={"anthropic:claude-haiku-4-5": ["1", "0", "0", "0"]})
+    long = comparison([TASKS[0] | {"prompt": "word " * 45_000}])
+    options = PRICED | {"model": "claude-haiku-4-5", "max_cost": limit}
+    assert evaluate(long, **options).run.status == status

@@ -26,3 +26,10 @@ def test_an_unknown_cost_is_not_zero():
 
 def test_a_local_model_is_free():
     assert cost(DEMO_MODEL, USAGE) == cost(DEMO_MODEL, None) == 0
+
+
+def test_a_given_price_may_have_rates_for_the_cache():
+    usage = Usage(input_tokens=10**6, cache_read_tokens=500_000, cache_write_tokens=100_000)
+    assert cost(CLAUDE, usage, {CLAUDE: ["10", "50"]}) == 10
+    assert cost(CLAUDE, usage, {CLAUDE: ["10", "50", "1"]}) == Decimal("5.5")
+    assert cost(CLAUDE, usage, {CLAUDE: ["10", "50", "1", "20"]}) == Decimal("6.5")

@@ -18,6 +18,7 @@ from evals.numbers import dollars
 from evals.plans.options import OptionError
 from evals.plans.plan import Plan
 from evals.providers.messages import MOST_TOKENS_OF_AN_IMAGE, Relayed, Request, Usage
+from evals.providers.prices import context_window
 from evals.providers.registry import display_name
 from judges.values import Value
 
@@ -205,7 +206,7 @@ def dearest_call(run: Run) -> Decimal:
         size = BYTES_ALLOWED_PER_TOKEN * usage.input_tokens
         sizes[model, max_tokens] = max(sizes[model, max_tokens], size)
     costs = [
-        policy.cost(model, _largest_usage(size, max_tokens)) or Decimal(0)
+        _worst_case(policy, model, size, max_tokens) or Decimal(0)
         for (model, max_tokens), size in sizes.items()
     ]
     return max(costs, default=Decimal(0))
@@ -256,7 +257,7 @@ def _most_cost(policy: Policy, request: Request | Relayed) -> Decimal | None:
         sent, request = request.most_input_tokens, request.record
     else:
         sent = _most_input_tokens(request)
-    return policy.cost(request.model, _largest_usage(sent, request.max_tokens))
+    return _worst_case(policy, request.model, sent, request.max_tokens)
 
 
 def _most_input_tokens(request: Request) -> int:
@@ -265,7 +266,14 @@ def _most_input_tokens(request: Request) -> int:
     return sent + sum(MOST_TOKENS_OF_AN_IMAGE - len(image.base64) for image in images)
 
 
-def _largest_usage(request_bytes: int, max_tokens: int) -> Usage:
-    """No token is shorter than a byte, and writing to the prompt cache is the dearest input."""
+def _worst_case(policy: Policy, model: str, request_bytes: int, max_tokens: int) -> Decimal | None:
+    """No token is shorter than a byte, and a request beyond the context is refused for free."""
     sent = request_bytes + OVERHEAD_TOKENS
-    return Usage(input_tokens=sent, cache_write_tokens=sent, output_tokens=max_tokens)
+    sent = min(sent, context_window(model) or sent)
+    # Writing to the cache is usually the dearest input, but a given price may say otherwise.
+    usages = (
+        Usage(input_tokens=sent, cache_write_tokens=written, output_tokens=max_tokens)
+        for written in (0, sent)
+    )
+    costs = (policy.cost(model, usage) for usage in usages)
+    return max((each for each in costs if each is not None), default=None)
