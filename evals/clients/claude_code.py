@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 from evals.clients.event_log import EventLog, HookRun, Question
+from evals.clients.gateway.cloud_apis import BedrockApi, VertexApi
 from evals.clients.gateway.messages_api import MessagesApi
 from evals.clients.interface import (
     GATEWAY_ADDRESS,
@@ -27,6 +29,32 @@ _TIME_LIMITS = (
 )
 # Subagents and skills ask for these by their families' names.
 _FAMILIES = ("FABLE", "OPUS", "SONNET", "HAIKU")
+# Each cloud takes other betas and fields, so it must know which it is on. The worker signs in.
+_ON_A_CLOUD = {
+    "bedrock": {
+        "CLAUDE_CODE_USE_BEDROCK": "1",
+        "CLAUDE_CODE_SKIP_BEDROCK_AUTH": "1",
+        "ANTHROPIC_BEDROCK_BASE_URL": GATEWAY_ADDRESS,
+        "AWS_EC2_METADATA_DISABLED": "true",
+    },
+    "vertex-claude": {
+        "CLAUDE_CODE_USE_VERTEX": "1",
+        "CLAUDE_CODE_SKIP_VERTEX_AUTH": "1",
+        "ANTHROPIC_VERTEX_BASE_URL": f"{GATEWAY_ADDRESS}/v1",
+        "ANTHROPIC_VERTEX_PROJECT_ID": "gateway",
+        "CLOUD_ML_REGION": "global",
+        "METADATA_SERVER_DETECTION": "none",
+    },
+    "foundry": {
+        "CLAUDE_CODE_USE_FOUNDRY": "1",
+        "CLAUDE_CODE_SKIP_FOUNDRY_AUTH": "1",
+        "ANTHROPIC_FOUNDRY_BASE_URL": GATEWAY_ADDRESS,
+        "ANTHROPIC_FOUNDRY_API_KEY": NO_KEY,
+    },
+}
+_ASKS_FOR_THE_REST = "Output token limit hit"
+# It gives up with this error after several replies in a row have met the limit.
+_STILL_CUT_OFF = "max_output_tokens"
 _FAILED_COMMAND = re.compile(r"Exit code (\d+)\n?(.*)", re.DOTALL)
 _BACKGROUND_EXIT = re.compile(r"exit code (\d+)\)?$")
 # It says this after a command that entered a skill's folder, which would give the arm away.
@@ -49,8 +77,14 @@ class ClaudeCode(Client):
     command = "claude"
     npm_package = "@anthropic-ai/claude-code"
     native_program = "claude-code-linux-*/claude"
-    provider = "anthropic"
-    api = MessagesApi()
+    apis: ClassVar = {
+        "anthropic": MessagesApi(),
+        "bedrock": BedrockApi(),
+        "vertex-claude": VertexApi(),
+        "foundry": MessagesApi(),
+    }
+    ignored_efforts = ("none",)
+    goes_on_after_a_cut = True
     skills_folder = ".claude/skills"
     instruction_files = (("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"), ("AGENTS.md",))
     reads_more_instructions = True
@@ -62,6 +96,8 @@ class ClaudeCode(Client):
             *("--print", "--model", model, "--output-format", "stream-json", "--verbose"),
             *("--permission-mode", "bypassPermissions", "--no-session-persistence"),
             *("--disallowed-tools", "WebSearch", "WebFetch"),
+            # Otherwise it would shape a request for the model that a skill or an agent names.
+            f"--settings={json.dumps({'availableModels': [model]})}",
             *([f"--effort={effort}"] if effort else []),
         ]
 
@@ -78,7 +114,7 @@ class ClaudeCode(Client):
     def user_message(self, text: str, log: EventLog) -> bytes:
         return _as_input({"type": "user", "message": {"role": "user", "content": text}})
 
-    def environment(self, model: str, max_tokens: int) -> dict[str, str]:
+    def environment(self, provider: str, model: str, max_tokens: int) -> dict[str, str]:
         return {
             "ANTHROPIC_BASE_URL": GATEWAY_ADDRESS,
             "ANTHROPIC_API_KEY": NO_KEY,
@@ -88,6 +124,7 @@ class ClaudeCode(Client):
             "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(max_tokens),
             **{f"ANTHROPIC_DEFAULT_{family}_MODEL": model for family in _FAMILIES},
             **dict.fromkeys(_TIME_LIMITS, str(PATIENCE_MILLISECONDS)),
+            **_ON_A_CLOUD.get(provider, {}),
         }
 
     def invoking(self, skill: str, prompt: str) -> str:
@@ -99,7 +136,8 @@ class ClaudeCode(Client):
     def note(self, event: Json, log: EventLog) -> None:
         match event["type"]:
             case "assistant" if event.get("error"):
-                log.faults.append(_text(event["message"]["content"]))
+                if event["error"] != _STILL_CUT_OFF:
+                    log.faults.append(_text(event["message"]["content"]))
             case "assistant":
                 _note_turn(event["message"]["content"], log)
             case "system" if event["subtype"] == "hook_response":
@@ -113,6 +151,9 @@ class ClaudeCode(Client):
             case "system" if event["subtype"] == "session_state_changed":
                 log.is_idle = event["state"] == "idle" and log.has_finished
             case "user" if not isinstance(content := event["message"]["content"], str):
+                is_its_own = event.get("isSynthetic") and not event.get("parent_tool_use_id")
+                if is_its_own and _text(content).startswith(_ASKS_FOR_THE_REST):
+                    log.await_the_rest()
                 for block in content:
                     if block["type"] == "tool_result":
                         _note_result(block, log)
@@ -122,11 +163,13 @@ class ClaudeCode(Client):
                 log.in_background.add(event.get("tool_use_id", ""))
             case "system" if event["subtype"] == "task_notification":
                 _note_background_ending(event, log)
+            case "result" if event.get("api_error") == _STILL_CUT_OFF:
+                log.is_cut_off = True
             # Its `subtype` may say "success" even then.
             case "result" if event["is_error"]:
                 log.faults.append(str(event.get("result") or event["subtype"]))
             case "result":
-                log.text, log.has_finished = event["result"].strip(), True
+                log.finish(event["result"])
 
 
 def _note_turn(blocks: list[Json], log: EventLog) -> None:
@@ -182,8 +225,6 @@ def _meant_by(call: Json) -> list[Action]:
             return [Action(kind="edit", text=path)]
         case "Read", {"file_path": str(path), **rest}:
             return [Action(kind="read", text=path, read_to_the_end=not rest.get("limit"))]
-        case "AskUserQuestion", _:
-            return [Action(kind="user", text="")]
         case "Glob" | "Grep" | "Skill" | "ToolSearch" as name, arguments:
             return [Action(kind="read", text=f"{name} {json.dumps(arguments, ensure_ascii=False)}")]
     return []
@@ -192,6 +233,9 @@ def _meant_by(call: Json) -> list[Action]:
 def _note_result(block: Json, log: EventLog) -> None:
     call_id, text = block["tool_use_id"], _text(block.get("content", ""))
     name, [meant] = log.open_calls[call_id]
+    # Only a question that reached the user is a turn of theirs.
+    if name == _QUESTION_TOOL and not block.get("is_error"):
+        log.open_calls[call_id] = name, [Action(kind="user", text="")]
     if _NO_SUCH_TOOL.match(text):
         log.missing_tools.add(name)
     elif unknown := _NO_SUCH_SKILL.match(text):

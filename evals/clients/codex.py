@@ -4,8 +4,9 @@ import json
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
+from itertools import groupby
 from pathlib import Path
+from typing import ClassVar
 
 from evals.clients.event_log import EventLog
 from evals.clients.gateway.responses_api import ResponsesApi
@@ -20,6 +21,7 @@ from evals.evidence.actions import Action, Status
 from evals.formats.skills.plugin_parts import PartKind
 from evals.providers.messages import Effort, Json, Request
 from evals.workspace.surroundings import opening_channel
+from judges.counterparts import tool_name
 
 _SETTINGS = {
     "model_provider": "gateway",
@@ -39,10 +41,13 @@ _SETTINGS = {
 # An item of the type "error" is only a warning, such as for a model that it does not know.
 _NO_CALLS = ("agent_message", "reasoning", "error")
 _NO_ARGUMENTS = ("id", "type", "status", "tool", "sender_thread_id", "receiver_thread_ids")
+_QUESTION_TOOL = "request_user_input_async"
 # Only its model is told of a call of a tool that it lacks.
 _NO_SUCH_TOOL = re.compile(
-    r"(?m)^unsupported call: (\S+)|TypeError: tools\.(\w+) is not a function"
+    r"(?m)^unsupported call: (\S+)|TypeError: tools\.(\S+) is not a function"
 )
+# Its own names have `_` for `-`. In a script, a name with a hyphen is read as a subtraction.
+_WITH_A_HYPHEN = re.compile(r"tools\.(mcp__\w*-[\w-]+)\(")
 # Each turn is a process. A message comes after its session's id, and a NUL ends each of the two.
 _CONVERSING = f"""{opening_channel(INPUT_CHANNEL)}\
 while IFS= read -r -d '' session && IFS= read -r -d '' message; do
@@ -57,8 +62,7 @@ class Codex(Client):
     command = "codex"
     npm_package = "@openai/codex"
     native_program = "codex-linux-*/vendor/*/bin/codex"
-    provider = "openai"
-    api = ResponsesApi()
+    apis: ClassVar = {"openai": ResponsesApi()}
     skills_folder = ".agents/skills"
     instruction_files = (("AGENTS.override.md",), ("AGENTS.md",))
     installs = (PartKind.SKILL, PartKind.SERVER)
@@ -66,6 +70,7 @@ class Codex(Client):
     notes = (
         "Codex may list a skill by its name alone, as version 0.177.3 does. A description then has "
         "no bearing on its choice.",
+        "A subagent of Codex gets the run's model, whichever it names.",
     )
 
     def installed_folder(self, program: Path) -> Path:
@@ -97,15 +102,24 @@ class Codex(Client):
     def user_message(self, text: str, log: EventLog) -> bytes:
         return f"{log.session_id}\0{text}\0".encode()
 
-    def environment(self, model: str, max_tokens: int) -> dict[str, str]:
+    def environment(self, provider: str, model: str, max_tokens: int) -> dict[str, str]:
         return {"OPENAI_API_KEY": NO_KEY}
 
     def invoking(self, skill: str, prompt: str) -> str:
         return f"${skill} {prompt}"
 
     def note_request(self, request: Request, log: EventLog) -> None:
-        for message in takewhile(lambda each: each.role == "user", reversed(request.messages)):
-            log.missing_tools.update("".join(each) for each in _NO_SUCH_TOOL.findall(message.text))
+        turns = groupby(reversed(request.messages), lambda each: each.role)
+        texts = ("\n".join(each.text for each in messages) for _, messages in turns)
+        results, calls = next(texts, ""), next(texts, "")
+        log.has_asked_in_passing |= _QUESTION_TOOL in calls and '"accepted":true' in results
+        names = ["".join(each) for each in _NO_SUCH_TOOL.findall(results)]
+        if "ReferenceError: " in results:
+            names += _WITH_A_HYPHEN.findall(calls)[:1]
+        for name in names:
+            log.missing_tools.add(name)
+            log.call(name, name, {}, Action(kind="tool", text=name))
+            log.answer(name, Status.FAILED, "There is no such tool.")
 
     def note(self, event: Json, log: EventLog) -> None:
         match event["type"]:
@@ -171,7 +185,10 @@ def _note_call(item: Json, log: EventLog) -> None:
             edits = (Action(kind="edit", text=change["path"]) for change in item["changes"])
             log.call(item["id"], "apply_patch", {"changes": item["changes"]}, *edits)
         case "mcp_tool_call":
-            log.call(item["id"], f"mcp__{item['server']}__{item['tool']}", item["arguments"])
+            name = tool_name(item["server"], item["tool"])
+            # A model that first tried the name with its hyphens has not gone without the tool.
+            log.missing_tools.discard(name)
+            log.call(item["id"], name, item["arguments"])
         case other:
             log.has_unseen_actions |= item.get("tool") == "spawn_agent"
             arguments = {name: each for name, each in item.items() if name not in _NO_ARGUMENTS}

@@ -31,11 +31,15 @@ class EventLog:
     # This is its latest message for the user.
     text: str = ""
     has_finished: bool = False
+    # It has given up on a reply that kept meeting the output limit.
+    is_cut_off: bool = False
     # In a conversation, it has ended its turn and waits for the user.
     is_idle: bool = False
     session_id: str = ""
     # This turn's messages that may have been its last, each with what it said just before.
     closing_messages: dict[str, str] = field(default_factory=dict)
+    # It has used a question tool that does not wait for the answer.
+    has_asked_in_passing: bool = False
     questions: list[Question] = field(default_factory=list)
     # It waits for these as its input, and they need nobody's answer.
     acknowledgements: list[bytes] = field(default_factory=list)
@@ -51,10 +55,21 @@ class EventLog:
     in_background: set[str] = field(default_factory=set)
     # This is where each call's first action is among the actions.
     _places: dict[str, int] = field(default_factory=dict)
+    # Its next message is the rest of this one, which met the output limit.
+    _beginning: str = ""
 
     def say(self, text: str) -> None:
         self.transcript.append(Message(role="assistant", text=text))
-        self.text = text
+        self.text = self._beginning + text
+
+    def await_the_rest(self) -> None:
+        """A reply may have been cut off before it said anything."""
+        if any(each.role == "assistant" and each.text for each in self.transcript[-1:]):
+            self._beginning = self.text
+
+    def finish(self, last_words: str) -> None:
+        self.text, self._beginning = (self._beginning + last_words).strip(), ""
+        self.has_finished = True
 
     def hear(self, reply: str) -> None:
         """Note the user's next message."""
@@ -63,6 +78,7 @@ class EventLog:
 
     def call(self, call_id: str, name: str, arguments: Json, *meant: Action) -> None:
         """A call that is no command, edit or reading is recorded by its name and arguments."""
+        self._beginning = ""
         call = ToolCall(id=call_id, name=name, arguments=json.dumps(arguments, ensure_ascii=False))
         self.transcript.append(Message(role="assistant", text="", tool_calls=(call,)))
         self.open_calls[call_id] = (

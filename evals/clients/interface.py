@@ -32,8 +32,12 @@ class Client(ABC):
     npm_package: ClassVar[str]
     # This finds the real program among the packages of that scope.
     native_program: ClassVar[str]
-    provider: ClassVar[str]
-    api: ClassVar[Api]
+    # It takes the models of these providers, each through its API. The first is the usual one.
+    apis: ClassVar[Mapping[str, Api]]
+    # It would take these for no effort at all.
+    ignored_efforts: ClassVar[tuple[Effort, ...]] = ()
+    # After a reply at the output limit, it asks its model for the rest.
+    goes_on_after_a_cut: ClassVar[bool] = False
     # It looks for a user's skills in this folder of its home.
     skills_folder: ClassVar[str]
     # It reads the first of these groups of which a project has a file.
@@ -88,7 +92,8 @@ class Client(ABC):
         """Write a message for that channel."""
 
     @abstractmethod
-    def environment(self, model: str, max_tokens: int) -> dict[str, str]: ...
+    def environment(self, provider: str, model: str, max_tokens: int) -> dict[str, str]:
+        """Have it call the gateway as it would call that provider, with no credentials."""
 
     @abstractmethod
     def invoking(self, skill: str, prompt: str) -> str:

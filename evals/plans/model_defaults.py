@@ -24,21 +24,28 @@ def answering_model(options: Options) -> str:
     model = _qualified("model", options.model)
     if (client := CLIENTS.get(options.runner or "")) is None:
         return model
-    provider = PROVIDERS[client.provider]
+    provider = PROVIDERS[next(iter(client.apis))]
     usual = f"{provider.name}:{provider.default_model}"
-    if provider_of(model) is provider:
+    if provider_of(model).name in client.apis:
         return model
     if "model" not in options.model_fields_set:
         return usual
     raise OptionError(
         "runner",
-        f"{client.title} works only with models on {provider.name}, such as {display_name(usual)}.",
+        f"{client.title} works only with models on {' or '.join(client.apis)}, such as "
+        f"{display_name(usual)}.",
     )
 
 
 def client_for(options: Options, sandbox: Sandbox, rules: Rules) -> ClientSetup | None:
     if options.runner not in CLIENTS:
         return None
+    if options.effort in (client := CLIENTS[options.runner]).ignored_efforts:
+        raise OptionError(
+            "effort",
+            f"{client.title} ignores the reasoning effort '{options.effort}'. Choose another, or "
+            "leave the effort unset.",
+        )
     try:
         number_of_slots()
         return ClientSetup.create(options.runner, sandbox, rules.client_versions)
@@ -98,6 +105,8 @@ def who_is_asked(options: Options, models: Mapping[str, str]) -> Iterator[str]:
     if model := models.get("model"):
         is_default = "model" not in options.model_fields_set
         yield f"{display_name(model)} answers{', as no model was named' * is_default}."
+    if baseline := models.get("baseline_model"):
+        yield f"{display_name(baseline)} answers for the baseline."
     if judge := models.get("judge_model"):
         yield f"{display_name(judge)} judges{_why_this_judge(options, judge)}."
     if simulator := models.get("simulator_model"):

@@ -13,12 +13,13 @@ import httpx2
 
 from evals.providers.messages import Json, Relayed, as_event
 from evals.providers.network.failures import TimedOut, Unreachable
+from evals.providers.network.rejection import tokens_sent_for
 from evals.providers.network.transport import renew_deadline
 from evals.providers.provider import Connection
 from evals.providers.settings import without_secrets
 
 if TYPE_CHECKING:
-    from anthropic import Anthropic
+    from anthropic import Anthropic, AnthropicBedrock, AnthropicVertex
     from openai import OpenAI
 
 _SIGNS_OF_LIFE = ("ping", "keepalive")
@@ -30,7 +31,9 @@ class Received(NamedTuple):
     body: str
 
 
-def post(sdk: "Anthropic | OpenAI", route: str, relayed: Relayed) -> httpx2.Response:
+def post(
+    sdk: "Anthropic | AnthropicBedrock | AnthropicVertex | OpenAI", route: str, relayed: Relayed
+) -> httpx2.Response:
     response = sdk.post(
         route,
         cast_to=httpx2.Response,
@@ -45,10 +48,11 @@ def post(sdk: "Anthropic | OpenAI", route: str, relayed: Relayed) -> httpx2.Resp
 def receive(response: httpx2.Response, relayed: Relayed, connection: Connection) -> Received:
     """Read a reply. Of a stream that breaks off, give what came, as that has been paid for."""
     events: list[Json] = []
+    secrets = [connection.key, *tokens_sent_for(response)]
     with closing(response):
         try:
             for text in _texts(response, relayed):
-                event = json.loads(without_secrets(text, [connection.key]))
+                event = json.loads(without_secrets(text, secrets))
                 if event.get("type") not in _SIGNS_OF_LIFE:
                     events.append(event)
                     # A long answer is no time-out for as long as it is being written.

@@ -3,7 +3,10 @@ import pytest
 from evals.models import Policy
 from tests.support import planted
 from tests.support.clients import MODELS
+from tests.support.clouds import clouds, only_loopback, private_key, signed_in
 from tests.support.runs import evaluate
+
+__all__ = ["clouds", "only_loopback", "private_key", "signed_in"]
 
 
 @pytest.fixture(params=list(MODELS))

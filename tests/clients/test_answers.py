@@ -8,10 +8,11 @@ from evals.clients.claude_code import ClaudeCode
 from evals.models import Call, SkillStatus
 from evals.plans.rules import Rules
 from evals.portfolio.entries import entry_of
+from evals.reports.evidence.pair import PairEvidence
 from evals.runners.clients import runner
 from evals.runners.limits import Limits
 from tests.support import planted
-from tests.support.clients import VERSIONS, folder_of, loading, running
+from tests.support.clients import MODELS, VERSIONS, folder_of, loading, running
 from tests.support.fake_provider import Fail, Say
 from tests.support.runs import as_json, rendered
 
@@ -74,13 +75,16 @@ def test_an_edit_that_the_client_never_loaded_is_a_blind_spot(measure, provider)
 
 def test_a_manual_skill_is_invoked_by_name_and_the_judge_is_not_told(client, measure, provider):
     manual = planted.skill_text().replace(
-        "---\nAnswer", "disable-model-invocation: true\n---\nAnswer"
+        "---\nAnswer", "disable-model-invocation: true\nmodel: claude-opus-4-6\n---\nAnswer"
     )
     provider.respond = planted.acting(lambda seen: f"QUALITY {sum(planted.qualities(seen.text))}")
     comparison = planted.edit({}, {"SKILL.md": manual}, 1)
     summary = measure(client, type(comparison)(comparison.candidate, comparison.suite))
     assert (summary.scores.avg_diff, summary.activation.loaded) == (2, 1)
     assert not any("greeter" in seen.text for seen in provider.requests if seen.is_judge)
+    assert not any("Opus 4.6" in seen.system for seen in asked(provider))
+    assert {seen.model for seen in asked(provider)} == {MODELS[client]}
+    assert "The `model` of greeter is set aside" in rendered(summary)
 
 
 def test_the_baseline_finds_no_copy_of_the_skill_among_its_files(measure, provider):
@@ -110,9 +114,11 @@ def test_subagents_calls_are_metered_and_made_one_at_a_time(measure, provider):
 
 
 def test_a_subagent_whose_commands_codex_does_not_report_is_a_blind_spot(measure, provider):
-    spawn = ("collaboration.spawn_agent", {"task_name": "look", "message": "Look around."})
+    job = {"task_name": "look", "message": "Look around.", "model": "gpt-6.1-terra"}
+    spawn = ("collaboration.spawn_agent", job)
     provider.respond = with_tie(lambda seen: "Done." if seen.turn else Say("", tool_calls=[spawn]))
     assert [spot.kind for spot in measure("codex").blind_spots] == ["actions-unseen"]
+    assert {seen.model for seen in asked(provider)} == {MODELS["codex"]}
 
 
 def test_a_cost_limit_pauses_the_run_before_it_could_be_passed(measure, provider):
@@ -149,11 +155,24 @@ def test_a_limit_cuts_an_answer_off(measure, provider, monkeypatch, command, sec
     assert summary.scores.outcomes[0].limits_met == (limit, limit)
 
 
-def test_a_reply_that_meets_the_output_limit_cuts_the_answer_off(client, measure, provider):
-    provider.respond = with_tie(lambda seen: Say("So far", stop="cut-off"))
+@pytest.mark.parametrize(
+    ("client", "texts", "ended_well"),
+    [("claude-code", {"0 1 2 3", "0 1 end"}, 1), ("codex", {"0"}, 0)],
+)
+def test_at_the_output_limit_a_client_goes_on_as_far_as_it_would(
+    client, texts, ended_well, measure, provider
+):
+    def respond(seen):
+        is_done = seen.turn == 2 and "- greeter: " in seen.text
+        return "end" if is_done else Say(f"{seen.turn} ", stop="cut-off")
+
+    provider.respond = with_tie(respond)
     summary = measure(client, max_tokens=5000)
-    assert summary.scores.outcomes[0].limits_met == ("5,000 tokens in a reply",) * 2
-    assert len(asked(provider)) == 2 and "5000" in json.dumps(asked(provider)[0].body)
+    arms = PairEvidence.read(summary.run, summary.pairs[0]).arms.values()
+    assert {arm.answer.text.strip() for arm in arms} == texts
+    limits = sorted(arm.answer.limit_met for arm in arms)
+    assert limits == [""] * ended_well + ["5,000 tokens in a reply"] * (2 - ended_well)
+    assert "5000" in json.dumps(asked(provider)[0].body)
 
 
 def test_a_client_asks_for_the_effort_that_was_chosen(client, measure, provider):
@@ -161,3 +180,8 @@ def test_a_client_asks_for_the_effort_that_was_chosen(client, measure, provider)
     measure(client, effort="low")
     chosen = [seen.body.get("reasoning") or seen.body["output_config"] for seen in asked(provider)]
     assert {each["effort"] for each in chosen} == {"low"}
+
+
+def test_an_effort_that_the_client_would_lower_stops_the_run_for_free(measure, provider):
+    run = measure(effort="xhigh").run
+    assert "for the reasoning effort 'xhigh'" in run.cause and not provider.requests

@@ -55,24 +55,19 @@ def test_no_key_and_nothing_of_the_users_own_is_in_the_sandbox(
 
 
 def test_a_models_own_calls_get_only_the_model_route_and_are_metered(client, measure, provider):
-    api = CLIENTS[client].api
+    api, *_ = CLIENTS[client].apis.values()
     search = {"type": "web_search", "name": "web_search"}
     conversation = {api.conversation_field: [{"role": "user", "content": "Mine"}]}
     provider.respond = doing(
         posting(f"{GATEWAY_ADDRESS}/v1/files"),
         posting(f"{GATEWAY_ADDRESS}{api.route}/../files"),
-        posting(GATEWAY_ADDRESS + api.route, model=MODELS[client], tools=[search], **conversation),
+        posting(GATEWAY_ADDRESS + api.route, model="dearer", tools=[search], **conversation),
     )
     summary = measure(client)
     answers = [seen for seen in provider.requests if not seen.is_judge]
     assert {urlsplit(seen.target).path[33:] for seen in answers} == {api.route}
+    assert {seen.model for seen in answers} == {MODELS[client]}
     assert not any("web_search" in seen.tools for seen in answers)
     result = "".join(next(seen.tool_results for seen in answers if seen.tool_results))
     assert (result.count("Error 404"), result.count("got 200")) == (2, 1)
     assert summary.total_use.calls == len(provider.requests) == 7
-
-
-def test_a_call_to_another_model_is_not_made_and_not_scored(client, measure, provider):
-    provider.respond = doing(posting(GATEWAY_ADDRESS + CLIENTS[client].api.route, model="dearer"))
-    assert "asks for another model, dearer" in measure(client).pairs[0].unscored_reason
-    assert {seen.model for seen in provider.requests} == {MODELS[client]}

@@ -14,12 +14,12 @@ OWN = {"type": "function", "name": "own"}
 
 def message(*blocks, headers=None, **fields):
     body = {"model": "m", "messages": [{"role": "user", "content": list(blocks) or "Hi"}]} | fields
-    return MessagesApi().read(json.dumps(body).encode(), headers or {}, "anthropic:m", 1000)
+    return MessagesApi().read("", json.dumps(body).encode(), headers or {}, "anthropic:m", 1000)
 
 
 def response(*items, **fields):
     body = {"model": "m", "input": list(items) or "Hi"} | fields
-    return ResponsesApi().read(json.dumps(body).encode(), {}, "openai:m", 1000)
+    return ResponsesApi().read("", json.dumps(body).encode(), {}, "openai:m", 1000)
 
 
 def said(*parts):
@@ -37,7 +37,6 @@ def added(tool):
 @pytest.mark.parametrize(
     "sending",
     [
-        lambda: message(model="other"),
         lambda: message(mcp_servers=[{"url": ADDRESS}]),
         lambda: message(container="stored"),
         lambda: message(image(type="url", url=ADDRESS)),
@@ -49,7 +48,6 @@ def added(tool):
         lambda: message(messages="no list"),
         lambda: message(temperature=float("nan")),
         lambda: message(headers={"anthropic-beta": "a\r\n b"}),
-        lambda: response(model="other"),
         lambda: response(previous_response_id="1"),
         lambda: response(prompt={"id": "1"}),
         lambda: response({"id": "msg_1"}),
@@ -88,11 +86,16 @@ def test_nothing_is_passed_on_that_would_cost_more_than_is_booked():
 
 def test_a_small_file_is_reserved_for_at_the_most_that_it_could_cost():
     assert message(image(type="base64", data="")).most_input_tokens > 30_000
-    assert response(said({"type": "input_file", "file_data": ""})).most_input_tokens > 10**6
+    three = said(*[{"type": "input_file", "file_data": ""}] * 3)
+    assert 10**6 < response(three).most_input_tokens < 1.01 * 10**6
 
 
 def test_only_the_listed_headers_are_passed_on():
-    headers = {"anthropic-beta": "a", "x-api-key": "mine", "anthropic-workspace-id": "other"}
+    headers = {
+        "anthropic-beta": "a,context-1m-2025-08-07",
+        "x-api-key": "mine",
+        "anthropic-workspace-id": "other",
+    }
     assert message(headers=headers).headers == {"anthropic-beta": "a"}
 
 

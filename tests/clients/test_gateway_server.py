@@ -15,17 +15,18 @@ from tests.support.protocols import protocol_at
 from tests.support.streams import events_of, streamed
 
 each_client = pytest.mark.parametrize("name", CLIENTS)
+PROVIDERS = {"claude-code": "anthropic", "codex": "openai"}
+APIS = {name: CLIENTS[name].apis[provider] for name, provider in PROVIDERS.items()}
 
 
 def body_for(name, **fields):
-    conversation = {CLIENTS[name].api.conversation_field: [{"role": "user", "content": "Hi"}]}
+    conversation = {APIS[name].conversation_field: [{"role": "user", "content": "Hi"}]}
     return json.dumps({"model": MODELS[name], "stream": True} | conversation | fields).encode()
 
 
 def relayed(name, **fields):
-    client = CLIENTS[name]
-    model = f"{client.provider}:{MODELS[name]}"
-    return relay(client.api.read(body_for(name, **fields), {}, model, 100))
+    model = f"{PROVIDERS[name]}:{MODELS[name]}"
+    return relay(APIS[name].read("", body_for(name, **fields), {}, model, 100))
 
 
 def events_for(seen):
@@ -35,7 +36,7 @@ def events_for(seen):
 @each_client
 @pytest.mark.parametrize("stream", [True, False])
 def test_a_reply_is_metered_and_kept_whole_without_the_key(provider, name, stream):
-    key = provider.env[f"{CLIENTS[name].provider.upper()}_API_KEY"]
+    key = provider.env[f"{PROVIDERS[name].upper()}_API_KEY"]
     provider.respond = lambda seen: Say(f"Hello {key}", cached_tokens=60)
     reply = relayed(name, stream=stream)
     assert (reply.text, reply.stop, key in reply.echo) == ("Hello [key]", "finished", False)
@@ -68,7 +69,7 @@ def test_a_bad_key_stops_the_run_and_is_not_quoted(provider, name):
 
 def test_a_client_gets_signs_of_life_until_its_reply_is_ready(monkeypatch):
     monkeypatch.setattr(server, "SECONDS_BETWEEN_SIGNS_OF_LIFE", 0.01)
-    gateway = server.Gateway(CLIENTS["claude-code"].api, "anthropic:claude-sonnet-4-6", 100)
+    gateway = server.Gateway(APIS["claude-code"], "anthropic:claude-sonnet-4-6", 100)
     body = body_for("claude-code")
     with socket.create_server(("127.0.0.1", 0)) as listener:
         inside = socket.create_connection(listener.getsockname(), timeout=60)

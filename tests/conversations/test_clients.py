@@ -11,6 +11,7 @@ from tests.support.talking import (
     calling,
     cast,
     commanding,
+    has_the_skill,
     in_turns,
     is_for_the_user,
     runner_of,
@@ -77,3 +78,30 @@ def test_a_command_that_codex_leaves_running_is_kept_past_its_turn(measure, prov
     provider.respond = cast(in_turns(*turns))
     actions = arm(measure("codex", user="Yes.")).answer.actions
     assert [each.text for each in actions] == ["sleep 600", "Go on?", "true"]
+
+
+@pytest.mark.parametrize("client", MODELS)
+def test_a_question_tool_without_a_user_is_flagged_and_the_judge_sees_the_question(
+    client, measure, provider
+):
+    provider.respond = cast(in_turns(lambda seen: asking_by_tool(seen, "Matt or gloss?"), "Fine."))
+    assert [spot.kind for spot in measure(client).blind_spots] == ["user-missing"]
+    [judged] = [seen.text for seen in provider.requests if seen.is_judge]
+    assert "Matt or gloss?" in judged and "The user replied" not in judged
+
+
+def test_a_tool_that_codex_renames_keeps_the_suites_name(measure, provider, arm):
+    name = "mcp__my-tracker__issues_get"
+
+    def answer(seen):
+        spellings = [name, name.replace("-", "_")] if has_the_skill(seen) else [name]
+        return calling(seen, spellings[seen.turn]) if seen.turn < len(spellings) else "Done."
+
+    provider.respond = cast(answer)
+    mocks = {"mcp": {"my-tracker": {"tools": {"issues.get": {"replies": ["One."]}}}}}
+    summary = measure("codex", mocks=mocks, assertions={"called": [name]})
+    actions = [(each.text, each.status) for each in arm(summary).answer.masked_actions]
+    assert actions == [(name, "failed"), (f"{name} {{}}", "done")]
+    assert [arm(summary, side).checks[0].passed for side in ("baseline", "candidate")] == [0, 1]
+    [spot] = summary.blind_spots
+    assert name in spot.detail and summary.pairs[0].facts.denied == ["baseline"]

@@ -1,6 +1,9 @@
 import pytest
 
 from tests.providers.calls import ROWS
+from tests.support.clouds import clouds, only_loopback, private_key, signed_in
+
+__all__ = ["clouds", "only_loopback", "private_key", "signed_in"]
 
 
 @pytest.fixture

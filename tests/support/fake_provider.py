@@ -18,7 +18,7 @@ import pytest
 
 from evals.providers.registry import PROVIDERS
 from tests.support.protocols import Fail, Raw, Say, Seen, protocol_at
-from tests.support.streams import events_of, streamed
+from tests.support.streams import events_of, streamed, streamed_by_aws
 
 __all__ = [
     "PROVIDER_VARIABLES",
@@ -134,6 +134,8 @@ class FakeProvider:
         if isinstance(response, Fail):
             return protocol.fail(response, seen)
         whole = protocol.say(Say(response) if isinstance(response, str) else response, seen)
+        if path.endswith("/invoke-with-response-stream"):
+            return streamed_by_aws(events_of(whole.body))
         return streamed(events_of(whole.body)) if body.get("stream") else whole
 
 

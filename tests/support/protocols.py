@@ -130,7 +130,7 @@ class Anthropic:
         tools = body.get("tools", [])
         # Bedrock and Vertex take the model in the path.
         model = body.get("model") or re.split("/models?/", unquote(path))[-1]
-        model = model.removesuffix("/invoke").removesuffix(":rawPredict")
+        model = re.sub(r"/invoke[\w-]*$|:(rawPredict|streamRawPredict)$", "", model)
         return Seen("anthropic", model, system, turns, schema, body, headers, tools, results)
 
     def say(self, say: Say, seen: Seen) -> Raw:

@@ -2,12 +2,18 @@
 
 import json
 
+from evals.clients.gateway.cloud_apis import BedrockApi
 from tests.support.protocols import Raw
 
 
 def streamed(events):
     text = "".join(f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in events)
     return Raw(text, content_type="text/event-stream")
+
+
+def streamed_by_aws(events):
+    """The SDK reads it with botocore, which checks our framing."""
+    return Raw(BedrockApi().on_the_wire(streamed(events).body), content_type=BedrockApi.stream_type)
 
 
 def events_of(reply):

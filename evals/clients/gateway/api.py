@@ -4,6 +4,7 @@ Anything in the sandbox can send one, so only what is known to be harmless is le
 """
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, ClassVar
@@ -15,7 +16,8 @@ from judges.values import storable
 
 # A provider explains the tools to its model, in a text that no request shows.
 TOKENS_TO_EXPLAIN_TOOLS = 1000
-# A small PDF can hold so many pages that only the model's context bounds its price.
+# A small PDF can hold so many pages that only the model's context bounds its price. A
+# reservation goes by that where it is known.
 MOST_TOKENS_OF_A_DOCUMENT = 1_000_000
 
 
@@ -24,7 +26,9 @@ class RefusedError(Exception):
 
 
 class Api(ABC):
+    # This is a pattern for the path of a model's call.
     route: ClassVar[str]
+    stream_type: ClassVar[str] = "text/event-stream"
     # This event tells a client that its reply is still coming.
     sign_of_life: ClassVar[str]
     headers: ClassVar[Collection[str]]
@@ -47,15 +51,35 @@ class Api(ABC):
     def comparable(self, body: Json) -> object:
         """Give it without what differs between two runs that do the same."""
 
-    def read(self, sent: bytes, headers: Mapping[str, str], model: str, max_tokens: int) -> Relayed:
+    @abstractmethod
+    def effort_of(self, body: Json) -> object:
+        """Give the reasoning effort that it asks for, or None."""
+
+    def is_a_call(self, path: str) -> bool:
+        return bool(re.fullmatch(self.route, path))
+
+    def fields_in(self, path: str) -> Json:
+        """Give what the path says in place of the body."""
+        return {}
+
+    def on_the_wire(self, events: str) -> bytes:
+        """Write server-sent events as the client expects a stream."""
+        return events.encode()
+
+    def read(
+        self, path: str, sent: bytes, headers: Mapping[str, str], model: str, max_tokens: int
+    ) -> Relayed:
         try:
             # JavaScript can cut a text between the halves of a character.
             text = storable(json.dumps(json.loads(sent), ensure_ascii=False, allow_nan=False))
-            body = self.screened(self._within_limits(json.loads(text), model, max_tokens))
-            passed = {name: headers[name] for name in self.headers if name in headers}
+            asked = json.loads(text) | self.fields_in(path)
+            body = self.screened(self._within_limits(asked, model, max_tokens))
+            passed = self.passed_headers(headers)
             if not all(value.isascii() and value.isprintable() for value in passed.values()):
                 raise ValueError
-            unseen = TOKENS_TO_EXPLAIN_TOOLS + self.media_tokens(body)
+            unseen = TOKENS_TO_EXPLAIN_TOOLS + min(
+                self.media_tokens(body), MOST_TOKENS_OF_A_DOCUMENT
+            )
             return Relayed(
                 body=body,
                 headers=passed,
@@ -66,13 +90,15 @@ class Api(ABC):
         except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
             raise RefusedError("is malformed") from error
 
+    def passed_headers(self, headers: Mapping[str, str]) -> dict[str, str]:
+        return only(dict(headers), self.headers)
+
     def _within_limits(self, body: Json, model: str, max_tokens: int) -> Json:
-        if body["model"] != name_of(model):
-            raise RefusedError(f"asks for another model, {str(body['model'])[:80]}")
+        """A subagent may name any model, and only the run's is allowed and priced."""
         if used := [name for name in self.refused_fields if body.get(name)]:
             raise RefusedError(f"uses `{used[0]}`, which reaches beyond the sandbox")
         limit = max(1, min(int(body.get(self.limit_field) or max_tokens), max_tokens))
-        return only(body, self.fields) | {self.limit_field: limit}
+        return only(body, self.fields) | {"model": name_of(model), self.limit_field: limit}
 
     def _record(self, body: Json, model: str) -> Request:
         return Request(

@@ -1,7 +1,7 @@
 """The gateway's rules for Anthropic's Messages API."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, ClassVar
 
 from evals.clients.gateway.api import (
     MOST_TOKENS_OF_A_DOCUMENT,
@@ -20,8 +20,8 @@ _MEDIA_TOKENS = {"image": MOST_TOKENS_OF_AN_IMAGE, "document": MOST_TOKENS_OF_A_
 class MessagesApi(Api):
     route = "/v1/messages"
     sign_of_life = "ping"
-    headers = ("anthropic-beta",)
-    fields = (
+    headers: ClassVar[Collection[str]] = ("anthropic-beta",)
+    fields: ClassVar[Collection[str]] = (
         *("model", "system", "messages", "stream", "tools", "tool_choice", "stop_sequences"),
         *("thinking", "output_config", "context_management", "cache_control"),
         *("temperature", "top_k", "top_p"),
@@ -53,8 +53,20 @@ class MessagesApi(Api):
     def media_tokens(self, body: Json) -> int:
         return sum(_MEDIA_TOKENS.get(block["type"], 0) for block in _blocks(body))
 
+    def effort_of(self, body: Json) -> object:
+        return (body.get("output_config") or {}).get("effort")
+
     def comparable(self, body: Json) -> object:
         return without(body, "cache_control")
+
+    def passed_headers(self, headers: Mapping[str, str]) -> dict[str, str]:
+        passed = super().passed_headers(headers).items()
+        return {name: ",".join(usual_betas(betas.split(","))) for name, betas in passed}
+
+
+def usual_betas(betas: Iterable[str]) -> list[str]:
+    """A longer context than the model's listed one could cost more than is reserved."""
+    return [each for each in betas if not each.strip().startswith("context-1m")]
 
 
 def _blocks(body: Json) -> Iterator[Json]:

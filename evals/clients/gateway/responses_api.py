@@ -55,6 +55,9 @@ class ResponsesApi(Api):
     def media_tokens(self, body: Json) -> int:
         return sum(_MEDIA_TOKENS.get(part.get("type", ""), 0) for part in _parts(body))
 
+    def effort_of(self, body: Json) -> object:
+        return (body.get("reasoning") or {}).get("effort")
+
     def comparable(self, body: Json) -> object:
         items = [only(item, item.keys() - {"id"}) for item in body["input"]]
         settings = only(body, body.keys() - {"input", *_OF_THE_SESSION})

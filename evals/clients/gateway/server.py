@@ -45,8 +45,9 @@ class Gateway:
         self._places.acquire()
         threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
 
-    def submit(self, body: bytes, headers: Mapping[str, str]) -> Exchange:
-        exchange = Exchange(self.api.read(body, headers, self._model, self._max_tokens), Future())
+    def submit(self, path: str, body: bytes, headers: Mapping[str, str]) -> Exchange:
+        request = self.api.read(path, body, headers, self._model, self._max_tokens)
+        exchange = Exchange(request, Future())
         self.arrivals.put(exchange)
         return exchange
 
@@ -69,23 +70,25 @@ class _Handler(BaseHTTPRequestHandler):
         super().__init__(connection, ("", 0), no_server)
 
     def do_POST(self) -> None:
-        if self.path.partition("?")[0] != self._gateway.api.route:
+        api, path = self._gateway.api, self.path.partition("?")[0]
+        if not api.is_a_call(path):
             self.send_error(HTTPStatus.NOT_FOUND)
             return
         try:
             headers = {name.lower(): value for name, value in self.headers.items()}
-            exchange = self._gateway.submit(self._body(), headers)
+            exchange = self._gateway.submit(path, self._body(), headers)
         except RefusedError as refusal:
             self._gateway.arrivals.put(refusal)
             self.send_error(HTTPStatus.FORBIDDEN)
             return
         self.send_response(HTTPStatus.OK)
         is_streamed = exchange.request.is_streamed
-        self.send_header("Content-Type", "text/event-stream" if is_streamed else "application/json")
+        self.send_header("Content-Type", api.stream_type if is_streamed else "application/json")
         self.end_headers()
         # JSON may begin with white space.
-        sign = as_event({"type": self._gateway.api.sign_of_life}) if is_streamed else " "
-        self._write_when_ready(exchange.reply.result, sign)
+        sign = as_event({"type": api.sign_of_life}) if is_streamed else " "
+        encode = api.on_the_wire if is_streamed else str.encode
+        self._write_when_ready(lambda seconds: encode(exchange.reply.result(seconds)), encode(sign))
 
     def do_GET(self) -> None:
         self.send_error(HTTPStatus.NOT_FOUND)
@@ -102,12 +105,12 @@ class _Handler(BaseHTTPRequestHandler):
             raise ConnectionResetError
         return body
 
-    def _write_when_ready(self, reply: Callable[[float], str], sign_of_life: str) -> None:
+    def _write_when_ready(self, reply: Callable[[float], bytes], sign_of_life: bytes) -> None:
         while not self._gateway.closed.is_set():
             try:
                 body = reply(SECONDS_BETWEEN_SIGNS_OF_LIFE)
             except TimeoutError:
-                self.wfile.write(sign_of_life.encode())
+                self.wfile.write(sign_of_life)
             else:
-                self.wfile.write(body.encode())
+                self.wfile.write(body)
                 return

@@ -3,6 +3,7 @@
 import anthropic
 
 from evals.providers.anthropic.messages_api import AnthropicMessages, client_options
+from evals.providers.messages import Relayed, Reply
 from evals.providers.provider import Connection
 
 _FOUNDRY_SCOPE = "https://ai.azure.com/.default"
@@ -15,11 +16,22 @@ class ClaudeOnBedrock(AnthropicMessages):
         # The SDK raises a plain RuntimeError when it finds no credentials.
         self._sign_in_errors = (BotoCoreError, ClientError, RuntimeError)
         client = anthropic.AnthropicBedrock(
-            aws_region=connection.region, **client_options(connection)
+            aws_region=connection.region,
+            # With any middleware, the SDK gives AWS's binary stream as server-sent events.
+            middleware=[lambda request, call_next: call_next(request)],
+            **client_options(connection),
         )
         # The SDK would take an empty variable for a key.
         client.api_key = connection.key or None
         return client
+
+    def relay(self, relayed: Relayed) -> Reply:
+        from botocore.eventstream import ParserError
+
+        try:
+            return super().relay(relayed)
+        except ParserError as error:
+            raise ValueError("it is not an event stream of AWS") from error
 
 
 class ClaudeOnVertex(AnthropicMessages):

@@ -91,9 +91,7 @@ class AnthropicMessages:
         )
 
     def relay(self, relayed: Relayed) -> Reply:
-        # A real client is refused with a cloud's model before its run starts.
-        assert isinstance(self._client, anthropic.Anthropic)
-        with _reported():
+        with _reported(self._sign_in_errors):
             response = post(self._client, "/v1/messages?beta=true", relayed)
         events, body = receive(response, relayed, self._connection)
         message = _assembled(events)

@@ -36,6 +36,9 @@ _STATUS_OF_CODE = {
     "server_error": 500,
     "timeout_error": 504,
     "overloaded_error": 529,
+    # Bedrock ends a stream with these.
+    "validationException": 400,
+    "throttlingException": 429,
 }
 
 
@@ -61,10 +64,8 @@ class Rejection(Exception):
 
     @classmethod
     def of(cls, response: "httpx2.Response") -> Self:
-        """Hide the tokens that an SDK fetched by itself, as no variable holds those."""
-        sent = response.request.headers
-        tokens = [sent.get(name, "").removeprefix("Bearer ") for name in _CREDENTIAL_HEADERS]
-        return cls(response.status_code, without_secrets(response.text, tokens), response.headers)
+        body = without_secrets(response.text, tokens_sent_for(response))
+        return cls(response.status_code, body, response.headers)
 
     @property
     def stop(self) -> Stop | None:
@@ -74,6 +75,12 @@ class Rejection(Exception):
         if _CUT_OFF.search(self.body):
             return "cut-off"
         return "broken" if _MALFORMED.search(f"{self.codes} {self.words}") else None
+
+
+def tokens_sent_for(response: "httpx2.Response") -> list[str]:
+    """An SDK may have fetched these by itself, so that no variable holds them."""
+    sent = response.request.headers
+    return [sent.get(name, "").removeprefix("Bearer ") for name in _CREDENTIAL_HEADERS]
 
 
 def _text_fields(value: JsonValue, name: str = "") -> Iterator[tuple[str, str]]:

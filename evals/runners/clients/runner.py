@@ -75,6 +75,8 @@ class ClientRunner(WorkspaceRunner):
     replaced_files: tuple[Text, ...] = ()
     # An estimate assumes that a plugin or an instruction file adds this much.
     other_tokens: dict[Side, int] = {}
+    # These skills, commands and agents name a model, which they do not get.
+    naming_a_model: tuple[Text, ...] = ()
 
     reads_instruction_files = True
 
@@ -117,6 +119,15 @@ class ClientRunner(WorkspaceRunner):
             commands={side: _commands_of(skills[0], client) for side, skills in others.items()},
             replaced_files=sorted(
                 {p for _, skills in chains for s in skills for p in s.replaced_files}
+            ),
+            naming_a_model=sorted(
+                {
+                    each.name
+                    for _, skills in chains
+                    for skill in skills
+                    for each in skill.parts or (skill,)
+                    if each.frontmatter.get("model") not in (None, "", "inherit")
+                }
             ),
         )
 
@@ -192,7 +203,9 @@ class ClientRunner(WorkspaceRunner):
         )
         activity = Activity.combined([found.activity or Activity(), of_parts, own])
         found = found.model_copy(update={"activity": activity})
-        return with_evidence(found, workspace, skill_files, instructions)
+        found = with_evidence(found, workspace, skill_files, instructions)
+        # A client is allowed every command, so only its own rules or a hook can have refused one.
+        return found.with_activity(refused=frozenset(), refused_though_needed=frozenset())
 
     def _prompt(self, task: Task, side: Side) -> str:
         *earlier, last = conversation(task)
@@ -247,6 +260,11 @@ class ClientRunner(WorkspaceRunner):
 
     def notes(self) -> Iterator[str]:
         yield from self.client.client.notes
+        if self.naming_a_model:
+            yield (
+                f"The `model` of {' and '.join(self.naming_a_model)} is set aside. The run's model "
+                "answers every call."
+            )
         measured = self.measured[Side.CANDIDATE]
         if measured and (skill := measured[0]).is_manual:
             yield f"{skill.name} is not offered to a model, so each task invokes it by its name."

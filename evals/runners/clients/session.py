@@ -12,14 +12,14 @@ from queue import Empty
 from typing import Literal, NamedTuple
 
 from evals.clients.event_log import EventLog
-from evals.clients.gateway.api import RefusedError
+from evals.clients.gateway.api import Api, RefusedError
 from evals.clients.gateway.server import Exchange, Gateway
 from evals.clients.interface import CLIENT_PATH, GATEWAY_PORT, INPUT_CHANNEL
 from evals.clients.setup import ClientSetup
 from evals.clients.slots import client_slot
-from evals.providers.errors import ProviderError
+from evals.providers.errors import FatalError, ProviderError
 from evals.providers.messages import Relayed, Request
-from evals.providers.registry import name_of
+from evals.providers.registry import name_of, provider_of
 from evals.runners.caller import ModelCaller
 from evals.runners.clients.installing import Destinations
 from evals.runners.clients.user_input import UserInput
@@ -64,10 +64,13 @@ class Session:
     _lines_read: int = 0
     # The user has no more to say. The client is then ended, as it would wait for its own jobs.
     _is_over: bool = False
+    # A skill that a prompt invokes may set an effort of its own.
+    _checks_the_effort: bool = False
 
     def run(self, prompt: str, workspace: Workspace) -> tuple[EventLog, Interruption | None]:
         """A fault that the gateway or the client saw is raised, so that it is never scored."""
-        gateway = Gateway(self.setup.client.api, self.first.model, self.first.max_tokens)
+        gateway = Gateway(self._api, self.first.model, self.first.max_tokens)
+        self._checks_the_effort = self.setup.client.as_plain_text(prompt) == prompt
         with (
             client_slot(self.caller.wait),
             self._connected(workspace, gateway),
@@ -81,6 +84,9 @@ class Session:
         *lines, unfinished = result.output.split(b"\n")
         for line in (lines if was_ended else [*lines, unfinished])[self._lines_read :]:
             self._note(line)
+        if log.is_cut_off and not interruption:
+            interruption, was_ended = Interruption("cut-off", self._output_limit), True
+        self.scene.has_asked_in_vain |= log.has_asked_in_passing and not self.scene.task.user
         if log.faults:
             raise self._fault("reported an error", log.faults[0])
         if result.exit_code and not was_ended:
@@ -93,6 +99,18 @@ class Session:
 
     def unreadable(self, why: str) -> ProviderError:
         return self._fault("printed events that skilleval cannot read", why)
+
+    @property
+    def _provider(self) -> str:
+        return provider_of(self.first.model).name
+
+    @property
+    def _api(self) -> Api:
+        return self.setup.client.apis[self._provider]
+
+    @property
+    def _output_limit(self) -> str:
+        return f"{self.first.max_tokens:,} tokens in a reply"
 
     @contextmanager
     def _connected(self, workspace: Workspace, gateway: Gateway) -> Iterator[None]:
@@ -125,7 +143,7 @@ class Session:
         (profile := workspace.home / "profile").write_text(OUR_PROGRAMS_FIRST)
         profile.chmod(0o644)
         hosting = Hosting(
-            environment=client.environment(model, self.first.max_tokens),
+            environment=client.environment(self._provider, model, self.first.max_tokens),
             read_only={
                 CLIENT_PATH: installation.source,
                 f"{HOME_PATH}/.profile": profile,
@@ -194,20 +212,27 @@ class Session:
             return Interruption("finished")
         if self.calls >= self.limits.max_turns:
             return Interruption("cut-off", f"{self.calls} turns")
+        self._require_the_effort(exchange.request)
         reply = self.caller.relay(exchange.request)
         self.calls += 1
         if reply.stop == "refused":
             return Interruption("refused", text=reply.text)
-        if reply.stop == "cut-off" and self._has_our_limit(exchange.request):
-            return Interruption(
-                "cut-off", f"{self.first.max_tokens:,} tokens in a reply", reply.text
-            )
+        if reply.stop == "cut-off" and not self.setup.client.goes_on_after_a_cut:
+            return Interruption("cut-off", self._output_limit, reply.text)
         exchange.reply.set_result(reply.echo)
         return None
 
-    def _has_our_limit(self, request: Relayed) -> bool:
-        """A client that sets a lower one expects to meet it, as when it counts a text's tokens."""
-        return request.record.max_tokens == self.first.max_tokens
+    def _require_the_effort(self, request: Relayed) -> None:
+        """A client silently drops or lowers a level that it takes its model to lack."""
+        # A hook may ask a model something before the work begins, and offers it no tools.
+        if not (self._checks_the_effort and self.first.effort and request.record.tools):
+            return
+        self._checks_the_effort = False
+        if self._api.effort_of(request.body) != self.first.effort:
+            raise FatalError(
+                f"{self.setup} does not ask {name_of(self.first.model)} for the reasoning effort "
+                f"'{self.first.effort}'. Start a new run with another, or leave the effort unset."
+            )
 
     def _read(self, output: bytes) -> None:
         *lines, self._unread = (self._unread + output).split(b"\n")
@@ -233,7 +258,7 @@ class Session:
         while log.questions:
             question = log.questions.pop(0)
             self._input.send(question.reply(self.scene.answer_to(question.text)))
-        if log.faults:
+        if log.faults or log.is_cut_off:
             self._is_over = True
         elif log.is_idle:
             log.is_idle = False

@@ -30,10 +30,13 @@ def of_missing_tools(activities: Activities) -> Iterator[BlindSpot]:
         server, tool = found.groups() if (found := _MCP_TOOL.fullmatch(name)) else ("service", name)
         mock = servers.setdefault(server, {"about": _ABOUT, "tools": {}})
         mock["tools"][tool] = {"description": "What it does."}
+    has_a_hyphen = any("-" in name for name in names)
+    spelling = " In Codex, a tool's name has `_` for each `-`." * has_a_hyphen
     yield BlindSpot(
         kind=Blindness.SERVICE_MISSING,
         detail=f"An answer called {named(name[:80] for name in names)}, which it did not have.",
-        fix="For a client's own tool, use that client as the runner. For a service's, add a mock:",
+        fix=f"For a client's own tool, use that client as the runner.{spelling} For a service's, "
+        "add a mock:",
         yaml=tasks_text({"mocks": {"mcp": servers}}),
     )
 
