@@ -55,7 +55,7 @@ def library_work(
                 work.requests += list(_requests_of(member, old, members, options, rules))
             except OptionError as error:
                 is_about_a_client = error.field == "runner" and options[0].runner in CLIENTS
-                if is_about_a_client or error.field in ("model", "judge_model", "simulator_model"):
+                if is_about_a_client or error.field.endswith("model"):
                     raise
                 _skip(work, member, "invalid", str(error))
                 continue
@@ -92,10 +92,8 @@ def drafts_work(
 
 def listings(members: Sequence[RepositorySkill]) -> list[SkillListing]:
     by_name = {
-        member.name: SkillListing(
-            name=member.name,
-            description=member.skill.listing,
-            queries=tuple(query.text for query in member.queries if query.should_trigger),
+        member.name: SkillListing.of(
+            member.skill, [query.text for query in member.queries if query.should_trigger]
         )
         for member in members
         if member.skill and member.skill.kind is Kind.SKILL

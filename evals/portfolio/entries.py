@@ -2,11 +2,15 @@
 
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 
+from evals.formats.files.bundle import Bundle
+from evals.formats.skills.hosts import path_patterns
+from evals.formats.skills.skill import read_skill
 from evals.kinds.comparison.reporting.usage_change import USES
 from evals.kinds.triggers.steps import SkillListing
-from evals.models import Skill, SkillStatus
+from evals.models import Skill, SkillStatus, SkillVersion, StoredFile
+from evals.models.skills import CURRENT_FIRST
 from evals.providers.registry import display_name
 from judges.values import Value
 
@@ -79,7 +83,15 @@ def entry_of(status: SkillStatus) -> PortfolioEntry:
 def team_listings(project: str) -> list[SkillListing]:
     """Give the skills that a trigger check on a server chooses among."""
     live = SkillStatus.objects.filter(skill__project=project, skill__archived_at=None)
+    current = SkillVersion.objects.filter(skill=OuterRef("skill")).order_by(*CURRENT_FIRST)
+    rows = live.values_list("skill__name", "listing", Subquery(current.values("manifest")[:1]))
+    texts = StoredFile.read({name: files["SKILL.md"] for name, listing, files in rows if listing})
+    paths = {
+        name: path_patterns(read_skill(Bundle({"SKILL.md": text})).frontmatter)
+        for name, text in texts.items()
+        if b"paths" in text
+    }
     return [
-        SkillListing(name=name, description=listing)
-        for name, listing in live.values_list("skill__name", "listing")
+        SkillListing(name=name, description=listing, paths=paths.get(name, ()))
+        for name, listing, _ in rows
     ]

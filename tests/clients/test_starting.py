@@ -51,6 +51,11 @@ def test_a_client_gets_a_model_of_its_own_provider():
         planned(runner="codex", model="claude-haiku-4-5")
 
 
+def test_an_effort_that_a_client_ignores_is_refused():
+    with pytest.raises(OptionError, match="ignores the reasoning effort 'none'"):
+        planned(runner="claude-code", effort="none")
+
+
 def test_the_estimate_counts_the_clients_own_prompt():
     def tokens(runner):
         return services.preview(
@@ -148,6 +153,24 @@ def test_a_query_is_a_miss_only_once_the_client_has_chosen(server, provider, com
     work()
     [query] = as_json(summary_of(run))["queries"]
     assert (query["repeats"], query["triggered"], query["errors"]) == found
+
+
+def test_claude_code_lists_a_skill_with_paths_once_it_works_on_such_a_file(server, provider):
+    def choose(seen):
+        if "- greeter: " in seen.text:
+            return Say("", tool_calls=[("Skill", {"skill": "greeter"})])
+        path = "a.py" if "In Python" in seen.text else "a.txt"
+        return Say("", tool_calls=[("Write", {"file_path": f"{seen.turn}{path}", "content": "1"})])
+
+    provider.respond = choose
+    text = planted.skill_text().replace("Greets.", 'Greets.\npaths: "*.py"')
+    queries = [Query(text=text, should_trigger=True) for text in ("In Python", "In prose")]
+    options = Options(runner="claude-code", model=MODELS["claude-code"], runs=1)
+    skill = planted.edit({}, {"SKILL.md": text}).candidate
+    run = start_run(triggers_request(skill, queries, [], options), Origin())
+    work()
+    found = [(each["triggered"], each["errors"]) for each in as_json(summary_of(run))["queries"]]
+    assert found == [(1, 0), (0, 0)]
 
 
 def test_a_skill_that_an_earlier_turn_names_is_invoked():

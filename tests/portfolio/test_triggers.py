@@ -11,6 +11,7 @@ from evals.kinds.triggers.plan import triggers_request
 from evals.kinds.triggers.steps import SkillListing
 from evals.models import SkillStatus
 from evals.plans.options import Options
+from evals.portfolio.entries import team_listings
 from evals.reports.schema import TriggerReport
 from evals.services import Origin
 from tests.support import planted
@@ -46,6 +47,13 @@ def test_every_protocol_is_offered_only_names_and_descriptions(provider, model):
     assert [query.taken_by for query in report.queries] == [{}, {"sheets": 3}, {}, {}]
     assert [seen.tools for seen in provider.requests] == [["load_skill"]] * 12
     assert not any("MARK" in str(seen.body) for seen in provider.requests)
+
+
+def test_a_skill_with_paths_is_offered_for_a_query_that_names_such_a_file():
+    should = ["src/ui/a.tsx, as a pdf", "`docs/a.md` as a pdf", "lib/a.ts as a pdf", "a pdf"]
+    _, report = check(should, runs=1, description='Use for pdf.\npaths: "src/**/*.{ts,tsx}, docs"')
+    assert [query.triggered for query in report.queries] == [1, 1, 0, 0]
+    assert [each.paths for each in team_listings("default")] == [("src/**/*.{ts,tsx}", "docs")]
 
 
 def test_the_interval_counts_queries_and_not_their_repeats():

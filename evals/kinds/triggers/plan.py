@@ -8,6 +8,7 @@ from evals.clients.setup import ClientSetup
 from evals.clients.table import CLIENTS
 from evals.documents import hashed_form, stable_hash
 from evals.formats.files.text import digest_of
+from evals.formats.skills import hosts
 from evals.formats.skills.kinds import Kind
 from evals.formats.skills.skill import Skill
 from evals.formats.trigger_set import Query
@@ -72,10 +73,13 @@ class TriggersPlan(Plan):
     owners: tuple[Text, ...]
     # This many queries come from the skill's own set, and the rest from its rivals'.
     own_queries: int
-    # A real client may be asked in place of our imitation. It gets each side's descriptions.
+    # A real client may be asked in place of our imitation.
     asked_client: ClientSetup | None = None
     sandbox: Sandbox = Sandbox()
+    # Each side's descriptions are kept for a client, or where the list depends on the query.
     listings: dict[Side, dict[Text, Text]] = {}
+    # These skills are offered only in work on files that match their patterns.
+    paths: dict[Side, dict[Text, tuple[Text, ...]]] = {}
     # The baseline offers a skill that has been renamed under this name.
     earlier_name: Text = ""
 
@@ -97,7 +101,11 @@ class TriggersPlan(Plan):
         return [side for side in Side if side in self.arms]
 
     def arms_are_alike_on(self, task: Task) -> bool:
-        return self.arms.get(Side.BASELINE) == self.arms[Side.CANDIDATE]
+        if Side.BASELINE not in self.arms:
+            return False
+        old, new = (self._arm(task, side) for side in (Side.BASELINE, Side.CANDIDATE))
+        has_other_paths = self.paths.get(Side.BASELINE) != self.paths.get(Side.CANDIDATE)
+        return old == new and not (self.client and has_other_paths)
 
     def perform(self, step: StepContext) -> Choice:
         names = {self.earlier_name: self.subject} if step.side is Side.BASELINE else {}
@@ -106,9 +114,10 @@ class TriggersPlan(Plan):
     def _choice(self, step: StepContext) -> Choice:
         request = self._request(self.tasks[step.task_index], step.side)
         if self.client:
-            parts = (request, self.client, self.sandbox)
-            caller = step.caller.with_extra_key(stable_hash(list(map(hashed_form, parts))))
-            ask = partial(choice_of, self.client, self.sandbox, self.listings[step.side], request)
+            listings, paths = self.listings[step.side], self.paths.get(step.side, {})
+            parts = map(hashed_form, (request, self.client, self.sandbox))
+            caller = step.caller.with_extra_key(stable_hash([*parts, *sorted(paths.items())]))
+            ask = partial(choice_of, self.client, self.sandbox, listings, paths, request)
             return caller.whole_answer(request.model, Choice, lambda: Choice(loaded=ask(caller)))
         return step.caller.ask_and_read(request, steps.read_choice)
 
@@ -192,14 +201,25 @@ class TriggersPlan(Plan):
 
     def own_inputs(self) -> Mapping[str, object]:
         fields = hashed_form(self)
-        offer = ("rivals", "owners", "own_queries", "asked_client", "sandbox")
+        offer = ("rivals", "owners", "own_queries", "asked_client", "sandbox", "paths")
         return {
             "arms": fields["arms"],
             "offer": {key: fields[key] for key in offer if key in fields},
         }
 
+    def _arm(self, task: Task, side: Side) -> Arm:
+        """A host would read the file that a query names, and then list the skills for it."""
+        if self.client or not (paths := self.paths.get(side)):
+            return self.arms[side]
+        offer = [
+            SkillListing(name=name, description=description)
+            for name, description in self.listings[side].items()
+            if name not in paths or hosts.names_a_match(task.prompt, paths[name])
+        ]
+        return steps.arm_offering(self.model, offer)
+
     def _request(self, task: Task, side: Side) -> Request:
-        request = chat_request(task, self.arms[side].system, self.model, self.max_tokens)
+        request = chat_request(task, self._arm(task, side).system, self.model, self.max_tokens)
         tools = (steps.LOAD_SKILL,)
         return request.model_copy(update={"tools": tools, "effort": self.options.effort})
 
@@ -234,6 +254,7 @@ def triggers_request(
     # A batch's runner is for its comparisons.
     if options.runner and not (client or before):
         raise OptionError("runner", f"A trigger check can ask {' or '.join(CLIENTS)}.")
+    paths = {side: found for side, offer in offers.items() if (found := _paths(offer))}
     plan = TriggersPlan(
         subject=skill.name,
         options=options.with_default_rounds(USUAL_REPEATS),
@@ -246,7 +267,8 @@ def triggers_request(
         },
         asked_client=client,
         sandbox=sandbox,
-        listings={side: _descriptions(offer) for side, offer in offers.items() if client},
+        listings={side: _descriptions(offer) for side, offer in offers.items() if client or paths},
+        paths=paths,
         rivals=tuple(sorted(rival.name for rival in rivals)),
         owners=tuple(owners.values()),
         own_queries=own_queries,
@@ -270,16 +292,23 @@ def _is_seldom_loaded(loads: Loads) -> bool:
 def _notes(skill: Skill) -> Iterator[str]:
     if not skill.listing:
         yield "A host does not offer it to the model: it has no description, or is for manual use."
-    if "paths" in skill.frontmatter:
-        yield "A host offers it only in work on files that match its `paths`. Here it always is."
+    if hosts.path_patterns(skill.frontmatter):
+        yield (
+            "Claude Code and our imitation offer it only in work on a file that matches its "
+            "`paths`, so a query that should load it must name one."
+        )
 
 
 def _offer(skill: Skill, rivals: Sequence[SkillListing]) -> list[SkillListing]:
-    return [*rivals, SkillListing(name=skill.name, description=skill.listing)]
+    return [*rivals, SkillListing.of(skill)]
 
 
 def _descriptions(offer: Sequence[SkillListing]) -> dict[str, str]:
     return {skill.name: skill.description for skill in offer if skill.description}
+
+
+def _paths(offer: Sequence[SkillListing]) -> dict[str, tuple[str, ...]]:
+    return {skill.name: skill.paths for skill in offer if skill.description and skill.paths}
 
 
 def _query_id(text: str) -> str:

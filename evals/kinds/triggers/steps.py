@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from html import escape, unescape
+from typing import Self
 
 from pydantic import ValidationError
 
+from evals.formats.skills import hosts
+from evals.formats.skills.skill import Skill
 from evals.providers.messages import Reply, Tool
 from evals.runners.arm import NEUTRAL_PROMPT, Arm
 from judges.questions import CutOffError, UnusableReplyError
@@ -33,6 +36,13 @@ class SkillListing(Value):
     description: Text
     # These queries should trigger the skill. The model is never shown them in the listing.
     queries: tuple[Text, ...] = ()
+    # With these patterns, it is offered only in work on a file that matches one.
+    paths: tuple[Text, ...] = ()
+
+    @classmethod
+    def of(cls, skill: Skill, queries: Sequence[str] = ()) -> Self:
+        paths = hosts.path_patterns(skill.frontmatter)
+        return cls(name=skill.name, description=skill.listing, queries=queries, paths=paths)
 
 
 class Choice(Value):

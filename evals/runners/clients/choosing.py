@@ -1,6 +1,6 @@
 """A real client is given skills and a query, and is stopped once it has chosen among them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,6 +29,7 @@ def choice_of(
     setup: ClientSetup,
     sandbox: Sandbox,
     listings: Mapping[str, str],
+    paths: Mapping[str, Sequence[str]],
     query: Request,
     caller: ModelCaller,
 ) -> tuple[str, ...]:
@@ -38,13 +39,13 @@ def choice_of(
     """
     folders = dict(zip(listings, folder_names(listings), strict=True))
     files = {
-        f"{folder}/SKILL.md": _skill_file(folder, listings[name])
+        f"{folder}/SKILL.md": _skill_file(folder, listings[name], paths.get(name, ()))
         for name, folder in folders.items()
     }
     bodies = {name: _body(folder) for name, folder in folders.items()}
     with open_workspace(WorkspaceSpec(sandbox, is_a_repository=True), files) as workspace:
         assert isinstance(workspace, HostFolder)
-        watcher = _Watcher(bodies, workspace.root)
+        watcher = _Watcher(bodies, workspace.root, waits_for_a_listing=bool(paths))
         limits = Limits(max_turns=CALLS_TO_CHOOSE)
         session = Session(
             setup,
@@ -55,9 +56,10 @@ def choice_of(
             Scene(Task(id="query", turns=())),
         )
         prompt = setup.client.as_plain_text(query.messages[0].text)
-        _, interruption = session.run(prompt, workspace)
+        log, interruption = session.run(prompt, workspace)
     # A reply that was cut off while it answered has chosen to do without.
-    if interruption and interruption.limit_met and not interruption.text:
+    has_answered = (interruption and interruption.text) or (log.is_cut_off and log.text)
+    if interruption and interruption.limit_met and not has_answered:
         raise ProviderError(f"it was stopped before it chose, at {interruption.limit_met}")
     return tuple(watcher.loaded)
 
@@ -67,18 +69,25 @@ class _Watcher:
     bodies: Mapping[str, str]
     # It starts empty. A client may keep hidden files of its own there.
     folder: Path
+    # The first file that it makes may bring a skill with `paths` into its list.
+    waits_for_a_listing: bool
     loaded: list[str] = field(default_factory=list)
 
     def has_seen_a_choice(self, request: Request) -> bool:
         self.loaded = [name for name, body in self.bodies.items() if loading.shows(request, [body])]
-        return bool(self.loaded or any(self.folder.glob("[!.]*")))
+        has_begun = any(self.folder.glob("[!.]*"))
+        if has_begun and self.waits_for_a_listing:
+            has_begun = self.waits_for_a_listing = False
+        return bool(self.loaded or has_begun)
 
 
 def _body(folder: str) -> str:
     return stable_hash(folder)
 
 
-def _skill_file(folder: str, description: str) -> bytes:
-    fields = {"name": folder, "description": description}
+def _skill_file(folder: str, description: str, paths: Sequence[str]) -> bytes:
+    fields: dict[str, object] = {"name": folder, "description": description}
+    if paths:
+        fields["paths"] = list(paths)
     frontmatter = yaml.safe_dump(fields, allow_unicode=True, width=len(description) + 100)
     return f"---\n{frontmatter}---\n{_body(folder)}\n".encode()
