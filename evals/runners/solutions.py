@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple
 
@@ -26,9 +27,16 @@ SECONDS_TO_SOLVE = 1800
 QUOTED_CHARACTERS = 1500
 
 
+class Fault(Enum):
+    PASSES_WITHOUT = auto()
+    FAILS_WITH = auto()
+    NOT_TRIED = auto()
+
+
 class SolutionResult(NamedTuple):
     task_id: str
-    # It is "" if the tests pass with the solution and fail without it.
+    # There is none if the tests pass with the solution and fail without it.
+    fault: Fault | None = None
     problem: str = ""
     output: str = ""
 
@@ -60,13 +68,14 @@ def try_solutions(
             yield result
         except ProviderError as error:
             reason, _, log = str(error).partition("\n")
-            yield SolutionResult(task.id, f"it could not be tried: {reason}", log)
+            yield SolutionResult(task.id, Fault.NOT_TRIED, f"it could not be tried: {reason}", log)
 
 
 def _result(
     task: Task, files: Mapping[str, bytes], skills: Sequence[Skill], spec: WorkspaceSpec
 ) -> SolutionResult:
     without, _ = _tested(task.model_copy(update={"solution": None}), files, skills, spec)
+    fault = Fault.PASSES_WITHOUT if without.passed else Fault.FAILS_WITH
     if without.passed:
         problem, output = "its tests pass though nothing was done", without.detail
     else:
@@ -78,7 +87,7 @@ def _result(
             problem, output = "its solution fails, and so do its tests", solving.text
         if hosts := with_it.refused_hosts:
             problem += f". They were refused {', '.join(sorted(hosts))}. {how_to_allow(hosts)}"
-    return SolutionResult(task.id, problem, shortened(output.strip(), QUOTED_CHARACTERS))
+    return SolutionResult(task.id, fault, problem, shortened(output.strip(), QUOTED_CHARACTERS))
 
 
 def _tested(

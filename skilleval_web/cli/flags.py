@@ -178,6 +178,33 @@ class InputFlags(SuiteFlags):
 
 
 @dataclass(frozen=True)
+class HistoryFlags:
+    test_command: Annotated[
+        str, flag("Tasks", "CMD", "Runs the tests. {files} stands for the commit's test files.")
+    ]
+    name: Annotated[str, flag("Tasks", "N", "Write the suite in evals/N.")] = "from-git"
+    count: Annotated[
+        int, Option(min=1, max=50, help="How many tasks to add.", rich_help_panel="Tasks")
+    ] = 20
+    since: Annotated[Word, flag("Tasks", "REF", "Take only the commits after this one.")] = None
+    path: Annotated[
+        list[str] | None, flag("Tasks", "GLOB", "Take only changes to such files. May be repeated.")
+    ] = None
+    setup: Annotated[
+        list[str] | None, flag("Tasks", "CMD", "Installs what the tests need. May be repeated.")
+    ] = None
+    image: Annotated[Word, flag("Tasks", "NAME", "The container image of every task.")] = None
+    timeout: Annotated[
+        int | None,
+        Option(
+            min=1, max=1800, help="Seconds for the tests. Default: 120.", rich_help_panel="Tasks"
+        ),
+    ] = None
+    allow_host: HostsFlag = None
+    sandbox: SandboxFlag = None
+
+
+@dataclass(frozen=True)
 class LaunchFlags:
     cost: Annotated[bool, flag("Run", None, "Estimate the cost, and ask first.", "--cost")] = False
     no_history: Annotated[bool, flag("Output", None, "Keep no records.", "--no-history")] = False

@@ -28,6 +28,7 @@ python3() { PYTHONPATH="$SKILLEVAL_GUARDS:$PYTHONPATH" command python3 "$@"; }
 export -f python python3
 exec bash -o pipefail -c -- "$1" < "$0/message"
 """
+_IN_A_PACKAGE = re.compile(r"No module named '(\w+)\.")
 _MISSING_PROGRAM = re.compile(r"(?m): ([\w.+-]+): (?:command )?not found$|: No module named (\w+)$")
 
 
@@ -47,7 +48,9 @@ def run_hidden_tests(
     if passed:
         return check
     own = module_names(workspace.start, tampering.own_files)
-    if missing := _missing(task, result):
+    # A module that the project's own package lacks is the answer's to write.
+    unwritten = module_names(workspace.start, ()) & set(_IN_A_PACKAGE.findall(result.text))
+    if missing := _missing(task, result) - unwritten:
         # The machine is at fault if the tests ask for it, or lack it without the answer's work too.
         lacking = missing & _needed(tests, test_files, own)
         if not lacking:

@@ -13,7 +13,14 @@ _LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _DISTRUST = ("-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit")
 
 
-def git(folder: Path, *arguments: str, given: bytes = b"", index: Path | None = None) -> bytes:
+def git(
+    folder: Path,
+    *arguments: str,
+    given: bytes = b"",
+    index: Path | None = None,
+    may_say_no: bool = False,
+) -> bytes:
+    """With `may_say_no`, exit code 1 is an answer, as when a search finds nothing."""
     variables = {name: value for name, value in os.environ.items() if name not in _LOCATIONS}
     if index:
         variables["GIT_INDEX_FILE"] = str(index)
@@ -28,7 +35,7 @@ def git(folder: Path, *arguments: str, given: bytes = b"", index: Path | None = 
         )
     except OSError as error:
         raise GitError(f"git cannot be run ({error.strerror})") from error
-    if result.returncode:
+    if result.returncode and not (may_say_no and result.returncode == 1):
         raise GitError(result.stderr.decode(errors="replace").strip().partition("\n")[0])
     return result.stdout
 

@@ -41,6 +41,10 @@ class FromWorkPlan(Plan):
     def entry(self, index: int, reply: str) -> Mapping[str, Any]:
         """Give the task as a tasks.yaml has it, or raise UnusableReplyError to ask again."""
 
+    def files_of(self, task_id: str) -> Mapping[str, bytes]:
+        """Give the files that a task's entry names, by their paths in the suite's folder."""
+        return {}
+
     def perform(self, step: StepContext) -> NewTask:
         read = whole_reply(partial(self.entry, step.task_index))
         entry = step.caller.ask_and_read(self._request(self.tasks[step.task_index]), read)

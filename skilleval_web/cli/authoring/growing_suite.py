@@ -1,7 +1,7 @@
 """A suite that commands add to. It remembers its sources, so a task that was deleted stays so."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,8 @@ from evals.formats.findings import Findings, input_error
 from evals.formats.limits import MAX_DOCUMENT_BYTES
 from evals.formats.suites.tasks.appending import Entry, with_tasks
 from evals.formats.syntax.parsing import parse_file
+
+FilesOf = Callable[[str], Mapping[str, bytes]]
 
 ADDED = "added"
 _SOURCES = TypeAdapter(dict[str, str])
@@ -54,14 +56,22 @@ class GrowingSuite:
         with self._locked():
             self._note(outcomes)
 
-    def add(self, entries: Sequence[Entry]) -> None:
+    def add(self, entries: Sequence[Entry], files_of: FilesOf = lambda _: {}) -> None:
         with self._locked():
             known = self.sources()
             if new := [each for each in entries if known.get(each["id"]) != ADDED]:
                 text = with_tasks(self._tasks_text(), new, str(self.tasks_file))
+                for each in new:
+                    self._put(files_of(each["id"]))
                 before = self.tasks_file.read_bytes() if self.tasks_file.exists() else b""
                 write_atomically(self.tasks_file, with_line_endings_of(before, text).decode())
                 self._note({})
+
+    def _put(self, files: Mapping[str, bytes]) -> None:
+        for name, data in files.items():
+            if not (path := self.folder / name).exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(data)
 
     def _note(self, outcomes: Mapping[str, str]) -> None:
         known = self.sources()

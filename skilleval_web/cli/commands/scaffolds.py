@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Context, Exit, Option, Typer
 
 from skilleval_web.cli.flags import (
+    HistoryFlags,
     LaunchFlags,
     ModelFlags,
     OutputFlags,
@@ -82,6 +83,25 @@ def generate_eval(
 
     options = read_config(setup).options(answering, sampling)
     raise Exit(generate(skill, name, kind, count, options, setup, output, whole=whole))
+
+
+@evals.command("from-git")
+@with_flag_groups
+def tasks_from_git(
+    repository: Annotated[Path, Argument(metavar="REPO", help="A clone of the project.")],
+    history: HistoryFlags,
+    answering: ModelFlags,
+    sampling: SamplingFlags,
+    launching: LaunchFlags,
+    output: OutputFlags,
+) -> None:
+    """Turn commits that change both source and tests into tasks, and prove each one."""
+    from skilleval_web.cli.config import read_config
+    from skilleval_web.cli.measuring.from_git import from_git
+
+    config = read_config(launching)
+    options = config.options(answering, sampling)
+    raise Exit(from_git(repository, history, config, options, launching, output))
 
 
 @commands.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

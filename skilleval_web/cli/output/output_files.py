@@ -35,7 +35,8 @@ def write_output_files(run: Run) -> None:
 
 def _add_tasks(summary: FromWorkSummary) -> None:
     try:
-        GrowingSuite(Path(summary.plan.destination)).add([each.entry for each in summary.written])
+        suite = GrowingSuite(Path(summary.plan.destination))
+        suite.add([each.entry for each in summary.written], summary.plan.files_of)
     except (InputError, OSError) as error:
         warn(f"No task was added: {error} Then run `skilleval resume {summary.run.id}`.")
 

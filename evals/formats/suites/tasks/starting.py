@@ -68,7 +68,7 @@ def _on_this_machine(entry: RepositoryEntry, source: Source) -> Revision:
     main = (source.location.original / source.main).with_name(source.main_name)
     own, top, revision = top_above(main.parent), None, Revision()
     if entry.path:
-        top = _permitted((main.parent / tidy_path(entry.path)).resolve(), own)
+        top = permitted_repository((main.parent / tidy_path(entry.path)).resolve(), main.parent)
         revision = revision_at(top, entry.ref, source.location.head if top == own else "")
     if own is None:
         return revision
@@ -80,9 +80,10 @@ def _on_this_machine(entry: RepositoryEntry, source: Source) -> Revision:
     return revision.model_copy(update=withheld)
 
 
-def _permitted(top: Path, own: Path | None) -> Path:
+def permitted_repository(top: Path, suite_folder: Path) -> Path:
     """A suite may be a stranger's, so it can name only what its user plainly meant to share."""
-    if not any(each and top.is_relative_to(each) for each in (own, Path.cwd().resolve())):
+    places = (top_above(suite_folder), Path.cwd().resolve())
+    if not any(each and top.is_relative_to(each) for each in places):
         raise SourceError(
             "lies outside the suite's own repository and the working folder",
             "Run skilleval from a folder that holds it",

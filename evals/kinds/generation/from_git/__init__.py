@@ -1,0 +1,1 @@
+"""A repository's commits become tasks, which its own tests check."""
