@@ -30,4 +30,7 @@ MAX_VALUES = 250_000
 MAX_DEPTH = 32
 MAX_UNKNOWN_KEYS = 1_000
 
+# A transcript is read line by line, and one line may hold several images.
+MAX_TRANSCRIPT_LINE_BYTES = 50 * MB
+
 MAX_FINDINGS = 100

@@ -8,6 +8,7 @@ from evals.kinds.comparison.plan import ComparisonPlan
 from evals.kinds.comparison.reporting.report import comparison_report
 from evals.kinds.comparison.reporting.summary import ComparisonSummary
 from evals.kinds.generation.from_git.plan import FromGitPlan
+from evals.kinds.generation.from_transcript.plan import FromTranscriptPlan
 from evals.kinds.generation.from_work_report import FromWorkSummary, from_work_report
 from evals.kinds.generation.plan import DraftPlan, EditsPlan
 from evals.kinds.generation.report import DraftSummary, EditsSummary, draft_report, edits_report
@@ -68,6 +69,7 @@ _KINDS: list[Kind[Any]] = [
     ),
     Kind(DraftPlan, DraftSummary, draft_report, title="Draft of a suite for {candidate}"),
     Kind(FromGitPlan, FromWorkSummary, from_work_report, title="Tasks from commits"),
+    Kind(FromTranscriptPlan, FromWorkSummary, from_work_report, title="Tasks from transcripts"),
     Kind(TrialPlan, TrialSummary, comparison_report, title="Trial for an edit of {candidate}"),
     Kind(
         ProofPlan, TrialSummary, comparison_report, title="Held-out test of an edit of {candidate}"

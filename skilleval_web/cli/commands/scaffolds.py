@@ -104,6 +104,26 @@ def tasks_from_git(
     raise Exit(from_git(repository, history, config, options, launching, output))
 
 
+@evals.command("from-transcript")
+@with_flag_groups
+def tasks_from_transcripts(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="Transcripts of Claude Code or Codex.")
+    ],
+    answering: ModelFlags,
+    sampling: SamplingFlags,
+    launching: LaunchFlags,
+    output: OutputFlags,
+    name: Annotated[str, Option(metavar="N", help="Write it in evals/N.")] = "from-transcript",
+) -> None:
+    """Turn conversations with a real client into tasks, with their user and their services."""
+    from skilleval_web.cli.config import read_config
+    from skilleval_web.cli.measuring.from_transcript import from_transcript
+
+    options = read_config(launching).options(answering, sampling)
+    raise Exit(from_transcript(files, name, options, launching, output))
+
+
 @commands.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def init(context: Context) -> None:
     """Write skill-bench.json for a provider: --openai, --anthropic, --ollama and so on."""

@@ -1,0 +1,1 @@
+"""Reads the transcripts that Claude Code and Codex keep."""

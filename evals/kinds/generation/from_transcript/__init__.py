@@ -1,0 +1,1 @@
+"""Makes tasks from conversations with a real client."""
