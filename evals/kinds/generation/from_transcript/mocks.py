@@ -23,8 +23,9 @@ ABOUT = "A real service, which gave the fixed replies. Answer other calls in kee
 # Another answer will not word a longer argument, such as a comment, in the same way.
 _LONGEST_ARGUMENT = 60
 _MOST_ARGUMENTS = 8
+_SILENT = ("cd", "export", "sleep")
 # Beside these, what a command prints is still the service's reply.
-_HARMLESS = ("cat", "echo", "head", "tail")
+_HARMLESS = (*_SILENT, "cat", "echo", "head", "tail")
 _NOT_INSTALLED = 127
 # Such a call's whole reply may be a credential, of a form that no rule knows.
 _FETCHES_CREDENTIALS = re.compile(
@@ -71,7 +72,8 @@ class MockMaker:
             self._commands.setdefault(each.program, [])
         program, words = calls[0].program, calls[0].words[1:]
         plain = list(takewhile(self._is_plain, words[: 2 * _MOST_ARGUMENTS]))
-        if not _prints_only(calls[0], ran.command) or _FETCHES_CREDENTIALS.search(" ".join(plain)):
+        is_secret = any(_FETCHES_CREDENTIALS.search(each) for each in words if " " not in each)
+        if is_secret or not _prints_only(calls[0], ran.command):
             self.left_out += len(calls)
             return
         is_whole = len(plain) == len(words)
@@ -139,7 +141,7 @@ def _prints_only(call: Invocation, command: str) -> bool:
     statements = [
         statement
         for statement in statements_in(command)
-        if any(each.program not in ("cd", "export", "sleep") for each in statement.invocations)
+        if any(each.program not in _SILENT for each in statement.invocations)
     ]
     if len(statements) != 1 or statements[0].redirects_to_a_file or statements[0].parts:
         return False
