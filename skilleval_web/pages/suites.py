@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from evals.engine.storage.versions import set_current
 from evals.formats.lint import lint_pair
+from evals.formats.suites.tasks.by_hand import takes_a_task
 from evals.kinds.generation.draft import MOST_TASKS, DraftSpec
 from evals.kinds.generation.plan import draft_request
 from evals.models import Skill, SuiteVersion
@@ -17,6 +18,7 @@ from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
 from skilleval_web.pages.option_forms import OptionsForm, model_field
 from skilleval_web.pages.start_form import FormPreview, start_page
+from skilleval_web.pages.task_by_hand import TaskForm
 
 
 def suite_page(request: HttpRequest, version_id: int) -> HttpResponse:
@@ -32,6 +34,7 @@ def suite_page(request: HttpRequest, version_id: int) -> HttpResponse:
         "is_current": version == version.suite.current,
         "tasks": [(task, blind.get(task.id)) for task in suite.tasks],
         "blind": len(blind),
+        "task_form": TaskForm() if takes_a_task(suite) else None,
         "preview": FormPreview(
             warnings=list(map(str, [*suite.warnings, *lint_pair(current.read(), suite)]))
         ),

@@ -87,3 +87,14 @@ def test_an_invitation_lets_one_person_in_however_often_they_click(second, statu
     passwords = dict.fromkeys(("password1", "password2"), "a long pass phrase")
     clicks = [partial(Client().post, link, passwords | {"username": n}) for n in ("new", second)]
     assert (at_once(*clicks), User.objects.count()) == (statuses, 1)
+
+
+@pytest.mark.parametrize(("requests", "added"), [(("One?", "Two?"), 2), (("Same?", "Same?"), 1)])
+def test_tasks_that_are_added_at_once_are_each_kept_once(administrators, requests, added):
+    first = stored_suite()
+    posts = (
+        partial(client.post, f"/suites/{first.pk}/add-task", {"request": text, "complaint": "Bad."})
+        for client, text in zip(administrators, requests, strict=True)
+    )
+    assert at_once(*posts) == [302, 302]
+    assert first.suite.current.task_count == first.task_count + added

@@ -109,6 +109,7 @@ def furnish(provider):
         **{name: f"{skill}/{name}" for name in ("draft", "triggers", "watch", "delete")},
         "suite": f"/suites/{first.suite_id}",
         "suite-edit": f"/suites/{draft.suite_id}/edit",
+        "suite-add-task": f"/suites/{first.suite_id}/add-task",
         "runs": "/runs",
         **{f"run-{name}": f"/runs/{run.id}" for name, run in runs.items()},
         "run-rematch": f"/runs/{rematches[Side.CANDIDATE]}",
