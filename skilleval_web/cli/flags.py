@@ -180,7 +180,7 @@ class InputFlags(SuiteFlags):
 @dataclass(frozen=True)
 class HistoryFlags:
     test_command: Annotated[
-        str, flag("Tasks", "CMD", "Runs the tests. {files} stands for the commit's test files.")
+        str, flag("Tasks", "CMD", "Runs the tests. {tests} stands for the commit's test files.")
     ]
     name: Annotated[str, flag("Tasks", "N", "Write the suite in evals/N.")] = "from-git"
     count: Annotated[

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support import library, planted
+from tests.support import history, library, planted
 from tests.support.commands import program
 
 ROOT = Path(__file__).parents[2]
@@ -52,7 +52,7 @@ def typed(block, folder, exit_code=0):
 @pytest.mark.slow
 def test_a_new_skill_reaches_a_gate_that_fails_and_then_passes(tmp_path, provider):
     provider.respond = respond
-    write, draft, measure, show, commit, harm, mend, workflow = BLOCKS
+    write, draft, measure, show, commit, harm, mend, workflow = BLOCKS[:-2]
     typed(write, tmp_path)
     folder = tmp_path / "my-skills"
 
@@ -76,3 +76,16 @@ def test_a_new_skill_reaches_a_gate_that_fails_and_then_passes(tmp_path, provide
     written = yaml.safe_load((folder / ".github/workflows/skilleval.yml").read_text("utf-8"))
     inputs = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))["inputs"]
     assert written["jobs"]["evaluate"]["steps"][-1]["with"].keys() <= inputs.keys()
+
+
+@pytest.mark.slow
+def test_a_repository_reaches_a_verdict_on_its_agents_md(tmp_path, provider, needs_bubblewrap):
+    provider.respond = history.writing_and_solving
+    app = library.Repository(tmp_path)
+    app.commit({"app/__init__.py": "", "AGENTS.md": "Answer with QUALITY 3.\n"})
+    for name in ("one", "two", "three", "four", "five", "six"):
+        app.commit(history.feature(name), f"Add {name}")
+    from_git, measure = BLOCKS[-2:]
+    assert "Wrote 6 tasks" in typed(from_git, tmp_path).stdout
+    verdict = typed(measure, tmp_path).stdout
+    assert verdict.startswith("AGENTS.md helps") and "Blind spot" not in verdict

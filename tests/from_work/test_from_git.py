@@ -17,7 +17,6 @@ from tests.support.history import TEST_COMMAND, feature, requesting, writing_and
 from tests.support.library import Repository
 from tests.support.listener import Listener
 from tests.support.models import MODELS
-from tests.support.steering import rules
 
 WRITER = ("--model", MODELS["model"])
 
@@ -44,14 +43,11 @@ def subjects(project):
     return [task["id"].partition("-")[2] for task in tasks_of(project)]
 
 
-def test_a_history_leads_to_a_verdict_on_its_instruction_file(app, project):
-    for name in ("one", "two", "three", "four", "five", "six"):
-        app.commit(feature(name), f"Add {name}")
-    app.commit({"AGENTS.md": rules(3)})
-    assert "Wrote 6 tasks from 6 proven commits" in from_git(project, "--name", "AGENTS").said
-    assert project.run("validate", "evals/AGENTS", "--solutions").returncode == 0
-    report = project.report("AGENTS.md", *WRITER, "--judge-provider", "none", "--allow", "shell")
-    assert (report["verdict"], report["blindSpots"]) == ("helps", [])
+def test_the_suite_is_an_ordinary_one_whose_tests_the_project_does_not_find(app, project):
+    app.commit(feature("one"), "Add one")
+    from_git(project)
+    result = project.run("validate", "evals/from-git", "--solutions")
+    assert (result.returncode, "unreviewed" in result.stdout) == (0, True)
     assert not list((project.folder / "evals").rglob("*.py"))
 
 
@@ -99,7 +95,7 @@ def test_a_second_walk_adds_only_new_commits_and_keeps_what_people_did(app, proj
 def test_a_stopped_walk_tries_nothing_twice(app, project):
     for name in ("slow", "quick"):
         app.commit(feature(name), f"Add {name}")
-    command = f"case {{files}} in *slow*) sleep 1;; esac; {TEST_COMMAND}"
+    command = f"case {{tests}} in *slow*) sleep 1;; esac; {TEST_COMMAND}"
     with (project.folder.parent / f"{project.folder.name}.log").open("w+") as log:
         asked = ("eval", "from-git", ".", "--test-command", command, *WRITER)
         process = project.start(*asked, stderr=log)

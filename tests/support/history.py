@@ -6,14 +6,15 @@ import re
 from tests.support.fake_provider import Say
 from tests.support.talking import blocks_of
 
-TEST_COMMAND = "for each in {files}; do PYTHONPATH=. python3 $each || exit 1; done"
+TEST_COMMAND = "for each in {tests}; do PYTHONPATH=. python3 $each || exit 1; done"
 
 
 def feature(name, number=1):
     return {
         f"app/{name}.py": f"def {name}(value):\n    return value * {number} + len('{name}')\n",
-        f"tests/test_{name}.py": f"from app.{name} import {name}\n"
-        f"assert {name}(2) == {2 * number + len(name)}\n",
+        f"tests/test_{name}.py": f"import unittest\nfrom app.{name} import {name}\n"
+        f"assert {name}(2) == {2 * number + len(name)}\n"
+        "class Test(unittest.TestCase):\n    def test(self): pass\n",
     }
 
 

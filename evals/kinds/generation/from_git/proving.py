@@ -23,7 +23,7 @@ from evals.workspace.container.images import Progress
 from evals.workspace.spec import Sandbox
 
 TRIALS = 2
-FILES_PLACEHOLDER = "{files}"
+TESTS_PLACEHOLDER = "{tests}"
 _PATCH = "solution.patch"
 _REASONS = {
     Fault.PASSES_WITHOUT: PassedOver.PASSES_BEFORE,
@@ -54,7 +54,7 @@ class TaskMaker:
         tests = shlex.join(f"./{p}" if p.startswith("-") else p for p in commit.runnable_tests)
         path = os.path.relpath(commit.repository, self.folder.resolve())
         verify = {
-            "command": self.test_command.replace(FILES_PLACEHOLDER, tests),
+            "command": self.test_command.replace(TESTS_PLACEHOLDER, tests),
             "files": [{"path": each, "source": _kept_at(commit, each)} for each in commit.tests],
         }
         entry = {
