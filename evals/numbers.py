@@ -38,6 +38,8 @@ def rate_with_range(rate: Rate | None) -> str:
 
 
 def plural(noun: str) -> str:
+    if noun == "stimulus":
+        return "stimuli"
     return f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
 
 

@@ -133,6 +133,19 @@ def check_calls(assertions: Assertions, calls: Sequence[Call]) -> Iterator[Check
         yield Check(requirement=f"must not call: {pattern}", passed=passed)
 
 
+def check_steps(assertions: Assertions, calls_by_turn: Sequence[int]) -> Iterator[Check]:
+    for most, made, unit in (
+        (assertions.max_tool_calls, sum(calls_by_turn), "calls of tools"),
+        (assertions.max_turns, len(calls_by_turn), "turns"),
+    ):
+        if most is not None:
+            yield Check(
+                requirement=f"must take at most {most} {unit}",
+                passed=made <= most,
+                detail=f"It took {made}.",
+            )
+
+
 def check_loading(
     assertions: Assertions, *, has_a_skill: bool, has_loaded: bool | None
 ) -> Iterator[Check]:

@@ -44,10 +44,16 @@ class Assertions(Value):
     # These are patterns over a tool's name and arguments.
     called: tuple[Text, ...] = ()
     did_not_call: tuple[Text, ...] = ()
+    # Loading or reading a skill counts towards neither of these.
+    max_tool_calls: int | None = None
+    max_turns: int | None = None
+    # The checks on text then see all that the answer said, and not only its final message.
+    all_messages: bool = False
 
     @property
     def count(self) -> int:
-        lengths = sum(limit is not None for limit in (self.min_length, self.max_length))
+        limits = (self.min_length, self.max_length, self.max_tool_calls, self.max_turns)
+        lengths = sum(limit is not None for limit in limits)
         on_text = self.must_contain + self.must_not_contain + self.regex_match
         on_calls = len(self.called + self.did_not_call)
         return len(on_text + self.regex_not_match) + lengths + on_calls + self.count_on_work
@@ -84,6 +90,9 @@ class ContainerSettings(Value):
     """
 
     memory_mb: int
+    # With 0, the task sets no limit.
+    cpus: float = 0
+    storage_mb: int = 0
     # The answer's tools may take this long in all. With 0, the usual limit holds.
     seconds: float = 0
     # Where these are empty, the image's own hold.
@@ -92,9 +101,18 @@ class ContainerSettings(Value):
     environment: dict[Text, Text] = {}
     # An arm's skills are also shown in these folders, where the task expects them.
     skill_places: tuple[Text, ...] = ()
+    # The answer begins once this command passes, which it must within these seconds.
+    health_check: Text = ""
+    health_seconds: float = 0
+    # The task keeps itself to these hosts, whichever others the user allows.
+    only_hosts: tuple[Text, ...] | None = None
+    # Its files show that an answer is likely to ask for these.
+    wanted_hosts: tuple[Text, ...] = ()
     tests_user: str = ""
     tests_environment: dict[Text, Text] = {}
     tests_have_network: bool = False
+    tests_only_hosts: tuple[Text, ...] | None = None
+    tests_wanted_hosts: tuple[Text, ...] = ()
 
 
 class Environment(Value):

@@ -9,10 +9,9 @@ from evals.formats.repository.other_kinds import (
     is_an_instruction_file,
     other_kinds_in,
     read_instruction_file,
-    read_plugin,
 )
 from evals.formats.repository.revisions import commit_of, fork_from, library_at
-from evals.formats.repository.skills import Reader, RepositorySkill, read_library
+from evals.formats.repository.skills import Reader, RepositorySkill, read_library, read_plugin
 from evals.formats.skills.kinds import Kind
 
 
@@ -46,7 +45,8 @@ def reader_for(path: Path, *, whole: bool) -> Reader:
         if whole:
             return [read_plugin(repository, folder)]
         if not is_an_instruction_file(path):
-            return [*read_library(repository, folder), *other_kinds_in(repository, folder)]
+            found = (*read_library(repository, folder), *other_kinds_in(repository, folder))
+            return list({member.folder: member for member in found}.values())
         file = folder / path.name
         return [read_instruction_file(repository, file)] if file.is_file() else []
 

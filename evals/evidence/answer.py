@@ -75,6 +75,11 @@ class Answer(Value):
     def is_blank(self) -> bool:
         return not (self.text.strip() or self.diff)
 
+    @property
+    def all_messages(self) -> str:
+        said = [each.text for each in self.transcript if each.role == "assistant" and each.text]
+        return "\n".join(said) or self.text
+
     def with_activity(self, **fields: object) -> "Answer":
         changed = (self.activity or Activity()).model_copy(update=fields)
         return self.model_copy(update={"activity": changed})

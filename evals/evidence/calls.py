@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from evals.evidence.actions import Status
 from evals.evidence.answer import Answer
 from evals.evidence.readings import SKILL_PATH
 from evals.evidence.shell import invocations_in
+from evals.providers.messages import ToolCall
 from judges import js_regex
 from judges.assertions import Call
 from judges.counterparts import MCP_PREFIX, Mocks
@@ -22,6 +24,7 @@ _EVERYDAY_TOOL = re.compile(
     r"(?i)(apply_patch|bash|edit|exec|glob|grep|list|ls|multiedit|python|read|run|shell|skill"
     r"|str_replace|todowrite|update_plan|view|write)(_(command|dir|editor|files?))?"
 )
+_RUNS_A_FILE = re.compile(r"skills/\S+\.(py|[cm]?[jt]s|rb|sh)\b")
 _IN_A_HOME = re.compile(r"\.(claude|agents)/skills/")
 
 
@@ -37,8 +40,11 @@ def calls_of(answer: Answer, mocks: Mocks) -> Iterator[Call]:
     for call in (each for message in answer.transcript for each in message.tool_calls):
         if call.name.startswith(MCP_PREFIX):
             yield Call(call.name, tidy(call.arguments), is_to_a_service=True, was_made=False)
-        elif not (call.name == "Skill" or _names_a_skill(call.arguments)):
+        elif not _is_about_a_skill(call):
             yield Call(call.name, tidy(call.arguments), False, call.name not in missing)
+    for action in answer.actions or ():
+        if action.kind in ("edit", "read") and not _names_a_skill(action.text):
+            yield Call(action.kind, action.text, False, action.status is Status.DONE)
     for command in (each for each in answer.actions or () if each.kind == "command"):
         for each in invocations_in(command.text):
             is_mocked, arguments = each.program in mocks.commands, " ".join(each.words[1:])
@@ -48,11 +54,27 @@ def calls_of(answer: Answer, mocks: Mocks) -> Iterator[Call]:
                 )
 
 
+def calls_by_turn(answer: Answer) -> list[int]:
+    """A turn that only loads or reads a skill is left out, since no baseline takes one."""
+    replies = [each.tool_calls for each in answer.transcript if each.role == "assistant"] or [()]
+    counts = ((len(calls), sum(map(_only_reads_a_skill, calls))) for calls in replies)
+    return [made - readings for made, readings in counts if made > readings or not made]
+
+
 def denied_calls(answer: Answer, assertions: Assertions) -> frozenset[str]:
     """A call that the task forbids needs no reply, so its lack excuses nothing."""
     forbidden = assertions.did_not_call + assertions.did_not_run
     wanted = [c for c in answer.unmatched_calls if not any(js_regex.found(p, c) for p in forbidden)]
     return frozenset(" ".join(c.split())[:UNMATCHED_CHARACTERS] for c in wanted[:MOST_UNMATCHED])
+
+
+def _is_about_a_skill(call: ToolCall) -> bool:
+    return call.name == "Skill" or _names_a_skill(call.arguments)
+
+
+def _only_reads_a_skill(call: ToolCall) -> bool:
+    """To run a skill's script is work, which the baseline must do in some other way."""
+    return _is_about_a_skill(call) and not _RUNS_A_FILE.search(call.arguments)
 
 
 def _names_a_skill(text: str) -> bool:

@@ -103,6 +103,7 @@ def awaits_a_reply(task: Task, answer: Answer, checks: Sequence[Check]) -> bool:
 def _has_passed(task: Task, checks: Sequence[Check]) -> bool:
     """Any question would pass a limit on length, or a ban on some words."""
     bans = {"must_not_contain", "regex_not_match", "min_length", "max_length", "loads_skill"}
+    bans |= {"max_tool_calls", "max_turns", "did_not_call", "did_not_run"}
     telling = Assertions(**task.assertions.model_dump(exclude=bans)).count or task.verify
     return bool(telling and checks) and all(each.passed for each in checks)
 

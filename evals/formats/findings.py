@@ -1,7 +1,8 @@
 """A finding says where in a file something is wrong, what it is, and how to fix it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from evals.formats.limits import MAX_FINDINGS
 
@@ -35,6 +36,13 @@ class InputError(Exception):
         return "\n".join(map(str, self.errors))
 
 
+class OverLimit(InputError):
+    """A document too deep or too large to read."""
+
+
+Read = TypeVar("Read")
+
+
 @dataclass
 class Findings:
     """This collects findings, so that a person sees all of a file's faults at once."""
@@ -44,6 +52,34 @@ class Findings:
     is_unreviewed: bool = False
     # This adds up a suite's patterns, which may be spread over several files.
     patterns_size: int = 0
+    # Each of these names a task that is not run, and has the faults for which it is not.
+    left_out: dict[str, tuple[Finding, ...]] = field(default_factory=dict)
+
+    def attempt(self, subject: str, read: Callable[[], Read | None]) -> Read | None:
+        """Read one task of another tool's suite. If it has a fault, it alone is left out."""
+        earlier, self.errors = self.errors, []
+        try:
+            found = read()
+        except OverLimit:
+            raise
+        except InputError as error:
+            found, self.errors = None, list(error.errors)
+        own, self.errors = tuple(self.errors), earlier
+        if own:
+            self.leave_out(subject, own)
+        return None if own else found
+
+    def leave_out(self, subject: str, faults: Iterable[Finding]) -> None:
+        name = f"{subject}, which cannot be read"
+        self.left_out[name] = (*self.left_out.get(name, ()), *faults)
+
+    def weigh_faults(self, *, has_tasks: bool) -> None:
+        """The faults of the tasks that were left out are errors only if no other is left."""
+        for fault in (each for faults in self.left_out.values() for each in faults):
+            if has_tasks:
+                self.warn(replace(fault, fix=f"{_with_full_stop(fault.fix)} The task is left out"))
+            elif fault not in self.errors:
+                self.error(fault)
 
     def error(self, finding: Finding) -> None:
         self.errors.append(finding)

@@ -12,15 +12,16 @@ from evals.formats.lint import lint_pair
 from evals.formats.repository.other_kinds import (
     is_an_instruction_file,
     read_instruction_file,
-    read_plugin,
 )
 from evals.formats.repository.skills import (
     RepositorySkill,
     is_library,
     read_library,
+    read_plugin,
     real_path,
     repository_of,
 )
+from evals.formats.repository.unread_suites import unread_suites
 from evals.formats.skills.kinds import KIND_FILE
 from evals.formats.skills.locating import lone_markdown_file
 from evals.formats.skills.skill import Skill, read_skill
@@ -74,6 +75,7 @@ def validate(path: Path) -> Validation:
     queries: tuple[Query, ...] = ()
     about_queries: tuple[Finding, ...] = ()
     failures: list[InputError] = []
+    unread: list[Finding] = []
     try:
         bundle = Bundle.from_path(path)
         if path.is_file() and is_calibration(bundle):
@@ -97,7 +99,8 @@ def validate(path: Path) -> Validation:
             folder = skill_folder(path)
             is_in_place = folder and layout.find(bundle.files, "SKILL.md")
             if skill and folder and is_in_place:
-                suite = repository_of(folder).suite_of(skill, folder, bundle)
+                suite = (repository := repository_of(folder)).suite_of(skill, folder, bundle)
+                unread = unread_suites(repository, folder, suite)
             else:
                 suite = own_suite(bundle)
             if trigger_set := own_trigger_set(bundle):
@@ -116,7 +119,7 @@ def validate(path: Path) -> Validation:
         path=path,
         ok=not errors,
         errors=_distinct(errors),
-        warnings=_distinct([*warnings, *about_queries]),
+        warnings=_distinct([*warnings, *unread, *about_queries]),
         skill=skill,
         suite=suite,
         queries=len(queries),

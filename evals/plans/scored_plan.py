@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from evals.evidence.answer import Answer, Answered, NeverBeganError, UncheckedError
-from evals.evidence.calls import calls_of
+from evals.evidence.calls import calls_by_turn, calls_of
 from evals.plans.estimate import input_tokens
 from evals.plans.model_defaults import judge_max_tokens_for
 from evals.plans.plan import ExpectedCall, PairRecords, Plan, StepContext, purpose_of, whole_reply
@@ -138,7 +138,9 @@ class ScoredPlan(Plan):
         diff = [answer.diff or ""] if is_in_the_diff_too else []
         try:
             on_calls = assertions.check_calls(task.assertions, list(calls_of(answer, task.mocks)))
-            return (*assertions.check(task.assertions, answer.text, *diff), *on_calls)
+            on_steps = assertions.check_steps(task.assertions, calls_by_turn(answer))
+            text = answer.all_messages if task.assertions.all_messages else answer.text
+            return (*assertions.check(task.assertions, text, *diff), *on_calls, *on_steps)
         except PatternError as error:
             raise UncheckedError(str(error), answer) from error
 

@@ -7,6 +7,7 @@ from evals.formats.files.bundle import Bundle
 from evals.formats.findings import input_error
 from evals.formats.repository.other_kinds import instruction_bundle, is_an_instruction_file
 from evals.formats.repository.skills import real_path, repository_of
+from evals.formats.repository.unread_suites import unread_suites
 from evals.formats.skills.skill import as_a_whole, read_skill
 from evals.formats.suites.harbor.places import are_tasks
 from evals.formats.suites.suite import Suite
@@ -14,6 +15,7 @@ from evals.formats.validate import is_skill, skill_folder
 from evals.kinds.comparison.planning.request import Comparison, read_comparison
 from evals.plans.options import OptionError
 from skilleval_web.cli.flags import InputFlags
+from skilleval_web.cli.output.console import warn_of_findings
 
 
 def located(name: Path, *homes: str) -> Path:
@@ -74,4 +76,9 @@ def bundle_at(path: Path, *, whole: bool) -> Bundle:
 def suite_of(path: Path, bundle: Bundle) -> Suite | None:
     folder = None if are_tasks(bundle.files) else skill_folder(path)
     folder = path if is_an_instruction_file(path) else folder
-    return repository_of(folder).suite_of(read_skill(bundle), folder, bundle) if folder else None
+    if folder is None:
+        return None
+    suite = (repository := repository_of(folder)).suite_of(read_skill(bundle), folder, bundle)
+    if folder.is_dir():
+        warn_of_findings(unread_suites(repository, folder, suite))
+    return suite

@@ -61,16 +61,40 @@ def test_a_sentence_stays_one_whatever_its_label(check):
 @pytest.mark.parametrize(
     ("check", "problem"),
     [
-        ({"check": "starts_with", "text": "Dear Sir"}, "unknown type `starts_with`"),
-        ({"type": "json_path", "value": "$.a", "text": "Has an a"}, "unknown type `json_path`"),
-        ({"type": "contains", "value": "a", "min_count": 2}, "unknown key `min_count`"),
         ({"type": "contains", "value": ["a", "b"], "text": "Both"}, "nothing to look for"),
         ({"check": "file_exists"}, "names no file"),
         ({"type": "regex", "pattern": "("}, "does not compile"),
     ],
 )
-def test_a_check_that_cannot_be_made_is_refused(check, problem):
+def test_a_faulty_check_is_refused(check, problem):
     assert problem in refused(suite_of, {"evals.json": evals({"assertions": [check]})})
+
+
+@pytest.mark.parametrize(
+    ("check", "named"),
+    [
+        ({"check": "starts_with", "text": "Dear Sir"}, "`starts_with`"),
+        ({"type": "json_path", "value": "$.a", "text": "Has an a"}, "`json_path`"),
+        ({"type": "contains", "value": "a", "min_count": 2}, "`min_count`"),
+    ],
+)
+def test_a_check_that_cannot_be_made_is_named(check, named):
+    [what] = task_of(assertions=[check]).not_honoured
+    assert named in what
+
+
+def test_checks_on_folders_globs_and_commands_are_made_and_are_no_sentences():
+    checks = [
+        {"type": "dir_exists", "path": "src/"},
+        {"type": "file_matches_glob", "glob": "src/*.js", "content_pattern": "a|b"},
+        {"type": "command_succeeds", "command": "node --check src/a.js"},
+    ]
+    task = task_of(assertions=[each | {"description": "It is so."} for each in checks])
+    assert (task.assertions.file_exists, task.verify.command) == (("src/**",), checks[2]["command"])
+    assert [tuple(dict(each).values()) for each in task.assertions.file_contains] == [
+        ("src/*.js", "a|b")
+    ]
+    assert "It is so." not in sentences(task)
 
 
 def test_a_file_may_be_written_out_in_the_case():

@@ -68,7 +68,6 @@ def test_nothing_but_the_prompt_reaches_the_model():
         (evals({"must_contain": ["A"]}), "`must_contain` where it would have no effect"),
         (evals({"assertions": [{"type": "contains"}]}), "has nothing to look for"),
         (evals({"id": 1}, {"id": "1"}), "the id `1` is used twice"),
-        (evals({"id": "case-2"}, {}), "Give every case an id"),
         (evals({"prompt": None}), "`prompt` is missing"),
         ('{"evals": [\n{"prompt": "a",}]}', ":2: this is not valid JSON"),
         ('{"evals": [],\n"evals": []}', ":2: the key `evals` is repeated"),

@@ -16,6 +16,8 @@ from judges.tasks import Assertions, FilePattern
 from tests.formats.samples import SKILL, refused, said, skill_of, suite_of, upload
 from tests.support.models import MODELS
 
+ALL = {"all_messages": True}
+
 
 def dotnet(**scenario):
     return {"eval.yaml": yaml.dump({"scenarios": [{"name": "A", "prompt": "Go", **scenario}]})}
@@ -79,8 +81,23 @@ def test_a_check_on_text_passes_and_fails_as_in_its_own_tool(files, passes, fail
             dotnet(expect_tools=["bash"], expect_activation=False),
             {"ran": [r"\S"], "loads_skill": False},
         ),
-        (grading("text", regex_not_match=["(?i)oops"]), {"regex_not_match": ["(?i)oops"]}),
-        (grading("code", assertions=["'a' not in output"]), {"regex_not_match": ["a"]}),
+        (grading("text", regex_not_match=["(?i)oops"]), {"regex_not_match": ["(?i)oops"], **ALL}),
+        (grading("code", assertions=["'a' not in output"]), {"regex_not_match": ["a"], **ALL}),
+        (
+            dotnet(reject_tools=["edit"], max_turns=3),
+            {"did_not_call": ["^edit "], "max_turns": 3, "loads_skill": True},
+        ),
+        (waza(expected={"behavior": {"max_tool_calls": 5}}), {"max_tool_calls": 5}),
+        (
+            grading(
+                "tool_constraint", expect_tools=[{"tool": "bash", "command_pattern": "azd up"}]
+            ),
+            {"ran": ["(?i)azd up"]},
+        ),
+        (
+            plugin(type="tool_used", tool="Read", input_match=r"a\.md"),
+            {"called": [r"^read .*?(?:a\.md)"]},
+        ),
         (grading("behavior", forbidden_tools=["bash"]), {"did_not_run": [r"\S"]}),
         (grading("skill_invocation", required_skills=["notes"]), {"loads_skill": True}),
         (
@@ -141,20 +158,19 @@ def test_dotnet_ignores_the_case_of_a_path_but_not_of_a_files_text():
 @pytest.mark.parametrize(
     ("files", "named"),
     [
-        (dotnet(setup={"commands": ["dotnet build"]}), "the set-up command `dotnet build`"),
-        (dotnet(reject_tools=["edit"]), "the tool `edit` is not used"),
-        (dotnet(max_turns=3), "at most 3 turns"),
+        (dotnet(expect_tools=["web_fetch"]), "the tool `web_fetch` is used"),
+        (dotnet(max_tokens=3), "`max_tokens`"),
         (dotnet(rubrics=["Is brief"]), "`rubrics`"),
         (asserting("output_matches", pattern="[a-z-[aeiou]]"), "whose sets JavaScript lacks"),
         (asserting("output_matches", pattern=r"\bété\b"), "whose words are not ASCII"),
         (grading("text", regex_match=["[[:alpha:]]"]), "whose sets JavaScript lacks"),
         (grading("text", regex_match=[r"\Qa.b\E"]), "is not a JavaScript escape"),
-        (grading("text", contians=["a"]), "`contians` of the `text` grader `g`"),
-        (grading("program", command="./grade"), "the `program` grader `g`"),
+        (grading("text", contians=["a"]), "`graders.config.contians`"),
+        (grading("json_schema", schema={"a": 1}), "the `json_schema` grader `g`"),
         (grading("code", assertions=["len(errors) == 0"]), "the assertion `len(errors) == 0`"),
         (grading("skill_invocation", required_skills=["other"]), "the skill `other`"),
-        (waza(expected={"behavior": {"max_tool_calls": 5}}), "`max_tool_calls` of `behavior`"),
-        (waza(spec={"hooks": {"before_task": ["make"]}}), "`hooks` of the suite"),
+        (waza(expected={"behavior": {"max_tokens": 5}}), "`expected.behavior.max_tokens`"),
+        (waza(spec={"hooks": {"before_task": ["make"]}}), "`hooks` of eval.yaml"),
         (plugin(type="tool_order", before="Read", after="Edit"), "of the type `tool_order`"),
         (plugin(type="tool_used", tool="Bash", min=2), "counts calls"),
         (plugin(type="tool_used", tool="Bash", input_match='"timeout":'), "the JSON of a call"),
@@ -162,10 +178,10 @@ def test_dotnet_ignores_the_case_of_a_path_but_not_of_a_files_text():
         (plugin(type="regex", pattern="a", target="trace"), "searches `trace`"),
         (plugin(type="regex", pattern="a", arm="with-only"), "is for one arm only"),
         (
-            plugin("Fine", type="llm") | {"a/case.yaml": "context: {scaffold_script: s.sh}"},
-            "scaffold",
+            plugin("Fine", type="llm") | {"a/case.yaml": "context: {history_file: h}"},
+            "history_file",
         ),
-        (plugin("Fine", type="llm") | {"mocks/jira/add.md": "Done"}, "mocked MCP servers"),
+        (plugin("Fine", type="llm") | {"mocks/jira/add.md": "{{input.id}}"}, "placeholders"),
     ],
 )
 def test_what_cannot_be_honoured_is_named(files, named):
@@ -182,18 +198,15 @@ def test_what_cannot_be_honoured_is_named(files, named):
         (asserting("file_contains", path="a"), "Give it `path` and `value`"),
         (dotnet(setup={"files": [{"path": "a", "source": "../../x"}]}), "leaves the suite"),
         (dotnet(setup={"files": [{"path": "a", "source": "eval.yaml"}]}), "holds answers"),
-        ({"eval.yaml": "scenarios: [{name: A, prompt: a},\n {name: A, prompt: b}]"}, ":2: the id"),
         (waza(inputs={"prompt": "Go", "files": ["gone.py"]}), "`fixtures/gone.py`, which was not"),
         (waza(context_dir="tasks", inputs={"prompt": "Go", "files": ["a.yaml"]}), "no arm may see"),
         (waza(spec={"tasks": ["cases/*.yaml"]}), "no task file matches `cases/*.yaml`"),
         (waza(spec={"tasks_from": "a.csv"}), "tasks from a CSV file are not read"),
-        (waza(enabled=False), "every task is disabled"),
+        (waza(enabled=False), "no task that is enabled"),
         (plugin(type="vibes"), "graders/g.md:2: `type` is not valid"),
         (plugin(type="llm"), "has no criteria"),
-        (plugin("Fine", type="llm") | {"b/prompt.md": "Go"}, "there is no grader"),
         ({"promptfooconfig.yaml": "prompts: [a]\ntests: []", "a.txt": ""}, "promptfoo's format"),
         ({"t.yaml": "- {vars: {a: b}, assert: [{type: contains}]}"}, "promptfoo's format"),
-        ({"eval.yaml": "stimuli: [{prompt: Go}]"}, "Vally's format"),
     ],
 )
 def test_a_faulty_or_unread_suite_is_refused_with_the_cause(files, problem):
@@ -253,3 +266,24 @@ def test_a_task_starts_with_its_fixtures_and_no_checks_and_is_stored_whole(files
     starting = {name: suite.files[path].decode() for name, path in suite.tasks[0].files.items()}
     assert starting == {"in/a.txt": "A", "b.txt": INLINE["content"]}
     assert suite_of(suite.files).tasks == suite.tasks
+
+
+def test_wazas_fixture_is_the_workspace_and_its_follow_ups_are_the_users_replies():
+    inputs = {"prompt": "Go", "context": {"fixture": "fixtures/shop"}, "follow_up_prompts": ["On"]}
+    task = task_of(waza(inputs=inputs) | {"fixtures/shop/src/a.py": "A"})
+    assert (list(task.files), task.user.replies, task.not_honoured) == (["src/a.py"], ("On",), ())
+
+
+def test_a_plugins_case_brings_its_scaffold_and_its_mocks():
+    files = plugin(type="tool_used", tool="mcp__plugin_kit_jira__add") | {
+        "a/case.yaml": "context: {scaffold_script: s.sh}",
+        "a/s.sh": "git init",
+        "mocks/jira/add.md": "Shared.",
+        "a/mocks/jira/add.md": "---\nerror: true\n---\nFull.",
+        "mocks/jira/find.md": "---\ntype: agent\n---\nOne issue is open.",
+    }
+    task = task_of(files)
+    jira = task.mocks.mcp["jira"]
+    assert (task.setup, task.assertions.called) == (("git init",), ("^mcp__jira__add ",))
+    assert [(each.text, each.exit_code) for each in jira.tools["add"].replies] == [("Full.", 1)]
+    assert ("One issue is open." in jira.about, task.not_honoured) == (True, ())

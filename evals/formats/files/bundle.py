@@ -25,8 +25,9 @@ from evals.formats.findings import Finding, input_error, quoted
 from evals.formats.limits import MAX_DOCUMENT_BYTES
 from evals.formats.skills import instructions
 from evals.formats.skills.kinds import KIND_FILE
+from evals.formats.suites.harbor.fitting import read_what_fits, tasks_in
 from evals.formats.suites.named_files import named_paths, named_repositories
-from evals.formats.suites.other_tools.places import CASE_FILES, EVAL_FILE
+from evals.formats.suites.other_tools.places import CASE_FILES, EVAL_FILE, vally_files
 from evals.formats.suites.other_tools.recognition import is_another_tools
 from evals.formats.syntax.parsing import is_json
 
@@ -162,9 +163,12 @@ def _from_folder(path: Path, only: Sequence[str] = (".",), named: Sequence[str] 
     except TooMuch:
         entries = [each for name, data in suites.items() for each in named_paths(name, data)]
         named = [*named, *entries, *(f"evals/{each}" for each in entries)]
-        if not (large := large_among(root, named)):
+        if large := large_among(root, named):
+            files = read_folder(root, intake := Intake(str(path)), [*only, *named], clones | large)
+        elif "." in only and (tasks := tasks_in(root)):
+            files, intake = read_what_fits(root, Intake(str(path)), tasks)
+        else:
             raise
-        files = read_folder(root, intake := Intake(str(path)), [*only, *named], clones | large)
     if "." in only and find(files, "SKILL.md") and KIND_FILE not in files:
         files |= shared_with(root, files)
     origin = "" if path == Path() else path.as_posix()
@@ -226,7 +230,7 @@ def _from_eval_file(path: Path, data: bytes) -> Bundle:
     except TooMuch:
         # It may have been saved to Downloads. A file that it needs is reported as missing.
         bundle = _from_folder(path.parent, only=())
-    others = (*SUITE_FILES, path.name.lower())
+    others = (*SUITE_FILES, path.name.lower(), *map(str.lower, vally_files(bundle.files)))
     files = {name: data for name, data in bundle.files.items() if name.lower() not in others}
     labels = {"": str(path), EVAL_FILE: str(path)}
     return replace(bundle, files=files | {EVAL_FILE: data}, labels=labels)

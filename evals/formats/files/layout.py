@@ -29,15 +29,18 @@ _SUITE_MARKS = (
     ("question", "ground_truth", "expected_behavior"),
 )
 _TRIGGER_MARKS = (("query", "should_trigger"), ("should_(?:not_)?trigger_prompts",))
-_OTHER_ANSWER_MARKS = (
-    *_TRIGGER_MARKS,
+_OTHER_TOOLS_MARKS = (
     ("dimensions|checklist", "max_score"),
-    ("taskId", "avgDiff"),
     # These are waza's suites and tasks, then Vally's suites, then promptfoo's.
     ("skill", "tasks", "config|graders|metrics"),
     ("inputs", "prompt", "graders|expected"),
-    ("stimuli", "prompt", "graders"),
+    ("stimuli", "prompt|turns", "graders"),
     ("providers|prompts|vars", "assert"),
+)
+_OTHER_ANSWER_MARKS = (
+    *_TRIGGER_MARKS,
+    *_OTHER_TOOLS_MARKS,
+    ("taskId", "avgDiff"),
     # These are skill-creator's gradings and benchmarks.
     ("expectations|assertion_results", "passed", "evidence"),
     ("run_summary", "with_skill"),
@@ -86,6 +89,10 @@ def suite_file(files: Mapping[str, bytes]) -> str | None:
 
 def looks_like_suite(path: str, data: bytes) -> bool:
     return _has_marks(path, data, _SUITE_MARKS)
+
+
+def looks_like_any_tools_suite(path: str, data: bytes) -> bool:
+    return _has_marks(path, data, (*_SUITE_MARKS, *_OTHER_TOOLS_MARKS))
 
 
 def looks_like_trigger_set(path: str, data: bytes) -> bool:

@@ -98,7 +98,7 @@ class Repository:
                 waiting += filter(_may_hold_skills, reversed(entries))
 
     def _may_enter(self, target: Path) -> bool:
-        return self._holds(target) and not is_ignored(self.relative(target))
+        return self.holds(target) and not is_ignored(self.relative(target))
 
     def suite_of(self, skill: Skill, folder: Path, bundle: Bundle) -> Suite | None:
         """Give the suite that the config file names, else the skill's own, else one above it.
@@ -132,32 +132,43 @@ class Repository:
         is_taken = any((home / each).exists() for each in ("SKILL.md", places.PLUGIN_MANIFEST))
         beside = [] if is_taken else [home / name for name in SUITE_FILES if "yaml" in name]
         return next(
-            (each for each in (*named, *beside) if each.exists() and self._holds(each)), None
+            (each for each in (*named, *beside) if each.exists() and self.holds(each)), None
         )
 
     def _other_tools_suite(self, folder: Path, bundle: Bundle) -> Suite | None:
         folder = self.root / self.relative(folder)
         name = glob.escape(folder.resolve().name)
-        for parent in filter(self._holds, folder.parents):
+        for parent in filter(self.holds, folder.parents):
             for pattern in places.TEST_FOLDERS:
-                for file in sorted(parent.glob(f"{pattern.format(name)}/{places.EVAL_FILE}")):
-                    if self._holds(file) and places.is_eval_file(_start_of(file)):
-                        return read_suite(self.bundle(file), bundle)
+                for file in sorted(parent.glob(f"{pattern.format(name)}/*eval.y*ml")):
+                    if self.holds(file) and places.is_eval_file(data := _start_of(file)):
+                        # Vally's suites for one skill are one suite here.
+                        is_vallys = places.vally_files({file.name: data})
+                        return read_suite(self.bundle(file.parent if is_vallys else file), bundle)
             if cases := self._cases_of_plugin(parent):
                 is_shared = len(list(islice(self._each_skill(parent), 2))) > 1
                 named = replace(self.bundle(cases), name=folder.resolve().name)
                 return plugin_suite(named, bundle, is_shared=is_shared)
         return None
 
+    def plugin_with_shared_tasks(self, folder: Path) -> Path | None:
+        """Give the folder above a skill whose task folders are for several skills together."""
+        for parent in filter(self.holds, (self.root / self.relative(folder)).parents):
+            if any(parent.glob("evals/*/criteria.json")) and self.holds(parent / "evals"):
+                # With one skill, they are that skill's.
+                is_shared = len(list(islice(self._each_skill(parent), 2))) > 1
+                return parent if is_shared and (parent / "skills").is_dir() else None
+        return None
+
     def _cases_of_plugin(self, folder: Path) -> Path | None:
         """Give the folder of cases that `claude plugin eval` would run from this folder."""
         cases = folder / self.cases_place(folder)
         has_cases = any(any(cases.glob(f"**/{mark}")) for mark in ("case.yaml", "graders/*.md"))
-        return cases if self._holds(cases) and has_cases else None
+        return cases if self.holds(cases) and has_cases else None
 
     def cases_place(self, folder: Path) -> str:
         manifest = folder / places.PLUGIN_MANIFEST
-        return places.cases_folder(_start_of(manifest) if self._holds(manifest) else b"")
+        return places.cases_folder(_start_of(manifest) if self.holds(manifest) else b"")
 
     def trigger_set_of(self, skill: Skill, folder: Path, bundle: Bundle) -> Bundle | None:
         """Give the skill's own trigger set, or else the one beside its suite."""
@@ -172,28 +183,28 @@ class Repository:
         by_key = {tidy_path(key): path for key, path in self.suites.items()}
         if (path := by_key.get(self.relative(folder)) or by_key.get(name)) is None:
             return None
-        if leaves_its_folder(tidy_path(path)) or not self._holds(self.root / tidy_path(path)):
+        if leaves_its_folder(tidy_path(path)) or not self.holds(self.root / tidy_path(path)):
             problem = f"the suite of {name} lies outside this file's folder"
             raise input_error(str(self.root / CONFIG_FILE), problem, "Give a path inside it")
         return self.root / tidy_path(path)
 
     def _beside(self, skill: Skill, folder: Path) -> Path | None:
         folder = self.root / self.relative(folder)
-        for parent in filter(self._holds, folder.parents):
+        for parent in filter(self.holds, folder.parents):
             named = parent / "evals" / folder.resolve().name
             shared = parent / "evals/evals.json"
-            if named.is_dir() and named != folder and self._holds(named):
+            if named.is_dir() and named != folder and self.holds(named):
                 return named
-            is_there = shared.is_file() and self._holds(shared)
+            is_there = shared.is_file() and self.holds(shared)
             if is_there and f'"{skill.name}"'.encode() in _declared_name(shared):
                 return shared
-            has_tasks = any(parent.glob("evals/*/criteria.json")) and self._holds(parent / "evals")
+            has_tasks = any(parent.glob("evals/*/criteria.json")) and self.holds(parent / "evals")
             # Tasks that name no skill can only be meant for this one if there is no other.
             if has_tasks and len(list(islice(self._each_skill(parent), 2))) == 1:
                 return parent / "evals"
         return None
 
-    def _holds(self, path: Path) -> bool:
+    def holds(self, path: Path) -> bool:
         return path.resolve().is_relative_to(self.root.resolve())
 
 

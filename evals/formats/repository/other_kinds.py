@@ -11,10 +11,10 @@ from evals.formats.files.text import digest_of
 from evals.formats.findings import InputError
 from evals.formats.repository.discovery import Repository
 from evals.formats.repository.git import GitError, git, listed, top_of
-from evals.formats.repository.skills import RepositorySkill, read_repository_skill
+from evals.formats.repository.skills import RepositorySkill, read_plugin
 from evals.formats.skills.instructions import NAMES, usual_name
 from evals.formats.skills.kinds import Kind
-from evals.formats.skills.skill import as_a_whole, read_skill
+from evals.formats.skills.skill import read_skill
 from evals.formats.suites.other_tools.places import PLUGIN_MANIFEST
 from evals.formats.suites.suite import Suite
 
@@ -44,16 +44,6 @@ def other_kinds_in(repository: Repository, under: Path) -> list[RepositorySkill]
         else:
             members.append(read_plugin(repository, path.parents[1]))
     return members
-
-
-def read_plugin(repository: Repository, folder: Path) -> RepositorySkill:
-    member = read_repository_skill(repository, folder, as_a_whole)
-    # The plugin may have a skill at its top, which goes by the same folder.
-    return replace(
-        member,
-        folder=f"{member.folder}/{Path(PLUGIN_MANIFEST).parent}".removeprefix("./"),
-        kind=Kind.PLUGIN,
-    )
 
 
 def _candidates(under: Path) -> Iterator[Path]:

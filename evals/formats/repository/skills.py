@@ -18,10 +18,12 @@ from evals.formats.files.text import digest_of
 from evals.formats.findings import Finding, InputError, input_error
 from evals.formats.lint import lint_pair
 from evals.formats.repository.discovery import Repository
+from evals.formats.repository.unread_suites import unread_suites
 from evals.formats.skills.instructions import NAMES, usual_name
 from evals.formats.skills.kinds import Kind
-from evals.formats.skills.skill import Skill, read_skill
-from evals.formats.suites.harbor.places import SETTINGS_FILE, holds_tasks
+from evals.formats.skills.skill import Skill, as_a_whole, read_skill
+from evals.formats.suites.harbor.places import holds_tasks, is_a_task
+from evals.formats.suites.other_tools.places import PLUGIN_MANIFEST
 from evals.formats.suites.suite import Suite
 from evals.formats.trigger_set import Query, read_trigger_set, trigger_set_text
 
@@ -66,11 +68,9 @@ def holds_only_tasks(path: Path) -> bool:
     """Say whether this is a folder of Harbor's tasks, with no skill but their own."""
     if not (path.is_dir() and holds_tasks(path)):
         return False
-    if (path / SETTINGS_FILE).is_file():
+    if is_a_task(path):
         return True
-    others = (
-        each for each in path.iterdir() if each.is_dir() and not (each / SETTINGS_FILE).is_file()
-    )
+    others = (each for each in path.iterdir() if each.is_dir() and not is_a_task(each))
     repository = Repository(_root_of(path))
     has_a_skill = find(os.listdir(path), "SKILL.md") or any(  # noqa: PTH208
         repository.skill_folders(each) for each in others if not is_ignored(each.name)
@@ -109,9 +109,17 @@ def repository_at(root: Path) -> Repository:
 
 
 def read_library(repository: Repository, under: Path) -> list[RepositorySkill]:
-    members = [
-        read_repository_skill(repository, folder) for folder in repository.skill_folders(under)
-    ]
+    skills = list(repository.skill_folders(under))
+    members = [read_repository_skill(repository, folder) for folder in skills]
+    for plugin in dict.fromkeys(filter(None, map(repository.plugin_with_shared_tasks, skills))):
+        if plugin.resolve().is_relative_to(under.resolve()):
+            # Its tasks are run after all.
+            shared = str(plugin / "evals")
+            members = [
+                replace(m, warnings=tuple(w for w in m.warnings if w.file != shared))
+                for m in members
+            ]
+            members.append(read_plugin(repository, plugin))
     folders: dict[str, str] = {}
     for index, member in enumerate(members):
         if (first := folders.setdefault(member.name, member.folder)) != member.folder:
@@ -133,12 +141,21 @@ def read_repository_skill(
         if suite := repository.suite_of(skill, folder, bundle):
             warnings = (*member.warnings, *suite.warnings, *lint_pair(skill, suite))
             member = replace(member, suite=suite, warnings=warnings)
+        unread = unread_suites(repository, folder, suite)
+        member = replace(member, warnings=(*member.warnings, *unread))
         if trigger_set := repository.trigger_set_of(skill, folder, bundle):
             queries, warnings = read_trigger_set(trigger_set)
             member = replace(member, queries=queries, warnings=member.warnings + warnings)
     except InputError as error:
         return replace(member, errors=error.errors, warnings=member.warnings + error.warnings)
     return member
+
+
+def read_plugin(repository: Repository, folder: Path) -> RepositorySkill:
+    member = read_repository_skill(repository, folder, as_a_whole)
+    # The plugin may have a skill at its top, which goes by the same folder.
+    own_folder = f"{member.folder}/{Path(PLUGIN_MANIFEST).parent}".removeprefix("./")
+    return replace(member, folder=own_folder, kind=Kind.PLUGIN)
 
 
 def read_copy(

@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from evals.formats.files.text import as_text
-from evals.formats.findings import Finding, Findings, InputError, input_error, quoted
+from evals.formats.findings import Finding, Findings, InputError, OverLimit, input_error, quoted
 from evals.formats.limits import MAX_FRONTMATTER_CHARS, MAX_NAME_CHARS
 from evals.formats.skills import hosts
-from evals.formats.syntax.document import Document, OverLimit
+from evals.formats.syntax.document import Document
 from evals.formats.syntax.yaml_document import parse_yaml
 
 _KEYS = ("name", "description", "license", "compatibility", "metadata", *hosts.KEYS)

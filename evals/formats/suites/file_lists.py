@@ -8,12 +8,12 @@ from pathlib import PurePosixPath
 from evals.formats import limits
 from evals.formats.files.intake import leaves_its_folder, tidy_path
 from evals.formats.files.text import FETCH_LFS
-from evals.formats.findings import Finding, quoted
+from evals.formats.findings import Finding, OverLimit, quoted
 from evals.formats.repository.sources import SourceError
 from evals.formats.suites.named_files import workspace_path
 from evals.formats.suites.suite_files import Fault, SuiteFiles, Taken
 from evals.formats.suites.tasks.schema import FileEntry
-from evals.formats.syntax.document import Document, OverLimit, Place, keys_of
+from evals.formats.syntax.document import Document, Place, keys_of
 
 _FAULTS = {
     Fault.MISSING: (

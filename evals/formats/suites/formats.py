@@ -17,7 +17,8 @@ from evals.formats.suites.harbor.places import are_tasks
 from evals.formats.suites.harbor.tasks import read_harbor_tasks
 from evals.formats.suites.other_tools.dotnet import read_scenarios
 from evals.formats.suites.other_tools.plugin_cases import read_plugin_cases
-from evals.formats.suites.other_tools.translation import Reading, Translated
+from evals.formats.suites.other_tools.translation import Reading, WrittenTask
+from evals.formats.suites.other_tools.vally import read_vally
 from evals.formats.suites.other_tools.waza import read_waza
 from evals.formats.suites.pins import PINS_FILE, Pins
 from evals.formats.suites.suite_files import SuiteFiles
@@ -64,7 +65,7 @@ class FolderFormat(SuiteFormat):
 class TranslatedFormat(SuiteFormat):
     """Such a suite is another tool's. It is rewritten as a tasks.yaml, and stored as that."""
 
-    read: Callable[[Reading], Iterable[Translated]]
+    read: Callable[[Reading], Iterable[WrittenTask]]
 
 
 # Of the file formats and of the folder formats, the first that recognises a suite reads it.
@@ -80,6 +81,7 @@ _TABLE = (
         default_runner="agent",
     ),
     TranslatedFormat("dotnet", read_scenarios),
+    TranslatedFormat("vally", read_vally),
     TranslatedFormat("waza", read_waza),
     PLUGIN := TranslatedFormat("plugin", read_plugin_cases),
 )

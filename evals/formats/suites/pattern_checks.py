@@ -3,9 +3,9 @@
 import re
 
 from evals.formats.files.intake import leaves_its_folder
-from evals.formats.findings import Finding, quoted
+from evals.formats.findings import Finding, OverLimit, quoted
 from evals.formats.limits import MAX_PATH_CHARS, MAX_PATTERNS_SIZE
-from evals.formats.syntax.document import Document, OverLimit, Place
+from evals.formats.syntax.document import Document, Place
 from evals.formats.syntax.fields import one_or_more
 from judges import js_regex
 

@@ -60,6 +60,8 @@ class Suite:
     lines: dict[str, int | None] = field(default_factory=dict, compare=False, repr=False)
     # It was read from the records, and not from somebody's files.
     is_stored: bool = field(default=False, compare=False)
+    # It was translated from files with these contents.
+    originals: frozenset[bytes] = field(default=frozenset(), compare=False, repr=False)
 
     @cached_property
     def digest(self) -> str:
@@ -95,6 +97,8 @@ def read_suite(bundle: Bundle, skill: Bundle | None = None) -> Suite:
     # An eval.yaml comes first, since the files beside it are its fixtures, whatever they are.
     if EVAL_FILE in bundle.files and places.is_eval_file(bundle.files[EVAL_FILE]):
         return _from_file(bundle, EVAL_FILE, skill)
+    if found := places.vally_files(bundle.files):
+        return _from_file(bundle, found[0], skill)
     if folder_format := folder_format_of(bundle.files):
         return _from_folders(folder_format, bundle)
     if suite := other_tools_suite(bundle, skill):
@@ -128,7 +132,7 @@ def own_suite(skill: Bundle) -> Suite | None:
     own, _ = locate_skill(skill)
     for main in places.eval_files_of(own.name, skill.files) if own is not skill else ():
         if places.is_eval_file(skill.files[main]):
-            return _from_file(skill.folder(posixpath.dirname(main)), EVAL_FILE, own)
+            return _from_file(skill.folder(posixpath.dirname(main)), posixpath.basename(main), own)
     return other_tools_suite(own, own) or (None if own is skill else other_tools_suite(skill, own))
 
 
@@ -192,6 +196,8 @@ def _translated(
         main_file=read.main_file,
         warnings=_settle(findings, read.tasks, bundle.label(main)),
         label=bundle.label(main),
+        refused=tuple(findings.left_out),
+        originals=frozenset(reading.originals),
     )
 
 
@@ -204,7 +210,7 @@ def _from_file(bundle: Bundle, main: str, skill: Bundle | None) -> Suite:
     if tool := tool_of(document):
         if suite := _translated(TRANSLATED_FORMATS[tool], bundle, sources, skill):
             return suite
-        raise input_error(document.file, "every task is disabled", "Enable one")
+        raise input_error(document.file, "it has no task that is enabled", "Add or enable one")
     read = read_suite_file(bundle, main, document, [each for _, each in sources])
     tasks = read.tasks
     _name_withheld(document.findings, sources)
@@ -223,6 +229,7 @@ def _from_file(bundle: Bundle, main: str, skill: Bundle | None) -> Suite:
         warnings=warnings,
         label=document.file,
         unreviewed=document.findings.is_unreviewed,
+        refused=tuple(document.findings.left_out),
         lines={task.id: document.line((*listed, index)) for index, task in enumerate(tasks)},
     )
 
@@ -253,7 +260,7 @@ def _from_folders(suite_format: FolderFormat, bundle: Bundle, name: str | None =
         warnings=warnings,
         label=bundle.label(),
         unreviewed=findings.is_unreviewed,
-        refused=tuple(read.refused),
+        refused=tuple(findings.left_out),
     )
 
 
@@ -264,6 +271,7 @@ def _name_withheld(findings: Findings, sources: Sources) -> None:
 
 
 def _settle(findings: Findings, tasks: list[Task], label: str) -> tuple[Finding, ...]:
+    findings.weigh_faults(has_tasks=bool(tasks))
     if len(tasks) < FEWEST_TASKS and not findings.errors:
         count = "1 task is" if len(tasks) == 1 else f"{len(tasks)} tasks are"
         problem = f"{count} too few to prove much about a skill"

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from evals.formats import limits
-from evals.formats.findings import Finding, Findings, InputError, quoted
+from evals.formats.findings import Finding, Findings, OverLimit, quoted
 
 Place = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
@@ -50,10 +50,6 @@ def as_json(value: Any) -> str:
         case list():
             return f"[{', '.join(map(as_json, value))}]"
     return json.dumps(value, ensure_ascii=False)
-
-
-class OverLimit(InputError):
-    """A document too deep or too large to read."""
 
 
 def check_size(file: str, line: int, *, depth: int, values: int, chars: int = 0) -> None:
@@ -118,7 +114,7 @@ class Document:
     def check_for_draft_mark(self) -> None:
         if str(self.at((UNREVIEWED,))).lower() == "true":
             self.findings.is_unreviewed = True
-            problem = "this is a model's draft that nobody has reviewed"
+            problem = "this is a draft that nobody has reviewed"
             self.warn((UNREVIEWED,), problem, f"Read it, edit it, then remove `{UNREVIEWED}`")
 
     def check_keys(

@@ -1,6 +1,7 @@
 """An item of a case's `assertions` is a sentence for the judge, or a typed check for a program."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from evals.formats.findings import quoted
@@ -28,17 +29,19 @@ _ON_PATTERNS = {
 # The suites that use these two run them with `grep -iE`.
 _AS_GREP = ("content", "must_not")
 _ON_PATHS = {"file_exists": True, "file_not_exists": False, "file_absent": False}
+_ON_FOLDERS = {"dir_exists": True, "dir_not_exists": False}
 _ON_CONTENTS = {"file_contains": True, "file_not_contains": False}
-_TYPES = _ON_PHRASES | _ON_PATTERNS | _ON_PATHS | _ON_CONTENTS
+_ON_A_GLOB, _ON_A_COMMAND = "file_matches_glob", "command_succeeds"
+_TYPES = _ON_PHRASES | _ON_PATTERNS | _ON_PATHS | _ON_FOLDERS | _ON_CONTENTS
 
 _SENTENCE_KEYS = ("text", "description", "check")
-_OPERANDS = ("pattern", "value", "phrase", "path", "file")
+_OPERANDS = ("pattern", "value", "phrase", "path", "file", "glob", "content_pattern", "command")
 _LABELS = ("type", "id", "name", "weight", "category", "severity", "critical", "required")
 # Under a `type`, a `text` of this many words describes the check and is not the phrase to find.
 _SENTENCE_WORDS = 4
 
 
-def add_check(checks: Checks, item: Any) -> None:
+def add_check(checks: Checks, item: Any, skill_files: Collection[str]) -> None:
     if isinstance(item, str):
         item = {"text": item}
     if not isinstance(item, dict):
@@ -52,12 +55,14 @@ def add_check(checks: Checks, item: Any) -> None:
             checks.expect(sentence)
         else:
             checks.error("a check has no words", "Put the sentence to check in `text`")
-    elif kind not in _TYPES:
-        fix = f"Write a sentence in its place, or use {', '.join(_TYPES)}"
-        checks.error(f"a check has the unknown type {quoted(kind)}", fix)
+    elif kind not in (*_TYPES, _ON_A_GLOB, _ON_A_COMMAND):
+        checks.cannot_honour(f"a check of the type {quoted(kind)}")
     elif others := [key for key in item if key not in (*_SENTENCE_KEYS, *_OPERANDS, *_LABELS)]:
-        problem = f"a `{kind}` check has the unknown key {quoted(others[0])}"
-        checks.error(problem, "Remove it, or write the check in a tasks.yaml")
+        checks.cannot_honour(f"a `{kind}` check with {quoted(others[0])}")
+    elif kind == _ON_A_GLOB:
+        _add_glob(checks, item)
+    elif kind == _ON_A_COMMAND:
+        _add_command(checks, _words(item, "command"), skill_files)
     else:
         _add_typed(checks, item, kind)
 
@@ -86,9 +91,11 @@ def _add_typed(checks: Checks, item: dict[str, Any], kind: str) -> None:
     path = _words(item, "path", "file")
     phrase = _words(item, "value", "phrase", "text")
     pattern = _words(item, "pattern", *(("value",) if kind in _ON_PATTERNS else ()))
-    if kind in _ON_PATHS and (path := path or _words(item, "value", "pattern")):
+    if kind in _ON_FOLDERS and path:
+        checks.file(f"{path.rstrip('/')}/**", wanted=wanted)
+    elif kind in _ON_PATHS and (path := path or _words(item, "value", "pattern")):
         checks.file(path, wanted=wanted)
-    elif kind in _ON_PATHS or (kind in _ON_CONTENTS and not path):
+    elif kind in _ON_PATHS or (kind in _ON_CONTENTS | _ON_FOLDERS and not path):
         checks.error(f"a `{kind}` check names no file", "Put the file in `path`")
     elif pattern and kind in _AS_GREP:
         checks.pattern(f"(?im){pattern.removeprefix('(?i)')}", wanted=wanted, glob=path)
@@ -101,6 +108,26 @@ def _add_typed(checks: Checks, item: dict[str, Any], kind: str) -> None:
         checks.pattern(f"(?i){literal(phrase)}", wanted=wanted, glob=path)
     else:
         checks.phrase(phrase, wanted=wanted)
+
+
+def _add_glob(checks: Checks, item: dict[str, Any]) -> None:
+    if not (glob := _words(item, "glob", "path")):
+        checks.error(f"a `{_ON_A_GLOB}` check names no file", "Put the files in `glob`")
+    elif pattern := _words(item, "content_pattern", "pattern"):
+        checks.pattern(pattern, wanted=True, glob=glob)
+    else:
+        checks.file(glob, wanted=True)
+
+
+def _add_command(checks: Checks, command: str | None, skill_files: Collection[str]) -> None:
+    if command is None:
+        checks.error(f"a `{_ON_A_COMMAND}` check has no command", "Put it in `command`")
+    elif own := set(re.findall(r"[\w./-]+", command)).intersection(skill_files):
+        checks.cannot_honour(
+            f"a command on {quoted(min(own))}, which is the skill's and no answer's"
+        )
+    else:
+        checks.test(command)
 
 
 def _words(item: dict[str, Any], *keys: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -32,10 +33,16 @@ class Criterion(Entry):
     description: Text = ""
 
 
+class _Weighted(Criterion):
+    name: Name = Field(validation_alias="id")
+    max_score: Annotated[Number, Field(gt=0, le=100)] = Field(validation_alias="weight")
+
+
 class Criteria(Entry):
     context: Text = ""
     dimensions: list[Criterion] = []
     checklist: list[Criterion] = []
+    criteria: list[_Weighted] = []
     pass_threshold: Annotated[Number, Field(ge=0, le=100)] = PASS_THRESHOLD
     minimum_delta: Annotated[Number, Field(ge=-100, le=100)] = MINIMUM_DELTA
 
@@ -44,18 +51,36 @@ def read_rubric(document: Document) -> Rubric | None:
     keys = keys_of(Criteria)
     document.check_for_draft_mark()
     document.check_keys(
-        (), [*keys, "type", UNREVIEWED], "the file", vital=keys, misplaced=_MISPLACED
+        (),
+        [*keys, "type", "name", "total", UNREVIEWED],
+        "the file",
+        vital=keys,
+        misplaced=_MISPLACED,
     )
     criteria = document.read(Criteria, (), "the file")
     if criteria is None:
         return None
+    if criteria.criteria and not (criteria.dimensions or criteria.checklist):
+        return _rubric(criteria, _out_of_100(criteria.criteria))
     if bool(criteria.dimensions) == bool(criteria.checklist):
         problem = "the file needs either `dimensions` or `checklist`"
         document.error((), problem, "Give exactly one, as a list of `name` and `max_score`")
         return None
     key = "dimensions" if criteria.dimensions else "checklist"
     items = criteria.dimensions or criteria.checklist
+    # Tessl takes the scores of its checklists as weights.
+    items = _out_of_100(items) if document.at(("type",)) == "weighted_checklist" else items
     _check_items(document, key, items)
+    return _rubric(criteria, items)
+
+
+def _out_of_100(items: Sequence[Criterion]) -> list[Criterion]:
+    if math.isclose(total := math.fsum(item.max_score for item in items), 100):
+        return list(items)
+    return [item.model_copy(update={"max_score": 100 * item.max_score / total}) for item in items]
+
+
+def _rubric(criteria: Criteria, items: Sequence[Criterion]) -> Rubric:
     return Rubric(
         dimensions=tuple(map(_dimension, items)),
         guidance=criteria.context,
@@ -74,7 +99,10 @@ def _check_items(document: Document, key: str, items: list[Criterion]) -> None:
     uses: Counter[str] = Counter()
     keys = keys_of(Criterion)
     for index, item in enumerate(items):
-        document.check_keys((key, index), keys, quoted(item.name), vital=keys, misplaced=_MISPLACED)
+        known = [*keys, "category"]
+        document.check_keys(
+            (key, index), known, quoted(item.name), vital=keys, misplaced=_MISPLACED
+        )
         uses[item.name.casefold()] += 1
         if uses[item.name.casefold()] == 2:
             document.error(

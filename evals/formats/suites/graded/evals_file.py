@@ -1,5 +1,7 @@
 """Reads an evals.json as tasks that are graded on their expectations."""
 
+from collections.abc import Collection
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import AliasChoices, BeforeValidator, Field
@@ -12,9 +14,9 @@ from evals.formats.suites.suite_files import SuiteFiles
 from evals.formats.suites.task_list import entries
 from evals.formats.suites.tasks.reader import ASSERTION_KEYS
 from evals.formats.suites.tasks.schema import Files
-from evals.formats.syntax.document import Document, Place, keys_of
+from evals.formats.syntax.document import Document, keys_of
 from evals.formats.syntax.fields import Entry, Name, Words, listed
-from judges.tasks import Assertions, Rubric, Task, Turn
+from judges.tasks import Assertions, HiddenTests, Rubric, Task, Turn
 from judges.values import Text
 
 _CHECK_KEYS = ("assertions", "expectations", "expected_behavior")
@@ -60,39 +62,42 @@ def read_cases(document: Document, suite: SuiteFiles) -> list[Task]:
     key = list_key_of(document)
     known = ("skill_name", "description", key)
     document.check_keys((), known, "the file", misplaced=_MISPLACED_IN_FILE)
-    tasks: list[Task] = []
-    ids: set[str] = set()
+    tasks: dict[str, Task] = {}
     for number, (place, subject) in enumerate(entries(document, key, "case"), start=1):
-        # Only known keys are ever read: others, such as `trap`, often give the answer away.
-        document.check_keys(
-            place, _CASE_KEYS, subject, vital=_CHECK_KEYS[:2], misplaced=_MISPLACED_IN_CASE
-        )
-        case = document.read(Case, place, subject)
-        if case is None:
-            continue
-        task_id = case.id or f"case-{number}"
-        if task_id in ids and not document.findings.errors:
-            problem = f"the id `{task_id}` is also that of a case which has none of its own"
-            document.error(place, problem, "Give every case an id")
-        ids.add(task_id)
-        checks = _checks(document, place, subject, case)
-        starting = FileList(document, subject, suite, is_lenient=True)
-        task = Task(
-            id=task_id,
-            turns=(Turn(role="user", content=case.prompt),),
-            assertions=Assertions(**checks.assertions),
-            rubric=_rubric(checks, case.expected_output.strip()),
-            files=starting.read((*place, "files"), case.files),
-        )
-        tasks.append(task)
-    return tasks
+        read = partial(_task, Checks(document, place, subject), suite, number, tasks)
+        if task := document.findings.attempt(subject, read):
+            tasks[task.id] = task
+    return list(tasks.values())
 
 
-def _checks(document: Document, place: Place, subject: str, case: Case) -> Checks:
-    checks = Checks(document, place, subject)
+def _task(checks: Checks, suite: SuiteFiles, number: int, taken: Collection[str]) -> Task | None:
+    document, place, subject = checks.document, checks.place, checks.subject
+    # Only known keys are ever read: others, such as `trap`, often give the answer away.
+    document.check_keys(
+        place, _CASE_KEYS, subject, vital=_CHECK_KEYS[:2], misplaced=_MISPLACED_IN_CASE
+    )
+    if (case := document.read(Case, place, subject)) is None:
+        return None
+    if (task_id := case.id or f"case-{number}") in taken:
+        document.error(place, f"the id `{task_id}` is also another case's", "Give each its own")
+    _add_checks(checks, case, {path for each in suite.sources for path in each.skill_files})
+    starting = FileList(document, subject, suite, is_lenient=True)
+    return Task(
+        id=task_id,
+        turns=(Turn(role="user", content=case.prompt),),
+        assertions=Assertions(**checks.assertions),
+        rubric=_rubric(checks, case.expected_output.strip()),
+        files=starting.read((*place, "files"), case.files),
+        verify=HiddenTests(command=checks.test_command) if checks.test_commands else None,
+        not_honoured=tuple(checks.not_honoured),
+    )
+
+
+def _add_checks(checks: Checks, case: Case, skill_files: Collection[str]) -> None:
+    document, place = checks.document, checks.place
     for key in _CHECK_KEYS:
         for index, item in enumerate(getattr(case, key)):
-            add_check(checks.at((*place, key, index)), item)
+            add_check(checks.at((*place, key, index)), item, skill_files)
     if case.should_trigger is not None:
         checks.loads_skill(wanted=case.should_trigger)
     elif "expected_skill" in document.keys_at(place):
@@ -100,7 +105,6 @@ def _checks(document: Document, place: Place, subject: str, case: Case) -> Check
         checks.loads_skill(wanted=bool(case.expected_skill) and case.expected_skill == own_name)
     if script := case.expected_script.strip():
         checks.command(literal(script), wanted=True)
-    return checks
 
 
 def _rubric(checks: Checks, expected: str) -> Rubric | None:

@@ -3,20 +3,19 @@
 import posixpath
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import PurePosixPath
 
 from evals.formats.files import layout
 from evals.formats.files.bundle import Bundle
 from evals.formats.files.text import FETCH_LFS, is_lfs_pointer, read_text
-from evals.formats.findings import Finding, Findings, InputError, input_error
+from evals.formats.findings import Finding, Findings, input_error
 from evals.formats.limits import MAX_NAME_CHARS
 from evals.formats.suites.graded.criteria_file import read_rubric
+from evals.formats.suites.graded.scenario_file import read_start
 from evals.formats.suites.other_tools import places
 from evals.formats.syntax.json_document import parse_json
 from judges.tasks import Task, Turn
-
-# Other tools keep notes in these files on what the task is testing for.
-_NOT_STARTING_FILES = (*layout.TASK_FILES, "metadata.json", "capability.txt", "scenario.json")
 
 
 @dataclass
@@ -30,8 +29,6 @@ class TaskFolders:
     tasks: list[Task] = field(default_factory=list)
     # Each task's files are in a folder that is named by its id.
     files: dict[str, bytes] = field(default_factory=dict)
-    # These name each task that is left out, with what it needs.
-    refused: list[str] = field(default_factory=list)
 
 
 def has_task_folders(paths: Collection[str]) -> bool:
@@ -45,11 +42,8 @@ def read_task_folders(bundle: Bundle, findings: Findings) -> TaskFolders:
     folders = _by_folder(bundle, findings)
     read = TaskFolders("task.md", list(folders))
     for task_id, folder in zip(task_ids(list(folders), bundle.name), folders.values(), strict=True):
-        try:
-            read.tasks.append(_task(task_id, folder, findings))
-        except InputError as unreadable:
-            for error in unreadable.errors:
-                findings.error(error)
+        if task := findings.attempt(f"task {task_id}", partial(_task, task_id, folder, findings)):
+            read.tasks.append(task)
         read.files |= {f"{task_id}/{path}": data for path, data in folder.files.items()}
     return read
 
@@ -72,9 +66,8 @@ def _by_folder(bundle: Bundle, findings: Findings) -> dict[str, Bundle]:
             contents[folder][path[len(folder) :].removeprefix("/")] = data
         elif posixpath.basename(path).lower() == "task.md":
             problem = "there is no criteria.json beside this task"
-            findings.error(
-                Finding(bundle.label(path), None, problem, "Add one, or remove the task")
-            )
+            fault = Finding(bundle.label(path), None, problem, "Add one, or remove the task")
+            findings.leave_out(f"the task in {posixpath.dirname(path) or '.'}", [fault])
     return {
         folder: replace(
             bundle, files=files, origin=bundle.label(folder) if folder else bundle.origin
@@ -102,15 +95,20 @@ def _task(task_id: str, folder: Bundle, findings: Findings) -> Task:
     if len(task_id) > MAX_NAME_CHARS:
         problem = f"the folder's name has more than {MAX_NAME_CHARS} characters"
         raise input_error(label, problem, "Shorten it")
-    rubric = read_rubric(parse_json(read_text(folder.files[criteria_file], label), label, findings))
+    criteria = parse_json(read_text(folder.files[criteria_file], label), label, findings)
+    rubric = read_rubric(criteria)
     prompt = read_text(folder.files[prompt_file], folder.label(prompt_file)).strip()
     if not prompt:
         raise input_error(folder.label(prompt_file), "the file is empty", "Describe the task in it")
-    starting = [path for path in folder.files if path.lower() not in _NOT_STARTING_FILES]
-    refuse_lfs_pointers(folder, starting)
+    start = read_start(folder, findings, has_a_persona="criteria" in criteria.keys_at(()))
+    refuse_lfs_pointers(folder, start.files.values())
     return Task(
         id=task_id,
         turns=(Turn(role="user", content=prompt),),
         rubric=rubric,
-        files={path: f"{task_id}/{path}" for path in starting},
+        files={path: f"{task_id}/{own}" for path, own in start.files.items()},
+        setup=tuple(start.setup),
+        repository=start.repository,
+        user=start.user,
+        not_honoured=tuple(start.not_honoured),
     )

@@ -2,37 +2,59 @@
 
 import bisect
 import json
-from collections.abc import Iterable
+import posixpath
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from evals.formats import limits
 from evals.formats.files.bundle import Bundle
 from evals.formats.findings import Finding, input_error, quoted
 from evals.formats.suites.file_source import Source
 from evals.formats.suites.formats import SuiteFile, parse_suite_file, read_suite_file
-from evals.formats.suites.other_tools.translation import Reading, Translated
+from evals.formats.suites.other_tools.translation import Reading, Translated, WrittenTask
 from evals.formats.suites.tasks.writer import tasks_text
 from evals.formats.syntax.document import Document
 
 _MAIN = "tasks.yaml"
 
 
-def as_tasks_file(reading: Reading, translated: Iterable[Translated]) -> SuiteFile | None:
+def as_tasks_file(reading: Reading, written: Iterable[WrittenTask]) -> SuiteFile | None:
     """Give None if there is no task. A fault is reported at its place in the original file."""
-    tasks = _within_limits(translated)
-    reading.findings.settle()
-    if not tasks:
-        return None
-    text = tasks_text({"tasks": [task.entry() for task in tasks]})
-    label = reading.bundle.label()
+    findings = reading.findings
+    attempts = (findings.attempt(each.subject, partial(_whole, each)) for each in written)
+    tasks = _within_limits(filter(None, attempts))
+    while tasks:
+        read, document = _rewritten(reading, tasks)
+        faults = list(_at_their_origins(document.findings.errors, document, tasks))
+        if not faults:
+            for _, finding in _at_their_origins(document.findings.warnings, document, tasks):
+                findings.warn(finding)
+            return read
+        for task, fault in faults:
+            findings.leave_out(task.checks.subject, [fault])
+        tasks = [each for each in tasks if all(each is not task for task, _ in faults)]
+    findings.weigh_faults(has_tasks=False)
+    findings.settle()
+    return None
+
+
+def _whole(written: WrittenTask) -> Translated | None:
+    if task := written.translate():
+        task.name_unclaimed_keys()
+    return task
+
+
+def _rewritten(reading: Reading, tasks: list[Translated]) -> tuple[SuiteFile, Document]:
+    gaps = {"left_out": list(reading.findings.left_out)} if reading.findings.left_out else {}
+    text = tasks_text({**gaps, "tasks": [task.entry() for task in tasks]})
+    label, own = reading.bundle.label(), reading.files.sources[0]
     bundle = Bundle({_MAIN: text.encode(), **reading.files.stored}, labels={_MAIN: label})
     document = parse_suite_file(bundle, _MAIN)
-    read = read_suite_file(bundle, _MAIN, document, [Source(bundle.files, _MAIN)])
-    for finding in document.findings.warnings:
-        reading.findings.warn(_at_origin(finding, document, tasks))
-    for finding in document.findings.errors:
-        reading.findings.error(_at_origin(finding, document, tasks))
-    return read
+    # A repository's path starts at the original file.
+    location = own.location and own.location.inner(posixpath.dirname(own.main))
+    source = Source(bundle.files, _MAIN, location=location, main_name=own.main_name or _MAIN)
+    return read_suite_file(bundle, _MAIN, document, [source]), document
 
 
 def _within_limits(translated: Iterable[Translated]) -> list[Translated]:
@@ -48,7 +70,10 @@ def _within_limits(translated: Iterable[Translated]) -> list[Translated]:
     return tasks
 
 
-def _at_origin(finding: Finding, document: Document, tasks: list[Translated]) -> Finding:
+def _at_their_origins(
+    findings: Iterable[Finding], document: Document, tasks: list[Translated]
+) -> Iterator[tuple[Translated, Finding]]:
     starts = [document.line(("tasks", index)) or 0 for index in range(len(tasks))]
-    file, line = tasks[max(bisect.bisect_right(starts, finding.line or 0) - 1, 0)].origin
-    return replace(finding, file=file, line=line)
+    for finding in findings:
+        task = tasks[max(bisect.bisect_right(starts, finding.line or 0) - 1, 0)]
+        yield task, replace(finding, file=task.origin[0], line=task.origin[1])

@@ -3,24 +3,24 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 from wcmatch import glob
 
 from evals.formats.files.intake import tidy_path
-from evals.formats.findings import quoted
 from evals.formats.suites.checks import Checks, literal
 from evals.formats.suites.other_tools.dialects import add_dotnet_pattern
+from evals.formats.suites.other_tools.tool_names import add_tool_use
 from evals.formats.suites.other_tools.translation import (
     Reading,
     Translated,
-    add_tool_use,
-    name_other_keys,
+    WrittenTask,
 )
 from evals.formats.suites.task_list import entries
 from evals.formats.suites.tasks.schema import FileEntry, Files
-from evals.formats.syntax.document import Place, keys_of
+from evals.formats.syntax.document import Place
 from evals.formats.syntax.fields import Count, Entry, Name, Sentences, Words, one_or_more
 
 
@@ -56,29 +56,29 @@ class _Scenario(Entry):
     expect_tools: Sentences = []
     reject_tools: Sentences = []
     max_turns: Count | None = None
-    max_tokens: Count | None = None
     expect_activation: bool = True
 
 
-def read_scenarios(reading: Reading) -> Iterator[Translated]:
+def read_scenarios(reading: Reading) -> Iterator[WrittenTask]:
     document = reading.parse(reading.main)
-    document.check_keys((), ["scenarios"], "the file")
     for place, subject in entries(document, "scenarios", "scenario"):
-        if (scenario := document.read(_Scenario, place, subject)) is None:
-            continue
-        task = reading.task(document, place, scenario.name, scenario.prompt)
-        name_other_keys(task.checks, [*keys_of(_Scenario), "timeout", "description"])
-        _set_up(reading, task, (*place, "setup"), scenario.setup)
-        for index, assertion in enumerate(scenario.assertions):
-            _add_assertion(task.checks.at((*place, "assertions", index)), assertion)
-        _add_constraints(task.checks, scenario)
-        for sentence in scenario.rubric:
-            task.checks.expect(sentence)
-        yield task
+        yield WrittenTask(subject, partial(_translated, reading, Checks(document, place, subject)))
+
+
+def _translated(reading: Reading, checks: Checks) -> Translated | None:
+    if (scenario := checks.read(_Scenario, checks.subject, "timeout", "description")) is None:
+        return None
+    task = reading.task(checks, scenario.name, scenario.prompt)
+    _set_up(reading, task, (*checks.place, "setup"), scenario.setup)
+    for index, assertion in enumerate(scenario.assertions):
+        _add_assertion(task.checks.under("assertions", index), assertion)
+    _add_constraints(task, scenario)
+    for sentence in scenario.rubric:
+        task.checks.expect(sentence)
+    return task
 
 
 def _set_up(reading: Reading, task: Translated, place: Place, setup: _Setup) -> None:
-    name_other_keys(task.checks.at(place), keys_of(_Setup), of="the set-up")
     if setup.copy_test_files:
         task.asks_for_a_workspace = True
         for path in reading.files.sources[0].inputs_beside(reading.main):
@@ -86,9 +86,7 @@ def _set_up(reading: Reading, task: Translated, place: Place, setup: _Setup) -> 
     names = (reading.bundle.name, *reading.skill_names)
     files = [each.model_copy(update={"source": _source(each, names)}) for each in setup.files]
     task.starting.read((*place, "files"), files)
-    for command in setup.commands:
-        task.asks_for_a_workspace = True
-        task.checks.cannot_honour(f"the set-up command {quoted(command)}")
+    task.fields["setup"] = setup.commands
 
 
 def _source(file: FileEntry, folder_names: tuple[str, ...]) -> str | None:
@@ -102,7 +100,6 @@ def _source(file: FileEntry, folder_names: tuple[str, ...]) -> str | None:
 
 def _add_assertion(checks: Checks, assertion: _Assertion) -> None:
     kind, path, value = assertion.type, assertion.path, assertion.value
-    name_other_keys(checks, keys_of(_Assertion), of=f"a `{kind}` check")
     wanted = "_not_" not in kind
     if kind == "exit_success":
         # Despite its name, it asks only that there is some output.
@@ -127,12 +124,11 @@ def _in_any_case(path: str) -> str:
     return re.sub("[A-Za-z]", lambda letter: f"[{letter[0]}{letter[0].swapcase()}]", escaped)
 
 
-def _add_constraints(checks: Checks, scenario: _Scenario) -> None:
+def _add_constraints(task: Translated, scenario: _Scenario) -> None:
+    checks = task.checks
     checks.loads_skill(wanted=scenario.expect_activation)
-    for tool in scenario.expect_tools:
-        add_tool_use(checks, tool, wanted=True)
-    for tool in scenario.reject_tools:
-        add_tool_use(checks, tool, wanted=False)
-    for unit, most in (("turns", scenario.max_turns), ("tokens", scenario.max_tokens)):
-        if most is not None:
-            checks.cannot_honour(f"the check for at most {most:,} {unit}")
+    for wanted, tools in ((True, scenario.expect_tools), (False, scenario.reject_tools)):
+        for tool in tools:
+            add_tool_use(task, checks, tool, wanted=wanted)
+    if scenario.max_turns is not None:
+        checks.at_most(scenario.max_turns, "max_turns")

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from itertools import chain
 
 from evals.formats.files import layout
 from evals.formats.files.intake import leaves_its_folder, tidy_path
@@ -16,12 +17,14 @@ CASE_FILES = ("prompt.md", "case.yaml")
 BESIDE_CASES = ("results", "mocks")
 PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
 # From a folder above a skill, its eval.yaml may be in one of these. {} is the skill.
-TEST_FOLDERS = ("tests/{}", "tests/*/{}", "tests/{}/eval", "tests/{}/evals")
+TEST_FOLDERS = ("tests/{}", "tests/*/{}", "tests/{}/eval", "tests/{}/evals", "evals/*/{}")
 
+ANY_EVAL_FILE = r"[^/]*eval\.ya?ml"
+_STIMULI = re.compile(rb"""(?m)^(\xef\xbb\xbf)?["']?stimuli["']? *:""")
 _OWN_EVAL_FILES = (f"evals/{EVAL_FILE}", f"tests/{EVAL_FILE}", EVAL_FILE)
 # These are waza's, where its eval.yaml shares a folder with other things.
 _WAZAS_FOLDERS = ("tasks", "fixtures", "graders", "snapshots")
-_LIST_OF_TASKS = re.compile(r"""(?m)^ {0,4}["']?(scenarios|tasks|tasks_from)["']? *:""")
+_LIST_OF_TASKS = re.compile(r"""(?m)^ {0,4}["']?(scenarios|stimuli|tasks|tasks_from)["']? *:""")
 
 
 def is_eval_file(data: bytes) -> bool:
@@ -32,7 +35,17 @@ def is_eval_file(data: bytes) -> bool:
 
 def own_eval_file(files: Mapping[str, bytes]) -> str | None:
     found = (path for name in _OWN_EVAL_FILES if (path := layout.find(files, name)))
-    return next((path for path in found if is_eval_file(files[path])), None)
+    homes = (posixpath.dirname(name) for name in _OWN_EVAL_FILES)
+    others = (
+        posixpath.join(h, name) for h in homes for name in vally_files(layout.files_under(files, h))
+    )
+    return next((path for path in chain(found, others) if is_eval_file(files[path])), None)
+
+
+def vally_files(files: Mapping[str, bytes]) -> list[str]:
+    """Give Vally's suites at the top of these files, such as eval.yaml and routing.eval.yaml."""
+    named = (path for path in files if re.fullmatch(ANY_EVAL_FILE, path))
+    return sorted(path for path in named if _STIMULI.search(files[path]))
 
 
 def eval_files_of(skill_folder: str, paths: Iterable[str]) -> list[str]:
@@ -42,7 +55,7 @@ def eval_files_of(skill_folder: str, paths: Iterable[str]) -> list[str]:
 
 def skill_folder_of(path: str) -> str | None:
     """Give the name of the skill's folder that an eval.yaml at this path would be for."""
-    match = re.search(rf"/([^/]+?)(?:/evals?)?/{re.escape(EVAL_FILE)}$", path)
+    match = re.search(rf"/([^/]+?)(?:/evals?)?/{ANY_EVAL_FILE}$", path)
     return match and match[1]
 
 
@@ -53,8 +66,8 @@ def suite_folders(files: Mapping[str, bytes]) -> list[str]:
     folders = cases + [posixpath.join(home, name) for home in homes for name in BESIDE_CASES]
     for path, data in files.items():
         home, name = posixpath.split(path)
-        if name.lower() == EVAL_FILE and is_eval_file(data):
-            is_usual = home and path.lower() in _OWN_EVAL_FILES
+        if re.fullmatch(ANY_EVAL_FILE, name.lower()) and is_eval_file(data):
+            is_usual = home and f"{home.lower()}/{EVAL_FILE}" in _OWN_EVAL_FILES
             folders += [home] if is_usual else [posixpath.join(home, f) for f in _WAZAS_FOLDERS]
     return [folder for folder in folders if folder]
 

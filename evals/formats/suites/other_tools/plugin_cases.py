@@ -3,22 +3,23 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from evals.formats.files import layout
-from evals.formats.files.text import read_text
+from evals.formats.files.intake import tidy_path
 from evals.formats.findings import Finding, quoted
-from evals.formats.skills.frontmatter import split_frontmatter
+from evals.formats.suites.checks import Checks
 from evals.formats.suites.other_tools.places import BESIDE_CASES, CASE_FILES, case_folders
 from evals.formats.suites.other_tools.plugin_graders import (
     WrittenGrader,
     add_grader,
     names_the_skill,
 )
-from evals.formats.suites.other_tools.translation import Reading, Translated, name_other_keys
+from evals.formats.suites.other_tools.plugin_mocks import add_mocks
+from evals.formats.suites.other_tools.translation import Reading, Translated, WrittenTask
 from evals.formats.suites.tasks.schema import FileEntry
 from evals.formats.syntax.document import Document, Place, keys_of
 from evals.formats.syntax.fields import Entry, Name, Sentences
-from evals.formats.syntax.yaml_document import parse_yaml
 
 # These say how Claude Code runs and reports, which our own options decide.
 _LABELS = ("schema_version", "description", "plugins", "runs", "expected_outcome")
@@ -34,23 +35,34 @@ class _Settings(Entry):
     prompt: str = ""
     allowed_tools: Sentences = []
     append_system_prompt: str = ""
+    env: dict[str, str] = {}
 
 
 class _Context(Entry):
     add_dirs: Sentences = []
+    scaffold_script: str = ""
 
 
-def read_plugin_cases(reading: Reading) -> Iterator[Translated]:
-    """Where the plugin's skills share the cases, give only those that name this skill."""
-    for folder, paths in _cases(reading).items():
+def read_plugin_cases(reading: Reading) -> Iterator[WrittenTask]:
+    cases = _cases(reading)
+    for paths in cases.values():
         reading.hide([path for name, path in paths.items() if _holds_checks(name)])
-        case = _Case(reading, folder, paths)
-        if not reading.is_shared or case.is_for_the_skill():
-            yield case.translated()
-        elif not any(each.skill_pattern for each in case.graders):
-            problem = "this case has no grader that names a skill, so it is not run for this one"
-            fix = "If it should be, add the skill's name to its `tags`"
-            reading.findings.warn(Finding(reading.bundle.label(folder), None, problem, fix))
+    for folder, paths in cases.items():
+        yield WrittenTask(
+            f"the case {quoted(folder)}", partial(_translated, reading, folder, paths)
+        )
+
+
+def _translated(reading: Reading, folder: str, paths: dict[str, str]) -> Translated | None:
+    """Where the plugin's skills share the cases, give only those that name this skill."""
+    case = _Case(reading, folder, paths)
+    if not reading.is_shared or case.is_for_the_skill():
+        return case.translated()
+    if not any(each.skill_pattern for each in case.graders):
+        problem = "this case has no grader that names a skill, so it is not run for this one"
+        fix = "If it should be, add the skill's name to its `tags`"
+        reading.findings.warn(Finding(reading.bundle.label(folder), None, problem, fix))
+    return None
 
 
 def _cases(reading: Reading) -> dict[str, dict[str, str]]:
@@ -84,7 +96,7 @@ class _Case:
             self.settings_at += [(self.case, ()), (self.case, ("execution",))]
         body = ""
         if "prompt.md" in paths:
-            frontmatter, body = self._markdown("prompt.md")
+            frontmatter, body = reading.markdown(paths["prompt.md"])
             self.settings_at.append((frontmatter, ()))
         self.settings = _Settings(prompt=body)
         for document, place in self.settings_at:
@@ -101,31 +113,33 @@ class _Case:
 
     def translated(self) -> Translated:
         task_id = self.settings.name or self.folder or self.reading.bundle.name or "case"
-        task = self.reading.task(self.settings_at[-1][0], (), task_id, self.prompt)
+        task = self.reading.task(Checks(self.settings_at[-1][0], (), ""), task_id, self.prompt)
         task.context = self.settings.append_system_prompt
         task.asks_for_a_workspace = any(map(_TOOLS_THAT_WRITE.match, self.settings.allowed_tools))
         if not self.prompt:
             task.checks.error("there is no prompt", "Write it in prompt.md, below the frontmatter")
         if not self.graders:
             task.checks.error("there is no grader", "Add one under graders/")
-        known = (*keys_of(_Settings), *_LABELS, *_LIMITS)
         for document, place in self.settings_at:
-            sections = ("execution", "context", "graders") if document is self.case else ()
-            name_other_keys(task.checks.at(place, document), [*known, *sections])
+            task.checks.at(place, document).pass_over(*keys_of(_Settings), *_LABELS, *_LIMITS)
+        task.fields["env"] = self.settings.env
+        add_mocks(self.reading, task, ["mocks", posixpath.join(self.folder, "mocks")])
         self._set_up(task)
         for grader in self.graders:
             add_grader(self.reading, task, grader)
         return task
 
     def _set_up(self, task: Translated) -> None:
-        mocks = ["mocks", posixpath.join(self.folder, "mocks")]
-        if any(self.reading.files.sources[0].find(folder) for folder in mocks):
-            task.checks.cannot_honour("its mocked MCP servers")
         if not (self.case and self.case.at(("context",))):
             return
-        name_other_keys(task.checks.at(("context",), self.case), keys_of(_Context), "the context")
-        task.asks_for_a_workspace |= bool(self.case.at(("context", "scaffold_script")))
-        context = self.case.read(_Context, ("context",), "the context")
+        checks = task.checks.at(("context",), self.case)
+        context = checks.read(_Context, "the context")
+        if context and context.scaffold_script:
+            script = self.paths.get(posixpath.normpath(tidy_path(context.scaffold_script)))
+            if script is None:
+                checks.error(f"{quoted(context.scaffold_script)} was not found", "Correct its path")
+            else:
+                task.fields["setup"] = [self.reading.text_of(script).strip()]
         task.starting.document = self.case
         for name in context.add_dirs if context else ():
             source = posixpath.normpath(posixpath.join(self.folder, name))
@@ -141,18 +155,9 @@ class _Case:
             self.case.error(("graders",), "the graders are not a list", "Start each with `- `")
         for name, path in self.paths.items():
             if match := re.fullmatch(r"graders/([^/]+)\.md", name):
-                frontmatter, body = self._markdown(name)
+                frontmatter, body = self.reading.markdown(path)
                 yield WrittenGrader(frontmatter, (), match[1], body)
             elif name.startswith("graders/"):
                 problem = f"{quoted(name)} is no grader, since it is not a graders/NAME.md"
                 label = self.reading.bundle.label(path)
                 self.reading.findings.warn(Finding(label, None, problem, "Rename or move it"))
-
-    def _markdown(self, name: str) -> tuple[Document, str]:
-        path = self.paths[name]
-        label = self.reading.bundle.label(path)
-        text = read_text(self.reading.bundle.files[path], label)
-        source, body = split_frontmatter(text) or ("", text)
-        document = parse_yaml(source, label, self.reading.findings)
-        document.value = document.value or {}
-        return document, body.strip()

@@ -13,14 +13,16 @@ from evals.formats.files.intake import tidy_path
 from evals.formats.findings import quoted
 from evals.formats.suites.checks import Checks
 from evals.formats.suites.other_tools.dialects import compiles
-from evals.formats.suites.other_tools.translation import Reading, Translated, name_other_keys
+from evals.formats.suites.other_tools.tool_names import add_tool_use
+from evals.formats.suites.other_tools.translation import Reading, Translated
 from evals.formats.suites.pattern_checks import check_glob
-from evals.formats.syntax.document import Document, Place, keys_of
+from evals.formats.syntax.document import Document, Place
 from evals.formats.syntax.fields import Count, Entry, Number, Words
 from judges import js_regex
 
 # `input_match` searches a call's JSON, and this is how it says that the command starts.
 _COMMAND_STARTS = re.compile(r'\\?"command\\?"(\\s\*)?:(\\s\*| \?)?\\?"')
+_A_PATH = re.compile(r"^[\w./\\*-]*\\?\.\w+$")
 # What is left of a pattern means the same on a bare command if it has none of JSON's marks.
 _MARKS_OF_JSON = re.compile(r'(?<!\[\^)"|\\\\|(?<![\\[])[\^$]|command|description')
 
@@ -78,7 +80,7 @@ def names_the_skill(reading: Reading, pattern: str) -> bool:
 def add_grader(reading: Reading, task: Translated, written: WrittenGrader) -> None:
     checks = task.checks.at(written.place, written.document)
     label = f"the grader {quoted(written.name)}"
-    if (grader := written.document.read(_Grader, written.place, label)) is None:
+    if (grader := checks.read(_Grader, label, "name", "description")) is None:
         return
     if grader.type == "tool_used" and grader.tool == "Skill":
         reason = _add_skill_use(reading, checks, grader)
@@ -91,13 +93,11 @@ def add_grader(reading: Reading, task: Translated, written: WrittenGrader) -> No
     elif grader.type == "file_exists":
         reason = _add_file(checks, grader, list(task.starting.files))
     elif grader.type == "tool_used":
-        reason = _add_command(checks, grader)
+        reason = _add_tool_use(task, checks, grader)
     else:
         reason = f"is of the type `{grader.type}`"
     if reason:
-        checks.cannot_honour(f"{label}, which {reason}")
-    else:
-        name_other_keys(checks, [*keys_of(_Grader), "name", "description"], of=label)
+        checks.decline(f"{label}, which {reason}")
 
 
 # Each of the following gives the reason why it cannot add the check, or None once it has.
@@ -112,19 +112,20 @@ def _add_skill_use(reading: Reading, checks: Checks, grader: _Grader) -> str | N
     return None
 
 
-def _add_command(checks: Checks, grader: _Grader) -> str | None:
-    if grader.tool != "Bash":
-        return f"is about the tool {quoted(grader.tool)}"
+def _add_tool_use(task: Translated, checks: Checks, grader: _Grader) -> str | None:
     if (wanted := _is_wanted(grader)) is None:
         return "counts calls"
     start = _COMMAND_STARTS.match(grader.input_match)
     rest = grader.input_match[start.end() :] if start else grader.input_match
-    if _MARKS_OF_JSON.search(rest):
+    # A file tool's JSON holds the file's text too, and here only its path is searched.
+    may_mean_its_text = (
+        grader.tool in ("Write", "Edit", "Grep") and rest and not _A_PATH.search(rest)
+    )
+    if _MARKS_OF_JSON.search(rest) or may_mean_its_text:
         return "searches the JSON of a call"
     # JSON has a command on one line, so there a dot matches a line break too.
-    pattern = f"{'(?s)' * ('.*' in rest or '.+' in rest)}{'^' * bool(start)}{rest}" or r"\S"
-    if compiles(checks, pattern):
-        checks.command(pattern, wanted=wanted)
+    pattern = f"{'(?s)' * ('.*' in rest or '.+' in rest)}{'^' * bool(start)}{rest}"
+    add_tool_use(task, checks, grader.tool, wanted=wanted, argument=pattern)
     return None
 
 

@@ -1,17 +1,21 @@
 """What the readers of other tools' suites share: their input, and the task that they fill in."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
-from typing import Any
+import posixpath
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from evals.formats.files.bundle import Bundle
+from evals.formats.files.text import read_text
 from evals.formats.findings import Findings, quoted
+from evals.formats.skills.frontmatter import split_frontmatter
 from evals.formats.suites.checks import Checks
 from evals.formats.suites.file_lists import FileList
 from evals.formats.suites.file_source import STORE
 from evals.formats.suites.suite_files import SuiteFiles
 from evals.formats.syntax.document import Document, Place
 from evals.formats.syntax.parsing import parse_file
+from evals.formats.syntax.yaml_document import parse_yaml
 
 
 @dataclass(frozen=True)
@@ -25,9 +29,23 @@ class Reading:
     main: str = ""
     # A plugin's skills may share one suite.
     is_shared: bool = False
+    # These are the contents of the files that were read as part of the suite.
+    originals: set[bytes] = field(default_factory=set)
 
     def parse(self, path: str) -> Document:
+        self.originals.add(self.bundle.files[path])
         return parse_file(path, self.bundle.files[path], self.bundle.label(path), self.findings)
+
+    def text_of(self, path: str) -> str:
+        self.originals.add(self.bundle.files[path])
+        return read_text(self.bundle.files[path], self.bundle.label(path))
+
+    def markdown(self, path: str) -> tuple[Document, str]:
+        """Give a file's frontmatter and its body."""
+        source, body = split_frontmatter(text := self.text_of(path)) or ("", text)
+        document = parse_yaml(source, self.bundle.label(path), self.findings)
+        document.value = document.value or {}
+        return document, body.strip()
 
     def hide(self, paths: Collection[str]) -> None:
         """Keep these files, which hold checks, from becoming starting files."""
@@ -36,10 +54,19 @@ class Reading:
     def is_the_skill(self, name: str) -> bool:
         return name in self.skill_names or not self.skill_names
 
-    def task(self, document: Document, place: Place, task_id: str, prompt: str) -> "Translated":
-        subject = f"task {quoted(task_id)}"
-        checks = Checks(document, place, subject)
-        return Translated(task_id, prompt, checks, FileList(document, subject, self.files))
+    def task(self, checks: Checks, task_id: str, prompt: str) -> "Translated":
+        checks = replace(checks, subject=f"task {quoted(task_id)}")
+        starting = FileList(checks.document, checks.subject, self.files)
+        hidden = FileList(checks.document, checks.subject, self.files, is_hidden=True)
+        return Translated(task_id, prompt, checks, starting, hidden)
+
+
+class WrittenTask(NamedTuple):
+    """A reader gives one of these for each task, so that a fault in one spoils no other."""
+
+    subject: str
+    # It gives None for a task that is disabled, or is another skill's.
+    translate: Callable[[], "Translated | None"]
 
 
 @dataclass
@@ -48,31 +75,55 @@ class Translated:
     prompt: str
     checks: Checks
     starting: FileList
+    hidden: FileList
     context: str = ""
     asks_for_a_workspace: bool = False
+    # These are its mock MCP servers, as a tasks.yaml writes them.
+    servers: dict[str, Any] = field(default_factory=dict)
+    # These are further keys of its entry, such as `setup` and `user`.
+    fields: dict[str, Any] = field(default_factory=dict)
     # This is the file and the line that a message about the whole task names.
     origin: tuple[str, int | None] = field(init=False)
 
     def __post_init__(self) -> None:
         self.origin = (self.checks.document.file, self.checks.document.line(self.checks.place))
 
+    def name_unclaimed_keys(self) -> None:
+        checks = self.checks
+        for document in checks.account.documents.values():
+            is_own = document is checks.document
+            others = checks.place[:1] if is_own else ()
+            shared = checks.account.unclaimed(document, (), besides=others)
+            own = checks.account.unclaimed(document, checks.place) if others else ()
+            for place in own:
+                checks.cannot_honour(_path(place[len(checks.place) :]))
+            for place in shared:
+                of = "" if is_own and not others else f" of {posixpath.basename(document.file)}"
+                checks.cannot_honour(_path(place) + of)
+
     def entry(self) -> dict[str, Any]:
         """Give the task as a tasks.yaml writes it."""
-        files = [self._file(path, kept) for path, kept in self.starting.files.items()]
-        weights = self.checks.expectations.items()
+        checks, weights = self.checks, self.checks.expectations.items()
+        tests = {"command": checks.test_command, "files": self._files(self.hidden)}
         entry = {
             "id": self.id,
             "context": self.context,
             "prompt": self.prompt,
-            "files": files,
+            "files": self._files(self.starting),
+            **self.fields,
+            "mocks": {"mcp": self.servers} if self.servers else None,
             "expectations": [
                 text if w == 1 else {"text": text, "weight": w} for text, w in weights
             ],
-            "assertions": self.checks.assertions,
-            "not_honoured": self.checks.not_honoured,
+            "assertions": checks.assertions,
+            "verify": checks.test_commands and {key: each for key, each in tests.items() if each},
+            "not_honoured": checks.not_honoured,
         }
         is_kept = {"files": self.asks_for_a_workspace}
         return {key: value for key, value in entry.items() if value or is_kept.get(key)}
+
+    def _files(self, listed: FileList) -> list[object]:
+        return [self._file(path, kept) for path, kept in listed.files.items()]
 
     def _file(self, path: str, kept: str) -> object:
         if not kept.startswith(f"{STORE}/"):
@@ -81,20 +132,6 @@ class Translated:
         return path if source == path else {"path": path, "source": source}
 
 
-def name_other_keys(checks: Checks, known: Collection[str], of: str = "") -> None:
-    """Name each key at the checks' place that the reader does not know, as it may be a check."""
-    for key in checks.document.keys_at(checks.place):
-        if key not in known and checks.document.at((*checks.place, key)):
-            checks.cannot_honour(f"{quoted(key)} of {of}" if of else quoted(key))
-
-
-def add_tool_use(checks: Checks, tool: str, *, wanted: bool) -> None:
-    """Of another agent's tools, only its shell and its loading of a skill match one of ours."""
-    if tool.lower() == "bash":
-        checks.command(r"\S", wanted=wanted)
-    elif tool.lower() == "skill":
-        checks.loads_skill(wanted=wanted)
-    else:
-        checks.cannot_honour(
-            f"the check that the tool {quoted(tool)} is {'' if wanted else 'not '}used"
-        )
+def _path(place: Place) -> str:
+    """The same key of two items of a list is one thing that is lacking."""
+    return quoted(".".join(step for step in place if isinstance(step, str)))

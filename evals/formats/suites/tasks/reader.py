@@ -29,6 +29,7 @@ from evals.formats.suites.tasks.schema import (
 )
 from evals.formats.suites.tasks.starting import STARTING_KEYS, read_start
 from evals.formats.syntax.document import UNREVIEWED, Document, Place, closest, keys_of
+from evals.formats.syntax.fields import Entry, Sentences
 from judges.tasks import Assertions, Environment, HiddenTests, Solution, Task, Turn
 
 ASSERTION_KEYS = keys_of(AssertionsEntry)
@@ -60,13 +61,19 @@ _MISPLACED_ELSEWHERE = _MISPLACED_IN_TASK | dict.fromkeys(
 _ENVIRONMENT_EXAMPLES = "Write {image: python:3.12} or {dockerfile: env/Dockerfile}"
 
 
+class _Gaps(Entry):
+    left_out: Sentences = []
+
+
 def read_tasks(document: Document, files: SuiteFiles) -> list[Task]:
     document.check_for_draft_mark()
     # Top-level keys that start with `x-` are a home for YAML anchors.
     anchor_keys = [key for key in document.keys_at(()) if key.startswith("x-")]
-    known = ["tasks", "environment", *STARTING_KEYS, *COUNTERPART_KEYS, UNREVIEWED]
+    known = ["tasks", "environment", *STARTING_KEYS, *COUNTERPART_KEYS, "left_out", UNREVIEWED]
     known += anchor_keys[:14]
     document.check_keys((), known, "the file", vital=["mocks"], misplaced=_MISPLACED_ELSEWHERE)
+    if "left_out" in document.keys_at(()) and (gaps := document.read(_Gaps, (), "the file")):
+        document.findings.left_out.update(dict.fromkeys(gaps.left_out, ()))
     valid = [
         (place, subject, entry)
         for place, subject in entries(document, "tasks", "task")

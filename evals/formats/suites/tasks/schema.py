@@ -137,6 +137,9 @@ class AssertionsEntry(ClosedEntry):
     did_not_run: Phrases = Field([], description="Patterns that must match no command.")
     called: Phrases = Field([], description="Patterns that must each match a tool's call.")
     did_not_call: Phrases = Field([], description="Patterns that must match no tool's call.")
+    max_tool_calls: Count | None = Field(None, description="The most calls of tools allowed.")
+    max_turns: Count | None = Field(None, description="The most replies of the model allowed.")
+    all_messages: bool = Field(False, description="Text is checked in every message, not the last.")
     loads_skill: bool | None = Field(None, description="Is shown, and is no part of the effect.")
 
 
@@ -196,6 +199,7 @@ class TasksFile(CounterpartsEntry, StartingEntry):
 
     tasks: list[TaskEntry] = Field(min_length=1, max_length=MAX_TASKS)
     environment: EnvironmentEntry | None = None
+    left_out: Sentences = Field([], description="Tasks that it lacks. Each is a blind spot.")
     unreviewed: bool = Field(False, description="Marks a model's draft. Remove it once read.")
 
 

@@ -44,7 +44,7 @@ def _revision(
     if bool(entry.path) == bool(entry.url):
         raise SourceError("must have either `path` or `url`", _EXAMPLE)
     if entry.url:
-        _check_url(entry.url)
+        check_url(entry.url)
     key, source = f"{entry.path or entry.url}@{entry.ref}", files.sources[0]
     if key not in files.pins.repositories:
         if source.location:
@@ -93,7 +93,7 @@ def permitted_repository(top: Path, suite_folder: Path) -> Path:
     return top
 
 
-def _check_url(url: str) -> None:
+def check_url(url: str) -> None:
     fix = "Give an https:// address with no name or password. Clone a private one, and give `path`"
     try:
         parts = urlsplit(url)

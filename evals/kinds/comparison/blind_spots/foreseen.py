@@ -163,5 +163,5 @@ def of_refused_tasks(refused: Sequence[str]) -> Iterator[BlindSpot]:
         yield BlindSpot(
             kind=Blindness.UNSCORED_TASK,
             detail=f"The run leaves out {named(refused)}.",
-            fix="Run a folder without such tasks.",
+            fix="Mend or remove such tasks. `skilleval validate` says what is wrong with each.",
         )
