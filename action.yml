@@ -7,6 +7,10 @@ inputs:
     required: true
   tasks:
     description: "The suite. By default the skill's own."
+  task:
+    description: "Runs only the tasks whose ids match this glob."
+  tag:
+    description: "Runs only the tasks with this tag."
   gate:
     description: >-
       block-harm (recommended for pull requests), prove-safe or prove-help. On a pull request, a
@@ -110,6 +114,8 @@ runs:
       env:
         INPUT_SKILL_PATH: ${{ inputs.skill-path }}
         INPUT_TASKS: ${{ inputs.tasks }}
+        INPUT_TASK: ${{ inputs.task }}
+        INPUT_TAG: ${{ inputs.tag }}
         INPUT_GATE: ${{ inputs.gate }}
         INPUT_WHOLE: ${{ inputs.whole }}
         INPUT_STRICT: ${{ inputs.strict }}

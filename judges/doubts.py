@@ -20,6 +20,7 @@ class PairFacts(NamedTuple):
     denied: Collection[Side] = ()
     # See `Outcome.length_ratio`.
     length_ratio: float | None = None
+    is_exact_tie: bool = False
 
 
 class Ground(StrEnum):
@@ -54,19 +55,30 @@ def doubts_about(tasks: Sequence[Sequence[PairFacts]], scale: Scale) -> Iterator
     for side in Side:
         if count := sum(side in pair.blamed for pair in pairs):
             loss = full_loss(side, scale)
-            scores = [[loss if side in p.blamed else p.score for p in task] for task in tasks]
-            yield Doubt(Ground.LOST_PAIRS, side, count, _sample_of(scores))
+            read = [[PairFacts(loss) if side in p.blamed else p for p in task] for task in tasks]
+            yield Doubt(Ground.LOST_PAIRS, side, count, sample_of(read))
         if count := sum(side in pair.denied for pair in pairs):
-            scores = [[p.score for p in task if side not in p.denied] for task in tasks]
-            yield Doubt(Ground.DENIED_ARM, side.other, count, _sample_of(scores))
+            read = [[p for p in task if side not in p.denied] for task in tasks]
+            yield Doubt(Ground.DENIED_ARM, side.other, count, sample_of(read))
     judged = [(p.score or 0, p.length_ratio) for p in pairs if p.length_ratio is not None]
     if judged and (corrected := length.at_equal_length(*zip(*judged, strict=True))):
         # The curve is fitted across tasks, so their differences count as noise here.
-        scores = [[*corrected, *(pair.score for pair in pairs if pair.length_ratio is None)]]
+        read = [[*map(PairFacts, corrected), *(p for p in pairs if p.length_ratio is None)]]
         longer = Side.CANDIDATE if sum(ratio for _, ratio in judged) > 0 else Side.BASELINE
-        yield Doubt(Ground.LENGTH, longer, len(judged), _sample_of(scores))
+        yield Doubt(Ground.LENGTH, longer, len(judged), sample_of(read))
 
 
-def _sample_of(tasks: Sequence[Sequence[float | None]]) -> Sample | None:
-    scored = [kept for task in tasks if (kept := [each for each in task if each is not None])]
+def sample_of(tasks: Sequence[Sequence[PairFacts]]) -> Sample | None:
+    """Give None if no pair has a score."""
+    if (sample := _plain_sample(tasks)) is None or not any(
+        p.is_exact_tie for t in tasks for p in t
+    ):
+        return sample
+    return sample.with_exact_ties(
+        _plain_sample([[p for p in t if not p.is_exact_tie] for t in tasks])
+    )
+
+
+def _plain_sample(tasks: Sequence[Sequence[PairFacts]]) -> Sample | None:
+    scored = [kept for task in tasks if (kept := [p.score for p in task if p.score is not None])]
     return Sample.of(scored) if scored else None

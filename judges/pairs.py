@@ -122,6 +122,8 @@ class Outcome(Value):
     # This is the log of the candidate's length over the baseline's, where a pairwise judge alone
     # decided between two whole answers.
     length_ratio: float | None = None
+    # The edit never reached the model, so the candidate's answer is the baseline's.
+    is_exact_tie: bool = False
 
     def was_denied(self, side: Side) -> bool:
         """What both arms lacked put neither at a disadvantage."""

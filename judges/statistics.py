@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from judges.scores import Scale
@@ -12,6 +12,8 @@ LOOKS_AT_FULL_LEVEL = 10
 # interval within tasks needs more caution than the pooled one. Both figures are set by simulation.
 WITHIN_TASKS_LEVEL = 0.002
 WITHIN_TASKS_PHANTOMS = 2.5
+# However few they are, the pairs that an edit reached must rule out a loss of three margins.
+LEAST_WEIGHT_OF_REACHED_PAIRS = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class Sample:
     tasks: int = 1
     # These are the squared deviations of the scores from their own task's mean.
     squares_within_tasks: float = 0
+    # So many of its pairs are ties by construction, as an edit never reached the model in them.
+    exact_ties: int = 0
+    # These are the other pairs, if it has both kinds.
+    reached: "Sample | None" = None
 
     @classmethod
     def of(cls, scores_by_task: Sequence[Sequence[float]]) -> "Sample":
@@ -40,7 +46,16 @@ class Sample:
         repeats = self.size - self.tasks
         within = self.squares_within_tasks / repeats if repeats else variance
         tasks = min(self.tasks + more_tasks, size)
-        return Sample(size, self.mean, variance * (size - 1), tasks, within * (size - tasks))
+        grown = Sample(size, self.mean, variance * (size - 1), tasks, within * (size - tasks))
+        if not self.exact_ties:
+            return grown
+        reached = self.reached and self.reached.grown(max(1, self.reached.size * size // self.size))
+        return grown.with_exact_ties(reached)
+
+    def with_exact_ties(self, reached: "Sample | None") -> "Sample":
+        """Say that all its pairs are exact ties, apart from these."""
+        ties = self.size - (reached.size if reached else 0)
+        return replace(self, exact_ties=ties, reached=reached) if ties else self
 
     def cautious_variance(self, scale: Scale) -> float:
         """Give the variance with one phantom deviation of the whole scale added.
@@ -73,7 +88,27 @@ def suite_effect(sample: Sample, scale: Scale, rounds: int) -> Effect:
     hardly differ, or have not been repeated yet, the pooled interval is the narrower.
     """
     reach = min(_pooled_reach(sample, scale, rounds), _reach_within_tasks(sample, scale, rounds))
-    return _around(sample.mean, reach, scale)
+    interval = _around(sample.mean, reach, scale)
+    return _beside_exact_ties(interval, sample, scale, rounds) if sample.exact_ties else interval
+
+
+def _beside_exact_ties(plain: Effect, sample: Sample, scale: Scale, rounds: int) -> Effect:
+    """Exact ties narrow an interval, and show nothing of what an edit does where it is met.
+
+    The suite's effect has the sign of the reached pairs', so they alone decide which side of zero
+    each end lies on. That is still one test, with one error rate.
+    """
+    share = 1 - sample.exact_ties / sample.size
+    own = Effect(0, -scale.limit, scale.limit)
+    if sample.reached:
+        own = suite_effect(replace(sample.reached, mean=sample.mean / share), scale, rounds)
+
+    def lower_end(of_all: float, of_reached: float) -> float:
+        if of_reached > 0:
+            return min(of_reached * share, of_all if of_all > 0 else math.inf)
+        return min(of_all, of_reached * max(share, LEAST_WEIGHT_OF_REACHED_PAIRS))
+
+    return Effect(sample.mean, lower_end(plain.low, own.low), -lower_end(-plain.high, -own.high))
 
 
 def _pooled_reach(sample: Sample, scale: Scale, rounds: int) -> float:

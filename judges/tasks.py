@@ -204,6 +204,8 @@ class Task(Value):
     network: bool = False
     user: User | None = None
     mocks: Mocks = Mocks()
+    # These only choose tasks for a run, and bear on no answer.
+    tags: tuple[Text, ...] = ()
 
     @property
     def prompt(self) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from statistics import fmean
 
-from judges.doubts import Doubt, Ground, PairFacts, doubts_about
+from judges.doubts import Doubt, Ground, PairFacts, doubts_about, sample_of
 from judges.scores import Scale
 from judges.statistics import Effect, Estimator, Sample, pooled_effect
 
@@ -56,9 +56,8 @@ def assess(
     by_task = ([pair.score for pair in task if pair.score is not None] for task in tasks)
     scored = [scores for scores in by_task if scores]
     unscored = sum(pair.score is None for task in tasks for pair in task)
-    if not scored:
+    if (sample := sample_of(tasks)) is None:
         return Assessment(Verdict.INCOMPLETE, 0, unscored)
-    sample = Sample.of(scored)
     on_suite = effect(sample, scale, rounds)
     anything = Effect(0, -scale.limit, scale.limit)
     found = Assessment(

@@ -57,7 +57,8 @@ def library_work(
                 is_about_a_client = error.field == "runner" and options[0].runner in CLIENTS
                 if is_about_a_client or error.field.endswith("model"):
                     raise
-                _skip(work, member, "invalid", str(error))
+                was_not_chosen = error.field in ("task", "tag")
+                _skip(work, member, "not-measured" if was_not_chosen else "invalid", str(error))
                 continue
             if not (member.suite or (old and old.suite)):
                 is_covered = _is_in_a_measured_plugin(member, members)
@@ -149,6 +150,7 @@ def _requests_of(
                 queries=member.queries,
                 has_trigger_check=can_show_a_loss(queries),
                 is_an_edit=True,
+                is_one_of_many=True,
             )
             yield comparison_request(comparison, choices, rules)
         is_listed = baseline and baseline.kind is Kind.SKILL

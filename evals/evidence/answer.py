@@ -122,6 +122,17 @@ class Answered(Value):
 
     answer: Answer
     checks: tuple[Check, ...] = ()
+    # The candidate took every reply from the baseline, and its tools came to the same result.
+    is_the_baselines: bool = False
+
+    def has_the_result_of(self, other: "Answered") -> bool:
+        """A script may write another file and print the same. The tests' output holds times."""
+
+        def result(each: Answered) -> list[object]:
+            passes = [(check.passed, check.reward) for check in each.checks]
+            return [each.answer.judged_text, each.answer.changes, passes]
+
+        return result(self) == result(other)
 
 
 class NeverBeganError(ProviderError):

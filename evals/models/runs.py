@@ -130,6 +130,8 @@ class Run(models.Model):
     counts_for_status = models.BooleanField(default=False)
     # It would count, but has only some of its skill's tasks. So it can only confirm or clear those.
     is_of_a_part = models.BooleanField(default=False)
+    # It was asked for only some tasks, as a trial, and so is no measurement of its skill at all.
+    is_partial = models.BooleanField(default=False, db_default=False)
 
     # These are the hash of all that determines its calls, and which sampling of those this is.
     input_hash = models.CharField(max_length=64, blank=True, db_index=True)

@@ -40,6 +40,11 @@ def _without_a_dollar_sign(amount: object) -> object:
     return amount.strip().removeprefix("$") if isinstance(amount, str) else amount
 
 
+def _split_at_commas(given: object) -> object:
+    """A form has one line for all of them."""
+    return [each for each in given.split(",") if each.strip()] if isinstance(given, str) else given
+
+
 def _one_message_for_rounds(value: object, validate: ValidatorFunctionWrapHandler) -> object:
     try:
         return validate(value)
@@ -58,6 +63,7 @@ GateName = Annotated[Gate, WithJsonSchema({"type": "string", "enum": list(Gate)}
 ScorerName = Annotated[str, _one_of(JUDGE_SCORERS)]
 RunnerName = Annotated[str, _one_of(RUNNERS)]
 Dollars = Annotated[float, Field(gt=0, le=100_000), BeforeValidator(_without_a_dollar_sign)]
+Choices = Annotated[tuple[Text, ...], BeforeValidator(_split_at_commas), Field(max_length=2000)]
 TokenLimit = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
@@ -94,6 +100,9 @@ class Options(Value):
     effort: Effort | None = None
     judge_effort: Effort | None = None
     skill_target: Text | None = None
+    # With either of these, a run takes only the tasks whose ids or tags match.
+    task: Choices = ()
+    tag: Choices = ()
     gate: GateName | None = None
     strict: bool = False
     fail_below: float | None = None

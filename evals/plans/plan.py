@@ -6,7 +6,7 @@ interface.
 
 import random
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol
@@ -74,6 +74,8 @@ class Plan(Value):
     # The run has one pair for each of these in each round.
     tasks: tuple[Task, ...]
     notes: tuple[Text, ...] = ()
+    # A partial run was asked to leave so many of its suite's tasks out.
+    tasks_left_out: int = 0
 
     # Records and reports know the kind by this name.
     kind: ClassVar[str]
@@ -153,6 +155,14 @@ class Plan(Value):
 
     def judged_sides(self, task_index: int, round_number: int) -> list[Side]:
         return []
+
+    def follows_the_baseline(self, task: Task) -> bool:
+        """Say whether the candidate waits for the baseline, to take its replies while it can."""
+        return False
+
+    def needless_judgements(self, pair: PairRecords) -> Collection[Side]:
+        """Give those that the pair's two answers have made so."""
+        return ()
 
     def arms_are_alike_on(self, task: Task) -> bool:
         """Say whether both sides send the same requests, which must then be separate draws."""

@@ -89,7 +89,7 @@ class PairResult:
         if (outcome := self.outcome) is None:
             return PairFacts(None, blamed=self.blamed)
         denied = [side for side in Side if outcome.activities and outcome.was_denied(side)]
-        return PairFacts(outcome.score, denied=denied, length_ratio=outcome.length_ratio)
+        return PairFacts(outcome.score, (), denied, outcome.length_ratio, outcome.is_exact_tie)
 
 
 @dataclass(frozen=True)

@@ -158,7 +158,12 @@ class ScoredPlan(Plan):
         judgements = {}
         if self.judge:
             judgements = pair.results(StepKind.JUDGEMENT, self.judge_scorer.judgement_type)
-        outcome = self.scorer.outcome(self.tasks[task_index], checked, judgements)
+        score = (
+            self.scorer.exact_tie
+            if answers[Side.CANDIDATE].is_the_baselines
+            else self.scorer.outcome
+        )
+        outcome = score(self.tasks[task_index], checked, judgements)
         limits_met = {
             side: each.answer.limit_met or f"{self.max_tokens:,} tokens"
             for side, each in answers.items()

@@ -77,7 +77,7 @@ class TaskResult:
 
     @property
     def record(self) -> Record:
-        fair = [pair.facts for pair in self.pairs if not pair.facts.denied]
+        fair = [pair.facts for pair in self.pairs if _is_telling(pair.facts)]
         if self.judge_leans_on_length:
             fair = [each for each in fair if abs(each.length_ratio or 0) <= _CLEARLY_LONGER]
         in_rounds = Tally.of([each.score for each in fair if each.score is not None], self.scale)
@@ -86,16 +86,21 @@ class TaskResult:
     def tally_doubting(self, winner: Side, *, for_a_claim: bool = True) -> Tally:
         """Count the pairs so that no doubt favours this arm.
 
-        A pair that it may have left unscored is its loss. One in which an arm was denied something
-        is left out, and for a claim so is one that it may have won by length.
+        A pair that it may have left unscored is its loss. One that tells nothing of the edit is
+        left out, and for a claim so is one that it may have won by length.
         """
         loss, doubts_length = full_loss(winner, self.scale), self.judge_leans_on_length
         counted = (
             loss if winner in each.blamed else each.score
             for each in self._facts
-            if not (each.denied or (for_a_claim and doubts_length and _won_longer(each, winner)))
+            if _is_telling(each)
+            and not (for_a_claim and doubts_length and _won_longer(each, winner))
         )
         return Tally.of([each for each in counted if each is not None], self.scale)
+
+    @property
+    def was_reached(self) -> bool:
+        return any(each.score is not None and not each.is_exact_tie for each in self._facts)
 
     @property
     def spoilt_pairs(self) -> int:
@@ -193,6 +198,10 @@ class TaskResult:
             + f" ({NOT_COUNTED})"
             for text, passes in results.items()
         ]
+
+
+def _is_telling(pair: PairFacts) -> bool:
+    return not (pair.denied or pair.is_exact_tie)
 
 
 def _won_longer(pair: PairFacts, side: Side) -> bool:

@@ -267,6 +267,8 @@ class Report(Scores, OfARun):
     usage_change: UsageChange | None
     client: Client | None
     activation: Activation | None
+    tasks_left_out: int
+    reached_tasks: list[str] | None
     baseline_model: str | None
     cost_of_an_answer: CostOfAnAnswer | None
     simulator_model: str | None

@@ -26,6 +26,13 @@ class ModelCaller(Protocol):
         The key stands for inputs that the request itself does not show.
         """
 
+    def following(self, extra_key: str, baselines_key: str) -> "ModelCaller":
+        """Give a caller that takes the baseline's replies while its requests are the same."""
+
+    @property
+    def has_only_followed(self) -> bool:
+        """Whether the step has had replies, and all of them were the baseline's."""
+
     def for_the_simulator(self) -> "ModelCaller":
         """Give a caller whose calls both arms of the pair share, and that count for neither."""
 

@@ -111,13 +111,15 @@ class ChatRunner(Runner):
         return Answered(answer=found)
 
     def _reply_to(self, assignment: Assignment) -> Answer:
-        first, caller = assignment.first, assignment.caller
+        first = assignment.first
         if not (first.tools or assignment.task.user):
+            # Its request shows all its inputs.
+            caller = assignment.caller_under(lambda _: "")
             reply = caller.ask(first)
             return Answer.model_validate({"text": reply.text, "stop": reply.stop})
         files = self.arms[assignment.side].files
         reader = skill_reader.SkillReader(assignment.read_files(files))
-        caller = caller.with_extra_key(json.dumps(files, sort_keys=True))
+        caller = assignment.caller_under(lambda s: json.dumps(self.arms[s].files, sort_keys=True))
         scene = assignment.new_scene()
         tools = ChatTools(first.tools, reader, scene)
         most_turns = Limits().max_turns if assignment.task.mocks else skill_reader.MAX_TURNS

@@ -25,6 +25,8 @@ from judges.tasks import Task
 from judges.values import Text
 
 USUAL_TURNS = 8
+# No answer depends on the settings of a container that begin so.
+_UNFELT = ("tests_", "wanted_")
 
 
 class WorkspaceRunner(Runner):
@@ -66,7 +68,7 @@ class WorkspaceRunner(Runner):
 
     def answer(self, assignment: Assignment) -> Answered:
         task, checker, read_files = assignment.task, assignment.checker, assignment.read_files
-        caller = assignment.caller.with_extra_key(self._key(assignment))
+        caller = assignment.caller_under(lambda side: self._key(replace(assignment, side=side)))
         checks_key = checker.key_of(task) if checker else ""
         fresh: list[CheckedWork] = []
 
@@ -137,7 +139,7 @@ class WorkspaceRunner(Runner):
                 self.setup(),
                 self.toolchain_hash,
                 _pulled_image(task),
-                {name: each for name, each in container.items() if not name.startswith("tests_")},
+                {name: each for name, each in container.items() if not name.startswith(_UNFELT)},
                 *self.staging.key_of(task, self._starting_files(task)),
                 *map(hashed_form, filter(None, [task.user, task.mocks, assignment.simulator])),
                 *self.own_key(assignment.side),

@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
@@ -68,6 +68,14 @@ class Assignment:
     # A task that checks files or commands, or has hidden tests, has one.
     checker: WorkChecker | None = None
     simulator: SimulatorSetup | None = None
+    # The baseline has answered, and its replies are this arm's for as long as its requests are.
+    follows_the_baseline: bool = False
+
+    def caller_under(self, key_of: Callable[[Side], str]) -> ModelCaller:
+        """`key_of` stands for those inputs of an arm that its requests do not show."""
+        if self.follows_the_baseline:
+            return self.caller.following(key_of(self.side), key_of(Side.BASELINE))
+        return self.caller.with_extra_key(key_of(self.side))
 
     def new_scene(self) -> Scene:
         if self.simulator is None:

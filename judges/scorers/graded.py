@@ -39,6 +39,11 @@ class GradedScorer(JudgeScorer):
         dimensions = len(rubric.rubric_of(task).dimensions)
         return answer_tokens, EXPECTED_REPLY_TOKENS + EXPECTED_TOKENS_PER_DIMENSION * dimensions
 
+    @property
+    def sides_judged_in_a_tie(self) -> tuple[Side, ...]:
+        """A task still needs its total, by which it passes or fails."""
+        return (Side.BASELINE,)
+
     def outcome(
         self,
         task: Task,

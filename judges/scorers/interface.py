@@ -46,6 +46,22 @@ class Scorer(Value):
     ) -> Outcome:
         """Score a pair whose steps are all done."""
 
+    @property
+    def sides_judged_in_a_tie(self) -> tuple[Side, ...]:
+        """An exact tie needs these judgements. The baseline's then stands for both."""
+        return ()
+
+    def exact_tie(
+        self, task: Task, answers: Mapping[Side, CheckedAnswer], judgements: Mapping[Side, Any]
+    ) -> Outcome:
+        checks = {side: answers[side].checks for side in Side}
+        capped = scores.capped(0, checks[Side.CANDIDATE], self.scale) if self.judge else 0
+        outcome = Outcome(score=0, diff=capped, reasoning="", checks=checks)
+        if judgements:
+            outcome = self.outcome(task, answers, dict.fromkeys(Side, judgements[Side.BASELINE]))
+        reasoning = "The edit never reached the model, so both versions gave the same answer."
+        return outcome.model_copy(update={"is_exact_tie": True, "reasoning": reasoning})
+
     def setup(self) -> dict[str, object]:
         """Give what must be equal, besides the judge, for two runs to be like for like."""
         return {"name": self.name}

@@ -13,6 +13,8 @@ from evals.formats.repository.skills import is_library
 
 FLAGS = (
     "tasks",
+    "task",
+    "tag",
     "gate",
     "fail-below",
     "fail-if-hurt-pct",

@@ -48,6 +48,8 @@ def with_options(*names: str) -> Callable[[type[Fields]], type[Fields]]:
     fields: dict[str, Any] = {name: (options[name].annotation, options[name]) for name in names}
     if "model" in names:
         fields["model"] = (list[str], Field([], description="Who answers. A batch takes several."))
+    for name in {"task", "tag"}.intersection(names):
+        fields[name] = (list[str], Field([], description="Only such tasks run. May be repeated."))
     return lambda form: create_model(form.__name__, __base__=form, **fields)
 
 

@@ -117,6 +117,12 @@ class TaskFlags:
 
 @dataclass(frozen=True)
 class ScoringFlags(TaskFlags):
+    task: Annotated[
+        list[str] | None, flag("Run", "ID", "Run only this task, or a glob's. May be repeated.")
+    ] = None
+    tag: Annotated[
+        list[str] | None, flag("Run", "TAG", "Run only the tasks with this tag. May be repeated.")
+    ] = None
     baseline_model: Annotated[
         Word, flag("Models", "MODEL", "The baseline's model: does --model with the skill match it?")
     ] = None

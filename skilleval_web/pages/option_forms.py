@@ -92,9 +92,17 @@ class RunForm(OptionsForm):
         "Simulator", "Plays the tasks' users and services. Empty for the judge.", required=False
     )
     skill_target = forms.CharField(label="Also run the skillTarget", required=False)
+    task = forms.CharField(
+        label="Only these tasks", required=False, help_text="Ids or globs, with commas between."
+    )
+    tag = forms.CharField(
+        label="Only these tags", required=False, help_text="A partial run sets no status."
+    )
     fresh = forms.BooleanField(label="Sample anew, reusing no stored answer", required=False)
 
     advanced: tuple[str, ...] = (
+        "task",
+        "tag",
         "max_cost",
         "gate",
         "strict",

@@ -67,9 +67,22 @@ class StepCaller:
         self._is_making_a_whole = False
         self._calls_of_the_whole: list[UUID] = []
         self._times_relayed = Counter[str]()
+        # With this, it takes the replies that the pair's baseline got under that key.
+        self._baselines_key: str | None = None
+        self._follower: StepCaller | None = None
 
     def with_extra_key(self, extra_key: str) -> "StepCaller":
         return StepCaller(self._claim, extra_key)
+
+    def following(self, extra_key: str, baselines_key: str) -> "StepCaller":
+        # What it buys goes on from one baseline's replies, and is no fair draw beside another's.
+        self._follower = StepCaller(self._claim, f"{extra_key} after {baselines_key}")
+        self._follower._baselines_key = baselines_key
+        return self._follower
+
+    @property
+    def has_only_followed(self) -> bool:
+        return self._follower.has_only_followed if self._follower else self._is_following
 
     def for_the_simulator(self) -> "StepCaller":
         return _SimulatorCaller(self._claim, self._calls_of_the_whole)
@@ -78,6 +91,8 @@ class StepCaller:
         return self.ask_and_read(request, lambda reply: reply)
 
     def ask_and_read(self, request: Request, read: Callable[[Reply], Reading]) -> Reading:
+        if followed := self._follow(request, partial(reuse.call_key, request)):
+            return read(followed)
         key = reuse.call_key(request, self._extra_key)
         if self._is_making_a_whole:
             return self._as_part_of_the_whole(key, request, read)
@@ -105,8 +120,14 @@ class StepCaller:
         # Two subagents may send the same request, and each must get a draw of its own.
         self._times_relayed[relayed.fingerprint] += 1
         identity = f"{relayed.fingerprint}/{self._times_relayed[relayed.fingerprint]}"
-        key = reuse.key_of(relayed.record.model, self._extra_key, identity)
-        return self._as_part_of_the_whole(key, relayed, lambda reply: reply)
+
+        def key_under(extra_key: str) -> str:
+            return reuse.key_of(relayed.record.model, extra_key, identity)
+
+        followed = self._follow(relayed.record, key_under)
+        return followed or self._as_part_of_the_whole(
+            key_under(self._extra_key), relayed, lambda r: r
+        )
 
     def wait(self, seconds: float) -> None:
         end = time.monotonic() + seconds
@@ -119,12 +140,14 @@ class StepCaller:
     def saved_tool_results(self, shape: type[Stored]) -> Stored | None:
         call = self._latest_call
         # A whole answer has taken the place of its last call's results.
-        if call.observations is None or call.answer_key:
+        if self._is_following or call.observations is None or call.answer_key:
             return None
         return engine_transaction(reuse.load_evidence)(shape, call.observations)
 
     @engine_transaction
     def save_tool_results(self, results: Value) -> None:
+        if self._is_following:
+            return
         self._check_still_held()
         row = Call.objects.filter(pk=self._latest_call.pk)
         saved = locked(row).values_list("observations", flat=True).first()
@@ -133,6 +156,29 @@ class StepCaller:
             # Another run shares the call and was first. The step starts over, and replays those.
             raise StoppedError
         row.update(observations=packed, answer_key="")
+
+    @property
+    def _is_following(self) -> bool:
+        """The latest call is then the baseline's, and so is all that is stored with it."""
+        return self._baselines_key is not None and self._earlier is not None
+
+    def _follow(self, request: Request, key_under: Callable[[str], str]) -> Reply | None:
+        """Once the arms have parted, no later reply is the baseline's."""
+        if self._baselines_key is None:
+            return None
+        if (found := self._take_the_baselines(key_under(self._baselines_key))) is None:
+            self._baselines_key = None
+            return None
+        self._earlier = found.call, request
+        self._calls_of_the_whole.append(found.call.pk)
+        return found.reply
+
+    @engine_transaction
+    def _take_the_baselines(self, key: str) -> Reused | None:
+        if found := reuse.find_the_baselines(self._step, key):
+            self._check_still_held()
+            reuse.link(self._step, found.call)
+        return found
 
     @property
     def _latest_call(self) -> Call:
@@ -209,7 +255,7 @@ class StepCaller:
 
     @engine_transaction
     def _save_whole_answer(self, key: str, answer: Value) -> None:
-        if not self._calls_of_the_whole:
+        if self._is_following or not self._calls_of_the_whole:
             return
         self._check_still_held()
         whole = WholeAnswer(
@@ -317,11 +363,12 @@ class StepCaller:
     @engine_transaction
     def _store(self, call: Call, texts: Packer, reservation: Reservation) -> None:
         # The transaction is repeated after an outage, even one that struck just after its commit.
-        if not call._state.adding and Call.objects.filter(pk=call.pk).exists():
+        is_a_repeat = not call._state.adding
+        if is_a_repeat and Call.objects.filter(pk=call.pk).exists():
             return
         # The step is gone if its round was cancelled meanwhile, and its run too if its skill was
-        # deleted.
-        has_step = Step.objects.filter(pk=self._step.pk).exists()
+        # deleted. That is rare, so it is looked for only once a foreign key has refused a commit.
+        has_step = not is_a_repeat or Step.objects.filter(pk=self._step.pk).exists()
         if has_step or self._step.run.all_runs().exists():
             texts.save()
             call.save(force_insert=True)

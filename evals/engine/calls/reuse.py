@@ -19,6 +19,7 @@ from evals.models.texts import keep_evidence, unpack
 from evals.plans.plan import SIMULATING
 from evals.providers.messages import Reply, Request
 from evals.providers.registry import provider_of
+from judges.pairs import Side
 from judges.values import Value
 
 REUSED_FOR = timedelta(days=7)
@@ -54,6 +55,14 @@ def find(step: Step, key: str, sample: str) -> Reused | None:
         if reply := load_evidence(Reply, call.reply):
             return Reused(call, reply)
     return None
+
+
+def find_the_baselines(step: Step, key: str) -> Reused | None:
+    """Give the call with this key among those of the pair's baseline."""
+    baselines = Q(steps__pair=step.pair_id, steps__kind=step.kind, steps__side=Side.BASELINE)
+    call = Call.objects.filter(baselines, key=key, usable=True).order_by("-created_at").first()
+    reply = call and load_evidence(Reply, call.reply)
+    return Reused(call, reply) if call and reply else None
 
 
 def take_whole_answer(

@@ -146,7 +146,7 @@ def _hold(run: Run) -> None:
 
 def _reopen_unscored(run: Run) -> None:
     failed = run.steps.filter(state=Step.State.FAILED)
-    skipped = run.steps.filter(state=Step.State.SKIPPED)
+    skipped = run.steps.filter(state=Step.State.SKIPPED).exclude(pair__unscored_reason="")
     run.steps_closed -= failed.update(
         state=Step.State.READY, result=None, error="", failure="", outages_met=0
     )

@@ -83,8 +83,12 @@ def _judgements(pair: Pair) -> list[Step]:
     return _steps(pair, StepKind.JUDGEMENT, sides, plan.judge or plan.model)
 
 
-def _steps(pair: Pair, kind: StepKind, sides: Iterable[Side], model: str) -> list[Step]:
-    state = Step.State.READY if kind == StepKind.ANSWER else Step.State.WAITING
+def _steps(pair: Pair, kind: StepKind, sides: Sequence[Side], model: str) -> list[Step]:
+    plan = pair.run.plan
+    waiting = set(Side)
+    if kind == StepKind.ANSWER:
+        follows = Side.CANDIDATE in sides and plan.follows_the_baseline(plan.tasks[pair.task_index])
+        waiting = {Side.CANDIDATE} if follows else set()
     provider = provider_of(model).name
     needs = needs_of(pair.run.plan) if kind == StepKind.ANSWER else ""
     return [
@@ -96,7 +100,7 @@ def _steps(pair: Pair, kind: StepKind, sides: Iterable[Side], model: str) -> lis
             provider=provider,
             model=model,
             needs=needs,
-            state=state,
+            state=Step.State.WAITING if side in waiting else Step.State.READY,
         )
         for side in sides
     ]

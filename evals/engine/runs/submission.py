@@ -145,6 +145,7 @@ def _prepare_run(
         batch=batch,
         model=plan.model,
         baseline_model=plan.baseline_model,
+        is_partial=bool(plan.tasks_left_out),
         judge=plan.judge or "",
         concurrency=plan.options.concurrency,
         counts_for_status=origin.is_on_a_main_branch and plan.counts_for_status,
@@ -175,7 +176,7 @@ def _store_some(stores: list[Callable[[], object]]) -> list[Callable[[], object]
 
 def _store_inputs(prepared: PreparedRun, origin: Origin) -> None:
     request, run = prepared.request, prepared.run
-    is_main = origin.is_on_a_main_branch
+    is_main = origin.is_on_a_main_branch and not run.is_partial
     # The baseline goes first, so that two new versions are numbered in the order they were named.
     if request.baseline:
         run.baseline = store_skill(request.baseline, run.project, make_current=False)

@@ -21,7 +21,7 @@ from evals.engine.steps import rejections
 from evals.engine.steps.claims import Claim
 from evals.engine.steps.leases import release, still_held
 from evals.engine.storage.packs import restore
-from evals.engine.storage.records import StoredPair
+from evals.engine.storage.records import StoredPair, StoredStep
 from evals.engine.storage.transactions import engine_transaction
 from evals.evidence.answer import Answered, EndlessError, NeverBeganError, UncheckedError
 from evals.formats.skills.skill import Skill
@@ -184,7 +184,7 @@ def _count_closed(step: Step, count: int) -> None:
 
 
 def _advance_pair(closed: Step) -> bool:
-    """Ready the judgements once both answers exist, and say whether the pair has ended."""
+    """Ready the steps that waited for this one, and say whether the pair has ended."""
     pair = StoredPair(closed.pair_id)
     states = {step.state for step in pair.steps}
     if states & {Step.State.READY, Step.State.LEASED}:
@@ -192,9 +192,15 @@ def _advance_pair(closed: Step) -> bool:
     reasons = sorted({_reason(step) for step in pair.steps if step.state == Step.State.FAILED})
     if Step.State.WAITING in states:
         waiting = Step.objects.filter(pair=closed.pair_id, state=Step.State.WAITING)
-        if not reasons:
-            waiting.update(state=Step.State.READY)
+        kinds = {step.kind for step in pair.steps if step.state == Step.State.WAITING}
+        if StepKind.ANSWER in kinds:
+            waiting.filter(kind=StepKind.ANSWER).update(state=Step.State.READY)
             return False
+        if not reasons:
+            needless = closed.run.plan.needless_judgements(pair)
+            needed = waiting.exclude(side__in=needless) if needless else waiting
+            if needed.update(state=Step.State.READY):
+                return False
         _count_closed(closed, waiting.update(state=Step.State.SKIPPED))
     row = Pair.objects.filter(pk=closed.pair_id)
     if reasons:
@@ -204,7 +210,7 @@ def _advance_pair(closed: Step) -> bool:
     return True
 
 
-def _reason(step: Step) -> str:
+def _reason(step: StoredStep) -> str:
     who = "The judge" if step.kind == StepKind.JUDGEMENT else f"The {step.side}'s answer"
     what = "could not be checked" if step.result else "failed"
     return f"{who} {what}: {step.error.rstrip('.')}."

@@ -22,8 +22,8 @@ def comparisons() -> RunQuerySet:
 
 
 def measurements() -> RunQuerySet:
-    """Give the comparisons on one model that scored enough pairs to reach a verdict."""
-    on_one_model = comparisons().filter(rounds__gt=0, baseline_model="")
+    """Give the comparisons of a whole suite, on one model, that came to a verdict."""
+    on_one_model = comparisons().filter(rounds__gt=0, baseline_model="", is_partial=False)
     return on_one_model.exclude(verdict__in=("", Verdict.INCOMPLETE))
 
 

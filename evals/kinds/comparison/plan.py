@@ -1,6 +1,6 @@
 """The plan of a comparison: each task's runner answers for both arms, and a scorer compares."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -9,20 +9,20 @@ from evals.evidence.answer import Answer, Answered, EndlessError
 from evals.evidence.calls import denied_calls
 from evals.evidence.rendering.pages import with_pages
 from evals.evidence.waiting import awaits_a_reply
-from evals.kinds.comparison import task_checks
+from evals.kinds.comparison import harbor, task_checks
 from evals.kinds.comparison.blind_spots import counterparts, foreseen, observed, parts, unseen_pages
 from evals.kinds.comparison.blind_spots.changed_files import ChangedFile
 from evals.kinds.comparison.blind_spots.needs import of_unanswered_questions
 from evals.kinds.comparison.gate import gate_of, warnings_about_the_gate
 from evals.kinds.comparison.grades import grades_of
-from evals.plans.blind_spots import BlindSpot, named
+from evals.plans.blind_spots import BlindSpot
 from evals.plans.estimate import input_tokens
-from evals.plans.plan import SIMULATING, ExpectedCall, StepContext, purpose_of
+from evals.plans.plan import PairRecords, SIMULATING, ExpectedCall, StepContext, purpose_of
 from evals.plans.requirements import Requirements
 from evals.plans.results import GateResult, RunRecords, StepKind
 from evals.plans.scored_plan import ScoredPlan
 from evals.plans.scores import Scores, TaskResult
-from evals.providers.errors import ProviderError
+from evals.providers.errors import FatalError, ProviderError
 from evals.providers.messages import Request
 from evals.runners.agent.runner import AgentRunner
 from evals.runners.arm import Arm
@@ -32,9 +32,10 @@ from evals.runners.clients.parts import InstalledPart
 from evals.runners.clients.runner import ClientRunner
 from evals.runners.counterparts import estimates
 from evals.runners.counterparts.simulator import SimulatorSetup
-from evals.runners.images import Images
+from evals.runners.images import Images, prepare_default_image
 from evals.runners.in_workspace import WorkspaceRunner
 from evals.runners.interface import Assignment, Runner
+from evals.runners.readiness import Readiness, UnreadyError
 from evals.runners.table import AnyRunner
 from evals.workspace.opening import why_unavailable
 from evals.workspace.starting.recipe import SetupError
@@ -104,20 +105,29 @@ class ComparisonPlan(ScoredPlan):
     def prepare(self, read_files: FileReader, say: Callable[[str], None]) -> None:
         if self.arms_are_alike:
             return
-        if self.images:
-            self.images.prepare(self.tasks, read_files, say)
-        for task in self.tasks:
-            if task.is_staged and task.id not in self._tasks_tried:
-                try:
+        if self.images and self.images.needs_the_default_image:
+            prepare_default_image(say)
+        faults = []
+        for task in (each for each in self.tasks if each.id not in self._tasks_tried):
+            try:
+                self._readiness.require(task, read_files, say)
+                if task.is_staged:
                     self._stage(task, read_files, say)
-                except SetupError as error:
-                    say(f"Task {task.id} is not run, as {error}")
-                self._tasks_tried.add(task.id)
+            except SetupError as error:
+                faults += [error] if isinstance(error, UnreadyError) else []
+                if len(faults) == len(self.tasks):
+                    raise FatalError(f"No task can be run. Task {task.id}: {error}") from error
+                say(f"Task {task.id} is not run, as {error}")
+            self._tasks_tried.add(task.id)
 
     @cached_property
     def _tasks_tried(self) -> set[str]:
         """Every answer prepares its run first, and need not look at these again."""
         return set()
+
+    @cached_property
+    def _readiness(self) -> Readiness:
+        return Readiness(self.images, self.checker)
 
     def _stage(self, task: Task, read_files: FileReader, say: Callable[[str], None]) -> None:
         runner = self.runner_for(task)
@@ -148,6 +158,22 @@ class ComparisonPlan(ScoredPlan):
     def arms_are_alike_on(self, task: Task) -> bool:
         return self.runner_for(task).arms_are_alike
 
+    def follows_the_baseline(self, task: Task) -> bool:
+        """Until an edit first reaches the model, both arms send the same requests."""
+        baseline, candidate = (self.arms[side].skill_names for side in Side)
+        is_an_edit = bool(baseline) and baseline == candidate
+        return is_an_edit and len({self.first_request(task, s).model_dump_json() for s in Side}) == 1
+
+    def needless_judgements(self, pair: PairRecords) -> Collection[Side]:
+        if not (self.judge and self._may_follow):
+            return ()
+        is_a_tie = pair.results(StepKind.ANSWER, Answered)[Side.CANDIDATE].is_the_baselines
+        return set(Side).difference(self.scorer.sides_judged_in_a_tie) if is_a_tie else ()
+
+    @cached_property
+    def _may_follow(self) -> bool:
+        return any(map(self.follows_the_baseline, self.tasks))
+
     @property
     def models(self) -> dict[str, str]:
         if self.arms_are_alike:
@@ -165,7 +191,7 @@ class ComparisonPlan(ScoredPlan):
     def counts_for_status(self) -> bool:
         """Only one skill against none, on one model, says what that skill is worth."""
         counts = [len(self.arms[side].skill_names) for side in Side]
-        return counts == [0, 1] and not self.baseline_model
+        return counts == [0, 1] and not (self.baseline_model or self.tasks_left_out)
 
     @property
     def why_retired(self) -> str:
@@ -199,13 +225,17 @@ class ComparisonPlan(ScoredPlan):
         sandbox = checker.sandbox.inside(task.environment) if checker and task.verify else None
         if sandbox and (why := why_unavailable(sandbox)):
             raise ProviderError(f"its hidden tests cannot run, so it was not asked for. {why}")
+        self._readiness.require(task, step.read_files, lambda _: None)
         if task.is_staged and not runner.has_a_workspace:
             self._stage(task, step.read_files, lambda _: None)
         first = self.first_request(task, step.side)
         simulator = self.simulator if task.needs_the_simulator else None
         given = runner.as_given_to(step.side, task)
+        follows = step.side is Side.CANDIDATE and self.follows_the_baseline(task)
         found = runner.answer(
-            Assignment(given, step.side, first, step.caller, step.read_files, checker, simulator)
+            Assignment(
+                given, step.side, first, step.caller, step.read_files, checker, simulator, follows
+            )
         )
         if limit := found.answer.endless_at:
             raise EndlessError(f"it had not come to an end at the limit of {limit}", found.answer)
@@ -223,7 +253,12 @@ class ComparisonPlan(ScoredPlan):
             answer = answer.with_activity(unmatched_calls=unmatched)
         if awaits_a_reply(task, answer, (*on_text, *found.checks)):
             answer = answer.with_activity(awaits_a_reply=True)
-        return Answered(answer=answer, checks=(*on_text, *found.checks, *loading))
+        answered = Answered(answer=answer, checks=(*on_text, *found.checks, *loading))
+        if follows and step.caller.has_only_followed:
+            baseline = step.pair.results(StepKind.ANSWER, Answered).get(Side.BASELINE)
+            is_the_same = bool(baseline and answered.has_the_result_of(baseline))
+            return answered.model_copy(update={"is_the_baselines": is_the_same})
+        return answered
 
     def _with_pages(self, answer: Answer, task: Task, step: StepContext) -> Answer:
         if isinstance(runner := self.runner_for(task), WorkspaceRunner):
@@ -362,10 +397,7 @@ class ComparisonPlan(ScoredPlan):
             return
         yield from warnings_about_the_gate(self.options, len(self.tasks), self.scale)
         yield from dict.fromkeys(each for runner in self.used_runners for each in runner.warnings())
-        if ids := [
-            task.id for task in self.tasks if task.machine and task.machine.tests_have_network
-        ]:
-            yield f"The tests of {named(ids)} have a network, and may run what an answer wrote."
+        yield from harbor.warnings(self.tasks, self.requirements.hosts)
 
     def own_inputs(self) -> Mapping[str, object]:
         parts = [*self.used_runners, *filter(None, [self.checker, self.simulator])]

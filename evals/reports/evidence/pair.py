@@ -115,7 +115,9 @@ class PairEvidence:
         judgements = [
             JudgementEvidence(run, pair, side, step)
             for (kind, side), step in steps.items()
+            # An exact tie needs no judgement.
             if kind == StepKind.JUDGEMENT
+            and not (pair.outcome and step.state == Step.State.SKIPPED)
         ]
         return cls(run, pair, arms, judgements)
 

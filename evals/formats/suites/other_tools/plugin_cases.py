@@ -122,6 +122,7 @@ class _Case:
             task.checks.error("there is no grader", "Add one under graders/")
         for document, place in self.settings_at:
             task.checks.at(place, document).pass_over(*keys_of(_Settings), *_LABELS, *_LIMITS)
+        task.add_tags(self.settings.tags)
         task.fields["env"] = self.settings.env
         add_mocks(self.reading, task, ["mocks", posixpath.join(self.folder, "mocks")])
         self._set_up(task)

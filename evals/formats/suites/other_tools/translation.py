@@ -1,6 +1,7 @@
 """What the readers of other tools' suites share: their input, and the task that they fill in."""
 
 import posixpath
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -16,6 +17,8 @@ from evals.formats.suites.suite_files import SuiteFiles
 from evals.formats.syntax.document import Document, Place
 from evals.formats.syntax.parsing import parse_file
 from evals.formats.syntax.yaml_document import parse_yaml
+
+_TAG = re.compile(r"[\w.:-]{1,60}")
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,13 @@ class Translated:
 
     def __post_init__(self) -> None:
         self.origin = (self.checks.document.file, self.checks.document.line(self.checks.place))
+
+    def add_tags(self, written: object) -> None:
+        """Vally's tags have names, and only their values are kept."""
+        for each in written.values() if isinstance(written, dict) else [written]:
+            words = (w for w in (each if isinstance(each, list) else [each]) if isinstance(w, str))
+            tags = [*self.fields.get("tags", ()), *filter(_TAG.fullmatch, words)]
+            self.fields["tags"] = list(dict.fromkeys(tags))
 
     def name_unclaimed_keys(self) -> None:
         checks = self.checks

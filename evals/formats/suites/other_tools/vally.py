@@ -106,6 +106,7 @@ def _translated(reading: Reading, checks: Checks, stem: str) -> Translated | Non
     shared = task.checks.at(())
     shared.pass_over(*_FILE_SETTINGS)
     for owner in (shared, task.checks):
+        task.add_tags(owner.under("tags").written)
         _add_hidden_files(task, owner.under("grading_environment"))
     servers: dict[str, Checks] = {}
     for owner in (shared, task.checks):

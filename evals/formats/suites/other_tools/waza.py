@@ -103,6 +103,7 @@ def _translated(reading: Reading, spec: Document, where: Place | str) -> Transla
     if written is None or not written.enabled:
         return None
     task = reading.task(checks, written.id, written.inputs.prompt)
+    task.add_tags(checks.under("tags").written)
     _set_up(reading, task, written)
     _add_expected(task, task.checks.under("expected"), written.expected)
     shared = task.checks.at((), spec)

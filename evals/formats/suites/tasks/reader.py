@@ -156,6 +156,7 @@ def _task(files: FileList, place: Place, entry: TaskEntry, verify: HiddenTests |
         turns=_turns(document, place, subject, entry),
         context=entry.context,
         skill_target=entry.skill_target,
+        tags=tuple(entry.tags),
         assertions=assertions,
         rubric=weighted_rubric({each.text.strip(): each.weight for each in entry.expectations}),
         files=starting,

@@ -180,6 +180,7 @@ class TaskEntry(CounterpartsEntry, StartingEntry, ClosedEntry):
     skill_target: Name | None = Field(
         None, alias="skillTarget", description="Run this task only for the skill of this name."
     )
+    tags: Sentences = Field([], description="Labels by which --tag chooses tasks.")
     files: Files | None = Field(None, description="Starting files. [] is an empty workspace.")
     expectations: Annotated[list[ExpectationEntry], BeforeValidator(listed)] = Field(
         [], description="Sentences that a good answer meets. Only the judge sees them."

@@ -17,11 +17,13 @@ from evals.formats.suites.harbor.places import are_tasks
 from evals.formats.suites.suite import Suite, own_suite, read_suite
 from evals.formats.trigger_set import Query, own_trigger_set, read_trigger_set
 from evals.formats.unmet_needs import Supplies
+from evals.kinds.comparison import harbor
 from evals.kinds.comparison.blind_spots import foreseen, needs, parts
 from evals.kinds.comparison.blind_spots.changed_files import changed_files
 from evals.kinds.comparison.gate import with_rounds_for_its_gate
 from evals.kinds.comparison.plan import ComparisonPlan
 from evals.kinds.comparison.planning.assignment import runner_names, runners_for
+from evals.kinds.comparison.planning.choosing import asked_for, targeted
 from evals.kinds.comparison.planning.sandboxing import as_they_are_run, sandbox_for
 from evals.kinds.comparison.planning.skill_copies import without_copies
 from evals.plans.blind_spots import BlindSpot, named
@@ -63,6 +65,7 @@ class Comparison:
     has_trigger_check: bool = False
     # The candidate is to replace the baseline, and is not merely set against it.
     is_an_edit: bool = False
+    is_one_of_many: bool = False
 
     @property
     def candidate_skills(self) -> list[Skill]:
@@ -165,7 +168,8 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
         each for chain in skills.values() for s in chain for each in (s, *s.members.values())
     ]
     skill_names = {each.name for each in everyone}
-    tasks = _targeted(suite.tasks, {*skill_names, options.skill_target})
+    whole = targeted(suite.tasks, {*skill_names, options.skill_target})
+    tasks = asked_for(whole, options, is_one_of_many=comparison.is_one_of_many)
 
     names = runner_names(tasks, suite, options, rules)
     sandbox = sandbox_for(tasks, names, rules)
@@ -227,9 +231,11 @@ def comparison_request(comparison: Comparison, options: Options, rules: Rules) -
             *needs.of_unmet_needs(skills, supplies),
             *parts.of_parts_left_out(skills, used),
             *foreseen.of_checks(tasks),
+            *harbor.blind_spots(tasks, rules.allowed_hosts),
             *foreseen.of_tasks_without_skills(tasks, comparison.candidate),
             *foreseen.of_refused_tasks(suite.refused),
         ),
+        tasks_left_out=len(whole) - len(tasks),
         unmet_needs=denied,
         parts_to_exercise=parts.parts_to_exercise(skills, used),
         files_to_exercise=tuple(
@@ -317,7 +323,9 @@ def _images(inputs: RunnerInputs) -> Images | None:
     if not (environments or inputs.sandbox.is_a_container):
         return None
     paths = {path for each in environments for path in each.files.values()}
-    has_a_proxy = inputs.staging.allowed_hosts or any(t.setup or t.network for t in inputs.tasks)
+    has_a_proxy = inputs.staging.allowed_hosts or any(
+        t.setup or t.network or (t.machine and t.machine.tests_have_network) for t in inputs.tasks
+    )
     has_an_outlet = inputs.client or has_a_proxy or any(t.mocks.commands for t in inputs.tasks)
     return Images(
         suite_files=inputs.keep_suite_files(paths),
@@ -345,26 +353,16 @@ def _notes_on_copies(as_written: Sequence[Task], tasks: Sequence[Task]) -> Itera
 def _notes(plan: ComparisonPlan, suite: Suite) -> Iterator[str]:
     yield from dict.fromkeys(note for runner in plan.used_runners for note in runner.notes())
     yield from plan.warnings()
+    yield from harbor.notes(plan.tasks)
     if unjudged := [] if plan.judge else [task.id for task in plan.tasks if task.rubric]:
         yield f"With no judge, nothing weighs the expectations of {named(unjudged)}."
     if suite.unreviewed:
-        yield "The suite is a model's draft that nobody has reviewed."
+        yield "The suite is a draft that nobody has reviewed."
     if any(map(is_local, plan.models.values())):
         yield (
             "A tiny local model shows the mechanics only. Its verdict says nothing about how the "
             "skill fares on a hosted model."
         )
-
-
-def _targeted(tasks: Sequence[Task], targets: set[str | None]) -> tuple[Task, ...]:
-    if chosen := tuple(t for t in tasks if t.skill_target is None or t.skill_target in targets):
-        return chosen
-    targets_named = ", ".join(sorted({str(task.skill_target) for task in tasks}))
-    raise OptionError(
-        "skill_target",
-        f"No task is for this skill: the suite's skillTarget values are {targets_named}. "
-        "Name one of them as the skill target, or correct them in the suite.",
-    )
 
 
 def _require_checks(tasks: Sequence[Task], checker: WorkChecker | None, options: Options) -> None:

@@ -37,17 +37,14 @@ def as_they_are_run(tasks: Sequence[Task], rules: Rules) -> tuple[Task, ...]:
         tasks = pinned(tasks, rules.allowed_hosts) if rules.looks_up_urls else tasks
     except SetupError as error:
         raise OptionError("tasks", str(error)) from error
-    return tuple(_as_it_is_run(task, rules) for task in tasks)
+    return tuple(map(_as_it_is_run, tasks))
 
 
-def _as_it_is_run(task: Task, rules: Rules) -> Task:
-    """Neither its solution nor how it names its commit bears on a run, or breaks a trend."""
+def _as_it_is_run(task: Task) -> Task:
+    """Its solution, its tags and how it names its commit bear on no run, and break no trend."""
+    task = task.model_copy(update={"tags": ()})
     if task.repository:
         task = task.model_copy(update={"repository": task.repository.bare})
     if task.solution:
         task = task.model_copy(update={"solution": None})
-    if not (task.environment and task.machine) or rules.allows_network_for_tests:
-        return task
-    machine = task.machine.model_copy(update={"tests_have_network": False})
-    environment = task.environment.model_copy(update={"machine": machine})
-    return task.model_copy(update={"environment": environment})
+    return task

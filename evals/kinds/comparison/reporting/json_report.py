@@ -44,6 +44,8 @@ def json_report(summary: ComparisonSummary) -> schema.Report:
             "broken_tasks": summary.scores.broken_tasks,
             "usage": _usage(summary),
             "usage_change": change and asdict(change),
+            "tasks_left_out": summary.plan.tasks_left_out,
+            "reached_tasks": summary.reached_tasks,
             "baseline_model": display_name(model)
             if (model := summary.run.baseline_model)
             else None,

@@ -82,6 +82,13 @@ class ComparisonSummary(ScoredSummary):
     def activation(self) -> Activation | None:
         return Activation.of(self.scores)
 
+    @cached_property
+    def reached_tasks(self) -> list[str] | None:
+        """The tasks in which the arms parted, if an edit left any pair an exact tie."""
+        if not any(each.is_exact_tie for each in self.scores.outcomes):
+            return None
+        return [each.task.id for each in self.scores.tasks if each.was_reached]
+
     @property
     def simulator(self) -> str | None:
         model = self.plan.models.get("simulator_model")

@@ -39,6 +39,9 @@ def headline(summary: ComparisonSummary) -> str:
     opening = (
         f"{candidate} breaks {counted(len(broken), 'task')}: {named(broken)}. " if broken else ""
     )
+    if left_out := summary.plan.tasks_left_out:
+        chosen = len(summary.plan.tasks)
+        opening = f"Partial run, of {chosen:,} of {chosen + left_out:,} tasks. {opening}"
     figure = f"effect {points(effect.mean)} (95% interval {point_range(effect)})"
     return f"{opening}{claim}{_share_of_the_cost(summary)}: {figure}."
 
@@ -60,7 +63,8 @@ def gate_line(summary: ComparisonSummary) -> str:
 
 def _claim(summary: ComparisonSummary, effect: Effect) -> str:
     claims, scores = summary.claims, summary.scores
-    scope = "on average" if scores.broken_tasks else "on this suite"
+    scope = "on the chosen tasks" if summary.plan.tasks_left_out else "on this suite"
+    scope = "on average" if scores.broken_tasks else scope
     proven = {
         Verdict.HELPS: claims.helps,
         Verdict.HURTS: claims.hurts,
@@ -186,6 +190,7 @@ def notes(summary: ComparisonSummary) -> list[str]:
     caveats = [*notes_on_served_models(summary), *_caveats(summary)]
     return [
         *notes_on_doubts(summary),
+        *_reach(summary),
         *_of_two_models(summary),
         *(_parts(summary) if summary.uses_of_parts else _activation(summary)),
         *settling,
@@ -193,6 +198,20 @@ def notes(summary: ComparisonSummary) -> list[str]:
         *caveats,
         *summary.plan.notes,
     ]
+
+
+def _reach(summary: ComparisonSummary) -> Iterator[str]:
+    if (reached := summary.reached_tasks) is None:
+        return
+    tasks = counted(len(summary.scores.scored_tasks), "task")
+    if not reached:
+        yield f"The edit reached the model in none of the {tasks}, so both versions answered alike."
+        return
+    ties = counted(sum(each.is_exact_tie for each in summary.scores.outcomes), "pair")
+    yield (
+        f"The versions parted in {len(reached):,} of {tasks}: {named(reached)}. In {ties} the edit "
+        "never reached the model, so those are exact ties, and no second answer was bought."
+    )
 
 
 def _of_two_models(summary: ComparisonSummary) -> Iterator[str]:
