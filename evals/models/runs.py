@@ -219,7 +219,7 @@ class Run(models.Model):
         return self.id
 
     def all_runs(self) -> RunQuerySet:
-        return Run.objects.filter(pk=self.pk)
+        return _row_of(self.pk).all()
 
     def leading_run(self) -> "Run":
         return self
@@ -323,6 +323,12 @@ def least_finished(statuses: Iterable[str]) -> str:
     found = set(statuses)
     order = ("running", "queued", "paused", "failed", "cancelled")
     return next((status for status in order if status in found), "done")
+
+
+@lru_cache(maxsize=128)
+def _row_of(run_id: str) -> RunQuerySet:
+    """Every step writes to its run's row, and copying a query is quicker than building it."""
+    return Run.objects.filter(pk=run_id)
 
 
 @lru_cache(maxsize=128)

@@ -60,7 +60,7 @@ def claim():
 
 def test_two_claims_at_once_take_two_steps(monkeypatch):
     start()
-    make_threads_meet(monkeypatch, claims, "_room_for")
+    make_threads_meet(monkeypatch, claims, "_in_flight")
     first, second = at_once(claim, claim)
     assert first.step.pk != second.step.pk
 

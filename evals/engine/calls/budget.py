@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
+from functools import lru_cache
 
 from django.db.models import F, Q, QuerySet, Sum
+from django.db.models.expressions import Combinable
 
 from evals import documents
 from evals.engine.storage.transactions import lock
@@ -162,31 +164,24 @@ def book(step: Step, call: Call, reservation: Reservation) -> None:
     A call whose usage went unreported is booked at what was reserved for it.
     """
     cost = reservation.amount if call.cost is None else call.cost
-    unpriced = F("unpriced_calls") + int(call.cost is None)
-    _book(step, reservation, cost, is_exact=call.cost is not None, unpriced_calls=unpriced)
+    is_exact = call.cost is not None
+    _book(step, reservation, cost, is_exact=is_exact, unpriced_calls=int(not is_exact))
 
 
 def book_unanswered(step: Step, request: Request | Relayed, reservation: Reservation) -> None:
     """A call that got no reply may have been billed, so it is booked at the most it could cost."""
     most = _most_cost(reservation.policy, request) or Decimal(0)
-    _book(
-        step,
-        reservation,
-        most,
-        is_exact=False,
-        unanswered_calls=F("unanswered_calls") + 1,
-        unanswered_cost=F("unanswered_cost") + most,
-    )
+    _book(step, reservation, most, is_exact=False, unanswered_calls=1, unanswered_cost=most)
 
 
 def _book(
-    step: Step, reservation: Reservation, cost: Decimal, *, is_exact: bool, **counts: object
+    step: Step, reservation: Reservation, cost: Decimal, *, is_exact: bool, **counts: Decimal | int
 ) -> None:
     run = step.run
     if reservation.amount:
         Step.objects.filter(pk=step.pk, lease=step.lease).update(reserved=0)
-    run.all_runs().update(cost=F("cost") + cost, **counts)
-    added = {"cost": F("cost") + cost, "unpriced_calls": F("unpriced_calls") + int(not is_exact)}
+    run.all_runs().update(**_adding(cost=cost, **counts))
+    added = _adding(calls=1, cost=cost, unpriced_calls=int(not is_exact))
     account = {
         "month": this_month(),
         "project": run.project,
@@ -194,8 +189,17 @@ def _book(
         "person": run.started_by,
         "from_ci": run.from_ci,
     }
-    while not Spend.objects.filter(**account).update(calls=F("calls") + 1, **added):
+    while not _spend_of(**account).update(**added):
         Spend.objects.bulk_create([Spend(**account)], ignore_conflicts=True)
+
+
+@lru_cache(maxsize=128)
+def _spend_of(**account: object) -> QuerySet[Spend]:
+    return Spend.objects.filter(**account)
+
+
+def _adding(**amounts: Decimal | int) -> dict[str, Combinable]:
+    return {name: F(name) + amount for name, amount in amounts.items() if amount}
 
 
 def dearest_call(run: Run) -> Decimal:

@@ -14,9 +14,9 @@ from evals.engine.calls import budget, outages, reuse
 from evals.engine.calls.budget import Reservation
 from evals.engine.calls.reuse import Reused, WholeAnswer
 from evals.engine.steps.claims import Claim
-from evals.engine.steps.leases import still_held
+from evals.engine.steps.leases import is_still_wanted, still_held
 from evals.engine.storage.transactions import engine_transaction, locked
-from evals.models import Call, Run, Step
+from evals.models import Call, Step
 from evals.models.calls import LONGEST_MODEL_NAME
 from evals.models.texts import Packer, keep_evidence, store_evidence
 from evals.plans.plan import SIMULATING
@@ -384,7 +384,7 @@ class StepCaller:
 
     @engine_transaction
     def _check_still_wanted(self) -> None:
-        if not still_held(self._step).filter(run__status__in=Run.ACTIVE).exists():
+        if not is_still_wanted(self._step):
             raise StoppedError
 
     def _check_still_held(self) -> None:

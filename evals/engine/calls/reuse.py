@@ -25,6 +25,8 @@ from judges.values import Value
 REUSED_FOR = timedelta(days=7)
 
 StepCall = Step.calls.through
+_USABLE = Call.objects.filter(usable=True)
+_USABLE_IDS = _USABLE.values_list("pk")
 
 logger = logging.getLogger(__name__)
 
@@ -129,11 +131,10 @@ def _stored_calls(step: Step, wanted: Q) -> list[Call]:
     its pair. Next is one that this attempt on
     these inputs has used, so that a repeated run gives the same verdict whatever was sampled since.
     """
-    calls = Call.objects.filter(wanted, usable=True)
-    if not calls.exists():
+    if not _USABLE_IDS.filter(wanted)[:1]:
         return []
     run, uses = step.run, StepCall.objects.filter(call=OuterRef("pk"))
-    calls = calls.annotate(
+    calls = _USABLE.filter(wanted).annotate(
         is_own=Exists(
             uses.filter(Q(step=step.pk) | Q(step__pair=step.pair_id, call__purpose=SIMULATING))
         ),

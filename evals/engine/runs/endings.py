@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import partial
 
 from django.db import InterfaceError, OperationalError
-from django.db.models import Exists, OuterRef, Sum
+from django.db.models import Sum
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -36,13 +36,16 @@ from evals.plans.results import RunResult
 from evals.plans.scored_plan import ScoredPlan
 from judges.stopping import Stop
 
+_OPEN_STEPS = Step.objects.filter(state__in=Step.OPEN).values_list("pk")
+
 logger = logging.getLogger(__name__)
 
 
 def conclude_if_complete(run_id: str) -> None:
     """If the run has no work left, conclude it after the commit. The caller holds its row."""
-    open_steps = Step.objects.filter(run=OuterRef("pk"), state__in=Step.OPEN)
-    run = Run.objects.unfinished().filter(~HAS_PAIRS_TO_LAY_OUT, ~Exists(open_steps), pk=run_id)
+    if _OPEN_STEPS.filter(run=run_id)[:1]:
+        return
+    run = Run.objects.unfinished().filter(~HAS_PAIRS_TO_LAY_OUT, pk=run_id)
     if run.update(conclude_by=lease_end()):
         after_commit(partial(conclude, run_id))
 

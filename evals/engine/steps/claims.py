@@ -1,13 +1,17 @@
 """A worker claims the next step, within the job's concurrency and the provider's limit."""
 
+import threading
 import time
 import uuid
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
-from django.db.models import CharField, Count, F, Max, Min, Q, QuerySet
+from django.db.models import CharField, Count, Exists, F, Max, Min, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
+from django.utils.functional import cached_property
 
 from evals.documents import UnreadableDocumentError
 from evals.engine.calls import outages
@@ -15,13 +19,15 @@ from evals.engine.calls.outages import Probe
 from evals.engine.runs.endings import conclude_if_complete, fail_run
 from evals.engine.runs.layout import lay_out_next
 from evals.engine.steps.abilities import Abilities
-from evals.engine.steps.leases import lease_end
+from evals.engine.steps.leases import LEASED, lease_end
 from evals.engine.storage.transactions import engine_transaction, lock, locked
-from evals.models import Outage, Policy, Run, Step
+from evals.models import Batch, Outage, Policy, Run, Step
 from evals.models.runs import HAS_PAIRS_TO_LAY_OUT, RunQuerySet, plan_of
 
-# A survey costs as much as a claim, so the claims of a lone job share one for this long.
-SECONDS_A_SURVEY_SERVES = 0.25
+# Choosing a job and reading its steps cost several times as much as leasing one. So a job keeps its
+# turn for this many steps, if they are claimed within this time.
+STEPS_IN_A_TURN = 16
+SECONDS_IN_A_TURN = 0.5
 
 
 @dataclass(frozen=True)
@@ -34,16 +40,52 @@ class Claim:
     lost_reason: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Queue:
     """This is one job's active runs, as they were a moment ago."""
 
+    owner: str
     job_id: str
-    runs: RunQuerySet
-    ready_steps: QuerySet[Step]
-    in_flight: int
+    is_a_batch: bool
+    concurrency: int
     has_pairs_to_lay_out: bool
     outages: list[Outage]
+    policy: Policy
+    is_the_only_job: bool
+    # A server's worker takes only the steps whose needs are among these.
+    needs_met: list[str] | None = None
+    seen_at: float = field(default_factory=time.monotonic)
+    # These were ready when they were read. Another worker may have taken any of them since.
+    upcoming: deque[Step] = field(default_factory=deque)
+    _runs_read: dict[str, Run] = field(default_factory=dict)
+
+    @property
+    def keeps_its_turn(self) -> bool:
+        is_recent = time.monotonic() - self.seen_at < SECONDS_IN_A_TURN
+        return is_recent and not self.outages and (self.is_the_only_job or len(self.upcoming) > 1)
+
+    @cached_property
+    def row(self) -> QuerySet[Batch] | QuerySet[Run]:
+        return (Batch.objects if self.is_a_batch else Run.objects).filter(pk=self.job_id)
+
+    @cached_property
+    def runs(self) -> RunQuerySet:
+        of_the_job = Q(batch=self.job_id) if self.is_a_batch else Q(pk=self.job_id)
+        return Run.objects.active().filter(of_the_job, owner=self.owner)
+
+    @cached_property
+    def ready_steps(self) -> QuerySet[Step]:
+        return Step.objects.filter(state=Step.State.READY, run__in=self.runs)
+
+    @cached_property
+    def leased_ids(self) -> QuerySet[Step, int]:
+        of_the_job = Q(run__batch=self.job_id) if self.is_a_batch else Q(run=self.job_id)
+        return LEASED.filter(of_the_job).values_list("pk", flat=True)
+
+    def run(self, run_id: str) -> Run:
+        if run_id not in self._runs_read:
+            self._runs_read[run_id] = Run.objects.get(pk=run_id)
+        return self._runs_read[run_id]
 
     def given_up_on(self, *models: str | None) -> Outage | None:
         """The job may have ended and been resumed since, which forgets its outages."""
@@ -51,120 +93,99 @@ class _Queue:
         return Outage.objects.filter(pk__in=known).first() if known else None
 
 
-@dataclass(frozen=True)
-class _Survey:
-    # These have room for another step, and the least served comes first.
-    queues: list[_Queue]
-    provider_limits: dict[str, int]
-    full_providers: list[str]
-    # With one job and no outage, there is nothing to choose between.
-    is_simple: bool = False
-    policy: Policy | None = None
-    # A server's worker takes only the steps whose needs are among these.
-    needs_met: list[str] | None = None
-    taken_at: float = field(default_factory=time.monotonic)
-    # These are the runs whose steps have been claimed by this survey.
-    runs: dict[str, Run] = field(default_factory=dict)
-
-    @property
-    def may_be_reused(self) -> bool:
-        return self.is_simple and time.monotonic() - self.taken_at < SECONDS_A_SURVEY_SERVES
-
-    def run(self, run_id: str) -> Run:
-        if run_id not in self.runs:
-            self.runs[run_id] = Run.objects.get(pk=run_id)
-        return self.runs[run_id]
-
-
 class Claimer:
     """This leases a step of the least-served job, so that no large one starves a small one."""
 
     def __init__(self, owner: str) -> None:
         self._owner = owner
-        self.forget_survey()
-
-    def forget_survey(self) -> None:
-        self._latest = _Survey([], {}, [])
+        self._latest: _Queue | None = None
+        # Otherwise every thread that finds a turn at its end would begin another.
+        self._one_at_a_time = threading.Lock()
 
     def claim_next(self) -> Claim | None:
-        survey = self._latest
-        if survey.may_be_reused and (claim := _claim_a_ready_step(survey.queues[0], survey)):
-            return claim
-        survey = self._latest = self._with_abilities(_survey(self._owner))
-        for position, queue in enumerate(survey.queues, start=1):
-            if claim := _claim_from(queue, survey):
-                has_other_jobs = position < len(survey.queues)
-                return replace(claim, more=claim.more or has_other_jobs)
-        return None
-
-    def _with_abilities(self, survey: _Survey) -> _Survey:
-        """A command line has no other worker to leave a step to, so it tries, and says why not."""
-        if self._owner != Run.SERVER or survey.policy is None:
-            return survey
-        return replace(survey, needs_met=Abilities.of_this_worker(survey.policy).needs_met)
+        with self._one_at_a_time:
+            latest = self._latest
+            if latest and latest.keeps_its_turn and (claim := _claim_a_ready_step(latest)):
+                return claim
+            self._latest = None
+            queues = _survey(self._owner)
+            for position, queue in enumerate(queues, start=1):
+                # A command line has no other worker to leave a step to, so it tries any.
+                if self._owner == Run.SERVER:
+                    queue.needs_met = Abilities.of_this_worker(queue.policy).needs_met
+                if claim := _claim_from(queue):
+                    self._latest = queue
+                    return replace(claim, more=claim.more or position < len(queues))
+            return None
 
 
 @engine_transaction
-def _survey(owner: str) -> _Survey:
-    """Read without a lock. The limits are checked again, under one, for the step that is chosen."""
-    active = Run.objects.active().filter(owner=owner)
-    jobs = list(
-        active.annotate(job=Coalesce("batch", "id", output_field=CharField()))
+def _survey(owner: str) -> list[_Queue]:
+    """Give the jobs that have work and room for it, the least served first.
+
+    This takes no lock. The limits are checked again, under one, for the job that is chosen.
+    """
+    if not (jobs := list(_active_jobs(owner).all())):
+        return []
+    in_flight = Counter[str]()
+    for batch_id, run_id, count in LEASED.values_list("run__batch", "run").annotate(Count("pk")):
+        in_flight[batch_id or run_id] += count
+    all_outages, policy = list(Outage.objects.all()), Policy.current()
+    queues = [
+        _Queue(
+            owner=owner,
+            job_id=job_id,
+            is_a_batch=bool(batch_id),
+            concurrency=concurrency,
+            has_pairs_to_lay_out=bool(to_lay_out),
+            outages=[outage for outage in all_outages if outage.job_id == job_id],
+            policy=policy,
+            is_the_only_job=len(jobs) == 1,
+        )
+        for job_id, batch_id, concurrency, to_lay_out, with_ready_steps in jobs
+        if in_flight[job_id] < concurrency and (to_lay_out or with_ready_steps)
+    ]
+    return sorted(queues, key=lambda queue: in_flight[queue.job_id])
+
+
+@lru_cache(maxsize=16)
+def _active_jobs(owner: str) -> QuerySet[Run, tuple[str, str | None, int, int, int]]:
+    """Building this query takes longer than running it, so it is kept. Read it with `all`."""
+    ready = Step.objects.filter(run=OuterRef("pk"), state=Step.State.READY)
+    return (
+        Run.objects.active()
+        .filter(owner=owner)
+        .annotate(job=Coalesce("batch", "id", output_field=CharField()))
         .values("job", "batch")
         .annotate(
             most=Max("concurrency"),
-            unfinished_layouts=Count("pk", filter=HAS_PAIRS_TO_LAY_OUT),
+            to_lay_out=Count("pk", filter=HAS_PAIRS_TO_LAY_OUT),
+            with_ready_steps=Count("pk", filter=Q(Exists(ready))),
             began=Min("created_at"),
         )
         .order_by("began")
-        .values_list("job", "batch", "most", "unfinished_layouts")
+        .values_list("job", "batch", "most", "to_lay_out", "with_ready_steps")
     )
-    if not jobs:
-        return _Survey([], {}, [])
-    by_job, by_provider = Counter[str](), Counter[str]()
-    groups = _leased().values_list("run__batch", "run", "provider").annotate(Count("pk"))
-    for batch_id, run_id, provider, count in groups:
-        by_job[batch_id or run_id] += count
-        by_provider[provider] += count
-    all_outages = list(Outage.objects.all())
-    queues = [
-        _Queue(
-            job_id=job_id,
-            runs=(runs := active.filter(Q(batch=batch_id) if batch_id else Q(pk=job_id))),
-            ready_steps=Step.objects.filter(state=Step.State.READY, run__in=runs),
-            in_flight=by_job[job_id],
-            has_pairs_to_lay_out=bool(unfinished_layouts),
-            outages=[outage for outage in all_outages if outage.job_id == job_id],
-        )
-        for job_id, batch_id, concurrency, unfinished_layouts in jobs
-        if by_job[job_id] < concurrency
-    ]
-    policy = Policy.current()
-    limits = policy.provider_limits
-    full = [provider for provider, limit in limits.items() if by_provider[provider] >= limit]
-    is_simple = len(jobs) == len(queues) == 1 and not all_outages
-    queues.sort(key=lambda queue: queue.in_flight)
-    return _Survey(queues, limits, full, is_simple, policy)
 
 
-def _claim_from(queue: _Queue, survey: _Survey) -> Claim | None:
+def _claim_from(queue: _Queue) -> Claim | None:
     for outage in queue.outages:
-        if not outage.is_given_up and (claim := _claim_a_probe(queue, survey, outage)):
+        if not outage.is_given_up and (claim := _claim_a_probe(queue, outage)):
             return claim
-    claim = _claim_a_ready_step(queue, survey)
+    claim = _claim_a_ready_step(queue)
     may_have_more = queue.has_pairs_to_lay_out
     while claim is None and may_have_more:
         may_have_more = _lay_out_more(queue, unless=queue.ready_steps)
         # Even if this worker laid out nothing, another may just have.
-        claim = _claim_a_ready_step(queue, survey)
+        claim = _claim_a_ready_step(queue)
     return claim
 
 
 @engine_transaction
-def _claim_a_ready_step(queue: _Queue, survey: _Survey) -> Claim | None:
+def _claim_a_ready_step(queue: _Queue) -> Claim | None:
     awaited = [outage.model for outage in queue.outages if not outage.is_given_up]
     ready = queue.ready_steps.exclude(model__in=awaited) if awaited else queue.ready_steps
-    if (claim := _claim_first(ready, queue, survey)) is None:
+    if (claim := _claim_first(ready, queue)) is None:
         return None
     if outage := queue.given_up_on(claim.step.model):
         claim.step.run.all_runs().update(lost_to_outage=outages.lost_reason(outage))
@@ -173,31 +194,60 @@ def _claim_a_ready_step(queue: _Queue, survey: _Survey) -> Claim | None:
 
 
 @engine_transaction
-def _claim_a_probe(queue: _Queue, survey: _Survey, outage: Outage) -> Claim | None:
+def _claim_a_probe(queue: _Queue, outage: Outage) -> Claim | None:
     if (probe := outages.take_probe(outage)) is None:
         return None
     ready = queue.ready_steps.filter(model=outage.model)
     # Only a request that has not failed yet can show that the fault was the others' own.
     _lay_out_more(queue, unless=queue.ready_steps.filter(postponed_at=None))
-    claim = _claim_first(ready, queue, survey)
+    claim = _claim_first(ready, queue)
     return claim and replace(claim, more=True, probe=probe)
 
 
-def _claim_first(steps: QuerySet[Step], queue: _Queue, survey: _Survey) -> Claim | None:
-    """Lease the first of these steps that nobody else is claiming, unless a limit forbids it."""
-    if survey.full_providers:
-        steps = steps.exclude(provider__in=survey.full_providers)
-    if survey.needs_met is not None:
-        steps = steps.filter(needs__in=survey.needs_met)
+def _claim_first(steps: QuerySet[Step], queue: _Queue) -> Claim | None:
+    """Lease the first of these steps, unless a limit forbids it."""
+    full = _full_providers(queue.policy)
+    in_flight = _in_flight(queue)
+    if (room := queue.concurrency - len(in_flight)) <= 0:
+        return None
+    # The last one is never taken from an old reading, as it only shows that there are more.
+    step = _lease_upcoming(queue, in_flight, full) if len(queue.upcoming) > 1 else None
+    if step is None:
+        queue.upcoming = _read_upcoming(steps.exclude(provider__in=full) if full else steps, queue)
+        step = _lease_upcoming(queue, in_flight, full)
+    has_more = bool(queue.upcoming) or queue.has_pairs_to_lay_out
+    return step and Claim(step, more=room > 1 and has_more)
+
+
+def _full_providers(policy: Policy) -> list[str]:
+    """The policy's lock keeps this true, over all workers, until the transaction ends."""
+    if not (limits := policy.provider_limits):
+        return []
+    lock(Policy.objects.all())
+    counts = dict(LEASED.values_list("provider").annotate(Count("pk")))
+    return [provider for provider, limit in limits.items() if counts.get(provider, 0) >= limit]
+
+
+def _in_flight(queue: _Queue) -> set[int]:
+    """The job's lock keeps other workers from adding to these until the transaction ends."""
+    lock(queue.row)
+    return set(queue.leased_ids.all())
+
+
+def _read_upcoming(steps: QuerySet[Step], queue: _Queue) -> deque[Step]:
+    if queue.needs_met is not None:
+        steps = steps.filter(needs__in=queue.needs_met)
     # Steps were created in the order in which they are best done.
     ordered = steps.order_by(F("postponed_at").asc(nulls_first=True), "pk")
-    if not (found := list(locked(ordered, skip_locked=True).select_related("pair")[:2])):
-        return None
-    step = found[0]
-    step.run = survey.run(step.run_id)
-    if (room := _room_for(step, survey)) <= 0:
-        return None
-    return Claim(_lease(step), more=room > 1 and (len(found) > 1 or queue.has_pairs_to_lay_out))
+    return deque(ordered.select_related("pair")[: min(queue.concurrency, STEPS_IN_A_TURN) + 1])
+
+
+def _lease_upcoming(queue: _Queue, in_flight: Collection[int], full: list[str]) -> Step | None:
+    while queue.upcoming:
+        step = queue.upcoming.popleft()
+        if step.pk not in in_flight and step.provider not in full and _lease(step, queue):
+            return step
+    return None
 
 
 @engine_transaction
@@ -222,21 +272,10 @@ def _lay_out_more(queue: _Queue, unless: QuerySet[Step]) -> bool:
     return True
 
 
-def _room_for(step: Step, survey: _Survey) -> int:
-    """Count the steps that its job may still start, under locks that hold over all workers."""
-    if limit := survey.provider_limits.get(step.provider):
-        lock(Policy.objects.all())
-        if _leased().filter(provider=step.provider).count() >= limit:
-            return 0
-    run = step.run
-    lock(run.job_row())
-    of_the_job = Q(run__batch=run.batch_id) if run.batch_id else Q(run=run.id)
-    return run.concurrency - Step.objects.filter(of_the_job, state=Step.State.LEASED).count()
-
-
-def _lease(step: Step) -> Step:
+def _lease(step: Step, queue: _Queue) -> bool:
+    """Say False if the step is no longer ready, or its run has stopped."""
     step.lease = uuid.uuid4()
-    Step.objects.filter(pk=step.pk).update(
+    is_leased = queue.ready_steps.filter(pk=step.pk).update(
         state=Step.State.LEASED,
         lease=step.lease,
         leased_until=lease_end(),
@@ -244,14 +283,14 @@ def _lease(step: Step) -> Step:
         call_in_flight="",
         shared_call_in_flight="",
     )
-    if step.run.status == Run.Status.QUEUED:
-        step.run.all_runs().filter(status=Run.Status.QUEUED).update(status=Run.Status.RUNNING)
+    if not is_leased:
+        return False
+    run = step.run = queue.run(step.run_id)
+    if run.status == Run.Status.QUEUED:
+        run.status = Run.Status.RUNNING
+        run.all_runs().filter(status=Run.Status.QUEUED).update(status=run.status)
     # The plan is read now, while a failing database is still waited for. One that cannot be read
     # fails its own run when the step is performed, and must not hold up the claiming of others.
     with suppress(UnreadableDocumentError):
-        step.run.plan = plan_of(step.run_id)
-    return step
-
-
-def _leased() -> QuerySet[Step]:
-    return Step.objects.filter(state=Step.State.LEASED)
+        run.plan = plan_of(run.id)
+    return True

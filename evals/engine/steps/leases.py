@@ -14,6 +14,9 @@ from django.db.models.functions import Now
 from evals.engine.storage.transactions import engine_transaction
 from evals.models import Run, Step
 
+LEASED = Step.objects.filter(state=Step.State.LEASED)
+_WANTED = LEASED.filter(run__status__in=Run.ACTIVE).values_list("pk")
+
 
 def lease_end() -> Combinable:
     """A lease is timed by the database's clock, which is the same for every worker."""
@@ -22,7 +25,12 @@ def lease_end() -> Combinable:
 
 def still_held(step: Step) -> QuerySet[Step]:
     """Give the step's row, unless its lease ran out and it went to another worker."""
-    return Step.objects.filter(pk=step.pk, state=Step.State.LEASED, lease=step.lease)
+    return LEASED.filter(pk=step.pk, lease=step.lease)
+
+
+def is_still_wanted(step: Step) -> bool:
+    """Say whether the step is still held, and its run has not been stopped."""
+    return bool(_WANTED.filter(pk=step.pk, lease=step.lease))
 
 
 @engine_transaction
@@ -33,7 +41,7 @@ def release(steps: QuerySet[Step]) -> int:
 
 @engine_transaction
 def renew(leases: Collection[uuid.UUID | None]) -> None:
-    Step.objects.filter(state=Step.State.LEASED, lease__in=leases).update(leased_until=lease_end())
+    LEASED.filter(lease__in=leases).update(leased_until=lease_end())
 
 
 @engine_transaction

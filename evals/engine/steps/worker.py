@@ -51,8 +51,6 @@ class Worker:
     def drain(self, seconds: float = math.inf) -> None:
         """Work until there is nothing to claim, or hand over once the time is up."""
         end = time.monotonic() + seconds
-        # The wake-up may be for a job that is new.
-        self._claimer.forget_survey()
         # The database's error comes through only once the worker is closed.
         with self._database.in_use(), suppress(OperationalError, InterfaceError):
             while self._is_claiming and self._work_once():

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils.functional import cached_property
@@ -116,6 +116,17 @@ class StoredRun:
         ]
 
 
+class StoredStep(NamedTuple):
+    kind: str
+    side: str
+    state: str
+    error: str
+    result: Any
+
+
+_STORED_STEPS = Step.objects.values_list(*StoredStep._fields)
+
+
 class StoredPair:
     """The pair's steps are read once, when they are first needed.
 
@@ -127,7 +138,7 @@ class StoredPair:
         self._pair_id = pair_id
 
     @cached_property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[StoredStep]:
         return _steps_of(self._pair_id)
 
     def results(self, kind: StepKind, shape: type[Stored]) -> dict[Side, Stored]:
@@ -139,5 +150,5 @@ class StoredPair:
 
 
 @engine_transaction
-def _steps_of(pair_id: int) -> list[Step]:
-    return list(Step.objects.filter(pair=pair_id).only("kind", "side", "state", "error", "result"))
+def _steps_of(pair_id: int) -> list[StoredStep]:
+    return [StoredStep(*row) for row in _STORED_STEPS.filter(pair=pair_id)]
