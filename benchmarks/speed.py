@@ -1,18 +1,23 @@
 """The engine against the speed limit, as ratios within one run: python -m benchmarks.speed
 
-Name parts to run only those: latency, overhead, limits.
+Name parts to run only those: latency, overhead, limits, pace.
 """
 
 import json
 import os
 import resource
+import secrets
 import subprocess
 import sys
 import tempfile
 import threading
 import time
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from operator import truediv
 from pathlib import Path
 from statistics import median
 
@@ -21,9 +26,12 @@ import pytest
 
 from benchmarks.targets import Targets
 from tests.support import planted
-from tests.support.commands import COMMAND, Project
+from tests.support.commands import COMMAND, Project, wait_for
 from tests.support.fake_provider import Fail, FakeProvider, clear_provider_variables
 from tests.support.models import FLAGS, MODELS
+
+EARLIER_COMMIT = "4c1559d"
+PAIRS_FOR_THE_PACE = 400
 
 
 @dataclass(frozen=True)
@@ -59,23 +67,54 @@ def bare_pool(calls: int, concurrency: int) -> Cost:
     return measure(sys.executable, "-m", "benchmarks.bare_pool", calls, concurrency)
 
 
-def on_a_running_server(floor: float) -> float:
+@dataclass(frozen=True)
+class Server:
+    process_id: int
+    api: httpx2.Client
+
+    def submit(self, tasks: int, **fields: object) -> str:
+        """Give the run's route. Its skill and questions are new, so that it can reuse no call."""
+        name = f"skill-{secrets.token_hex(4)}"
+        suite = [{"id": n, "prompt": f"Question {n} for {name}?"} for n in range(tasks)]
+        files = {
+            "skill": ("SKILL.md", planted.skill_text(name)),
+            "suite": ("tasks.yaml", planted.suite_text(suite)),
+        }
+        run = self.api.post("/runs", data=MODELS | fields, files=files).raise_for_status()
+        return f"/runs/{run.json()['id']}"
+
+    def has_finished(self, route: str) -> bool:
+        return bool(self.api.get(route).json()["report"])
+
+    def clocks(self) -> tuple[float, float]:
+        """Give the time, and the CPU time that it has used."""
+        fields = Path(f"/proc/{self.process_id}/stat").read_text().rpartition(")")[2].split()
+        return time.monotonic(), (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+@contextmanager
+def warm_server(**env: str) -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as folder, Project(Path(folder)) as project:
-        address = project.serve()[1].partition("/sign-in")[0]
+        project.env = env
+        process, link = project.serve()
         token = project.run("token", "create", "benchmark").stdout.strip()
-        api = httpx2.Client(base_url=address, headers={"Authorization": f"Bearer {token}"})
-        for tasks, rounds in ((2, 1), (20, 3)):  # the first warms it up
-            suite = [{"id": n, "prompt": f"Question {n} of {tasks}?"} for n in range(tasks)]
-            files = {
-                "skill": ("SKILL.md", planted.skill_text()),
-                "suite": ("tasks.yaml", planted.suite_text(suite)),
-            }
-            start = time.monotonic()
-            fields = MODELS | {"runs": rounds, "concurrency": 60}
-            run = api.post("/api/v1/runs", data=fields, files=files).json()
-            while not api.get(f"/api/v1/runs/{run['id']}").json()["report"]:
-                # As often as `--server` does, then often enough to see when it ends.
-                time.sleep(1 if time.monotonic() - start < floor else 0.1)
+        api = httpx2.Client(
+            base_url=f"{link.partition('/sign-in')[0]}/api/v1",
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=120,
+        )
+        server = Server(process.pid, api)
+        wait_for(partial(server.has_finished, server.submit(2)))
+        yield server
+
+
+def on_a_running_server(floor: float) -> float:
+    with warm_server() as server:
+        start = time.monotonic()
+        route = server.submit(20, runs=3, concurrency=60)
+        while not server.has_finished(route):
+            # As often as `--server` does, then often enough to see when it ends.
+            time.sleep(1 if time.monotonic() - start < floor else 0.1)
         return time.monotonic() - start
 
 
@@ -153,13 +192,51 @@ def limits(provider: FakeProvider, targets: Targets) -> None:
     provider.respond = planted.acting()
 
 
+def paces(server: Server, provider: FakeProvider, runs: int) -> list[float]:
+    """Give the steps a second by each clock, from the first reply to the last report."""
+    has_begun = threading.Event()
+    provider.respond = lambda seen: has_begun.wait() and planted.acting()(seen)
+    routes = [
+        server.submit(PAIRS_FOR_THE_PACE // runs, concurrency=max(100 // runs, 3))
+        for _ in range(runs)
+    ]
+    began = server.clocks()
+    has_begun.set()
+    for status in ("queued", "running"):
+        while server.api.get("/runs", params={"status": status, "limit": 1}).json()["items"]:
+            time.sleep(0.25)
+    ended = server.clocks()
+    for route in routes:
+        wait_for(partial(server.has_finished, route))
+    return [4 * PAIRS_FOR_THE_PACE / (end - start) for start, end in zip(began, ended, strict=True)]
+
+
+def pace(provider: FakeProvider, targets: Targets) -> None:
+    """The servers take turns, so that whatever else the machine does slows each alike."""
+    provider.delay, provider.requests = 0, deque(maxlen=0)
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", EARLIER_COMMIT])
+        subprocess.run(["tar", "-xC", folder], input=archive, check=True)
+        with warm_server(PYTHONPATH=folder) as earlier, warm_server() as server:
+            cases = ((earlier, 1), (server, 1), (server, 40))
+            turns = [[paces(each, provider, runs) for each, runs in cases] for _ in range(3)]
+    for index, clock in enumerate(("time", "CPU time")):
+        before, one, many = ([turn[case][index] for turn in turns] for case in range(3))
+        print(
+            f"steps a second of {clock}:", *(f"{median(each):.0f}" for each in (before, one, many))
+        )
+        gain, share = (median(map(truediv, *pair)) for pair in ((one, before), (many, one)))
+        targets.at_least(f"  one run's pace ÷ that at {EARLIER_COMMIT}", gain, 1.5)
+        targets.at_least("  40 runs' pace ÷ one's", share, 0.75)
+
+
 def main() -> int:
     clear_provider_variables(pytest.MonkeyPatch())
     targets = Targets()
     with FakeProvider() as provider:
         os.environ.update(provider.env)
         provider.respond = planted.acting()
-        for part in (latency, overhead, limits):
+        for part in (latency, overhead, limits, pace):
             if part.__name__ in sys.argv or len(sys.argv) == 1:
                 part(provider, targets)
     return targets.exit_code

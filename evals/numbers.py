@@ -27,6 +27,10 @@ def dollars(amount: Decimal | float | None) -> str:
     return f"${amount:,.4f}" if 0 < amount < Decimal("0.1") else f"${amount:,.2f}"
 
 
+def as_number(amount: Decimal | None) -> float | None:
+    return None if amount is None else float(amount)
+
+
 def percent(share: float | None) -> str:
     return "n/a" if share is None else f"{share:.0%}"
 

@@ -14,7 +14,7 @@ from django.utils import timezone
 from evals.batches.search.stages import next_stage
 from evals.commits.mirror import Mirror
 from evals.engine.calls.budget import check_a_limit_can_be_set, check_limits_can_be_kept, unpriced
-from evals.engine.calls.forecasts import likely_overruns, usual_reply_tokens
+from evals.engine.calls.forecasts import likely_overruns, precedents_for
 from evals.engine.runs import control, submission
 from evals.engine.runs.submission import Origin as Origin
 from evals.engine.steps import leases
@@ -76,10 +76,10 @@ def preview(work: Work, origin: Origin | None = _SERVER, *, has_records: bool = 
     policy = (Policy.current() if has_records else Policy()).with_prices(
         origin.prices if origin else {}
     )
-    reply_lengths = usual_reply_tokens if has_records else lambda *_: None
+    earlier = precedents_for(work.foreseen_plans) if has_records else None
     asked = (each for plan in work.plans for each in who_is_asked(plan.options, plan.models))
     plan_warnings = (warning for plan in work.foreseen_plans for warning in plan.warnings())
-    likely = estimate(work.foreseen_plans, policy.cost, reply_lengths)
+    likely = estimate(work.foreseen_plans, policy.cost, earlier)
     # A server elsewhere has its own prices and budget, and gives its own warnings.
     overruns = likely_overruns(work.plans, likely, policy, from_ci=origin.from_ci) if origin else ()
     subjects = [f"It measures {named(work.subjects)}."] if work.subjects else []

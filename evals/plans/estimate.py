@@ -1,7 +1,9 @@
-"""An estimate says what a plan is likely to cost, going by the text that it will send."""
+"""An estimate says what work is likely to cost, and the most that it could."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
 from math import ceil
@@ -9,51 +11,84 @@ from math import ceil
 from evals.numbers import counted, dollars
 from evals.plans.blind_spots import named
 from evals.plans.plan import ExpectedCall, Plan
+from evals.plans.precedents import Forecast, Precedents, ReplyLengths, parts_of
 from evals.providers.messages import Request, Usage
 from evals.providers.registry import display_name
+from judges.pairs import Side
 
 BYTES_PER_TOKEN = 4
+# The most that work could cost allows for answers that use this many times what is expected.
+LONG_ANSWERS = Decimal("1.5")
 
 Pricing = Callable[[str, Usage], Decimal | None]
-# Given a model and a purpose, this gives the tokens of a usual reply, if they have been measured.
-ReplyLengths = Callable[[str, str], int | None]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Estimate:
-    calls: int
-    input_tokens: int
-    output_tokens: int
-    cost: Decimal | None  # None when a price is unknown
-    # With automatic rounds, the figures above are for the most that may be bought, and this is
-    # for one round.
-    least_cost: Decimal | None
-    unpriced_models: tuple[str, ...] = ()
+    """A cost is None when a price is unknown."""
+
+    # These four suppose that every round is bought, and that nothing is reused.
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: Decimal | None = Decimal(0)
+    # This counts the rounds that such work usually takes, less what it will reuse.
+    likely_cost: Decimal | None = Decimal(0)
+    # This is the same for the rounds that are bought whatever they show.
+    least_cost: Decimal | None = Decimal(0)
+    # This is what it would be likely to cost if it bought every call.
+    cost_without_savings: Decimal | None = Decimal(0)
+    cost_limit: Decimal | None = None
+    # Each run that has automatic rounds is likely to take so many.
+    automatic_rounds: list[float] = field(default_factory=list)
+    # This gives the most input tokens of a call, by its model and its output limit.
+    largest_calls: dict[tuple[str, int], int] = field(default_factory=dict)
+    unpriced_models: set[str] = field(default_factory=set)
     # The length of these models' replies is assumed.
-    unmeasured_models: tuple[str, ...] = ()
+    unmeasured_models: set[str] = field(default_factory=set)
+    assumes_turns: bool = False
+
+    @property
+    def most_cost(self) -> Decimal | None:
+        most = self.cost and self.cost * LONG_ANSWERS
+        return most and min(most, self.cost_limit or most)
 
     def __str__(self) -> str:
-        cost = dollars(self.cost)
-        if self.cost is None:
-            cost = f"unknown, as there is no known price for {named(self.unpriced_models)}"
-        up_to = ""
-        if self.least_cost != self.cost:
-            cost = f"{dollars(self.least_cost)} to {cost}"
-            up_to = "up to "
-        return (
-            f"Estimated cost: {cost} ({up_to}{counted(self.calls, 'call')}, about "
-            f"{self.input_tokens:,} tokens in, and {self.output_tokens:,} out if none is "
-            f"reused).{self._basis}"
+        size = (
+            f"{'up to ' * bool(self.automatic_rounds)}{counted(self.calls, 'call')}, about "
+            f"{self.input_tokens:,} tokens in, and {self.output_tokens:,} out if none is reused"
         )
+        if self.likely_cost is None:
+            models = _named(self.unpriced_models)
+            return f"Estimated cost: unknown, as there is no known price for {models} ({size})."
+        if not self.calls:
+            return f"Estimated cost: {dollars(0)}, as no call is needed."
+        most = f"At most {dollars(self.most_cost)}, with long answers"
+        if self.most_cost == self.cost_limit:
+            most = f"The limit stops it at {dollars(self.most_cost)}"
+        likely = f"{dollars(self.likely_cost)}{self._rounds}{self._savings}"
+        return f"Estimated cost: {likely}. {most} ({size}). {self._basis}"
+
+    @property
+    def _rounds(self) -> str:
+        if not (rounds := self.automatic_rounds):
+            return ""
+        return f" for about {counted(round(sum(rounds) / len(rounds)), 'round')}"
+
+    @property
+    def _savings(self) -> str:
+        saved = (self.cost_without_savings or Decimal(0)) - (self.likely_cost or 0)
+        return f", after {dollars(saved)} saved by reuse" if saved >= Decimal("0.0001") else ""
 
     @property
     def _basis(self) -> str:
         if models := self.unmeasured_models:
             return (
-                f" This assumes replies of a usual length from {named(models)}; a model that "
+                f"This assumes replies of a usual length from {_named(models)}; a model that "
                 "reasons at length costs more."
             )
-        return " The replies' length is taken from recent calls." if self.calls else ""
+        turns = ", and assumes the number of turns" if self.assumes_turns else ""
+        return f"This goes by recent calls{turns}."
 
 
 def tokens_in(text: str) -> int:
@@ -61,7 +96,10 @@ def tokens_in(text: str) -> int:
 
 
 def input_tokens(request: Request) -> int:
-    return tokens_in(request.system) + sum(tokens_in(each.text) for each in request.messages)
+    tools = (each.model_dump_json() for each in request.tools)
+    schema = json.dumps(request.reply_schema) if request.reply_schema else ""
+    texts = (request.system, *(each.text for each in request.messages), *tools, schema)
+    return sum(map(tokens_in, texts))
 
 
 def total_cost(costs: Iterable[Decimal | None]) -> Decimal | None:
@@ -81,37 +119,94 @@ def expected_call(request: Request, reply_tokens: int, purpose: str) -> Expected
     return ExpectedCall(request.model, usage, request.max_tokens, purpose)
 
 
-def estimate(
-    plans: Iterable[Plan], price: Pricing, reply_lengths: ReplyLengths = lambda *_: None
-) -> Estimate:
-    # Looking up a price is slow, and many calls of a large suite are of one size.
-    price, reply_lengths = cache(price), cache(reply_lengths)
-    unpriced, unmeasured = set(), set()
-    calls = sent = received = 0
-    most: list[Decimal | None] = []
-    least: list[Decimal | None] = []
+def estimate(plans: Iterable[Plan], price: Pricing, earlier: Precedents | None = None) -> Estimate:
+    estimator = _Estimator(price, earlier or Precedents())
     for plan in plans:
+        estimator.add(plan)
+    return estimator.total
+
+
+class _Estimator:
+    def __init__(self, price: Pricing, earlier: Precedents) -> None:
+        self.total = Estimate()
+        self._earlier = earlier
+        # Looking up a price is slow, and many calls of a large suite are of one size.
+        self._price: Pricing = cache(price)
+        self._reply_lengths: ReplyLengths = cache(earlier.reply_lengths)
+        # The runs of one batch share equal baselines, so each round of those is bought once.
+        self._baseline_rounds: dict[str, float] = defaultdict(float)
+
+    def add(self, plan: Plan) -> None:
+        likely_rounds = self._earlier.likely_rounds(plan)
+        if plan.options.is_auto:
+            self.total.automatic_rounds.append(likely_rounds)
+        if plan.options.max_cost:
+            self.total.cost_limit = Decimal(str(plan.options.max_cost))
+        for assumed in parts_of(plan):
+            whole = self._earlier.forecast(plan, assumed) or self._without_a_record(assumed)
+            self._add_the_most(plan, whole)
+            total, cost = self.total, self._cost_of(whole)
+            total.cost_without_savings = _plus(total.cost_without_savings, cost, likely_rounds)
+            if reached := self._earlier.forecast_by_reach(plan, assumed):
+                cost = cost and min(cost, self._cost_of(reached) or Decimal(0))
+            first, likely = (
+                self._rounds_to_buy(plan, assumed[0], rounds)
+                for rounds in (plan.options.first_rounds, likely_rounds)
+            )
+            total.least_cost = _plus(total.least_cost, cost, first)
+            total.likely_cost = _plus(total.likely_cost, cost, likely)
+            if (part := assumed[0].part) and part.party == Side.BASELINE:
+                shared = self._baseline_rounds
+                shared[part.inputs] = max(shared[part.inputs], likely_rounds)
+
+    def _add_the_most(self, plan: Plan, whole: Forecast) -> None:
         # Extra pairs are priced as a share of a round.
         rounds = plan.options.most_rounds + ceil(plan.most_extra_pairs / len(plan.tasks))
-        for call in plan.expected_calls():
-            usage = call.usage
-            if (measured := reply_lengths(call.model, call.purpose)) is None:
-                unmeasured.add(call.model)
-            else:
-                usage = usage.model_copy(update={"output_tokens": min(measured, call.max_tokens)})
-            calls += rounds
-            sent += rounds * usage.input_tokens
-            received += rounds * usage.output_tokens
-            if (cost := price(call.model, usage)) is None:
-                unpriced.add(call.model)
-            most.append(cost and rounds * cost)
-            least.append(cost and plan.options.first_rounds * cost)
-    return Estimate(
-        calls=calls,
-        input_tokens=sent,
-        output_tokens=received,
-        cost=total_cost(most),
-        least_cost=total_cost(least),
-        unpriced_models=tuple(sorted(map(display_name, unpriced))),
-        unmeasured_models=tuple(sorted(map(display_name, unmeasured))),
-    )
+        total, times = self.total, rounds * whole.times
+        total.cost = _plus(total.cost, self._cost_of(whole), rounds)
+        for call in whole.calls:
+            total.calls += round(times)
+            total.input_tokens += round(times * call.usage.input_tokens)
+            total.output_tokens += round(times * call.usage.output_tokens)
+            sort = call.model, call.max_tokens
+            sizes = total.largest_calls.get(sort, 0), call.usage.input_tokens, whole.largest_input
+            total.largest_calls[sort] = max(sizes)
+            if self._price(call.model, call.usage) is None:
+                total.unpriced_models.add(call.model)
+
+    def _rounds_to_buy(self, plan: Plan, call: ExpectedCall, rounds: float) -> float:
+        """The last round may count only in part, as the number of rounds is a mean."""
+        stored = self._earlier.stored_rounds(plan, call.part)
+        shared = 0.0
+        if call.part and not plan.options.fresh:
+            shared = self._baseline_rounds.get(call.part.inputs, 0)
+        return sum(
+            max(0, min(number, rounds) - max(number - 1, shared))
+            for number in range(1, ceil(rounds) + 1)
+            if number not in stored
+        )
+
+    def _without_a_record(self, assumed: Sequence[ExpectedCall]) -> Forecast:
+        part = assumed[0].part
+        if part and part.party in tuple(Side) and len(assumed) > 1:
+            self.total.assumes_turns = True
+        return Forecast([self._of_a_usual_length(call) for call in assumed])
+
+    def _of_a_usual_length(self, call: ExpectedCall) -> ExpectedCall:
+        if (measured := self._reply_lengths(call.model, call.purpose)) is None:
+            self.total.unmeasured_models.add(call.model)
+            return call
+        written = {"output_tokens": min(measured, call.max_tokens)}
+        return call._replace(usage=call.usage.model_copy(update=written))
+
+    def _cost_of(self, forecast: Forecast) -> Decimal | None:
+        once = total_cost(self._price(call.model, call.usage) for call in forecast.calls)
+        return _plus(Decimal(0), once, forecast.times)
+
+
+def _plus(total: Decimal | None, cost: Decimal | None, times: float) -> Decimal | None:
+    return total_cost([total, cost and cost * Decimal(str(times))])
+
+
+def _named(models: Iterable[str]) -> str:
+    return named(sorted(map(display_name, models)))

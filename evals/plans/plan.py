@@ -33,6 +33,9 @@ PLAN_TYPES: dict[str, type["Plan"]] = {}
 
 # The simulator's calls are made for an answer, and are told from its own by this purpose.
 SIMULATING = "simulator/"
+# Besides the two sides, these parties make calls.
+JUDGE = "judge"
+SIMULATOR = "simulator"
 
 _EFFORT_FIELDS = {"model": "effort", "baseline_model": "effort", "judge_model": "judge_effort"}
 
@@ -56,12 +59,26 @@ class StepContext:
     read_skill: Callable[[], Skill]
 
 
+class Part(NamedTuple):
+    """This is one party's calls for one task, by which an estimate finds their like on record."""
+
+    task_index: int
+    # A party is a side, JUDGE or SIMULATOR.
+    party: str
+    # Parts with equal inputs make the same requests, so the later one reuses the replies.
+    inputs: str
+    has_a_skill: bool = False
+    # This stands for the edited files, where the calls are made only if the edit is reached.
+    edit: str = ""
+
+
 class ExpectedCall(NamedTuple):
     model: str
     usage: Usage
     max_tokens: int
     # See `Plan.purpose`.
     purpose: str
+    part: Part | None = None
 
 
 class Plan(Value):
@@ -110,6 +127,11 @@ class Plan(Value):
     def baseline_model(self) -> str:
         """The model that answers for the baseline, if that is another than the candidate's."""
         return "" if self.model_of(Side.BASELINE) == self.model else self.model_of(Side.BASELINE)
+
+    @property
+    def has_a_rival(self) -> bool:
+        """Whether the baseline is another version or another model, and not just no skill."""
+        return False
 
     @property
     def models(self) -> dict[str, str]:

@@ -4,16 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import Case, Count, F, Q, QuerySet, Sum, Value, When
+from django.db.models import Count, F, Q, QuerySet, Sum
 
-from evals.engine.storage.records import calls_of
+from evals.engine.storage.records import PARTY, calls_of
 from evals.models import Run
 from evals.plans.estimate import total_cost
-from evals.plans.plan import SIMULATING
-from evals.plans.results import StepKind
-
-JUDGE = "judge"
-SIMULATOR = "simulator"
+from evals.plans.plan import JUDGE as JUDGE
+from evals.plans.plan import SIMULATOR as SIMULATOR
 
 
 @dataclass(frozen=True)
@@ -55,14 +52,9 @@ class Metered:
 
 def metered(run: Run) -> list[Metered]:
     paid = Q(call__paid_by=run)
-    party = Case(
-        When(call__purpose=SIMULATING, then=Value(SIMULATOR)),
-        When(step__kind=StepKind.ANSWER, then="step__side"),
-        default=Value(JUDGE),
-    )
     rows = (
         calls_of(run)
-        .values(round=F("step__pair__round"), party=party)
+        .values(round=F("step__pair__round"), party=PARTY)
         .annotate(
             count=Count("call"),
             priced=Count("call__cost"),

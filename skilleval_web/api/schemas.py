@@ -77,6 +77,8 @@ class Estimated(BaseModel):
     warnings: list[str]
     models: str
     estimate: str
+    likely_cost: float | None
+    most_cost: float | None
     calls: int
     cost: float | None
 

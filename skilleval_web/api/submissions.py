@@ -52,8 +52,8 @@ def accept(request: HttpRequest, fields: StartFields, work: Work) -> object:
     likely = preview.estimate
     told = {"warnings": preview.warnings, "models": preview.models, "estimate": str(likely)}
     if fields.estimate_only:
-        cost = None if likely.cost is None else float(likely.cost)
-        return Estimated.model_validate(told | {"calls": likely.calls, "cost": cost})
+        costs = {name: getattr(likely, name) for name in ("likely_cost", "most_cost", "cost")}
+        return Estimated.model_validate(told | costs | {"calls": likely.calls})
     job = _start_once(request, fields, work)
     url = absolute(path_of(job), request)
     answer = run_entry(job, url, Delays()).model_dump() if isinstance(job, Run) else {}

@@ -106,7 +106,7 @@ def test_a_preview_warns_of_the_limit_and_of_what_is_left_of_the_budget(member):
 
     Policy.objects.create(pk=1, monthly_budget=100)
     assert overruns(max_cost=50) == ""
-    assert "over the cost limit of $0.0001, so the run is likely" in overruns(max_cost=0.0001)
+    assert "The cost limit is $0.0001, but one call reserves" in overruns(max_cost=0.0001)
     Spend.objects.create(month=this_month(), skill="other", cost=100)
     assert "budget of $100.00 has $0.00 left" in overruns()
 

@@ -1,7 +1,6 @@
 """The most that a call can cost is reserved before it is made, and its real cost booked after."""
 
 import json
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -202,16 +201,11 @@ def _adding(**amounts: Decimal | int) -> dict[str, Combinable]:
     return {name: F(name) + amount for name, amount in amounts.items() if amount}
 
 
-def dearest_call(run: Run) -> Decimal:
-    """Estimate the largest reservation that the run will make."""
-    policy = Policy.current().with_prices(run.prices)
-    sizes: Counter[tuple[str, int]] = Counter()
-    for model, usage, max_tokens, _ in run.plan.expected_calls():
-        size = BYTES_ALLOWED_PER_TOKEN * usage.input_tokens
-        sizes[model, max_tokens] = max(sizes[model, max_tokens], size)
+def dearest_call(largest_calls: Mapping[tuple[str, int], int], policy: Policy) -> Decimal:
+    """Estimate the largest reservation, from an estimate's largest calls."""
     costs = [
-        _worst_case(policy, model, size, max_tokens) or Decimal(0)
-        for (model, max_tokens), size in sizes.items()
+        _worst_case(policy, model, BYTES_ALLOWED_PER_TOKEN * tokens, max_tokens) or Decimal(0)
+        for (model, max_tokens), tokens in largest_calls.items()
     ]
     return max(costs, default=Decimal(0))
 

@@ -1,17 +1,54 @@
-"""What the records add to an estimate: how long replies really are, and which limit is near."""
+"""What the records add to an estimate: what earlier runs used, and which limit is near."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
+from contextlib import suppress
+from datetime import datetime
+from decimal import ROUND_UP, Decimal
 from statistics import fmean
 
-from evals.engine.calls.budget import budgets
-from evals.models import Call, Policy
+from django.db.models import Count, Exists, F, IntegerField, Max, Min, OuterRef, Sum
+from django.db.models.fields.json import KeyTextTransform, KeyTransform
+from django.db.models.functions import Cast
+from django.utils import timezone
+
+from evals.documents import UnreadableDocumentError
+from evals.engine.calls.budget import budgets, dearest_call
+from evals.engine.calls.reuse import REUSED_FOR, StepCall
+from evals.engine.storage.records import PARTY
+from evals.models import Call, Policy, Run, Step
 from evals.numbers import dollars
 from evals.plans.estimate import Estimate
 from evals.plans.plan import Plan
+from evals.plans.precedents import EarlierPair, EarlierRun, Precedents, Use
+from judges.stopping import Stop
 
 LATEST_CALLS = 200
 FEWEST_CALLS = 3
+# Reading an earlier run takes about as long as estimating one, so large work reads fewer.
+MOST_RUNS_OF_A_SKILL = 10
+TASKS_WORTH_READING = 1000
+RUNS_OF_ANY_SKILL = 3
+# An effect of this share of its scale is a clear one.
+CLEAR_EFFECT = 1 / 3
+
+_OWN_ENDINGS = (Stop.SETTLED, Stop.OUT_OF_REACH, Stop.ROUND_LIMIT, Stop.BLIND_SPOT)
+_TOKENS = {
+    "input_tokens": F("call__input_tokens"),
+    "output_tokens": F("call__output_tokens"),
+    **{
+        name: Cast(KeyTextTransform(name, KeyTransform("usage", "call__reply")), IntegerField())
+        for name in ("cache_read_tokens", "cache_write_tokens")
+    },
+}
+
+
+def precedents_for(plans: Sequence[Plan]) -> Precedents:
+    earlier = []
+    for run in _runs_to_go_by(plans):
+        with suppress(UnreadableDocumentError):
+            earlier.append(_read(run, max(plan.options.most_rounds for plan in plans)))
+    return Precedents(earlier, usual_reply_tokens)
 
 
 def usual_reply_tokens(model: str, purpose: str) -> int | None:
@@ -23,23 +60,99 @@ def usual_reply_tokens(model: str, purpose: str) -> int | None:
 
 
 def likely_overruns(
-    plans: Sequence[Plan], likely: Estimate, policy: Policy, *, from_ci: bool
+    plans: Sequence[Plan], estimate: Estimate, policy: Policy, *, from_ci: bool
 ) -> Iterator[str]:
-    least, most = likely.least_cost, likely.cost
-    if not least or not most:
+    least, likely = estimate.least_cost, estimate.likely_cost
+    if not least or not likely:
         return
-    price = dollars(most) if least == most else f"up to {dollars(most)}"
+    # The last call must still be able to reserve the most that it could cost.
+    reserved = dearest_call(estimate.largest_calls, policy)
+    enough = f"{dollars((likely + reserved).quantize(Decimal('0.01'), ROUND_UP))} should be enough"
+
+    def fate(left: Decimal, in_later_rounds: str) -> str:
+        if reserved > left:
+            return f"one call reserves up to {dollars(reserved)}, so the run is likely to pause"
+        outcome = "is likely to pause" if least + reserved > left else in_later_rounds
+        return (
+            f"the estimate is {dollars(likely)}, and the last call reserves up to "
+            f"{dollars(reserved)} more, so the run {outcome}"
+        )
+
     # The runs of a batch share one limit.
-    if (limit := plans[0].options.max_cost) and most > limit:
+    if (limit := Decimal(str(plans[0].options.max_cost or 0))) and likely + reserved > limit:
         # Automatic rounds end with a verdict at a cost limit, once the first one is paid for.
-        outcome = "is likely to pause" if least > Decimal(str(limit)) else "may stop early"
         yield (
-            f"The estimate of {price} is over the cost limit of {dollars(limit)}, so the run "
-            f"{outcome}."
+            f"The cost limit is {dollars(limit)}, but {fate(limit, 'may stop early')}. "
+            f"A limit of {enough}."
         )
     rooms = (each.room() for each in budgets(policy, from_ci=from_ci))
-    if (room := min(rooms, key=lambda each: each.left, default=None)) and most > room.left:
-        outcome = "is likely to" if least > room.left else "may"
-        yield (
-            f"{room}, and the estimate is {price}, so the run {outcome} pause. {room.limit.remedy}"
+    room = min(rooms, key=lambda each: each.left, default=None)
+    if room and likely + reserved > room.left:
+        yield f"{room}, but {fate(room.left, 'may pause')}. {enough}. {room.limit.remedy}"
+
+
+def _runs_to_go_by(plans: Sequence[Plan]) -> list[Run]:
+    """Give each skill's latest runs, and then the latest of any skill on the same models."""
+    runs = Run.objects.filter(
+        kind__in={plan.kind for plan in plans},
+        model__in={plan.model for plan in plans},
+        steps_closed__gt=0,
+        pruned_at=None,
+    )
+    runs = runs.exclude(status__in=Run.ACTIVE).order_by("-created_at")
+    tasks = sum(len(plan.tasks) for plan in plans)
+    most = max(1, min(MOST_RUNS_OF_A_SKILL, TASKS_WORTH_READING // max(tasks, 1)))
+    subjects = {plan.subject for plan in plans}
+    of_the_skills = runs.filter(candidate__skill__name__in=subjects)
+    counts, chosen = Counter[str](), []
+    for run_id, name in of_the_skills.values_list("pk", "candidate__skill__name"):
+        counts[name] += 1
+        chosen += [run_id] if counts[name] <= most else []
+    others = runs.exclude(pk__in=chosen)[:RUNS_OF_ANY_SKILL] if subjects - set(counts) else ()
+    return [*runs.filter(pk__in=chosen), *others]
+
+
+def _read(run: Run, rounds: int) -> EarlierRun:
+    has_ended_by_itself = run.has_report and run.stopped_because in _OWN_ENDINGS
+    lift = None
+    if run.effect_mean is not None and run.effect_scale:
+        lift = run.effect_mean / run.effect_scale / CLEAR_EFFECT
+    pairs = _whole_pairs(run, max(rounds, FEWEST_CALLS))
+    return EarlierRun(run.plan, pairs, run.pairs.count() if has_ended_by_itself else None, lift)
+
+
+def _whole_pairs(run: Run, rounds: int) -> list[EarlierPair]:
+    """A call that both arms took counts for the one that took it first."""
+    in_the_pair = OuterRef("step__pair")
+    unfinished = Step.objects.filter(pair=in_the_pair, state__in=(*Step.OPEN, Step.State.FAILED))
+    taken = StepCall.objects.filter(
+        call=OuterRef("call"), step__pair=in_the_pair, pk__lt=OuterRef("pk")
+    )
+    links = StepCall.objects.filter(~Exists(unfinished), ~Exists(taken), step__run=run)
+    rows = (
+        links.filter(step__pair__round__lte=rounds)
+        .values(task=F("step__pair__task_index"), round=F("step__pair__round"), party=PARTY)
+        .annotate(
+            count=Count("call"),
+            smallest=Min("call__input_tokens"),
+            largest=Max("call__input_tokens"),
+            oldest=Min("call__created_at"),
+            **{name: Sum(each, default=0) for name, each in _TOKENS.items()},
         )
+    )
+    uses: dict[tuple[int, int], dict[str, Use]] = defaultdict(dict)
+    oldest: dict[tuple[int, int], datetime] = {}
+    unreported = set()
+    for row in rows:
+        place = row["task"], row["round"]
+        tokens = {name: row[name] for name in _TOKENS}
+        uses[place][row["party"]] = Use(row["count"], tokens, row["largest"])
+        oldest[place] = min(row["oldest"], oldest.get(place, row["oldest"]))
+        if not row["smallest"]:
+            unreported.add(place)
+    since = timezone.now() - REUSED_FOR
+    return [
+        EarlierPair(*place, by_party, oldest[place] > since)
+        for place, by_party in uses.items()
+        if place not in unreported
+    ]

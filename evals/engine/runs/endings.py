@@ -29,8 +29,9 @@ from evals.engine.storage.transactions import (
     warn_of_outage,
 )
 from evals.engine.storage.versions import store_suite
-from evals.models import Outage, Run, Step, run_changed, run_ended
+from evals.models import Outage, Policy, Run, Step, run_changed, run_ended
 from evals.models.runs import HAS_PAIRS_TO_LAY_OUT, run_concluded
+from evals.plans.estimate import estimate
 from evals.plans.options import OptionError
 from evals.plans.results import RunResult
 from evals.plans.scored_plan import ScoredPlan
@@ -193,7 +194,9 @@ def _affordable(run: Run, pairs: int) -> int:
         return pairs
     worth = calls_of(run).aggregate(total=Sum("call__cost"))["total"] or Decimal(0)
     # The last call must still be able to reserve the most that it could cost.
-    room = (run.max_cost - budget.dearest_call(run)) * Decimal(run.cost_share) - worth
+    policy = Policy.current().with_prices(run.prices)
+    reserved = budget.dearest_call(estimate([run.plan], policy.cost).largest_calls, policy)
+    room = (run.max_cost - reserved) * Decimal(run.cost_share) - worth
     room -= run.unanswered_cost
     if room < 0:
         return 0

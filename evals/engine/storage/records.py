@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Value, When
 from django.utils.functional import cached_property
 
 from evals import documents
@@ -12,10 +12,17 @@ from evals.documents import Stored
 from evals.engine.storage.transactions import engine_transaction
 from evals.models import Call, Run, Step
 from evals.models.texts import unpack
-from evals.plans.plan import SIMULATING
+from evals.plans.plan import JUDGE, SIMULATING, SIMULATOR
 from evals.plans.results import Failure, FailureCode, PairResult, ServedModels, StepKind, StepResult
 from judges.calibration import Frequency
 from judges.pairs import Outcome, Side
+
+# This says whose a row of `calls_of` is.
+PARTY = Case(
+    When(call__purpose=SIMULATING, then=Value(SIMULATOR)),
+    When(step__kind=StepKind.ANSWER, then="step__side"),
+    default=Value(JUDGE),
+)
 
 
 def calls_of(run: Run) -> QuerySet[Any]:

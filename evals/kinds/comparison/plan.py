@@ -13,11 +13,11 @@ from evals.kinds.comparison import harbor, task_checks
 from evals.kinds.comparison.blind_spots import counterparts, foreseen, observed, parts, unseen_pages
 from evals.kinds.comparison.blind_spots.changed_files import ChangedFile
 from evals.kinds.comparison.blind_spots.needs import of_unanswered_questions
+from evals.kinds.comparison.expected import expected_calls
 from evals.kinds.comparison.gate import gate_of, warnings_about_the_gate
 from evals.kinds.comparison.grades import grades_of
 from evals.plans.blind_spots import BlindSpot
-from evals.plans.estimate import input_tokens
-from evals.plans.plan import PairRecords, SIMULATING, ExpectedCall, StepContext, purpose_of
+from evals.plans.plan import PairRecords, ExpectedCall, StepContext, purpose_of
 from evals.plans.requirements import Requirements
 from evals.plans.results import GateResult, RunRecords, StepKind
 from evals.plans.scored_plan import ScoredPlan
@@ -30,7 +30,6 @@ from evals.runners.caller import FileReader
 from evals.runners.checker import WorkChecker
 from evals.runners.clients.parts import InstalledPart
 from evals.runners.clients.runner import ClientRunner
-from evals.runners.counterparts import estimates
 from evals.runners.counterparts.simulator import SimulatorSetup
 from evals.runners.images import Images, prepare_default_image
 from evals.runners.in_workspace import WorkspaceRunner
@@ -47,8 +46,6 @@ from judges.stopping import Stop, StoppingRule
 from judges.tasks import Task
 from judges.values import TextSet
 from judges.verdicts import Assessment, Verdict
-
-EXPECTED_ANSWER_TOKENS = 800
 
 
 class ComparisonPlan(ScoredPlan):
@@ -173,6 +170,10 @@ class ComparisonPlan(ScoredPlan):
     @cached_property
     def _may_follow(self) -> bool:
         return any(map(self.follows_the_baseline, self.tasks))
+
+    @property
+    def has_a_rival(self) -> bool:
+        return bool(self.arms[Side.BASELINE].skill_names or self.baseline_model)
 
     @property
     def models(self) -> dict[str, str]:
@@ -372,25 +373,7 @@ class ComparisonPlan(ScoredPlan):
         return f"Read its answers. {more} to have it decided."
 
     def expected_calls(self) -> Iterator[ExpectedCall]:
-        if self.arms_are_alike:
-            return
-        reply = min(EXPECTED_ANSWER_TOKENS, self.max_tokens)
-        for index, task in enumerate(self.tasks):
-            purpose = self.purpose(StepKind.ANSWER, task)
-            for side in Side:
-                opening = input_tokens(self.first_request(task, side))
-                turns = self.runner_for(task).expected_turns(side, reply)
-                turns = estimates.with_counterparts(turns, task)
-                for turn in turns:
-                    usage = turn.model_copy(update={"input_tokens": opening + turn.input_tokens})
-                    yield ExpectedCall(self.model_of(side), usage, self.max_tokens, purpose)
-                if self.simulator:
-                    model, limit = self.simulator.model, self.simulator.max_tokens
-                    for usage in estimates.simulator_calls(task, reply):
-                        yield ExpectedCall(model, usage, limit, SIMULATING)
-            # About half of what an agent writes ends up in its answer.
-            written = sum(turn.output_tokens for turn in turns)
-            yield from self.expected_judgements(index, (written + reply) // 2)
+        return iter(()) if self.arms_are_alike else expected_calls(self)
 
     def warnings(self) -> Iterator[str]:
         if self.arms_are_alike:

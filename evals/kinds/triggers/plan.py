@@ -19,7 +19,7 @@ from evals.plans.blind_spots import Blindness, BlindSpot
 from evals.plans.estimate import expected_call
 from evals.plans.model_defaults import answering_model, client_for, max_tokens_for
 from evals.plans.options import OptionError, Options
-from evals.plans.plan import ExpectedCall, Plan, StepContext, one_turn_task
+from evals.plans.plan import ExpectedCall, Part, Plan, StepContext, one_turn_task
 from evals.plans.requirements import Requirements
 from evals.plans.results import (
     GATE_FAILED,
@@ -122,14 +122,15 @@ class TriggersPlan(Plan):
         return step.caller.ask_and_read(request, steps.read_choice)
 
     def expected_calls(self) -> Iterator[ExpectedCall]:
-        for task in self.tasks:
+        for index, task in enumerate(self.tasks):
             for side in self.answered_sides:
-                purpose = self.purpose(StepKind.ANSWER, task)
-                call = expected_call(self._request(task, side), EXPECTED_REPLY_TOKENS, purpose)
+                purpose, request = self.purpose(StepKind.ANSWER, task), self._request(task, side)
+                call = expected_call(request, EXPECTED_REPLY_TOKENS, purpose)
                 own_prompt = self.client.client.prompt_tokens if self.client else 0
                 sent = own_prompt + call.usage.input_tokens
                 usage = Usage(input_tokens=sent, output_tokens=call.usage.output_tokens)
-                yield call._replace(usage=usage)
+                inputs = stable_hash([hashed_form(request), str(self.client), task.id])
+                yield call._replace(usage=usage, part=Part(index, side, inputs))
 
     def result(self, records: RunRecords) -> RunResult:
         if not has_enough_results(records.pairs):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from rich.prompt import Confirm
 
+from evals.numbers import as_number
 from evals.plans.projects import project_named
 from evals.plans.work import Work
 from skilleval_web.cli.config import folder_prices
@@ -90,7 +91,9 @@ def _figures(preview: "Preview") -> dict[str, object]:
     likely = preview.estimate
     return {
         "estimate": str(likely),
-        "estimatedCost": None if likely.cost is None else float(likely.cost),
+        "likelyCost": as_number(likely.likely_cost),
+        "mostCost": as_number(likely.most_cost),
+        "estimatedCost": as_number(likely.cost),
         "calls": likely.calls,
         "inputTokens": likely.input_tokens,
         "outputTokens": likely.output_tokens,

@@ -40,6 +40,9 @@ class Remote:
             say(found["models"])
         return {
             "estimate": found["estimate"],
+            # An older server gives neither of these two.
+            "likelyCost": found.get("likely_cost"),
+            "mostCost": found.get("most_cost"),
             "estimatedCost": found["cost"],
             "calls": found["calls"],
         }
