@@ -191,7 +191,6 @@ def server_rules() -> Rules:
         "allowed_hosts": tuple(policy.allowed_hosts),
         "allowed_models": tuple(policy.allowed_models),
         "client_versions": versions,
-        "allows_network_for_tests": policy.allows_network_for_tests,
     }
     return server_sandbox().model_copy(update=allowed)
 
@@ -239,7 +238,6 @@ def _can_be_had(commits: set[str]) -> bool:
 
 def _unallowed(plan: Plan, policy: Policy) -> Iterator[tuple[str, str]]:
     environments = [task.environment for task in plan.tasks if task.environment]
-    machines = [each.machine for each in environments if each.machine]
     if plan.requirements.hidden_tests and not policy.allows_hidden_tests:
         yield "tasks", "runs a suite's hidden tests or set-up"
     if hosts := [each for each in plan.requirements.hosts if each not in policy.allowed_hosts]:
@@ -252,8 +250,6 @@ def _unallowed(plan: Plan, policy: Policy) -> Iterator[tuple[str, str]]:
         yield "tasks", "pulls a suite's images"
     if any(each.dockerfile for each in environments) and not policy.allows_builds:
         yield "tasks", "builds a suite's images"
-    if any(each.tests_have_network for each in machines) and not policy.allows_network_for_tests:
-        yield "tasks", "gives tests a network"
 
 
 def _forbidden(policy: Policy, model: str) -> str:

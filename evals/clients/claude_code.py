@@ -86,6 +86,7 @@ class ClaudeCode(Client):
     ignored_efforts = ("none",)
     goes_on_after_a_cut = True
     skills_folder = ".claude/skills"
+    folder_variable = "CLAUDE_CONFIG_DIR"
     instruction_files = (("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"), ("AGENTS.md",))
     reads_more_instructions = True
     installs = tuple(PartKind)

@@ -64,6 +64,7 @@ class Codex(Client):
     native_program = "codex-linux-*/vendor/*/bin/codex"
     apis: ClassVar = {"openai": ResponsesApi()}
     skills_folder = ".agents/skills"
+    folder_variable = "CODEX_HOME"
     instruction_files = (("AGENTS.override.md",), ("AGENTS.md",))
     installs = (PartKind.SKILL, PartKind.SERVER)
     prompt_tokens = 11_000

@@ -40,6 +40,8 @@ class Client(ABC):
     goes_on_after_a_cut: ClassVar[bool] = False
     # It looks for a user's skills in this folder of its home.
     skills_folder: ClassVar[str]
+    # This variable names the folder of its own files, and it finds the `skills` there too.
+    folder_variable: ClassVar[str]
     # It reads the first of these groups of which a project has a file.
     instruction_files: ClassVar[tuple[tuple[str, ...], ...]]
     # It follows their imports, and reads those of a folder below once it works there.

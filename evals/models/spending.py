@@ -39,7 +39,6 @@ class Policy(models.Model):
     allows_clients = models.BooleanField(default=False)
     allows_images = models.BooleanField(default=False)
     allows_builds = models.BooleanField(default=False)
-    allows_network_for_tests = models.BooleanField(default=False)
     alert_webhook = models.TextField(blank=True)
     # Evidence older than this is dropped. Without it, all is kept.
     evidence_days = models.PositiveIntegerField(null=True, blank=True)

@@ -25,7 +25,6 @@ class Rules(Value):
     # Nobody named a sandbox, so containers may stand in for a bubblewrap that does not work.
     finds_its_sandbox: bool = False
     may_use_images: bool = True
-    allows_network_for_tests: bool = True
     # These are the real clients that a server's workers have. With None, this machine's are used.
     client_versions: dict[str, str] | None = None
     # If a server has this list, a judge that nobody named is taken from it.

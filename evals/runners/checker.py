@@ -62,7 +62,7 @@ class WorkChecker(Value):
         self, task: Task, answer: Answer, workspace: Workspace, read_files: FileReader
     ) -> CheckedWork:
         """The workspace is the one that the answer left, and is of no use afterwards."""
-        tests = read_files(self._digests(task.verify.files)) if task.verify else {}
+        tests = self.tests_of(task, read_files)
         uncounted = self.uncounted.get(task.id, ())
         try:
             checks = tuple(checks_in(workspace, task, answer, tests, uncounted))
@@ -73,6 +73,9 @@ class WorkChecker(Value):
         except (ProviderError, js_regex.PatternError) as error:
             return CheckedWork(answer=answer, problem=str(error))
         return CheckedWork(answer=answer, checks=checks, checks_key=self.key_of(task))
+
+    def tests_of(self, task: Task, read_files: FileReader) -> Mapping[str, bytes]:
+        return read_files(self._digests(task.verify.files)) if task.verify else {}
 
     def check_a_copy(self, task: Task, answer: Answer, read_files: FileReader) -> CheckedWork:
         """This is for an answer that had no workspace, or whose stored changes are whole."""

@@ -1,6 +1,5 @@
 """The images that a run needs are all made ready before any of its calls is paid for."""
 
-from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 
@@ -23,25 +22,21 @@ class Images(Value):
     suite_files: dict[str, str]
     needs_the_default_image: bool
 
-    def prepare(self, tasks: Sequence[Task], read_files: FileReader, say: Progress) -> None:
-        prepare_images(
-            tasks,
+    def prepare(self, task: Task, read_files: FileReader, say: Progress) -> None:
+        prepare_image(
+            task,
             lambda paths: read_files({name: self.suite_files[at] for name, at in paths.items()}),
-            self.needs_the_default_image,
             say,
         )
 
 
-def prepare_images(
-    tasks: Sequence[Task], read_suite_files: FileReader, with_the_default: bool, say: Progress
-) -> None:
-    if with_the_default:
-        _require_a_start(images.default_image(say), "skilleval's own image")
-    first_users = {task.environment.reference: task for task in tasks[::-1] if task.environment}
-    for number, task in enumerate(reversed(first_users.values()), 1):
-        environment = task.environment
-        assert environment
-        title = f"the image of task {task.id} ({number} of {len(first_users)})"
+def prepare_default_image(say: Progress) -> None:
+    _require_a_start(images.default_image(say), "skilleval's own image")
+
+
+def prepare_image(task: Task, read_suite_files: FileReader, say: Progress) -> None:
+    if environment := task.environment:
+        title = f"the image of task {task.id}"
         write = partial(_write_context, environment, read_suite_files)
         build = Build(environment.dockerfile, write) if environment.files else None
         _require_a_start(images.ensured(environment.reference, build, title, say), title)

@@ -13,7 +13,7 @@ from evals.formats.skills.skill import Skill
 from evals.formats.suites.harbor.own_skills import skills_for
 from evals.providers.errors import FatalError, ProviderError
 from evals.runners.arm import by_folder, readable_files
-from evals.runners.images import prepare_images
+from evals.runners.images import prepare_default_image, prepare_image
 from evals.runners.staging import Staging, pinned
 from evals.workspace.container.images import Progress
 from evals.workspace.network.hosts import how_to_allow
@@ -59,7 +59,9 @@ def try_solutions(
         try:
             if why := why_unavailable(own_sandbox):
                 raise FatalError(why)
-            prepare_images([task], lambda paths: _read(paths, files), sandbox.is_a_container, say)
+            if sandbox.is_a_container or task.machine:
+                prepare_default_image(say)
+            prepare_image(task, partial(_read, files=files), say)
             [to_stage] = pinned([task], staging.allowed_hosts)
             digests = {name: hashlib.sha256(files[p]).hexdigest() for name, p in task.files.items()}
             read_files = partial(_starting_files, task, files)
@@ -99,11 +101,13 @@ def _tested(
         solving = CommandResult(b"", 0)
         if solution := task.solution:
             workspace.put(_read(solution.files, files))
-            solving = workspace.run(["bash", "-c", "--", solution.command], SECONDS_TO_SOLVE)
+            seconds = (task.machine and task.machine.seconds) or SECONDS_TO_SOLVE
+            solving = workspace.run(["bash", "-c", "--", solution.command], seconds)
+        refused = workspace.refused_hosts
         answer = Answer(text=solving.text, stop="finished")
         only_tests = task.model_copy(update={"assertions": Assertions()})
         [check] = checks_in(workspace, only_tests, answer, _read(task.verify.files, files))
-    return check, solving
+    return check.model_copy(update={"refused_hosts": check.refused_hosts | refused}), solving
 
 
 def _starting_files(task: Task, files: Mapping[str, bytes], _: object) -> dict[str, bytes]:

@@ -30,7 +30,7 @@ SECONDS_A_FAILURE_STANDS = 10
 TIMES_ITS_DURATION = 10
 MOST_NAMED = 20
 
-_failures: dict[str, tuple[float, str]] = {}
+_failures: dict[str, tuple[float, type[SetupError], str]] = {}
 
 
 class Staging(Value):
@@ -42,7 +42,7 @@ class Staging(Value):
     @classmethod
     def of(cls, suite: Suite, skills: Sequence[Skill], allowed_hosts: Sequence[str]) -> Self:
         has_commits = any(task.repository or task.folders for task in suite.tasks)
-        may_ask = any(t.is_staged or t.network or (t.verify and not t.machine) for t in suite.tasks)
+        may_ask = any(t.is_staged or t.network or t.verify for t in suite.tasks)
         return cls(
             allowed_hosts=tuple(sorted(allowed_hosts)) if may_ask else (),
             withheld=_secrets_of(suite, skills) if has_commits else Withheld(),
@@ -64,12 +64,14 @@ class Staging(Value):
     ) -> Iterator[WorkspaceSpec]:
         """`digests` are those of its starting files. A set-up that fails raises SetupError."""
         hosts = self.allowed_hosts
+        machine = task.machine
+        tests_ask = machine.tests_have_network if machine else hosts or task.network or task.setup
         spec = WorkspaceSpec(
             sandbox,
-            persistent=task.machine,
+            persistent=machine,
             variables=task.env,
             hosts=hosts if task.network else None,
-            hosts_for_tests=hosts if hosts or task.network or task.setup else None,
+            hosts_for_tests=hosts if tests_ask else None,
         )
         if not task.is_staged:
             yield replace(spec, files=read_files(digests), is_a_repository=True)
@@ -81,7 +83,7 @@ class Staging(Value):
             if task.setup and (why := why_unavailable(sandbox)):
                 raise SetupError(f"its set-up cannot run. {why}")
             setting_up = replace(spec, variables=FIXED_DATES | task.env, hosts=hosts)
-            with _remembering_failure(stable_hash([key, hosts])):
+            with remembering_failure(stable_hash([key, hosts])):
                 left_out = sorted(path for paths in recipe.withheld.values() for path in paths)
                 without = f", without {', '.join(left_out[:MOST_NAMED])}" if left_out else ""
                 say(printable(f"Setting up task {task.id}{without}."))
@@ -176,15 +178,15 @@ def _as_a_failed_setup() -> Iterator[None]:
 
 
 @contextmanager
-def _remembering_failure(key: str) -> Iterator[None]:
+def remembering_failure(key: str) -> Iterator[None]:
     start = time.monotonic()
-    until, failure = _failures.get(key, (0, ""))
+    until, kind, failure = _failures.get(key, (0, SetupError, ""))
     if start < until:
-        raise SetupError(failure)
+        raise kind(failure)
     try:
         yield
     except SetupError as error:
         now = time.monotonic()
         stands = max(SECONDS_A_FAILURE_STANDS, TIMES_ITS_DURATION * (now - start))
-        _failures[key] = now + stands, str(error)
+        _failures[key] = now + stands, type(error), str(error)
         raise

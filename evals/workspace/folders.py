@@ -89,8 +89,8 @@ def fill(root: Path, files: Mapping[str, bytes]) -> None:
         if ".git" not in name.lower().split("/"):
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_bytes(data)
-            # Uploads have no file modes, so a script is known by its first line.
-            (root / path).chmod(0o755 if data.startswith(b"#!") else 0o644)
+            # Uploads have no file modes, so a program is known by its first bytes.
+            (root / path).chmod(0o755 if data.startswith((b"#!", b"\x7fELF")) else 0o644)
 
 
 def is_behind_link(root: Path, path: Path) -> bool:

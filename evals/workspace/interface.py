@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from evals.providers.errors import ProviderError
 from evals.workspace.changes import Changes
-from evals.workspace.folders import folders_in
+from evals.workspace.folders import HOME_PATH, folders_in
 from evals.workspace.network.router import Taker
 from evals.workspace.processes import CommandResult
 from evals.workspace.spec import WorkspaceSpec
@@ -54,6 +54,8 @@ class Hosting(NamedTuple):
     stop: threading.Event
     # This is handed the program's output as it comes.
     on_output: Callable[[bytes], None] = lambda _: None
+    # Where HOME stays the image's, these variables lead it to its own folders in `hosted_home`.
+    own_folders: Mapping[str, str] = {}
 
 
 class Workspace(ABC):
@@ -61,6 +63,9 @@ class Workspace(ABC):
 
     A sandbox that fails raises ProviderError, so that its fault is never scored.
     """
+
+    # A hosted program keeps its own files here, and they are thrown away.
+    hosted_home = HOME_PATH
 
     def __init__(self, spec: WorkspaceSpec, home: Path, skill_folders: Mapping[str, str]) -> None:
         """`home` is a private folder of this machine. `skill_folders` are by the skills' names."""
@@ -121,7 +126,7 @@ class Workspace(ABC):
 
     @abstractmethod
     def for_tests(self) -> AbstractContextManager["Workspace"]:
-        """Give its files as they are, with none of its processes. The answer is then over."""
+        """Give it as the answer left it. The answer is then over."""
 
     def close(self) -> None:  # noqa: B027
         """End whatever lasts from one command to the next."""

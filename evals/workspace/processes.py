@@ -70,6 +70,8 @@ class Supervision(NamedTuple):
     # See `Bridge.attend` and `Hosting.on_output`.
     attend: Callable[[], None] = lambda: None
     on_output: Callable[[bytes], None] = lambda _: None
+    # This names a limit of the sandbox's own, once that is met.
+    excess: Callable[[], str] = lambda: ""
 
     @classmethod
     def of_a_hosted_program(
@@ -127,7 +129,7 @@ def supervise(
             elif (now := time.monotonic()) >= next_look:
                 if supervision.counts_processes:
                     family = {each for each in family if each.is_running()} | _family(process)
-                limit_met = _excess_of(family) or _excess_in(root)
+                limit_met = _excess_of(family) or _excess_in(root) or supervision.excess()
                 pause = PAUSE_FOR_A_LOOK * (time.monotonic() - now)
                 next_look = time.monotonic() + max(pause, supervision.seconds_between_counts)
     finally:

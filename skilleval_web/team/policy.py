@@ -119,11 +119,6 @@ class PolicyForm(StaleSaveForm):
         required=False,
         help_text="Any editor's Dockerfile then runs on a worker, with that worker's network.",
     )
-    allows_network_for_tests = forms.BooleanField(
-        label="Give Harbor's tests a network",
-        required=False,
-        help_text="They, and what an answer wrote, can then reach all that a worker can.",
-    )
     evidence_days = forms.IntegerField(
         label="Days to keep evidence",
         required=False,
@@ -160,7 +155,6 @@ class PolicyForm(StaleSaveForm):
             "allows_clients",
             "allows_images",
             "allows_builds",
-            "allows_network_for_tests",
             "evidence_days",
         )
 

@@ -17,7 +17,7 @@ def playing(tmp_path, monkeypatch):
 
 
 def test_a_failed_sweep_leaves_the_engine_in_use(playing):
-    assert playing('echo fine; test "$1" != images').call("version") == b"fine\n"
+    assert playing('echo fine; test "$1" != ps').call("version") == b"fine\n"
 
 
 def test_a_call_that_met_a_vanishing_image_is_made_again(playing):

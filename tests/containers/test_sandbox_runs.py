@@ -127,7 +127,6 @@ def test_what_a_dead_process_left_is_swept_and_a_living_ones_is_not(containers, 
     ours = names.new_name()
     with subprocess.Popen([sys.executable, "-c", "pass"]) as dead:
         abandoned = ours.replace(f"-{os.getpid()}-", f"-{dead.pid}-")
-    podman("tag", BASE, f"{names.SNAPSHOTS}:{abandoned}")
     for name in (ours, abandoned):
         podman("create", "--name", name, BASE, "true")
     engine.the_engine().sweep()
@@ -153,9 +152,5 @@ def test_a_solution_of_a_tasks_file_is_tried_in_the_usual_sandbox(project, needs
     assert entry["solutions"] == [{"taskId": "a", "ok": True, "problem": "", "output": ""}]
 
 
-def test_no_container_gets_a_proxys_password(monkeypatch):
-    monkeypatch.setenv("HTTP_PROXY", "http://me:secret@proxy")
-    monkeypatch.setenv("https_proxy", "http://proxy")
-    online, offline = (" ".join(options.confined("a", each, 1, 1)) for each in ("", "none"))
-    assert "https_proxy=http://proxy" in online and "secret" not in online
-    assert "HTTP_PROXY= " in offline and "//" not in offline
+def test_no_container_gets_the_proxy_of_its_engine():
+    assert "--env=HTTP_PROXY=" in options.confined("a", "none", 1, 1)

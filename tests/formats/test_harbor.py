@@ -1,5 +1,7 @@
 """Harbor's tasks are read as they are, and a tasks.yaml can name an environment."""
 
+import socket
+
 import pytest
 from django.template.loader import render_to_string
 
@@ -7,6 +9,7 @@ from evals.engine.storage.versions import store_skill
 from evals.evidence.checking.reward import why_none_ran
 from evals.formats.files.bundle import Bundle
 from evals.formats.findings import InputError
+from evals.formats.limits import MAX_UPLOAD_BYTES
 from evals.formats.repository.skills import holds_only_tasks, is_library
 from evals.formats.skills.skill import read_skill
 from evals.formats.suites.harbor.own_skills import skills_for
@@ -14,10 +17,12 @@ from evals.formats.suites.suite import own_suite, read_suite
 from evals.kinds.comparison.planning.request import comparison_request, read_comparison
 from evals.plans.options import Options
 from evals.plans.rules import Rules
+from evals.workspace.network.proxy import Proxy
 from judges.pairs import Side
 from skilleval_web.cli.reading.portfolio import stored_skill
+from tests.formats.samples import write
 from tests.support import planted
-from tests.support.harbor import harbor_task
+from tests.support.harbor import DOCKERFILE, harbor_task
 
 ON_A_SERVER = Rules(client_versions={})
 TWO = harbor_task(name="all/a") | harbor_task(
@@ -111,13 +116,95 @@ def test_tests_that_never_ran_are_told_from_tests_that_failed(output, cause):
     assert why_none_ran(output) == cause
 
 
-@pytest.mark.parametrize("is_allowed", [True, False])
-def test_tests_get_the_network_that_their_task_asks_for_only_where_it_is_allowed(is_allowed):
-    rules = ON_A_SERVER.model_copy(update={"allows_network_for_tests": is_allowed})
-    comparison = read_comparison(bundle(harbor_task({"task.toml": ""})))
-    plan = comparison_request(comparison, Options(), rules).plan
-    assert plan.tasks[0].machine.tests_have_network == is_allowed
-    assert any("have a network" in note for note in plan.notes) == is_allowed
+def planned(files, *hosts):
+    rules = ON_A_SERVER.model_copy(update={"allowed_hosts": hosts})
+    return comparison_request(read_comparison(bundle(files)), Options(), rules).plan
+
+
+def test_hosts_that_a_task_plainly_needs_are_named_beforehand_with_the_flag():
+    scripts = {"solution/solve.sh": "curl https://doi.org/1", "tests/test.sh": "npm install jest"}
+    files = harbor_task({"task.toml": "", **scripts})
+    [spot] = (plan := planned(files)).known_blind_spots
+    assert "count is likely to need doi.org" in spot.detail and "--allow-host doi.org" in spot.fix
+    assert "--allow-host registry.npmjs.org" in " ".join(plan.warnings())
+    assert any("counts only the time in tools" in note for note in plan.notes)
+    for plan in (planned(files, "*"), planned(harbor_task(scripts))):
+        assert "--allow-host" not in f"{plan.known_blind_spots}{plan.notes}"
+
+
+def test_a_tasks_own_list_of_hosts_narrows_the_users_and_never_widens_it():
+    settings = '[agent]\nnetwork_mode = "allowlist"\nallowed_hosts = ["A.example."]'
+    [task] = read_suite(bundle(harbor_task({"task.toml": settings}))).tasks
+    assert (task.machine.only_hosts, task.machine.tests_only_hosts) == (("a.example",), None)
+    proxy = Proxy(["b.example"], task.machine.only_hosts)
+    for host in ("a.example", "b.example"):
+        ours, theirs = socket.socketpair()
+        with ours:
+            ours.sendall(f"CONNECT {host}:443 HTTP/1.1\r\n\r\n".encode())
+            proxy.serve(theirs)
+            assert b" 403 " in ours.recv(100)
+    assert proxy.refused == {"a.example"}
+
+
+def test_every_setting_is_honoured_without_bearing_or_named():
+    settings = """
+        artifacts = ["/out"]
+        metadata.anything = 1
+        verifier.collect = [{command = "dump"}]
+        verifier.env = {A = "${A:-usual}", B = "kept ${B}"}
+        solution.env = {C = "1", KEY = "${KEY}"}
+        environment = {cpus = 0.5, storage = "1.5g", build_timeout_sec = 9, new_key = 1}
+    """
+    [task] = read_suite(bundle(harbor_task({"task.toml": settings}))).tasks
+    assert task.not_honoured == ("`verifier.collect`", "`environment.new_key`")
+    assert (task.machine.cpus, task.machine.storage_mb) == (0.5, 1536)
+    assert task.machine.tests_environment == {"A": "usual", "B": "kept ${B}"}
+    assert task.solution.command.endswith(" C=1 /solution/solve.sh")
+
+
+def test_a_named_image_is_used_unless_it_would_hold_the_skills():
+    def environment(dockerfile):
+        changed = {
+            "task.toml": "environment.docker_image = 'a'",
+            "environment/Dockerfile": dockerfile,
+        }
+        suite = read_suite(bundle(harbor_task(changed)))
+        assert read_suite(Bundle(suite.files)).digest == suite.digest
+        return suite.tasks[0].environment
+
+    assert (environment("FROM b").image, environment(DOCKERFILE).image) == ("a", "")
+    assert sorted(environment(None).files) == ["Dockerfile", "given/input.txt"]
+
+
+def test_the_newer_form_is_the_same_task():
+    settings = "sandbox: {network_mode: no-network, cpus: 2}\nagent: {timeout_sec: 60}\noracle: {}"
+    newer = dict.fromkeys(["task.toml", "instruction.md", "tests/test.sh", "solution/solve.sh"])
+    newer |= {"task.md": f"---\n{settings}\n---\n## prompt\nCount.\n## Output\nA file."}
+    newer |= {"verifier/test.sh": "true", "oracle/solve.sh": "true"}
+    suite = read_comparison(bundle(harbor_task(newer))).suite
+    [task] = suite.tasks
+    assert (task.prompt, suite.main_file) == ("Count.\n## Output\nA file.", "count/task.md")
+    assert (task.network, task.machine.cpus, task.machine.seconds) == (False, 2, 60)
+    assert (task.verify.command, task.not_honoured) == ("/verifier/test.sh", ())
+    assert "tests/test.sh" in task.verify.files and "oracle/solve.sh" in task.solution.files
+
+
+def test_a_task_that_is_faulty_or_too_large_stops_no_other(tmp_path):
+    faulty = harbor_task({"task.toml": "[agent"}, "all/c")
+    faulty |= harbor_task({"environment/skills/the_greeter/SKILL.md": ""}, "all/d")
+    write(tmp_path, TWO | faulty)
+    with (tmp_path / "all/b/environment/video.mp4").open("wb") as file:
+        file.truncate(MAX_UPLOAD_BYTES + 1)
+    comparison = read_comparison(Bundle.from_path(tmp_path / "all"))
+    suite, said = comparison.suite, " ".join(map(str, comparison.warnings))
+    assert [task.id for task in suite.tasks] == ["a", "d"]
+    assert [each[:6] for each in read_suite(Bundle(suite.files)).refused] == ["task b", "task c"]
+    assert "video.mp4" in said and "not valid TOML" in said and "the task has no skill" in said
+
+
+def test_tasks_that_a_skill_keeps_are_no_part_of_it():
+    skill = read_skill(bundle({"SKILL.md": planted.skill_text(), **harbor_task(name="tasks/a")}))
+    assert list(skill.files) == ["SKILL.md"] and "tasks/a" in str(skill.warnings)
 
 
 def test_a_suites_page_says_where_a_task_runs():
@@ -126,21 +213,15 @@ def test_a_suites_page_says_where_a_task_runs():
     assert "built from: Dockerfile, input.txt" in page and "empty workspace" not in page
 
 
-def write_task(folder):
-    for path, text in harbor_task().items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(text)
-
-
 def test_a_task_beside_skills_leaves_their_folder_a_library(tmp_path):
-    write_task(tmp_path)
+    write(tmp_path, harbor_task())
     assert holds_only_tasks(tmp_path) and not is_library(tmp_path)
     planted.write_skill(tmp_path / "skills" / "greeter")
     assert is_library(tmp_path) and holds_only_tasks(tmp_path / "count")
 
 
 def test_the_path_of_tasks_finds_their_history(db, tmp_path):
-    write_task(tmp_path)
+    write(tmp_path, harbor_task())
     version = store_skill(read_comparison(bundle(harbor_task())).candidate)
     assert stored_skill(str(tmp_path / "count"), None) == version.skill
 

@@ -30,7 +30,8 @@ def installed_clients():
 
 
 def folder_of(seen, skill):
-    return f"/home/agent/{'.claude' if seen.provider == 'anthropic' else '.agents'}/skills/{skill}"
+    home = "/opt/client-home" if "/opt/client-home/" in seen.text else "/home/agent"
+    return f"{home}/{'.claude' if seen.provider == 'anthropic' else '.agents'}/skills/{skill}"
 
 
 def running(seen, *commands):

@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
-from tenacity import Retrying, stop_after_attempt, wait_fixed
 
 from evals.workspace.container.engine import ENGINE_VARIABLE
 from tests.support.commands import program
@@ -40,11 +39,8 @@ def podman(*arguments):
 
 
 def left_by(process_id):
-    """Give the containers and snapshots of one process."""
-    # Podman fails to list images while another process is removing one.
-    listing = Retrying(stop=stop_after_attempt(5), wait=wait_fixed(0.2), reraise=True)
-    tags = listing(podman, "images", "--format", "{{.Tag}}")
-    names = podman("ps", "--all", "--format", "{{.Names}}") + tags
+    """Give the containers of one process."""
+    names = podman("ps", "--all", "--format", "{{.Names}}")
     return [name for name in names.split() if f"-{process_id}-" in name]
 
 

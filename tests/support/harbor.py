@@ -8,6 +8,7 @@ WORKDIR /root
 COPY input.txt /root/
 COPY skills /root/.claude/skills
 """
+SETTINGS = "[environment]\nallow_internet = false\n"
 SOLUTION = """#!/bin/bash
 # HIDDEN MARK
 mkdir /srv/out
@@ -25,7 +26,7 @@ exit 3
 def harbor_task(changed=(), name="count"):
     files = {
         "instruction.md": "Write the quality to /srv/out/answer.txt.",
-        "task.toml": 'version = "1.0"\n[environment]\nallow_internet = false\n',
+        "task.toml": SETTINGS,
         "environment/Dockerfile": DOCKERFILE,
         "environment/input.txt": "given\n",
         "environment/skills/the_greeter/SKILL.md": planted.skill_text("the-greeter"),

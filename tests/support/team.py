@@ -84,7 +84,7 @@ class Team(Project):
     def set_policy(self, **rules):
         names = ("allowed_models", "callback_hosts", "allowed_commands", "allowed_hosts")
         lists = {name: [] for name in names}
-        allowable = ("hidden_tests", "clients", "images", "builds", "network_for_tests")
+        allowable = ("hidden_tests", "clients", "images", "builds")
         switches = {f"allows_{each}": False for each in allowable}
         others = {"provider_limits": {}, "prices": {}, "ci_percent": 0, "alert_webhook": ""}
         row = json.dumps({"id": 1, "main_model": ""} | lists | switches | others | rules)

@@ -7,6 +7,7 @@ from evals.formats.files.bundle import Bundle
 from evals.formats.findings import Finding, Findings, InputError
 from evals.formats.suites.file_source import Source, skill_parts
 from evals.formats.suites.formats import parse_suite_file, read_suite_file
+from evals.formats.suites.harbor.places import task_folders
 from evals.formats.suites.named_files import names_files
 from evals.formats.suites.other_tools import places
 
@@ -30,6 +31,10 @@ def files_to_show(folder: Bundle, main: str, findings: Findings) -> dict[str, by
         files = {p: data for p, data in files.items() if not layout.is_inside(p, [results])}
         problem = "this holds the results of earlier evaluations, so it is left out of the skill"
         findings.warn(Finding(folder.label(results), None, problem, "Keep it beside the skill"))
+    for task in filter(None, task_folders(files)):
+        files = {p: data for p, data in files.items() if not layout.is_inside(p, [task])}
+        problem = "this is a task with its tests and solution, so it is left out of the skill"
+        findings.warn(Finding(folder.label(task), None, problem, "Keep such tasks under evals/"))
     for path in sorted(layout.stray_answer_keys(files)):
         del files[path]
         problem = "this looks like part of a suite or a report, so it is left out of the skill"

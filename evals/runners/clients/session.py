@@ -1,6 +1,7 @@
 """A client runs on one task, while its step makes the calls that it asks for."""
 
 import json
+import posixpath
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -26,7 +27,7 @@ from evals.runners.clients.user_input import UserInput
 from evals.runners.counterparts.relay import Relay, server_command
 from evals.runners.counterparts.scene import Scene
 from evals.runners.limits import Limits
-from evals.workspace.folders import HOME_PATH, SKILLS_PATH
+from evals.workspace.folders import SKILLS_PATH
 from evals.workspace.interface import Hosting, Outlet, Workspace
 from evals.workspace.processes import OUR_PROGRAMS_FIRST, CommandResult
 from judges.values import printable
@@ -142,13 +143,14 @@ class Session:
         # A client may start login shells, for which an image's own profile sets the PATH anew.
         (profile := workspace.home / "profile").write_text(OUR_PROGRAMS_FIRST)
         profile.chmod(0o644)
+        skills_folder = f"{workspace.hosted_home}/{client.skills_folder}"
         hosting = Hosting(
             environment=client.environment(self._provider, model, self.first.max_tokens),
             read_only={
                 CLIENT_PATH: installation.source,
-                f"{HOME_PATH}/.profile": profile,
+                f"{workspace.hosted_home}/.profile": profile,
                 **{
-                    f"{HOME_PATH}/{client.skills_folder}/{name}": workspace.skills / folder
+                    f"{skills_folder}/{name}": workspace.skills / folder
                     for name, folder in skills.items()
                 },
             },
@@ -156,8 +158,9 @@ class Session:
             outlet=Outlet(GATEWAY_PORT, gateway.take),
             stop=threading.Event(),
             on_output=lambda output: gateway.arrivals.put(partial(self._read, output)),
+            own_folders={client.folder_variable: posixpath.dirname(skills_folder)},
         )
-        for home in (HOME_PATH, "~", "$HOME", "${HOME}"):
+        for home in (workspace.hosted_home, "~", "$HOME", "${HOME}"):
             place = f"{home}/{client.skills_folder}"
             own = {f"{place}/{name}": f"{SKILLS_PATH}/{path}" for name, path in skills.items()}
             workspace.skill_aliases |= own | {place: SKILLS_PATH}

@@ -20,7 +20,7 @@ def follow(
     arguments: Sequence[str],
     supervision: Supervision,
     folder: Path,
-    end: Callable[[], None],
+    end: Callable[[], object],
     stdin: IO[bytes] | int = subprocess.PIPE,
 ) -> CommandResult:
     """Killing the engine's command leaves the container's running, so `end` is called for that."""

@@ -21,7 +21,9 @@ PATIENCE_SECONDS = 120
 # What is known of the engine and its images is asked again after this long.
 SECONDS_REMEMBERED = 60
 _ROOTLESS = re.compile(rb'name=rootless|"rootless":\s*true')
-# Podman walks all its images for many commands, and fails if a snapshot goes meanwhile.
+_CPUS = re.compile(rb'"(?:NCPU|cpus)":\s*(\d+)')
+_LIMITS_CPUS = re.compile(rb'"CpuCfsQuota":\s*true|"cgroupControllers":[^]]*"cpu"')
+# Podman walks all its images for many commands, and fails if one goes meanwhile.
 _RACED = re.compile(r"locating image with ID|layer not known")
 RETRIES = 3
 _FIX = f"Install and start Docker or Podman, or name one in {ENGINE_VARIABLE}."
@@ -34,6 +36,8 @@ class Engine(NamedTuple):
     program: str
     # Then a container's root is the user who started it.
     is_rootless: bool = False
+    # It can hold a container to this many processors at most. With 0 it cannot limit them.
+    cpus: int = 0
 
     def call(self, *arguments: str, seconds: float = PATIENCE_SECONDS) -> bytes:
         return despite_races(partial(self._call, arguments, seconds))
@@ -85,10 +89,6 @@ class Engine(NamedTuple):
         containers = self.call("ps", "--all", "--format", "{{.Names}}").decode().split()
         for name in filter(names.is_abandoned, containers):
             self.remove(name)
-        listed = self.call("images", "--format", "{{.Tag}}", names.SNAPSHOTS).decode().split()
-        for tag in filter(names.is_abandoned, listed):
-            with suppress(ProviderError):
-                self.call("rmi", "--force", f"{names.SNAPSHOTS}:{tag}")
 
 
 def despite_races(attempt: Callable[[], Result]) -> Result:
@@ -129,7 +129,9 @@ def _first_that_works(wanted: str, period: int) -> Engine | str:
         except ProviderError as error:
             problems.append(str(error))
         else:
-            engine = Engine(str(Path(program).absolute()), bool(_ROOTLESS.search(facts)))
+            counted = _CPUS.search(facts) if _LIMITS_CPUS.search(facts) else None
+            cpus = int(counted[1]) if counted else 0
+            engine = Engine(str(Path(program).absolute()), bool(_ROOTLESS.search(facts)), cpus)
             # A failed sweep must stop no run, and the next one makes up for it.
             with suppress(ProviderError):
                 engine.sweep()

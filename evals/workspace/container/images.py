@@ -1,5 +1,6 @@
 """An image is built or pulled once, however many steps and processes want it."""
 
+import json
 import logging
 import os
 import re
@@ -44,6 +45,11 @@ class Build(NamedTuple):
     dockerfile: str
     # This writes the context into a folder, and is called only if the image is missing.
     write_context: Callable[[Path], None]
+
+
+class Defaults(NamedTuple):
+    user: str
+    entrypoint: tuple[str, ...]
 
 
 def default_image(say: Progress = logger.warning) -> str:
@@ -99,12 +105,13 @@ def _image_id(program: str, reference: str, period: int) -> str:
     return printed.decode().strip().removeprefix("sha256:")
 
 
-def runs_as_root(image: str, user: str) -> bool:
-    """Without a `user`, the image's own counts."""
-    if not user:
-        printed = the_engine().call("image", "inspect", "--format", "{{.Config.User}}", image)
-        user = printed.decode(errors="replace").strip()
-    return user.partition(":")[0] in ("", "0", "root")
+@lru_cache(maxsize=4096)
+def defaults_of(image: str) -> Defaults:
+    """`image` is an id, so its answer never changes."""
+    config = json.loads(
+        the_engine().call("image", "inspect", "--format", "{{json .Config}}", image)
+    )
+    return Defaults(config.get("User") or "", tuple(config.get("Entrypoint") or ()))
 
 
 def _fetch(reference: str, build: Build | None, say: Progress) -> str:

@@ -9,7 +9,6 @@ import psutil
 
 from evals.documents import stable_hash
 
-SNAPSHOTS = "localhost/skilleval-snapshot"
 _NAME = re.compile(r"skilleval-(\w{8})-(\d+)-\w+")
 
 

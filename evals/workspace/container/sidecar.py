@@ -29,7 +29,7 @@ def sidecar(outlet: Outlet) -> Iterator[str]:
     engine, name = the_engine(), new_name()
     arguments = [
         *options.confined(name, options.NO_NETWORK, MEMORY_BYTES, limits.PROCESSES),
-        *("--read-only", f"--user={_NOBODY}", "--entrypoint=python3", images.default_image()),
+        *(*options.UNCHANGING, f"--user={_NOBODY}", "--entrypoint=python3", images.default_image()),
         *("-I", "-S", "-c", Path(tunnel.__file__).read_text(), str(outlet.port)),
     ]
     with TemporaryFile() as errors:

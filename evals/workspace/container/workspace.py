@@ -46,7 +46,7 @@ class Container(HostFolder):
     def _host(self, words: Sequence[str], hosting: Hosting) -> CommandResult:
         (given := self.home / "input").write_bytes(hosting.standard_input)
         given.chmod(0o644)
-        mounts = list(options.hosted_mounts({**hosting.read_only, _INPUT_PATH: given}))
+        mounts = list(options.hosted_mounts(HOME_PATH, {**hosting.read_only, _INPUT_PATH: given}))
         command = launched(words, _script(_INPUT_PATH))
         supervision = Supervision.of_a_hosted_program(hosting.stop, hosting.on_output)
         environment = {"HOME": HOME_PATH, **hosting.environment}
@@ -64,7 +64,7 @@ class Container(HostFolder):
         engine, name, image = the_engine(), new_name(), self.spec.sandbox.image
         arguments = [
             *options.confined(name, network, limits.MEMORY_BYTES, limits.PROCESSES),
-            *(f"--user={self._user(engine)}", "--read-only", options.scratch("/tmp")),
+            *(f"--user={self._user(engine)}", *options.UNCHANGING, options.scratch("/tmp")),
             options.mount(self.root, WORKSPACE_PATH, is_writable=True),
             *(options.mount(self.skills, SKILLS_PATH), *mounts, f"--workdir={WORKSPACE_PATH}"),
             *(options.mount(m.path, m.inside, is_writable=m.is_writable) for m in self.mounts),

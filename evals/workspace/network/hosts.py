@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import IntEnum
 
 _NAME = r"[a-z0-9_]([a-z0-9_.-]{0,251}[a-z0-9])?|\[[0-9a-f:.]+\]"
@@ -45,6 +45,10 @@ def leave_for(host: str, port: int, allowed: Iterable[str]) -> Leave:
         return Leave.IF_PUBLIC if name[0] == "*" and host.endswith(name[1:]) else Leave.NONE
 
     return max(map(leave_by, allowed), default=Leave.NONE)
+
+
+def not_allowed(hosts: Iterable[str], allowed: Collection[str]) -> list[str]:
+    return [host for host in hosts if not any(leave_for(host, port, allowed) for port in (80, 443))]
 
 
 def is_public(address: str) -> bool:

@@ -25,8 +25,10 @@ class _RefusedError(Exception):
 
 
 class Proxy:
-    def __init__(self, allowed: Collection[str]) -> None:
+    def __init__(self, allowed: Collection[str], only: Collection[str] | None = None) -> None:
+        """A task may keep itself to `only` some hosts, which gives it no leave for them."""
         self._allowed = allowed
+        self._only = only
         self.refused: set[str] = set()
 
     def serve(self, connection: socket.socket) -> None:
@@ -67,6 +69,9 @@ class Proxy:
         host = as_written(hostname)
         if not is_a_host(host):
             raise ValueError(host)
+        if self._only is not None and not leave_for(host, port, self._only):
+            # No flag would help, so this is not noted.
+            raise _RefusedError(host)
         addresses: list[str] = []
         if leave := leave_for(host, port, self._allowed):
             found = socket.getaddrinfo(hostname, port, type=socket.SOCK_STREAM)
@@ -90,7 +95,7 @@ def trusted_certificates() -> Path:
 
 def proxy_variables(port: int, certificates: str) -> dict[str, str]:
     proxies = dict.fromkeys(("http_proxy", "https_proxy"), f"http://127.0.0.1:{port}")
-    proxies["no_proxy"] = "127.0.0.1,localhost,::1"
+    proxies["no_proxy"] = "127.0.0.1,localhost,::1,0.0.0.0"
     readers = "SSL_CERT_FILE PIP_CERT REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO"
     return {
         **proxies,

@@ -3,13 +3,14 @@
 That skill is never shown to a model: a task's arm gets only the skills in that task's folder of it.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import yaml
 
 from evals.formats.files import layout
 from evals.formats.files.bundle import Bundle
-from evals.formats.findings import input_error
+from evals.formats.findings import Findings, InputError, input_error
 from evals.formats.skills.skill import Skill, read_skill
 from evals.formats.suites.harbor.places import OWN_SKILLS, are_tasks
 from evals.formats.suites.harbor.tasks import by_id
@@ -25,19 +26,29 @@ def has_own_skills(bundle: Bundle) -> bool:
 
 def skills_of_tasks(bundle: Bundle) -> Bundle:
     files: dict[str, bytes] = {}
+    findings = Findings()
     for task_id, task in by_id(bundle).items():
-        own = task.folder(OWN_SKILLS)
-        for folder in _skill_folders(own.files):
-            # It is read now, so that a fault is reported at the user's own path.
-            skill = read_skill(own.folder(folder))
-            files |= {f"{task_id}/{folder}/{path}": data for path, data in skill.files.items()}
+        # They are read now, so that a fault is reported at the user's own path.
+        try:
+            files |= dict(_files_of(task_id, task.folder(OWN_SKILLS)))
+        except InputError as unreadable:
+            findings.errors += unreadable.errors
     if not files:
+        findings.settle()
         problem = f"no task here has skills in {OWN_SKILLS}"
         raise input_error(bundle.label(), problem, "Name the skill to measure, with --skill")
+    fix = "Until then the task has no skill"
+    warnings = tuple(replace(e, fix=f"{e.fix.removesuffix('.')}. {fix}") for e in findings.errors)
     name = bundle.name or "tasks"
     fields = {"name": name, "description": f"The skills of {name}.", "metadata": _MARK}
     text = f"---\n{yaml.safe_dump(fields)}---\n{_BODY}\n"
-    return Bundle({"SKILL.md": text.encode(), **files}, name, bundle.origin)
+    return Bundle({"SKILL.md": text.encode(), **files}, name, bundle.origin, warnings=warnings)
+
+
+def _files_of(task_id: str, own: Bundle) -> Iterator[tuple[str, bytes]]:
+    for folder in _skill_folders(own.files):
+        for path, data in read_skill(own.folder(folder)).files.items():
+            yield f"{task_id}/{folder}/{path}", data
 
 
 def read_candidate(bundle: Bundle) -> Skill:
