@@ -40,6 +40,9 @@ def edited_suite(suite: Suite, texts: dict[str, str]) -> Suite:
     }
     if suite.unreviewed:
         files = {name: _DRAFT_MARK.sub(b"", data, count=1) for name, data in files.items()}
+    elif files == suite.files:
+        # Today's reader may make more of these files than the one that stored them.
+        return replace(suite, is_stored=False)
     return replace(read_suite(Bundle(files)), name=suite.name)
 
 

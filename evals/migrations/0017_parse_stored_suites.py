@@ -14,13 +14,17 @@ from evals.formats.files.text import is_lfs_pointer
 from evals.formats.findings import Findings, InputError
 from evals.formats.suites.file_source import Source
 from evals.formats.suites.formats import CRITERIA, TASKS, parse_suite_file, read_suite_file
+from evals.formats.suites.harbor.settings import MOST_MEMORY_MB
 from evals.formats.suites.suite import Suite, SuiteContent, read_suite
+from judges.tasks import ContainerSettings, Task
 
 # The first release passed over every other key, and some of those have a meaning today.
 _FILE_KEYS = ("tasks", "evals", "skill_name", "unreviewed")
 _TASK_KEYS = ("id", "prompt", "turns", "context", "skillTarget", "assertions")
 _CASE_KEYS = ("id", "prompt", "expected_output", "files", "assertions", "expectations")
 _SENTENCE_KEYS = ("text", "description", "check")
+_MACHINE_KEYS = {"memory_mb", "seconds", "user", "workdir", "environment", "skill_places"}
+_MACHINE_KEYS |= {"tests_user", "tests_environment", "tests_have_network"}
 
 
 def _only(value: Any, keys: tuple[str, ...]) -> Any:
@@ -67,6 +71,24 @@ def _as_first_released(files: dict[str, bytes]) -> Suite:
     return replace(suite, warnings=findings.settle(), unreviewed=findings.is_unreviewed)
 
 
+def _harbors_as_released(task: Task) -> Task:
+    """That release read fewer of a task's settings, and gave its answer no network."""
+    if not (task.environment and task.machine):
+        return task
+    machine = task.machine.model_dump(include=_MACHINE_KEYS)
+    if machine["memory_mb"] == MOST_MEMORY_MB:
+        machine["memory_mb"] = 2048
+    solution = task.solution and task.solution.model_copy(update={"command": "/solution/solve.sh"})
+    return Task(
+        id=task.id,
+        turns=task.turns,
+        environment=task.environment.model_copy(update={"machine": ContainerSettings(**machine)}),
+        verify=task.verify,
+        solution=solution,
+        not_honoured=tuple(each for each in task.not_honoured if "docker-compose" in each),
+    )
+
+
 def parse(files: dict[str, bytes], digest: str) -> Suite:
     """Where no reading has the digest, the suite's page and its previews warn of that."""
     try:
@@ -74,6 +96,9 @@ def parse(files: dict[str, bytes], digest: str) -> Suite:
     except InputError as error:
         main = layout.suite_file(files) or min(files)
         suite = Suite("", TASKS, (), files, main, warnings=error.errors)
+    earlier = replace(suite, tasks=tuple(map(_harbors_as_released, suite.tasks)))
+    if suite.digest != digest and earlier.digest == digest:
+        return earlier
     if suite.digest != digest:
         with suppress(InputError):
             if (first := _as_first_released(files)).digest == digest or not suite.tasks:
