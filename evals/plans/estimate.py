@@ -61,9 +61,9 @@ class Estimate:
         if self.likely_cost is None:
             models = _named(self.unpriced_models)
             return f"Estimated cost: unknown, as there is no known price for {models} ({size})."
-        if not self.calls:
-            return f"Estimated cost: {dollars(0)}, as no call is needed."
-        most = f"At most {dollars(self.most_cost)}, with long answers"
+        if not self.cost:
+            return f"Estimated cost: {dollars(0)} ({size})."
+        most = f"At most {dollars(self.most_cost)}, if answers run long"
         if self.most_cost == self.cost_limit:
             most = f"The limit stops it at {dollars(self.most_cost)}"
         likely = f"{dollars(self.likely_cost)}{self._rounds}{self._savings}"

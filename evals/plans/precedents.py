@@ -104,16 +104,17 @@ class Precedents:
         """Go by the most alike part on record, and suppose that an edit reaches it."""
         likenesses = _likenesses(plan, assumed[0])
         tally = next((self._tallies[each] for each in likenesses if each in self._tallies), None)
-        return tally and tally.forecast(assumed)
+        return tally.forecast(assumed) if tally else None
 
     def forecast_by_reach(self, plan: Plan, assumed: Sequence[ExpectedCall]) -> Forecast | None:
         """An earlier edit to the same files shows how often this one reaches the task."""
         tally = self._tallies.get(_likeness_in_reach(plan, assumed[0]))
-        return tally and tally.forecast(assumed)
+        return tally.forecast(assumed) if tally else None
 
     def stored_rounds(self, plan: Plan, part: Part | None) -> set[int]:
-        is_sought = part and not plan.options.fresh
-        return self._stored_rounds.get(part.inputs, set()) if part and is_sought else set()
+        if part is None or plan.options.fresh:
+            return set()
+        return self._stored_rounds.get(part.inputs, set())
 
     def likely_rounds(self, plan: Plan) -> float:
         """Count extra pairs as a share of a round."""

@@ -1,11 +1,12 @@
 """What the records add to an estimate: what earlier runs used, and which limit is near."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import ROUND_UP, Decimal
 from statistics import fmean
+from typing import Any
 
 from django.db.models import Count, Exists, F, IntegerField, Max, Min, OuterRef, Sum
 from django.db.models.fields.json import KeyTextTransform, KeyTransform
@@ -19,7 +20,7 @@ from evals.engine.storage.records import PARTY
 from evals.models import Call, Policy, Run, Step
 from evals.numbers import dollars
 from evals.plans.estimate import Estimate
-from evals.plans.plan import Plan
+from evals.plans.plan import PLAN_TYPES, Plan
 from evals.plans.precedents import EarlierPair, EarlierRun, Precedents, Use
 from judges.stopping import Stop
 
@@ -29,6 +30,9 @@ FEWEST_CALLS = 3
 MOST_RUNS_OF_A_SKILL = 10
 TASKS_WORTH_READING = 1000
 RUNS_OF_ANY_SKILL = 3
+FEWEST_ROUNDS_READ = 3
+# A limit that is advised allows for a cost this many times the likely one.
+ROOM_FOR_ERROR = Decimal("1.25")
 # An effect of this share of its scale is a clear one.
 CLEAR_EFFECT = 1 / 3
 
@@ -67,7 +71,7 @@ def likely_overruns(
         return
     # The last call must still be able to reserve the most that it could cost.
     reserved = dearest_call(estimate.largest_calls, policy)
-    enough = f"{dollars((likely + reserved).quantize(Decimal('0.01'), ROUND_UP))} should be enough"
+    enough = dollars((ROOM_FOR_ERROR * likely + reserved).quantize(Decimal("0.01"), ROUND_UP))
 
     def fate(left: Decimal, in_later_rounds: str) -> str:
         if reserved > left:
@@ -83,18 +87,22 @@ def likely_overruns(
         # Automatic rounds end with a verdict at a cost limit, once the first one is paid for.
         yield (
             f"The cost limit is {dollars(limit)}, but {fate(limit, 'may stop early')}. "
-            f"A limit of {enough}."
+            f"A limit of {enough} should be enough."
         )
     rooms = (each.room() for each in budgets(policy, from_ci=from_ci))
     room = min(rooms, key=lambda each: each.left, default=None)
     if room and likely + reserved > room.left:
-        yield f"{room}, but {fate(room.left, 'may pause')}. {enough}. {room.limit.remedy}"
+        outcome = fate(room.left, "may pause")
+        yield f"{room}, but {outcome}. It needs about {enough}. {room.limit.remedy}"
 
 
 def _runs_to_go_by(plans: Sequence[Plan]) -> list[Run]:
     """Give each skill's latest runs, and then the latest of any skill on the same models."""
+    # A search's trials are comparisons too.
+    shapes = {type(plan) for plan in plans}
+    kinds = [kind for kind, base in PLAN_TYPES.items() if any(issubclass(s, base) for s in shapes)]
     runs = Run.objects.filter(
-        kind__in={plan.kind for plan in plans},
+        kind__in=kinds,
         model__in={plan.model for plan in plans},
         steps_closed__gt=0,
         pruned_at=None,
@@ -117,7 +125,7 @@ def _read(run: Run, rounds: int) -> EarlierRun:
     lift = None
     if run.effect_mean is not None and run.effect_scale:
         lift = run.effect_mean / run.effect_scale / CLEAR_EFFECT
-    pairs = _whole_pairs(run, max(rounds, FEWEST_CALLS))
+    pairs = _whole_pairs(run, max(rounds, FEWEST_ROUNDS_READ))
     return EarlierRun(run.plan, pairs, run.pairs.count() if has_ended_by_itself else None, lift)
 
 
@@ -129,7 +137,7 @@ def _whole_pairs(run: Run, rounds: int) -> list[EarlierPair]:
         call=OuterRef("call"), step__pair=in_the_pair, pk__lt=OuterRef("pk")
     )
     links = StepCall.objects.filter(~Exists(unfinished), ~Exists(taken), step__run=run)
-    rows = (
+    rows: Iterable[Mapping[str, Any]] = (
         links.filter(step__pair__round__lte=rounds)
         .values(task=F("step__pair__task_index"), round=F("step__pair__round"), party=PARTY)
         .annotate(

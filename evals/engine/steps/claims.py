@@ -216,7 +216,7 @@ def _claim_first(steps: QuerySet[Step], queue: _Queue) -> Claim | None:
         queue.upcoming = _read_upcoming(steps.exclude(provider__in=full) if full else steps, queue)
         step = _lease_upcoming(queue, in_flight, full)
     has_more = bool(queue.upcoming) or queue.has_pairs_to_lay_out
-    return step and Claim(step, more=room > 1 and has_more)
+    return Claim(step, more=room > 1 and has_more) if step else None
 
 
 def _full_providers(policy: Policy) -> list[str]:

@@ -33,6 +33,8 @@ def expected_calls(plan: "ComparisonPlan") -> Iterator[ExpectedCall]:
     for index, task in enumerate(plan.tasks):
         runner, purpose = plan.runner_for(task), plan.purpose(StepKind.ANSWER, task)
         asked = _inputs_of_a_task(task, runner)
+        if plan.simulator and task.needs_the_simulator:
+            asked += plan.simulator.model
         inputs = {side: arms[runner.name, side] + asked for side in Side}
         if edit := _edited_files(runner) if plan.follows_the_baseline(task) else "":
             inputs[Side.CANDIDATE] += inputs[Side.BASELINE]
@@ -47,7 +49,7 @@ def expected_calls(plan: "ComparisonPlan") -> Iterator[ExpectedCall]:
                 yield ExpectedCall(plan.model_of(side), usage, plan.max_tokens, purpose, part)
             if plan.simulator:
                 model, limit = plan.simulator.model, plan.simulator.max_tokens
-                part = Part(index, SIMULATOR, both + model)
+                part = Part(index, SIMULATOR, both)
                 for usage in estimates.simulator_calls(task, reply):
                     yield ExpectedCall(model, usage, limit, SIMULATING, part)
         # About half of what an agent writes ends up in its answer.
