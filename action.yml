@@ -61,6 +61,8 @@ inputs:
     description: "For a run on the runner."
   openai-api-key:
     description: "For a run on the runner."
+  html-report:
+    description: "A file to write the report to, as one page with the answers, for an artifact."
   project:
     description: "On a server, keeps this repository's skills apart from others of the same name."
   server:
@@ -116,6 +118,7 @@ runs:
         INPUT_TASKS: ${{ inputs.tasks }}
         INPUT_TASK: ${{ inputs.task }}
         INPUT_TAG: ${{ inputs.tag }}
+        INPUT_HTML_REPORT: ${{ inputs.html-report }}
         INPUT_GATE: ${{ inputs.gate }}
         INPUT_WHOLE: ${{ inputs.whole }}
         INPUT_STRICT: ${{ inputs.strict }}

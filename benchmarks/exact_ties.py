@@ -43,8 +43,10 @@ def report_errors(targets: Targets) -> None:
         scale, rates = SCORINGS[scoring][1], []
         for reached in REACHED:
             mean = margins * scale.margin * TASKS / reached
-            if abs(mean) < 0.6 * scale.limit:
-                lift = lift_for(World(scoring, reached), mean) if mean else 0
+            world = World(scoring, reached)
+            # So few tasks may be unable to lose the margin for the whole suite.
+            if mean > 0.95 * world.scores(-5, RUNS, 0, 1).mean():
+                lift = lift_for(world, mean) if mean else 0
                 runs = simulated(scoring, reached, lift, has_ties=True, rounds=TOPPED_UP_TO)
                 errs = (any(gate.passes(i, scale) == wrong for i in looks(r, scale)) for r in runs)
                 rates.append(100 * fmean(errs))
@@ -65,7 +67,8 @@ def report_harm(targets: Targets) -> None:
         now, before = (failures(reached, lift, gate, has_ties=each) for each in (True, False))
         for way, with_ties, without in zip(("auto", "3 rounds"), now, before, strict=True):
             name = f"{gate} fails a lift of {lift} on {reached} tasks, {way}"
-            if lift:
+            # A rate that false alarms alone can reach is no catch.
+            if lift and without > 2.5:
                 targets.at_least(name, with_ties, round(without, 1))
             else:
                 print(f"{name}: {with_ties:.1f}, and {without:.1f} without ties")

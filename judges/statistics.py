@@ -106,7 +106,8 @@ def _beside_exact_ties(plain: Effect, sample: Sample, scale: Scale, rounds: int)
     def lower_end(of_all: float, of_reached: float) -> float:
         if of_reached > 0:
             return min(of_reached * share, of_all if of_all > 0 else math.inf)
-        return min(of_all, of_reached * max(share, LEAST_WEIGHT_OF_REACHED_PAIRS))
+        # Weighed by their share alone, a real loss in a few tasks would easily pass for safe.
+        return min(of_all, of_reached * max(math.sqrt(share), LEAST_WEIGHT_OF_REACHED_PAIRS))
 
     return Effect(sample.mean, lower_end(plain.low, own.low), -lower_end(-plain.high, -own.high))
 

@@ -13,7 +13,7 @@ from evals.plans.results import PairResult
 from judges import directions, scores
 from judges.assertions import failures
 from judges.broken_tasks import Tally
-from judges.calibration import CLEARLY_LONGER
+from judges.calibration import CLEARLY_LONGER, sign
 from judges.directions import Direction, Record
 from judges.doubts import PairFacts, full_loss
 from judges.pairs import Outcome, Side
@@ -147,10 +147,18 @@ class TaskResult:
 
     @property
     def reasoning(self) -> str:
-        """The judge's reason is taken from the round that is most like the mean."""
+        """Give the reason of one round, which must not belie the lines around it."""
         if (diff := self.diff) is None:
             return self.unscored[0].unscored_reason if self.unscored else "Not run yet."
-        return min(self.outcomes, key=lambda outcome: abs(outcome.diff - diff)).reasoning
+
+        def unlikeness(outcome: Outcome) -> tuple[bool, bool, float]:
+            passes_all = not failures(outcome.checks[Side.CANDIDATE])
+            return passes_all, sign(outcome.diff) != sign(diff), abs(outcome.diff - diff)
+
+        scored = ((pair.round, pair.outcome) for pair in self.pairs if pair.outcome)
+        number, outcome = min(scored, key=lambda each: unlikeness(each[1]))
+        rounds_agree = len({each.diff for each in self.outcomes}) == 1
+        return outcome.reasoning if rounds_agree else f"In round {number}: {outcome.reasoning}"
 
     @cached_property
     def assertion_failures(self) -> Counter[str]:
@@ -160,7 +168,7 @@ class TaskResult:
 
     @property
     def misses(self) -> list[str]:
-        """Name the failed assertions, since the round that gave the reason may have had none."""
+        """Name the assertions that the candidate failed in any round."""
         rounds = len(self.outcomes)
         shared = Counter(
             text for each in self.outcomes for text in set(failures(each.checks[Side.BASELINE]))
@@ -168,7 +176,7 @@ class TaskResult:
         return [
             f"✗ {text}"
             + (f" (in {count} of {rounds} rounds)" if count < rounds else "")
-            + (", which the baseline misses too" if shared[text] >= count else "")
+            + (", which the other side misses too" if shared[text] >= count else "")
             for text, count in self.assertion_failures.items()
         ]
 
@@ -182,7 +190,7 @@ class TaskResult:
         if not (count := passes.count([False, True])):
             return []
         some = f" (in {count} of {len(passes)} rounds)" if count < len(passes) else ""
-        return [f"✓ passes the hidden tests, which the baseline fails{some}"]
+        return [f"✓ passes the hidden tests, which the other answer fails{some}"]
 
     @property
     def uncounted(self) -> list[str]:

@@ -228,6 +228,13 @@ class Activation(Part):
     missed_tasks: list[str]
 
 
+class PassRates(Part):
+    """Each is the mean share, from 0 to 1, of the checks or expectations that an answer passed."""
+
+    baseline: Points
+    candidate: Points
+
+
 class CostOfAnAnswer(Part):
     """These are the mean costs in dollars, with reused calls at their price."""
 
@@ -267,6 +274,7 @@ class Report(Scores, OfARun):
     usage_change: UsageChange | None
     client: Client | None
     activation: Activation | None
+    pass_rates: PassRates | None
     tasks_left_out: int
     reached_tasks: list[str] | None
     baseline_model: str | None

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from judges.assertions import Check, counted, share_passed
+from judges.naming import opening_with
 from judges.pairs import Outcome, Side
 from judges.scorers.interface import CheckedAnswer, Scorer
 from judges.scores import ASSERTIONS, assertion_score
@@ -29,18 +30,20 @@ class AssertionsScorer(Scorer):
         return Outcome(
             score=score,
             diff=score,
-            reasoning=_reasoning(baseline, candidate),
+            reasoning=_reasoning(answers[Side.BASELINE], answers[Side.CANDIDATE]),
             checks={side: answers[side].checks for side in Side},
         )
 
 
-def _reasoning(baseline: tuple[Check, ...], candidate: tuple[Check, ...]) -> str:
-    if all(check.reward is not None for check in candidate):
-        rewards = share_passed(candidate), share_passed(baseline)
-        return "The candidate's reward is {:g}, the baseline's {:g}.".format(*rewards)
+def _reasoning(baseline: CheckedAnswer, candidate: CheckedAnswer) -> str:
+    own, other = opening_with(candidate.label), baseline.label
+    if all(check.reward is not None for check in candidate.checks):
+        rewards = share_passed(candidate.checks), share_passed(baseline.checks)
+        return f"{own} got the reward {rewards[0]:g}, and {other} {rewards[1]:g}."
+    count = len(counted(candidate.checks))
     return (
-        f"The candidate passed {_passed(candidate)} of {len(counted(candidate))} assertions, "
-        f"the baseline {_passed(baseline)}."
+        f"{own} passed {_passed(candidate.checks)} of {count} check{'s' * (count != 1)}, and "
+        f"{other} passed {_passed(baseline.checks)}."
     )
 
 

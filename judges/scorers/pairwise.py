@@ -6,6 +6,7 @@ from typing import Self
 
 from judges import calibration, pairwise
 from judges.assertions import failures
+from judges.naming import with_names
 from judges.pairs import Outcome, Side
 from judges.questions import Question
 from judges.scorers.interface import CheckedAnswer, JudgeScorer
@@ -48,13 +49,15 @@ class PairwiseScorer(JudgeScorer):
         answers: Mapping[Side, CheckedAnswer],
         judgements: Mapping[Side, pairwise.Judgement],
     ) -> Outcome:
-        """The reason given is that of the firmest judgement, and says who its "A" was."""
+        """The reason given is that of the firmest judgement."""
         judged = pairwise.pair_score(judgements.get(Side.CANDIDATE), judgements.get(Side.BASELINE))
         firmest = max(judgements, key=lambda side: abs(judgements[side].lead_of_first))
         winners = sorted(judgement.winner for judgement in judgements.values())
         has_both_orders = len(winners) == len(Side)
         by_position = winners in (["A", "A"], ["B", "B"])
-        caveat = "; the judge chose the same position in both orders" if by_position else ""
+        labels = (answers[side].label for side in (firmest, firmest.other))
+        reason = with_names(judgements[firmest].rationale, *labels)
+        caveat = " With the order swapped, the judge chose the other one." if by_position else ""
         baseline, candidate = answers[Side.BASELINE], answers[Side.CANDIDATE]
         # Between two equal answers, a judge that must choose has only their position to go by.
         are_alike = baseline.text == candidate.text
@@ -64,7 +67,7 @@ class PairwiseScorer(JudgeScorer):
         return self._outcome_with_assertions(
             judged,
             answers,
-            reasoning=f"{judgements[firmest].rationale} (A is {answers[firmest].label}{caveat})",
+            reasoning=reason + caveat,
             orders_agree=winners in (["A", "B"], ["tie", "tie"]) if has_both_orders else None,
             by_position=by_position if has_both_orders and not are_alike else None,
             first_won=winners == ["A"] if is_one_choice else None,

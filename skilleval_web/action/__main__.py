@@ -46,7 +46,8 @@ def main() -> int:
     with TemporaryDirectory() as name:
         scratch = Path(name).resolve()
         json_file, markdown_file = scratch / "report.json", scratch / "report.md"
-        exit_code, why = _evaluate(scratch, f"json={json_file}", f"markdown={markdown_file}")
+        page = [f"html={Path(given('html-report')).absolute()}"] if given("html-report") else []
+        exit_code, why = _evaluate(scratch, f"json={json_file}", f"markdown={markdown_file}", *page)
         if markdown_file.exists():
             report, markdown = json.loads(json_file.read_bytes()), markdown_file.read_text("utf-8")
         else:

@@ -14,7 +14,6 @@ from evals.engine.runs import control
 from evals.engine.runs.delays import Delays
 from evals.models import Batch, Job, Run
 from evals.plans.options import Options
-from evals.reports.render.formats import RENDERERS
 from judges.values import storable
 from skilleval_web.accounts.access import View
 from skilleval_web.api.base import api, token_of
@@ -28,9 +27,11 @@ from skilleval_web.api.schemas import (
     run_entry,
 )
 from skilleval_web.links import absolute, path_of
+from skilleval_web.report_forms import rendered
 
-Form = Literal["json", "junit", "markdown", "text"]
+Form = Literal["html", "json", "junit", "markdown", "text"]
 CONTENT_TYPES = {
+    "html": "text/html",
     "json": "application/json",
     "junit": "application/xml",
     "markdown": "text/markdown",
@@ -92,7 +93,7 @@ def _add_routes(prefix: str, model: type[Run] | type[Batch], shape: type) -> Non
     def report(request: HttpRequest, id: str, format: Form = "json") -> HttpResponse:
         if not (job := find(id)).has_report:
             raise control.RunStateError(f"The {noun} is {job.status}, so it has no report.")
-        text = RENDERERS[format](build_report(job))
+        text = rendered(job, build_report(job), format)
         return HttpResponse(text, content_type=f"{CONTENT_TYPES[format]}; charset=utf-8")
 
     @route("POST", "cancel", "/cancel")

@@ -27,6 +27,7 @@ class Format(StrEnum):
     JSON = "json"
     JUNIT = "junit"
     MARKDOWN = "markdown"
+    HTML = "html"
 
 
 def flag(panel: str, metavar: str | None, explanation: str, *names: str) -> OptionInfo:
@@ -227,7 +228,7 @@ class OutputFlags:
     json: Annotated[bool, flag("Output", None, "The same as --format json.", "--json")] = False
     format: Annotated[
         list[str] | None,
-        flag("Output", "FORM[=FILE]", "text, json, junit or markdown. May be repeated."),
+        flag("Output", "FORM[=FILE]", "text, json, junit, markdown or html. May be repeated."),
     ] = None
     verbose: Annotated[bool, flag("Output", None, "Log every step.", "--verbose")] = False
 

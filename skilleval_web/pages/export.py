@@ -13,19 +13,16 @@ from evals.kinds.stored_reports import run_report
 from evals.models import Run, SkillVersion, SuiteVersion
 from evals.portfolio.entries import entry_of, statuses
 from evals.reports.render.csv_export import as_csv
-from skilleval_web import resources
 from skilleval_web.links import absolute
 from skilleval_web.pages.evidence import scored_run_or_404
 from skilleval_web.pages.navigation import query_parameter
+from skilleval_web.report_forms import inline_styles
 
 
 def portfolio_page(project: str | None, address: str = "") -> str:
     """Give one file that loads nothing. With the server's address, it links to the evidence."""
-    styles = "".join(
-        (resources.STATIC / name).read_text("utf-8") for name in ("base.css", "parts.css")
-    )
     rows = [(status, entry_of(status)) for status in statuses(project)]
-    context = {"rows": rows, "styles": styles, "now": timezone.now()}
+    context = {"rows": rows, "styles": inline_styles(), "now": timezone.now()}
     context |= {"address": address, "is_unlinked": not address}
     return render_to_string("portfolio/export.html", context)
 

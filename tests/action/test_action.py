@@ -97,6 +97,11 @@ def test_no_input_is_run_as_code_and_no_reply_as_a_command(action, project, prov
     assert not any("${{" in step.get("run", "") for step in ACTION["runs"]["steps"])
 
 
+def test_it_writes_the_page_for_an_artifact(action, project):
+    action(skill_path=project.skill(), openai_api_key="k", html_report="report.html")
+    assert "An answer of QUALITY 2." in (project.folder / "report.html").read_text("utf-8")
+
+
 def test_a_run_that_cannot_start_fails_the_job_and_says_so(action, project, github):
     result = action(skill_path=project.skill())
     assert (result.returncode, result.outputs["verdict"]) == (2, "incomplete")

@@ -46,7 +46,7 @@ def written(folder="."):
 
 def test_it_shows_answers_actions_checks_judgements_and_files():
     text = skilleval("show", run_that_made().run.id, "t1").stdout
-    expected = ["QUALITY 2", SKILL_PATH, TEST_OUTPUT, "(not counted)", "baseline wins", "=SUM("]
+    expected = ["QUALITY 2", SKILL_PATH, TEST_OUTPUT, "(not counted)", "no skill wins", "=SUM("]
     assert [each for each in expected if each not in text] == []
 
 

@@ -65,8 +65,7 @@ def test_a_new_skill_reaches_a_gate_that_fails_and_then_passes(tmp_path, provide
 
     first = typed(measure, folder)
     assert first.stdout.startswith("status-post helps")
-    run_id = re.search(r"Run ([0-9a-f]+)\b", first.stderr)[1]
-    assert "An answer of QUALITY 3." in typed(show.replace("RUN", run_id), folder).stdout
+    assert "An answer of QUALITY 3." in typed(show, folder).stdout
     typed(commit, folder)
 
     assert "hurts" in typed(harm, folder, exit_code=1).stdout

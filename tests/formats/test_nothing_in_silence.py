@@ -135,7 +135,8 @@ def test_tessls_scores_are_weights():
 def plugin(tmp_path):
     skills = {f"kit/skills/{name}/SKILL.md": skill_text(name) for name in ("one", "two")}
     tasks = {"kit/evals/a/task.md": "Go", "kit/evals/a/criteria.json": CHECKLIST}
-    return write(tmp_path, {".git/HEAD": "", **skills, **tasks}) / "kit"
+    marks = {".git/HEAD": "", "kit/.tessl-plugin/plugin.json": "{}"}
+    return write(tmp_path, marks | skills | tasks) / "kit"
 
 
 def test_tasks_that_a_plugins_skills_share_are_run_for_the_whole(plugin):

@@ -116,7 +116,7 @@ def test_all_errors_come_at_once_in_line_order():
     ("files", "warning"),
     [
         (one_task(prompt="prompt: Fix issue #12 today"), ":3: the text is cut before `#12 today`"),
-        (one_task("tags: [easy]"), ":4: task `a` has the unknown key `tags`"),
+        (one_task("level: easy"), ":4: task `a` has the unknown key `level`"),
         (one_task("assertions: {regex_match: /done/i}"), "matches its slashes literally"),
         (one_task(), "1 task is too few"),
     ],

@@ -22,7 +22,9 @@ def test_an_assertion_that_both_arms_miss_makes_no_task_hurt_except_in_the_older
     unmet = {"must_contain": ["never said"]}
     tasks = [{"id": f"t{n}", "prompt": f"Q{n}?", "assertions": unmet} for n in range(8)]
     summary = evaluate(planted.comparison(tasks, quality=3))
-    assert summary.verdict == "helps" and "none is proven better or worse" in words(summary)
+    assert summary.verdict == "helps" and {each.direction for each in summary.scores.tasks} == {
+        "undecided"
+    }
     assert as_json(summary)["tasksHurt"] == 8
 
 
@@ -52,4 +54,4 @@ def test_two_versions_are_compared_on_tokens_and_cost(provider):
     summary = evaluate(planted.comparison(2, baseline={}, body="LONGER"))
     change = as_json(summary)["usageChange"]
     assert (change["inputTokens"], change["outputTokens"]) == (400, 5) and change["cost"] > 0
-    assert "+400 tokens in and +5 out per answer" in words(summary)
+    assert "500 in and 25 out with greeter v2, 100 in and 20 out with" in words(summary)

@@ -95,7 +95,8 @@ def test_processes_are_capped(sandboxed, monkeypatch):
     monkeypatch.setattr(sandbox_limits, "PROCESSES", 8)
     code = "import os, time\nfor _ in range(20):\n  if not os.fork(): break\ntime.sleep(20)"
     text = result_of(python(code), sandboxed=sandboxed).text
-    assert ("BlockingIOError" if sandboxed else "8 processes") in text
+    # In a sandbox the kernel refuses the fork, unless our own watch is quicker.
+    assert "8 processes" in text or (sandboxed and "BlockingIOError" in text)
 
 
 def test_a_file_and_the_workspace_are_capped(sandboxed, monkeypatch):

@@ -152,12 +152,13 @@ class Repository:
         return None
 
     def plugin_with_shared_tasks(self, folder: Path) -> Path | None:
-        """Give the folder above a skill whose task folders are for several skills together."""
+        """Give the plugin above a skill, if its task folders are for several skills together."""
         for parent in filter(self.holds, (self.root / self.relative(folder)).parents):
             if any(parent.glob("evals/*/criteria.json")) and self.holds(parent / "evals"):
                 # With one skill, they are that skill's.
                 is_shared = len(list(islice(self._each_skill(parent), 2))) > 1
-                return parent if is_shared and (parent / "skills").is_dir() else None
+                is_a_plugin = any(parent.glob(".*-plugin/plugin.json"))
+                return parent if is_shared and is_a_plugin else None
         return None
 
     def _cases_of_plugin(self, folder: Path) -> Path | None:

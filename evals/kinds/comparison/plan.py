@@ -1,6 +1,6 @@
 """The plan of a comparison: each task's runner answers for both arms, and a scorer compares."""
 
-from collections.abc import Collection, Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -17,13 +17,14 @@ from evals.kinds.comparison.expected import expected_calls
 from evals.kinds.comparison.gate import gate_of, warnings_about_the_gate
 from evals.kinds.comparison.grades import grades_of
 from evals.plans.blind_spots import BlindSpot
-from evals.plans.plan import PairRecords, ExpectedCall, StepContext, purpose_of
+from evals.plans.plan import ExpectedCall, PairRecords, StepContext, purpose_of
 from evals.plans.requirements import Requirements
 from evals.plans.results import GateResult, RunRecords, StepKind
 from evals.plans.scored_plan import ScoredPlan
 from evals.plans.scores import Scores, TaskResult
 from evals.providers.errors import FatalError, ProviderError
 from evals.providers.messages import Request
+from evals.providers.registry import display_name
 from evals.runners.agent.runner import AgentRunner
 from evals.runners.arm import Arm
 from evals.runners.caller import FileReader
@@ -155,11 +156,23 @@ class ComparisonPlan(ScoredPlan):
     def arms_are_alike_on(self, task: Task) -> bool:
         return self.runner_for(task).arms_are_alike
 
+    def label_of(self, side: Side) -> str:
+        old, new = (" + ".join(self.arms[each].skill_names) for each in Side)
+        if self.baseline_model:
+            return display_name(self.model_of(side))
+        if not old:
+            return f"the answer {'with' if side is Side.CANDIDATE else 'without'} {new}"
+        if old == new:
+            return f"the {'new' if side is Side.CANDIDATE else 'old'} version"
+        return new if side is Side.CANDIDATE else old
+
     def follows_the_baseline(self, task: Task) -> bool:
         """Until an edit first reaches the model, both arms send the same requests."""
         baseline, candidate = (self.arms[side].skill_names for side in Side)
         is_an_edit = bool(baseline) and baseline == candidate
-        return is_an_edit and len({self.first_request(task, s).model_dump_json() for s in Side}) == 1
+        return (
+            is_an_edit and len({self.first_request(task, s).model_dump_json() for s in Side}) == 1
+        )
 
     def needless_judgements(self, pair: PairRecords) -> Collection[Side]:
         if not (self.judge and self._may_follow):

@@ -11,6 +11,7 @@ from evals.plans.results import PairResult, StepKind
 from evals.reports.evidence.files import MadeFile, made_files
 from judges import pairwise, rubric
 from judges.assertions import Check
+from judges.naming import with_names
 from judges.pairs import Side
 from judges.tasks import Dimension
 from judges.values import Value
@@ -86,6 +87,12 @@ class JudgementEvidence(StepEvidence):
         """The judge knew the arms only as A and B."""
         assert isinstance(self.judgement, pairwise.Judgement)
         return {"A": self.side, "B": self.side.other}.get(self.judgement.winner)
+
+    @property
+    def reason(self) -> str:
+        assert isinstance(self.judgement, pairwise.Judgement)
+        other = self.run.scored_plan.label_of(self.side.other)
+        return with_names(self.judgement.rationale, self.label, other)
 
     @property
     def label_of_winner(self) -> str:

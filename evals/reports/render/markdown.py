@@ -29,7 +29,7 @@ def _blocks(report: Report, heading: str) -> list[str]:
         blocks.append(_table(table))
         blocks += [escaped(remark) for remark in table.remarks]
     for check in report.failed_checks:
-        blocks += _failed_check(check)
+        blocks += _failed_check(check, report.subject)
     if report.show_command:
         blocks.append(f"{SEE_THE_EVIDENCE} {code(report.show_command)}")
     blocks += [f"> {escaped(note)}" for note in report.notes]
@@ -39,9 +39,9 @@ def _blocks(report: Report, heading: str) -> list[str]:
     return blocks
 
 
-def _failed_check(check: FailedCheck) -> list[str]:
+def _failed_check(check: FailedCheck, subject: str) -> list[str]:
     task, requirement = code(check.task_id), code(check.requirement)
-    title = f"In task {task}, the candidate failed this check: {requirement}"
+    title = f"In task {task}, {escaped(subject)} failed this check: {requirement}"
     return [title, _fenced(check.output, "text")]
 
 

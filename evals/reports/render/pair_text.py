@@ -1,6 +1,7 @@
 """This module renders a pair's evidence for a terminal, from local records or a server's."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -9,9 +10,21 @@ from evals.numbers import counted, points
 from evals.plans.scores import NOT_COUNTED
 from evals.reports.evidence.schema import AnswerEntry, ArmEntry, JudgementEntry, PairEntry
 from evals.reports.render.terminal import Quotation, plain
+from judges.naming import with_names
 from judges.pairs import Side
 
+ABRIDGED_CHARACTERS = 600
 _STOPS = {"cut-off": ", cut off", "refused": ", refused"}
+
+
+def abridged(pair: PairEntry) -> Iterator[RenderableType]:
+    """Give enough of it to see what happened."""
+    for part in render(pair):
+        if isinstance(part, Quotation) and len(part.text) > ABRIDGED_CHARACTERS:
+            left_out = counted(len(part.text) - ABRIDGED_CHARACTERS, "more character")
+            yield replace(part, text=f"{part.text[:ABRIDGED_CHARACTERS]}… [{left_out}]")
+        else:
+            yield part
 
 
 def render(pair: PairEntry) -> Iterator[RenderableType]:
@@ -26,7 +39,7 @@ def render(pair: PairEntry) -> Iterator[RenderableType]:
     for side, arm in pair.arms.items():
         yield from _arm(side, arm, is_pruned=pair.pruned)
     for judgement in pair.judgements:
-        yield from _judgement(judgement)
+        yield from _judgement(judgement, pair)
     yield Text()
 
 
@@ -46,7 +59,7 @@ def _section(title: str) -> Iterator[RenderableType]:
 
 def _arm(side: Side, arm: ArmEntry, *, is_pruned: bool) -> Iterator[RenderableType]:
     stop = _STOPS.get(arm.answer.stop, "") if arm.answer else ""
-    yield from _section(f"{side.capitalize()} ({arm.label}){stop}")
+    yield from _section(f"With {arm.label} (the {side}){stop}")
     if arm.answer:
         yield from _answer(arm.answer)
     if arm.error or not (arm.answer or is_pruned):
@@ -87,17 +100,20 @@ def _answer(answer: AnswerEntry) -> Iterator[RenderableType]:
     yield Quotation(answer.text or "(empty)")
 
 
-def _judgement(judgement: JudgementEntry) -> Iterator[RenderableType]:
+def _judgement(judgement: JudgementEntry, pair: PairEntry) -> Iterator[RenderableType]:
+    names = {side: f"the answer with {arm.label}" for side, arm in pair.arms.items()}
+    own, other = names[judgement.side], names[judgement.side.other]
     if judgement.winner:
-        win = f"the {judgement.winner} wins by {judgement.margin:g}"
-        result = "a tie" if judgement.winner == "tie" else win
-        yield from _section(f"Judged with the {judgement.side} as A: {result}")
-        yield Quotation(judgement.rationale or "")
+        result = "a tie"
+        if judgement.winner != "tie":
+            result = f"{names[judgement.winner]} wins by {judgement.margin:g}"
+        yield from _section(f"Shown {own} first, the judge said: {result}")
+        yield Quotation(with_names(judgement.rationale or "", own, other))
     elif judgement.dimensions:
-        yield from _section(f"Grades of the {judgement.side}")
+        yield from _section(f"Grades of {own}")
         for mark in judgement.dimensions:
             yield _item(f"{mark.label}: {mark.score:.4g} of {mark.max:.4g}")
             yield Quotation(mark.rationale)
     else:
-        yield from _section(f"Judgement of the {judgement.side}")
+        yield from _section(f"Judgement of {own}")
         yield _item(judgement.error, "yellow")

@@ -62,7 +62,7 @@ def render(report: Report) -> RenderableType:
     for each in report.tables:
         parts += ["", render_table(each)]
     for check in report.failed_checks:
-        parts += ["", _failed_check(check)]
+        parts += ["", _failed_check(check, report.subject)]
     if report.show_command:
         parts += ["", plain(f"{SEE_THE_EVIDENCE} {report.show_command}")]
     for part in report.parts:
@@ -79,8 +79,8 @@ def _diff_line(line: str) -> RenderableType:
     return Quotation(line, {"+": "green", "-": "red"}.get(line[:1], "dim"))
 
 
-def _failed_check(check: FailedCheck) -> RenderableType:
-    title = f"In task {check.task_id}, the candidate failed this check: {check.requirement}"
+def _failed_check(check: FailedCheck, subject: str) -> RenderableType:
+    title = f"In task {check.task_id}, {subject} failed this check: {check.requirement}"
     return Group(plain(title, "red"), Quotation(check.output))
 
 

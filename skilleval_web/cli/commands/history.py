@@ -28,8 +28,11 @@ commands = Typer()
 
 @commands.command(rich_help_panel=PANEL)
 def show(
-    run_id: Annotated[str, Argument(metavar="RUN", help="The id of a run or a batch.")],
-    task: Annotated[str | None, Argument(metavar="[TASK]", help="Default: every task.")] = None,
+    run_id: Annotated[
+        str, Argument(metavar="[RUN]", help="The id of a run or a batch. Default: the latest.")
+    ] = "latest",
+    task: Annotated[str | None, Argument(metavar="[TASK]", help="Show all of this task.")] = None,
+    everything: Annotated[bool, Option("--all", help="Show every pair in full.")] = False,
     json: AsJson = False,
     files: Annotated[
         Path | None, Option(metavar="DIR", help="Also write there the files that each arm made.")
@@ -38,11 +41,11 @@ def show(
         str | None, Option(metavar="URL", help="Ask there, with the token in SKILLEVAL_TOKEN.")
     ] = None,
 ) -> None:
-    """Show each pair's answers, actions, checks, judgements and files."""
+    """Show a run's answers, actions, checks and judgements: by default, its worst three pairs."""
     start_django()
     from skilleval_web.cli.reading.show import show_pairs
 
-    raise Exit(show_pairs(run_id, task, server, files, as_json=json))
+    raise Exit(show_pairs(run_id, task, server, files, as_json=json, everything=everything))
 
 
 @commands.command(rich_help_panel=PANEL)

@@ -8,7 +8,7 @@ from django.conf import settings
 from pydantic import BaseModel, ValidationError
 
 from evals.batches.report import build_report
-from evals.models.runs import find_job
+from evals.models.runs import Run, find_job
 from evals.reports.evidence.entries import pair_entry
 from evals.reports.evidence.lookup import UnknownTaskError, places_in
 from evals.reports.evidence.pair import PairEvidence
@@ -20,6 +20,7 @@ from skilleval_web.cli.output.console import CommandError
 from skilleval_web.cli.running.api_client import Client, NotFoundError
 
 PAIRS_PER_REQUEST = 20
+LATEST = "latest"
 
 # A file's content is fetched by its arm, and its place among that arm's files.
 Fetch = Callable[[Side, int], bytes]
@@ -35,13 +36,18 @@ class StoredJob:
     def __init__(self, job_id: str) -> None:
         if has_records():
             open_records()
+        if job_id == LATEST:
+            run = Run.objects.order_by("-created_at").first() if has_records() else None
+            if run is None:
+                raise CommandError("Nothing has been run here yet. For a server, add --server URL.")
+            job_id = run.job_id
         if not (job := find_job(job_id) if has_records() else None):
             place = "the team's records" if settings.IS_TEAM else settings.HOME
             raise CommandError(
                 f"There is no run {job_id} in {place}. If it ran on a server, add --server URL. "
                 "A run with --no-history leaves nothing to show."
             )
-        self._job = job
+        self._job, self.id = job, job.id
 
     def pairs(self, task_id: str | None) -> Pairs:
         try:
@@ -59,7 +65,11 @@ class StoredJob:
 
 class ServedJob:
     def __init__(self, client: Client, job_id: str) -> None:
-        self._client = client
+        if job_id == LATEST:
+            if not (runs := client.json("GET", "/runs", params={"limit": 1})["items"]):
+                raise CommandError(f"Nothing has been run on {client.address} yet.")
+            job_id = runs[0].get("batch") or runs[0]["id"]
+        self._client, self.id = client, job_id
         for route in (f"/runs/{job_id}", f"/batches/{job_id}"):
             with suppress(NotFoundError):
                 client.call("GET", f"{route}/pairs", params={"limit": 1})

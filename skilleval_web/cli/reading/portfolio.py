@@ -11,7 +11,7 @@ from rich.prompt import Confirm
 from evals.formats.files.bundle import Bundle
 from evals.formats.suites.harbor.own_skills import read_candidate
 from evals.models import Alert, Skill, Watch
-from evals.numbers import counted, dollars, percent, points
+from evals.numbers import counted, dollars, points
 from evals.plans.options import OptionError
 from evals.plans.projects import in_project, project_named
 from evals.portfolio.entries import entry_of, skills_in, statuses
@@ -88,13 +88,12 @@ def show_portfolio(project: str | None, *, as_json: bool, html: Path | None) -> 
         return say(f"Wrote {html}")
     if as_json:
         return _print_json(entries)
-    columns = [*map(Column, ("Skill", "Advice", "Win rate", "Why", "Run"))]
+    columns = [*map(Column, ("Skill", "Advice", "Why", "Run"))]
     rows = [
         Row(
             [
                 in_project(e.skill, e.project),
                 e.advice,
-                percent(e.win_rate),
                 e.reason,
                 e.evidence or "",
             ]

@@ -27,7 +27,6 @@ from evals.providers.errors import FatalError
 from evals.providers.messages import Usage
 from evals.providers.registry import prepare
 from evals.reports.render import terminal
-from evals.reports.render.formats import RENDERERS
 from evals.reports.usage import progress
 from skilleval_web.cli.django_setup import records_are_kept
 from skilleval_web.cli.flags import OutputFlags
@@ -39,9 +38,11 @@ from skilleval_web.cli.output.console import (
     say,
     warn,
 )
+from skilleval_web.cli.output.next_step import next_step
 from skilleval_web.cli.output.output_files import write_output_files
 from skilleval_web.cli.output.reports import HOW_TO_APPLY, Sequel, deliver
 from skilleval_web.cli.running.progress import progress_display
+from skilleval_web.report_forms import rendered
 
 SECONDS_BETWEEN_LOOKS = 0.25
 # In CI nobody presses Ctrl-C again, and a cancelled job is killed after a few seconds.
@@ -93,11 +94,13 @@ def _deliver_report(job: Job, output: OutputFlags, then: Sequel | None = None) -
     report = build_report(job)
     if not records_are_kept():
         report = replace(report, show_command="")
-    deliver(output, lambda form: RENDERERS[form](report), terminal.render(report))
+    deliver(output, lambda form: rendered(job, report, form), terminal.render(report))
     if then:
         then(report.json())
     elif report.diff:
         say(HOW_TO_APPLY)
+    elif records_are_kept() and (step := next_step(job, report)):
+        say(f"Next, {step}")
     return report.exit_code
 
 

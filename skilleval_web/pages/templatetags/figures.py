@@ -14,7 +14,7 @@ from evals.portfolio.history import trend_of
 from evals.providers.registry import display_name
 from evals.reports.breakdown import MoreRounds
 from evals.reports.report import TONES, Column, Row, Table
-from skilleval_web.pages.templatetags.wording import in_page_words, with_a_first
+from skilleval_web.pages.templatetags.wording import in_page_words
 
 register = template.Library()
 register.filter(numbers.counted)
@@ -89,6 +89,4 @@ def cells(row: Row, table: Table) -> list[tuple[str, Column, str]]:
 
 
 def _worded(text: str, column: Column) -> str:
-    if column.kind != "quoted":
-        return in_page_words(text)
-    return with_a_first(text) if column.name == "Why" else text
+    return text if column.kind == "quoted" else in_page_words(text)

@@ -40,22 +40,12 @@ PHRASES = {
 _PHRASE = re.compile("|".join(map(re.escape, PHRASES)))
 # A file of labels has these keys for the two answers of a pair.
 _LABELS = {"outputA": "the first answer", "outputB": "the second answer"}
-# The pairwise scorer adds this after the judge's own words.
-_WHO_A_WAS = re.compile(r"(?P<words>.*) \(A is (?P<label>[^;\n]+)(?P<caveat>;[^;\n]+)?\)", re.S)
 
 
 @register.filter
 def in_page_words(sentence: str) -> str:
     """Reword only what skilleval wrote, and never a user's or a model's text."""
     return _LABELS.get(sentence) or _PHRASE.sub(lambda found: PHRASES[found[0]], sentence)
-
-
-@register.filter
-def with_a_first(reason: str) -> str:
-    """Say who "A" was before the judge's words, where shortening them cannot lose it."""
-    if (found := _WHO_A_WAS.fullmatch(reason)) is None:
-        return reason
-    return f"(A is {in_page_words(found['label'])}{found['caveat'] or ''}) {found['words']}"
 
 
 @register.filter

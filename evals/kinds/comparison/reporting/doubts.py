@@ -1,10 +1,11 @@
 """Says why a result that the scores seem to show is not claimed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from evals.kinds.comparison.reporting.summary import ComparisonSummary
 from evals.numbers import counted, point_range, points
 from judges.doubts import Doubt, Ground
+from judges.naming import opening_with
 from judges.pairs import Side
 from judges.statistics import Effect
 from judges.stopping import Gate
@@ -17,7 +18,7 @@ _CLAIMS = {
         "{candidate} scored lower, but the unscored pairs could undo that",
     ),
     Ground.DENIED_ARM: (
-        "{candidate} scored higher, but the baseline lacked something that it needed",
+        "{candidate} scored higher, but the other side lacked something that it needed",
         "{candidate} scored lower, but lacked something that it needed",
     ),
     Ground.LENGTH: (
@@ -48,7 +49,7 @@ def notes_on_doubts(summary: ComparisonSummary) -> Iterator[str]:
         return
     for doubt, own in summary.scores.assessment.doubts.items():
         if _matters(summary, doubt, own):
-            yield _explained(doubt, own)
+            yield _explained(doubt, own, summary.plan.label_of)
 
 
 def _matters(summary: ComparisonSummary, doubt: Doubt, own: Effect) -> bool:
@@ -62,24 +63,24 @@ def _matters(summary: ComparisonSummary, doubt: Doubt, own: Effect) -> bool:
     return findings(effect) != findings(doubt.widening(effect, own)) or own.high < 0 <= effect.high
 
 
-def _explained(doubt: Doubt, own: Effect) -> str:
+def _explained(doubt: Doubt, own: Effect, label_of: Callable[[Side], str]) -> str:
     pairs, effect = counted(doubt.pairs, "pair"), f"{points(own.mean)} ({point_range(own)})"
     match doubt.ground:
         case Ground.LOST_PAIRS:
             return (
-                f"What the {doubt.flattered} did may be why {pairs} went unscored. With each as "
-                f"its full loss, the effect is {effect}. Mend the cause, and retry them."
+                f"What {label_of(doubt.flattered)} did may be why {pairs} went unscored. With each "
+                f"as its full loss, the effect is {effect}. Mend the cause, and retry them."
             )
         case Ground.DENIED_ARM:
             rest = (
                 f"Without those, the effect is {effect}" if doubt.sample else "No other was scored"
             )
-            return (
-                f"In {pairs} the {doubt.flattered.other} lacked something that it needed. {rest}."
-            )
+            denied = label_of(doubt.flattered.other)
+            return f"In {pairs} {denied} lacked something that it needed. {rest}."
     longer = "longer" if doubt.flattered is Side.CANDIDATE else "shorter"
     return (
-        f"The candidate's answers are {longer}, and this run's scores lean towards the longer "
-        f"answer. At equal length the effect is {effect}. Read some, to see whether the longer "
-        "one gives more that is needed. Assertions and hidden tests are not swayed by length."
+        f"{opening_with(label_of(Side.CANDIDATE))} is mostly {longer}, and this run's scores lean "
+        f"towards the longer answer. At equal length the effect is {effect}. Read some, to see "
+        "whether the longer one gives more that is needed. Assertions and hidden tests are not "
+        "swayed by length."
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 from evals.kinds.comparison.grades import Grade
 from evals.kinds.comparison.reporting import wording
+from evals.kinds.comparison.reporting.happened import pass_rates
 from evals.kinds.comparison.reporting.outlook import outlook
 from evals.kinds.comparison.reporting.summary import ComparisonSummary
 from evals.kinds.comparison.reporting.usage_change import costs_of_an_answer, usage_change
@@ -26,6 +27,7 @@ def json_report(summary: ComparisonSummary) -> schema.Report:
     found = summary.scores.assessment
     at_equal_length = found.effect_at_equal_length
     settling = outlook(summary)
+    rates = pass_rates(summary)
     change, costs = usage_change(summary), costs_of_an_answer(summary)
     return schema.Report.model_validate(
         {
@@ -44,6 +46,7 @@ def json_report(summary: ComparisonSummary) -> schema.Report:
             "broken_tasks": summary.scores.broken_tasks,
             "usage": _usage(summary),
             "usage_change": change and asdict(change),
+            "pass_rates": rates and {side.value: rate for side, rate in rates.items()},
             "tasks_left_out": summary.plan.tasks_left_out,
             "reached_tasks": summary.reached_tasks,
             "baseline_model": display_name(model)

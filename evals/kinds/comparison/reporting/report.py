@@ -19,16 +19,15 @@ from judges.verdicts import Verdict
 MOST_FAILED_CHECKS = 10
 
 _RESULT_COLUMNS = (Column("Effect", "number"), Column("Result"), Column("Why", "quoted"))
-_GRADE_COLUMNS = (
-    Column("Dimension", "quoted"),
-    *(Column(name, "number") for name in ("Max", "Baseline", "Context", "Delta")),
-)
 
 
 def comparison_report(summary: ComparisonSummary) -> Report:
     tasks = summary.scores.tasks_worst_first
     rows = [_task_row(summary, result) for result in tasks]
-    grades = [grade_table(grade) for task in tasks if (grade := summary.grades.get(task.index))]
+    names = f"With {summary.baseline_name}", f"With {summary.candidate_name}"
+    grades = [
+        grade_table(grade, *names) for task in tasks if (grade := summary.grades.get(task.index))
+    ]
     runner = [Column("Runner")] if summary.mixes_runners else []
     columns = [Column("Task", "quoted"), *runner, *_RESULT_COLUMNS]
     wrong = [task for task in tasks if failures.went_wrong(summary, task)]
@@ -54,12 +53,18 @@ def comparison_report(summary: ComparisonSummary) -> Report:
     )
 
 
-def grade_table(grade: Grade) -> Table:
+def grade_table(grade: Grade, baseline: str, candidate: str) -> Table:
+    numbers = (Column(name, "number") for name in ("Max", baseline, candidate, "Change"))
     rows = []
     for line in [*grade.dimensions, grade.total]:
         figures = [f"{figure:.4g}" for figure in (line.max_score, line.baseline, line.candidate)]
         rows.append(Row([line.label, *figures, line.change]))
-    return Table(f"{grade.task.id}: {grade.outcome}", _GRADE_COLUMNS, rows, grade.remarks)
+    return Table(
+        f"{grade.task.id}: {grade.outcome}",
+        [Column("Dimension", "quoted"), *numbers],
+        rows,
+        grade.remarks,
+    )
 
 
 def _reasons(result: TaskResult) -> Iterator[str]:

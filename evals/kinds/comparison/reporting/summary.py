@@ -66,6 +66,10 @@ class ComparisonSummary(ScoredSummary):
     def claims(self) -> Claims:
         return AGAINST_A_SKILL if self.run.has_a_rival else _AGAINST_NO_SKILL
 
+    @property
+    def is_against_a_rival(self) -> bool:
+        return self.claims is not _AGAINST_NO_SKILL
+
     @cached_property
     def grades(self) -> dict[int, Grade]:
         """The graded tasks by their indices, each with its totals in earlier runs."""

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from evals.numbers import dollars
 from evals.reports.summary import ScoredSummary
 from judges.pairs import Side
 
@@ -14,13 +13,6 @@ class UsageChange:
     input_tokens: int
     output_tokens: int
     cost: float | None
-
-    def __str__(self) -> str:
-        tokens = f"{self.input_tokens:+,} tokens in and {self.output_tokens:+,} out per answer"
-        if self.cost is None:
-            return tokens
-        sign = "+" if self.cost > 0 else ""
-        return f"{tokens}, {sign}{dollars(USES * self.cost)} per {USES:,} answers"
 
 
 def costs_of_an_answer(summary: ScoredSummary) -> dict[Side, float] | None:

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import get_args
 
+from evals.kinds.comparison.reporting import happened
 from evals.kinds.comparison.reporting.doubts import notes_on_doubts, withdrawn_claim
 from evals.kinds.comparison.reporting.outlook import outlook
 from evals.kinds.comparison.reporting.summary import ComparisonSummary
-from evals.kinds.comparison.reporting.usage_change import USES, costs_of_an_answer, usage_change
-from evals.numbers import counted, dollars, point_range, points
+from evals.kinds.comparison.reporting.usage_change import costs_of_an_answer
+from evals.numbers import counted, point_range, points
 from evals.plans.blind_spots import named
 from evals.plans.scores import Scores
 from evals.providers.registry import display_name
@@ -42,8 +43,7 @@ def headline(summary: ComparisonSummary) -> str:
     if left_out := summary.plan.tasks_left_out:
         chosen = len(summary.plan.tasks)
         opening = f"Partial run, of {chosen:,} of {chosen + left_out:,} tasks. {opening}"
-    figure = f"effect {points(effect.mean)} (95% interval {point_range(effect)})"
-    return f"{opening}{claim}{_share_of_the_cost(summary)}: {figure}."
+    return f"{opening}{claim}{_share_of_the_cost(summary)}: {happened.lead(summary)}."
 
 
 def _share_of_the_cost(summary: ComparisonSummary) -> str:
@@ -90,59 +90,60 @@ def _claim(summary: ComparisonSummary, effect: Effect) -> str:
 def figures(summary: ComparisonSummary) -> list[tuple[str, str]]:
     """Give the labelled lines under the headline."""
     scores = summary.scores
-    if not (scored := len(scores.scored_tasks)):
+    if not scores.scored_tasks:
         return []
-    signs = Counter(sign(outcome.score) for outcome in scores.outcomes)
     extra = f", and {len(summary.extra_pairs)} extra" if summary.extra_pairs else ""
-    lines = [
-        *_costs_side_by_side(summary),
+    found, limit = scores.assessment, scores.scale.limit
+    lines = []
+    if found.effect and summary.verdict is not Verdict.INCOMPLETE:
+        scale = f"from -{limit:g} (always much worse) to +{limit:g} (always much better)"
+        lines += [
+            ("Effect", f"{points(found.effect.mean)}, on a scale {scale}"),
+            ("How sure", _sureness(summary, found.effect)),
+        ]
+        if equal := found.effect_at_equal_length:
+            lines.append(("At equal length", f"{points(equal.mean)} ({point_range(equal)})"))
+    lines += [
+        *happened.side_by_side(summary),
         ("Each task by itself", _directions(scores)),
         *_figures_that_can_fail_it(summary),
-        ("Pairs scored", f"{scores.assessment.scored} / {len(summary.pairs)}{extra}"),
-        ("Won, tied, lost", f"{signs[1]}, {signs[0]}, {signs[-1]}"),
+        ("Pairs of answers scored", f"{found.scored} of {len(summary.pairs)}{extra}"),
     ]
-    has_a_verdict = summary.verdict is not Verdict.INCOMPLETE
-    if (equal := scores.assessment.effect_at_equal_length) and has_a_verdict:
-        lines.append(
-            ("At equal length", f"{points(equal.mean)} (95% interval {point_range(equal)})")
-        )
     if summary.activation:
-        lines.append(
-            (
-                "Any part used" if summary.uses_of_parts else "Skill loaded",
-                f"in {summary.activation}",
-            )
-        )
-    if turns := summary.user_turns:
-        each_arms = f"{turns['candidate']:.1f} an answer, against {turns['baseline']:.1f}"
-        lines.append(("The user's turns", f"{each_arms} for the baseline"))
-    similar = scores.assessment.effect_on_similar_tasks
-    says_anything = similar and similar.high - similar.low < 2 * scores.scale.limit
-    # What is in doubt on this suite is not claimed for others.
-    if similar and says_anything and has_a_verdict and not withdrawn_claim(summary):
-        basis = counted(scored, "task")
-        lines.append(("On similar tasks", f"{point_range(similar)} (95% interval, from {basis})"))
-    if summary.run.baseline and (change := usage_change(summary)):
-        lines.append(("Change in usage", str(change)))
+        label = "Any part used" if summary.uses_of_parts else "Skill loaded"
+        lines.append((label, f"in {summary.activation}"))
     return lines
 
 
-def _costs_side_by_side(summary: ComparisonSummary) -> Iterator[tuple[str, str]]:
-    if not summary.run.baseline_model:
-        return
-    label = f"Cost of {USES:,} answers"
-    if costs := costs_of_an_answer(summary):
-        baseline, candidate = (dollars(USES * costs[side]) for side in Side)
-        yield label, f"{candidate}, against {baseline} for the baseline"
-    elif summary.is_final:
-        why = "some pairs went unscored" if summary.unscored else "a model has no known price"
-        yield label, f"not known, as {why}"
+def _sureness(summary: ComparisonSummary, effect: Effect) -> str:
+    margin = summary.scores.scale.margin
+    meaning = {
+        Verdict.HELPS: "so the gain is no chance",
+        Verdict.HURTS: "so the loss is no chance",
+        Verdict.NO_EFFECT: f"so it is smaller than {margin:g}, the least that matters",
+    }.get(summary.verdict)
+    if meaning is None:
+        meaning = _meaning_without_a_verdict(summary, effect)
+    return f"95% sure that the true effect is from {point_range(effect)}, {meaning}"
+
+
+def _meaning_without_a_verdict(summary: ComparisonSummary, effect: Effect) -> str:
+    scores = summary.scores
+    if scores.blind_spots:
+        return "leaving out what this run could not see"
+    if withdrawn_claim(summary):
+        return "but for the doubt in the note below"
+    if summary.run.baseline_model and effect.low > -scores.scale.margin:
+        return f"so any loss is smaller than {scores.scale.margin:g}, the least that matters"
+    if effect.low <= 0 <= effect.high:
+        return "so the difference may be chance"
+    return "which is not enough for a verdict"
 
 
 def _directions(scores: Scores) -> str:
     counts = Counter(task.direction for task in scores.scored_tasks)
     if counts.keys() == {"undecided"}:
-        return "none is proven better or worse"
+        return "too few rounds to single one out" if scores.rounds < 5 else "none stands out"
     return ", ".join(f"{counts[each]} {each}" for each in get_args(Direction) if counts[each])
 
 
@@ -259,8 +260,9 @@ def _caveats(summary: ComparisonSummary) -> Iterator[str]:
         )
     if shared := _shared_misses(summary):
         yield (
-            f"In {counted(shared, 'pair')} both arms failed an assertion, so the judge alone "
-            "decided. Only --fail-below and --fail-if-hurt-pct hold that against the candidate."
+            f"In {counted(shared, 'pair')} both answers failed a check, so the judge alone "
+            "decided. Only --fail-below and --fail-if-hurt-pct hold that against "
+            f"{summary.candidate_name}."
         )
     if any(line.is_outside_the_effect for g in summary.grades.values() for line in g.dimensions):
         yield f"{ADHERENCE} counts in the totals and in PASS or FAIL, but not in the effect."
@@ -273,5 +275,6 @@ def _caveats(summary: ComparisonSummary) -> Iterator[str]:
         advice = " Raise --max-tokens." if "tokens" in limits else ""
         yield (
             f"Answers cut off at {limits} and scored as they were: "
-            f"{candidate} of the candidate's, {baseline} of the baseline's.{advice}"
+            f"{candidate} with {summary.candidate_name}, "
+            f"{baseline} with {summary.baseline_name}.{advice}"
         )
