@@ -147,9 +147,16 @@ class TaskResult:
 
     @property
     def reasoning(self) -> str:
-        """Give the reason of one round, which must not belie the lines around it."""
+        """The reason is taken from the round that is most like the mean."""
         if (diff := self.diff) is None:
             return self.unscored[0].unscored_reason if self.unscored else "Not run yet."
+        return min(self.outcomes, key=lambda outcome: abs(outcome.diff - diff)).reasoning
+
+    @property
+    def explanation(self) -> str:
+        """Give a reason that can stand beside the task's result, and above its failed checks."""
+        if (diff := self.diff) is None:
+            return self.reasoning
 
         def unlikeness(outcome: Outcome) -> tuple[bool, bool, float]:
             passes_all = not failures(outcome.checks[Side.CANDIDATE])

@@ -37,7 +37,8 @@ def judged_anew(outcome, step):
 
 
 def changed_figures(released, outcome, ignored=PROSE):
-    return differences(released, outcome, ignored | {"requests"})
+    # A pair that is scored now has its reason put in today's words.
+    return differences(released, outcome, ignored | {"requests", "reasoning"})
 
 
 @pytest.mark.steps(*STOPPED)

@@ -68,7 +68,7 @@ def grade_table(grade: Grade, baseline: str, candidate: str) -> Table:
 
 
 def _reasons(result: TaskResult) -> Iterator[str]:
-    yield from (result.reasoning, *result.tests_gained, *result.misses, *result.uncounted)
+    yield from (result.explanation, *result.tests_gained, *result.misses, *result.uncounted)
     if result.outcomes:
         yield from (f"Round {p.round} unscored. {p.unscored_reason}" for p in result.unscored)
 
