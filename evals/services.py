@@ -148,12 +148,14 @@ def start_next_stage(run: Run, **_: object) -> None:
     _wake(run.owner)
 
 
-def resume(job: Job, max_cost: float | None = None, owner: str = Run.SERVER) -> None:
+def resume(
+    job: Job, max_cost: float | None = None, owner: str = Run.SERVER, *, lifts_limit: bool = False
+) -> None:
     leases.sweep()
     runs = control.runs_to_resume(job)
     _check_allowed([run.plan for run in runs], owner)
     for run in runs:
-        control.resume(run, owner, max_cost)
+        control.resume(run, owner, max_cost, lifts_limit=lifts_limit)
     _wake(owner)
 
 

@@ -12,7 +12,7 @@ from skilleval_web.accounts.models import Credential
 
 
 class IssuingForm(forms.Form):
-    """A subclass adds the fields `name` and `role`."""
+    """A subclass gives the `name` and the `role`."""
 
     form_id = forms.UUIDField(required=False, initial=uuid4, widget=forms.HiddenInput)
 

@@ -4,10 +4,10 @@ import hashlib
 import secrets
 from datetime import timedelta
 from typing import Any, Self
-from uuid import UUID
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 INVITATION_LIFE = timedelta(days=7)
@@ -43,6 +43,10 @@ class User(AbstractUser):
     def revoke_credentials(self) -> None:
         for kind in (Token, Invitation):
             kind.objects.filter(issuer=self, revoked_at=None).update(revoked_at=timezone.now())
+        self.revoke_password_links()
+
+    def revoke_password_links(self) -> None:
+        Invitation.objects.filter(member=self, revoked_at=None).update(revoked_at=timezone.now())
 
     @property
     def can_edit(self) -> bool:
@@ -80,15 +84,15 @@ class Credential(models.Model):
         return self.name
 
     @classmethod
-    def issue(cls, name: str, role: str, issuer: User | None, form_id: UUID | None = None) -> str:
+    def issue(cls, name: str, role: str, issuer: User | None, **fields: Any) -> str:
         secret = cls.PREFIX + secrets.token_urlsafe(32)
         cls._default_manager.create(
             digest=_digest(secret),
             beginning=secret[: len(cls.PREFIX) + SHOWN_CHARACTERS],
-            form_id=form_id,
             name=name,
             role=role,
             issuer=issuer,
+            **fields,
         )
         return secret
 
@@ -129,9 +133,19 @@ class Token(Credential):
 class Invitation(Credential):
     """An invitation works once, because accepting it revokes it."""
 
+    # With a member, it lets them choose a new password, and makes no account.
+    member = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+
+    @staticmethod
+    def of_a_reset(user: User) -> dict[str, Any]:
+        return {"name": user.username[:100], "role": user.role, "member": user}
+
     @classmethod
     def live(cls) -> models.QuerySet[Self]:
-        return super().live().filter(created_at__gt=timezone.now() - INVITATION_LIFE)
+        recent = super().live().filter(created_at__gt=timezone.now() - INVITATION_LIFE)
+        # Whoever has stopped being an administrator must not keep a way into another's account.
+        is_vouched_for = Q(issuer=None) | Q(issuer__role=Role.ADMINISTRATOR)
+        return recent.filter(Q(member=None) | Q(is_vouched_for, member__is_active=True))
 
 
 def _digest(secret: str) -> str:

@@ -5,7 +5,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.http.response import HttpResponseBase
@@ -24,10 +24,22 @@ def start_session(request: HttpRequest, user: User) -> None:
     login(request, user, backend=PASSWORD_BACKEND)
 
 
+def stored_name(typed: str) -> str:
+    """Give a member's name, in whatever letter case it was typed."""
+    alike = User.objects.filter(username__iexact=typed).values_list("username", flat=True)
+    return alike[0] if len(alike) == 1 else typed
+
+
+class SignInForm(AuthenticationForm):
+    def clean_username(self) -> str:
+        return stored_name(self.cleaned_data["username"])
+
+
 @login_not_required
 def sign_in(request: HttpRequest) -> HttpResponseBase:
     if settings.IS_TEAM:
-        return LoginView.as_view(template_name="accounts/sign_in.html")(request)
+        view = LoginView.as_view(template_name="accounts/sign_in.html", form_class=SignInForm)
+        return view(request)
     token = request.GET.get("token", "")
     if not (token and constant_time_compare(token, settings.SIGN_IN_TOKEN)):
         return render(request, "accounts/use_the_link.html", status=403)
@@ -60,6 +72,7 @@ def change_password(request: HttpRequest) -> HttpResponse:
     form.save(commit=False)
     # Saving the whole row would undo a removal that was made while the password was hashed.
     user.save(update_fields=["password"])
+    user.revoke_password_links()
     update_session_auth_hash(request, user)
     messages.success(request, "Your password is changed.")
     if form.cleaned_data.get("revoke"):

@@ -1,6 +1,7 @@
 """API tokens. Members see their own, and administrators everybody's."""
 
 from django import forms
+from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -37,7 +38,9 @@ def token_list(request: HttpRequest) -> HttpResponse:
 @require_POST
 @needs(Role.VIEWER)
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
-    get_object_or_404(_visible_to(member(request)), pk=token_id).revoke()
+    token = get_object_or_404(_visible_to(member(request)), pk=token_id)
+    token.revoke()
+    messages.success(request, f"The token {token} is revoked. Whatever uses it is now refused.")
     return redirect("tokens")
 
 

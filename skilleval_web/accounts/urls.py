@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from skilleval_web.accounts import joining, members, signing_in, tokens
+from skilleval_web.accounts import joining, members, roles, signing_in, tokens
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
 
@@ -11,7 +11,8 @@ urlpatterns = [
     path("join/<slug:secret>", joining.join, name="join"),
     path("team/password", signing_in.change_password, name="password"),
     path("team/members", members.member_list, name="members"),
-    path("team/members/<id:user_id>", members.change_member, name="change-member"),
+    path("team/members/roles", roles.change_members, name="change-members"),
+    path("team/members/<id:user_id>", roles.change_members, name="change-member"),
     path("team/invitations/<id:invitation_id>/revoke", members.revoke_invitation, name="uninvite"),
     path("team/tokens", tokens.token_list, name="tokens"),
     path("team/tokens/<id:token_id>/revoke", tokens.revoke_token, name="revoke-token"),

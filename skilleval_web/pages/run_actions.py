@@ -30,7 +30,8 @@ def _do(request: HttpRequest, job: Job) -> None:
         case "cancel", _:
             control.cancel(job, f"{person(request.user.get_username())} cancelled it.")
         case "resume", _:
-            services.resume(job, _limit(request.POST.get("max_cost")))
+            limit = _limit(request.POST.get("max_cost"))
+            services.resume(job, limit, lifts_limit=limit is None and "max_cost" in request.POST)
         case "retry", _:
             services.retry_unscored(job)
         case "add-rounds", Run() as run:

@@ -23,6 +23,7 @@ def operations_page(request: HttpRequest) -> HttpResponse:
         ),
         "in_flight": Step.objects.filter(state=Step.State.LEASED).count(),
         "page": page_of(request, active.with_names().order_by("created_at")),
+        "paused": Run.objects.filter(status=Run.Status.PAUSED).with_names().order_by("-created_at"),
         "sizes": sizes(),
         "total_size": database_bytes(),
         "evidence_days": Policy.current().evidence_days,

@@ -1,5 +1,7 @@
 """The administrator's rules."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.core.validators import RegexValidator, URLValidator
@@ -10,8 +12,10 @@ from django.urls import reverse
 from django.utils.crypto import salted_hmac
 from django.views.decorators.cache import never_cache
 
+from evals.engine.storage.pruning import prunable
 from evals.engine.storage.transactions import lock_by_name
 from evals.models import Policy
+from evals.numbers import counted
 from evals.providers.registry import PROVIDERS, qualified
 from evals.runners.allowlist import why_forbidden
 from evals.workspace.network.hosts import host_pattern
@@ -129,6 +133,7 @@ class PolicyForm(StaleSaveForm):
             "verdicts, scores and spend. Empty keeps everything."
         ),
     )
+    confirmed_days = forms.IntegerField(required=False, widget=forms.HiddenInput)
     new_webhook = forms.URLField(
         label="Alert webhook",
         required=False,
@@ -166,6 +171,19 @@ class PolicyForm(StaleSaveForm):
 
     def clean_ci_percent(self) -> int:
         return self.cleaned_data["ci_percent"] or 0
+
+    def clean(self) -> None:
+        super().clean()
+        days = self.cleaned_data.get("evidence_days")
+        if days in (None, self.initial["evidence_days"], self.cleaned_data.get("confirmed_days")):
+            return
+        if runs := prunable(days).count():
+            shown: Any = self.data
+            shown["confirmed_days"] = str(days)
+            raise forms.ValidationError(
+                f"Nothing was saved yet. Keeping evidence for {counted(days, 'day')} drops that of "
+                f"{counted(runs, 'run')} at once, and for good. To confirm that, save again."
+            )
 
     def store(self) -> None:
         kept = "" if self.cleaned_data.get("remove_webhook") else self.instance.alert_webhook

@@ -1,5 +1,6 @@
 """The fields of the Rules page that Django does not have."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -13,7 +14,10 @@ class DollarField(forms.DecimalField):
     widget = forms.TextInput({"inputmode": "decimal"})
 
     def to_python(self, value: Any) -> Any:
-        return super().to_python(str(value or "").strip().removeprefix("$"))
+        amount = str(value or "").strip().removeprefix("$")
+        # A comma anywhere else may stand for a decimal point.
+        has_thousands = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", amount)
+        return super().to_python(amount.replace(",", "") if has_thousands else amount)
 
 
 class LinesField(forms.CharField):

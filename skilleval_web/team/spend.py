@@ -31,6 +31,7 @@ def spend_page(request: HttpRequest) -> HttpResponse:
         "budget": policy.monthly_budget,
         "kept_for_ci": (policy.monthly_budget or 0) * policy.ci_percent / 100,
         "spent": spent_this_month(),
+        "spent_in_project": spent(rows.filter(month=this_month())),
         "spent_by_ci": spent(Spend.objects.filter(month=this_month(), from_ci=True)),
     }
     return render(request, "team/spend.html", context)

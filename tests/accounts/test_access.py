@@ -34,6 +34,30 @@ def test_restoring_a_member_revives_nothing(signed_in, by_the_first_release):
     assert editor.get("/").status_code == 200
 
 
+def test_a_page_opened_before_a_removal_does_not_undo_it_and_drops_no_other_change(signed_in):
+    administrator, editor, viewer = map(signed_in, ("administrator", "editor", "viewer"))
+    third = User.objects.create_user("third")
+    opened = fields_on(administrator.get("/team/members"))
+    give(administrator, editor.user, "none")
+    rows = {f"role-{user.pk}": "administrator" for user in (editor.user, viewer.user, third)}
+    page = administrator.post("/team/members/roles", opened | rows, follow=True).text
+    assert "editor was not changed" in page and "someone has removed them" in page
+    with_access = User.objects.filter(is_active=True).values_list("username", "role")
+    assert dict(with_access) == dict.fromkeys(("administrator", "viewer", "third"), "administrator")
+
+
+def test_a_name_signs_in_in_any_letter_case_and_each_counts_towards_the_lock(signed_in):
+    signed_in("editor")
+    assert (
+        Client().post("/sign-in", {"username": "Editor", "password": PASSWORD}).status_code == 302
+    )
+    for name in ("Editor", "eDitor", "edItor", "ediTor", "editOr"):
+        Client().post("/sign-in", {"username": name, "password": "wrong"})
+    assert (
+        Client().post("/sign-in", {"username": "editor", "password": PASSWORD}).status_code == 429
+    )
+
+
 def test_a_new_role_ends_nothing(signed_in):
     editor = signed_in("editor")
     alive = credentials_of(editor.user)

@@ -10,7 +10,8 @@ from evals.engine.storage.pruning import prune
 from evals.models import Policy, Run, StoredReport, WorkerProcess
 from tests.pages.furnishing import furnish
 from tests.support.api import Api
-from tests.support.runs import evaluate, start, start_batch
+from tests.support.forms import fields_on
+from tests.support.runs import evaluate, start, start_batch, work
 
 NO_WORKER = "No worker has answered since"
 
@@ -73,6 +74,33 @@ def test_the_retention_rule_takes_whole_days_or_nothing(member, typed, stored):
     Policy.objects.update_or_create({"evidence_days": 7}, pk=Policy.current().pk)
     member.post("/team/policy", {"evidence_days": typed})
     assert Policy.current().evidence_days == stored
+
+
+def test_a_rule_that_would_drop_evidence_is_saved_only_once_that_very_number_is_confirmed(member):
+    evaluate()
+    Run.objects.update(ended_at=timezone.now() - timedelta(days=10))
+    asked = member.post("/team/policy", {"evidence_days": "5"})
+    assert "drops that of 1 run" in asked.text
+    asked = member.post("/team/policy", fields_on(asked) | {"evidence_days": "3"})
+    assert Policy.current().evidence_days is None
+    member.post("/team/policy", fields_on(asked))
+    assert Policy.current().evidence_days == 3
+
+
+@pytest.mark.parametrize(("typed", "stored"), [("$1,000", 1000), ("1,5", None), ("0,500", None)])
+def test_a_budgets_commas_may_only_part_thousands(member, typed, stored):
+    member.post("/team/policy", {"monthly_budget": typed})
+    assert Policy.current().monthly_budget == stored
+
+
+def test_a_paused_run_is_listed_with_the_rule_that_blocks_it_now(member):
+    run = start()
+    Policy.objects.update_or_create({"monthly_budget": 0}, pk=Policy.current().pk)
+    work()
+    Policy.objects.update(monthly_budget=100, ci_percent=100)
+    page = member.get("/team/operations").text
+    assert f"/runs/{run.id}" in page and "Nothing is waiting" not in page
+    assert "can be resumed" not in member.get(f"/runs/{run.id}").text
 
 
 def test_a_pruned_pair_says_so_and_keeps_its_score(member):

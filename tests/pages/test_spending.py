@@ -95,6 +95,20 @@ def test_added_rounds_change_the_cost_limit_only_as_asked(unproven, member, sent
     assert Run.objects.values_list("rounds", "max_cost").get() == (3, limit)
 
 
+@pytest.mark.parametrize(("sent", "is_lifted"), [({}, False), ({"max_cost": ""}, True)])
+def test_resuming_lifts_the_limit_only_if_its_field_was_emptied(member, sent, is_lifted):
+    run = evaluate(max_cost=0.0001).run
+    member.post(f"/steer/{run.id}", {"action": "resume", **sent})
+    assert (Run.objects.get().max_cost is None) == is_lifted
+
+
+def test_a_projects_spend_is_its_own(member):
+    for project, cost in (("web", 3), ("app", 4)):
+        Spend.objects.create(month=this_month(), project=project, cost=cost)
+
+    assert "$3.00 spent on web this month" in member.get("/team/spend?project=web").text
+
+
 def test_a_refused_request_for_rounds_leaves_the_limit(unproven, member):
     member.post(f"/steer/{unproven.id}", {"action": "add-rounds", "rounds": 100, "max_cost": ""})
     assert Run.objects.values_list("rounds", "max_cost").get() == (1, 5)

@@ -221,13 +221,15 @@ def budgets(policy: Policy, *, from_ci: bool) -> Iterator[Limit]:
 
 
 def restated(run: Run, rooms: Mapping[LimitCode, Room]) -> str:
-    """Say how the budget that paused a run stands now. Any other cause is left as it is."""
+    """Say how the budgets stand now, if one paused the run. Any other cause is left as it is."""
     shortfall = run.shortfall and documents.load_if_readable(Shortfall, run.shortfall)
     if not shortfall or shortfall.limit is LimitCode.COST_LIMIT:
         return run.cause
+    for code, other in rooms.items():
+        applies = not (run.from_ci and code is LimitCode.BUDGET_OUTSIDE_CI)
+        if applies and shortfall.needed > other.left:
+            return other.refusal(shortfall.needed)
     room = rooms.get(shortfall.limit)
-    if room and shortfall.needed > room.left:
-        return room.refusal(shortfall.needed)
     now = f"{room} now" if room else "That budget has since been lifted"
     return f"It was paused when the budget ran out. {now}, so it can be resumed."
 

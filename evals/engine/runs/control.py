@@ -76,7 +76,9 @@ def cancel(job: Job, cause: str) -> None:
 
 
 @engine_transaction
-def resume(run: Run, owner: str, max_cost: float | None = None) -> None:
+def resume(
+    run: Run, owner: str, max_cost: float | None = None, *, lifts_limit: bool = False
+) -> None:
     _hold(run)
     if not can_resume(run):
         raise RunStateError(f"Run {run.id} is {run.status}, so there is nothing to resume.")
@@ -86,7 +88,7 @@ def resume(run: Run, owner: str, max_cost: float | None = None) -> None:
     was_turned_down = run.status == Run.Status.FAILED and run.steps.exclude(rejection="").exists()
     if run.lost_to_outage or was_turned_down:
         _reopen_unscored(run)
-    if max_cost is not None:
+    if max_cost is not None or lifts_limit:
         set_cost_limit(run, max_cost)
     _requeue(run, owner)
 

@@ -96,3 +96,12 @@ def create_administrator(name: Annotated[str, Argument(metavar="NAME")]) -> None
     from skilleval_web.cli.serving.accounts import new_administrator
 
     new_administrator(name)
+
+
+@administrators.command("reset")
+def reset_password(name: Annotated[str, Argument(metavar="NAME", help="Any member.")]) -> None:
+    """Print a one-time link with which a member chooses a new password."""
+    boot()
+    from skilleval_web.cli.serving.accounts import new_password_link
+
+    print(new_password_link(name))

@@ -1,12 +1,14 @@
-"""These commands create a new server's first administrator and API token."""
+"""These commands make what a server's pages cannot: the first account, and a way back in."""
 
 import sys
 from getpass import getpass
 
 from django.conf import settings
+from django.urls import reverse
 
 from skilleval_web.accounts.joining import JoinForm
-from skilleval_web.accounts.models import Role, Token
+from skilleval_web.accounts.models import Invitation, Role, Token, User
+from skilleval_web.accounts.signing_in import stored_name
 from skilleval_web.cli.output.console import CommandError, has_a_person, say
 
 LONGEST_TOKEN_NAME = 100
@@ -18,9 +20,24 @@ def new_token(name: str, role: str) -> str:
     return Token.issue(name.strip(), role, issuer=None)
 
 
-def new_administrator(name: str) -> None:
+def _check_for_a_team() -> None:
     if not settings.IS_TEAM:
         raise CommandError("Accounts are for the team deployment; set SKILLEVAL_DATABASE_URL.")
+
+
+def new_password_link(name: str) -> str:
+    _check_for_a_team()
+    members = User.objects.filter(is_active=True)
+    if not (name.isprintable() and (user := members.filter(username=stored_name(name)).first())):
+        raise CommandError(f"No member is called {name!r}. A removed one must be restored first.")
+    secret = Invitation.issue(**Invitation.of_a_reset(user), issuer=None)
+    where = "" if settings.PUBLIC_URL else " Put the server's address before it."
+    say(f"With this link, {user} can choose a new password: once, within seven days.{where}")
+    return f"{settings.PUBLIC_URL or ''}{reverse('join', args=[secret])}"
+
+
+def new_administrator(name: str) -> None:
+    _check_for_a_team()
     if has_a_person():
         password, again = getpass(), getpass("Again: ")
     else:
