@@ -10,11 +10,11 @@ import pytest
 from evals.models import Policy
 from evals.plans.rules import Rules
 from evals.reports.evidence.pair import PairEvidence
+from judges.pairs import Side
 from tests.support import clients, planted
 from tests.support.containers import left_by
 from tests.support.harbor import DOCKERFILE, SETTINGS, TESTS, harbor_task
 from tests.support.models import MODELS
-from tests.support.runs import as_json
 
 ANSWER = "mkdir -p /srv/out && echo QUALITY > /srv/out/answer.txt"
 
@@ -28,7 +28,7 @@ def test_the_reward_is_the_score_and_no_arm_finds_what_is_not_its_own(run_harbor
     doing(search, "ls /root/.claude/skills", ANSWER, "echo 1 > /logs/verifier/reward.txt")
     summary = run_harbor()
     assert (summary.scores.avg_diff, summary.plan.judge, summary.blind_spots) == (3, None, [])
-    assert as_json(summary)["results"][0]["reasoning"].endswith("reward is 1, the baseline's 0.")
+    assert [arm.checks[0].reward for arm in map(arms(summary).get, Side)] == [0, 1]
     found = {bool(planted.qualities(s.system)): s.tool_results for s in provider.requests if s.turn}
     assert "skill" not in "".join(found[False]) and "greeter" not in "".join(found[False])
     assert "/root/.claude/skills/the_greeter/notes.md" in found[True][0]

@@ -32,7 +32,6 @@ from evals.workspace.toolchain import Toolchain
 PROCESSES = 4096
 SECONDS_FOR_A_FILE = 60
 SECONDS_FOR_AN_ENTRYPOINT = 10
-SECONDS_BETWEEN_MEASURES = 3
 TEST_RESULTS = "/logs/verifier"
 # These are Docker's usual ones, without those for making devices and raw packets.
 _CAPABILITIES = (
@@ -243,12 +242,10 @@ class PersistentContainer(Workspace):
         preamble: str = "",
     ) -> CommandResult:
         flags = self._as(self._user, {**self._variables, **environment})
-        pause = max(supervision.seconds_between_counts, SECONDS_BETWEEN_MEASURES)
-        supervision = supervision._replace(
-            excess=self._storage.excess, seconds_between_counts=pause
-        )
+        supervision = supervision._replace(excess=self._storage.excess)
         result = self._execute(words, supervision, flags, given, preamble + self._storage.ulimit)
-        self.limit_met = self._storage.excess()
+        # A command that wrote too large a file has failed.
+        self.limit_met = self._storage.excess(at_once=bool(result.exit_code))
         return result._replace(limit_met=result.limit_met or self.limit_met)
 
     def _execute(

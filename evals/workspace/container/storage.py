@@ -1,12 +1,14 @@
 """Engines can limit a container's disk only on a few file systems, so it is measured instead."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from evals.formats.limits import MB
 from evals.workspace import limits
 from evals.workspace.container.engine import the_engine
 from evals.workspace.processes import PAUSE_FOR_A_LOOK
+
+SECONDS_BETWEEN_MEASURES = 5
 
 
 @dataclass
@@ -16,16 +18,16 @@ class Storage:
     megabytes: int
     _used: int = 0
     _uncounted: int = 0
-    _next_look: float = 0
+    _next_look: float = field(default_factory=lambda: time.monotonic() + SECONDS_BETWEEN_MEASURES)
 
     @property
     def ulimit(self) -> str:
         """A single file can grow faster than it is looked at."""
         return f"ulimit -f {self._most_bytes // 512}; "
 
-    def excess(self) -> str:
+    def excess(self, *, at_once: bool = False) -> str:
         """Name the limit if it has been met. A look can take long, so it is not made every time."""
-        if time.monotonic() >= self._next_look:
+        if at_once or time.monotonic() >= self._next_look:
             self._look()
         is_full = self._used - self._uncounted >= self._most_bytes
         return f"{self._most_bytes // MB:,} MB of files" if is_full else ""
@@ -37,7 +39,8 @@ class Storage:
     def _look(self) -> None:
         start, flags = time.monotonic(), ("--size", "--format", "{{.SizeRw}}")
         self._used = int(the_engine().call("container", "inspect", *flags, self.container))
-        self._next_look = start + (1 + PAUSE_FOR_A_LOOK) * (time.monotonic() - start)
+        now = time.monotonic()
+        self._next_look = now + max(SECONDS_BETWEEN_MEASURES, PAUSE_FOR_A_LOOK * (now - start))
 
     @property
     def _most_bytes(self) -> int:
