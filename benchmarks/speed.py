@@ -4,6 +4,7 @@ Name parts to run only those: latency, overhead, limits, pace.
 """
 
 import json
+import math
 import os
 import resource
 import secrets
@@ -14,10 +15,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from operator import truediv
 from pathlib import Path
 from statistics import median
 
@@ -86,10 +87,9 @@ class Server:
     def has_finished(self, route: str) -> bool:
         return bool(self.api.get(route).json()["report"])
 
-    def clocks(self) -> tuple[float, float]:
-        """Give the time, and the CPU time that it has used."""
+    def cpu_seconds(self) -> float:
         fields = Path(f"/proc/{self.process_id}/stat").read_text().rpartition(")")[2].split()
-        return time.monotonic(), (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 @contextmanager
@@ -192,42 +192,35 @@ def limits(provider: FakeProvider, targets: Targets) -> None:
     provider.respond = planted.acting()
 
 
-def paces(server: Server, provider: FakeProvider, runs: int) -> list[float]:
-    """Give the steps a second by each clock, from the first reply to the last report."""
-    has_begun = threading.Event()
-    provider.respond = lambda seen: has_begun.wait() and planted.acting()(seen)
-    routes = [
-        server.submit(PAIRS_FOR_THE_PACE // runs, concurrency=max(100 // runs, 3))
-        for _ in range(runs)
-    ]
-    began = server.clocks()
-    has_begun.set()
+def steps_a_cpu_second(server: Server, runs: int, all_submitted: threading.Barrier) -> float:
+    """Count from the first reply to the last result. A server is bound by one core."""
+    fields = {"concurrency": math.ceil(100 / runs)}
+    routes = [server.submit(PAIRS_FOR_THE_PACE // runs, **fields) for _ in range(runs)]
+    all_submitted.wait()
+    began = server.cpu_seconds()
     for status in ("queued", "running"):
         while server.api.get("/runs", params={"status": status, "limit": 1}).json()["items"]:
-            time.sleep(0.25)
-    ended = server.clocks()
-    for route in routes:
-        wait_for(partial(server.has_finished, route))
-    return [4 * PAIRS_FOR_THE_PACE / (end - start) for start, end in zip(began, ended, strict=True)]
+            time.sleep(1)
+    seconds = server.cpu_seconds() - began
+    assert all(map(server.has_finished, routes))
+    return 4 * PAIRS_FOR_THE_PACE / seconds
 
 
 def pace(provider: FakeProvider, targets: Targets) -> None:
-    """The servers take turns, so that whatever else the machine does slows each alike."""
+    """The three servers work at once, so that whatever else the machine does slows each alike."""
     provider.delay, provider.requests = 0, deque(maxlen=0)
-    with tempfile.TemporaryDirectory() as folder:
+    has_begun = threading.Event()
+    barrier = threading.Barrier(3, has_begun.set)
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         archive = subprocess.check_output(["git", "archive", EARLIER_COMMIT])
         subprocess.run(["tar", "-xC", folder], input=archive, check=True)
-        with warm_server(PYTHONPATH=folder) as earlier, warm_server() as server:
-            cases = ((earlier, 1), (server, 1), (server, 40))
-            turns = [[paces(each, provider, runs) for each, runs in cases] for _ in range(3)]
-    for index, clock in enumerate(("time", "CPU time")):
-        before, one, many = ([turn[case][index] for turn in turns] for case in range(3))
-        print(
-            f"steps a second of {clock}:", *(f"{median(each):.0f}" for each in (before, one, many))
-        )
-        gain, share = (median(map(truediv, *pair)) for pair in ((one, before), (many, one)))
-        targets.at_least(f"  one run's pace ÷ that at {EARLIER_COMMIT}", gain, 1.5)
-        targets.at_least("  40 runs' pace ÷ one's", share, 0.75)
+        servers = [stack.enter_context(warm_server(**e)) for e in ({"PYTHONPATH": folder}, {}, {})]
+        provider.respond = lambda seen: has_begun.wait() and planted.acting()(seen)
+        with ThreadPoolExecutor(3) as threads:
+            before, one, many = threads.map(steps_a_cpu_second, servers, (1, 1, 40), [barrier] * 3)
+    print(f"steps a CPU second: {before:.0f} at {EARLIER_COMMIT}, {one:.0f}, {many:.0f} in 40 runs")
+    targets.at_least(f"one run's pace ÷ that at {EARLIER_COMMIT}", one / before, 1.5)
+    targets.at_least("40 runs' pace ÷ one's", many / one, 0.75)
 
 
 def main() -> int:

@@ -1,5 +1,6 @@
 """A worker claims the next step, within the job's concurrency and the provider's limit."""
 
+import math
 import threading
 import time
 import uuid
@@ -25,9 +26,9 @@ from evals.models import Batch, Outage, Policy, Run, Step
 from evals.models.runs import HAS_PAIRS_TO_LAY_OUT, RunQuerySet, plan_of
 
 # Choosing a job and reading its steps cost several times as much as leasing one. So a job keeps its
-# turn for this many steps, if they are claimed within this time.
+# turn for this many steps, and one survey orders the turns for this long.
 STEPS_IN_A_TURN = 16
-SECONDS_IN_A_TURN = 0.5
+SECONDS_A_SURVEY_SERVES = 0.5
 
 
 @dataclass(frozen=True)
@@ -54,15 +55,9 @@ class _Queue:
     is_the_only_job: bool
     # A server's worker takes only the steps whose needs are among these.
     needs_met: list[str] | None = None
-    seen_at: float = field(default_factory=time.monotonic)
     # These were ready when they were read. Another worker may have taken any of them since.
     upcoming: deque[Step] = field(default_factory=deque)
     _runs_read: dict[str, Run] = field(default_factory=dict)
-
-    @property
-    def keeps_its_turn(self) -> bool:
-        is_recent = time.monotonic() - self.seen_at < SECONDS_IN_A_TURN
-        return is_recent and not self.outages and (self.is_the_only_job or len(self.upcoming) > 1)
 
     @cached_property
     def row(self) -> QuerySet[Batch] | QuerySet[Run]:
@@ -98,25 +93,34 @@ class Claimer:
 
     def __init__(self, owner: str) -> None:
         self._owner = owner
-        self._latest: _Queue | None = None
-        # Otherwise every thread that finds a turn at its end would begin another.
+        # These jobs are yet to have their turn, or to end it, since the last survey.
+        self._queues: deque[_Queue] = deque()
+        self._survey_serves_until = -math.inf
+        # Otherwise every thread that finds the survey used up would take another.
         self._one_at_a_time = threading.Lock()
 
     def claim_next(self) -> Claim | None:
         with self._one_at_a_time:
-            latest = self._latest
-            if latest and latest.keeps_its_turn and (claim := _claim_a_ready_step(latest)):
+            if time.monotonic() < self._survey_serves_until and (claim := self._claim_in_turn()):
                 return claim
-            self._latest = None
-            queues = _survey(self._owner)
-            for position, queue in enumerate(queues, start=1):
-                # A command line has no other worker to leave a step to, so it tries any.
-                if self._owner == Run.SERVER:
-                    queue.needs_met = Abilities.of_this_worker(queue.policy).needs_met
-                if claim := _claim_from(queue):
-                    self._latest = queue
-                    return replace(claim, more=claim.more or position < len(queues))
-            return None
+            self._queues = deque(_survey(self._owner))
+            # An outage may end, or be due for a probe, at any moment.
+            seconds = 0 if any(queue.outages for queue in self._queues) else SECONDS_A_SURVEY_SERVES
+            self._survey_serves_until = time.monotonic() + seconds
+            return self._claim_in_turn()
+
+    def _claim_in_turn(self) -> Claim | None:
+        while self._queues:
+            queue, has_other_jobs = self._queues[0], len(self._queues) > 1
+            # A command line has no other worker to leave a step to, so it tries any.
+            if self._owner == Run.SERVER and queue.needs_met is None:
+                queue.needs_met = Abilities.of_this_worker(queue.policy).needs_met
+            claim = _claim_from(queue)
+            if not (claim and (queue.is_the_only_job or (claim.more and len(queue.upcoming) > 1))):
+                self._queues.popleft()
+            if claim:
+                return replace(claim, more=claim.more or has_other_jobs)
+        return None
 
 
 @engine_transaction
