@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
 from math import ceil
+from statistics import fmean
 
 from evals.numbers import counted, dollars
 from evals.plans.blind_spots import named
@@ -137,7 +138,8 @@ class _Estimator:
         self._baseline_rounds: dict[str, float] = defaultdict(float)
 
     def add(self, plan: Plan) -> None:
-        likely_rounds = self._earlier.likely_rounds(plan)
+        possible_rounds = self._earlier.likely_rounds(plan)
+        likely_rounds = fmean(possible_rounds)
         if plan.options.is_auto:
             self.total.automatic_rounds.append(likely_rounds)
         if plan.options.max_cost:
@@ -149,10 +151,8 @@ class _Estimator:
             total.cost_without_savings = _plus(total.cost_without_savings, cost, likely_rounds)
             if reached := self._earlier.forecast_by_reach(plan, assumed):
                 cost = cost and min(cost, self._cost_of(reached) or Decimal(0))
-            first, likely = (
-                self._rounds_to_buy(plan, assumed[0], rounds)
-                for rounds in (plan.options.first_rounds, likely_rounds)
-            )
+            first = self._rounds_to_buy(plan, assumed[0], plan.options.first_rounds)
+            likely = fmean(self._rounds_to_buy(plan, assumed[0], each) for each in possible_rounds)
             total.least_cost = _plus(total.least_cost, cost, first)
             total.likely_cost = _plus(total.likely_cost, cost, likely)
             if (part := assumed[0].part) and part.party == Side.BASELINE:

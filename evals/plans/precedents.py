@@ -14,8 +14,10 @@ from judges.pairs import Side
 # is none in about this many. An edit seldom has a clear effect, and a whole skill often has.
 PAIRS_FOR_A_CLEAR_EFFECT = 35
 PAIRS_FOR_NO_EFFECT = 100
-# A run that cannot be settled gives up after about this share of its rounds.
-SHARE_OF_THE_ROUNDS = 0.75
+# A run that cannot be settled gives up after about this share of its rounds, extra pairs included.
+SHARE_OF_THE_ROUNDS = 0.9
+# By chance, a run takes about this share more rounds or fewer.
+SPREAD_OF_THE_ROUNDS = 0.5
 
 # Given a model and a purpose, this gives the tokens of a usual reply, if they have been measured.
 ReplyLengths = Callable[[str, str], int | None]
@@ -116,11 +118,15 @@ class Precedents:
             return set()
         return self._stored_rounds.get(part.inputs, set())
 
-    def likely_rounds(self, plan: Plan) -> float:
-        """Count extra pairs as a share of a round."""
+    def likely_rounds(self, plan: Plan) -> Sequence[float]:
+        """Give numbers that are equally likely. Extra pairs count as a share of a round.
+
+        Their mean would not do, as the first rounds may be stored and only the later ones bought.
+        """
         if not plan.options.is_auto or not plan.tasks:
-            return plan.options.most_rounds
+            return [plan.options.most_rounds]
         tasks, limit = len(plan.tasks), plan.options.most_rounds
+        most = limit + plan.most_extra_pairs / tasks
         runs = [
             run
             for run in self._runs.get((plan.subject, plan.kind), ())
@@ -130,15 +136,15 @@ class Precedents:
         if ended and not plan.options.fresh:
             # A repeat takes the same replies, and so stops where they did.
             inputs = plan.input_hash()
-            ended = [run for run in ended if run.plan.input_hash() == inputs][:1] or ended
+            if same := next((run for run in ended if run.plan.input_hash() == inputs), None):
+                return [min((same.pairs_to_end or 0) / tasks, most)]
         if ended:
-            rounds = fmean(run.pairs_to_end or 0 for run in ended) / tasks
-            return max(1, min(rounds, limit + plan.most_extra_pairs / tasks))
+            return _around(fmean(run.pairs_to_end or 0 for run in ended) / tasks, most)
         # What one edit did says nothing of the next.
         lifts = (abs(run.lift) for run in runs if run.lift is not None)
         lift = 0 if plan.has_a_rival else next(lifts, 1)
         pairs = min(PAIRS_FOR_A_CLEAR_EFFECT / max(lift, 0.1) ** 2, PAIRS_FOR_NO_EFFECT)
-        return max(1, min(pairs / tasks, SHARE_OF_THE_ROUNDS * limit))
+        return _around(min(pairs / tasks, SHARE_OF_THE_ROUNDS * limit), most)
 
     def _tallied(self, run: EarlierRun) -> dict[object, _Tally]:
         tallies: dict[object, _Tally] = defaultdict(_Tally)
@@ -168,6 +174,12 @@ def parts_of(plan: Plan) -> list[list[ExpectedCall]]:
     for number, call in enumerate(plan.expected_calls()):
         groups[call.part or number].append(call)
     return list(groups.values())
+
+
+def _around(rounds: float, most: float) -> list[float]:
+    mean = max(1, min(rounds, most))
+    spread = min(SPREAD_OF_THE_ROUNDS * mean, mean - 1, most - mean)
+    return [mean - spread, mean + spread]
 
 
 def _likenesses(plan: Plan, call: ExpectedCall) -> Iterator[object]:
