@@ -11,7 +11,7 @@ from typing import Literal, get_args
 from evals.plans.blind_spots import BlindSpot
 from evals.plans.results import PairResult
 from judges import directions, scores
-from judges.assertions import failures
+from judges.assertions import failures, share_passed
 from judges.broken_tasks import Tally
 from judges.calibration import CLEARLY_LONGER, sign
 from judges.directions import Direction, Record
@@ -157,10 +157,12 @@ class TaskResult:
         """Give a reason that can stand beside the task's result, and above its failed checks."""
         if (diff := self.diff) is None:
             return self.reasoning
+        if self.scale == scores.ASSERTIONS and len(self.outcomes) > 1:
+            old, new = (fmean(share_passed(o.checks[s]) for o in self.outcomes) for s in Side)
+            return f"Its answers passed {new:.0%} of their checks, and the other side's {old:.0%}."
 
-        def unlikeness(outcome: Outcome) -> tuple[bool, bool, float]:
-            passes_all = not failures(outcome.checks[Side.CANDIDATE])
-            return passes_all, sign(outcome.diff) != sign(diff), abs(outcome.diff - diff)
+        def unlikeness(outcome: Outcome) -> tuple[bool, float]:
+            return sign(outcome.diff) != sign(diff), abs(outcome.diff - diff)
 
         scored = ((pair.round, pair.outcome) for pair in self.pairs if pair.outcome)
         number, outcome = min(scored, key=lambda each: unlikeness(each[1]))

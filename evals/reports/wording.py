@@ -27,7 +27,7 @@ def no_verdict(summary: Summary) -> str:
 def cost_sentence(summary: Summary) -> str:
     use = summary.total_use
     has_two_parties = summary.plan.judge and summary.asks_for_answers
-    judge = f", the judge's {dollars(summary.usage[JUDGE].cost)}" if has_two_parties else ""
+    judge = f", of it the judge's {dollars(summary.usage[JUDGE].cost)}" if has_two_parties else ""
     reused = f", {use.reused_calls:,} of them reused at no cost" if use.reused_calls else ""
     return (
         f"Cost: {dollars(use.cost)}{judge} ({counted(use.calls, 'call')}{reused}, "

@@ -59,7 +59,7 @@ class Scorer(Value):
         outcome = Outcome(score=0, diff=capped, reasoning="", checks=checks)
         if judgements:
             outcome = self.outcome(task, answers, dict.fromkeys(Side, judgements[Side.BASELINE]))
-        reasoning = "The edit never reached the model, so both versions gave the same answer."
+        reasoning = "The model did not meet what was changed, so both versions share one answer."
         return outcome.model_copy(update={"is_exact_tie": True, "reasoning": reasoning})
 
     def setup(self) -> dict[str, object]:

@@ -37,7 +37,7 @@ def test_no_clean_round_is_quoted_above_a_failed_check(transactional_db, provide
     provider.respond = lambda seen: next(replies) if "QUALITY" in seen.system else "Trust me."
     summary = evaluate(planted.comparison(CITING[:1]), judge_provider="none", runs=3)
     reason, miss = report_of(summary).tables[0].rows[0].cells[-1].split("\n")
-    assert "with greeter passed 1 of 2 checks" in reason and miss.startswith("✗")
+    assert "passed 83% of their checks" in reason and miss.startswith("✗")
 
 
 @pytest.mark.parametrize("form", ["text", "markdown", "junit", "json"])

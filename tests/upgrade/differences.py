@@ -1,8 +1,11 @@
 """What a release showed must still be shown. Keys may be added, and prose may be reworded."""
 
 import math
+import re
 
 PROSE = frozenset({"headline", "notes", "warning"})
+# The releases ended a reason with this. A run that goes on after the upgrade leaves it out.
+KEY_TO_THE_LETTERS = re.compile(r" \(A is the \w+\)$")
 # A new run forecasts by the latest method.
 FORECAST = frozenset({"toSettle"})
 
@@ -32,4 +35,6 @@ def _is_same(released, current):
     # A sum may be taken in another order.
     if isinstance(released, float) and isinstance(current, float):
         return math.isclose(released, current, abs_tol=1e-12)
+    if isinstance(released, str):
+        return current in (released, KEY_TO_THE_LETTERS.sub("", released))
     return released == current

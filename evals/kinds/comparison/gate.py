@@ -48,7 +48,7 @@ def warnings_about_the_gate(options: Options, tasks: int, scale: Scale) -> Itera
     if gate is Gate.PROVE_SAFE and tasks * rounds < PAIRS_TO_PROVE_SAFE:
         yield (
             f"{size} is too small a suite for {gate}, which will often fail a harmless skill. It "
-            "needs about 20 tasks, with automatic rounds."
+            "needs about 20 tasks, with the rounds set to auto."
         )
     elif gate and not _can_prove_anything(tasks, rounds, scale):
         never = "fail" if gate is Gate.BLOCK_HARM else "pass"

@@ -379,7 +379,10 @@ class ComparisonPlan(ScoredPlan):
         if any(each.spoilt_pairs for each in suspects):
             return "Read why its pairs went unscored, as the candidate may be the cause."
         if any(each.judge_leans_on_length for each in suspects):
-            return "Read its answers, as the scores lean on length. A check would decide it."
+            return (
+                "Its losses may come from the judge's liking for longer answers, so read them. "
+                "An assertion or a hidden test in the task would decide it."
+            )
         if not self.options.is_auto:
             return "Use --runs auto, which buys extra pairs for such a task."
         more = "Raise --max-cost" if self.options.max_cost else "Add rounds"

@@ -226,7 +226,7 @@ def of_suspects(suspects: Sequence[TaskResult], fix: str) -> Iterator[BlindSpot]
         records = map(_record_of, suspects)
         yield BlindSpot(
             kind=Blindness.SUSPECT_TASK,
-            detail=f"There are too few pairs to tell whether {named(records)} is broken.",
+            detail=f"The run could not settle whether {named(records)} is broken.",
             fix=fix,
         )
 

@@ -67,16 +67,16 @@ def side_by_side(summary: ComparisonSummary) -> Iterator[tuple[str, str]]:
             side: f"{use.input_tokens / answers:,.0f} in and {use.output_tokens / answers:,.0f} out"
             for side, use in uses.items()
         }
-        yield line("Tokens for one", tokens)
+        yield line("Tokens per answer", tokens)
     yield line(
-        "Model's time for one", {s: f"{u.seconds / answers:,.1f} s" for s, u in uses.items()}
+        "Model's time per answer", {s: f"{u.seconds / answers:,.1f} s" for s, u in uses.items()}
     )
     if any(each.calls > answers for each in uses.values()):
         yield line(
-            "Model's turns in one", {s: f"{u.calls / answers:,.1f}" for s, u in uses.items()}
+            "Model calls per answer", {s: f"{u.calls / answers:,.1f}" for s, u in uses.items()}
         )
     if turns := summary.user_turns:
-        yield line("User's replies to one", {side: f"{turns[side]:.1f}" for side in Side})
+        yield line("User replies per answer", {side: f"{turns[side]:.1f}" for side in Side})
 
 
 def _arms(summary: ComparisonSummary) -> tuple[str, str]:

@@ -74,7 +74,7 @@ def _claim(summary: ComparisonSummary, effect: Effect) -> str:
         is_safe = Gate.PROVE_SAFE.lets_through(scores.assessment, scores.scale)
         if is_safe and not scores.blind_spots:
             return f"{{candidate}} matches {{baseline}} {scope}"
-        return withdrawn_claim(summary) or "{candidate} is not shown to match {baseline}"
+        return withdrawn_claim(summary) or "It is still open whether {candidate} matches {baseline}"
     if summary.verdict in proven:
         return f"{proven[summary.verdict]} {scope}"
     if claim := withdrawn_claim(summary):
@@ -92,7 +92,7 @@ def figures(summary: ComparisonSummary) -> list[tuple[str, str]]:
     scores = summary.scores
     if not scores.scored_tasks:
         return []
-    extra = f", and {len(summary.extra_pairs)} extra" if summary.extra_pairs else ""
+    extra = _extra_pairs(summary)
     found, limit = scores.assessment, scores.scale.limit
     lines = []
     if found.effect and summary.verdict is not Verdict.INCOMPLETE:
@@ -115,11 +115,16 @@ def figures(summary: ComparisonSummary) -> list[tuple[str, str]]:
     return lines
 
 
+def _extra_pairs(summary: ComparisonSummary) -> str:
+    count = len(summary.extra_pairs)
+    return f", and {count} extra for losing tasks, which count only in their rows" if count else ""
+
+
 def _sureness(summary: ComparisonSummary, effect: Effect) -> str:
     margin = summary.scores.scale.margin
     meaning = {
-        Verdict.HELPS: "so the gain is no chance",
-        Verdict.HURTS: "so the loss is no chance",
+        Verdict.HELPS: "so a gain is very likely",
+        Verdict.HURTS: "so a loss is very likely",
         Verdict.NO_EFFECT: f"so it is smaller than {margin:g}, the least that matters",
     }.get(summary.verdict)
     if meaning is None:
@@ -132,9 +137,12 @@ def _meaning_without_a_verdict(summary: ComparisonSummary, effect: Effect) -> st
     if scores.blind_spots:
         return "leaving out what this run could not see"
     if withdrawn_claim(summary):
-        return "but for the doubt in the note below"
-    if summary.run.baseline_model and effect.low > -scores.scale.margin:
-        return f"so any loss is smaller than {scores.scale.margin:g}, the least that matters"
+        return "but a note below says why that may mislead"
+    if summary.run.baseline_model:
+        ruled_out = "is" if effect.low > -scores.scale.margin else "is not"
+        return (
+            f"so a loss of {scores.scale.margin:g}, the least that matters, {ruled_out} ruled out"
+        )
     if effect.low <= 0 <= effect.high:
         return "so the difference may be chance"
     return "which is not enough for a verdict"
@@ -143,7 +151,7 @@ def _meaning_without_a_verdict(summary: ComparisonSummary, effect: Effect) -> st
 def _directions(scores: Scores) -> str:
     counts = Counter(task.direction for task in scores.scored_tasks)
     if counts.keys() == {"undecided"}:
-        return "too few rounds to single one out" if scores.rounds < 5 else "none stands out"
+        return "none is proven better or worse"
     return ", ".join(f"{counts[each]} {each}" for each in get_args(Direction) if counts[each])
 
 
@@ -210,16 +218,16 @@ def _reach(summary: ComparisonSummary) -> Iterator[str]:
         return
     ties = counted(sum(each.is_exact_tie for each in summary.scores.outcomes), "pair")
     yield (
-        f"The versions parted in {len(reached):,} of {tasks}: {named(reached)}. In {ties} the edit "
-        "never reached the model, so those are exact ties, and no second answer was bought."
+        f"The edit reached {len(reached):,} of {tasks}: {named(reached)}. In {ties} the model did "
+        "not meet what was changed, so those are exact ties, with one answer for both versions."
     )
 
 
 def _of_two_models(summary: ComparisonSummary) -> Iterator[str]:
     if summary.run.baseline_model and summary.scores.outcomes:
         yield (
-            f"To match is to rule out a loss of {summary.scores.scale.margin:g}. The models "
-            "differ too, so this does not show what the skill adds, and sets no status."
+            f"To match is to rule out a loss of {summary.scores.scale.margin:g}. The models differ "
+            "too, so this does not show what the skill adds, and changes no advice on it."
         )
 
 
@@ -247,8 +255,9 @@ def _length_warning(summary: ComparisonSummary) -> Iterator[str]:
     habit = Frequency.of(outcome.by_length for outcome in summary.scores.outcomes)
     if follows_length(habit) and not summary.scores.assessment.effect_at_equal_length:
         yield (
-            f"The winner was the longer answer in {habit.hits} of {habit.cases} pairs. Read "
-            "some, to see that the judge rewards more than length."
+            f"The winner was the longer answer in {habit.hits} of {habit.cases} pairs in which one "
+            "won and one was clearly longer. Read some, to see that the judge rewards more than "
+            "length."
         )
 
 
