@@ -155,7 +155,7 @@ def test_it_is_the_judge_unless_named_and_another_one_breaks_the_trend(measure, 
     assert as_json(usual)["simulatorModel"] == as_json(usual)["judgeModel"]
     assert as_json(named)["servedModels"] == as_json(usual)["servedModels"]
     assert [d.name for d in Setup.of(usual.run).differences(Setup.of(named.run))] == ["simulator"]
-    assert "1.0 an answer, against 0.0" in rendered(named)
+    assert "1.0 with it, 0.0 without" in rendered(named)
 
 
 @pytest.mark.parametrize("reply", [Fail(400), '{"ends_the_conversation": false, "message": " "}'])

@@ -74,7 +74,7 @@ def test_an_empty_refused_or_cut_off_answer_is_an_answer(provider, stop, text):
     task = {"id": "t", "prompt": "Hi", "assertions": {"min_length": 3}}
     summary = evaluate(comparison([task]), judge_provider="none")
     assert summary.scores.avg_diff == -3
-    is_flagged = any("1 of the candidate's, 0 of" in note for note in wording.notes(summary))
+    is_flagged = any("1 with greeter, 0 with no" in note for note in wording.notes(summary))
     assert is_flagged == (stop == "cut-off")
 
 

@@ -54,7 +54,7 @@ def test_a_judge_with_a_favourite_position_finds_nothing(provider):
     provider.respond = acting(judge=lambda seen: verdict("A", 3))
     summary = evaluate()
     assert [task.diff for task in summary.scores.tasks] == [0] * 6
-    assert "same position in both orders" in summary.scores.tasks[0].reasoning
+    assert "the judge chose the other one" in summary.scores.tasks[0].reasoning
 
 
 @pytest.fixture
@@ -133,7 +133,7 @@ def test_when_both_arms_miss_a_requirement_it_counts_in_the_diff_but_not_the_eff
     summary = evaluate(comparison([task]))
     assert (summary.scores.tasks[0].summary, summary.scores.avg_diff) == ("won 1 of 1", -0.5)
     assert summary.run.effect.mean == 2
-    assert any("both arms failed" in note for note in wording.notes(summary))
+    assert any("both answers failed" in note for note in wording.notes(summary))
 
 
 def test_a_task_runs_when_its_target_is_this_skill_or_the_one_named():
