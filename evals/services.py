@@ -148,37 +148,64 @@ def start_next_stage(run: Run, **_: object) -> None:
     _wake(run.owner)
 
 
+@dataclass(frozen=True)
+class Payer:
+    """Whoever has a run go on is charged for what it spends from then on."""
+
+    person: str
+    from_ci: bool = False
+
+
+@engine_transaction
+def _continue(run: Run, payer: Payer | None, action: Callable[[Run], None]) -> None:
+    action(run)
+    if payer:
+        run.all_runs().update(continued_by=payer.person, from_ci=payer.from_ci)
+
+
 def resume(
-    job: Job, max_cost: float | None = None, owner: str = Run.SERVER, *, lifts_limit: bool = False
+    job: Job,
+    max_cost: float | None = None,
+    owner: str = Run.SERVER,
+    *,
+    lifts_limit: bool = False,
+    payer: Payer | None = None,
 ) -> None:
     leases.sweep()
     runs = control.runs_to_resume(job)
     _check_allowed([run.plan for run in runs], owner)
+    action = partial(control.resume, owner=owner, max_cost=max_cost, lifts_limit=lifts_limit)
     for run in runs:
-        control.resume(run, owner, max_cost, lifts_limit=lifts_limit)
+        _continue(run, payer, action)
     _wake(owner)
 
 
-def retry_unscored(job: Job, owner: str = Run.SERVER) -> None:
+def retry_unscored(job: Job, owner: str = Run.SERVER, *, payer: Payer | None = None) -> None:
     runs = control.runs_to_retry(job)
     _check_allowed([run.plan for run in runs], owner)
     for run in runs:
-        control.retry_unscored(run, owner)
+        _continue(run, payer, partial(control.retry_unscored, owner=owner))
     _wake(owner)
 
 
-def add_rounds(run: Run, count: int, max_cost: float | None, owner: str = Run.SERVER) -> None:
+def add_rounds(
+    run: Run,
+    count: int,
+    max_cost: float | None,
+    owner: str = Run.SERVER,
+    *,
+    payer: Payer | None = None,
+) -> None:
     """`max_cost` is the limit from now on, which counts what the run has spent already."""
     _check_allowed([run.plan], owner)
     if max_cost is not None:
         check_a_limit_can_be_set(run)
 
-    @engine_transaction
-    def add() -> None:
+    def add(run: Run) -> None:
         control.set_cost_limit(run, max_cost)
         control.add_rounds(run, count, owner)
 
-    add()
+    _continue(run, payer, add)
     _wake(owner)
 
 

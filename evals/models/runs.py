@@ -190,6 +190,8 @@ class Run(models.Model):
     needs_refresh = models.BooleanField(default=False, help_text="What is derived is outdated.")
 
     started_by = models.CharField(max_length=150, blank=True)
+    # Whoever last set it going again pays from then on, and `from_ci` then says how they did it.
+    continued_by = models.CharField(max_length=150, blank=True, default="", db_default="")
     from_ci = models.BooleanField(default=False)
     commit = models.CharField(max_length=100, blank=True)
     branch = models.CharField(max_length=255, blank=True)

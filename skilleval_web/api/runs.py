@@ -109,7 +109,8 @@ def _add_routes(prefix: str, model: type[Run] | type[Batch], shape: type) -> Non
 
     @route("POST", "resume", "/resume")
     def resume(request: HttpRequest, id: str, max_cost: float | None = None) -> object:
-        services.resume(find(id), Options.read({"max_cost": max_cost}).max_cost)
+        limit = Options.read({"max_cost": max_cost}).max_cost
+        services.resume(find(id), limit, payer=_payer(request))
         return get(request, id)
 
 
@@ -123,8 +124,12 @@ def _add_routes(prefix: str, model: type[Run] | type[Batch], shape: type) -> Non
 )
 def retry(request: HttpRequest, id: str) -> HttpResponse:
     """Only what failed is paid for again."""
-    services.retry_unscored(run := get_object_or_404(Run, pk=id))
+    services.retry_unscored(run := get_object_or_404(Run, pk=id), payer=_payer(request))
     return _detail(request, run)
+
+
+def _payer(request: HttpRequest) -> services.Payer:
+    return services.Payer(token_of(request).person, from_ci=True)
 
 
 _add_routes("/runs", Run, RunDetail)

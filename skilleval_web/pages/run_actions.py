@@ -26,18 +26,21 @@ def steer(request: HttpRequest, work_id: str) -> HttpResponse:
 
 
 def _do(request: HttpRequest, job: Job) -> None:
+    payer = services.Payer(request.user.get_username())
     match request.POST.get("action"), job:
         case "cancel", _:
             control.cancel(job, f"{person(request.user.get_username())} cancelled it.")
         case "resume", _:
             limit = _limit(request.POST.get("max_cost"))
-            services.resume(job, limit, lifts_limit=limit is None and "max_cost" in request.POST)
+            was_emptied = limit is None and "max_cost" in request.POST
+            services.resume(job, limit, lifts_limit=was_emptied, payer=payer)
         case "retry", _:
-            services.retry_unscored(job)
+            services.retry_unscored(job, payer=payer)
         case "add-rounds", Run() as run:
             count = Options.read({"runs": request.POST.get("rounds")}).first_rounds
             # Only a field that was emptied lifts the limit.
-            services.add_rounds(run, count, _limit(request.POST.get("max_cost", run.max_cost)))
+            limit = _limit(request.POST.get("max_cost", run.max_cost))
+            services.add_rounds(run, count, limit, payer=payer)
         case _:
             raise Http404
 

@@ -102,6 +102,15 @@ def test_resuming_lifts_the_limit_only_if_its_field_was_emptied(member, sent, is
     assert (Run.objects.get().max_cost is None) == is_lifted
 
 
+def test_whoever_adds_rounds_is_charged_and_not_the_share_kept_for_ci(member):
+    run = evaluate(planted.comparison(3), origin=Origin(started_by="ci", from_ci=True)).run
+    member.post(f"/steer/{run.id}", {"action": "add-rounds", "rounds": 2})
+    work()
+    booked = Spend.objects.values_list("person", "from_ci", "calls")
+    assert set(booked) == {("ci", True, 12), ("lead", False, 24)}
+    assert Run.objects.get().started_by == "ci"
+
+
 def test_a_projects_spend_is_its_own(member):
     for project, cost in (("web", 3), ("app", 4)):
         Spend.objects.create(month=this_month(), project=project, cost=cost)

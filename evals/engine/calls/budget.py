@@ -185,7 +185,7 @@ def _book(
         "month": this_month(),
         "project": run.project,
         "skill": run.plan.subject,
-        "person": run.started_by,
+        "person": run.continued_by or run.started_by,
         "from_ci": run.from_ci,
     }
     while not _spend_of(**account).update(**added):

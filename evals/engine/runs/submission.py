@@ -47,6 +47,7 @@ class Origin:
 
     owner: str = Run.SERVER
     started_by: str = ""
+    continued_by: str = ""
     project: str = DEFAULT_PROJECT
     commit: str = ""
     branch: str = ""
