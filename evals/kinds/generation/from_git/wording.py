@@ -18,6 +18,8 @@ _DEFINITION = re.compile(
     r"((def|class|function\*?|func|fn|struct|interface|enum) |(get |set )?"
     r"(?!(if|for|while|switch|catch|with|return)\b)\w+\([^()]*\)(: [^{;]+)? ?\{$)"
 )
+# A signature has these, and a repository's first function would make them new.
+_KEYWORDS = {"async", "class", "const", "def", "export", "fn", "func", "function", "pub", "self"}
 _EXPORT = re.compile(r"\s*(?:export (?:const|let|type) |(?:module\.)?exports\.)(\w+)")
 _REMARK = re.compile(r"\s*(#|//|/?\*|>>>|\.\.\.)")
 _OPERATOR = re.compile(r"[=(){}\[\]<>+*/%&|]")
@@ -39,7 +41,7 @@ class Wording(Value):
         exported = (found[1] for found in map(_EXPORT.match, added) if found)
         new_files = re.findall(r"(?m)^(?:--- /dev/null\n\+\+\+ b/|rename to )(.*)", solution)
         defined = _words([*signatures, *exported, *map(_module_name, new_files)])
-        used = sorted(defined & _words(_lines(tests, "+")))
+        used = sorted((defined - _KEYWORDS) & _words(_lines(tests, "+")))
         known = _tokens([*signatures, *_lines(solution, "- "), *_lines(tests, "+ ")])
         code = (line for line in added if _OPERATOR.search(line))
         passages = (each for line in code for each in _passages(line) if each not in known)
