@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run check test test-sqlite test-postgresql test-live lint install pins
+.PHONY: run check test test-sqlite test-postgresql test-long test-live lint install pins
 
 run: install
 	@$(BIN)/skilleval serve --example $(if $(PORT),--port $(PORT))
@@ -14,13 +14,23 @@ test: lint test-sqlite test-postgresql
 
 # Many tests wait for a lease, a timer or a server, so there are more workers than cores.
 test-sqlite: install
-	$(BIN)/pytest -n 4
+	$(BIN)/pytest -n 4 --brief
+
+# These depend on a database's locks, transactions or types.
+ON_POSTGRESQL := $(patsubst %,tests/%.py,accounts/test_races api/test_callbacks api/test_runs \
+	engine/test_budget engine/test_calls_in_flight engine/test_concurrency \
+	engine/test_earlier_results engine/test_faults engine/test_large_work engine/test_prices \
+	engine/test_replies engine/test_reuse engine/test_storage portfolio/test_refresh) \
+	tests/searches/test_searches.py::test_a_batch_has_ended_only_once_its_last_stage_has
 
 test-postgresql: install
+	$(BIN)/pytest -n 2 --postgresql $(ON_POSTGRESQL)
+
+# Run this before a release, and after a change to a migration or a query.
+test-long: lint
+	$(BIN)/pytest -n 4
 	$(BIN)/pytest -n 2 --postgresql tests/engine tests/reports tests/api tests/portfolio \
-		--ignore=tests/engine/test_doubts.py --ignore=tests/reports/test_directions.py \
-		tests/accounts/test_races.py \
-		tests/searches/test_searches.py::test_a_batch_has_ended_only_once_its_last_stage_has
+		tests/accounts/test_races.py
 
 # This spends a few cents with each hosted provider that has a key.
 test-live: install

@@ -19,7 +19,7 @@ from tests.support.commands import Project, missing, program
 from tests.support.containers import NO_ENGINE, set_up
 from tests.support.fake_provider import FakeProvider, clear_provider_variables
 from tests.support.services import Postgres
-from tests.support.tiers import fast_tier
+from tests.support.tiers import fast_tier, is_long
 
 LIVE_TESTS = Path(__file__).parent / "live"
 SHARED_FIXTURES = {"_running_team", "installed"}
@@ -27,6 +27,7 @@ SHARED_FIXTURES = {"_running_team", "installed"}
 
 def pytest_addoption(parser):
     parser.addoption("--fast", action="store_true", help="Run only the tier of `make check`.")
+    parser.addoption("--brief", action="store_true", help="Leave out what `make test-long` adds.")
     parser.addoption("--postgresql", action="store_true", help="Keep the records in PostgreSQL.")
     parser.addoption("--live", action="store_true", help="Run tests/live, which spends money.")
 
@@ -48,8 +49,9 @@ def pytest_collection_modifyitems(config, items):
         # One worker takes all the tests that share these, so that each is set up only once.
         for name in SHARED_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(name))
-    if config.getoption("fast"):
-        chosen = list(fast_tier(items))
+    if config.getoption("fast") or config.getoption("brief"):
+        usual = [item for item in items if not is_long(item)]
+        chosen = list(fast_tier(usual)) if config.getoption("fast") else usual
         config.hook.pytest_deselected(items=list(set(items) - set(chosen)))
         items[:] = chosen
     gc.freeze()

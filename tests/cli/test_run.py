@@ -22,7 +22,9 @@ def test_the_starter_runs_as_it_is_and_is_never_overwritten(project):
 def test_the_report_opens_with_the_verdict_and_is_saved(project):
     result = project.run(project.skill(), *FLAGS, "--runs", 2)
     assert result.returncode == 0
-    assert result.stdout.startswith("greeter helps on this suite: effect +2.00")
+    assert result.stdout.startswith(
+        "greeter helps on this suite: its answer was better in 12 of 12"
+    )
     for expected in ("won 2 of 2", "Clearer.", "Cost: $"):
         assert expected in result.stdout
     assert "48/48 steps, spent $" in result.stderr

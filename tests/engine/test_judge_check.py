@@ -91,9 +91,9 @@ def test_the_bundled_set_cannot_be_passed_by_length_and_says_who_labelled_it(pro
 
 
 def test_a_miss_is_explained_in_the_files_own_letters(provider):
-    provider.respond = the_longer
+    provider.respond = lambda seen: the_longer(seen).replace("Clearer.", "A is first.")
     text = rendered(checked(runs=1))
-    assert "A is outputA" in text and "baseline" not in text
+    assert "outputA is first." in text and "baseline" not in text
 
 
 def test_the_teams_reviews_serve_as_labels(provider):

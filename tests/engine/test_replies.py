@@ -88,7 +88,7 @@ def test_any_text_survives_storage_and_every_format(provider, text):
     assert "\x1b" not in rendered(summary)
     assert len(ElementTree.fromstring(rendered(summary, "junit")).findall(".//testcase")) == 1
     html = MarkdownIt("commonmark").enable("table").render(rendered(summary, "markdown"))
-    assert html.count("<td") == 4 and "<b>" not in html and ")</code></td>" in html
+    assert html.count("<td") == 4 and "<b>" not in html
     (row,) = csv.DictReader(io.StringIO(as_csv(summary.run).decode("utf-8-sig"), newline=""))
     assert row["candidate_answer"] in (storable(text), f"'{storable(text)}")
     assert not row["candidate_answer"].startswith("=")

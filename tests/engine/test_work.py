@@ -108,7 +108,7 @@ def test_an_answer_that_could_not_be_checked_can_still_be_seen():
 
 def test_a_row_says_when_the_hidden_tests_decided_it():
     text = rendered(evaluate(one_task(verify=TESTS), rules=SHELL))
-    assert "✓ passes the hidden tests, which the baseline fails" in text
+    assert "✓ passes the hidden tests, which the other answer fails" in text
 
 
 def test_with_no_sandbox_for_the_tests_nothing_is_bought(provider, monkeypatch):

@@ -24,7 +24,7 @@ def test_a_pairs_page_and_the_terminal_show_the_whole_conversation(project, prov
     _, link = project.serve()
     page.goto(link)
     page.goto(f"{page.url.rstrip('/')}/runs/{report['id']}/tasks/1")
-    candidate = page.locator("article").filter(has_text="Candidate")
+    candidate = page.locator("article").filter(has_text="The answer with bug-report")
     expect(candidate.locator(".markdown strong")).to_have_text("browser or app version")
     expect(candidate.locator(".reply")).to_contain_text("<b>Well.</b> You use Safari 17.")
     expect(candidate.locator(".actions")).to_contain_text("Added a comment to ENG-7.")

@@ -32,10 +32,10 @@ def test_a_hurt_task_opens_on_a_round_that_it_lost(member, provider):
     assert opened[1] == "-3.00"
 
 
-def test_a_shortened_reason_still_says_who_a_was(member, provider):
+def test_a_reason_calls_the_sides_by_name(member, provider):
     provider.respond = acting(judge=lambda _: planted.verdict("A", 2, "A is clearer. " * 40))
     run = evaluate(planted.comparison(1), judge_orders="one").run
-    assert re.search(r"\(A is [^)]+\) A is clearer", text_of(member, f"/runs/{run.id}"))
+    assert re.search(r"The answer with\w* greeter is clearer", text_of(member, f"/runs/{run.id}"))
 
 
 def test_a_task_that_has_only_a_number_shows_its_prompt(member):
@@ -56,7 +56,7 @@ def test_advice_names_the_pages_fields_and_a_judges_words_stay_as_they_are(membe
         lambda seen: Say(planted.answer(seen), stop="cut-off"),
         lambda _: planted.verdict("A", 2, "Use --runner agent."),
     )
-    page = text_of(member, f"/runs/{evaluate(planted.comparison(1)).run.id}")
+    page = text_of(member, f"/runs/{evaluate(planted.comparison(1), judge_orders='one').run.id}")
     assert "Longest answer in tokens" in page
     assert re.findall(r"--[a-z-]+", page) == ["--runner"]
 

@@ -35,7 +35,7 @@ def test_each_form_gives_the_failed_check_its_output_and_the_command_to_see_more
 
 def test_a_failed_case_says_when_the_baseline_misses_the_check_too():
     junit = rendered(run_that_made(baseline=made(passes=False)), "junit")
-    assert f"✗ {HIDDEN_TESTS}, which the baseline misses too" in failure_text(junit)
+    assert f"✗ {HIDDEN_TESTS}, which the other side misses too" in failure_text(junit)
 
 
 def test_a_run_in_which_nothing_went_wrong_explains_nothing():

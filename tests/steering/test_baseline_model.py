@@ -28,15 +28,15 @@ def against_the_large(transactional_db, provider):
 @pytest.mark.parametrize(
     ("quality", "tasks", "claim", "passed"),
     [
-        (2, 20, "matches", True),
-        (3, 20, "beats", True),
-        (0, 20, "is worse than", False),
-        (2, 2, "is not shown to match", False),
+        (2, 20, "{} matches {}", True),
+        (3, 20, "{} beats {}", True),
+        (0, 20, "{} is worse than {}", False),
+        (2, 2, "still open whether {} matches {}", False),
     ],
 )
 def test_prove_safe_decides_it(quality, tasks, claim, passed, against_the_large):
     report = as_json(against_the_large(quality, tasks, max_rounds=4))
-    assert report["headline"].startswith(f"{SMALL} with greeter {claim} {LARGE} with no skill")
+    assert claim.format(f"{SMALL} with greeter", f"{LARGE} with no skill") in report["headline"]
     assert (report["gate"]["passed"], report["baselineModel"]) == (passed, LARGE)
 
 
@@ -45,7 +45,7 @@ def test_the_report_leads_with_quality_and_cost(against_the_large):
     costs = as_json(summary)["costOfAnAnswer"]
     assert 0 < costs["candidate"] < costs["baseline"]
     headline = as_json(summary)["headline"]
-    assert f"at {100 * costs['candidate'] / costs['baseline']:.0f}% of the cost: effect" in headline
+    assert f"at {100 * costs['candidate'] / costs['baseline']:.0f}% of the cost: " in headline
     assert "Cost of 1,000 answers" in rendered(summary)
     assert not summary.blind_spots and "More than one model" not in rendered(summary)
 

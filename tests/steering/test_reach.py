@@ -44,7 +44,7 @@ def test_with_the_baseline_stored_only_the_reached_task_is_paid_for(runner, meas
     assert as_json(summary)["reachedTasks"] == ["guide"]
     assert all("Use the guide." in each.text for each in provider.requests)
     assert ["QUALITY -2" in each.text for each in asked(provider)] == [True]
-    assert "parted in 1 of 2 tasks: guide" in " ".join(rendered(summary).split())
+    assert "reached 1 of 2 tasks: guide" in " ".join(rendered(summary).split())
 
 
 def test_an_edit_that_reached_no_task_is_a_blind_spot(measure, provider):

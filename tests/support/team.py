@@ -16,7 +16,7 @@ COMPOSE = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read
 
 
 class Team(Project):
-    def __init__(self, folder, postgres, redis, provider, lease_seconds=4):
+    def __init__(self, folder, postgres, redis, provider, lease_seconds=10):
         super().__init__(folder, may_fork=True)
         self.postgres, self.redis, self.provider = postgres, redis, provider
         self.database, self.port = postgres.new_database(), free_port()

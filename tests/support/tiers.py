@@ -1,4 +1,6 @@
-"""Chooses the tests of `make check` by what each one asks for, so that nobody keeps a list."""
+"""Chooses the tests of `make check` by what each one asks for, and names the longest repeats."""
+
+import re
 
 # Each of these starts a command, a server, a browser or a container.
 SLOW_FIXTURES = {
@@ -10,6 +12,19 @@ SLOW_FIXTURES = {
     "_running_team",
     "upgrade",
 }
+# Each takes a promise that other tests check through one more database, client or deployment.
+_OTHER_DATABASE = r"\[(format_1-postgresql|format_2-sqlite)"
+LONG_REPEATS = (
+    rf"upgrade/test_next_steps\.py.*{_OTHER_DATABASE}",
+    rf"(every_page_still_opens|every_history_has|saving_a_skill_or_suite).*{_OTHER_DATABASE}",
+    r"test_the_spreadsheet_example_runs_in_each_client_through_celery",
+    r"test_a_harmful_edit_to_agents_md_fails_the_gate_in_a_real_client\[codex",
+    r"test_the_example_helps\[codex",
+)
+
+
+def is_long(test):
+    return any(re.search(pattern, test.nodeid) for pattern in LONG_REPEATS)
 
 
 def fast_tier(tests):

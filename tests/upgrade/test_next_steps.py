@@ -37,8 +37,8 @@ def judged_anew(outcome, step):
 
 
 def changed_figures(released, outcome, ignored=PROSE):
-    # A pair that is scored now has its reason put in today's words.
-    return differences(released, outcome, ignored | {"requests", "reasoning"})
+    # What is scored now has its reason and its blind spots put in today's words.
+    return differences(released, outcome, ignored | {"requests", "reasoning", "detail"})
 
 
 @pytest.mark.steps(*STOPPED)
