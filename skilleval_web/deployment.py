@@ -1,12 +1,13 @@
 """The SKILLEVAL_ variables. The prefix keeps out the settings of the project that we run in."""
 
 import os
+import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 from urllib.parse import SplitResult, urlsplit
 
 import dj_database_url
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, Field, SecretStr, ValidationError, field_validator
 
 from evals.workspace.toolchain import toolchain_folder
 
@@ -23,6 +24,13 @@ class SettingError(Exception):
     """A variable is missing or wrong. The message never holds its value."""
 
 
+class OidcClient(NamedTuple):
+    issuer: str
+    client_id: str
+    client_secret: SecretStr
+    domains: list[str]
+
+
 class Deployment(BaseModel):
     home: Path = Path(".skilleval")
     database_url: str = ""
@@ -34,6 +42,10 @@ class Deployment(BaseModel):
     main_branches: Names = ["main", "master"]
     toolchain: str = ""
     sandbox: Literal["", "bubblewrap", "container"] = ""
+    oidc_issuer: str = ""
+    oidc_client_id: str = ""
+    oidc_client_secret: SecretStr = SecretStr("")
+    oidc_domains: Names = []
 
     @classmethod
     def read(cls) -> Self:
@@ -54,6 +66,13 @@ class Deployment(BaseModel):
     @property
     def address(self) -> SplitResult:
         return urlsplit(self.url)
+
+    @property
+    def oidc(self) -> OidcClient | None:
+        client = OidcClient(
+            self.oidc_issuer, self.oidc_client_id, self.oidc_client_secret, self.oidc_domains
+        )
+        return client if any(client) else None
 
     @field_validator("database_url")
     @classmethod
@@ -78,6 +97,24 @@ class Deployment(BaseModel):
         except ValueError as error:
             raise ValueError(f"it {error}") from error
 
+    @field_validator("oidc_issuer")
+    @classmethod
+    def _is_an_issuer(cls, url: str) -> str:
+        parts = urlsplit(url)
+        is_local = parts.scheme == "http" and parts.hostname in ("127.0.0.1", "::1", "localhost")
+        is_secure = parts.scheme == "https" and parts.hostname
+        if not (is_secure or is_local) or parts.query or "/.well-known/" in parts.path:
+            raise ValueError("write it as https://login.example.com, without /.well-known/")
+        return url
+
+    @field_validator("oidc_domains")
+    @classmethod
+    def _are_domains(cls, written: list[str]) -> list[str]:
+        domains = [each.lower().removeprefix("@") for each in written]
+        if not all(re.fullmatch(r"[a-z0-9-]+(\.[a-z0-9-]+)*", each) for each in domains):
+            raise ValueError("write them as example.com,example.org, with no wildcard")
+        return domains
+
     def _check_together(self) -> None:
         if self.broker_url and not self.is_team:
             raise SettingError(f"{PREFIX}BROKER_URL needs {PREFIX}DATABASE_URL, for the workers.")
@@ -86,6 +123,11 @@ class Deployment(BaseModel):
                 f"{PREFIX}SECRET_KEY must be set, to {SHORTEST_SECRET_KEY} characters or more. "
                 "Make one with: openssl rand -hex 32"
             )
+        if self.oidc:
+            needed = {f"OIDC_{name.upper()}": value for name, value in self.oidc._asdict().items()}
+            needed["DATABASE_URL"] = self.database_url
+            if unset := [PREFIX + name for name, value in needed.items() if not value]:
+                raise SettingError(f"Single sign-on also needs {', '.join(unset)}.")
 
 
 def database(deployment: Deployment) -> dict[str, Any]:

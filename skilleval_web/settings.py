@@ -27,6 +27,7 @@ SANDBOX = _deployment.sandbox
 SECRET_KEY = _deployment.secret_key or secrets.token_urlsafe(50)
 # `serve` sets this, and prints it in its sign-in link.
 SIGN_IN_TOKEN = ""
+OIDC = _deployment.oidc
 
 DATABASES = {"default": database(_deployment)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -22,7 +22,7 @@ from tests.support.services import Postgres
 from tests.support.tiers import fast_tier, is_long
 
 LIVE_TESTS = Path(__file__).parent / "live"
-SHARED_FIXTURES = {"_running_team", "installed"}
+SHARED_FIXTURES = {"_running_issuer", "_running_team", "installed"}
 
 
 def pytest_addoption(parser):

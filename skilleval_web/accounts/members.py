@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -25,7 +26,9 @@ class ResetForm(IssuingForm):
     prefix = "reset"
 
     member = forms.ModelChoiceField(
-        User.objects.filter(is_active=True).order_by("username"), label="Who has forgotten theirs"
+        User.objects.filter(is_active=True, oidc_subject="").order_by("username"),
+        label="Who has forgotten theirs",
+        empty_label="Choose a member",
     )
 
     def clean(self) -> dict[str, Any]:
@@ -49,6 +52,7 @@ def member_list(request: HttpRequest) -> HttpResponse:
         "members": User.objects.order_by("-is_active", "username"),
         "invitations": Invitation.live().select_related("member"),
         "roles": Role.choices,
+        "domains": settings.OIDC.domains if settings.OIDC else [],
     }
     return render(request, "accounts/members.html", context)
 

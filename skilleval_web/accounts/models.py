@@ -30,6 +30,18 @@ class User(AbstractUser):
     role = models.CharField(max_length=15, choices=Role, default=Role.VIEWER)
     # Raising this ends all their sessions.
     session_epoch = models.PositiveIntegerField(default=0, db_default=0)
+    # These identify a member who came by single sign-on, and are empty for the others.
+    oidc_issuer = models.TextField(default="", db_default="")
+    oidc_subject = models.TextField(default="", db_default="")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["oidc_issuer", "oidc_subject"],
+                condition=~Q(oidc_subject=""),
+                name="one_member_for_an_identity",
+            )
+        ]
 
     def save(self, **options: Any) -> None:
         # This lets Django's own `createsuperuser` make an administrator too.
@@ -47,6 +59,11 @@ class User(AbstractUser):
 
     def revoke_password_links(self) -> None:
         Invitation.objects.filter(member=self, revoked_at=None).update(revoked_at=timezone.now())
+
+    @property
+    def uses_single_sign_on(self) -> bool:
+        """Such a member gets no password, which would outlive their account at the issuer."""
+        return bool(self.oidc_subject)
 
     @property
     def can_edit(self) -> bool:

@@ -10,6 +10,7 @@ from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -22,6 +23,13 @@ PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
 
 def start_session(request: HttpRequest, user: User) -> None:
     login(request, user, backend=PASSWORD_BACKEND)
+
+
+def page_wanted(request: HttpRequest) -> str:
+    """Give the page that `next` names, unless it is another site's."""
+    path = request.GET.get("next", "")
+    is_ours = path.startswith("/") and url_has_allowed_host_and_scheme(path, None)
+    return path if is_ours else reverse("home")
 
 
 def stored_name(typed: str) -> str:
@@ -38,16 +46,18 @@ class SignInForm(AuthenticationForm):
 @login_not_required
 def sign_in(request: HttpRequest) -> HttpResponseBase:
     if settings.IS_TEAM:
-        view = LoginView.as_view(template_name="accounts/sign_in.html", form_class=SignInForm)
+        view = LoginView.as_view(
+            template_name="accounts/sign_in.html",
+            form_class=SignInForm,
+            extra_context={"has_single_sign_on": bool(settings.OIDC)},
+        )
         return view(request)
     token = request.GET.get("token", "")
     if not (token and constant_time_compare(token, settings.SIGN_IN_TOKEN)):
         return render(request, "accounts/use_the_link.html", status=403)
     user, _ = User.objects.get_or_create(username=LOCAL_USER, role=Role.ADMINISTRATOR)
     start_session(request, user)
-    destination = request.GET.get("next", "")
-    is_ours = destination.startswith("/") and url_has_allowed_host_and_scheme(destination, None)
-    return redirect(destination if is_ours else "home")
+    return redirect(page_wanted(request))
 
 
 class PasswordForm(PasswordChangeForm):
@@ -66,6 +76,8 @@ class PasswordForm(PasswordChangeForm):
 @needs(Role.VIEWER)
 def change_password(request: HttpRequest) -> HttpResponse:
     user = member(request)
+    if user.uses_single_sign_on:
+        return render(request, "accounts/password.html")
     form = PasswordForm(user, posted(request))
     if not form.is_valid():
         return render(request, "accounts/password.html", {"form": form})

@@ -6,7 +6,6 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
 from skilleval_web.accounts.access import member, needs, posted
 from skilleval_web.accounts.issuing import IssuingForm
@@ -35,10 +34,11 @@ def token_list(request: HttpRequest) -> HttpResponse:
     return render(request, "accounts/tokens.html", context)
 
 
-@require_POST
 @needs(Role.VIEWER)
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
     token = get_object_or_404(_visible_to(member(request)), pk=token_id)
+    if request.method != "POST":
+        return render(request, "accounts/revoke_token.html", {"token": token})
     token.revoke()
     messages.success(request, f"The token {token} is revoked. Whatever uses it is now refused.")
     return redirect("tokens")

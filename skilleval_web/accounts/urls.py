@@ -1,12 +1,14 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from skilleval_web.accounts import joining, members, roles, signing_in, tokens
+from skilleval_web.accounts import joining, members, roles, signing_in, single_sign_on, tokens
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
 
 urlpatterns = [
     path("sign-in", signing_in.sign_in, name="sign-in"),
+    path("sign-in/oidc", single_sign_on.sign_on, name="sign-on"),
+    path("sign-in/oidc/callback", single_sign_on.signed_on, name="signed-on"),
     path("sign-out", needs(Role.VIEWER)(LogoutView.as_view()), name="sign-out"),
     path("join/<slug:secret>", joining.join, name="join"),
     path("team/password", signing_in.change_password, name="password"),

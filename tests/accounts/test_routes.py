@@ -5,7 +5,7 @@ import re
 import pytest
 from django.urls import URLResolver, get_resolver, resolve
 
-PUBLIC = {"sign-in", "join", "health", "openapi-json"}
+PUBLIC = {"sign-in", "sign-on", "signed-on", "join", "health", "openapi-json"}
 # These answer 404 to everybody.
 NOWHERE = {"api-root", "no-such-route"}
 FOR_VIEWERS_TO_POST = {"sign-out", "password", "tokens", "revoke-token"}

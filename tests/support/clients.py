@@ -1,14 +1,9 @@
 """The real clients in pinned versions, and how a scripted model uses their tools."""
 
 import json
-import os
-import subprocess
 from functools import cache
-from pathlib import Path
 
-from filelock import FileLock
-
-from tests.support.commands import program
+from tests.support.npm import installed
 from tests.support.protocols import Say
 
 VERSIONS = {"claude-code": "2.1.358", "codex": "0.177.3"}
@@ -18,15 +13,8 @@ _PACKAGES = {"claude-code": "@anthropic-ai/claude-code", "codex": "@openai/codex
 
 @cache
 def installed_clients():
-    """Install them once for a machine, where the user that root's commands run as can get."""
-    folder = Path("/tmp", f"skilleval-tests-{os.getuid()}-{'-'.join(VERSIONS.values())}")
-    with FileLock(f"{folder}.lock"):
-        if not (folder / "installed").exists():
-            pinned = [f"{package}@{VERSIONS[name]}" for name, package in _PACKAGES.items()]
-            flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--prefix", folder]
-            subprocess.run([program("npm"), "install", *flags, *pinned], check=True, umask=0o022)
-            (folder / "installed").touch()
-    return folder / "node_modules/.bin"
+    pinned = [f"{package}@{VERSIONS[name]}" for name, package in _PACKAGES.items()]
+    return installed("-".join(VERSIONS.values()), *pinned) / ".bin"
 
 
 def folder_of(seen, skill):

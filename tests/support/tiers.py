@@ -9,6 +9,7 @@ SLOW_FIXTURES = {
     "page",
     "project",
     "real_clients",
+    "_running_issuer",
     "_running_team",
     "upgrade",
 }

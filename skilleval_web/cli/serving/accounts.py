@@ -30,6 +30,8 @@ def new_password_link(name: str) -> str:
     members = User.objects.filter(is_active=True)
     if not (name.isprintable() and (user := members.filter(username=stored_name(name)).first())):
         raise CommandError(f"No member is called {name!r}. A removed one must be restored first.")
+    if user.uses_single_sign_on:
+        raise CommandError(f"{user} uses single sign-on, and has no password here.")
     secret = Invitation.issue(**Invitation.of_a_reset(user), issuer=None)
     where = "" if settings.PUBLIC_URL else " Put the server's address before it."
     say(f"With this link, {user} can choose a new password: once, within seven days.{where}")
