@@ -51,14 +51,14 @@ class Match:
         same = next((each for each in self.versions if each.digest == upload.skill.digest), None)
         version = f"the same as v{same.number}" if same else f"to be v{len(self.versions) + 1}"
         baseline = self._previous if is_against_another_version else None
-        against = f"v{baseline.number}" if baseline else "no skill"
+        against = f"v{baseline.number}" if baseline else f"no {upload.skill.kind}"
         files = counted(len(upload.skill.files), "file")
         return f"{upload.name} ({version}): {files}, and {self._suite}, against {against}."
 
     @property
     def _suite(self) -> str:
         if stored := self.stored_suite:
-            return f"its stored suite {stored}, of {counted(stored.task_count, 'task')}"
+            return f"its stored {stored}, of {counted(stored.task_count, 'task')}"
         suite = self.upload.suite
         return f"a suite of {counted(len(suite.tasks), 'task')}" if suite else "no suite"
 

@@ -240,7 +240,8 @@ class Run(models.Model):
     @property
     def baseline_name(self) -> str:
         on = f" on {display_name(self.baseline_model)}" if self.baseline_model else ""
-        return f"{self.baseline or 'no skill'}{on}"
+        absence = self.candidate.absence if self.candidate else "no skill"
+        return f"{self.baseline or absence}{on}"
 
     @property
     def has_a_rival(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from django.db import models
 from django.dispatch import Signal
@@ -43,6 +44,12 @@ class StoredFile(models.Model):
         return {path: bytes(stored[digest].content) for path, digest in manifest.items()}
 
 
+@lru_cache(maxsize=1024)
+def _kind_file(digest: str) -> bytes:
+    """Every line of a list may ask for one, and what a digest stands for never changes."""
+    return StoredFile.read({KIND_FILE: digest})[KIND_FILE]
+
+
 class Version(models.Model):
     number = models.PositiveIntegerField()
     digest = models.CharField(max_length=64)
@@ -77,6 +84,12 @@ class Skill(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def full_name(self) -> str:
+        """Name its project too, if another skill has the same name."""
+        is_shared = Skill.objects.filter(name=self.name).exclude(pk=self.pk).exists()
+        return f"{self.name} in the project {self.project}" if is_shared else self.name
 
     @property
     def trigger_set(self) -> list[Query]:
@@ -114,12 +127,14 @@ class SkillVersion(Version):
     @property
     def identity(self) -> Identity:
         """Say which kind of thing it is, without reading more than one small file."""
-        own = (
-            StoredFile.read({KIND_FILE: self.manifest[KIND_FILE]})
-            if KIND_FILE in self.manifest
-            else {}
-        )
+        digest = self.manifest.get(KIND_FILE)
+        own = {KIND_FILE: _kind_file(digest)} if digest else {}
         return Identity.in_files(dict.fromkeys(self.manifest, b"") | own) or Identity()
+
+    @property
+    def absence(self) -> str:
+        """Say what it is measured against, such as "no skill" or "no plugin"."""
+        return f"no {self.identity.kind}"
 
     def listing(self) -> str:
         """Give what a host lists for it, reading only the files that bear on that."""
@@ -161,7 +176,8 @@ class SuiteVersion(Version):
         ]
 
     def __str__(self) -> str:
-        return f"{self.suite.name} v{self.number}"
+        # Only a skill's versions are called v1 and v2, since a suite often has its skill's name.
+        return f"suite “{self.suite.name}” (revision {self.number})"
 
     def read(self) -> suite_format.Suite:
         document = ParsedSuite.objects.get(version=self).data

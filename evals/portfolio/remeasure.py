@@ -34,7 +34,7 @@ def current_request(skill: Skill, options: Options, rules: Rules) -> RunRequest:
 
 
 def what_is_measured(skill: Skill) -> str:
-    return f"{skill.current} on the suite {skill.suite_versions()[0]}"
+    return f"{skill.current} on the {skill.suite_versions()[0]}"
 
 
 def on_other_models(skills: QuerySet[Skill], options: Sequence[Options], rules: Rules) -> Work:

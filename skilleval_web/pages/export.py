@@ -43,19 +43,17 @@ def run_as_csv(request: HttpRequest, run_id: str) -> HttpResponse:
 
 def skill_version(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
     version = get_object_or_404(SkillVersion, skill=skill_id, number=number)
-    return _zip(version, version.skill.name)
+    return _zip(version, version.skill.name, f"v{version.number}")
 
 
 def suite_version(request: HttpRequest, version_id: int) -> HttpResponse:
     version = get_object_or_404(SuiteVersion, pk=version_id)
-    return _zip(version, version.suite.name)
+    return _zip(version, version.suite.name, f"suite-revision-{version.number}")
 
 
-def _zip(version: SkillVersion | SuiteVersion, name: str) -> HttpResponse:
+def _zip(version: SkillVersion | SuiteVersion, name: str, ending: str) -> HttpResponse:
     content = Bundle(version.files(), folder_name(name)).zipped()
-    return _download(
-        f"{slugify(name) or 'skill'}-v{version.number}.zip", "application/zip", content
-    )
+    return _download(f"{slugify(name) or 'skill'}-{ending}.zip", "application/zip", content)
 
 
 def _download(name: str, kind: str, content: str | bytes) -> HttpResponse:

@@ -105,7 +105,7 @@ def test_the_preview_names_the_stored_suite_and_baseline_and_an_archived_skill(m
     member.post(f"/skills/{evaluate().run.candidate.skill_id}/archive")
     fields = {"skill_text": planted.skill_text(body="New."), "against": "previous"}
     preview = member.post("/upload", FORM | fields, headers=HTMX).text
-    assert "its stored suite tasks v1, of 6 tasks, against v1" in preview
+    assert "its stored suite “tasks” (revision 1), of 6 tasks, against v1" in preview
     assert "greeter is archived" in preview
 
 
