@@ -73,6 +73,10 @@ def _waza_queries(document: Document) -> Iterator[tuple[Place, Query]]:
                 yield place, Query(text=entry.prompt, should_trigger=wanted)
 
 
+def on_one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 def trigger_set_text(queries: Iterable[Query]) -> str:
     entries = ({"query": each.text, "should_trigger": each.should_trigger} for each in queries)
     return "[\n" + ",\n".join(f"  {json.dumps(e, ensure_ascii=False)}" for e in entries) + "\n]\n"

@@ -11,6 +11,8 @@ from evals.kinds.generation.from_git.plan import FromGitPlan
 from evals.kinds.generation.from_transcript.plan import FromTranscriptPlan
 from evals.kinds.generation.from_work_report import FromWorkSummary, from_work_report
 from evals.kinds.generation.plan import DraftPlan, EditsPlan
+from evals.kinds.generation.queries import QueriesPlan
+from evals.kinds.generation.queries_report import QueriesSummary, queries_report
 from evals.kinds.generation.report import DraftSummary, EditsSummary, draft_report, edits_report
 from evals.kinds.judge_check.plan import JudgeCheckPlan
 from evals.kinds.judge_check.report import JudgeCheckSummary, judge_check_report
@@ -68,6 +70,12 @@ _KINDS: list[Kind[Any]] = [
         always_in_full=True,
     ),
     Kind(DraftPlan, DraftSummary, draft_report, title="Draft of a suite for {candidate}"),
+    Kind(
+        QueriesPlan,
+        QueriesSummary,
+        queries_report,
+        title="Draft of trigger queries for {candidate}",
+    ),
     Kind(FromGitPlan, FromWorkSummary, from_work_report, title="Tasks from commits"),
     Kind(FromTranscriptPlan, FromWorkSummary, from_work_report, title="Tasks from transcripts"),
     Kind(TrialPlan, TrialSummary, comparison_report, title="Trial for an edit of {candidate}"),

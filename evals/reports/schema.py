@@ -330,6 +330,13 @@ class DraftReport(OfARun):
     files: dict[str, str]
 
 
+class QueriesReport(OfARun):
+    kind: Literal["queries"]
+    skill_name: str
+    should_trigger: list[str]
+    should_not_trigger: list[str]
+
+
 class EditsReport(OfARun):
     kind: Literal["edits"]
     diagnosis: str | None
@@ -341,7 +348,15 @@ class FromWorkReport(OfARun):
     task_ids: list[str]
 
 
-RunReport = Report | JudgeReport | TriggerReport | DraftReport | EditsReport | FromWorkReport
+RunReport = (
+    Report
+    | JudgeReport
+    | TriggerReport
+    | DraftReport
+    | QueriesReport
+    | EditsReport
+    | FromWorkReport
+)
 
 
 class BatchRun(Part):

@@ -41,6 +41,8 @@ class DraftSummary(Summary):
             return f"Drafted {tasks} for {skill}, marked unreviewed."
         if failed := self.run.steps.exclude(error="").first():
             return f"No suite was drafted for {skill}: {failed.error.rstrip('.')}."
+        if self.run.is_active:
+            return f"Drafting tasks for {skill}…"
         return f"No draft for {skill} yet: the run is {self.run.status}."
 
 
@@ -48,7 +50,7 @@ def draft_report(summary: DraftSummary) -> Report:
     return Report(
         subject=summary.plan.subject,
         headline=summary.headline,
-        tone="" if summary.draft else "warn",
+        tone="" if summary.draft or summary.run.is_active else "warn",
         setup=f"Written by {display_name(summary.plan.model)}.",
         notes=summary.notes,
         cost=cost_sentence(summary),

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import asdict
 
+from evals.formats.trigger_set import on_one_line
 from evals.kinds.triggers.summary import QueryResult, TriggersSummary
 from evals.numbers import counted, percent, rate_with_range
 from evals.providers.registry import display_name
@@ -113,7 +114,7 @@ def _tables(summary: TriggersSummary) -> list[Table]:
 
 
 def _line(query: QueryResult) -> str:
-    return " ".join(query.text.split())
+    return on_one_line(query.text)
 
 
 def _of(repeats: list[bool]) -> str:
