@@ -1,17 +1,21 @@
 """The pages that start a search for an edit, and the way that lists show one."""
 
+from collections.abc import Iterable
+
 from django import forms
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Subquery, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from evals import services
 from evals.batches.search.plan import CHOICES, TooFewTasksError, search_work
-from evals.batches.search.state import SearchState
+from evals.batches.search.state import KINDS_OF_A_SEARCH, SearchState
 from evals.kinds.comparison.planning.request import Comparison
-from evals.models import Batch, Run, Skill
+from evals.kinds.trial.plan import ProofPlan
+from evals.models import Batch, Run, Skill, SkillVersion
 from evals.models.runs import RunQuerySet
 from evals.plans.options import OptionError, Options
+from evals.plans.results import NO_VERDICT
 from evals.plans.work import Work
 from judges.choosing import Goal
 from skilleval_web.accounts.access import needs
@@ -53,20 +57,32 @@ def start(request: HttpRequest, skill_id: int, goal: Goal) -> HttpResponse:
     return start_page(request, form, "skills/search.html", skill=skill, title=title)
 
 
+def searches_of(versions: Iterable[SkillVersion]) -> QuerySet[Batch]:
+    own = Run.objects.filter(candidate__in=versions).values("batch")
+    return _searches().filter(pk__in=own).order_by("-created_at")[:SEARCHES_LOOKED_AT]
+
+
 def latest_searches(skill: Skill) -> dict[Goal, Batch]:
-    own = Run.objects.filter(candidate__skill=skill).values("batch")
     found: dict[Goal, Batch] = {}
-    for batch in _searches().filter(pk__in=own).order_by("-created_at")[:SEARCHES_LOOKED_AT]:
+    for batch in searches_of(skill.versions.all()):
         found.setdefault(SearchState(batch).search.goal, batch)
     return found
 
 
 def listed_runs() -> RunQuerySet:
-    """A search has many runs, so in a list the one that ends last stands for them all."""
-    last_first = (F("ended_at").desc(nulls_first=True), "pk")
+    """A search has many runs, so in a list the least finished, or the last, stands for all."""
+    is_done = Q(status=Run.Status.DONE)
+    last_first = (
+        Case(When(is_done, then=1), default=0),
+        F("ended_at").desc(nulls_first=True),
+        "pk",
+    )
     last = Run.objects.filter(batch=OuterRef("batch")).order_by(*last_first).values("pk")[:1]
     others = Run.objects.filter(batch__in=_searches()).exclude(pk=Subquery(last))
-    return Run.objects.exclude(pk__in=others.values("pk")).with_names()
+    has_chosen = Exists(Batch.objects.filter(pk=OuterRef("batch"), search__has_chosen=True))
+    has_no_result = is_done & (~has_chosen | Q(kind=ProofPlan.kind, exit_code=NO_VERDICT))
+    listed = Run.objects.exclude(pk__in=others.values("pk")).with_names()
+    return listed.annotate(ends_a_failed_search=Q(has_no_result, kind__in=KINDS_OF_A_SEARCH))
 
 
 def _searches() -> QuerySet[Batch]:

@@ -78,7 +78,7 @@ def test_two_runs_that_differ_in_more_than_the_skill_get_a_warning(member):
     evaluate()
     fair = evaluate(planted.comparison(quality=1)).run
     unfair = evaluate(model="gpt-6.1-terra").run
-    assert "Not like for like" not in member.get(f"/runs/{fair.id}/compare").text
+    assert "set up differently" not in member.get(f"/runs/{fair.id}/compare").text
     assert "the model changed from gpt-6-luna" in member.get(f"/runs/{unfair.id}/compare").text
 
 

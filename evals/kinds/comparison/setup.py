@@ -40,6 +40,8 @@ class Setup(Value):
     judge_effort: str = ""
     simulator: str = ""
     baseline_model: str = ""
+    # `baseline` also hashes the prompt around that version, which depends on the runner.
+    baseline_version: str = ""
     # These name the models that really replied, where the provider said.
     served_models: tuple[str, ...] = ()
     served_judges: tuple[str, ...] = ()
@@ -64,6 +66,7 @@ class Setup(Value):
             judge_effort=plan.options.judge_effort or "",
             simulator=plan.simulator.model if plan.simulator else "",
             baseline_model=plan.baseline_model,
+            baseline_version=baseline_digest or "",
             served_models=served.answers,
             served_judges=served.judge,
         )
@@ -89,12 +92,15 @@ class Setup(Value):
             "baseline_model": Difference("baseline's model", "the baseline's model changed"),
             "chained_skills": Difference("chain", "the chained skills changed"),
         }
-        changed = [
-            difference
+        changed = {
+            field: difference
             for field, difference in possible.items()
             if getattr(self, field) != getattr(later, field)
-        ]
-        return [*changed, *self._replacements(later)]
+        }
+        is_one_version = self.baseline_version and self.baseline_version == later.baseline_version
+        if is_one_version and changed.pop("baseline", None) and not changed:
+            changed["prompt"] = Difference("prompt", "the prompt around the baseline changed")
+        return [*changed.values(), *self._replacements(later)]
 
     def is_alike_but_for_its_suite(self, later: "Setup") -> bool:
         # Only some tasks need a simulator, so another suite may well have none.
