@@ -27,6 +27,11 @@ def cost(model: str, usage: Usage | None, given: Prices | None = None) -> Decima
     return listed.total_price if listed else None
 
 
+def may_be_mistyped(model: str, given: Prices) -> bool:
+    """Say whether the list has its provider's models, and yet nobody knows this one."""
+    return bool(provider_of(model).price_id) and cost(model, Usage(input_tokens=1), given) is None
+
+
 def context_window(model: str) -> int | None:
     """Give the most tokens that the model can read at once, if the list says."""
     listed = _listed(model, Usage())

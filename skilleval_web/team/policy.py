@@ -16,7 +16,8 @@ from evals.engine.storage.pruning import prunable
 from evals.engine.storage.transactions import lock_by_name
 from evals.models import Policy
 from evals.numbers import counted
-from evals.providers.registry import PROVIDERS, qualified
+from evals.providers.prices import may_be_mistyped
+from evals.providers.registry import PROVIDERS, display_name, qualified
 from evals.runners.allowlist import why_forbidden
 from evals.workspace.network.hosts import host_pattern
 from skilleval_web.accounts.access import needs, posted
@@ -31,6 +32,16 @@ _LIMIT = forms.IntegerField(min_value=1, max_value=100_000)
 _HOST = RegexValidator(
     r"^([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?\Z", "Write a host or host:port, with no scheme."
 )
+_SECTIONS = {
+    "Spending": ("monthly_budget", "ci_percent"),
+    "Models": ("allowed_models", "prices", "provider_limits"),
+    "What a run may do": (
+        *("allowed_commands", "allowed_hosts"),
+        *("allows_hidden_tests", "allows_clients", "allows_images", "allows_builds"),
+    ),
+    "Storage": ("evidence_days",),
+    "Notifications": ("new_webhook", "remove_webhook", "callback_hosts"),
+}
 
 
 def _limit(provider: str, calls: str) -> tuple[str, int]:
@@ -92,7 +103,7 @@ class PolicyForm(StaleSaveForm):
         optional=2,
     )
     callback_hosts = LinesField(
-        _host, "ci.example.com", "Where a run's callback_url may point. Empty allows none."
+        _host, "ci.example.com", "Where the API may report that a run has ended. Empty allows none."
     )
     allowed_commands = LinesField(
         _program, "python3", "The programs that an agent may run. The word shell allows them all."
@@ -100,8 +111,8 @@ class PolicyForm(StaleSaveForm):
     allowed_hosts = LinesField(
         _allowed_host,
         "packages.example.com",
-        "What set-ups, tests and answers that ask may reach, and where a repository's url may "
-        "point. * is any public host.",
+        "The hosts that a task's set-up, tests and agent may reach, and that its repository may "
+        "come from. * is any public host.",
     )
     allows_hidden_tests = forms.BooleanField(
         label="Run suites' hidden tests and set-ups",
@@ -166,8 +177,16 @@ class PolicyForm(StaleSaveForm):
     def __init__(self, data: QueryDict | None, instance: Policy) -> None:
         webhook = salted_hmac("skilleval webhook", instance.alert_webhook, algorithm="sha256")
         super().__init__(data, instance, secrets={"new_webhook": webhook.hexdigest()})
+        self.label_suffix = ""
         if not instance.alert_webhook:
             del self.fields["remove_webhook"]
+
+    @property
+    def sections(self) -> list[tuple[str, list[forms.BoundField]]]:
+        return [
+            (heading, [self[name] for name in names if name in self.fields])
+            for heading, names in _SECTIONS.items()
+        ]
 
     def clean_ci_percent(self) -> int:
         return self.cleaned_data["ci_percent"] or 0
@@ -203,8 +222,14 @@ def policy_page(request: HttpRequest) -> HttpResponse:
             form.store()
             messages.success(request, "Saved. Paused runs stay paused until someone resumes them.")
             return go_to(request, reverse("policy"))
+    saved = Policy.current()
     context = {
         "form": form,
+        "unknown_models": [
+            display_name(each)
+            for each in saved.allowed_models
+            if may_be_mistyped(each, saved.prices)
+        ],
         "signing_secret": signing_secret(),
         "with_keys": [name for name, provider in PROVIDERS.items() if provider.has_key()],
     }

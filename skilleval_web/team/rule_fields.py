@@ -35,7 +35,7 @@ class LinesField(forms.CharField):
         super().__init__(required=False, help_text=help_text)
         self.read, self.example, self.width = read, example, len(example.split())
         self.optional = optional
-        self.widget.attrs["placeholder"] = example
+        self.widget.attrs["placeholder"] = f"For example: {example}"
 
     def prepare_value(self, value: Any) -> Any:
         if isinstance(value, dict):

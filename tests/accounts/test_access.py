@@ -79,11 +79,15 @@ def test_a_removed_members_watch_is_named_then_and_later(signed_in):
 @pytest.mark.parametrize(("path", "kind"), [("/team/tokens", Token), ("/team/members", Invitation)])
 def test_a_reload_issues_nothing_more_but_the_next_form_does(signed_in, path, kind):
     administrator, typed = signed_in("administrator"), {"name": "ci", "role": "editor"}
-    form = fields_on(administrator.get(path)) | typed
+
+    def filled(page):
+        return {k: v for k, v in fields_on(page).items() if not k.startswith("reset-")} | typed
+
+    form = filled(administrator.get(path))
     first, reloaded = administrator.post(path, form), administrator.post(path, form)
     assert 'class="secret"' not in reloaded.text and "made already" in reloaded.text
     assert kind.objects.count() == 1
-    administrator.post(path, fields_on(first) | typed)
+    administrator.post(path, filled(first))
     assert kind.objects.count() == 2
 
 
@@ -126,3 +130,13 @@ def test_a_button_pressed_while_signed_out_leads_back_to_its_page(
 def test_a_buttons_address_opened_as_a_link_explains_itself(signed_in):
     response = signed_in("editor").get("/steer/r1")
     assert response.status_code == 405 and re.search("<h1.*not a page", response.text)
+
+
+def test_revoking_a_token_asks_first(signed_in):
+    editor = signed_in("editor")
+    secret = Token.issue("ci", "editor", editor.user)
+    address = f"/team/tokens/{Token.find(secret).pk}/revoke"
+    assert f'href="{address}"' in editor.get("/team/tokens").text
+    assert "cannot be undone" in editor.get(address).text and Token.find(secret)
+    editor.post(address)
+    assert not Token.find(secret)

@@ -1,5 +1,7 @@
+import re
 from decimal import Decimal
 
+from evals import services
 from evals.models import Policy, Spend
 from evals.models.spending import this_month
 from tests.support.forms import fields_on
@@ -101,3 +103,10 @@ def test_the_teams_model_is_neither_touched_by_a_save_nor_a_reason_to_refuse_it(
     Policy.objects.create(pk=1, main_model="openai:chosen")
     assert client.post("/team/policy", opened | RULES).status_code == 302
     assert Policy.current().main_model == "openai:chosen"
+
+
+def test_a_mistyped_model_gets_a_warning_and_is_not_the_default(signed_in, provider):
+    typed = RULES | {"allowed_models": "claude-sonet-4-6, openai:mine, claude-haiku-4-5"}
+    page = signed_in("administrator").post("/team/policy", typed, follow=True).text
+    assert re.findall(r"No price list knows\s+<b>(.*)</b>", page) == ["claude-sonet-4-6"]
+    assert services.offered_models() == ["openai:mine", "claude-haiku-4-5", "claude-sonet-4-6"]
