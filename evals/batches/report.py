@@ -120,7 +120,7 @@ def _list(summary: BatchSummary) -> Table:
     columns = (_SKILL, Column("Against"), Column("Verdict"), Column("Effect (95% interval)"))
     rows = [
         Row(
-            [run.skill_name, run.baseline_name, state_of(run), _effect(summary, run)],
+            [summary.label_of(run), run.baseline_name, state_of(run), _effect(summary, run)],
             TONES.get(state_of(run), ""),
             run.id,
         )
@@ -134,7 +134,7 @@ def _grid(summary: BatchSummary, models: list[str]) -> Table:
     # Two skills of a repository may share a name, so a row is a version and its suite.
     by_place = {(run.candidate_id, run.suite_id, run.model): run for run in runs}
     rows = []
-    skills = {(run.candidate_id, run.suite_id): run.skill_name for run in runs}
+    skills = {(run.candidate_id, run.suite_id): summary.label_of(run) for run in runs}
     for (version, suite), skill in skills.items():
         found = [by_place.get((version, suite, model)) for model in models]
         cells = [f"{state_of(run)} {_effect(summary, run)}" if run else "" for run in found]

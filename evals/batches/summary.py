@@ -11,6 +11,7 @@ from django.utils.functional import cached_property
 from evals import documents
 from evals.engine.runs.delays import Delays
 from evals.kinds.comparison.plan import ComparisonPlan
+from evals.kinds.generation.plan import DraftPlan
 from evals.kinds.triggers.plan import TriggersPlan
 from evals.models import Batch, Run
 from evals.models.runs import least_finished
@@ -74,6 +75,15 @@ class BatchSummary:
     def cause_of(self, run: Run) -> str:
         """Say why the run has stopped short, if it has."""
         return "" if run.is_active or run.has_report else self.delays.cause_of(run)
+
+    def label_of(self, run: Run) -> str:
+        """Name its skill, and the project too if another has a skill of that name."""
+        is_shared = self._projects_by_name[run.skill_name] > 1
+        return f"{run.skill_name} in {run.project}" if is_shared else run.skill_name
+
+    @cached_property
+    def _projects_by_name(self) -> Counter[str]:
+        return Counter(name for name, _ in {(run.skill_name, run.project) for run in self.runs})
 
     @cached_property
     def mixes_scales(self) -> bool:
@@ -159,11 +169,16 @@ class BatchSummary:
 
     @property
     def headline(self) -> str:
-        states = [self.state_of(run) for run in self.comparisons or self.runs]
+        states = [
+            "with drafted tasks" if run.kind == DraftPlan.kind and run.suite else self.state_of(run)
+            for run in self.comparisons or self.runs
+        ]
         counts = Counter([*states, *(each.status for each in self.skipped)])
         ordered = sorted(counts, key=rank)
         told = ", ".join(_counted_state(counts[state], state) for state in ordered)
-        skills = len({run.skill_name for run in self.runs} | {e.skill for e in self.skipped})
+        # Two skills may share a name, in two projects or in one repository.
+        measured = {(run.candidate_id, run.suite_id) for run in self.comparisons or self.runs}
+        skills = len(measured) + len(self.skipped)
         on = f" on {len(self.models)} models" if len(self.models) > 1 else ""
         broken = f"Broken: {named(self.broken_tasks)}. " if self.broken_tasks else ""
         lost = f"Loaded less often: {named(self.lost_recall)}. " if self.lost_recall else ""

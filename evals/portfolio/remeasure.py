@@ -48,6 +48,7 @@ def on_other_models(skills: QuerySet[Skill], options: Sequence[Options], rules: 
             )
             continue
         work.subjects.append(what_is_measured(skill))
+        refusals = []
         for choices in options:
             asked = choices.model_dump(include=set(ASKED_ANEW), exclude_unset=True)
             if not run.judge:
@@ -59,6 +60,9 @@ def on_other_models(skills: QuerySet[Skill], options: Sequence[Options], rules: 
             except OptionError as error:
                 if error.field == "model":
                     raise
-                skipped = SkippedSkill(skill=skill.name, status="not-measured", reason=str(error))
-                work.skipped.append(skipped)
+                refusals.append(str(error))
+        if reason := " ".join(dict.fromkeys(refusals)):
+            work.skipped.append(
+                SkippedSkill(skill=skill.name, status="not-measured", reason=reason)
+            )
     return work

@@ -1,6 +1,7 @@
 """Two repositories may each have a skill of one name."""
 
-from evals.models import SkillStatus, Spend
+from evals.batches.report import build_report
+from evals.models import Batch, SkillStatus, Spend
 from tests.support import planted
 from tests.support.runs import work
 
@@ -35,3 +36,13 @@ def test_remeasuring_every_project_keeps_each_skill_in_its_own(api):
     api.start("portfolio/remeasure", model="gpt-6-sol", runs=1)
     listed = [*items(api, "runs"), *items(api, "skills")]
     assert [each["project"] for each in listed] == ["web"] * 3
+
+
+def test_two_skills_of_one_name_are_counted_and_named_apart(api):
+    for project in ("one", "two"):
+        api.submit(project=project, runs=1)
+    work()
+    api.start("portfolio/remeasure", model="gpt-6-sol", runs=1)
+    report = build_report(Batch.objects.get())
+    assert report.headline.startswith("2 skills: 2 ")
+    assert {row.cells[0] for row in report.tables[0].rows} == {"greeter in one", "greeter in two"}
