@@ -21,20 +21,32 @@ from evals.engine.steps import leases
 from evals.engine.steps.abilities import clients_of_workers, sandbox_blind_spots, server_sandbox
 from evals.engine.storage.packs import uploaded_commits
 from evals.engine.storage.transactions import after_commit, engine_transaction
+from evals.kinds.comparison.blind_spots.foreseen import ALLOW_A_PROGRAM
 from evals.models import Job, Policy, Run
 from evals.plans.blind_spots import BlindSpot, named
 from evals.plans.estimate import Estimate, estimate
-from evals.plans.model_defaults import who_is_asked
+from evals.plans.model_defaults import DEFAULT_JUDGES, who_is_asked
 from evals.plans.options import OptionError
+from evals.plans.permissions import Permission, Rule
 from evals.plans.plan import Plan
 from evals.plans.rules import Rules
 from evals.plans.work import SkippedSkill, Work
+from evals.providers.prices import may_be_mistyped
 from evals.providers.registry import PROVIDERS, display_name, is_local
 
 # This is sent once work for the server's workers has been committed.
 work_queued = Signal()
 
+RUNS_LOOKED_AT = 200
 _SERVER = Origin()
+# For each rule that can refuse work, this gives the option to change and what the work would do.
+_WISHES = {
+    Rule.HIDDEN_TESTS: ("tasks", "runs a suite's hidden tests or set-up"),
+    Rule.HOSTS: ("tasks", "reaches {}"),
+    Rule.CLIENTS: ("runner", "runs a real client"),
+    Rule.IMAGES: ("tasks", "pulls a suite's images"),
+    Rule.BUILDS: ("tasks", "builds a suite's images"),
+}
 
 
 @dataclass(frozen=True)
@@ -50,10 +62,12 @@ class Preview:
     not_run: list[SkippedSkill]
     # These say which limit or budget the work is likely to meet.
     overruns: list[str]
+    # The work can start without these, and is likely to be refused them as it goes.
+    wanted: list[Permission]
 
     @property
     def limitations(self) -> list[str]:
-        """What the work will not show, which matters more than any fault in a file."""
+        """Say what the work will not show, which matters more than any fault in a file."""
         # A skill that has a blind spot is named with that, and with its fix.
         otherwise_unnamed = (each for each in self.not_run if not each.blind_spots)
         return [
@@ -65,7 +79,13 @@ class Preview:
 
     @property
     def warnings(self) -> list[str]:
-        return [*self.file_warnings, *self.limitations]
+        found = [*self.file_warnings, *self.limitations]
+        if programs := [each.name for each in self.wanted if each.rule is Rule.PROGRAMS]:
+            found.append(
+                f"The agent is told to use {named(programs)}, and may not. Allow that "
+                f"{ALLOW_A_PROGRAM}."
+            )
+        return found
 
 
 def preview(work: Work, origin: Origin | None = _SERVER, *, has_records: bool = True) -> Preview:
@@ -86,6 +106,7 @@ def preview(work: Work, origin: Origin | None = _SERVER, *, has_records: bool = 
     return Preview(
         estimate=likely,
         overruns=list(overruns),
+        wanted=list(dict.fromkeys(p for plan in work.plans for p in plan.wanted_permissions())),
         models=" ".join([*subjects, *dict.fromkeys(asked)]),
         plan_warnings=list(dict.fromkeys(plan_warnings)),
         file_warnings=list(dict.fromkeys(map(str, work.warnings))),
@@ -104,6 +125,13 @@ def _foreseen_blind_spots(work: Work, owner: str | None) -> Iterator[BlindSpot]:
     by_skill += [(each.skill, each.blind_spots) for each in work.skipped]
     for name, spots in by_skill:
         yield from (spot.of_skill(name) if work.is_batch else spot for spot in spots)
+
+
+def needed_permissions(work: Work, found: Preview) -> list[Permission]:
+    """Give all that a server's rules have to allow for the work to go as it should."""
+    remedies = (spot.remedy for spot in found.blind_spots if spot.remedy)
+    as_fixes = (each for remedy in remedies for each in remedy.permissions)
+    return [*_required(work.foreseen_plans), *found.wanted, *as_fixes]
 
 
 def check(work: Work, owner: str = Run.SERVER) -> None:
@@ -225,13 +253,19 @@ def server_rules() -> Rules:
 
 
 def offered_models() -> list[str]:
-    """Give the models for a form to suggest."""
-    if allowed := Policy.current().allowed_models:
-        return [display_name(model) for model in allowed]
+    """Give those that the rules allow, or else the usual ones and those that have answered here."""
+    policy = Policy.current()
+    if allowed := policy.allowed_models:
+        # The first is the default.
+        known_first = sorted(allowed, key=lambda model: may_be_mistyped(model, policy.prices))
+        return [display_name(model) for model in known_first]
     usable = [each for each in PROVIDERS.values() if each.has_key() or each.address()]
-    return [
-        display_name(f"{each.name}:{each.default_model}") for each in usable if each.default_model
-    ]
+    usual = [f"{each.name}:{each.default_model}" for each in usable if each.default_model]
+    judges = [DEFAULT_JUDGES[each.name] for each in usable if each.name in DEFAULT_JUDGES]
+    # A run that reached no verdict may have had a mistyped model.
+    latest = Run.objects.order_by("-created_at").values_list("model", "judge", "effect_mean")
+    used = [m for *models, effect in latest[:RUNS_LOOKED_AT] if effect is not None for m in models]
+    return [display_name(each) for each in dict.fromkeys([*usual, *judges, *used]) if each]
 
 
 def _check_allowed(plans: Sequence[Plan], owner: str) -> None:
@@ -243,7 +277,9 @@ def _check_allowed(plans: Sequence[Plan], owner: str) -> None:
         if problem := _forbidden(policy, model) or unpriced(policy, model):
             raise OptionError(field, problem)
     check_limits_can_be_kept(plans, policy, owner)
-    for field, wish in (each for plan in plans for each in _unallowed(plan, policy)):
+    if lacking := [each for each in _required(plans) if not policy.gives(each)]:
+        field, wish = _WISHES[lacking[0].rule]
+        wish = wish.format(named(each.name for each in lacking if each.rule is Rule.HOSTS))
         raise OptionError(
             field, f"This server {wish} only once an administrator has allowed that under Rules."
         )
@@ -255,7 +291,8 @@ def _check_allowed(plans: Sequence[Plan], owner: str) -> None:
         )
     if not all(rules.permits(plan.requirements) for plan in plans):
         raise OptionError(
-            "runner", "Its agent may run commands that this server forbids. Use the command line."
+            "runner",
+            "Its agent may run commands that this server forbids. Start a new run instead.",
         )
 
 
@@ -265,20 +302,19 @@ def _can_be_had(commits: set[str]) -> bool:
     return not lacking or (not settings.IS_TEAM and all(map(Mirror().has, lacking)))
 
 
-def _unallowed(plan: Plan, policy: Policy) -> Iterator[tuple[str, str]]:
-    environments = [task.environment for task in plan.tasks if task.environment]
-    if plan.requirements.hidden_tests and not policy.allows_hidden_tests:
-        yield "tasks", "runs a suite's hidden tests or set-up"
-    if hosts := [each for each in plan.requirements.hosts if each not in policy.allowed_hosts]:
-        yield "tasks", f"reaches {named(hosts)}"
-    if plan.client and not policy.allows_clients:
-        yield "runner", "runs a real client"
-    if not plan.requirements.containers:
-        return
-    if any(each.image for each in environments) and not policy.allows_images:
-        yield "tasks", "pulls a suite's images"
-    if any(each.dockerfile for each in environments) and not policy.allows_builds:
-        yield "tasks", "builds a suite's images"
+def _required(plans: Sequence[Plan]) -> Iterator[Permission]:
+    """No work starts on a server without these."""
+    for plan in plans:
+        needs = plan.requirements
+        environments = [t.environment for t in plan.tasks if t.environment and needs.containers]
+        switches = {
+            Rule.HIDDEN_TESTS: needs.hidden_tests,
+            Rule.CLIENTS: bool(plan.client),
+            Rule.IMAGES: any(each.image for each in environments),
+            Rule.BUILDS: any(each.dockerfile for each in environments),
+        }
+        yield from (Permission(rule=rule) for rule, is_needed in switches.items() if is_needed)
+        yield from (Permission(rule=Rule.HOSTS, name=host) for host in needs.hosts)
 
 
 def _forbidden(policy: Policy, model: str) -> str:

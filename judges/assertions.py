@@ -151,7 +151,7 @@ def check_loading(
 ) -> Iterator[Check]:
     """`has_loaded` is None where the model had no choice."""
     if (is_wanted := assertions.loads_skill) is not None:
-        no_choice = "The runner puts an arm's skill in the prompt, so the model had no choice."
+        no_choice = "The runner puts the skill in the prompt, so the model had no choice."
         yield Check(
             requirement=f"must {'' if is_wanted else 'not '}load the skill",
             passed=(has_a_skill if has_loaded is None else has_loaded) == is_wanted,

@@ -8,6 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from evals.models.skills import project_field
+from evals.plans.permissions import Permission
 from evals.providers import prices
 from evals.providers.messages import Usage
 from evals.providers.prices import Prices
@@ -49,6 +50,17 @@ class Policy(models.Model):
     @classmethod
     def current(cls) -> "Policy":
         return next(iter(cls.objects.all()), None) or cls(pk=1)
+
+    def gives(self, permission: Permission) -> bool:
+        allowed = getattr(self, permission.rule)
+        return permission.name in allowed if permission.name else bool(allowed)
+
+    def give(self, permission: Permission) -> None:
+        """Save only that rule, as other pages set the rest."""
+        if not self.gives(permission):
+            now = [*getattr(self, permission.rule), permission.name] if permission.name else True
+            setattr(self, permission.rule, now)
+            self.save(update_fields=None if self._state.adding else [permission.rule])
 
     def with_prices(self, more: Prices) -> "Policy":
         """Give a copy that also knows these prices. An administrator's own come first."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from textwrap import indent
 
+from evals.plans.permissions import Permission
 from judges.values import Text, Value
 
 MOST_NAMED = 5
@@ -45,6 +46,20 @@ class Blindness(StrEnum):
     SUSPECT_TASK = "suspect-task"
 
 
+class Remedy(Value):
+    """This is the part of a fix that another run can apply. Each choice is an option's."""
+
+    runner: str | None = None
+    runs: str | None = None
+    max_tokens: int | None = None
+    fresh: bool | None = None
+    permissions: tuple[Permission, ...] = ()
+
+    @property
+    def choices(self) -> dict[str, object]:
+        return self.model_dump(exclude={"permissions"}, exclude_none=True)
+
+
 class BlindSpot(Value):
     kind: Blindness
     # Each is one or more whole sentences.
@@ -52,6 +67,7 @@ class BlindSpot(Value):
     fix: Text
     # The fix may end with these lines for a tasks.yaml.
     yaml: Text = ""
+    remedy: Remedy | None = None
 
     def __str__(self) -> str:
         return f"{self.detail} {self.whole_fix}"

@@ -60,29 +60,35 @@ class Estimate:
             f"{self.input_tokens:,} tokens in, and {self.output_tokens:,} out if none is reused"
         )
         if self.likely_cost is None:
-            models = _named(self.unpriced_models)
-            return f"Estimated cost: unknown, as there is no known price for {models} ({size})."
+            why = f"as there is no known price for {self.unpriced}"
+            return f"Estimated cost: unknown, {why} ({size})."
         if not self.cost:
             return f"Estimated cost: {dollars(0)} ({size})."
         most = f"At most {dollars(self.most_cost)}, if answers run long"
         if self.most_cost == self.cost_limit:
             most = f"The limit stops it at {dollars(self.most_cost)}"
-        likely = f"{dollars(self.likely_cost)}{self._rounds}{self._savings}"
-        return f"Estimated cost: {likely}. {most} ({size}). {self._basis}"
+        likely = dollars(self.likely_cost)
+        if self.likely_rounds is not None:
+            likely += f" for about {counted(self.likely_rounds, 'round')}"
+        if self.savings:
+            likely += f", after {dollars(self.savings)} saved by reuse"
+        return f"Estimated cost: {likely}. {most} ({size}). {self.basis}"
 
     @property
-    def _rounds(self) -> str:
-        if not (rounds := self.automatic_rounds):
-            return ""
-        return f" for about {counted(round(sum(rounds) / len(rounds)), 'round')}"
+    def likely_rounds(self) -> int | None:
+        return round(fmean(self.automatic_rounds)) if self.automatic_rounds else None
 
     @property
-    def _savings(self) -> str:
+    def savings(self) -> Decimal | None:
         saved = (self.cost_without_savings or Decimal(0)) - (self.likely_cost or 0)
-        return f", after {dollars(saved)} saved by reuse" if saved >= Decimal("0.0001") else ""
+        return saved if saved >= Decimal("0.0001") else None
 
     @property
-    def _basis(self) -> str:
+    def unpriced(self) -> str:
+        return _named(self.unpriced_models)
+
+    @property
+    def basis(self) -> str:
         if models := self.unmeasured_models:
             return (
                 f"This assumes replies of a usual length from {_named(models)}; a model that "

@@ -16,6 +16,7 @@ from evals.documents import Stored, hashed_form, stable_hash
 from evals.formats.skills.skill import Skill
 from evals.plans.blind_spots import BlindSpot
 from evals.plans.options import JUDGE_TUNING, OptionError, Options
+from evals.plans.permissions import Permission
 from evals.plans.requirements import Requirements
 from evals.plans.results import RunRecords, RunResult, StepKind
 from evals.providers.errors import FatalError
@@ -215,6 +216,10 @@ class Plan(Value):
 
     def warnings(self) -> Iterator[str]:
         """Give what someone should know before paying for it."""
+        return iter(())
+
+    def wanted_permissions(self) -> Iterator[Permission]:
+        """Give what it can start without, and is likely to be refused as it goes."""
         return iter(())
 
     def check_ready(self) -> None:

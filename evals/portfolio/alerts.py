@@ -19,7 +19,7 @@ _EXPLANATIONS = {
     Cause.SKILL_GOT_WORSE: "The skill got worse: answers with it lose to the old ones.",
     Cause.MODEL_CAUGHT_UP: "The model caught up: answers without the skill beat the old ones.",
     Cause.BOTH: "Answers with the skill got worse, and answers without it better.",
-    Cause.UNCLEAR: "Neither arm clearly differs from its old answers; the judge may have changed.",
+    Cause.UNCLEAR: "Neither side clearly differs from its old answers; the judge may have changed.",
 }
 _UNFINISHED = "Not all the new answers could be judged against the old ones."
 INCONCLUSIVE = ("", Verdict.INCOMPLETE)
@@ -66,5 +66,11 @@ def _other_changes(before: Run, now: Run) -> str:
 
 def dismiss(alert: Alert) -> None:
     alert.dismissed_at = alert.dismissed_at or timezone.now()
+    alert.save(update_fields=["dismissed_at"])
+    refresh_status(alert.skill)
+
+
+def restore(alert: Alert) -> None:
+    alert.dismissed_at = None
     alert.save(update_fields=["dismissed_at"])
     refresh_status(alert.skill)

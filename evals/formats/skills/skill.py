@@ -190,7 +190,7 @@ def _read_instructions(folder: Bundle, written: str) -> Skill:
     imported = {path: data for path, data in found.items() if data is not None}
     if KIND_FILE not in folder.files:
         for path in instructions.unread_imports(found):
-            problem = f"it imports {quoted(path)}, which no arm is given"
+            problem = f"it imports {quoted(path)}, which the model is not given"
             findings.warn(
                 Finding(folder.label(written), None, problem, "Upload a folder with both")
             )

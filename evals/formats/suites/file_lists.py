@@ -30,13 +30,13 @@ _FAULTS = {
     ),
     Fault.ANSWERS: ("holds answers", "Name only the files that the task starts with"),
     Fault.HIDDEN: (
-        "is or holds a check that no arm may see",
+        "is or holds a check that no answer may see",
         "Keep hidden tests apart from starting files; for a test that is open, name a copy",
     ),
     Fault.LFS_POINTER: ("is or holds a Git LFS pointer in place of a file", FETCH_LFS),
 }
 _NOT_HIDDEN = (
-    "is part of the skill, so one arm could read the hidden test",
+    "is part of the skill, so the model could read the hidden test",
     "Move the test to evals/, and do not name it in SKILL.md",
 )
 

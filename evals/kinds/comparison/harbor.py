@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from evals.plans.blind_spots import Blindness, BlindSpot, named
+from evals.plans.blind_spots import Blindness, BlindSpot, Remedy, named
+from evals.plans.permissions import Permission, to_reach
 from evals.workspace.network.hosts import how_to_allow, not_allowed
 from judges.tasks import Task
 
@@ -15,7 +16,13 @@ def blind_spots(tasks: Sequence[Task], allowed: Sequence[str]) -> Iterator[Blind
             kind=Blindness.HOST_REFUSED,
             detail=f"An answer to {', '.join(ids)} is likely to need {named(hosts)}.",
             fix=how_to_allow(hosts),
+            remedy=Remedy(permissions=to_reach(hosts)),
         )
+
+
+def permissions_for_tests(tasks: Sequence[Task], allowed: Sequence[str]) -> tuple[Permission, ...]:
+    wanted = (host for task in tasks if task.machine for host in task.machine.tests_wanted_hosts)
+    return to_reach(not_allowed(wanted, allowed))
 
 
 def warnings(tasks: Sequence[Task], allowed: Sequence[str]) -> Iterator[str]:

@@ -16,7 +16,10 @@ from evals.kinds.comparison.blind_spots.needs import of_unanswered_questions
 from evals.kinds.comparison.expected import expected_calls
 from evals.kinds.comparison.gate import gate_of, warnings_about_the_gate
 from evals.kinds.comparison.grades import grades_of
-from evals.plans.blind_spots import BlindSpot
+from evals.kinds.comparison.planning.wanted_programs import programs_in
+from evals.plans.blind_spots import BlindSpot, Remedy
+from evals.plans.options import AUTO
+from evals.plans.permissions import Permission, to_run
 from evals.plans.plan import ExpectedCall, PairRecords, StepContext, purpose_of
 from evals.plans.requirements import Requirements
 from evals.plans.results import GateResult, RunRecords, StepKind
@@ -373,20 +376,20 @@ class ComparisonPlan(ScoredPlan):
         yield from parts.of_unused_parts(self.parts_to_exercise, activities)
         yield from observed.of_unscored_tasks(scores)
         suspects = task_checks.undecided(scores, was_followed_up=self.options.is_auto)
-        yield from observed.of_suspects(suspects, self._how_to_decide(suspects))
+        yield from observed.of_suspects(suspects, *self._how_to_decide(suspects))
 
-    def _how_to_decide(self, suspects: Sequence[TaskResult]) -> str:
+    def _how_to_decide(self, suspects: Sequence[TaskResult]) -> tuple[str, Remedy | None]:
         if any(each.spoilt_pairs for each in suspects):
-            return "Read why its pairs went unscored, as the candidate may be the cause."
+            return "Read why its pairs went unscored, as the candidate may be the cause.", None
         if any(each.judge_leans_on_length for each in suspects):
             return (
                 "Its losses may come from the judge's liking for longer answers, so read them. "
                 "An assertion or a hidden test in the task would decide it."
-            )
+            ), None
         if not self.options.is_auto:
-            return "Use --runs auto, which buys extra pairs for such a task."
+            return "Use --runs auto, which buys extra pairs for such a task.", Remedy(runs=AUTO)
         more = "Raise --max-cost" if self.options.max_cost else "Add rounds"
-        return f"Read its answers. {more} to have it decided."
+        return f"Read its answers. {more} to have it decided.", None
 
     def expected_calls(self) -> Iterator[ExpectedCall]:
         return iter(()) if self.arms_are_alike else expected_calls(self)
@@ -397,6 +400,16 @@ class ComparisonPlan(ScoredPlan):
         yield from warnings_about_the_gate(self.options, len(self.tasks), self.scale)
         yield from dict.fromkeys(each for runner in self.used_runners for each in runner.warnings())
         yield from harbor.warnings(self.tasks, self.requirements.hosts)
+
+    def wanted_permissions(self) -> Iterator[Permission]:
+        if self.arms_are_alike:
+            return
+        for runner in self.used_runners:
+            if isinstance(runner, AgentRunner) and not runner.allowlist.gives_a_shell:
+                prompts = (task.prompt for task in self.tasks if task.id in runner.task_ids)
+                shown = programs_in([self.skill_text, *prompts])
+                yield from to_run(each for each in shown if not runner.allowlist.allows(each))
+        yield from harbor.permissions_for_tests(self.tasks, self.requirements.hosts)
 
     def own_inputs(self) -> Mapping[str, object]:
         parts = [*self.used_runners, *filter(None, [self.checker, self.simulator])]

@@ -98,8 +98,10 @@ class Setup(Value):
             if getattr(self, field) != getattr(later, field)
         }
         is_one_version = self.baseline_version and self.baseline_version == later.baseline_version
-        if is_one_version and changed.pop("baseline", None) and not changed:
-            changed["prompt"] = Difference("prompt", "the prompt around the baseline changed")
+        if is_one_version and "baseline" in changed:
+            del changed["baseline"]
+            prompt = Difference("prompt", "the prompt around the baseline changed")
+            changed = changed or {"prompt": prompt}
         return [*changed.values(), *self._replacements(later)]
 
     def is_alike_but_for_its_suite(self, later: "Setup") -> bool:

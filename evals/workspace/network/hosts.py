@@ -32,6 +32,11 @@ def is_a_host(name: str) -> bool:
     return bool(re.fullmatch(_NAME, name))
 
 
+def is_one_host(pattern: str) -> bool:
+    """It may have a port, and has no wildcard."""
+    return "*" not in pattern and bool(_PATTERN.fullmatch(pattern))
+
+
 def as_written(hostname: str) -> str:
     """Give the host of a parsed URL in the form that a pattern has."""
     return f"[{hostname}]" if ":" in hostname else hostname.removesuffix(".")

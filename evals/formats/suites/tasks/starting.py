@@ -55,9 +55,7 @@ def _revision(
         elif entry.url or key in files.given_pins.repositories:
             found = files.given_pins.repositories.get(key, Revision())
         else:
-            fix = (
-                "Run the suite from its folder with the command line, adding --server for a server"
-            )
+            fix = "Give its `url`, or run the suite from its folder, adding --server for a server"
             raise SourceError("is a path, which an upload or a zip cannot follow", fix)
         files.pins.repositories[key] = found.model_copy(update=entry.model_dump())
     return files.pins.repositories[key]

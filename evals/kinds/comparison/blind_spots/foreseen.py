@@ -1,6 +1,6 @@
 """These blind spots of a comparison follow from its skills and runners, so they cost nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from evals.formats.skills import hosts
 from evals.formats.skills.skill import Skill
@@ -8,12 +8,23 @@ from evals.formats.suites.harbor.own_skills import holds_skills_of_tasks, skills
 from evals.formats.suites.harbor.places import OWN_SKILLS
 from evals.kinds.comparison.blind_spots.changed_files import ChangedFile
 from evals.kinds.comparison.planning.wanted_files import asks_for_a_document, asks_for_a_file
-from evals.plans.blind_spots import Blindness, BlindSpot, named
+from evals.kinds.comparison.planning.wanted_programs import interpreters_of, programs_in
+from evals.plans.blind_spots import Blindness, BlindSpot, Remedy, named
+from evals.plans.permissions import to_run
 from evals.runners.interface import Runner
 from judges.tasks import Task
 
 ALLOW_A_PROGRAM = "with --allow, in skill-bench.json or in a server's rules"
 _OVERRULED = ("allowed-tools", "model")
+
+
+def how_to_run(programs: Iterable[str], *, is_chat: bool) -> tuple[str, Remedy]:
+    """Give the fix for commands that cannot run, in words and as data."""
+    permissions = to_run(programs)
+    which = named(each.name for each in permissions) or "the programs that it needs"
+    allow = "Use --runner agent, and allow" if is_chat else "Allow"
+    remedy = Remedy(runner="agent" if is_chat else None, permissions=permissions)
+    return f"{allow} {which} {ALLOW_A_PROGRAM}.", remedy
 
 
 def can_be_exercised(file: ChangedFile, runners: Sequence[Runner]) -> bool:
@@ -30,12 +41,16 @@ def is_pasted(file: ChangedFile, runners: Sequence[Runner]) -> bool:
 
 def of_files(files: Sequence[ChangedFile], runners: Sequence[Runner]) -> Iterator[BlindSpot]:
     unreachable = [file for file in files if not can_be_exercised(file, runners)]
-    with_commands = f"Use --runner agent, and allow the programs that it needs {ALLOW_A_PROGRAM}."
+    with_commands, remedy = how_to_run(
+        interpreters_of(file.path for file in unreachable if file.is_script),
+        is_chat=not any(each.has_a_workspace for each in runners),
+    )
     if scripts := [str(file) for file in unreachable if file.is_script]:
         yield BlindSpot(
             kind=Blindness.SCRIPT_NOT_RUN,
             detail=f"The model may run no command, so nothing runs {named(scripts)}.",
             fix=with_commands,
+            remedy=remedy,
         )
     others = [file for file in unreachable if not file.is_script]
     if texts := [str(file) for file in others if file.is_text]:
@@ -50,6 +65,7 @@ def of_files(files: Sequence[ChangedFile], runners: Sequence[Runner]) -> Iterato
             kind=Blindness.FILE_NOT_READ,
             detail=f"The model can read only text, and so cannot use {named(binaries)}.",
             fix=with_commands,
+            remedy=remedy,
         )
 
 
@@ -104,14 +120,18 @@ def of_workspaces(tasks: Sequence[Task], runners: Sequence[Runner]) -> Iterator[
             kind=Blindness.NO_WORKSPACE,
             detail=f"The chat runner makes no file and runs no command, as {named(ids)} may need.",
             fix="Use --runner agent.",
+            remedy=Remedy(runner="agent"),
         )
     agents = (task for task in tasks if by_task[task.id].has_a_workspace)
     idle = [task for task in agents if not by_task[task.id].may_run_commands]
-    if ids := [task.id for task in idle if _needs_a_program(task)]:
+    if stuck := [task for task in idle if _needs_a_program(task)]:
+        ids = [task.id for task in stuck]
+        fix, remedy = how_to_run(programs_in(task.prompt for task in stuck), is_chat=False)
         yield BlindSpot(
             kind=Blindness.COMMANDS_REFUSED,
             detail=f"The agent may run no command, and {named(ids)} cannot be done without one.",
-            fix=f"Allow the programs that it needs {ALLOW_A_PROGRAM}.",
+            fix=fix,
+            remedy=remedy,
         )
 
 

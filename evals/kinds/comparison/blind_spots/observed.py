@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from evals.kinds.comparison.blind_spots.changed_files import ChangedFile
-from evals.kinds.comparison.blind_spots.foreseen import ALLOW_A_PROGRAM
+from evals.kinds.comparison.blind_spots.foreseen import how_to_run
 from evals.numbers import counted
-from evals.plans.blind_spots import Blindness, BlindSpot, named
+from evals.plans.blind_spots import Blindness, BlindSpot, Remedy, named
+from evals.plans.permissions import to_reach
 from evals.plans.results import FailureCode, ServedModels
 from evals.plans.scores import Scores, TaskResult
 from evals.providers.registry import display_name
@@ -35,6 +36,7 @@ def of_cut_offs(scores: Scores, max_tokens: int) -> Iterator[BlindSpot]:
             detail=f"In {counted(count, 'pair')} an answer used all its {max_tokens:,} tokens "
             "before any text, as a model that thinks may.",
             fix="Raise --max-tokens, or lower --effort.",
+            remedy=Remedy(max_tokens=2 * max_tokens),
         )
 
 
@@ -46,6 +48,7 @@ def of_unlike_models(served: ServedModels, model: str) -> Iterator[BlindSpot]:
             detail=f"Under the name {display_name(model)}, {named(served.baseline)} gave the "
             f"baseline's answers and {named(served.candidate)} the candidate's.",
             fix="Run it again with --fresh, or name one version of the model.",
+            remedy=Remedy(fresh=True),
         )
 
 
@@ -53,7 +56,7 @@ def of_blanks(scores: Scores) -> Iterator[BlindSpot]:
     if scores.outcomes and all(outcome.is_blank for outcome in scores.outcomes):
         yield BlindSpot(
             kind=Blindness.EMPTY_ANSWERS,
-            detail="Every answer of both arms is empty, so there was nothing to compare.",
+            detail="Every answer on both sides is empty, so there was nothing to compare.",
             fix="Check that this model answers these tasks at all, or choose another.",
         )
 
@@ -65,13 +68,14 @@ def of_commands(activities: Activities, runners: Sequence[Runner]) -> Iterator[B
     if refused or needed:
         problem = Activity.combined(idle).sandbox_problem
         is_chat = not any(each.has_a_workspace for each in runners)
-        allow = "Use --runner agent, and allow" if is_chat else "Allow"
+        fix, remedy = how_to_run([*refused, *needed], is_chat=is_chat)
         yield BlindSpot(
             kind=Blindness.COMMANDS_REFUSED,
-            detail=f"Every command of an arm's agent was refused: {named(refused)}."
+            detail=f"On at least one side, every command was refused: {named(refused)}."
             if refused
             else f"The agent was refused {named(needed)}, which its skill asks for.",
-            fix=problem or f"{allow} the programs that it needs {ALLOW_A_PROGRAM}.",
+            fix=problem or fix,
+            remedy=None if problem else remedy,
         )
     if missing := sorted(name for each in activities.values() for name in each.missing):
         yield BlindSpot(
@@ -98,6 +102,7 @@ def of_hosts(activities: Activities) -> Iterator[BlindSpot]:
             kind=Blindness.HOST_REFUSED,
             detail=f"The work was refused {named(hosts)}.",
             fix=how_to_allow(hosts[:MOST_FLAGS]),
+            remedy=Remedy(permissions=to_reach(hosts[:MOST_FLAGS])),
         )
 
 
@@ -156,7 +161,7 @@ def of_hidden_tests(scores: Scores) -> Iterator[BlindSpot]:
     if results and not any(results):
         yield BlindSpot(
             kind=Blindness.TESTS_NEVER_PASSED,
-            detail="No answer of either arm passed its hidden tests.",
+            detail="No answer on either side passed its hidden tests.",
             fix="Read their output. Mend the tests, or add tasks that can be done.",
         )
 
@@ -221,13 +226,16 @@ def of_unscored_tasks(scores: Scores) -> Iterator[BlindSpot]:
         )
 
 
-def of_suspects(suspects: Sequence[TaskResult], fix: str) -> Iterator[BlindSpot]:
+def of_suspects(
+    suspects: Sequence[TaskResult], fix: str, remedy: Remedy | None
+) -> Iterator[BlindSpot]:
     if suspects:
         records = map(_record_of, suspects)
         yield BlindSpot(
             kind=Blindness.SUSPECT_TASK,
             detail=f"The run could not settle whether {named(records)} is broken.",
             fix=fix,
+            remedy=remedy,
         )
 
 

@@ -10,7 +10,7 @@ from evals.formats.skills.plugin_parts import Part, PartKind
 from evals.formats.skills.skill import Skill
 from evals.kinds.comparison.blind_spots.changed_files import ChangedFile
 from evals.kinds.comparison.blind_spots.observed import Activities
-from evals.plans.blind_spots import Blindness, BlindSpot, named
+from evals.plans.blind_spots import Blindness, BlindSpot, Remedy, named
 from evals.runners.arm import by_folder
 from evals.runners.clients.runner import ClientRunner
 from evals.runners.interface import Runner
@@ -39,6 +39,7 @@ def of_parts_left_out(skills: Chains, runners: Sequence[Runner]) -> Iterator[Bli
             kind=Blindness.PART_NOT_INSTALLED,
             detail=f"This runner cannot install the plugin's {named(lacking)}.",
             fix="Use --runner claude-code.",
+            remedy=Remedy(runner="claude-code"),
         )
     before = {str(part) for skill in skills[Side.BASELINE] for part in skill.parts}
     servers = (each for each in changed[Side.CANDIDATE] if each.kind is PartKind.SERVER)
