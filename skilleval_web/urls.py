@@ -1,7 +1,7 @@
 from django.urls import include, path, register_converter
 from django.urls.converters import IntConverter
 
-from skilleval_web.team import health, operations, policy, spend
+from skilleval_web.team import health, operations, permissions, policy, spend
 
 
 class IdConverter(IntConverter):
@@ -16,6 +16,7 @@ urlpatterns = [
     path("healthz", health.health, name="health"),
     path("team/operations", operations.operations_page, name="operations"),
     path("team/policy", policy.policy_page, name="policy"),
+    path("team/policy/allow", permissions.allow, name="allow"),
     path("team/spend", spend.spend_page, name="spend"),
     path("api/", include("skilleval_web.api.urls")),
     path("", include("skilleval_web.accounts.urls")),

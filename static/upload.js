@@ -1,5 +1,7 @@
 // Files and folders, dropped or chosen. A form drops a file's folders, so its path goes beside it.
-const NEVER_SENT = /^(\.git|\.env(\..*)?|\.skilleval|\.venv|node_modules|skill-bench\.json)$/;
+const NEVER_SENT = /^(\.git|\.env(\..*)?|\.skilleval|\.venv|node_modules)$/;
+// This may hold a key. It is sent empty, so that the preview can say that it has no effect.
+const SENT_EMPTY = "skill-bench.json";
 
 async function filesIn(entry) {
   if (NEVER_SENT.test(entry.name)) return [];
@@ -27,7 +29,7 @@ for (const zone of document.querySelectorAll("[data-drop]")) {
     const kept = entries.filter(([path]) => !path.split("/").some((part) => NEVER_SENT.test(part)));
     const paths = kept.map(([path]) => path);
     const list = new DataTransfer();
-    for (const [, file] of kept) list.items.add(file);
+    for (const [, file] of kept) list.items.add(file.name === SENT_EMPTY ? new File([], file.name) : file);
     holder.files = list.files;
     form.elements[`${name}_paths`].value = JSON.stringify(paths);
     chosen.hidden = !kept.length;

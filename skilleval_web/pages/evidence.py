@@ -42,7 +42,9 @@ def evidence_page(request: HttpRequest, run_id: str, task_index: int) -> HttpRes
         "lines": grade and [*grade.dimensions, grade.total],
         "answers": shown[: len(evidence.arms)],
         "judgements": [] if evidence.is_pruned else shown[len(evidence.arms) :],
-        "files": FileRows.of([(arm, arm.files) for arm in evidence.arms.values()]),
+        "files": FileRows.of(
+            [(arm, arm.files) for arm in evidence.arms.values()], is_whole="files" in request.GET
+        ),
         "judgement_template": f"runs/judgements/{plan.scorer.name}.html",
         "is_pruned": evidence.is_pruned,
         "is_inline": is_htmx(request),

@@ -26,10 +26,13 @@ class FileRows:
     left_out: int
 
     @classmethod
-    def of(cls, arms: Sequence[tuple[object, Sequence[MadeFile]]]) -> Self:
+    def of(
+        cls, arms: Sequence[tuple[object, Sequence[MadeFile]]], *, is_whole: bool = False
+    ) -> Self:
         """Documents and images come first, since the diff shows nothing of them."""
         by_path = [(arm, {file.path: file for file in files}) for arm, files in arms]
         paths = {path for _, files in by_path for path in files}
         rows = [FileRow(path, [(arm, files.get(path)) for arm, files in by_path]) for path in paths]
         rows.sort(key=lambda row: (not row.is_rendered, row.path.count("/"), row.path))
-        return cls(rows[:MOST_ROWS], len(rows[MOST_ROWS:]))
+        shown = rows if is_whole else rows[:MOST_ROWS]
+        return cls(shown, len(rows) - len(shown))

@@ -1,32 +1,52 @@
 """The fields that become a run's options."""
 
-from contextlib import suppress
+from collections.abc import Mapping
 from typing import Any, get_args
 
 from django import forms
 from django.http import HttpRequest
 
 from evals import services
-from evals.documents import UnreadableDocumentError
+from evals.clients.table import CLIENTS
 from evals.formats.skills.skill import Skill as SkillFiles
 from evals.kinds.comparison.history import measurements
 from evals.kinds.comparison.planning.request import Comparison, comparison_work
 from evals.models import Policy, Run, Skill
 from evals.plans.options import AUTO, DEFAULT_MODEL, JUDGE_TUNING, Options, for_one_model
+from evals.plans.permissions import Permission, Rule
 from evals.plans.work import Work
 from evals.providers.messages import Effort
 from evals.providers.registry import display_name
 from evals.runners.table import RUNNERS
 from judges.scorers.table import JUDGE_SCORERS
 from judges.stopping import Gate
+from skilleval_web.pages.model_picker import ModelPicker
+from skilleval_web.pages.navigation import query_parameter
+from skilleval_web.pages.run_settings import NO_JUDGE, settings_of
 from skilleval_web.pages.start_form import StartForm
 
-NO_JUDGE = "none"
+# A skill's next run starts with these from its last one.
+_USUALLY_KEPT = (
+    *("scoring", "runner", "max_tokens", "effort", "skill_target", "simulator_model"),
+    *JUDGE_TUNING,
+)
+_EXPLAINED = {
+    Gate.BLOCK_HARM: "fail if it is proven worse",
+    Gate.PROVE_SAFE: "pass only if proven no worse",
+    Gate.PROVE_HELP: "pass only if proven better",
+    "pairwise": "pick the better answer",
+    "graded": "grade each by a rubric",
+    "chat": "replies only",
+    "agent": "works on files",
+}
 
 
-def model_field(label: str, help_text: str, *, required: bool = True) -> forms.CharField:
-    attributes = {"list": "models", "autocomplete": "off", "spellcheck": "false"}
-    widget = forms.TextInput(attributes)
+def model_field(
+    label: str, help_text: str, other_choices: Mapping[str, str] | None = None
+) -> forms.CharField:
+    """With other choices than a model, it may be left empty."""
+    widget = ModelPicker(other_choices or {})
+    required = not other_choices
     return forms.CharField(label=label, help_text=help_text, required=required, widget=widget)
 
 
@@ -40,25 +60,42 @@ def text_field(
 
 
 def choice_field(label: str, default: str, *values: str) -> forms.ChoiceField:
-    choices = [("", default), *((value, value) for value in values)]
+    labels = (f"{each}: {_EXPLAINED[each]}" if each in _EXPLAINED else each for each in values)
+    choices = [("", default), *zip(values, labels, strict=True)]
     return forms.ChoiceField(label=label, required=False, choices=choices)
 
 
 class OptionsForm(StartForm):
     """A field that has the name of an option sets that option."""
 
-    def __init__(self, *arguments: Any, **keywords: Any) -> None:
-        super().__init__(*arguments, **keywords)
-        usual = display_name(Policy.current().main_model)
-        offered = next(iter(services.offered_models()), DEFAULT_MODEL)
-        self.initial.setdefault("model", usual or offered)
+    def __init__(self, request: HttpRequest, initial: Mapping[str, Any] | None = None) -> None:
+        super().__init__(request, initial)
+        policy, offered = Policy.current(), services.offered_models()
+        for field in self.fields.values():
+            if isinstance(picker := field.widget, ModelPicker):
+                picker.offered, picker.takes_any = offered, not policy.allowed_models
+        if like := query_parameter(request, "like"):
+            for run in Run.objects.filter(pk=like):
+                self.initial = {**self.initial, **settings_of(run)}
+        usual = display_name(policy.main_model)
+        if not usual or (policy.allowed_models and usual not in offered):
+            usual = next(iter(offered), DEFAULT_MODEL)
+        self.initial = {"model": usual, **self.initial}
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        return {k: v for k, v in self.cleaned_data.items() if k in Options.model_fields}
 
     @property
     def options_for_each_model(self) -> list[Options]:
-        given = {k: v for k, v in self.cleaned_data.items() if k in Options.model_fields}
+        given = self.choices
+        if given.get("runner") in CLIENTS:
+            # Planning stops at a client that is not allowed, so it is asked for first.
+            self.preview.ask_for([Permission(rule=Rule.CLIENTS)])
         if given.get("judge_model") == NO_JUDGE:
             given |= {"judge_model": None, "judge_provider": NO_JUDGE}
-        return Options.for_each_model(given, given.get("model", "").replace(",", " ").split())
+        models = f"{given.get('model', '')} {self.cleaned_data.get('more_models', '')}"
+        return Options.for_each_model(given, models.replace(",", " ").split())
 
     @property
     def options(self) -> Options:
@@ -66,13 +103,16 @@ class OptionsForm(StartForm):
 
 
 class RunForm(OptionsForm):
-    model = model_field("Model", "Several, with commas, make a grid.")
+    model = model_field("Model", "It does the tasks.")
     judge_model = model_field(
-        "Judge", "Empty for the default; none for assertions.", required=False
+        "Judge",
+        "It scores the answers blind.",
+        {"": "The usual one", NO_JUDGE: "None: only the tasks' checks count"},
     )
     runs = forms.ChoiceField(
         label="Rounds",
         choices=[(AUTO, "Auto: stop when sure"), *((n, n) for n in ("1", "2", "3", "5", "10"))],
+        help_text="How often each task is done.",
     )
     max_cost = forms.CharField(
         label="Cost limit in USD", required=False, widget=forms.TextInput({"inputmode": "decimal"})
@@ -86,10 +126,17 @@ class RunForm(OptionsForm):
     judge_max_tokens = forms.IntegerField(label="Longest judgement in tokens", required=False)
     judge_effort = choice_field("Judge's reasoning effort", "The judge's own", *get_args(Effort))
     baseline_model = model_field(
-        "Baseline's model", "To see if Model, with the skill, matches this one.", required=False
+        "Model for the other side",
+        "Does the skill make a cheaper model as good as this one?",
+        {"": "The same model"},
     )
     simulator_model = model_field(
-        "Simulator", "Plays the tasks' users and services. Empty for the judge.", required=False
+        "Simulator", "It plays the tasks' users and services.", {"": "The judge"}
+    )
+    more_models = forms.CharField(
+        label="Also run on these models",
+        required=False,
+        help_text="Each gets a run of its own. Put commas between them.",
     )
     skill_target = forms.CharField(label="Also run the skillTarget", required=False)
     task = forms.CharField(
@@ -111,6 +158,7 @@ class RunForm(OptionsForm):
         "max_tokens",
         "effort",
         *JUDGE_TUNING,
+        "more_models",
         "baseline_model",
         "simulator_model",
         "skill_target",
@@ -130,11 +178,12 @@ class StoredSkillForm(RunForm):
         # A run that reached no verdict may have had a mistyped model.
         measured = measurements().filter(candidate__skill=skill).order_by("created_at")
         usual = skill.status.run or measured.last()
-        super().__init__(request, (_as_before(usual) if usual else {}) | initial)
+        super().__init__(request, (settings_of(usual, _USUALLY_KEPT) if usual else {}) | initial)
         self.skill = skill
         self.suites = {str(each.pk): each for each in skill.suite_versions().defer("manifest")}
         self.fields["suite"].choices = [  # type: ignore[attr-defined]
-            (key, f"{each}{' (unreviewed)' * each.unreviewed}") for key, each in self.suites.items()
+            (key, f"Revision {each.number} of {each.suite}{' (unreviewed)' * each.unreviewed}")
+            for key, each in self.suites.items()
         ]
 
     @property
@@ -145,14 +194,3 @@ class StoredSkillForm(RunForm):
         suite = self.suites[self.cleaned_data["suite"]].read()
         comparison = Comparison(candidate, suite, baseline)
         return comparison_work(comparison, self.options_for_each_model, services.server_rules())
-
-
-def _as_before(run: Run) -> dict[str, Any]:
-    kept = {}
-    with suppress(UnreadableDocumentError):
-        names = {"scoring", "runner", "max_tokens", "effort", "skill_target", "simulator_model"}
-        kept = run.plan.options.model_dump(include={*names, *JUDGE_TUNING})
-    return kept | {
-        "model": display_name(run.model),
-        "judge_model": display_name(run.judge) if run.judge else NO_JUDGE,
-    }

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from evals.engine.calls.budget import spent
 from evals.engine.runs.control import with_unscored_pairs
 from evals.engine.runs.delays import Delays
+from evals.engine.runs.late_costs import calls_after_a_cancel, cancelled_rounds_may_cost_more
 from evals.kinds.comparison.reviews import agreement
 from evals.kinds.table import KINDS
 from evals.models import Batch, Job, Run
@@ -19,6 +20,7 @@ from skilleval_web.pages.navigation import is_htmx, page_of, project_filter, que
 from skilleval_web.pages.proposals import edits_of, search_context
 from skilleval_web.pages.searches import listed_runs
 from skilleval_web.pages.snapshots import snapshot_of
+from skilleval_web.pages.suites import drafts_in
 
 # With more tasks than this, those that only tied are folded away.
 UNFOLDED_TASKS = 12
@@ -29,6 +31,7 @@ def run_page(request: HttpRequest, run_id: str) -> HttpResponse:
     run = get_object_or_404(Run.objects.with_names(), pk=run_id)
     context = _live_context(request, run) | {
         "run": run,
+        "may_cost_more": cancelled_rounds_may_cost_more(run),
         # A kind of run needs a template of its own only where its report's tables will not do.
         "body_templates": [f"runs/kinds/{run.kind}.html", "runs/kinds/default.html"],
         "has_evidence": issubclass(KINDS[run.kind].plan, ScoredPlan),
@@ -43,7 +46,7 @@ def run_page(request: HttpRequest, run_id: str) -> HttpResponse:
 def batch_page(request: HttpRequest, batch_id: str) -> HttpResponse:
     batch = get_object_or_404(Batch, pk=batch_id)
     context = _live_context(request, batch) | {"batch": batch, "unscored_runs": _unscored(batch)}
-    context |= search_context(batch)
+    context |= search_context(batch) | {"drafts": drafts_in(batch)}
     return render(request, "runs/_batch.html" if is_htmx(request) else "runs/batch.html", context)
 
 
@@ -59,8 +62,12 @@ def _live_context(request: HttpRequest, job: Job) -> dict[str, object]:
     state = job.leading_run()
     status = state.status if state else Run.Status.DONE
     cause = Delays().cause_of(state) if state else ""
+    # These are counted before the spend is read, so that none lands unseen between the two.
+    late_calls = calls_after_a_cancel(job) if status == Run.Status.CANCELLED else 0
     snapshot = snapshot_of(job, status, cause)
     return {
+        "late_calls": late_calls,
+        "job": job,
         "state": state,
         "cause": cause,
         "progress": progress(job.all_runs()),

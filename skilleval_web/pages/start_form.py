@@ -1,6 +1,6 @@
 """Every page that spends money uses this form, which shows what it read and the likely cost."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,8 +13,10 @@ from django_htmx.http import HttpResponseClientRedirect
 from evals import services
 from evals.documents import stable_hash
 from evals.formats.findings import InputError
+from evals.models import Policy
 from evals.plans.estimate import Estimate
 from evals.plans.options import OptionError
+from evals.plans.permissions import Permission
 from evals.plans.projects import DEFAULT_PROJECT
 from evals.plans.work import Work
 from evals.services import Origin, Preview
@@ -35,6 +37,13 @@ class FormPreview:
     price_mark: str = ""
     # The button was pressed before this price was on the screen.
     was_too_early: bool = False
+    # The work needs these, and the rules do not give them.
+    denied: list[Permission] = field(default_factory=list)
+
+    def ask_for(self, permissions: Iterable[Permission]) -> None:
+        policy = Policy.current()
+        lacking = (each for each in permissions if not policy.gives(each))
+        self.denied = list(dict.fromkeys([*self.denied, *lacking]))
 
 
 class _Renderer(TemplatesSetting):
@@ -81,8 +90,9 @@ class StartForm(forms.Form):
         return [each for each in self.visible_fields() if each.name in self.advanced]
 
     @property
-    def offered_models(self) -> list[str]:
-        return services.offered_models()
+    def needless(self) -> list[str]:
+        """Name the parts of the form that do not matter for what it holds now."""
+        return []
 
 
 def start_page(
@@ -96,7 +106,7 @@ def start_page(
     if form.is_bound and (destination := _act(request, form)):
         return HttpResponseClientRedirect(destination) if is_partial else redirect(destination)
     if is_partial:
-        return render(request, "parts/preview.html", {"preview": form.preview})
+        return render(request, "parts/preview.html", {"preview": form.preview, "form": form})
     status = 400 if form.preview.errors else 200
     return render(request, template, {"form": form, **context}, status=status)
 
@@ -121,6 +131,7 @@ def _act(request: HttpRequest, form: StartForm) -> str | None:
         found = services.preview(work)
         warnings = [*found.limitations, *preview.warnings, *found.file_warnings]
         preview.warnings = list(dict.fromkeys(warnings))
+        preview.ask_for(services.needed_permissions(work, found))
         services.check(work)
         preview.models, preview.estimate = found.models, found.estimate
         preview.price_mark = mark_of(found)

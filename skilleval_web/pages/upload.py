@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from django import forms
 from django.contrib import messages
@@ -21,6 +22,7 @@ from evals.formats.limits import MAX_NAME_CHARS
 from evals.formats.repository.skills import RepositorySkill, unpacked_library
 from evals.formats.skills.frontmatter import UNNAMED
 from evals.formats.skills.kinds import KIND_FILE
+from evals.formats.skills.plugin_parts import is_a_plugin
 from evals.formats.skills.skill import Skill, as_a_whole, read_skill
 from evals.formats.suites.harbor.own_skills import skills_of_tasks
 from evals.formats.suites.harbor.places import are_tasks
@@ -30,6 +32,7 @@ from evals.kinds.generation.draft import DraftSpec
 from evals.plans.options import OptionError
 from evals.plans.projects import project_named
 from evals.plans.work import Work
+from evals.portfolio.entries import project_names
 from judges.values import storable
 from skilleval_web import resources
 from skilleval_web.accounts.access import needs
@@ -40,6 +43,9 @@ from skilleval_web.pages.start_form import start_page
 from skilleval_web.uploads import bundle_of
 
 STARTER = resources.TEMPLATES / "starters" / "chat"
+_WHEN_THEY_MATTER = ("name", "against", "whole", "draft")
+_OF_A_COMPARISON = ("against", "judge_model", "runs")
+_BENCH_FILE = "skill-bench.json"
 
 
 class UploadForm(RunForm):
@@ -49,13 +55,13 @@ class UploadForm(RunForm):
         label="Name",
         required=False,
         max_length=MAX_NAME_CHARS,
-        help_text="Only for a skill whose SKILL.md and folder give none.",
+        help_text="Neither its SKILL.md nor its folder names it.",
     )
     project_name = forms.CharField(
-        label="Project", required=False, help_text="Keeps skills of the same name apart."
+        label="Project", required=False, help_text="It keeps skills of the same name apart."
     )
     against = forms.ChoiceField(
-        label="Against",
+        label="Compare it with",
         required=False,
         choices=[("", "No skill"), ("previous", "Its previous version")],
     )
@@ -68,8 +74,24 @@ class UploadForm(RunForm):
     )
 
     save_label = "Save without running"
-    field_order = ["name", "project_name"]
-    request: HttpRequest
+    field_order = ["name", "against"]
+
+    def __init__(self, request: HttpRequest, initial: dict[str, str]) -> None:
+        super().__init__(request, initial)
+        self.request = request
+        # Reading the upload adds to these. A field that holds something always matters.
+        self.mattering = {name for name in _WHEN_THEY_MATTER if self[name].value()}
+        self.is_drafting = False
+        if not self["project_name"].value() and len(project_names()) < 2:
+            self.advanced = ("project_name", *self.advanced)
+
+    @property
+    def needless(self) -> list[str]:
+        texts = (self[name].value() or "" for name in ("skill_text", "suite_text"))
+        if not (self.files or any(each.strip() for each in texts)):
+            return [*self.fields, "suite", "advanced", "buttons"]
+        unused = _OF_A_COMPARISON if self.is_drafting else ()
+        return [*(each for each in _WHEN_THEY_MATTER if each not in self.mattering), *unused]
 
     @property
     def project(self) -> str:
@@ -89,6 +111,8 @@ class UploadForm(RunForm):
             return []
         if suite is None and are_tasks(skill.files):
             suite, skill = skill, skills_of_tasks(skill)
+        if is_a_plugin(skill.files) or len(layout.outermost_folders(skill.files, "SKILL.md")) > 1:
+            self.mattering.add("whole")
         skill = as_a_whole(skill) if self.cleaned_data["whole"] else skill
         has_several = layout.outermost_folders(skill.files, "SKILL.md") not in ([], [""])
         if suite is None and has_several and KIND_FILE not in skill.files:
@@ -108,24 +132,30 @@ class UploadForm(RunForm):
         is_against_another = bool(self.cleaned_data["against"])
         self.preview.read += (each.described(is_against_another) for each in matches)
         self.preview.warnings += (each.warning for each in matches if each.warning)
+        if any(each.before for each in matches):
+            self.mattering.add("against")
         return matches
 
     def work(self) -> Work | None:
         if not (members := [match.with_a_suite for match in self.matches]):
             return None
-        if self.cleaned_data["draft"]:
-            return drafts_work(
+        bare = [each for each in members if each.skill and not each.suite]
+        if bare and any(each.suite for each in members):
+            self.mattering.add("draft")
+        if self.cleaned_data["draft"] or (bare and not any(each.suite for each in members)):
+            self.is_drafting, self.start_label = True, "Draft tasks"
+            self.preview.read.append("A model drafts tasks first, for you to read before any run.")
+            drafts = drafts_work(
                 members, lambda skill, _: DraftSpec.of(skill.name, "auto"), self.options
             )
+            return replace(drafts, is_batch=len(members) > 1 or not drafts.requests)
         before = None
         if self.cleaned_data["against"]:
             before = [old for match in self.matches if (old := match.before)]
         first, *others = members
         options = self.options_for_each_model
-        if others or first.skill is None:
+        if others or first.skill is None or first.suite is None:
             return library_work(members, options, services.server_rules(), before)
-        if first.suite is None:
-            raise OptionError("", "It has no suite. Add one, or tick the box to have one drafted.")
         if before == []:
             raise OptionError("against", f"{first.name} has no other version here.")
         baseline = before[0].skill if before else None
@@ -152,6 +182,7 @@ class UploadForm(RunForm):
         """Without a name, unrelated skills would become versions of one another."""
         if skill.name != UNNAMED or skill.frontmatter.get("name") == UNNAMED:
             return skill
+        self.mattering.add("name")
         if not (name := " ".join(storable(self.cleaned_data["name"]).split())):
             raise OptionError("name", "This skill has no name of its own. Give it one.")
         return replace(skill, name=name)
@@ -163,7 +194,13 @@ class UploadForm(RunForm):
         if files and text.strip():
             raise OptionError("", f"There is both a chosen {name} and a pasted one. Clear one.")
         if files:
-            return bundle_of(files, _paths(self.data.get(f"{name}_paths", "")))
+            bundle = bundle_of(files, _paths(self.data.get(f"{name}_paths", "")))
+            if any(PurePosixPath(path).name == _BENCH_FILE for path in bundle.withheld):
+                self.preview.warnings.append(
+                    f"{_BENCH_FILE} is left out, as it may hold a key. Here this form chooses the "
+                    "model, and the server's rules say which programs may run."
+                )
+            return bundle
         pasted = text.replace("\r\n", "\n").encode()
         return Bundle.from_uploads([(file_name, pasted)]) if text.strip() else None
 
@@ -174,9 +211,7 @@ def upload_page(request: HttpRequest) -> HttpResponse:
     if "starter" in request.GET:
         skill, suite = ((STARTER / name).read_text("utf-8") for name in ("SKILL.md", "tasks.yaml"))
         initial |= {"skill_text": skill.replace("$name", "my-skill"), "suite_text": suite}
-    form = UploadForm(request, initial)
-    form.request = request
-    return start_page(request, form, "upload.html")
+    return start_page(request, UploadForm(request, initial), "upload.html")
 
 
 def _paths(text: str) -> list[str]:

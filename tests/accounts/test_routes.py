@@ -9,7 +9,7 @@ PUBLIC = {"sign-in", "sign-on", "signed-on", "join", "health", "openapi-json"}
 # These answer 404 to everybody.
 NOWHERE = {"api-root", "no-such-route"}
 FOR_VIEWERS_TO_POST = {"sign-out", "password", "tokens", "revoke-token"}
-FOR_ADMINISTRATORS = {"members", "change-member", "change-members", "uninvite", "policy"}
+FOR_ADMINISTRATORS = {"members", "change-member", "change-members", "uninvite", "policy", "allow"}
 
 
 def routes(patterns=None, prefix="/"):

@@ -32,3 +32,11 @@ def member(transactional_db, provider):
     client.user = User.objects.create_user("lead", role=Role.ADMINISTRATOR)
     client.force_login(client.user, PASSWORD_BACKEND)
     return client
+
+
+@pytest.fixture
+def visit(member, live_server, page):
+    """Opens an address as the member. Ask for any fixture that writes records before this one."""
+    for name, cookie in member.cookies.items():
+        page.context.add_cookies([{"name": name, "value": cookie.value, "url": live_server.url}])
+    return lambda address: page.goto(live_server.url + address)

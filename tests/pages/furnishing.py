@@ -6,6 +6,7 @@ from evals.formats.trigger_set import Query
 from evals.kinds.comparison.planning.request import comparison_request
 from evals.kinds.generation.draft import DraftSpec
 from evals.kinds.generation.plan import draft_request
+from evals.kinds.generation.queries import queries_request
 from evals.kinds.triggers.plan import triggers_request
 from evals.kinds.triggers.steps import SkillListing
 from evals.models import Review
@@ -28,7 +29,7 @@ TASKS = [
 
 
 def respond(seen):
-    if "You write tasks" in seen.system or "load_skill" in seen.tools:
+    if seen.system.startswith("You write ") or "load_skill" in seen.tools:
         return library.acting(seen)
     if seen.tools or "<rubric" in seen.text:
         return graded.grading()(seen)
@@ -70,6 +71,7 @@ def furnish(provider):
     queries = [Query(text=f"Do {word}", should_trigger=True) for word in ("Greets", "logs")]
     triggers = done(triggers_request(files, queries, [rival], options))
     draft = done(draft_request(files, DraftSpec(name="draft", kind="chat", count=5), options))
+    drafted_queries = done(queries_request(files, options))
     judge = done(judge_labels.judge_check(None, False, options.changed(runs=1)).requests[0])
     jobs = [
         comparison_request(planted.comparison(name=name, quality=quality), options, Rules())
@@ -90,6 +92,7 @@ def furnish(provider):
         **{"helps": first, "versus": versus, "coding": coding, "incomplete": incomplete},
         **{"unproven": unproven, "triggers": triggers, "draft": draft, "judge": judge},
         "paused": paused,
+        "queries": drafted_queries,
         **steps,
     }
     return {
@@ -108,10 +111,13 @@ def furnish(provider):
         **{name: f"{skill}/versions/2/{name}" for name in ("edit", "measure")},
         **{name: f"{skill}/{name}" for name in ("draft", "triggers", "watch", "delete")},
         "suite": f"/suites/{first.suite_id}",
+        "suite-draft": f"/suites/{draft.suite_id}",
+        "draft-queries": f"{skill}/triggers/draft",
         "suite-edit": f"/suites/{draft.suite_id}/edit",
         "suite-add-task": f"/suites/{first.suite_id}/add-task",
         "runs": "/runs",
         **{f"run-{name}": f"/runs/{run.id}" for name, run in runs.items()},
+        "run-again": f"/again/{versus.id}",
         "run-rematch": f"/runs/{rematches[Side.CANDIDATE]}",
         "batch": f"/batches/{batch.id}",
         "search": f"/batches/{search.id}",

@@ -1,5 +1,8 @@
+import logging
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.template import Context, VariableDoesNotExist
 from playwright.sync_api import expect
 
 from tests.pages.furnishing import furnish
@@ -13,12 +16,23 @@ def addresses(member, provider, settings):
     return furnish(provider)
 
 
-def test_every_page_is_accessible_and_fits_a_phone(addresses, member, live_server, page):
-    for name, cookie in member.cookies.items():
-        page.context.add_cookies([{"name": name, "value": cookie.value, "url": live_server.url}])
+def misspelt_attributes(records):
+    """A template shows nothing for one, and only logs it."""
+    errors = (record.exc_info[1] for record in records if record.exc_info)
+    missed = (error.params for error in errors if isinstance(error, VariableDoesNotExist))
+    optional = (Context, dict, str, type(None))
+    return {
+        f"{type(owner).__name__}.{name}"
+        for name, owner in missed
+        if not (isinstance(owner, optional) or name.isdigit())
+    }
+
+
+def test_every_page_is_whole_and_accessible_and_fits_a_phone(addresses, visit, page, caplog):
+    caplog.set_level(logging.DEBUG, "django.template")
     problems = []
     for name, address in addresses.items():
-        assert page.goto(live_server.url + address).ok, name
+        assert visit(address).ok, name
         page.evaluate("document.querySelectorAll('main details').forEach(d => d.open = true)")
         expect(page.locator(".htmx-request, .panel > a")).to_have_count(0)
         for size, scheme, rules in ((DESKTOP, "light", None), (PHONE, "dark", ["color-contrast"])):
@@ -33,3 +47,5 @@ def test_every_page_is_accessible_and_fits_a_phone(addresses, member, live_serve
         if page.evaluate("document.documentElement.scrollWidth") > PHONE["width"]:
             problems.append((name, "is wider than a phone"))
     assert problems == []
+    # Only a list of runs annotates them with this.
+    assert misspelt_attributes(caplog.records) <= {"Run.ends_a_failed_search"}

@@ -31,7 +31,7 @@ def test_what_an_agent_wrote_is_shown_as_source_and_downloaded_as_it_is(member):
 
 def test_an_image_that_a_judge_was_sent_is_shown_as_an_image(member):
     page = member.get(f"/runs/{run_that_made().run.id}/tasks/0").text
-    sent = page.rpartition("What was sent")[2]
+    sent = page.rpartition("card judgement")[2].partition("</section>")[0]
     assert "Image 1 of answer B" in sent
     assert sent.count(chart("teal").base64) == sent.count(f'base64,{chart("teal").base64}"') == 1
 

@@ -13,7 +13,8 @@ from skilleval_web.accounts.models import Token, User
 from skilleval_web.accounts.signing_in import PASSWORD_BACKEND
 from tests.support import planted
 from tests.support.forms import fields_on
-from tests.support.runs import MODELS, evaluate
+from tests.support.model_picker import choose_models
+from tests.support.runs import evaluate
 from tests.support.stored_suite import TASKS, stored_suite
 
 PASSWORD = "a long pass phrase"
@@ -88,10 +89,10 @@ def test_the_suite_editor_keeps_typing_across_files_and_a_refused_save(tab, memb
 
     member.force_login(member.user, PASSWORD_BACKEND)
     member.post(f"/suites/{first.pk}/edit?file=starting-files/b.txt", {"text": "Theirs"})
-    press(tab, "Save as a new version")
+    press(tab, "Save as a new revision")
     expect(tab.get_by_text("Nothing was saved")).to_be_in_viewport()
     expect(tab.locator(".diff")).to_contain_text("+Theirs")
-    press(tab, "Save as a new version")
+    press(tab, "Save as a new revision")
     expect(tab.get_by_text("Saved as")).to_be_visible()
     assert Suite.objects.get().current.files() == {
         "tasks.yaml": TASKS.replace("Hi", "Hello").encode(),
@@ -130,9 +131,8 @@ def test_a_broken_zip_shows_its_error_and_is_read_again_once_mended(tab, tmp_pat
         tab.get_by_label("Choose files: skill").set_input_files(zipped)
 
     tab.open("/upload")
-    tab.get_by_label("Model", exact=True).fill(MODELS["model"])
-    tab.get_by_label("Judge", exact=True).fill(MODELS["judge_model"])
     choose("tasks: [broken")
+    choose_models(tab)
     expect(tab.locator("#preview .error")).to_contain_text("tasks.yaml")
     tab.set_viewport_size({"width": 375, "height": 300})
     tab.get_by_role("button", name="Start run").evaluate("button => button.click()")

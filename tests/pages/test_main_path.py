@@ -4,17 +4,12 @@ from playwright.sync_api import expect
 
 from evals.formats.limits import MAX_FILES
 from tests.support import planted
+from tests.support.model_picker import choose_models
 from tests.support.planted import acting
 from tests.support.prices import wait_for_the_price
-from tests.support.runs import MODELS
 from tests.support.web import signed_in
 
 SCRIPT = '<script src="app.js"></script> ![x](https://other.example/x.png) Привет'
-
-
-def choose_models(page):
-    page.get_by_label("Model", exact=True).fill(MODELS["model"])
-    page.get_by_label("Judge", exact=True).fill(MODELS["judge_model"])
 
 
 def test_upload_live_run_evidence_edit_compare_and_review(project, provider, page):

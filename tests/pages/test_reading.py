@@ -1,5 +1,6 @@
 """A page can be understood by somebody who has never used the command line."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from evals.plans.options import Options
 from evals.plans.rules import Rules
 from evals.plans.work import Work
 from evals.services import Origin
-from skilleval_web.pages.templatetags.wording import PHRASES
+from evals.workspace.network.hosts import how_to_allow
+from skilleval_web.pages.templatetags.wording import PHRASES, in_page_words, with_code
 from tests.support import graded, planted
 from tests.support.fake_provider import Fail, Say
 from tests.support.planted import acting
@@ -61,9 +63,40 @@ def test_advice_names_the_pages_fields_and_a_judges_words_stay_as_they_are(membe
     assert re.findall(r"--[a-z-]+", page) == ["--runner"]
 
 
+def texts_of_the_engine():
+    """Each module's path with each of its strings, docstrings aside."""
+    package = Path(evals.__file__).parent
+    for path in package.rglob("*.py"):
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        for node in set(nodes) - docstrings:
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield path.relative_to(package).as_posix(), node.value
+
+
 def test_every_phrase_that_is_translated_is_still_written_somewhere():
-    source = "".join(path.read_text() for path in Path(evals.__file__).parent.rglob("*.py"))
+    source = "\n".join(text for _, text in texts_of_the_engine())
     assert [phrase for phrase in PHRASES if phrase not in source] == []
+
+
+def test_no_advice_that_reaches_a_page_names_a_flag_or_a_command():
+    advising = (
+        "batches/plan",
+        "engine",
+        "kinds/comparison",
+        "kinds/triggers",
+        "plans",
+        "portfolio",
+    )
+    advice = [text for path, text in texts_of_the_engine() if path.startswith((*advising, "serv"))]
+    on_pages = map(in_page_words, [*advice, how_to_allow(["a.example", "b.example:8080"])])
+    assert [each for each in on_pages if re.search(r"\s--[a-z]|`skilleval", each)] == []
+
+
+def test_backticks_make_code_and_nothing_else_makes_markup():
+    assert with_code("Run `a <b>` <i>*x*</i> `") == (
+        "Run <code>a &lt;b&gt;</code> &lt;i&gt;*x*&lt;/i&gt; `"
+    )
 
 
 def test_a_batch_shows_its_commit_and_why_a_run_is_incomplete_and_retries_it(member, provider):

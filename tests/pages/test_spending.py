@@ -31,19 +31,12 @@ def unproven(member):
     return Run.objects.with_names().get()
 
 
-@pytest.fixture
-def visit(unproven, member, live_server, page):
-    for name, cookie in member.cookies.items():
-        page.context.add_cookies([{"name": name, "value": cookie.value, "url": live_server.url}])
-    return lambda address: page.goto(live_server.url + address)
-
-
 def test_nothing_starts_until_its_price_has_been_on_the_screen(unproven, visit, page):
     measure = f"/skills/{unproven.candidate.skill_id}/versions/1/measure"
     visit(measure)
     wait_for_the_price(page)
     model, preview = page.get_by_label("Model", exact=True), page.locator("#preview")
-    model.fill(OTHER_MODEL)
+    model.select_option(OTHER_MODEL)
     model.press("Enter")
     expect(preview).to_contain_text(f"{OTHER_MODEL} answers")
 

@@ -1,3 +1,4 @@
+import re
 from tempfile import gettempdir
 
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -83,3 +84,24 @@ def test_a_repository_of_one_skill_has_its_warnings_under_the_uploads_name(membe
 
 def test_a_suite_alone_asks_for_its_skill(member):
     assert "Add the skill" in upload(member, HTMX, suite_text=planted.suite_text()).text
+
+
+def unasked(client, **fields):
+    preview = upload(client, HTMX, **fields).text
+    return set(re.search(r'data-needless="(.*?)"', preview)[1].split())
+
+
+def test_the_form_asks_for_more_than_the_skill_only_once_that_matters(member):
+    assert {"model", "suite", "buttons"} <= unasked(member)
+    assert unasked(member, **PASTED) == {"name", "against", "whole", "draft"}
+    assert "name" not in unasked(member, **PASTED | {"skill_text": "Be brief."})
+    upload(member, action="save", **PASTED)
+    assert "against" not in unasked(member, skill_text=planted.skill_text(quality=5))
+
+
+def test_further_models_each_get_a_run(member):
+    upload(member, action="start", more_models="gpt-6.1-terra,", **PASTED)
+    assert sorted(Run.objects.values_list("model", flat=True)) == [
+        "openai:gpt-6-luna",
+        "openai:gpt-6.1-terra",
+    ]

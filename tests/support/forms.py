@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 
 
 def fields_on(response):
-    """What stands in a page's inputs and text areas."""
+    """What stands in a page's inputs, lists and text areas."""
     reader = _Fields()
     reader.feed(response.text)
     return reader.found
@@ -13,12 +13,18 @@ def fields_on(response):
 class _Fields(HTMLParser):
     def __init__(self):
         super().__init__()
-        self.found, self.area = {}, None
+        self.found, self.area, self.list = {}, None, None
 
     def handle_starttag(self, tag, attributes):
         given = dict(attributes)
+        if tag == "input" and "name" not in given:
+            return
         if tag == "textarea":
             self.area = given["name"]
+        elif tag == "select":
+            self.list = given["name"]
+        elif tag == "option" and ("selected" in given or self.list not in self.found):
+            self.found[self.list] = given.get("value", "")
         elif tag == "input" and given["type"] != "checkbox":
             self.found[given["name"]] = given.get("value", "")
         elif tag == "input" and "checked" in given:
