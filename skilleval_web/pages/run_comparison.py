@@ -20,7 +20,8 @@ def compare_runs(request: HttpRequest, run_id: str) -> HttpResponse:
     others = comparisons().done().with_names().exclude(pk=run_id)
     named = query_parameter(request, "with")
     other = others.filter(pk=named).first() if named else run_before(run)
-    context = {"run": run, "other": other, "choices": _choices(run, others, other), "named": named}
+    choices = _choices(run, others, other)
+    context: dict[str, object] = {"run": run, "other": other, "choices": choices, "named": named}
     if other:
         before, after = sorted((other, run), key=lambda each: each.created_at)
         differences = Setup.of(before).differences(Setup.of(after))
