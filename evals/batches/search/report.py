@@ -196,7 +196,10 @@ def _figures(summary: SearchSummary) -> Iterator[tuple[str, str]]:
         tokens = f"{saving.input_tokens:,} tokens in and {saving.output_tokens:,} out"
         yield f"Saved in {USES:,} uses", f"{tokens}, {dollars(saving.cost)}"
     elif summary.state.proposal and summary.proof and (change := usage_change(summary.proof)):
-        yield "It adds", str(change)
+        tokens = f"{change.input_tokens:+,} tokens in and {change.output_tokens:+,} out"
+        yield "Added to each answer", tokens
+        if change.cost is not None:
+            yield f"Added to {USES:,} uses", dollars(USES * change.cost)
 
 
 def _tables(summary: SearchSummary) -> Iterator[Table]:
