@@ -51,7 +51,24 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
   showError();
 });
 
+// Typed text is not given up unasked, unless the page is left by saving it.
+let savingForm = null;
+document.addEventListener("submit", ({ target }) => target.matches("[hx-post]") || (savingForm = target));
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+  if (detail.xhr.getResponseHeader("HX-Redirect")) savingForm = detail.elt;
+});
+
+function hasUnsavedText(form) {
+  const isTypedIn = (area) => area.value !== area.defaultValue;
+  return form.matches("[data-unsaved]") || [...form.querySelectorAll("[data-guarded]")].some(isTypedIn);
+}
+
+addEventListener("beforeunload", (event) => {
+  if ([...document.forms].some((form) => form !== savingForm && hasUnsavedText(form))) event.preventDefault();
+});
+
 addEventListener("pageshow", ({ persisted }) => {
+  savingForm = null;
   lock(document, false);
   lastSent = new WeakMap();
   if (!persisted) showError();

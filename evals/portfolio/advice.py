@@ -70,7 +70,7 @@ def _with_its_limits(advice: Advice, standing: Standing, finding: Finding) -> Ad
         gaps.append(f"The current version, v{standing.current.number}, is not measured on it.")
     if standing.main_model not in ("", model):
         gaps.append(f"It is not measured on the team's model, {display_name(standing.main_model)}.")
-    pooled = f", from {finding.pairs:,} pairs in {finding.runs} runs" if finding.runs > 1 else ""
+    pooled = f", from {finding.runs} runs together" if finding.runs > 1 else ""
     basis = f"That is v{finding.version} on {display_name(model)}{pooled}."
     reason = " ".join([advice.reason, basis, *gaps, *_disagreements(standing, finding)])
     is_superseded = advice.word is Word.KEEP and not standing.answers_as_current(finding)
@@ -161,7 +161,8 @@ def _on_triggers(triggers: TriggersSummary) -> Advice | None:
     recall = triggers.recall
     wrong = triggers.false_triggers
     if recall and recall.cases >= FEWEST_QUERIES and recall.high < GOOD_RECALL:
-        reason = f"Its description triggers on only {percent(recall.share)} of its queries."
+        share = f"only {percent(recall.share)}" if recall.share else "none"
+        reason = f"Its description triggers on {share} of its queries."
     elif wrong and wrong.cases >= FEWEST_QUERIES and wrong.low > TOLERABLE_FALSE_TRIGGERS:
         reason = f"Its description triggers on {percent(wrong.share)} of the queries it should not."
     else:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Count, OuterRef, QuerySet, Subquery
 
 from evals.formats.files.bundle import Bundle
 from evals.formats.skills.hosts import path_patterns
@@ -39,6 +39,12 @@ class PortfolioEntry(Value):
 
 def project_names() -> list[str]:
     return list(Skill.objects.order_by("project").values_list("project", flat=True).distinct())
+
+
+def shared_names() -> set[str]:
+    """Give the names that skills of several projects have."""
+    counts = Skill.objects.values("name").annotate(projects=Count("pk"))
+    return set(counts.filter(projects__gt=1).values_list("name", flat=True))
 
 
 def skills_in(project: str | None) -> QuerySet[Skill]:

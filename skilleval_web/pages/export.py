@@ -9,9 +9,10 @@ from django.utils.text import slugify
 
 from evals.formats.files.bundle import Bundle
 from evals.formats.repository.skills import folder_name
+from evals.formats.trigger_set import trigger_set_text
 from evals.kinds.stored_reports import run_report
-from evals.models import Run, SkillVersion, SuiteVersion
-from evals.portfolio.entries import entry_of, statuses
+from evals.models import Run, Skill, SkillVersion, SuiteVersion
+from evals.portfolio.entries import entry_of, shared_names, statuses
 from evals.reports.render.csv_export import as_csv
 from skilleval_web.links import absolute
 from skilleval_web.pages.evidence import scored_run_or_404
@@ -23,7 +24,7 @@ def portfolio_page(project: str | None, address: str = "") -> str:
     """Give one file that loads nothing. With the server's address, it links to the evidence."""
     rows = [(status, entry_of(status)) for status in statuses(project)]
     context = {"rows": rows, "styles": inline_styles(), "now": timezone.now()}
-    context |= {"address": address, "is_unlinked": not address}
+    context |= {"address": address, "is_unlinked": not address, "shared_names": shared_names()}
     return render_to_string("portfolio/export.html", context)
 
 
@@ -49,6 +50,11 @@ def skill_version(request: HttpRequest, skill_id: int, number: int) -> HttpRespo
 def suite_version(request: HttpRequest, version_id: int) -> HttpResponse:
     version = get_object_or_404(SuiteVersion, pk=version_id)
     return _zip(version, version.suite.name, f"suite-revision-{version.number}")
+
+
+def trigger_set(request: HttpRequest, skill_id: int) -> HttpResponse:
+    queries = get_object_or_404(Skill, pk=skill_id).trigger_set
+    return _download("eval_queries.json", "application/json", trigger_set_text(queries))
 
 
 def _zip(version: SkillVersion | SuiteVersion, name: str, ending: str) -> HttpResponse:

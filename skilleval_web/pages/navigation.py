@@ -8,18 +8,23 @@ from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.functional import SimpleLazyObject
 from django_htmx.http import HttpResponseClientRedirect
 
 from evals.engine.runs.delays import Delays
 from evals.formats.limits import MAX_PATH_CHARS
-from evals.portfolio.entries import project_names
+from evals.portfolio.entries import project_names, shared_names
 from judges.values import storable
 
 ROWS_PER_PAGE = 50
 
 
 def deployment(request: HttpRequest) -> dict[str, object]:
-    return {"is_team": settings.IS_TEAM, "delays": Delays()}
+    return {
+        "is_team": settings.IS_TEAM,
+        "delays": Delays(),
+        "shared_names": SimpleLazyObject(shared_names),
+    }
 
 
 class ProjectFilter(NamedTuple):

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from evals import services
 from evals.models import Alert, Policy, Run, Skill, SkillStatus
 from evals.plans.work import Work
-from evals.portfolio.alerts import dismiss
+from evals.portfolio.alerts import dismiss, restore
 from evals.portfolio.entries import BY_NAME, skills_in, statuses
 from evals.portfolio.refresh import choose_main_model
 from evals.portfolio.remeasure import on_other_models
@@ -17,7 +17,9 @@ from evals.providers.registry import display_name
 from judges.values import storable
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
+from skilleval_web.pages.controls import announce, button
 from skilleval_web.pages.navigation import page_of, project_filter, query_parameter
+from skilleval_web.pages.next_steps import next_steps
 from skilleval_web.pages.option_forms import OptionsForm, RunForm, model_field
 from skilleval_web.pages.searches import listed_runs
 from skilleval_web.pages.start_form import start_page
@@ -53,8 +55,10 @@ def portfolio(request: HttpRequest) -> HttpResponse:
     alerts = Alert.objects.filter(live, dismissed_at=None, skill__in=skills).select_related("skill")
     unfinished = listed_runs().unfinished()
     unfinished = unfinished.filter(project=projects.chosen) if projects.chosen else unfinished
+    page = page_of(request, rows)
     context = {
-        "page": page_of(request, rows),
+        "page": page,
+        "rows": list(zip(page, next_steps(list(page)), strict=True)),
         "projects": projects,
         "counts": counts,
         "filters": [
@@ -73,7 +77,7 @@ def portfolio(request: HttpRequest) -> HttpResponse:
 
 class RemeasureForm(OptionsForm):
     model = model_field("New model", "Each skill keeps its version and suite.")
-    judge_model = model_field("Judge", "Empty keeps each skill's own.", required=False)
+    judge_model = model_field("Judge", "It scores the answers.", {"": "Each skill's own"})
     runs, max_cost = RunForm.base_fields["runs"], RunForm.base_fields["max_cost"]
     start_label = "Measure every skill"
     skills: QuerySet[Skill]
@@ -121,5 +125,13 @@ def main_model(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def dismiss_alert(request: HttpRequest, alert_id: int) -> HttpResponse:
-    dismiss(get_object_or_404(Alert, pk=alert_id))
-    return redirect("home")
+    """Dismiss an alert, or bring a dismissed one back."""
+    alert = get_object_or_404(Alert, pk=alert_id)
+    place = {"on_its_page": ""} if "on_its_page" in request.POST else {}
+    if "restore" in request.POST:
+        restore(alert)
+    else:
+        dismiss(alert)
+        undo = button("Undo", "dismiss-alert", alert.pk, restore="", **place)
+        announce(request, f"The alert about {alert.skill.full_name} is dismissed.", undo)
+    return redirect("skill", alert.skill_id) if place else redirect("home")

@@ -16,6 +16,7 @@ from evals.formats.skills.skill import Skill as SkillFiles
 from evals.kinds.generation.report import EditsSummary
 from evals.kinds.trial.plan import Edit, TrialPlan
 from evals.models import Batch, Run, SkillVersion
+from skilleval_web.pages.current_versions import announce_version
 from skilleval_web.pages.snapshots import snapshot_of
 
 
@@ -80,16 +81,17 @@ def card(request: HttpRequest, batch_id: str) -> HttpResponse:
 def accept(request: HttpRequest, batch_id: str) -> HttpResponse:
     batch = get_object_or_404(Batch, pk=batch_id)
     try:
-        version = _accept(batch)
+        version, before = _accept(batch)
     except _RefusedError as error:
         messages.error(request, f"Nothing was changed. {error}")
         return redirect("batch", batch.id)
-    messages.success(request, f"{version} is the current version.")
+    announce_version(request, version, before)
     return redirect("skill", version.skill_id)
 
 
 @engine_transaction
-def _accept(batch: Batch) -> SkillVersion:
+def _accept(batch: Batch) -> tuple[SkillVersion, SkillVersion]:
+    """Give the version that is current now, and the one that was before."""
     # Nobody else can then make a version current between the check and the change.
     lock_by_name("versions")
     proposal = Proposal.of(SearchState(batch)) if batch.search else None
@@ -97,7 +99,7 @@ def _accept(batch: Batch) -> SkillVersion:
         raise _RefusedError("This search has no proven edit now.")
     if proposal.obstacle:
         raise _RefusedError(proposal.obstacle)
-    return store_skill(proposal.edited, proposal.base.skill.project)
+    return store_skill(proposal.edited, proposal.base.skill.project), proposal.current
 
 
 def edits_of(run: Run) -> list[tuple[str, str]]:

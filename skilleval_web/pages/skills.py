@@ -12,6 +12,7 @@ from evals.models import Skill, SkillStatus, Watch
 from evals.portfolio.history import history_of, measured_runs, points_of
 from evals.portfolio.task_history import task_grid
 from skilleval_web.pages.navigation import page_of
+from skilleval_web.pages.next_steps import next_steps
 from skilleval_web.pages.searches import latest_searches, listed_runs
 
 RUNS_IN_THE_CHART = 40
@@ -33,6 +34,7 @@ def skill_page(request: HttpRequest, skill_id: int) -> HttpResponse:
         "status": status,
         "current": skill.current,
         "kind": skill.current.identity.kind,
+        "step": next_steps([status])[0],
         **_history(request, skill),
         "head_to_heads": Paginator(head_to_heads(skill), LISTED).get_page(
             request.GET.get("versus")

@@ -17,9 +17,12 @@ from evals.formats.files.text import as_text
 from evals.formats.findings import InputError
 from evals.formats.suites.file_source import INLINE_STORE
 from evals.formats.suites.suite import Suite
+from evals.formats.syntax.document import UNREVIEWED
 from evals.models import SuiteVersion
+from evals.numbers import counted
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
+from skilleval_web.pages.current_versions import SuitesBefore, announce_revision
 from skilleval_web.pages.navigation import go_to, is_htmx, query_parameter
 from skilleval_web.pages.start_form import FormPreview
 from skilleval_web.pages.versions import LONGEST_DIFF_LINES
@@ -62,17 +65,13 @@ def edit(request: HttpRequest, version_id: int) -> HttpResponse:
     preview, diff = FormPreview(), ""
     if request.method == "POST" and "open" not in request.POST:
         try:
-            saved = _save(editing, edited_suite(editing.suite, editing.edits))
+            saving = _save(editing, edited_suite(editing.suite, editing.edits))
         except InputError as error:
             preview.errors += map(str, error.errors)
             preview.warnings += map(str, error.warnings)
         else:
-            if saved:
-                is_same = saved == editing.version == editing.seen
-                messages.success(
-                    request, "Nothing had changed." if is_same else f"Saved as {saved}."
-                )
-                return go_to(request, reverse("suite", args=[saved.pk]))
+            if saving:
+                return go_to(request, _onwards(request, editing, *saving))
             before, editing = editing.seen, editing.caught_up()
             preview.errors.append(_refusal(before, editing))
             lines = diff_of_files(before.files(), editing.seen.files())
@@ -108,18 +107,37 @@ def _read(request: HttpRequest, version: SuiteVersion) -> tuple[Editing, str]:
 
 
 @engine_transaction
-def _save(editing: Editing, edited: Suite) -> SuiteVersion | None:
+def _save(editing: Editing, edited: Suite) -> tuple[SuiteVersion, SuitesBefore] | None:
     """Store the suite, unless that would displace a version that the editor has not seen."""
     lock_by_name("versions")
-    current = editing.version.suite.current
+    before = SuitesBefore.of(editing.version.suite)
+    current = before.in_its_suite
     if current != editing.seen and current.digest != edited.digest:
         return None
-    return store_suite(editing.version.suite.skill, edited)
+    return store_suite(editing.version.suite.skill, edited), before
+
+
+def _onwards(
+    request: HttpRequest, editing: Editing, saved: SuiteVersion, before: SuitesBefore
+) -> str:
+    """Say what was saved, and give the address to go on to."""
+    if saved.unreviewed:
+        messages.warning(request, f"It is still marked as a draft. Delete “{UNREVIEWED}” from it.")
+        return reverse("edit-suite", args=[saved.pk])
+    if "accept" in request.POST:
+        outcome = f"Accepted {counted(saved.task_count, 'task')}, as the {saved}."
+        announce_revision(request, outcome, saved, before)
+        skill = saved.suite.skill
+        return reverse("measure", args=[skill.pk, skill.current.number], query={"suite": saved.pk})
+    is_same = saved == editing.version == editing.seen
+    outcome = "Nothing had changed." if is_same else f"Saved as revision {saved.number}."
+    announce_revision(request, outcome, saved, before)
+    return reverse("suite", args=[saved.pk])
 
 
 def _refusal(before: SuiteVersion, editing: Editing) -> str:
     current = editing.seen
-    opening = f"Nothing was saved, because {current} has become current since you opened this page."
+    opening = f"Nothing was saved, because revision {current.number} has become current meanwhile."
     if editing.version != current:
         return f"{opening} Its changes are shown below, and saving again drops them."
     theirs = (path for path in editing.edits if before.manifest.get(path) != current.manifest[path])

@@ -17,13 +17,14 @@ from evals.numbers import counted
 from judges.values import printable
 from skilleval_web.accounts.access import needs, posted
 from skilleval_web.accounts.models import Role
+from skilleval_web.pages.current_versions import SuitesBefore, announce_revision
 
 
 class TaskForm(forms.Form):
     request = forms.CharField(
         label="The request",
         max_length=50_000,
-        widget=forms.Textarea({"rows": 5}),
+        widget=forms.Textarea({"rows": 5, "data-guarded": True}),
         help_text="Paste it as it was made, without calling the skill. Credentials are removed.",
     )
     complaint = forms.CharField(
@@ -43,31 +44,37 @@ def add_task(request: HttpRequest, version_id: int) -> HttpResponse:
         redactor = Redactor(texts)
         entry = entry_by_hand(*map(redactor, texts))
         try:
-            current, is_new = _add(version, entry)
+            current, before = _add(version, entry)
         except InputError as error:
             form.add_error(None, [f"Nothing was added. {each}" for each in error.errors])
         else:
-            outcome = f"Added {entry['id']}, as {current}."
+            outcome = f"Added {entry['id']}, as revision {current.number}."
             if redactor.removed:
                 outcome += f" Removed {counted(len(redactor.removed), 'credential')} from it."
-            messages.success(request, outcome if is_new else f"{current} has this task already.")
+            if before:
+                announce_revision(request, outcome, current, before)
+            else:
+                messages.success(request, "The suite has this task already.")
             return redirect("suite", current.pk)
     context = {"version": version, "task_form": form}
     return render(request, "suites/add_task.html", context, status=400 if form.errors else 200)
 
 
-def _add(version: SuiteVersion, entry: Entry) -> tuple[SuiteVersion, bool]:
+def _add(version: SuiteVersion, entry: Entry) -> tuple[SuiteVersion, SuitesBefore | None]:
     """It goes into whichever version is current by then, so that nobody's work is displaced."""
     while True:
         current = version.suite.current
         suite = current.read()
         if any(task.id == entry["id"] for task in suite.tasks):
-            return current, False
-        if saved := _save_after(current, suite_with(suite, entry)):
-            return saved, True
+            return current, None
+        if saving := _save_after(current, suite_with(suite, entry)):
+            return saving
 
 
 @engine_transaction
-def _save_after(version: SuiteVersion, suite: Suite) -> SuiteVersion | None:
+def _save_after(version: SuiteVersion, suite: Suite) -> tuple[SuiteVersion, SuitesBefore] | None:
     lock_by_name("versions")
-    return store_suite(version.suite.skill, suite) if version.suite.current == version else None
+    before = SuitesBefore.of(version.suite)
+    if before.in_its_suite != version:
+        return None
+    return store_suite(version.suite.skill, suite), before

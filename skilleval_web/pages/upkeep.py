@@ -12,6 +12,7 @@ from evals.portfolio import watches
 from evals.portfolio.remeasure import what_is_measured
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
+from skilleval_web.pages.controls import announce, button
 
 SCHEDULES = {"1": "Every day", "7": "Every week", "30": "Every month"}
 
@@ -42,8 +43,11 @@ def archive(request: HttpRequest, skill_id: int) -> HttpResponse:
     skill = get_object_or_404(Skill, pk=skill_id)
     if "restore" in request.POST:
         watches.restore(skill)
+        announce(request, f"{skill.full_name} is back in the portfolio.")
     else:
         watches.archive(skill)
+        undo = button("Undo", "archive-skill", skill.pk, restore="")
+        announce(request, f"{skill.full_name} is archived.", undo)
     return redirect("skill", skill.pk)
 
 
@@ -51,8 +55,9 @@ def archive(request: HttpRequest, skill_id: int) -> HttpResponse:
 def delete(request: HttpRequest, skill_id: int) -> HttpResponse:
     skill = get_object_or_404(Skill, pk=skill_id)
     if request.method == "POST":
+        name = skill.full_name
         delete_skill(skill)
-        messages.success(request, f"{skill} is deleted.")
+        announce(request, f"{name} is deleted.")
         return redirect("home")
     runs = runs_that_use(skill)
     context = {

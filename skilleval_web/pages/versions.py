@@ -8,9 +8,8 @@ from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
-from evals.engine.storage.versions import set_current, store_skill
+from evals.engine.storage.versions import store_skill
 from evals.formats.editing import diff_of_files, edited_skill
 from evals.formats.files.text import as_text
 from evals.formats.skills.kinds import KIND_FILE, Kind
@@ -22,6 +21,7 @@ from evals.plans.work import Work
 from judges.verdicts import Verdict
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
+from skilleval_web.pages.current_versions import announce_version
 from skilleval_web.pages.navigation import is_htmx, query_parameter
 from skilleval_web.pages.option_forms import StoredSkillForm, text_field
 from skilleval_web.pages.snapshots import snapshot_of
@@ -59,7 +59,8 @@ class EditForm(StoredSkillForm):
         self.before = version.read()
         text, current = as_text(self.before.files[self.before.main]), version.skill.current
         super().__init__(request, version.skill, text=text, current_when_opened=current.number)
-        self.current = current
+        self.request, self.current = request, current
+        self.fields["text"].widget.attrs["data-guarded"] = True
         self.fields["text"].label = self.before.main
         self.fields["suite"].required = request.POST.get("action") != "save"
 
@@ -85,7 +86,8 @@ class EditForm(StoredSkillForm):
         return self.comparing(edited, self.before)
 
     def save(self) -> str:
-        return reverse("skill", args=[store_skill(self.edited, self.project).skill_id])
+        announce_version(self.request, store_skill(self.edited, self.project), self.current)
+        return reverse("skill", args=[self.skill.pk])
 
 
 def version_page(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
@@ -106,24 +108,21 @@ def version_page(request: HttpRequest, skill_id: int, number: int) -> HttpRespon
     return render(request, "skills/version.html", context)
 
 
-@require_POST
-def make_current(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
-    set_current(version := _version(skill_id, number))
-    messages.success(request, f"{version} is the current version.")
-    return redirect("skill", skill_id)
-
-
 @needs(Role.EDITOR)
 def measure(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
     version = _version(skill_id, number)
-    chosen = {"suite": suite} if (suite := query_parameter(request, "suite")) else {}
+    if not version.skill.suites.exists():
+        messages.info(request, f"{version.skill} needs tasks before it can be measured.")
+        return redirect("draft", skill_id)
+    asked = {name: query_parameter(request, name) for name in ("suite", "model", "fresh")}
+    chosen = {name: value for name, value in asked.items() if value}
     form = VersionsForm(request, version, None, **chosen)
     return start_page(
         request,
         form,
         "start.html",
         skill=version.skill,
-        title=f"Measure {version} against no skill",
+        title=f"Measure {version} against {version.absence}",
     )
 
 
@@ -132,7 +131,7 @@ def edit(request: HttpRequest, skill_id: int, number: int) -> HttpResponse:
     version = _version(skill_id, number)
     if version.identity.kind is Kind.PLUGIN:
         messages.info(request, "A plugin has no one text to edit. Upload its new version.")
-        return redirect("skill", skill_id)
+        return redirect(reverse("upload", query={"project": version.skill.project}))
     return start_page(
         request,
         EditForm(request, version),

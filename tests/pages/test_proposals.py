@@ -5,6 +5,7 @@ from evals import services
 from evals.engine.storage.versions import set_current, store_skill, store_suite
 from evals.models import Batch, Skill
 from tests.support import planted, searching
+from tests.support.model_picker import choose_models
 from tests.support.models import MODELS
 from tests.support.runs import work
 
@@ -46,8 +47,7 @@ def test_an_edit_is_asked_for_read_and_accepted(member, live_server, page, monke
         page.context.add_cookies([{"name": name, "value": cookie.value, "url": live_server.url}])
     page.goto(f"{live_server.url}/skills/{skill.pk}")
     page.get_by_role("link", name="Improve…").click()
-    for name, model in MODELS.items():
-        page.locator(f"[name={name}]").fill(model)
+    choose_models(page)
     expect(page.locator("#preview")).to_contain_text(MODELS["judge_model"].rpartition(":")[2])
     page.get_by_role("button", name="Look for an edit").click()
     expect(page.locator("h1")).to_contain_text("Looking for an edit")
@@ -57,6 +57,8 @@ def test_an_edit_is_asked_for_read_and_accepted(member, live_server, page, monke
     expect(page.locator(".diff")).to_contain_text("+Add <b>QUALITY 3</b>.")
     page.get_by_role("button", name=ACCEPT).click()
     expect(page.locator("main")).to_contain_text("It became v2, which is the current version")
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("status")).to_contain_text("greeter v1 is the current version")
 
 
 def test_accepting_again_makes_no_further_version_even_after_an_undo(member, batch):
@@ -66,6 +68,10 @@ def test_accepting_again_makes_no_further_version_even_after_an_undo(member, bat
     assert ACCEPT in member.get(f"/batches/{batch.id}/proposal").text
     accept(member, batch)
     assert versions() == (2, 2)
+
+
+def test_a_proposal_says_in_words_what_it_adds(member, batch):
+    assert "+0 tokens in and +0 out" in member.get(f"/batches/{batch.id}/proposal").text
 
 
 def test_a_proposal_is_refused_once_its_base_or_its_proof_is_gone(member, batch):

@@ -119,7 +119,7 @@ def test_a_watch_shows_its_monthly_cost_first(member):
 
 def test_deleting_asks_first(member):
     address = f"/skills/{evaluate().run.candidate.skill_id}/delete"
-    assert "1 run go with it" in member.get(address).text and Run.objects.exists()
+    assert "1 run." in member.get(address).text and Run.objects.exists()
     assert "greeter is deleted" in member.post(address, follow=True).text
     assert not Skill.objects.exists() and not Run.objects.exists()
 

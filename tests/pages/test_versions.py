@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from evals.models import Policy, Run, Skill
 from tests.support import planted
 from tests.support.fake_provider import Fail
+from tests.support.forms import fields_on
 from tests.support.planted import comparison
 from tests.support.runs import FLAGS, MODELS, evaluate, work
 
@@ -114,8 +115,8 @@ def test_a_form_does_not_inherit_a_model_that_was_only_tried(member, provider):
     evaluate(model="gpt-6-sol")
     provider.respond = lambda seen: Fail(404, "unknown-model")
     evaluate(model="gpt-6-lunna")
-    page = member.get(f"/skills/{skill_id}/versions/1/measure").text
-    assert 'name="model" value="gpt-6-luna"' in page
+    page = member.get(f"/skills/{skill_id}/versions/1/measure")
+    assert "gpt-6-luna" in fields_on(page).values()
 
 
 def test_a_cost_limit_may_have_a_dollar_sign(member):

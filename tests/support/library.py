@@ -98,6 +98,10 @@ def draft(seen, **changes):
 def acting(seen):
     if "load_skill" in seen.tools:
         return choice(seen)
+    if "You write requests" in seen.system:
+        return json.dumps(
+            {"should_load": ["He\nGreets", "Both"], "should_not_load": ["No", "Both"]}
+        )
     return draft(seen) if "You write tasks" in seen.system else planted.acting()(seen)
 
 

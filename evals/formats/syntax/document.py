@@ -18,6 +18,7 @@ Place = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
 
 UNREVIEWED = "unreviewed"
+NOT_REVIEWED = "this is a draft that nobody has reviewed"
 
 # These are keyed by pydantic's error type. No message repeats the value, which may be a secret.
 _COMPLAINTS = {
@@ -114,8 +115,7 @@ class Document:
     def check_for_draft_mark(self) -> None:
         if str(self.at((UNREVIEWED,))).lower() == "true":
             self.findings.is_unreviewed = True
-            problem = "this is a draft that nobody has reviewed"
-            self.warn((UNREVIEWED,), problem, f"Read it, edit it, then remove `{UNREVIEWED}`")
+            self.warn((UNREVIEWED,), NOT_REVIEWED, f"Read it, edit it, then remove `{UNREVIEWED}`")
 
     def check_keys(
         self,

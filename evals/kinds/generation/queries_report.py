@@ -51,7 +51,9 @@ def queries_report(summary: QueriesSummary) -> Report:
         headline=summary.headline,
         tone="" if queries or summary.run.is_active else "warn",
         setup=f"Written by {display_name(summary.run.model)}.",
-        tables=[Table("", [Column(title, "quoted")], each) for title, each in rows.items() if each],
+        tables=[
+            Table(title, [Column("Query", "quoted")], each) for title, each in rows.items() if each
+        ],
         cost=cost_sentence(summary),
         exit_code=summary.exit_code,
         json=lambda: as_json(schema.QueriesReport.model_validate(fields)),

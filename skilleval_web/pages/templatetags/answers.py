@@ -14,6 +14,7 @@ register = template.Library()
 
 # Raw HTML is off, and so are images: a remote one would tell its host who is reading.
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True, "maxNesting": 20}).disable("image")
+_OF_A_TASK = MarkdownIt("zero").enable(["backticks", "emphasis", "fence", "heading", "list"])
 
 
 @register.filter
@@ -28,6 +29,19 @@ def markdown(text: str) -> SafeString:
             if child.type == "link_open":
                 child.attrs["rel"] = "nofollow noreferrer"
     return SafeString(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+
+
+@register.filter
+def task_markdown(text: str) -> SafeString:
+    """A task is sent as it was written, so `__init__.py`, `a*b*c` and indents must all show."""
+    tokens = _OF_A_TASK.parse(text)
+    for token in tokens:
+        if token.type.startswith("heading_"):
+            token.tag = "h4"
+        for child in token.children or ():
+            if child.tag in ("em", "strong") and child.markup != "**":
+                child.type, child.content = "text", child.markup
+    return SafeString(_OF_A_TASK.renderer.render(tokens, _OF_A_TASK.options, {}))
 
 
 @register.filter
