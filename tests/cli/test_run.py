@@ -59,7 +59,7 @@ def test_diff_shows_what_changed_since_the_run_before(project):
     lines = [" ".join(line.split()) for line in project.run("diff", "greeter").stdout.splitlines()]
     assert "t1 +2.00 +1.00 -1.00 undecided" in lines
     assert "t7 n/a +1.00 n/a new" in lines
-    assert "Not like for like: the tasks changed." in lines
+    assert "More than the skill differs: the tasks changed." in lines
 
 
 @pytest.mark.parametrize(

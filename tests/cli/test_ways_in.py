@@ -3,7 +3,6 @@
 import re
 import sqlite3
 from contextlib import closing
-from html import unescape
 
 import httpx2
 import pytest
@@ -66,7 +65,10 @@ def test_each_way_in_gives_the_same_estimate_at_the_administrators_prices(ways_i
     by_api = ways_in.by_api(estimate_only="true")
 
     assert by_command["estimatedCost"] == by_api["cost"] > 10
-    assert by_api["estimate"] in unescape(ways_in.by_page().text)
+    assert f"${by_api['cost']:,.2f}" in by_api["estimate"]
+    assert re.search(r"Estimated cost</dt>\s*<dd>\s*(\S+?)\s*<", ways_in.by_page().text)[1] == (
+        f"${by_api['cost']:,.2f}"
+    )
 
 
 def test_each_way_in_gives_the_same_result_for_the_same_price(ways_in):
@@ -95,7 +97,10 @@ def test_diff_history_and_the_page_agree_on_what_is_like_for_like(project, flags
     run_id = project.report("greeter", *FLAGS, *flags)["id"]
     browser, _ = signed_in(project.serve()[1])
 
-    assert f"{clause}." in project.run("diff", "greeter").stdout.partition("Not like for like")[2]
+    assert (
+        f"{clause}."
+        in project.run("diff", "greeter").stdout.partition("More than the skill differs")[2]
+    )
     assert [point["changes"] for point in project.report("history", "greeter")] == [[], names]
     assert clause in browser.get(f"/runs/{run_id}/compare").text
 

@@ -90,7 +90,7 @@ def test_block_harm_fails_on_a_blind_spot_only_if_strict_and_never_passes_in_sil
 @pytest.mark.parametrize("form", ["text", "markdown", "json", "junit"])
 def test_every_report_gives_a_blind_spot_and_its_fix(form):
     report = " ".join(rendered(evaluate(edit(WORKING, BROKEN, tasks=2)), form).split())
-    assert "nothing runs scripts/go.py" in report and "allow the programs" in report
+    assert "nothing runs scripts/go.py" in report and "allow python3" in report
 
 
 def test_auto_buys_no_rounds_for_a_gate_that_a_blind_spot_keeps_shut():

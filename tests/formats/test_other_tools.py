@@ -199,7 +199,10 @@ def test_what_cannot_be_honoured_is_named(files, named):
         (dotnet(setup={"files": [{"path": "a", "source": "../../x"}]}), "leaves the suite"),
         (dotnet(setup={"files": [{"path": "a", "source": "eval.yaml"}]}), "holds answers"),
         (waza(inputs={"prompt": "Go", "files": ["gone.py"]}), "`fixtures/gone.py`, which was not"),
-        (waza(context_dir="tasks", inputs={"prompt": "Go", "files": ["a.yaml"]}), "no answer may see"),
+        (
+            waza(context_dir="tasks", inputs={"prompt": "Go", "files": ["a.yaml"]}),
+            "no answer may see",
+        ),
         (waza(spec={"tasks": ["cases/*.yaml"]}), "no task file matches `cases/*.yaml`"),
         (waza(spec={"tasks_from": "a.csv"}), "tasks from a CSV file are not read"),
         (waza(enabled=False), "no task that is enabled"),

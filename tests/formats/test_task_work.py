@@ -104,7 +104,10 @@ def test_a_test_that_the_command_seeks_in_another_folder_is_warned_of_with_its_p
         ({"files": [{"path": "a", "contents": "A"}]}, "Did you mean `content`?"),
         ({"files": ["data", {"path": "data", "content": ""}]}, "both a file and a folder"),
         ({"files": ["."]}, "is the whole suite"),
-        ({"files": "data/check.py", "verify": {"command": "x", "files": "data"}}, "no answer may see"),
+        (
+            {"files": "data/check.py", "verify": {"command": "x", "files": "data"}},
+            "no answer may see",
+        ),
         ({"expectations": [{"text": "A", "wieght": 2}]}, "unknown key `wieght`"),
         ({"files": ["scripts"]}, "would hand the baseline the skill"),
         ({"files": ["tasks.yaml"]}, "holds answers"),

@@ -146,4 +146,7 @@ def test_whatever_measures_a_skill_again_takes_its_current_version_and_suite():
     for work in (check_work(Skill.objects.get()), remeasuring):
         [request] = work.requests
         assert (request.candidate.digest, len(request.plan.tasks)) == (edited.candidate.digest, 3)
-    assert "It measures greeter v2 on the suite “tasks” (revision 2)." in services.preview(remeasuring).models
+    assert (
+        "It measures greeter v2 on the suite “tasks” (revision 2)."
+        in services.preview(remeasuring).models
+    )

@@ -80,7 +80,9 @@ class Bundle:
         )
         fix = "Keep it within the project, outside evals/, and add it to git"
         unread = (
-            Finding(str(path), None, f"it imports {quoted(each)}, which the model is not given", fix)
+            Finding(
+                str(path), None, f"it imports {quoted(each)}, which the model is not given", fix
+            )
             for each in instructions.unread_imports(found)
         )
         files = {each: data for each, data in found.items() if data is not None}

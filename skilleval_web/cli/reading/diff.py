@@ -37,7 +37,7 @@ def show_changes(skill: str, project: str | None) -> None:
     console.print("", _table(before, after), "", sep="\n")
     if differences := Setup.of(earlier).differences(Setup.of(latest)):
         clauses = "; ".join(difference.clause for difference in differences)
-        console.print(plain(f"Not like for like: {clauses}.", "yellow"))
+        console.print(plain(f"More than the skill differs: {clauses}.", "yellow"))
     console.print("Two runs differ by chance too. To test an edit, use `skilleval compare`.")
 
 

@@ -74,7 +74,7 @@ def show_history(given: str, project: str | None, *, as_json: bool) -> None:
 
 
 def _changes(point: Point) -> str:
-    return f" (new {', '.join(point.changes)}: not like for like)" if point.changes else ""
+    return f" (new {', '.join(point.changes)}, so not comparable)" if point.changes else ""
 
 
 def show_portfolio(project: str | None, *, as_json: bool, html: Path | None) -> None:
