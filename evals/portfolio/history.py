@@ -23,6 +23,7 @@ class Point(Value):
     scale: float
     model: str
     judge: str
+    # Only scripts read this, so it is not worded as the pages word a revision.
     suite: str
     # These name what changed since its model's point before, so that no line may join the two.
     changes: tuple[str, ...]
@@ -45,7 +46,7 @@ def points_of(history: Sequence[tuple[Run, Stats]]) -> list[Point]:
     before: Setup | None = None
     for run, stats in history:
         before = latest_by_model.get(run.model, before)
-        assert run.candidate and run.effect
+        assert run.candidate and run.suite and run.effect
         differences = before.differences(stats.setup) if before else []
         point = Point(
             run_id=run.id,
@@ -58,7 +59,7 @@ def points_of(history: Sequence[tuple[Run, Stats]]) -> list[Point]:
             scale=stats.scale,
             model=stats.setup.model,
             judge=stats.setup.judge,
-            suite=str(run.suite),
+            suite=f"{run.suite.suite} v{run.suite.number}",
             changes=tuple(difference.name for difference in differences),
         )
         points.append(point)
