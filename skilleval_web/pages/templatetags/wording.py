@@ -16,14 +16,14 @@ register = template.Library()
 # Only whole phrases of our own are replaced, as a bare flag may be part of somebody's text.
 PHRASES = {
     "Raise --max-tokens, or lower --effort.": (
-        "Raise “Longest answer in tokens”, or lower “Reasoning effort”, under More options."
+        "Run again with a higher “Longest answer in tokens”, or a lower “Reasoning effort”."
     ),
     "Raise --judge-max-tokens, or lower --judge-effort.": (
-        "Raise “Longest judgement in tokens”, or lower “Judge's reasoning effort”, under More "
-        "options."
+        "Run again with a higher “Longest judgement in tokens”, or a lower “Judge's reasoning "
+        "effort”."
     ),
-    "Raise --max-tokens.": "Raise “Longest answer in tokens” under More options.",
-    "choose another with --simulator-model.": "choose another “Simulator” under More options.",
+    "Raise --max-tokens.": "Run again with a higher “Longest answer in tokens”.",
+    "choose another with --simulator-model.": "run again with another “Simulator”.",
     "Raise --max-cost": "Raise the cost limit",
     "with a higher --max-rounds.": "with a higher “Most rounds of the held-out test”.",
     "or have `skilleval eval generate` draft one.": "or have one drafted.",

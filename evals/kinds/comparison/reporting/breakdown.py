@@ -11,7 +11,6 @@ from evals.reports.breakdown import (
     TaskGrade,
     TaskLine,
     caption_of,
-    telling_pair,
 )
 from evals.reports.usage import JUDGE, SIMULATOR
 from judges.pairs import Side
@@ -39,7 +38,6 @@ def breakdown(summary: ComparisonSummary) -> Breakdown:
 
 def _line(summary: ComparisonSummary, result: TaskResult) -> TaskLine:
     grade = summary.grades.get(result.index)
-    telling = telling_pair(result)
     return TaskLine(
         index=result.index,
         id=result.task.id,
@@ -47,7 +45,7 @@ def _line(summary: ComparisonSummary, result: TaskResult) -> TaskLine:
         summary=result.summary,
         effect=result.effect,
         scores=result.pair_scores,
-        reasoning=telling.outcome.reasoning if telling and telling.outcome else result.reasoning,
+        reasoning=result.explanation,
         caption=caption_of(result.task),
         faults=result.misses,
         grade=_grade(grade) if grade else None,
