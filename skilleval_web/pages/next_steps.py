@@ -181,6 +181,6 @@ def _measuring_more(facts: _Facts, finding: Finding, evidence: Run) -> NextStep:
         note = f"A suite needs {FEWEST_TASKS} tasks or more to say much."
         return NextStep(link("Add tasks", "suite", suite.pk), note)
     if finding.verdict is Verdict.UNPROVEN:
-        note = "Its run shows what more rounds could settle, and their price."
+        note = "More rounds or more tasks may settle it."
         return NextStep(link("Measure more", "run", evidence.id), note)
     return NextStep(facts.measuring("Measure again", fresh="on"))
