@@ -10,6 +10,8 @@ from evals.engine.runs.control import with_unscored_pairs
 from evals.engine.runs.delays import Delays
 from evals.engine.runs.late_costs import calls_after_a_cancel, cancelled_rounds_may_cost_more
 from evals.kinds.comparison.reviews import agreement
+from evals.kinds.generation.plan import DraftPlan
+from evals.kinds.generation.queries import QueriesPlan
 from evals.kinds.table import KINDS
 from evals.models import Batch, Job, Run
 from evals.models.runs import RunQuerySet
@@ -35,6 +37,8 @@ def run_page(request: HttpRequest, run_id: str) -> HttpResponse:
         # A kind of run needs a template of its own only where its report's tables will not do.
         "body_templates": [f"runs/kinds/{run.kind}.html", "runs/kinds/default.html"],
         "has_evidence": issubclass(KINDS[run.kind].plan, ScoredPlan),
+        # A finished draft has a next step of its own, so Run again goes to the foot of its page.
+        "leads_on": run.kind in (DraftPlan.kind, QueriesPlan.kind) and run.exit_code == 0,
         # The template calls this only when it has not cached what it shows.
         "agreement": lambda: agreement(run),
         "edits": lambda: edits_of(run),

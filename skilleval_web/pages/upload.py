@@ -38,7 +38,7 @@ from skilleval_web import resources
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
 from skilleval_web.pages.navigation import query_parameter
-from skilleval_web.pages.option_forms import RunForm, text_field
+from skilleval_web.pages.option_forms import RunForm, model_field, text_field
 from skilleval_web.pages.start_form import start_page
 from skilleval_web.uploads import bundle_of
 
@@ -72,6 +72,8 @@ class UploadForm(RunForm):
         label="Only draft a suite for each skill that has none",
         required=False,
     )
+
+    model = model_field("Model", "It does the tasks, or drafts them.")
 
     save_label = "Save without running"
     field_order = ["name", "against"]
