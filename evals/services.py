@@ -29,6 +29,7 @@ from evals.plans.model_defaults import DEFAULT_JUDGES, who_is_asked
 from evals.plans.options import OptionError
 from evals.plans.permissions import Permission, Rule
 from evals.plans.plan import Plan
+from evals.plans.results import NO_VERDICT
 from evals.plans.rules import Rules
 from evals.plans.work import SkippedSkill, Work
 from evals.providers.prices import may_be_mistyped
@@ -80,7 +81,8 @@ class Preview:
     @property
     def warnings(self) -> list[str]:
         found = [*self.file_warnings, *self.limitations]
-        if programs := [each.name for each in self.wanted if each.rule is Rule.PROGRAMS]:
+        wanted = (each for each in self.wanted if each.rule is Rule.PROGRAMS)
+        if programs := [each.name for each in wanted if each.can_be_given]:
             found.append(
                 f"The agent is told to use {named(programs)}, and may not. Allow that "
                 f"{ALLOW_A_PROGRAM}."
@@ -263,8 +265,10 @@ def offered_models() -> list[str]:
     usual = [f"{each.name}:{each.default_model}" for each in usable if each.default_model]
     judges = [DEFAULT_JUDGES[each.name] for each in usable if each.name in DEFAULT_JUDGES]
     # A run that reached no verdict may have had a mistyped model.
-    latest = Run.objects.order_by("-created_at").values_list("model", "judge", "effect_mean")
-    used = [m for *models, effect in latest[:RUNS_LOOKED_AT] if effect is not None for m in models]
+    latest = Run.objects.order_by("-created_at").values_list("model", "judge", "exit_code")
+    used = [
+        m for *pair, code in latest[:RUNS_LOOKED_AT] if code not in (None, NO_VERDICT) for m in pair
+    ]
     return [display_name(each) for each in dict.fromkeys([*usual, *judges, *used]) if each]
 
 

@@ -47,6 +47,13 @@ for (const zone of document.querySelectorAll("[data-drop]")) {
       input.value = "";
     });
   }
+  // Going back, a browser restores pasted text only after the form has asked for its preview.
+  addEventListener("pageshow", () => setTimeout(() => {
+    const paste = zone.querySelector("details");
+    if (paste.open || !paste.querySelector("textarea").value) return;
+    paste.open = true;
+    form.dispatchEvent(new Event("chosen"));
+  }));
   chosen.querySelector("button").addEventListener("click", () => choose([]));
   zone.addEventListener("dragover", (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;

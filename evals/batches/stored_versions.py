@@ -4,9 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from evals.formats.repository.skills import RepositorySkill
+from evals.formats.skills.kinds import KIND_FILE
 from evals.models import Skill, SkillVersion, SuiteVersion
 from evals.models.skills import CURRENT_FIRST
 from evals.numbers import counted
+
+# Two versions of one text share more than this part of the shorter one's words.
+LEAST_SHARED_WORDS = 0.4
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,20 @@ class Match:
     def warning(self) -> str:
         if self.stored and self.stored.archived_at:
             return f"{self.stored} is archived, so the portfolio hides it until it is restored."
+        if self._is_unlike_the_current:
+            return (
+                f"This becomes a version of {self.versions[0]}, yet has little of its text. If it "
+                "is another thing of the same name, give it a project of its own."
+            )
         return ""
+
+    @property
+    def _is_unlike_the_current(self) -> bool:
+        skill = self.upload.skill
+        if not (skill and self.versions) or any(v.digest == skill.digest for v in self.versions):
+            return False
+        old, new = (set(each.body.lower().split()) for each in (self.versions[0].read(), skill))
+        return len(old & new) < LEAST_SHARED_WORDS * min(len(old), len(new))
 
     def described(self, is_against_another_version: bool) -> str:
         """Say which version it will be, and which suite and baseline it will get."""
@@ -52,7 +69,7 @@ class Match:
         version = f"the same as v{same.number}" if same else f"to be v{len(self.versions) + 1}"
         baseline = self._previous if is_against_another_version else None
         against = f"v{baseline.number}" if baseline else f"no {upload.skill.kind}"
-        files = counted(len(upload.skill.files), "file")
+        files = counted(len(upload.skill.files.keys() - {KIND_FILE}), "file")
         return f"{upload.name} ({version}): {files}, and {self._suite}, against {against}."
 
     @property

@@ -1,5 +1,6 @@
 """The choices for a run, the same on the command line, in a form and in the API."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Literal
 
@@ -36,8 +37,14 @@ def _by_company_name_too(name: object) -> object:
     return {"gemini": "gemini-flash", "anthropic": "claude"}.get(str(name), name)
 
 
-def _without_a_dollar_sign(amount: object) -> object:
-    return amount.strip().removeprefix("$") if isinstance(amount, str) else amount
+def plain_amount(typed: object) -> object:
+    """Take the dollar sign and the commas out of an amount such as $1,000."""
+    if not isinstance(typed, str):
+        return typed
+    amount = typed.strip().removeprefix("$")
+    # A comma anywhere else may stand for a decimal point.
+    has_thousands = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", amount)
+    return amount.replace(",", "") if has_thousands else amount
 
 
 def _split_at_commas(given: object) -> object:
@@ -62,7 +69,7 @@ RoundsOrAuto = Annotated[Rounds | Literal["auto"], WrapValidator(_one_message_fo
 GateName = Annotated[Gate, WithJsonSchema({"type": "string", "enum": list(Gate)})]
 ScorerName = Annotated[str, _one_of(JUDGE_SCORERS)]
 RunnerName = Annotated[str, _one_of(RUNNERS)]
-Dollars = Annotated[float, Field(gt=0, le=100_000), BeforeValidator(_without_a_dollar_sign)]
+Dollars = Annotated[float, Field(gt=0, le=100_000), BeforeValidator(plain_amount)]
 Choices = Annotated[tuple[Text, ...], BeforeValidator(_split_at_commas), Field(max_length=2000)]
 TokenLimit = Annotated[int, Field(ge=1, le=1_000_000)]
 

@@ -40,6 +40,11 @@ from judges.verdicts import Assessment, Verdict, assess
 _BLANK = Answer(text="", stop="finished")
 
 
+def in_tokens(limit: int) -> str:
+    """Name the output limit, as an outcome records it among those that an answer met."""
+    return f"{limit:,} tokens"
+
+
 class ScoredPlan(Plan):
     scorer: AnyScorer
     method_version: int = 1
@@ -165,7 +170,7 @@ class ScoredPlan(Plan):
         )
         outcome = score(self.tasks[task_index], checked, judgements)
         limits_met = {
-            side: each.answer.limit_met or f"{self.max_tokens:,} tokens"
+            side: each.answer.limit_met or in_tokens(self.max_tokens)
             for side, each in answers.items()
             if each.answer.stop == "cut-off"
         }

@@ -112,7 +112,8 @@ def _on_merit(finding: Finding, run: Run, stats: Stats) -> Advice:
     if verdict is Verdict.HURTS:
         if finding.wins_some_task or doubt:
             where = f", and surely on {named(finding.worse_tasks)}" if finding.worse_tasks else ""
-            return Advice(Word.FIX, f"It hurts on its suite{where}.", run, urgency=6)
+            caveat = f" But {doubt}." if run.blind_spots else ""
+            return Advice(Word.FIX, f"It hurts on its suite{where}.{caveat}", run, urgency=6)
         reason = "It hurts, and won no task more often than it lost."
         return Advice(Word.RETIRE, reason, run, urgency=6)
     if finding.broken_tasks:

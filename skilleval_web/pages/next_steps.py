@@ -161,7 +161,10 @@ def _on_advice(facts: _Facts, evidence: Run) -> NextStep:
         note = "Archiving hides it here and keeps its results. Your own copies stay as they are."
         return NextStep(button("Archive it", "archive-skill", status.pk), note)
     if status.advice == Advice.FIX:
-        return NextStep(link("Edit it", "edit-skill", status.pk, current.number))
+        edit = link("Edit it", "edit-skill", status.pk, current.number)
+        if finding.blind_spots:
+            return NextStep(link("Fix the blind spot", "run", evidence.id), alternatives=(edit,))
+        return NextStep(edit)
     return _measuring_more(facts, finding, evidence)
 
 

@@ -65,6 +65,13 @@ def choice_field(label: str, default: str, *values: str) -> forms.ChoiceField:
     return forms.ChoiceField(label=label, required=False, choices=choices)
 
 
+def options_from(given: dict[str, Any], more_models: str = "") -> list[Options]:
+    if given.get("judge_model") == NO_JUDGE:
+        given = given | {"judge_model": None, "judge_provider": NO_JUDGE}
+    models = f"{given.get('model', '')} {more_models}"
+    return Options.for_each_model(given, models.replace(",", " ").split())
+
+
 class OptionsForm(StartForm):
     """A field that has the name of an option sets that option."""
 
@@ -74,13 +81,30 @@ class OptionsForm(StartForm):
         for field in self.fields.values():
             if isinstance(picker := field.widget, ModelPicker):
                 picker.offered, picker.takes_any = offered, not policy.allowed_models
+        wanted = map(display_name, filter(None, [policy.main_model, self._last_model(request)]))
+        usable = [each for each in wanted if each in offered or not policy.allowed_models]
+        self.initial = {"model": [*usable, *offered, DEFAULT_MODEL][0], **self.initial}
         if like := query_parameter(request, "like"):
             for run in Run.objects.filter(pk=like):
-                self.initial = {**self.initial, **settings_of(run)}
-        usual = display_name(policy.main_model)
-        if not usual or (policy.allowed_models and usual not in offered):
-            usual = next(iter(offered), DEFAULT_MODEL)
-        self.initial = {"model": usual, **self.initial}
+                self.fill_in(settings_of(run))
+
+    def _last_model(self, request: HttpRequest) -> str | None:
+        """On a skill's pages, the model that was chosen for one step is kept for the next."""
+        skill_id = request.resolver_match and request.resolver_match.kwargs.get("skill_id")
+        if not skill_id:
+            return None
+        runs = Run.objects.filter(candidate__skill=skill_id, exit_code=0).order_by("created_at")
+        return runs.values_list("model", flat=True).last()
+
+    def fill_in(self, settings: Mapping[str, Any]) -> None:
+        """Whatever differs from the usual is put in plain sight, as it may change the price."""
+        self.initial = {**self.initial, **settings}
+        usual = Options().model_dump(mode="json")
+        unusual = {name for name, value in settings.items() if value and value != usual.get(name)}
+        self.advanced = tuple(name for name in self.advanced if name not in unusual)
+        rounds: Any = self.fields.get("runs")
+        if rounds and (count := str(settings.get("runs", AUTO))) not in dict(rounds.choices):
+            rounds.choices = [*rounds.choices, (count, count)]
 
     @property
     def choices(self) -> dict[str, Any]:
@@ -92,10 +116,7 @@ class OptionsForm(StartForm):
         if given.get("runner") in CLIENTS:
             # Planning stops at a client that is not allowed, so it is asked for first.
             self.preview.ask_for([Permission(rule=Rule.CLIENTS)])
-        if given.get("judge_model") == NO_JUDGE:
-            given |= {"judge_model": None, "judge_provider": NO_JUDGE}
-        models = f"{given.get('model', '')} {self.cleaned_data.get('more_models', '')}"
-        return Options.for_each_model(given, models.replace(",", " ").split())
+        return options_from(given, self.cleaned_data.get("more_models", ""))
 
     @property
     def options(self) -> Options:

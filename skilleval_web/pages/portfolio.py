@@ -1,7 +1,7 @@
 """Every skill at a glance, and on every model."""
 
 from django.contrib import messages
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -18,7 +18,7 @@ from judges.values import storable
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
 from skilleval_web.pages.controls import announce, button
-from skilleval_web.pages.navigation import page_of, project_filter, query_parameter
+from skilleval_web.pages.navigation import ROWS_PER_PAGE, page_of, project_filter, query_parameter
 from skilleval_web.pages.next_steps import next_steps
 from skilleval_web.pages.option_forms import OptionsForm, RunForm, model_field
 from skilleval_web.pages.searches import listed_runs
@@ -53,8 +53,6 @@ def portfolio(request: HttpRequest) -> HttpResponse:
         all=Count("pk", filter=live), archived=Count("pk", filter=~live), **by_advice
     )
     alerts = Alert.objects.filter(live, dismissed_at=None, skill__in=skills).select_related("skill")
-    unfinished = listed_runs().unfinished()
-    unfinished = unfinished.filter(project=projects.chosen) if projects.chosen else unfinished
     page = page_of(request, rows)
     context = {
         "page": page,
@@ -67,12 +65,23 @@ def portfolio(request: HttpRequest) -> HttpResponse:
         ],
         "sorts": [(key, label) for key, (label, _) in SORTS.items()],
         "alerts": alerts.order_by("-created_at")[:SHOWN_AT_THE_TOP],
-        "unfinished": unfinished.order_by("-created_at")[:SHOWN_AT_THE_TOP],
+        "unfinished": _unfinished(projects.chosen),
         "words": words,
         "show": show,
         "sort": sort,
     }
     return render(request, "portfolio/list.html", context)
+
+
+def _unfinished(project: str) -> list[Run]:
+    """One run stands for its batch, and a failure is old news once it has been run again."""
+    again = Run.objects.filter(
+        candidate=OuterRef("candidate"), kind=OuterRef("kind"), created_at__gt=OuterRef("ended_at")
+    )
+    runs = listed_runs().unfinished().exclude(Exists(again), status=Run.Status.FAILED)
+    latest = (runs.filter(project=project) if project else runs).order_by("-created_at")
+    by_job = {run.job_id: run for run in latest[:ROWS_PER_PAGE]}
+    return list(by_job.values())[:SHOWN_AT_THE_TOP]
 
 
 class RemeasureForm(OptionsForm):

@@ -1,6 +1,5 @@
 """Starts a run or a batch anew, with its settings filled in and its blind spots' fixes applied."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -10,23 +9,21 @@ from django.urls import reverse
 
 from evals import services
 from evals.batches.search.state import SearchState
+from evals.documents import load, stable_hash
+from evals.formats.skills.skill import Skill as SkillFiles
 from evals.kinds.comparison.plan import ComparisonPlan
 from evals.kinds.comparison.planning.request import Comparison, comparison_work
 from evals.kinds.generation.plan import DraftPlan
 from evals.kinds.generation.queries import QueriesPlan
 from evals.kinds.judge_check.plan import JudgeCheckPlan
-from evals.kinds.stored_reports import run_report
 from evals.kinds.triggers.plan import TriggersPlan
-from evals.models import Batch, Job, Run, SkillVersion, SuiteVersion
+from evals.models import Batch, Job, Run, Skill, SkillVersion, SuiteVersion
 from evals.models.runs import find_job
-from evals.models.skills import CURRENT_FIRST
-from evals.plans.blind_spots import Remedy, named
-from evals.plans.options import Options
-from evals.plans.work import Work
-from judges.pairs import Side
+from evals.plans.work import SkippedSkill, Work
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
-from skilleval_web.pages.option_forms import RunForm
+from skilleval_web.pages.option_forms import OptionsForm, RunForm, model_field, options_from
+from skilleval_web.pages.repeats import Repeat
 from skilleval_web.pages.run_settings import settings_of
 from skilleval_web.pages.start_form import start_page
 
@@ -34,105 +31,122 @@ from skilleval_web.pages.start_form import start_page
 _PAGES = {DraftPlan.kind: "draft", TriggersPlan.kind: "triggers", QueriesPlan.kind: "draft-queries"}
 
 
-class AgainForm(RunForm):
+class RunAgainForm(RunForm):
     version = forms.ModelChoiceField(SkillVersion.objects.none(), label="Version", empty_label=None)
     suite = forms.ModelChoiceField(SuiteVersion.objects.none(), label="Suite", empty_label=None)
 
     field_order = ["version", "suite", "model", "judge_model", "runs", "runner"]
+    advanced = tuple(name for name in RunForm.advanced if name != "runner")
 
-    def __init__(self, request: HttpRequest, earlier: Sequence[Run]) -> None:
-        self.earlier, first = earlier, earlier[0]
-        self.before = settings_of(first)
-        self.remedies = [each for run in earlier for each in _remedies_of(run)]
-        fixes = {name: value for each in self.remedies for name, value in each.choices.items()}
-        self.fixes = {name: fix for name, fix in fixes.items() if fix != self.before.get(name)}
-        models = dict.fromkeys(settings_of(run, ())["model"] for run in earlier)
-        others = {"more_models": ", ".join(list(models)[1:])}
-        super().__init__(request, self.before | others | self.fixes)
-
-        # Whatever differs from the usual is in plain sight, as it may change the price.
-        usual = Options().model_dump(mode="json")
-        unusual = (
-            name for name, value in self.initial.items() if value and value != usual.get(name)
-        )
-        self.advanced = tuple(set(self.advanced) - {"runner", *unusual})
-        rounds: Any = self.fields["runs"]
-        if (count := str(self.initial.get("runs", 1))) not in dict(rounds.choices):
-            rounds.choices = [*rounds.choices, (count, count)]
-        self._offer_versions()
-
-    def _offer_versions(self) -> None:
-        if len(subjects := self._subjects) > 1:
-            del self.fields["version"], self.fields["suite"]
-            return
-        candidate, _, suite = subjects[0]
+    def __init__(self, request: HttpRequest, run: Run) -> None:
+        assert run.candidate
+        self.run, self.repeat, skill = run, Repeat(run), run.candidate.skill
+        subject = {"version": run.candidate.pk, "suite": self.repeat.suite.pk}
+        super().__init__(request, subject)
+        self.fill_in(self.repeat.settings)
+        versions = skill.versions.select_related("skill").order_by("-number")
+        if run.baseline and run.baseline != run.candidate:
+            versions = versions.exclude(pk=run.baseline.pk)
         fields: dict[str, Any] = self.fields
-        fields["version"].queryset = candidate.skill.versions.select_related("skill").order_by(
-            "-number"
-        )
-        fields["suite"].queryset = candidate.skill.suite_versions().defer("manifest")
-        self.initial = {**self.initial, "version": candidate.pk, "suite": suite.pk}
-
-    @property
-    def _subjects(self) -> list[tuple[SkillVersion, SkillVersion | None, SuiteVersion]]:
-        """A fix is often an edit of the suite, so each takes its suite as that now stands."""
-        found = {(run.candidate, run.baseline, run.suite): None for run in self.earlier}
-        return [
-            (candidate, baseline, _as_it_stands(suite))
-            for candidate, baseline, suite in found
-            if candidate and suite
-        ]
+        fields["version"].queryset = versions
+        fields["suite"].queryset = skill.suite_versions().defer("manifest")
 
     @property
     def changes(self) -> list[str]:
-        """Say how the form differs from the earlier run when it is opened."""
-        found = [
-            f"“{self[name].label}” is {'ticked' if value is True else value}"
-            for name, value in self.fixes.items()
-        ]
-        suites = dict.fromkeys(run.suite for run in self.earlier if run.suite)
-        edited = (now for each in suites if (now := _as_it_stands(each)) != each)
-        return [*found, *(f"It takes the edited {each}" for each in edited)]
+        return _changes_in(self.repeat)
 
     @property
     def project(self) -> str:
-        return self.earlier[0].project
+        return self.run.project
 
     @property
     def choices(self) -> dict[str, Any]:
         """Options that have no field here stay as they were."""
-        return self.before | super().choices
+        return self.repeat.settings | super().choices
 
     def work(self) -> Work:
-        self.preview.ask_for(each for remedy in self.remedies for each in remedy.permissions)
-        plan = self.earlier[0].plan_as(ComparisonPlan)
-        if chained := plan.arms[Side.CANDIDATE].skill_names[1:]:
-            self.preview.warnings.append(
-                f"The earlier run also had {named(chained)}, which is not stored with it. This one "
-                "goes without."
-            )
-        options, rules = self.options_for_each_model, services.server_rules()
-        work = Work(is_batch=len(self._subjects) * len(options) > 1)
-        for candidate, baseline, suite in self._subjects:
-            comparison = Comparison(
-                self.cleaned_data.get("version", candidate).read(),
-                self.cleaned_data.get("suite", suite).read(),
-                baseline.read() if baseline else None,
-                is_one_of_many=len(self._subjects) > 1,
-            )
-            own = comparison_work(comparison, options, rules)
-            work.requests += own.requests
-            work.warnings += own.warnings
+        self.preview.ask_for(self.repeat.permissions)
+        self.preview.warnings += self.repeat.warnings
+        candidate, suite = (self.cleaned_data[name].read() for name in ("version", "suite"))
+        comparison = Comparison(candidate, suite, _baseline_of(self.run))
+        return comparison_work(comparison, self.options_for_each_model, services.server_rules())
+
+
+class BatchAgainForm(OptionsForm):
+    """Each run keeps its own settings and fixes, but for what is chosen here."""
+
+    model = model_field("Model", "It does the tasks.", {"": "Each run's own"})
+    judge_model = model_field("Judge", "It scores the answers blind.", {"": "Each run's own"})
+    max_cost = RunForm.base_fields["max_cost"]
+    start_label = "Start the batch"
+
+    def __init__(self, request: HttpRequest, batch: Batch) -> None:
+        runs = batch.all_runs().filter(kind=ComparisonPlan.kind).with_names()
+        self.batch, self.repeats = batch, [Repeat(run) for run in runs.order_by("created_at", "pk")]
+        self.first = self.repeats[0].run
+        super().__init__(request, {"model": "", "max_cost": self.first.plan.options.max_cost})
+
+    @property
+    def changes(self) -> list[str]:
+        found = (f"{each.run.skill_name}: {c}" for each in self.repeats for c in _changes_in(each))
+        return list(dict.fromkeys(found))
+
+    @property
+    def project(self) -> str:
+        return self.first.project
+
+    def work(self) -> Work:
+        work = Work()
+        for repeat in self.repeats:
+            assert repeat.run.candidate
+            self.preview.ask_for(repeat.permissions)
+            self.preview.warnings += repeat.warnings
+            self._add(work, repeat.run.candidate, repeat.suite, repeat.settings, repeat.run)
+        for skipped in (load(SkippedSkill, each) for each in self.batch.skipped):
+            skill = Skill.objects.filter(project=self.project, name=skipped.skill).first()
+            suite = skill.suite_versions().first() if skill else None
+            if skipped.status == "not-measured" and skill and suite:
+                self._add(work, skill.current, suite, settings_of(self.first), None)
+            else:
+                work.skipped.append(skipped)
+        if self.batch.all_runs().exclude(kind=ComparisonPlan.kind).exists():
+            self.preview.warnings.append("The batch's trigger checks are not run again.")
+        # Runs that differed only in their model are one once a model is chosen for all.
+        work.requests = list(
+            {stable_hash(each.identity()): each for each in work.requests}.values()
+        )
         return work
 
+    def _add(
+        self,
+        work: Work,
+        version: SkillVersion,
+        suite: SuiteVersion,
+        settings: dict[str, Any],
+        earlier: Run | None,
+    ) -> None:
+        chosen = {
+            name: value for name, value in self.choices.items() if value or name == "max_cost"
+        }
+        baseline = _baseline_of(earlier) if earlier else None
+        comparison = Comparison(version.read(), suite.read(), baseline, is_one_of_many=True)
+        own = comparison_work(comparison, options_from(settings | chosen), services.server_rules())
+        work.requests += own.requests
+        work.warnings += own.warnings
+        work.subjects.append(str(version))
 
-def _as_it_stands(suite: SuiteVersion) -> SuiteVersion:
-    """One that was never current came from a branch, and no edit here has replaced it."""
-    return suite.suite.versions.order_by(*CURRENT_FIRST)[0] if suite.made_current_at else suite
+
+def _baseline_of(run: Run) -> SkillFiles | None:
+    return run.baseline.read() if run.baseline else None
 
 
-def _remedies_of(run: Run) -> list[Remedy]:
-    return [spot.remedy for spot in run_report(run).blind_spots if spot.remedy]
+def _changes_in(repeat: Repeat) -> list[str]:
+    found = [
+        f"“{RunForm.base_fields[name].label}” is {'ticked' if value is True else value}"
+        for name, value in repeat.fixes.items()
+    ]
+    is_edited = repeat.suite != repeat.run.suite
+    return [*found, f"It takes the edited {repeat.suite}"] if is_edited else found
 
 
 def address_to_run_again(job: Job) -> str:
@@ -159,6 +173,5 @@ def again_page(request: HttpRequest, work_id: str) -> HttpResponse:
         raise Http404
     if address != request.path:
         return redirect(address)
-    runs = job.all_runs().filter(kind=ComparisonPlan.kind).with_names().order_by("created_at", "pk")
-    form = AgainForm(request, list(runs))
+    form = RunAgainForm(request, job) if isinstance(job, Run) else BatchAgainForm(request, job)
     return start_page(request, form, "runs/again.html", job=job, state=job.leading_run())

@@ -32,7 +32,6 @@ from evals.kinds.generation.draft import DraftSpec
 from evals.plans.options import OptionError
 from evals.plans.projects import project_named
 from evals.plans.work import Work
-from evals.portfolio.entries import project_names
 from judges.values import storable
 from skilleval_web import resources
 from skilleval_web.accounts.access import needs
@@ -76,7 +75,7 @@ class UploadForm(RunForm):
     model = model_field("Model", "It does the tasks, or drafts them.")
 
     save_label = "Save without running"
-    field_order = ["name", "against"]
+    field_order = ["name", "against", "model", "judge_model", "runs"]
 
     def __init__(self, request: HttpRequest, initial: dict[str, str]) -> None:
         super().__init__(request, initial)
@@ -84,8 +83,6 @@ class UploadForm(RunForm):
         # Reading the upload adds to these. A field that holds something always matters.
         self.mattering = {name for name in _WHEN_THEY_MATTER if self[name].value()}
         self.is_drafting = False
-        if not self["project_name"].value() and len(project_names()) < 2:
-            self.advanced = ("project_name", *self.advanced)
 
     @property
     def needless(self) -> list[str]:

@@ -1,11 +1,11 @@
 """The fields of the Rules page that Django does not have."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 from django import forms
 
+from evals.plans.options import plain_amount
 from evals.providers.errors import FatalError
 
 
@@ -14,10 +14,7 @@ class DollarField(forms.DecimalField):
     widget = forms.TextInput({"inputmode": "decimal"})
 
     def to_python(self, value: Any) -> Any:
-        amount = str(value or "").strip().removeprefix("$")
-        # A comma anywhere else may stand for a decimal point.
-        has_thousands = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", amount)
-        return super().to_python(amount.replace(",", "") if has_thousands else amount)
+        return super().to_python(plain_amount(value))
 
 
 class LinesField(forms.CharField):

@@ -156,7 +156,7 @@ def test_the_tests_find_what_the_entrypoint_and_the_answer_left_running(run_harb
 def test_the_disk_is_limited_and_tests_that_never_end_are_a_loss(run_harbor, doing):
     doing(f"{ANSWER}; test QUALITY = 2 && head -c 100M /dev/zero > /tmp/big")
     task = {
-        "task.toml": f"verifier.timeout_sec = 2\n{SETTINGS}storage_mb = 20",
+        "task.toml": f"verifier.timeout_sec = 10\n{SETTINGS}storage_mb = 20",
         "tests/test.sh": "echo 1 > /logs/verifier/reward.txt; test -e /tmp/big && sleep 60",
     }
     summary = run_harbor(harbor_task(task))

@@ -9,17 +9,19 @@ from playwright.sync_api import expect
 
 from evals.engine.runs import control
 from evals.engine.storage.versions import store_skill, store_suite
+from evals.formats.files.bundle import Bundle
+from evals.formats.skills.skill import read_skill
 from evals.formats.trigger_set import Query
-from evals.kinds.comparison.planning.request import comparison_request
+from evals.kinds.comparison.planning.request import Comparison, comparison_request
 from evals.kinds.triggers.plan import triggers_request
 from evals.models import Batch, Policy, Run
 from evals.plans.options import Options
 from evals.plans.rules import Rules
-from evals.plans.work import Work
+from evals.plans.work import SkippedSkill, Work
 from evals.services import Origin
 from skilleval_web.accounts.models import Role
 from tests.support import planted
-from tests.support.fake_provider import Fail
+from tests.support.fake_provider import Fail, Say
 from tests.support.forms import fields_on
 from tests.support.model_picker import choose_models, type_a_model
 from tests.support.planted import acting
@@ -28,6 +30,7 @@ from tests.support.runs import MODELS, evaluate, start, start_run, start_work, w
 
 EXAMPLE = Path(__file__).parents[2] / "examples/python-coding"
 HTMX = {"HX-Request": "true"}
+SCRIPTED = {"SKILL.md": planted.skill_text(body="Run scripts/greet.py."), "scripts/greet.py": "1"}
 TESTED = "tasks:\n  - id: a\n    prompt: Fix it.\n    verify: {command: 'true'}\n"
 
 
@@ -40,9 +43,8 @@ def run_again(client, job, **changes):
 
 @pytest.fixture
 def with_a_script(member):
-    files = {"SKILL.md": planted.skill_text(body="Run scripts/greet.py."), "scripts/greet.py": "1"}
-    uploads = [SimpleUploadedFile("file", text.encode()) for text in files.values()]
-    fields = {"skill": uploads, "skill_paths": json.dumps(list(files)), "action": "start"}
+    uploads = [SimpleUploadedFile("file", text.encode()) for text in SCRIPTED.values()]
+    fields = {"skill": uploads, "skill_paths": json.dumps(list(SCRIPTED)), "action": "start"}
     member.post("/upload", MODELS | fields | {"suite_text": planted.suite_text(), "runs": "1"})
     work()
     return Run.objects.get()
@@ -136,13 +138,76 @@ def test_a_batch_starts_again_whole_on_another_model(member):
     ]
 
 
+def test_each_run_of_a_batch_keeps_its_own_settings_and_gets_only_its_own_fix(member):
+    scripted = read_skill(Bundle({name: text.encode() for name, text in SCRIPTED.items()}))
+    requests = [
+        comparison_request(comparison, Options(**MODELS, max_tokens=limit), Rules())
+        for comparison, limit in (
+            (Comparison(scripted, planted.comparison(1).suite), 700),
+            (planted.comparison(1, name="plain"), 900),
+        )
+    ]
+    batch = start_work(Work(requests), Origin())
+    work()
+    run_again(member, batch)
+    again = Batch.objects.exclude(pk=batch.pk).get().all_runs()
+    assert {(r.skill_name, r.plan.options.runner, r.plan.max_tokens) for r in again} == {
+        ("greeter", "agent", 700),
+        ("plain", None, 900),
+    }
+
+
+def test_a_batch_run_again_measures_a_skill_that_has_got_tasks_since(member):
+    request = comparison_request(planted.comparison(1), Options(**MODELS), Rules())
+    bare = SkippedSkill(skill="bare", status="not-measured", reason="It has no suite.")
+    control.cancel(batch := start_work(Work([request], [bare]), Origin()), "No.")
+    since = planted.comparison(1, name="bare")
+    store_suite(store_skill(since.candidate).skill, since.suite)
+    run_again(member, batch)
+    again = Batch.objects.exclude(pk=batch.pk).get()
+    assert ({run.skill_name for run in again.all_runs()}, again.skipped) == (
+        {"greeter", "bare"},
+        [],
+    )
+
+
+def test_a_partial_run_also_takes_the_edited_suite(member):
+    run = evaluate(planted.comparison(2), task=["t1"]).run
+    edited = store_suite(run.candidate.skill, planted.comparison(3).suite)
+    assert fields_on(member.get(f"/again/{run.id}"))["suite"] == str(edited.pk)
+
+
+def test_a_skill_that_lost_by_being_cut_off_is_offered_more_room_and_is_not_retired(
+    member, provider
+):
+    provider.respond = acting(
+        lambda seen: Say(
+            planted.answer(seen), stop="cut-off" if "QUAL" in seen.system else "finished"
+        )
+    )
+    run = evaluate(planted.comparison(12, quality=-3), max_tokens=500).run
+    assert (run.verdict, [each.kind for each in run.blind_spots]) == ("hurts", ["cut-off"])
+    assert fields_on(member.get(f"/again/{run.id}"))["max_tokens"] == "1000"
+    assert "Retire" not in member.get(f"/skills/{run.candidate.skill_id}").text
+
+
+def test_a_failure_leaves_the_portfolio_once_it_has_been_run_again(mistyped, member):
+    assert "gpt-6-lunar" in member.get("/").text
+    run_again(member, mistyped, model=MODELS["model"])
+    assert "gpt-6-lunar" not in member.get("/").text
+
+
 def test_an_editor_is_told_all_that_the_rules_deny_and_gets_no_button(member):
     member.user.role = Role.EDITOR
     member.user.save()
-    pasted = {"skill_text": planted.skill_text(body="Run `npm test`."), "suite_text": TESTED}
+    pasted = {
+        "skill_text": planted.skill_text(body="Run `npm test` and `curl x`."),
+        "suite_text": TESTED,
+    }
     preview = member.post("/upload", MODELS | pasted | {"runs": "1"}, headers=HTMX).text
     assert "hidden tests and set-up may not run" in preview and "<code>npm</code>" in preview
-    assert "<button" not in preview
+    assert "<code>curl</code> is a network tool" in preview
+    assert "Allow npm" not in preview and "hx-post" not in preview
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_an_unproven_run_offers_the_rounds_that_settle_it(member):
         r"selected>\s*(\d+) rounds \(about \$", member.get(f"/runs/{run.id}").text
     )
     member.post(f"/steer/{run.id}", {"action": "add-rounds", "rounds": rounds})
-    assert "no verdict against no skill" in member.get(f"/skills/{run.candidate.skill_id}").text
+    assert "No verdict yet" in member.get(f"/skills/{run.candidate.skill_id}").text
     work()
     assert summary_of(run).verdict == "helps"
     assert "add-rounds" not in member.get(f"/runs/{run.id}").text

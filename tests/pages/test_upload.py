@@ -2,10 +2,12 @@ import re
 from tempfile import gettempdir
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from playwright.sync_api import expect
 
 from evals.formats.files.archive import zip_files
 from evals.models import Batch, Policy, Run, SkillVersion, SuiteVersion
 from tests.support import library, planted
+from tests.support.forms import fields_on
 from tests.support.runs import MODELS, work
 
 HTMX = {"HX-Request": "true"}
@@ -105,3 +107,36 @@ def test_further_models_each_get_a_run(member):
         "openai:gpt-6-luna",
         "openai:gpt-6.1-terra",
     ]
+
+
+def test_an_unrelated_text_under_a_stored_name_is_pointed_out(member):
+    upload(member, action="save", **PASTED)
+    edited, other = (
+        planted.skill_text(quality=5),
+        "---\nname: greeter\n---\nDeploy on Fridays only.",
+    )
+    assert "little of its text" not in upload(member, HTMX, skill_text=edited).text
+    assert "little of its text" in upload(member, HTMX, skill_text=other).text
+
+
+def test_a_cost_limit_may_have_commas_for_thousands(member):
+    upload(member, action="start", max_cost="$1,000", **PASTED)
+    assert Run.objects.get().max_cost == 1000
+
+
+def test_the_model_that_drafted_the_tasks_is_offered_for_the_run(member, provider):
+    provider.respond = library.acting
+    upload(member, action="start", skill_text=planted.skill_text())
+    work()
+    measure = member.get(f"/skills/{SkillVersion.objects.get().skill_id}/versions/1/measure")
+    assert fields_on(measure)["model"] == MODELS["model"]
+
+
+def test_going_back_shows_the_text_that_was_pasted(visit, page):
+    visit("/upload")
+    page.locator("[data-drop=skill] summary").click()
+    page.locator("[name=skill_text]").fill(planted.skill_text())
+    page.get_by_role("link", name="Runs").click()
+    page.go_back()
+    expect(page.locator("[name=skill_text]")).to_be_visible()
+    expect(page.get_by_role("button", name="Draft tasks")).to_be_visible()

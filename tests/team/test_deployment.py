@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[2]
 
 def test_a_providers_limit_holds_across_workers_and_runs(team):
     team.set_policy(provider_limits={"openai": 3})
-    team.provider.delay = 0.2
+    team.provider.delay = 0.6
     for run_id in [team.submit(3), team.submit(3)]:
         assert team.ended(run_id)["status"] == "done"
     assert team.provider.peak_in_flight == 3

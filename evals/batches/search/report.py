@@ -54,7 +54,7 @@ class SearchSummary:
             return f"Looking for an edit of {version}: {self._stage}."
         if not self.is_complete:
             status = self.batch.status
-            why = f"it is {status}"
+            why = "it failed" if status == Run.Status.FAILED else f"it is {status}"
             if status == Run.Status.DONE:
                 why = "too many calls failed" if self.state.is_held_up else "it was cut short"
             return f"The search for an edit of {version} has no result, as {why}."

@@ -19,7 +19,7 @@ from evals.kinds.comparison.grades import grades_of
 from evals.kinds.comparison.planning.wanted_programs import programs_in
 from evals.plans.blind_spots import BlindSpot, Remedy
 from evals.plans.options import AUTO
-from evals.plans.permissions import Permission, to_run
+from evals.plans.permissions import Permission, Rule
 from evals.plans.plan import ExpectedCall, PairRecords, StepContext, purpose_of
 from evals.plans.requirements import Requirements
 from evals.plans.results import GateResult, RunRecords, StepKind
@@ -374,6 +374,7 @@ class ComparisonPlan(ScoredPlan):
         yield from observed.of_failed_scripts(activities)
         yield from observed.of_files(files, activities)
         yield from parts.of_unused_parts(self.parts_to_exercise, activities)
+        yield from observed.of_a_loss_at_the_limit(scores, self.max_tokens)
         yield from observed.of_unscored_tasks(scores)
         suspects = task_checks.undecided(scores, was_followed_up=self.options.is_auto)
         yield from observed.of_suspects(suspects, *self._how_to_decide(suspects))
@@ -408,7 +409,8 @@ class ComparisonPlan(ScoredPlan):
             if isinstance(runner, AgentRunner) and not runner.allowlist.gives_a_shell:
                 prompts = (task.prompt for task in self.tasks if task.id in runner.task_ids)
                 shown = programs_in([self.skill_text, *prompts])
-                yield from to_run(each for each in shown if not runner.allowlist.allows(each))
+                denied = (each for each in sorted(shown) if not runner.allowlist.allows(each))
+                yield from (Permission(rule=Rule.PROGRAMS, name=each) for each in denied)
         yield from harbor.permissions_for_tests(self.tasks, self.requirements.hosts)
 
     def own_inputs(self) -> Mapping[str, object]:

@@ -37,6 +37,8 @@ _FIXED_BY_AN_UPLOAD = {
 def fix_control(spot: BlindSpot, job: Job) -> Control | None:
     if spot.remedy and address_to_run_again(job):
         return link("Run again with this fix", "run-again", job.id)
+    if spot.kind is Blindness.NO_SUITE:
+        return link("Draft tasks in the portfolio", "home", show="measure-more")
     if not (isinstance(job, Run) and job.candidate):
         return None
     if spot.kind is Blindness.DESCRIPTION_UNTESTED:

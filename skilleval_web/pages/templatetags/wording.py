@@ -8,7 +8,7 @@ from django.utils.safestring import SafeString
 
 from evals.kinds.comparison.blind_spots.foreseen import ALLOW_A_PROGRAM
 from evals.plans.permissions import Permission, Rule
-from evals.runners.allowlist import SHELL
+from evals.runners.allowlist import SHELL, why_forbidden
 from skilleval_web.accounts.signing_in import LOCAL_USER
 
 register = template.Library()
@@ -94,6 +94,8 @@ def with_code(sentence: str) -> SafeString:
 def what_is_denied(permission: Permission) -> str:
     if permission == Permission(rule=Rule.PROGRAMS, name=SHELL):
         return "The agent has no shell. One would give it every program in the sandbox."
+    if permission.rule is Rule.PROGRAMS and (why := why_forbidden(permission.name)):
+        return f"{why}."
     return _DENIED[permission.rule].format(permission.name)
 
 

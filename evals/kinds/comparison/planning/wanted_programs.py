@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 # A word in backticks may be anything, so only these well-known names are taken for programs.
 _PROGRAMS = (
-    "bun bundle cargo deno dotnet git go gradle java jq make mvn node npm npx perl php pip pnpm "
-    "pytest python python3 rake rspec ruby ruff tsx uv yarn"
+    "bun bundle cargo curl deno docker dotnet git go gradle java jq make mvn node npm npx "
+    "perl php pip pnpm pytest python python3 rake rspec ruby ruff tsx uv wget yarn"
 )
 _COMMAND = re.compile(rf"(?m)(?:`|^[ \t]*+(?:\$ )?)({'|'.join(_PROGRAMS.split())})[ `]")
 _CODE = re.compile(r"```[^`]*+```|`[^`\n]++`")
