@@ -24,6 +24,7 @@ from evals.plans.scores import Scores, TaskResult
 from evals.providers.messages import Message, Request, Usage
 from evals.providers.registry import display_name, provider_of
 from evals.runners.arm import Arm
+from evals.runners.limits import output_limit
 from judges import assertions
 from judges.assertions import Check
 from judges.doubts import PairFacts
@@ -38,11 +39,6 @@ from judges.values import Text, Value
 from judges.verdicts import Assessment, Verdict, assess
 
 _BLANK = Answer(text="", stop="finished")
-
-
-def in_tokens(limit: int) -> str:
-    """Name the output limit, as an outcome records it among those that an answer met."""
-    return f"{limit:,} tokens"
 
 
 class ScoredPlan(Plan):
@@ -170,7 +166,7 @@ class ScoredPlan(Plan):
         )
         outcome = score(self.tasks[task_index], checked, judgements)
         limits_met = {
-            side: each.answer.limit_met or in_tokens(self.max_tokens)
+            side: each.answer.limit_met or output_limit(self.max_tokens)
             for side, each in answers.items()
             if each.answer.stop == "cut-off"
         }

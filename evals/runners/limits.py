@@ -22,3 +22,8 @@ class Limits(Value):
             max_seconds=environment.machine.seconds or self.max_seconds,
             command_seconds=max(self.command_seconds, PERSISTENT_COMMAND_SECONDS),
         )
+
+
+def output_limit(tokens: int, *, is_one_of_several_replies: bool = False) -> str:
+    """Name the limit as an outcome records it, among those that an answer met."""
+    return f"{tokens:,} tokens{' in a reply' * is_one_of_several_replies}"

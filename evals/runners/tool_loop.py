@@ -6,6 +6,7 @@ from typing import NamedTuple
 from evals.evidence.answer import Answer
 from evals.providers.messages import Message, Reply, Request, ToolCall, ToolResult
 from evals.runners.caller import ModelCaller
+from evals.runners.limits import output_limit
 
 CALLS_IN_A_TURN = 25
 TOO_MANY_CALLS = f"Not run: a turn has at most {CALLS_IN_A_TURN} calls."
@@ -39,7 +40,7 @@ def converse(
         reply = caller.ask(first.model_copy(update={"messages": (*first.messages, *transcript)}))
         transcript.append(reply.as_message())
         if reply.stop == "cut-off":
-            limit_met = f"{first.max_tokens:,} tokens in a reply"
+            limit_met = output_limit(first.max_tokens, is_one_of_several_replies=True)
         if reply.stop != "finished":
             break
         if not reply.tool_calls:

@@ -162,7 +162,7 @@ def test_the_disk_is_limited_and_tests_that_never_end_are_a_loss(run_harbor, doi
     summary = run_harbor(harbor_task(task))
     candidate = arms(summary)["candidate"]
     assert (summary.scores.avg_diff, candidate.answer.limit_met) == (-3, "20 MB of files")
-    assert "the limit of 2 seconds" in candidate.checks[0].detail
+    assert "the limit of 10 seconds" in candidate.checks[0].detail
 
 
 @pytest.mark.parametrize("client", clients.MODELS)

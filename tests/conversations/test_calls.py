@@ -7,8 +7,9 @@ import yaml
 
 from evals.models import Step
 from tests.support import planted
+from tests.support.commands import wait_for
 from tests.support.fake_provider import Fail, Say
-from tests.support.runs import as_json, rendered
+from tests.support.runs import as_json, rendered, start, work
 from tests.support.talking import calling, cast, commanding, has_the_skill, in_turns
 
 TRACKER = {"mcp": {"tracker": {"tools": {"get": {"replies": {"match": "ENG-7"}}, "delete": None}}}}
@@ -151,9 +152,18 @@ def test_a_user_who_speaks_as_they_leave_is_heard_only_if_asked(said, turns, mea
     assert as_json(measure(user="It must be blue."))["userTurns"]["candidate"] == turns
 
 
-def test_an_outage_of_the_simulator_is_told_by_its_name(measure, provider, settings, quick_retries):
-    settings.OUTAGE_SECONDS = 0.01
-    provider.respond = cast(in_turns("Which colour?"), user=lambda _: Fail(503))
-    summary = measure(user="Blue.", options={"simulator_model": "gpt-6.1-sol"})
-    errors = " ".join(Step.objects.filter(run=summary.run).values_list("error", flat=True))
-    assert "gpt-6.1-sol was down" in errors
+def test_an_outage_of_the_simulator_is_told_by_its_name_and_no_answer_ends_it(
+    transactional_db, provider, settings, quick_retries
+):
+    settings.OUTAGE_SECONDS = 2
+    provider.respond = cast(in_turns("Which colour?", both_arms=True), user=lambda _: Fail(503))
+    suite = suite_with(user={"knows": "Blue."})
+    run = start(suite, simulator_model="gpt-6.1-sol", concurrency=2)
+
+    def has_ended():
+        work()
+        return not run.all_runs().active().exists()
+
+    wait_for(has_ended)
+    assert "gpt-6.1-sol was down" in run.all_runs().get().lost_to_outage
+    assert max(Step.objects.values_list("outages_met", flat=True)) == 1

@@ -177,15 +177,16 @@ def test_a_partial_run_also_takes_the_edited_suite(member):
     assert fields_on(member.get(f"/again/{run.id}"))["suite"] == str(edited.pk)
 
 
+@pytest.mark.parametrize("runner", ["chat", "agent"])
 def test_a_skill_that_lost_by_being_cut_off_is_offered_more_room_and_is_not_retired(
-    member, provider
+    member, provider, runner
 ):
     provider.respond = acting(
         lambda seen: Say(
             planted.answer(seen), stop="cut-off" if "QUAL" in seen.system else "finished"
         )
     )
-    run = evaluate(planted.comparison(12, quality=-3), max_tokens=500).run
+    run = evaluate(planted.comparison(12, quality=-3), max_tokens=500, runner=runner).run
     assert (run.verdict, [each.kind for each in run.blind_spots]) == ("hurts", ["cut-off"])
     assert fields_on(member.get(f"/again/{run.id}"))["max_tokens"] == "1000"
     assert "Retire" not in member.get(f"/skills/{run.candidate.skill_id}").text

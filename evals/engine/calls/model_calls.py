@@ -325,19 +325,20 @@ class StepCaller:
             if is_used_up:
                 reservation, is_used_up = self._wait_for_room(order), False
 
+        probe = self._probe if self._probe and self._probe.model == model else None
         try:
             reply, seconds = with_retries(
                 attempt,
                 sleep=before_the_next,
                 pace=pace_of(model, provider_of(model).address()),
                 on_backoff=partial(self._note_backoff, model),
-                is_probe=self._probe is not None,
+                is_probe=probe is not None,
             )
         except OutageError as error:
             error.model = model
             raise
-        if self._probe:
-            outages.end(self._probe)
+        if probe:
+            outages.end(probe)
             self._probe = None
         return reply, seconds, reservation
 

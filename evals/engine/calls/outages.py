@@ -29,6 +29,8 @@ SECONDS_A_NOTICE_LINGERS = 5
 @dataclass(frozen=True)
 class Probe:
     outage_id: int
+    # A step may call several models, and only a reply from this one ends the outage.
+    model: str
     # Only a probe that is sent after the time is up can show that the outage was too long.
     is_last: bool
 
@@ -63,7 +65,7 @@ def take_probe(outage: Outage) -> Probe | None:
     """Give None unless it is this worker's turn to try the model."""
     now = timezone.now()
     if Outage.objects.filter(pk=outage.pk, probe_at__lte=now).update(probe_at=_next_probe()):
-        return Probe(outage.pk, is_last=now >= gives_up_at(outage))
+        return Probe(outage.pk, outage.what_is_down, is_last=now >= gives_up_at(outage))
     return None
 
 
@@ -74,6 +76,12 @@ def gives_up_at(outage: Outage) -> datetime:
 @engine_transaction
 def end(probe: Probe) -> None:
     Outage.objects.filter(pk=probe.outage_id).delete()
+
+
+@engine_transaction
+def pass_on(probe: Probe) -> None:
+    """A step that ended without asking the model has shown nothing, so the next need not wait."""
+    Outage.objects.filter(pk=probe.outage_id).update(probe_at=timezone.now())
 
 
 def lost_reason(outage: Outage) -> str:

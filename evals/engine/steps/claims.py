@@ -73,6 +73,13 @@ class _Queue:
         return Step.objects.filter(state=Step.State.READY, run__in=self.runs)
 
     @cached_property
+    def steps_that_need_not_wait(self) -> QuerySet[Step]:
+        """An outage that began or was given up on since the survey holds until the next one."""
+        given_up = [outage.pk for outage in self.outages if outage.is_given_up]
+        awaited = Outage.objects.filter(job_id=self.job_id).exclude(pk__in=given_up)
+        return self.ready_steps.exclude(model__in=awaited.values("model"))
+
+    @cached_property
     def leased_ids(self) -> QuerySet[Step, int]:
         of_the_job = Q(run__batch=self.job_id) if self.is_a_batch else Q(run=self.job_id)
         return LEASED.filter(of_the_job).values_list("pk", flat=True)
@@ -187,9 +194,7 @@ def _claim_from(queue: _Queue) -> Claim | None:
 
 @engine_transaction
 def _claim_a_ready_step(queue: _Queue) -> Claim | None:
-    awaited = [outage.model for outage in queue.outages if not outage.is_given_up]
-    ready = queue.ready_steps.exclude(model__in=awaited) if awaited else queue.ready_steps
-    if (claim := _claim_first(ready, queue)) is None:
+    if (claim := _claim_first(queue.steps_that_need_not_wait, queue)) is None:
         return None
     if outage := queue.given_up_on(claim.step.model):
         claim.step.run.all_runs().update(lost_to_outage=outages.lost_reason(outage))

@@ -55,6 +55,8 @@ def perform(claim: Claim) -> None:
     try:
         _prepare(step)
         finish_step(step, step.run.plan.perform(_context(claim)))
+        if claim.probe:
+            outages.pass_on(claim.probe)
     except OutageError as error:
         if not outages.postpone(step, error, claim.probe):
             # A step fails like this if its model came back, and its own request failed again.

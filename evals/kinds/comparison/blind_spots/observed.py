@@ -8,10 +8,10 @@ from evals.numbers import counted
 from evals.plans.blind_spots import Blindness, BlindSpot, Remedy, named
 from evals.plans.permissions import to_reach
 from evals.plans.results import FailureCode, ServedModels
-from evals.plans.scored_plan import in_tokens
 from evals.plans.scores import Scores, TaskResult
 from evals.providers.registry import display_name
 from evals.runners.interface import Runner
+from evals.runners.limits import output_limit
 from evals.workspace.network.hosts import how_to_allow
 from judges.calibration import Frequency, cannot_tell
 from judges.pairs import Activity, Side
@@ -44,12 +44,13 @@ def of_cut_offs(scores: Scores, max_tokens: int) -> Iterator[BlindSpot]:
 def of_a_loss_at_the_limit(scores: Scores, max_tokens: int) -> Iterator[BlindSpot]:
     """A skill may ramble, so the verdict stands. Yet the limit was the run's choice."""
     alone = [each for each in scores.outcomes if each.cut_off == (Side.CANDIDATE,)]
-    lost = sum(each.score < 0 and each.limits_met == (in_tokens(max_tokens),) for each in alone)
+    limits = {output_limit(max_tokens), output_limit(max_tokens, is_one_of_several_replies=True)}
+    lost = sum(each.score < 0 and not limits.isdisjoint(each.limits_met) for each in alone)
     if lost and scores.verdict is Verdict.HURTS:
         yield BlindSpot(
             kind=Blindness.CUT_OFF,
             detail=f"In {counted(lost, 'comparison')} that it lost, only its own answer was cut "
-            f"off, at {in_tokens(max_tokens)}. It may do better with more room.",
+            f"off, at {output_limit(max_tokens)}. It may do better with more room.",
             fix="Raise --max-tokens.",
             remedy=Remedy(max_tokens=2 * max_tokens),
         )
