@@ -36,3 +36,11 @@ def test_an_accepted_trim_and_its_base_lead_to_the_proof(member, provider):
     for order in ("a=1&b=2", "a=2&b=1"):
         page = member.get(f"/skills/{proof.candidate.skill_id}/compare?{order}").text
         assert f'href="/runs/{proof.id}"' in page and "not been run" not in page
+
+
+def test_a_skills_first_extra_file_is_no_change_of_runner(member):
+    alone = evaluate(planted.comparison(1)).run
+    with_a_file = evaluate(planted.comparison(1, files=[("notes.md", b"Be kind.")])).run
+    page = member.get(f"/runs/{with_a_file.id}/compare", {"with": alone.id}).text
+    assert "files in only one of the runs" in page
+    assert "the runner changed" not in page and "the baseline changed" not in page

@@ -32,6 +32,8 @@ class Setup(Value):
     runner: str
     baseline: str
     chained_skills: tuple[str, ...]
+    # In chat, both arms get a tool to read files once either has a file to read.
+    chats_without_a_tool: bool
     # This names a real client with its version.
     client: str = ""
     # These are the ids of the images that its tasks name.
@@ -69,6 +71,7 @@ class Setup(Value):
             baseline_version=baseline_digest or "",
             served_models=served.answers,
             served_judges=served.judge,
+            chats_without_a_tool=any(runner.pastes_files for runner in plan.used_runners),
         )
 
     def differences(self, later: "Setup") -> list[Difference]:
@@ -83,6 +86,9 @@ class Setup(Value):
             "suite": Difference("suite", "the tasks changed"),
             "scoring": Difference("scoring", "the scoring changed"),
             "runner": runner,
+            "chats_without_a_tool": Difference(
+                "tools", "the model had a tool to read a skill's files in only one of the runs"
+            ),
             "pulled_images": Difference("image", "an image changed"),
             "max_tokens": Difference("token limit", "the token limit changed"),
             "effort": Difference("effort", "the reasoning effort changed"),
@@ -97,6 +103,8 @@ class Setup(Value):
             for field, difference in possible.items()
             if getattr(self, field) != getattr(later, field)
         }
+        if "runner" in changed:
+            changed.pop("chats_without_a_tool", None)
         is_one_version = self.baseline_version and self.baseline_version == later.baseline_version
         if is_one_version and "baseline" in changed:
             del changed["baseline"]
