@@ -162,18 +162,24 @@ class UploadForm(RunForm):
         return comparison_work(comparison, options, services.server_rules())
 
     def save(self) -> str:
-        if errors := [error for member in self.members for error in member.errors]:
-            raise InputError(*errors)
-        skills = [(store_skill(m.skill, self.project).skill, m) for m in self.members if m.skill]
-        if not skills:
+        if not self.members:
             raise OptionError("", "Choose a skill, or paste one.")
+        skills = [
+            (store_skill(member.skill, self.project).skill, member)
+            for member in self.members
+            if member.skill and not member.errors
+        ]
+        if not skills:
+            raise InputError(*(error for member in self.members for error in member.errors))
         for skill, member in skills:
             if member.suite:
                 store_suite(skill, member.suite)
             if member.queries:
                 store_queries(skill, member.queries)
         for match in self.matches:
-            if match.warning:
+            if errors := match.upload.errors:
+                messages.warning(self.request, f"{match.upload.name} is not saved. {errors[0]}")
+            elif match.warning:
                 messages.warning(self.request, match.warning)
         return reverse("skill", args=[skills[0][0].pk]) if len(skills) == 1 else reverse("home")
 

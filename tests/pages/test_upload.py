@@ -74,6 +74,15 @@ def test_a_repositorys_zip_is_one_batch_and_its_bare_skills_can_get_drafts(membe
     assert SuiteVersion.objects.get(unreviewed=True).suite.skill.name == "bare"
 
 
+def test_one_broken_suite_keeps_no_other_skill_from_being_saved(member):
+    files = library.skill_files("good") | library.skill_files("bad")
+    files["skills/bad/tasks.yaml"] = "tasks: ["
+    zipped = zip_files({f"repo/{path}": text.encode() for path, text in files.items()})
+    response = upload(member, action="save", skill=SimpleUploadedFile("repo.zip", zipped))
+    assert [each.skill.name for each in SkillVersion.objects.all()] == ["good"]
+    assert re.search(r"bad is not saved\. \S*bad/tasks.yaml", member.get(response.url).text)
+
+
 def test_a_repository_of_one_skill_has_its_warnings_under_the_uploads_name(member):
     links = " ".join(f"[more](references/{number}.md)" for number in range(7))
     files = {"SKILL.md": planted.skill_text(body=links), "tasks.yaml": planted.suite_text()}
