@@ -72,6 +72,14 @@ def test_a_bad_key_stops_with_its_cause_and_resumes_once_mended(project, provide
     assert sum(not seen.is_judge for seen in provider.requests) == 12
 
 
+def test_a_failure_that_resuming_cannot_mend_leads_to_a_run_that_buys_no_answer(project, provider):
+    provider.respond = acting(judge=lambda seen: Fail(401, "bad-key"))
+    assert "repeat the first command" in project.run(project.skill(), *FLAGS).stderr
+    provider.respond = acting()
+    assert project.report("greeter", *FLAGS, "--judge-max-tokens", 999)["avgDiff"] == 2
+    assert sum(not seen.is_judge for seen in provider.requests) == 12
+
+
 def test_an_outage_is_announced_and_resume_reopens_the_run_that_it_cut_short(project, provider):
     project.env["SKILLEVAL_OUTAGE_SECONDS"] = "1"
     provider.respond = acting(judge=lambda seen: Fail(503))

@@ -87,6 +87,8 @@ def finish(job: Job, output: OutputFlags, then: Sequel | None = None) -> int:
     if stopped.is_resumable and records_are_kept():
         more = " --max-cost USD" if stopped.max_cost is not None and not was_interrupted else ""
         say(f"What was paid for is kept. Carry on with: skilleval resume {job.id}{more}")
+        if stopped.status == Run.Status.FAILED:
+            say("That keeps its settings. To change a model or a flag, repeat the first command.")
     return INTERRUPTED if was_interrupted else BAD_INPUT
 
 
