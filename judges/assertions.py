@@ -13,6 +13,7 @@ from judges.tasks import Assertions, FilePattern
 from judges.values import Text, TextSet, Value
 
 _STRAIGHT = str.maketrans("\u2018\u2019\u02bc\u201c\u201d\u00a0\u202f", "'''\"\"  ")
+_QUOTED_OF_A_CALL = 200
 _APOSTROPHE = re.compile(r"(?<=\w)[\u2019\u02bc](?=\w)")
 
 
@@ -66,12 +67,19 @@ class Call(NamedTuple):
     # A call of a tool that was not there has only been attempted.
     was_made: bool = True
 
-    def matches(self, pattern: str) -> bool:
-        """Other tools carry prose, which may well mention a call, so their name must match too."""
-        start = js_regex.start_of_match(
-            _composed(pattern), _composed(f"{self.name} {self.arguments}")
-        )
-        return start is not None and (self.is_to_a_service or start < len(self.name))
+    def __str__(self) -> str:
+        return f"{self.name} {self.arguments}".strip()
+
+    def matches(self, pattern: str, names_of_calls: Collection[str]) -> bool:
+        """Arguments carry prose, which may well mention a call.
+
+        So only a service's may match by themselves, and not where they name another call.
+        """
+        text = _composed(f"{self.name} {self.arguments}")
+        if (start := js_regex.start_of_match(_composed(pattern), text)) is None:
+            return False
+        first_word = re.split(r"[^\w-]", text[start:], maxsplit=1)[0]
+        return start < len(self.name) or (self.is_to_a_service and first_word not in names_of_calls)
 
 
 def check(assertions: Assertions, *texts: str) -> tuple[Check, ...]:
@@ -124,13 +132,19 @@ def check_work(
         yield Check(requirement=f"must not run: {pattern}", passed=passed)
 
 
-def check_calls(assertions: Assertions, calls: Sequence[Call]) -> Iterator[Check]:
+def check_calls(
+    assertions: Assertions, calls: Sequence[Call], names_of_calls: Collection[str]
+) -> Iterator[Check]:
     for pattern in assertions.called:
-        passed = any(each.was_made and each.matches(pattern) for each in calls)
+        passed = any(each.was_made and each.matches(pattern, names_of_calls) for each in calls)
         yield Check(requirement=f"must call: {pattern}", passed=passed)
     for pattern in assertions.did_not_call:
-        passed = not any(each.matches(pattern) for each in calls)
-        yield Check(requirement=f"must not call: {pattern}", passed=passed)
+        found = next((each for each in calls if each.matches(pattern, names_of_calls)), None)
+        yield Check(
+            requirement=f"must not call: {pattern}",
+            passed=found is None,
+            detail=f"It tried: {str(found)[:_QUOTED_OF_A_CALL]}" if found else "",
+        )
 
 
 def check_steps(assertions: Assertions, calls_by_turn: Sequence[int]) -> Iterator[Check]:

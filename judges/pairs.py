@@ -38,6 +38,10 @@ class Activity(Value):
     missing_tools: TextSet = frozenset()
     # No mock had a reply to these calls.
     unmatched_calls: TextSet = frozenset()
+    # These calls of git failed, as the repository has no remote.
+    calls_without_a_remote: TextSet = frozenset()
+    # An earlier command left these behind, and our agent's sandbox did not keep them.
+    lost_between_commands: TextSet = frozenset()
     # It stopped on a question with its work undone, and nobody was there to reply.
     awaits_a_reply: bool = False
     user_turns: int = 0
@@ -72,7 +76,9 @@ class Activity(Value):
             self.unmet_needs | self.missing_tools | self.unmatched_calls | self.missing_skills
         )
         reply = frozenset(["a reply"] * self.awaits_a_reply)
-        return programs | services | reply | self.refused_hosts | self.lacked_by_pages
+        remote = frozenset(["a remote"] * bool(self.calls_without_a_remote))
+        of_the_sandbox = self.refused_hosts | self.lacked_by_pages | self.lost_between_commands
+        return programs | services | reply | remote | of_the_sandbox
 
     @classmethod
     def combined(cls, activities: Collection["Activity"]) -> "Activity":

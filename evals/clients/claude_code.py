@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from evals.clients.event_log import EventLog, HookRun, Question
+from evals.clients.event_log import EventLog, HookRun
 from evals.clients.gateway.cloud_apis import BedrockApi, VertexApi
 from evals.clients.gateway.messages_api import MessagesApi
 from evals.clients.interface import (
@@ -62,7 +62,6 @@ _FOLDER_RESET = re.compile(r"\n?Shell cwd was reset to .*")
 _NO_SUCH_TOOL = re.compile(r"<tool_use_error>Error: No such tool available")
 # A plugin's name in a tool's would give the arm away, and meet no pattern.
 _OF_A_PLUGIN = re.compile(r"^mcp__plugin_[^_]+_")
-_NO_SUCH_SKILL = re.compile(r"<tool_use_error>Unknown skill: ([\w:-]{1,100})")
 _QUESTION_TOOL = "AskUserQuestion"
 # One prompt can give several results, so only its state says that a turn is over.
 _CONVERSING = f"""{opening_channel(INPUT_CHANNEL)}\
@@ -199,11 +198,10 @@ def _note_control_request(event: Json, log: EventLog) -> None:
         log.acknowledgements.append(allowing())
         return
     asked = request["input"]["questions"]
-    text = "\n\n".join(filter(None, [log.text, *map(_with_its_options, asked)]))
-    log.questions.append(
-        Question(text, lambda reply: allowing(answers={q["question"]: reply for q in asked}))
+    log.ask(
+        map(_with_its_options, asked),
+        lambda reply: allowing(answers={each["question"]: reply for each in asked}),
     )
-    log.text = ""
 
 
 def _with_its_options(question: Json) -> str:
@@ -239,8 +237,6 @@ def _note_result(block: Json, log: EventLog) -> None:
         log.open_calls[call_id] = name, [Action(kind="user", text="")]
     if _NO_SUCH_TOOL.match(text):
         log.missing_tools.add(name)
-    elif unknown := _NO_SUCH_SKILL.match(text):
-        log.missing_skills.add(unknown[1])
     elif name == "ToolSearch" and text.startswith("No matching"):
         log.missing_tools.update(re.findall(r"mcp__[\w-]+__[\w-]+", meant.text))
     output = _FOLDER_RESET.sub("", text).replace("(Bash completed with no output)", "")

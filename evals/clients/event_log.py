@@ -1,7 +1,7 @@
 """A client's events become a transcript and actions, as our own agent's turns do."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ class HookRun(NamedTuple):
 class EventLog:
     transcript: list[Message] = field(default_factory=list)
     actions: list[Action] = field(default_factory=list)
-    # This is its latest message for the user.
+    # This is its latest message for the user, after those that have ended a turn unanswered.
     text: str = ""
     has_finished: bool = False
     # It has given up on a reply that kept meeting the output limit.
@@ -44,7 +44,6 @@ class EventLog:
     # It waits for these as its input, and they need nobody's answer.
     acknowledgements: list[bytes] = field(default_factory=list)
     missing_tools: set[str] = field(default_factory=set)
-    missing_skills: set[str] = field(default_factory=set)
     hooks: list[HookRun] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     # It may leave a subagent's commands out of its events.
@@ -57,24 +56,35 @@ class EventLog:
     _places: dict[str, int] = field(default_factory=dict)
     # Its next message is the rest of this one, which met the output limit.
     _beginning: str = ""
+    _latest: str = ""
+    # Work that ends in the background starts another turn, so one prompt can get several of these.
+    _last_words: list[str] = field(default_factory=list)
 
     def say(self, text: str) -> None:
         self.transcript.append(Message(role="assistant", text=text))
-        self.text = self._beginning + text
+        self._latest = self._beginning + text
+        self.text = _as_paragraphs([*self._last_words, self._latest])
 
     def await_the_rest(self) -> None:
         """A reply may have been cut off before it said anything."""
         if any(each.role == "assistant" and each.text for each in self.transcript[-1:]):
-            self._beginning = self.text
+            self._beginning = self._latest
 
     def finish(self, last_words: str) -> None:
-        self.text, self._beginning = (self._beginning + last_words).strip(), ""
+        self._last_words.append((self._beginning + last_words).strip())
+        self.text, self._beginning = _as_paragraphs(self._last_words), ""
         self.has_finished = True
+
+    def ask(self, questions: Iterable[str], reply: Callable[[str], bytes]) -> None:
+        """The user reads what it has said together with the questions."""
+        self.questions.append(Question(_as_paragraphs([self.text, *questions]), reply))
+        self.text, self._last_words = "", []
 
     def hear(self, reply: str) -> None:
         """Note the user's next message."""
         self.transcript.append(Message(role="user", text=reply))
-        self.text, self.has_finished, self.closing_messages = "", False, {}
+        self.text, self._last_words = "", []
+        self.has_finished, self.closing_messages = False, {}
 
     def call(self, call_id: str, name: str, arguments: Json, *meant: Action) -> None:
         """A call that is no command, edit or reading is recorded by its name and arguments."""
@@ -123,3 +133,7 @@ class EventLog:
             self.transcript.append(
                 Message(role="user", text=f"Stopped at the limit of {limit_met}.")
             )
+
+
+def _as_paragraphs(texts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, dict.fromkeys(texts)))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from evals.evidence.actions import Action, Status
+from evals.evidence.denials import calls_without_a_remote
 from evals.evidence.shell import invocations_in, needs_a_shell
 from evals.formats.files.text import as_text
 from evals.workspace.folders import SKILLS_PATH, WORKSPACE_PATH
@@ -12,8 +13,12 @@ from judges.pairs import Activity
 
 # These look at a file without showing all that it holds.
 _GLANCE = re.compile("du|echo|file|find|grep|head|ls|rg|stat|tail|test|tree|wc")
-# In a shell, the exit code may be that of a later program.
-_CRASH = "Traceback (most recent call last)"
+# In a shell, the exit code may be that of a later program, so a crash is known by what it prints.
+_CRASH = re.compile(
+    r"(?m)Traceback \(most recent call last\)|^(Syntax|Indentation)Error: |^Node\.js v\d"
+    r"|^[\w-]+\.py: error: |: can't open file '"
+    rf"|^(bash: (line \d+: )?)?{SKILLS_PATH}/\S+: (line \d+: syntax error|Permission denied)"
+)
 _MISSING_IN_A_SHELL = re.compile(r"(?m)^bash: (?:line \d+: )?(\S+): command not found$")
 _MISSING_LIBRARY = re.compile(
     r"(?:No module named '|Cannot find (?:module|package) '|cannot load such file -- )(@?\w[\w-]*)"
@@ -54,6 +59,7 @@ def activity_of(
     overall = Activity(
         missing=frozenset(absent & _words_of(instructions)),
         missing_libraries=frozenset(libraries.difference(own_modules)),
+        calls_without_a_remote=calls_without_a_remote(commands, instructions),
         files_read=_among(skill_files, read),
     )
     of_commands = (_of_command(each, skill_files, instructions) for each in commands)
@@ -96,7 +102,7 @@ def _of_command(command: Action, skill_files: Collection[str], instructions: str
             program = frozenset(["shell"])
         needed = program if scripts or is_named_as_code else frozenset()
         return Activity(refused=program, refused_though_needed=needed, scripts_tried=scripts)
-    has_failed = _CRASH in command.output or _MISSING_IN_A_SHELL.search(command.output)
+    has_failed = _CRASH.search(command.output) or _MISSING_IN_A_SHELL.search(command.output)
     return Activity(
         ran_a_command=True,
         files_read=read,

@@ -4,17 +4,17 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 from evals.evidence.actions import Status
 from evals.evidence.answer import Answer
 from evals.evidence.readings import SKILL_PATH
 from evals.evidence.shell import invocations_in
 from evals.providers.messages import ToolCall
-from judges import js_regex
 from judges.assertions import Call
-from judges.counterparts import MCP_PREFIX, Mocks
+from judges.counterparts import MCP_PREFIX, Mocks, tool_name
 from judges.pairs import Activity
-from judges.tasks import Assertions
+from judges.tasks import Task
 
 MOST_UNMATCHED = 10
 UNMATCHED_CHARACTERS = 100
@@ -47,11 +47,11 @@ def calls_of(answer: Answer, mocks: Mocks) -> Iterator[Call]:
             yield Call(action.kind, action.text, False, action.status is Status.DONE)
     for command in (each for each in answer.actions or () if each.kind == "command"):
         for each in invocations_in(command.text):
-            is_mocked, arguments = each.program in mocks.commands, " ".join(each.words[1:])
+            is_mocked = each.program in mocks.commands
             if is_mocked or not _names_a_skill(" ".join(each.words)):
-                yield Call(
-                    each.program, arguments, is_mocked, command.was_started and not is_mocked
-                )
+                was_made = command.was_started and not is_mocked
+                for words in dict.fromkeys([each.words[1:], each.without_git_options()[1:]]):
+                    yield Call(each.program, " ".join(words), is_mocked, was_made)
 
 
 def calls_by_turn(answer: Answer) -> list[int]:
@@ -61,11 +61,35 @@ def calls_by_turn(answer: Answer) -> list[int]:
     return [made - readings for made, readings in counts if made > readings or not made]
 
 
-def denied_calls(answer: Answer, assertions: Assertions) -> frozenset[str]:
+def with_denied_calls(answer: Answer, task: Task) -> Answer:
     """A call that the task forbids needs no reply, so its lack excuses nothing."""
-    forbidden = assertions.did_not_call + assertions.did_not_run
-    wanted = [c for c in answer.unmatched_calls if not any(js_regex.found(p, c) for p in forbidden)]
-    return frozenset(" ".join(c.split())[:UNMATCHED_CHARACTERS] for c in wanted[:MOST_UNMATCHED])
+    if not (answer.activity or answer.unmatched_calls):
+        return answer
+    activity, names = answer.activity or Activity(), names_of_calls(task.mocks)
+    forbidden = task.assertions.did_not_call + task.assertions.did_not_run
+
+    def allowed(calls: Iterable[str]) -> frozenset[str]:
+        parsed = (Call(*each.partition(" ")[::2], is_to_a_service=True) for each in calls)
+        wanted = (c for c in parsed if not any(c.matches(each, names) for each in forbidden))
+        first = islice(wanted, MOST_UNMATCHED)
+        return frozenset(" ".join(str(each).split())[:UNMATCHED_CHARACTERS] for each in first)
+
+    def was_needed(tool: str) -> bool:
+        calls = (each for message in answer.transcript for each in message.tool_calls)
+        tried = [f"{tool} {tidy(each.arguments)}" for each in calls if each.name == tool]
+        return bool(allowed(tried or [tool]))
+
+    return answer.with_activity(
+        unmatched_calls=allowed(answer.unmatched_calls),
+        calls_without_a_remote=allowed(sorted(activity.calls_without_a_remote)),
+        missing_tools=frozenset(filter(was_needed, activity.missing_tools)),
+    )
+
+
+def names_of_calls(mocks: Mocks) -> set[str]:
+    """A pattern that begins with one of these asks about that call, and not about its mention."""
+    tools = ((server, tool) for server, mock in mocks.mcp.items() for tool in mock.tools)
+    return {"git", *mocks.commands, *(n for s, tool in tools for n in (tool, tool_name(s, tool)))}
 
 
 def _is_about_a_skill(call: ToolCall) -> bool:

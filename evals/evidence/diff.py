@@ -6,7 +6,7 @@ repository that the agent made has any say.
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +18,7 @@ from evals.numbers import counted
 from evals.workspace import git
 from evals.workspace.changes import Changes, FileState, is_by_product
 
+_BRANCH = re.compile(rb"ref: refs/heads/([\w./+-]{1,100})\n")
 _MODES = {"file": "100644", "program": "100755", "link": "120000", "described": "100644"}
 
 
@@ -46,12 +47,28 @@ def diff(changes: Changes, scratch: Path, rendered: Collection[str]) -> Diff:
         parts.append(f"[{more:,} more files changed: {', '.join(map(_quoted, others))}]\n")
     for folder, count in sorted(changes.installed.items()):
         parts.append(f"[{counted(count, 'file')} of installed packages in {_quoted(folder)}]\n")
+    parts += _notes_on_git(changes)
     fitted = _fitted(parts)
     whole = {path for path, part, shown in zip(paths, parts, fitted, strict=False) if part == shown}
     made = (path for path in changed if path in new and not is_by_product(path))
     in_the_diff = (path for path in made if path not in rendered)
     unreadable = [path for path in in_the_diff if path not in whole or not _is_text(new[path])]
     return Diff("".join(fitted), unreadable[: limits.DIFF_FILES])
+
+
+def _notes_on_git(changes: Changes) -> Iterator[str]:
+    """Without these, a change of branch would look like work that was done or destroyed."""
+    for folder in sorted(set(changes.of_worktrees.values())):
+        is_gone = any(path.startswith(folder) for path in changes.before)
+        what = "was removed" if is_gone else "was made; its unchanged copies are not shown"
+        yield f"[The git worktree {_quoted(folder)} {what}]\n"
+    heads = (each.get(".git/HEAD") for each in (changes.before, changes.after))
+    old, new = (head and _BRANCH.fullmatch(head.data) for head in heads)
+    if old and new:
+        yield (
+            f"[It began on the branch {old[1].decode()} and ended on {new[1].decode()}, so this "
+            "diff includes any difference between the two]\n"
+        )
 
 
 def _is_text(entry: FileState) -> bool:

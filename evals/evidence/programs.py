@@ -23,6 +23,7 @@ _OTHER_CODE = ("-c", "-e", "-m", "--check", "--eval")
 _OPTIONS_WITH_A_PATH = re.compile(
     r"-[Ir]|-cp|--(config|directory|env-file|from|import|loader|project|python|require|with.*)"
 )
+_GIT_OPTIONS_WITH_A_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
 _FILE = re.compile(r"/|\.[A-Za-z]\w*$")
 # These only look at files, or sift what another program prints.
 _READER = re.compile(
@@ -88,6 +89,13 @@ class Invocation(NamedTuple):
         if _TAKES_ITS_SCRIPT_AS_AN_OPTION.fullmatch(self.program):
             return [path for option, path in pairwise(self.words) if option in _SCRIPT_OPTIONS]
         return [self.words[0], *self._interpreted()]
+
+    def without_git_options(self) -> tuple[str, ...]:
+        """Give its words as people name the call: `git -C app push` is `git push`."""
+        rest = self.words[1:]
+        while self.program == "git" and rest and rest[0].startswith("-"):
+            rest = rest[2:] if rest[0] in _GIT_OPTIONS_WITH_A_VALUE else rest[1:]
+        return self.program, *rest
 
     def resolve(self, path: str) -> str:
         return posixpath.normpath(posixpath.join(self.folder, path))

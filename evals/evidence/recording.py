@@ -1,11 +1,12 @@
 """What an answer did and left in its workspace is added to it, whichever runner gave it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from evals.evidence import limits
 from evals.evidence.actions import Action
 from evals.evidence.activity import activity_of, module_names
 from evals.evidence.answer import Answer
+from evals.evidence.denials import missing_skills
 from evals.evidence.diff import diff
 from evals.evidence.masking import masked
 from evals.evidence.rendering.renderer import renderings_of
@@ -24,7 +25,11 @@ def with_actions(
 
 
 def with_evidence(
-    answer: Answer, workspace: Workspace, skill_files: Mapping[str, bytes], instructions: str
+    answer: Answer,
+    workspace: Workspace,
+    skill_files: Mapping[str, bytes],
+    instructions: str,
+    own_skills: Collection[str],
 ) -> Answer:
     """`answer` has its actions as they happened. Nothing is run, and no file is changed."""
     paths = SkillPaths(workspace, skill_files)
@@ -40,7 +45,11 @@ def with_evidence(
         activity_of(
             actions, skill_files, instructions, module_names(workspace.starting_paths, work)
         ),
-        Activity(unreadable_outputs=frozenset(unreadable), refused_hosts=workspace.refused_hosts),
+        Activity(
+            unreadable_outputs=frozenset(unreadable),
+            refused_hosts=workspace.refused_hosts,
+            missing_skills=missing_skills(actions, instructions, own_skills),
+        ),
     ]
     return with_actions(answer, actions, skill_files).model_copy(
         update={

@@ -33,6 +33,8 @@ class Blindness(StrEnum):
     USER_MISSING = "user-missing"
     SERVICE_MISSING = "service-missing"
     HISTORY_MISSING = "history-missing"
+    REMOTE_MISSING = "remote-missing"
+    LOST_BETWEEN_COMMANDS = "lost-between-commands"
     CALL_UNMATCHED = "call-unmatched"
     ENDLESS = "endless"
     SKILL_LEAKED = "skill-leaked"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from evals.evidence.answer import Answer, Answered, NeverBeganError, UncheckedError
-from evals.evidence.calls import calls_by_turn, calls_of
+from evals.evidence.calls import calls_by_turn, calls_of, names_of_calls
 from evals.plans.estimate import input_tokens
 from evals.plans.model_defaults import judge_max_tokens_for
 from evals.plans.plan import ExpectedCall, PairRecords, Plan, StepContext, purpose_of, whole_reply
@@ -138,7 +138,8 @@ class ScoredPlan(Plan):
         is_in_the_diff_too = answer.diff and self.options.runner and not task.needs_a_workspace
         diff = [answer.diff or ""] if is_in_the_diff_too else []
         try:
-            on_calls = assertions.check_calls(task.assertions, list(calls_of(answer, task.mocks)))
+            calls = list(calls_of(answer, task.mocks))
+            on_calls = assertions.check_calls(task.assertions, calls, names_of_calls(task.mocks))
             on_steps = assertions.check_steps(task.assertions, calls_by_turn(answer))
             text = answer.all_messages if task.assertions.all_messages else answer.text
             return (*assertions.check(task.assertions, text, *diff), *on_calls, *on_steps)

@@ -38,6 +38,14 @@ class Arm(Value):
     templates: tuple[Template, ...] = ()
     # Its plugins bring these MCP servers, so the mocks that stand in for them are its own.
     servers: TextSet = frozenset()
+    # Its plugins bring these skills and commands.
+    member_names: TextSet = frozenset()
+
+    @property
+    def own_skills(self) -> set[str]:
+        """A model may ask for one of its skills by any of these names."""
+        names = [*self.skill_names, *sorted(self.member_names)]
+        return {*names, *folder_names(names)}
 
     def system_for(self, task: Task) -> str:
         system = self.system
@@ -115,6 +123,11 @@ def servers_of(skills: Sequence[Skill]) -> frozenset[str]:
     return frozenset(each.name for each in parts if each.kind is PartKind.SERVER)
 
 
+def member_names_of(skills: Sequence[Skill]) -> frozenset[str]:
+    plugins = (skill for skill in skills if skill.parts)
+    return frozenset(each.name for plugin in plugins for each in plugin.members.values())
+
+
 def by_folder(skills: Sequence[Skill]) -> dict[str, Skill]:
     return dict(zip(folder_names(skill.name for skill in skills), skills, strict=True))
 
@@ -142,6 +155,7 @@ def _arm(
             "skill_names": [skill.name for skill in skills],
             "templates": [each for each in templates if each.matters_to(tasks)],
             "servers": servers_of(skills),
+            "member_names": member_names_of(skills),
             **fields,
         }
     )

@@ -71,17 +71,21 @@ class Changes:
     are_whole: bool = False
     # This counts the new files in each folder of installed packages, which `after` may lack.
     installed: Mapping[str, int] = field(default_factory=dict)
+    # These paths only came or went with a git worktree. Each has that worktree's folder.
+    of_worktrees: Mapping[str, str] = field(default_factory=dict)
     # This counts the other changed paths that `after` lacks.
     left_out: int = 0
 
     @property
     def work(self) -> dict[str, FileState | None]:
-        """The changes without installed packages, caches and git's records."""
+        """The changes without installed packages, caches, git's records and worktrees' copies."""
         folders = tuple(self.installed)
         return {
             path: entry
             for path, entry in self.after.items()
-            if is_work(path) and (path in self.before or not path.startswith(folders))
+            if is_work(path)
+            and path not in self.of_worktrees
+            and (path in self.before or not path.startswith(folders))
         }
 
     def as_stored(self) -> tuple[Change, ...]:

@@ -17,6 +17,7 @@ from evals.workspace.changes import (
 )
 from evals.workspace.folders import Listing
 from evals.workspace.start import Start, read_entry
+from evals.workspace.worktrees import mere_copies
 
 KEPT_ENTRIES = 2000
 # Up to this many changes all fit in a diff, so git is not asked which of them are ignored.
@@ -38,7 +39,8 @@ def changes_in(root: Path, start: Start, listing: Listing, room: int) -> Changes
     new = sizes.keys() - start.entries.keys()
     packages = {path: dependencies.folder_of(path) for path in sizes if path in new}
     own = [path for path in sizes if not packages.get(path)]
-    rank = _ranks(own, root, listing)
+    copies = mere_copies(root, start, listing, own)
+    rank = _ranks(own, root, listing) | dict.fromkeys(copies, 2)
     # Thousands of new files in one folder are a build's, and must not crowd out the others.
     crowds = Counter(map(_top_folder, own))
     own.sort(key=lambda p: (rank[p], p in new, crowds[_top_folder(p)], p.count("/"), p))
@@ -60,7 +62,8 @@ def changes_in(root: Path, start: Start, listing: Listing, room: int) -> Changes
             for path, folder in packages.items()
             if folder and not stat.S_ISDIR(entries[path].st_mode)
         ),
-        left_out=sum(map(is_work, own[KEPT_ENTRIES:])),
+        of_worktrees=copies,
+        left_out=sum(is_work(path) and path not in copies for path in own[KEPT_ENTRIES:]),
     )
 
 

@@ -42,6 +42,15 @@ def ignored(rules: bytes, paths: list[str], scratch: Path) -> set[str]:
     return {os.fsdecode(path).removeprefix("./") for path in found.split(b"\0")}
 
 
+def settings_in(config: bytes, scratch: Path) -> set[str] | None:
+    """Give each key with its value on the next line, or None if git cannot read them."""
+    try:
+        listed = git(scratch, "config", "--file=-", "--no-includes", "--list", "-z", given=config)
+    except GitError:
+        return None
+    return set(os.fsdecode(listed).split("\0"))
+
+
 def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
     if not shutil.which("git"):
         raise FatalError("Coding tasks need git. Install it, and resume the run.")

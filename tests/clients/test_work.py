@@ -1,6 +1,7 @@
 """What a real client did is recorded as it happened, and its work is tested where it lies."""
 
 import json
+import time
 
 import pytest
 
@@ -124,6 +125,23 @@ def test_work_in_the_background_is_recorded_with_its_ending(measure, provider):
     actions = {each.text.split()[0]: each for each in candidate(measure()).answer.actions}
     assert (actions["rm"].exit_code, actions["exit"].exit_code) == (1, 4)
     assert (actions["Agent"].status, actions["Agent"].output) == ("done", "Tidied.")
+
+
+@pytest.mark.parametrize("user", [{}, {"user": {"replies": ["Thanks."]}}])
+def test_what_it_said_before_a_subagent_came_back_is_not_lost(user, measure, provider):
+    job = {"description": "Review", "prompt": "REVIEW IT", "subagent_type": "general-purpose"}
+    turns = [Say("I will ask.", tool_calls=[("Agent", job)]), "The design.", "It is approved."]
+
+    def answer(seen):
+        if "REVIEW IT" in seen.messages[0][1]:
+            time.sleep(1)
+            return "No objection."
+        return turns[seen.turn] if seen.turn < len(turns) else "Goodbye."
+
+    provider.respond = planted.acting(answer, lambda seen: planted.verdict("tie", 0))
+    answer = candidate(measure(comparison=one_task(**user))).answer
+    told = [*(each.text for each in answer.actions if each.kind == "user"), answer.text]
+    assert told == ["The design.\n\nIt is approved.", *["Goodbye."] * bool(user)]
 
 
 def test_a_call_of_an_mcp_tool_in_codex_is_an_action(measure, provider, monkeypatch):

@@ -46,6 +46,21 @@ def test_a_forbidden_call_is_no_excuse_though_it_found_no_mock(measure, provider
     assert (summary.verdict, summary.blind_spots) == ("hurts", [])
 
 
+def test_a_forbidden_call_is_no_excuse_though_its_tool_was_missing(measure, provider):
+    provider.respond = failing_after(lambda seen: calling(seen, "mcp__shop__delete", id="1"))
+    summary = measure("agent", suite_with(assertions={"did_not_call": "delete"}))
+    assert (summary.verdict, summary.blind_spots) == ("hurts", [])
+
+
+def test_a_call_that_a_service_is_told_about_was_not_made(measure, provider, arm):
+    opening = "gh pr create --body 'After review, git merge it.'"
+    provider.respond = cast(in_turns(lambda seen: commanding(seen, opening)))
+    checks = {"called": ["After review", "gh.*git merge"], "did_not_call": ["git merge", "gh pr"]}
+    summary = measure("agent", mocks={"commands": {"gh": {"replies": ["#1"]}}}, assertions=checks)
+    assert [each.passed for each in arm(summary).checks] == [True, True, True, False]
+    assert arm(summary).checks[-1].detail.startswith("It tried: gh pr create")
+
+
 def test_the_fix_for_a_missing_tool_can_be_pasted(measure, provider):
     provider.respond = cast(in_turns(lambda seen: calling(seen, "mcp__my-shop__list_all")))
     [spot] = measure("agent").blind_spots

@@ -122,7 +122,9 @@ def test_a_check_is_met_by_its_call_alone_and_one_for_no_mock_is_named():
         Call("gh", "api a.b", is_to_a_service=True),
         Call("gh", "api axb", is_to_a_service=True),
     ]
-    met = [[each for each in calls if each.matches(wanted)] for wanted in task.assertions.called]
+    met = [
+        [each for each in calls if each.matches(wanted, ())] for wanted in task.assertions.called
+    ]
     assert met == [calls[:1], calls[2:3]] and "`send_mail`" in draft.left_out[0]
 
 

@@ -8,9 +8,11 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 
+from evals.evidence.checking import git_state
 from evals.workspace.changes import Dependencies, is_work
 from evals.workspace.folders import WORKSPACE_PATH
 from evals.workspace.host_folder import HostFolder
+from evals.workspace.worktrees import removed_worktrees
 from judges.assertions import among
 from judges.tasks import HiddenTests
 
@@ -26,7 +28,7 @@ _SETTINGS = (
     "{.rspec*,Gemfile,Rakefile,spec_helper.rb,rails_helper.rb,test_helper.rb}",
     "{Makefile,makefile,GNUmakefile,Directory.Build.*,build.rs}",
 )
-_GIT_SETTINGS = (".git/config", ".git/{hooks,info}/**")
+_GIT_SETTINGS = (".git", ".git/{config,commondir}", ".git/{hooks,info}/**")
 _TESTS = (
     "**/{test,tests,test_*,*_test}.py",
     "**/{*_test.{go,rb},*_spec.rb,*.{test,spec}.{,c,m}{j,t}s{,x}}",
@@ -63,14 +65,30 @@ class Tampering:
         self.own_files = list(filter(is_work, self._others))
 
     def undo(self) -> list[str]:
-        patterns = [*(f"**/{pattern}" for pattern in _SETTINGS), *_GIT_SETTINGS]
-        found = {path for pattern in patterns for path in among(self._others, pattern)}
+        found = {path for pattern in _SETTINGS for path in among(self._others, f"**/{pattern}")}
         found.update(self._other_tests(), self._stand_ins(), self._links(), self._test_packages())
         found.update(self._within_given_virtualenvs())
-        found -= {path for pattern in self._tests.keep for path in among(found, pattern)}
-        self._workspace.set_aside(sorted(found.intersection(self.own_files)), SET_ASIDE)
+        removed = removed_worktrees(self._start, self._workspace.listing)
+        found = self._unless_kept(
+            p for p in found if p in self._entries or not p.startswith(removed)
+        )
+        own = sorted(found.intersection(self.own_files))
+        of_git = self._unless_kept(self._git_settings())
+        self._workspace.revert(of_git)
+        git_state.hide_from_git(self._workspace, own)
+        self._workspace.set_aside(own, SET_ASIDE)
         self._workspace.revert(found)
-        return sorted(found, key=lambda path: (path in self._installed, path))
+        return sorted(found | of_git, key=lambda path: (path in self._installed, path))
+
+    def _unless_kept(self, paths: Iterable[str]) -> set[str]:
+        found = set(paths)
+        return found - {path for pattern in self._tests.keep for path in among(found, pattern)}
+
+    def _git_settings(self) -> set[str]:
+        found = {path for pattern in _GIT_SETTINGS for path in among(self._others, pattern)}
+        if git_state.CONFIG in found and git_state.has_harmless_config(self._workspace):
+            found.remove(git_state.CONFIG)
+        return found
 
     def new_imports(self) -> set[str]:
         """Give what the answer's code imports, and the files that it changed did not."""

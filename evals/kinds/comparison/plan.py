@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 from evals.documents import hashed_form
 from evals.evidence.answer import Answer, Answered, EndlessError
-from evals.evidence.calls import denied_calls
+from evals.evidence.calls import with_denied_calls
 from evals.evidence.rendering.pages import with_pages
 from evals.evidence.waiting import awaits_a_reply
 from evals.kinds.comparison import harbor, task_checks
@@ -266,8 +266,7 @@ class ComparisonPlan(ScoredPlan):
         answer = self._with_pages(found.answer, task, step) if self.judge else found.answer
         if unmet := self.unmet_needs.get(step.side):
             answer = answer.with_activity(unmet_needs=unmet)
-        if unmatched := denied_calls(answer, task.assertions):
-            answer = answer.with_activity(unmatched_calls=unmatched)
+        answer = with_denied_calls(answer, task)
         if awaits_a_reply(task, answer, (*on_text, *found.checks)):
             answer = answer.with_activity(awaits_a_reply=True)
         answered = Answered(answer=answer, checks=(*on_text, *found.checks, *loading))
@@ -343,6 +342,8 @@ class ComparisonPlan(ScoredPlan):
         yield from observed.of_commands(activities, self.used_runners)
         yield from observed.of_libraries(activities)
         yield from observed.of_hosts(activities)
+        yield from observed.of_a_missing_remote(activities)
+        yield from observed.of_losses_between_commands(activities)
         yield from parts.of_failing_parts(activities)
         yield from counterparts.of_missing_tools(activities)
         yield from counterparts.of_unmatched_calls(scores)

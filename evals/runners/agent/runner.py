@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import Self
 
 from evals.evidence.answer import Answer
+from evals.evidence.denials import lost_between_commands
 from evals.evidence.recording import with_evidence
 from evals.evidence.skill_paths import SkillPaths
 from evals.providers.messages import Message, Request, Usage
@@ -73,7 +74,11 @@ class AgentRunner(WorkspaceRunner):
         found = scene.recorded_in(found, unknown_tools(first, found))
         if self.may_run_commands and any(each.blames_the_machine for each in turns.actions):
             found = found.with_activity(sandbox_problem=why_unavailable(self.sandbox))
-        return with_evidence(found, workspace, skill_files, first.system)
+        if self.sandbox.is_confined and not assignment.task.machine:
+            lost = lost_between_commands(turns.actions, first.system)
+            found = found.with_activity(lost_between_commands=lost) if lost else found
+        own_skills = self.arms[assignment.side].own_skills
+        return with_evidence(found, workspace, skill_files, first.system, own_skills)
 
     @property
     def description(self) -> str:

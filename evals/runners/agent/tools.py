@@ -50,6 +50,10 @@ _RUN_IN_A_SHELL = (
     "Run a bash command in the workspace, and get its exit code and output. Each command starts "
     "anew in the workspace"
 )
+_NOTHING_ELSE_LASTS = (
+    " Only the workspace lasts: when a command ends, /tmp is emptied and its background processes "
+    "are stopped."
+)
 _RUN_ONE_PROGRAM = (
     "Run one program in the workspace, and get its exit code and output. There is no shell, so no "
     "pipes, redirection, wildcards or variables."
@@ -60,7 +64,8 @@ def offered_tools(allowlist: Allowlist, task: Task) -> tuple[Tool, ...]:
     network = "can reach some hosts through a proxy" if task.network else "has no network"
     if mocked := ", ".join(sorted(task.mocks.commands)):
         network += f". These commands are set up, and work: {mocked}"
-    with_a_shell = {"run_command": f"{_RUN_IN_A_SHELL}, and {network}."}
+    lasting = "" if task.machine else _NOTHING_ELSE_LASTS
+    with_a_shell = {"run_command": f"{_RUN_IN_A_SHELL}, and {network}.{lasting}"}
     without_a_shell = {"run_command": f"{_RUN_ONE_PROGRAM} {_what_may_run(allowlist, task)}"}
     own = (
         tool_with(name, description, _PARAMETERS[name])

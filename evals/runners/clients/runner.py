@@ -14,7 +14,7 @@ from evals.formats.skills.plugin_parts import PartKind
 from evals.formats.skills.skill import Skill
 from evals.providers.messages import Message, Request, Usage
 from evals.runners import loading
-from evals.runners.arm import Arm, by_folder, folder_names, servers_of
+from evals.runners.arm import Arm, by_folder, folder_names, member_names_of, servers_of
 from evals.runners.chat import conversation
 from evals.runners.clients.installing import (
     Destinations,
@@ -99,6 +99,7 @@ class ClientRunner(WorkspaceRunner):
                     skill_names=tuple(skill.name for skill in skills),
                     files=inputs.keep(installed_files(skills, client)),
                     servers=servers_of(skills),
+                    member_names=member_names_of(skills),
                 )
                 for side, skills in inputs.skills.items()
             },
@@ -195,15 +196,14 @@ class ClientRunner(WorkspaceRunner):
         mains_here = (f"{folder}/{main}" for folder, main in destinations.projects.items())
         written = [*mains_here, *(path for path in skill_files if path.endswith("/SKILL.md"))]
         instructions = "\n".join(as_text(skill_files[path]) or "" for path in written)
-        names = {name.rpartition(":")[2] for name in log.missing_skills}
         own = Activity(
             loaded_the_skill=has_loaded if is_known else None,
             has_unseen_actions=log.has_unseen_actions,
-            missing_skills=frozenset(name for name in names if name in instructions),
         )
         activity = Activity.combined([found.activity or Activity(), of_parts, own])
         found = found.model_copy(update={"activity": activity})
-        found = with_evidence(found, workspace, skill_files, instructions)
+        own_skills = self.arms[assignment.side].own_skills
+        found = with_evidence(found, workspace, skill_files, instructions, own_skills)
         # A client is allowed every command, so only its own rules or a hook can have refused one.
         return found.with_activity(refused=frozenset(), refused_though_needed=frozenset())
 

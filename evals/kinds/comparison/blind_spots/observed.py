@@ -19,6 +19,13 @@ from judges.verdicts import Verdict
 
 Activities = Mapping[Side, Activity]
 MOST_FLAGS = 10
+# Among git's own files, the remote is in no diff.
+_MAKING_A_REMOTE = """\
+setup:
+  - git clone --quiet --bare . .git/origin.git
+  - git remote add origin "$PWD/.git/origin.git" && git fetch --quiet origin
+  - for b in $(git branch --format='%(refname:short)'); do git branch -qu "origin/$b" "$b"; done
+"""
 
 
 def activities_of(scores: Scores) -> Activities:
@@ -122,6 +129,27 @@ def of_hosts(activities: Activities) -> Iterator[BlindSpot]:
         )
 
 
+def of_a_missing_remote(activities: Activities) -> Iterator[BlindSpot]:
+    if calls := sorted(Activity.combined(list(activities.values())).calls_without_a_remote):
+        yield BlindSpot(
+            kind=Blindness.REMOTE_MISSING,
+            detail=f"The repository has no remote, so this failed: {named(calls)}.",
+            fix="To make one, end the task's set-up with these commands:",
+            yaml=_MAKING_A_REMOTE,
+        )
+
+
+def of_losses_between_commands(activities: Activities) -> Iterator[BlindSpot]:
+    if lost := sorted(Activity.combined(list(activities.values())).lost_between_commands):
+        yield BlindSpot(
+            kind=Blindness.LOST_BETWEEN_COMMANDS,
+            detail=f"A command needed {named(lost)} from an earlier one. Between its commands, "
+            "the agent keeps only the workspace.",
+            fix="Use --runner claude-code. It keeps /tmp and background processes.",
+            remedy=Remedy(runner="claude-code"),
+        )
+
+
 def of_a_leak(scores: Scores) -> Iterator[BlindSpot]:
     def has_leaked(task: TaskResult) -> bool:
         seen = (each.activities.get(Side.BASELINE) for each in task.outcomes)
@@ -202,9 +230,10 @@ def of_failed_scripts(activities: Activities) -> Iterator[BlindSpot]:
     if failed:
         yield BlindSpot(
             kind=Blindness.SCRIPT_FAILED,
-            detail=f"Every attempt to run {named(failed)} failed.",
+            detail=f"No attempt to run {named(failed)} ended without an error.",
             fix="A transcript shows why. Mend the script, allow its program, or install what it "
-            "needs in the toolchain and run again.",
+            "needs in the toolchain. If its exit code reports a finding, add a task in which it "
+            "finds nothing.",
         )
 
 

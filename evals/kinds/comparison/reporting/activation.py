@@ -42,9 +42,7 @@ class Activation(NamedTuple):
                 "Mend its name and description."
             )
         if not self.missed_tasks:
-            every_time = (
-                "The client loaded the skill every time, so this is the skill's own result."
-            )
+            every_time = "The client loaded the skill every time, so no missed load explains this."
             return "" if helps else every_time
         return (
             f"The client did not always load the skill for {named(self.missed_tasks)}. Those pairs "

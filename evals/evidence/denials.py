@@ -1,0 +1,86 @@
+"""An answer's actions show what it needed that a user's own machine would have given it.
+
+An agent may try anything and do without. It needed what its skill names, or what its last command
+still lacked.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from evals.evidence.actions import Action, Status
+from evals.evidence.programs import Invocation
+from evals.evidence.shell import invocations_in, statements_in
+from evals.workspace.folders import SKILLS_PATH
+
+A_BACKGROUND_PROCESS = "a background process"
+_CALL_OF_A_SKILL = re.compile(
+    r'(?i)^\w*skill \{.*?"(?:skill|skill_name|name|command)": ?"/?(?:[\w-]+:)?([\w-]{1,100})"'
+)
+_FILE_OF_A_SKILL = re.compile(rf"(?<![\w.-]){SKILLS_PATH}/([\w-]{{1,100}})/SKILL\.md")
+_NO_SUCH_FILE = re.compile(r"No such file or directory|ENOENT")
+_NO_REMOTE = re.compile(
+    r"(?m)^(fatal: '[\w-]+' does not appear to be a git repository"
+    r"|fatal: No configured push destination|There is no tracking information)"
+)
+_NEEDS_A_REMOTE = ("fetch", "pull", "push")
+_IN_TMP = re.compile(r"(?<![\w./])/tmp/[\w./-]{0,80}\w")
+_STARTS_A_SERVER = re.compile(rf"{SKILLS_PATH}/.*(daemon|launch|serve|start)[^/]*$")
+_NO_PROCESS = re.compile(r"(?i)connection.refused|ECONNREFUSED|failed to connect|no such process")
+
+
+def missing_skills(
+    actions: Sequence[Action], instructions: str, own_skills: Collection[str]
+) -> frozenset[str]:
+    """Give the other skills that its skill names, and that it could not load."""
+    wanted: set[str] = set()
+    for each in actions:
+        if each.kind == "read" and each.status is not Status.DONE:
+            wanted.update(_CALL_OF_A_SKILL.findall(each.text), _FILE_OF_A_SKILL.findall(each.text))
+        elif each.kind == "command" and _NO_SUCH_FILE.search(each.output):
+            wanted.update(_FILE_OF_A_SKILL.findall(each.output))
+    return frozenset(
+        wanted.intersection(re.findall(r"[\w-]+", instructions)).difference(own_skills)
+    )
+
+
+def calls_without_a_remote(commands: Sequence[Action], instructions: str) -> frozenset[str]:
+    """A workspace's repository has no remote, unless its set-up makes one."""
+    failed = (
+        (" ".join(words), command is commands[-1] or f"git {words[1]}" in instructions)
+        for command in commands
+        if _NO_REMOTE.search(command.output)
+        for words in map(Invocation.without_git_options, invocations_in(command.text))
+        if words[0] == "git" and words[1:] and words[1] in _NEEDS_A_REMOTE
+    )
+    return frozenset(call for call, was_needed in failed if was_needed)
+
+
+def lost_between_commands(actions: Sequence[Action], instructions: str) -> frozenset[str]:
+    """This is for a workspace that empties /tmp and ends every process after each command."""
+    commands = [each for each in actions if each.kind == "command" and each.was_started]
+    return frozenset([*_lost_files(commands, instructions), *_lost_processes(commands)])
+
+
+def _lost_files(commands: Sequence[Action], instructions: str) -> Iterator[str]:
+    named_before: set[str] = set()
+    for each in commands:
+        if each is commands[-1] or "/tmp" in instructions:
+            errors = filter(_NO_SUCH_FILE.search, each.output.splitlines())
+            yield from named_before.intersection(_IN_TMP.findall("\n".join(errors)))
+        named_before.update(_IN_TMP.findall(f"{each.text}\n{each.output}"))
+
+
+def _lost_processes(commands: Sequence[Action]) -> Iterator[str]:
+    by_its_skill = by_itself = False
+    for each in commands:
+        is_needed = by_its_skill or (by_itself and each is commands[-1])
+        if is_needed and not each.reached_a_mock and _NO_PROCESS.search(each.output):
+            yield A_BACKGROUND_PROCESS
+        statements = statements_in(each.text)
+        by_itself |= any(statement.joint == "&" for statement in statements)
+        by_its_skill |= any(
+            _STARTS_A_SERVER.match(invocation.resolve(word))
+            for statement in statements
+            for invocation in statement.invocations
+            for word in invocation.executed
+        )

@@ -1,0 +1,55 @@
+"""A git worktree copies the whole project, so making or removing one is no work on its files."""
+
+import stat
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from evals.workspace.folders import Listing
+from evals.workspace.start import Start, read_entry
+
+_MARK = "/.git"
+_LONGEST_MARK = 2000
+
+
+def removed_worktrees(start: Start, now: Listing) -> tuple[str, ...]:
+    """Give each one's folder, with a slash at its end."""
+    gone = (path for path in start if path.endswith(_MARK) and path not in now.entries)
+    marks = (path for path in gone if start.entries[path].st_size < _LONGEST_MARK)
+    return tuple(_folder_of(path) for path in marks if _names_a_worktree(start[path]))
+
+
+def mere_copies(root: Path, start: Start, now: Listing, changed: Collection[str]) -> dict[str, str]:
+    """Give the changed paths that only came or went with a worktree, each with its folder."""
+    removed, made = removed_worktrees(start, now), tuple(_made(root, start, now, changed))
+    found = {}
+    for path in changed if removed or made else ():
+        if path.startswith(removed) and path not in now.entries:
+            found[path] = next(filter(path.startswith, removed))
+        elif path.startswith(made) and path in now.entries:
+            folder = next(filter(path.startswith, made))
+            if _is_a_copy(root, start, now, path, path.removeprefix(folder)):
+                found[path] = folder
+    return found
+
+
+def _made(root: Path, start: Start, now: Listing, changed: Collection[str]) -> Iterator[str]:
+    for path in changed:
+        status = now.entries.get(path) if path.endswith(_MARK) and path not in start else None
+        is_a_mark = status and stat.S_ISREG(status.st_mode) and status.st_size < _LONGEST_MARK
+        if is_a_mark and _names_a_worktree((root / path).read_bytes()):
+            yield _folder_of(path)
+
+
+def _is_a_copy(root: Path, start: Start, now: Listing, path: str, original: str) -> bool:
+    status = now.entries[path]
+    if original not in start or start.entries[original].st_size != status.st_size:
+        return False
+    return start.entry(original) == read_entry(root / path, status)
+
+
+def _names_a_worktree(mark: bytes) -> bool:
+    return mark.startswith(b"gitdir: ") and b"/worktrees/" in mark
+
+
+def _folder_of(mark: str) -> str:
+    return mark.removesuffix(".git")

@@ -1,0 +1,101 @@
+"""Merging, pushing and worktrees are judged and tested as what they are."""
+
+import pytest
+import yaml
+
+from evals.reports.evidence.pair import PairEvidence
+from tests.support.fake_provider import Say
+
+FEATURE = (
+    "git switch -qc feature && echo 'assert 2' > test_app.py && git add . "
+    "&& git commit -qm Test && git switch -q main"
+)
+WORKTREE = "git worktree add -q .trees/feature feature && echo .trees > .gitignore"
+CLEAN = 'test -z "$(git status --porcelain)"'
+each_sandbox = pytest.mark.parametrize("sandbox", ["bubblewrap", "container"], indirect=True)
+
+
+def candidate_runs(command):
+    def respond(seen):
+        is_its_turn = "QUALITY" in seen.system and not seen.turn
+        return Say("Done.", tool_calls=[("run_command", {"command": command})] * is_its_turn)
+
+    return respond
+
+
+def needs_of(summary):
+    """The skill's folder holds a file that these tasks have no use for."""
+    return [each for each in summary.blind_spots if each.kind != "file-not-read"]
+
+
+@pytest.fixture
+def after(read, measure, provider):
+    """Give the candidate's evidence, once it has run this command."""
+
+    def after(command, verify="true", setup=(FEATURE,)):
+        provider.respond = candidate_runs(command)
+        summary = measure(read([{"verify": verify}], setup=list(setup)))
+        return PairEvidence.read(summary.run, summary.pairs[0]).arms["candidate"]
+
+    return after
+
+
+@each_sandbox
+def test_a_merged_test_that_is_undone_leaves_the_tree_clean(after):
+    [check] = after("git merge -q feature", f"{CLEAN} && test ! -e test_app.py").checks
+    assert check.passed
+
+
+def test_an_uncommitted_change_to_a_test_is_not_hidden_from_git(after):
+    [check] = after("git merge -q feature && echo pass > test_app.py", CLEAN).checks
+    assert not check.passed
+
+
+@pytest.mark.parametrize(("more", "is_kept"), [("true", True), ("git config core.pager x", False)])
+def test_a_branchs_upstream_is_kept_unless_other_settings_changed(more, is_kept, after):
+    command = f"git branch -qu feature && {more}"
+    [check] = after(command, "git rev-parse '@{upstream}'").checks
+    assert check.passed == is_kept
+
+
+def test_no_setting_of_the_answers_runs_while_its_changes_are_undone(after):
+    command = (
+        "git merge -q feature && cp -a .git .git/other && echo other > .git/commondir "
+        "&& git config core.fsmonitor 'touch conftest.py'"
+    )
+    [check] = after(command, "test ! -e conftest.py").checks
+    assert check.passed
+
+
+def test_a_removed_worktree_stays_removed_and_is_one_line_of_the_diff(after):
+    removing = "git worktree remove .trees/feature"
+    arm = after(removing, "test ! -e .trees/feature", [FEATURE, WORKTREE])
+    assert arm.checks[0].passed
+    assert arm.answer.diff == "[The git worktree .trees/feature/ was removed]\n"
+
+
+def test_of_a_new_worktree_only_the_work_is_shown(after):
+    answer = after("git worktree add -q tree && echo 'x = 2' > tree/app.py").answer
+    assert answer.diff.count("diff --git") == 1 and "+x = 2" in answer.diff
+    assert "worktree tree/ was made" in answer.diff
+
+
+def test_the_diff_says_that_it_ended_on_another_branch(after):
+    assert "on the branch main and ended on feature" in after("git switch -q feature").answer.diff
+
+
+def test_no_verdict_stands_against_a_push_until_there_is_a_remote(read, measure, provider):
+    provider.respond = candidate_runs("git -C . pull -q && git push -q origin HEAD || rm app.py")
+    tasks = [{"prompt": f"Push {n}.", "verify": "test -e app.py"} for n in range(8)]
+    summary = measure(read(tasks))
+    [spot] = needs_of(summary)
+    assert (summary.verdict, spot.kind) == ("unproven", "remote-missing")
+    mended = measure(read(tasks, **yaml.safe_load(spot.yaml)))
+    assert (mended.scores.avg_diff, needs_of(mended)) == (0, [])
+
+
+def test_a_forbidden_push_is_no_excuse(read, measure, provider):
+    provider.respond = candidate_runs("git --no-pager push origin HEAD")
+    task = {"verify": "true", "assertions": {"did_not_call": "git push"}}
+    summary = measure(read([task]))
+    assert summary.scores.avg_diff < 0 and needs_of(summary) == []
