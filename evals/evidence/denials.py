@@ -13,14 +13,22 @@ from evals.evidence.shell import invocations_in, statements_in
 from evals.workspace.folders import SKILLS_PATH
 
 A_BACKGROUND_PROCESS = "a background process"
+# Among git's own files, the remote is in no diff.
+MAKING_A_REMOTE = """\
+setup:
+  - git clone --quiet --bare . .git/origin.git
+  - git remote add origin "$PWD/.git/origin.git" && git fetch --quiet origin
+  - for b in $(git branch --format='%(refname:short)'); do git branch -qu "origin/$b" "$b"; done
+"""
 _CALL_OF_A_SKILL = re.compile(
     r'(?i)^\w*skill \{.*?"(?:skill|skill_name|name|command)": ?"/?(?:[\w-]+:)?([\w-]{1,100})"'
 )
 _FILE_OF_A_SKILL = re.compile(rf"(?<![\w.-]){SKILLS_PATH}/([\w-]{{1,100}})/SKILL\.md")
 _NO_SUCH_FILE = re.compile(r"No such file or directory|ENOENT")
+# Where there is a remote, git's advice on a branch with no upstream names it.
 _NO_REMOTE = re.compile(
-    r"(?m)^(fatal: '[\w-]+' does not appear to be a git repository"
-    r"|fatal: No configured push destination|There is no tracking information)"
+    r"fatal: '[\w-]+' does not appear to be a git repository"
+    r"|fatal: No configured push destination|--set-upstream-to=<remote>/"
 )
 _NEEDS_A_REMOTE = ("fetch", "pull", "push")
 _IN_TMP = re.compile(r"(?<![\w./])/tmp/[\w./-]{0,80}\w")

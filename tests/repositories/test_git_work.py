@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from evals.evidence.denials import MAKING_A_REMOTE
 from evals.reports.evidence.pair import PairEvidence
 from tests.support.fake_provider import Say
 
@@ -99,3 +100,10 @@ def test_a_forbidden_push_is_no_excuse(read, measure, provider):
     task = {"verify": "true", "assertions": {"did_not_call": "git push"}}
     summary = measure(read([task]))
     assert summary.scores.avg_diff < 0 and needs_of(summary) == []
+
+
+@pytest.mark.parametrize("has_a_remote", [False, True])
+def test_a_pull_with_no_upstream_is_denied_only_if_there_is_no_remote(has_a_remote, after):
+    setup = yaml.safe_load(MAKING_A_REMOTE)["setup"] if has_a_remote else [FEATURE]
+    activity = after("git switch -qc new && git pull", setup=setup).answer.activity
+    assert bool(activity.denied) != has_a_remote

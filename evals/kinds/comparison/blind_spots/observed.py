@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from evals.evidence.denials import MAKING_A_REMOTE
 from evals.kinds.comparison.blind_spots.changed_files import ChangedFile
 from evals.kinds.comparison.blind_spots.foreseen import how_to_run
 from evals.numbers import counted
@@ -19,13 +20,6 @@ from judges.verdicts import Verdict
 
 Activities = Mapping[Side, Activity]
 MOST_FLAGS = 10
-# Among git's own files, the remote is in no diff.
-_MAKING_A_REMOTE = """\
-setup:
-  - git clone --quiet --bare . .git/origin.git
-  - git remote add origin "$PWD/.git/origin.git" && git fetch --quiet origin
-  - for b in $(git branch --format='%(refname:short)'); do git branch -qu "origin/$b" "$b"; done
-"""
 
 
 def activities_of(scores: Scores) -> Activities:
@@ -135,7 +129,7 @@ def of_a_missing_remote(activities: Activities) -> Iterator[BlindSpot]:
             kind=Blindness.REMOTE_MISSING,
             detail=f"The repository has no remote, so this failed: {named(calls)}.",
             fix="To make one, end the task's set-up with these commands:",
-            yaml=_MAKING_A_REMOTE,
+            yaml=MAKING_A_REMOTE,
         )
 
 
