@@ -37,6 +37,8 @@ class EarlierPair(NamedTuple):
     round: int
     by_party: Mapping[str, Use]
     is_reusable: bool
+    # Its answers are stored even if its judge failed.
+    was_judged: bool
 
 
 @dataclass(frozen=True)
@@ -156,6 +158,8 @@ class Precedents:
                 continue
             likenesses, size = list(_likenesses(run.plan, assumed[0])), _size_of(assumed)
             for pair in by_task[part.task_index]:
+                if part.party == JUDGE and not pair.was_judged:
+                    continue
                 use = pair.by_party.get(part.party)
                 if pair.is_reusable:
                     self._stored_rounds[part.inputs].add(pair.round)

@@ -49,6 +49,13 @@ def test_the_likely_cost_counts_real_turns_caching_and_what_is_stored(provider):
     assert "saved" not in str(check_the_price(comparison(1), runner="agent", fresh=True))
 
 
+def test_answers_whose_judge_failed_are_priced_as_stored(provider):
+    provider.respond = acting(judge=lambda seen: "Unusable.")
+    evaluate(comparison(2))
+    again, anew = (preview(comparison(2), fresh=each).estimate for each in (False, True))
+    assert 0 < again.likely_cost < anew.likely_cost
+
+
 def test_an_edit_is_priced_as_reached_until_one_to_the_same_file_was_not():
     def edit(text):
         return planted.edit({"notes.md": "Old."}, {"notes.md": text}, tasks=1)

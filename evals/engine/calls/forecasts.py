@@ -22,6 +22,7 @@ from evals.numbers import dollars
 from evals.plans.estimate import Estimate
 from evals.plans.plan import PLAN_TYPES, Plan
 from evals.plans.precedents import EarlierPair, EarlierRun, Precedents, Use
+from evals.plans.results import StepKind
 from judges.stopping import Stop
 
 LATEST_CALLS = 200
@@ -130,9 +131,12 @@ def _read(run: Run, rounds: int) -> EarlierRun:
 
 
 def _whole_pairs(run: Run, rounds: int) -> list[EarlierPair]:
-    """A call that both arms took counts for the one that took it first."""
+    """Give those with both answers. A call that both arms took counts for the first to take it."""
     in_the_pair = OuterRef("step__pair")
-    unfinished = Step.objects.filter(pair=in_the_pair, state__in=(*Step.OPEN, Step.State.FAILED))
+    undone = Step.objects.filter(state__in=(*Step.OPEN, Step.State.FAILED))
+    unfinished = undone.filter(pair=in_the_pair, kind=StepKind.ANSWER)
+    in_these_rounds = undone.filter(run=run, pair__round__lte=rounds)
+    unjudged = set(in_these_rounds.values_list("pair__task_index", "pair__round"))
     taken = StepCall.objects.filter(
         call=OuterRef("call"), step__pair=in_the_pair, pk__lt=OuterRef("pk")
     )
@@ -160,7 +164,7 @@ def _whole_pairs(run: Run, rounds: int) -> list[EarlierPair]:
             unreported.add(place)
     since = timezone.now() - REUSED_FOR
     return [
-        EarlierPair(*place, by_party, oldest[place] > since)
+        EarlierPair(*place, by_party, oldest[place] > since, place not in unjudged)
         for place, by_party in uses.items()
         if place not in unreported
     ]
