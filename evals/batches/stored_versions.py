@@ -50,12 +50,19 @@ class Match:
                 f"This becomes a version of {self.versions[0]}, yet has little of its text. If it "
                 "is another thing of the same name, give it a project of its own."
             )
+        if (same := self._same) and same != self.versions[0]:
+            return f"This is {same} again, which takes the place of v{self.versions[0].number}."
         return ""
+
+    @property
+    def _same(self) -> SkillVersion | None:
+        digest = self.upload.skill and self.upload.skill.digest
+        return next((each for each in self.versions if each.digest == digest), None)
 
     @property
     def _is_unlike_the_current(self) -> bool:
         skill = self.upload.skill
-        if not (skill and self.versions) or any(v.digest == skill.digest for v in self.versions):
+        if not (skill and self.versions) or self._same:
             return False
         old, new = (set(each.body.lower().split()) for each in (self.versions[0].read(), skill))
         return len(old & new) < LEAST_SHARED_WORDS * min(len(old), len(new))
@@ -65,7 +72,7 @@ class Match:
         upload = self.upload
         if upload.errors or upload.skill is None:
             return f"{upload.name}: will not be run. {upload.errors[0]}"
-        same = next((each for each in self.versions if each.digest == upload.skill.digest), None)
+        same = self._same
         version = f"the same as v{same.number}" if same else f"to be v{len(self.versions) + 1}"
         baseline = self._previous if is_against_another_version else None
         against = f"v{baseline.number}" if baseline else f"no {upload.skill.kind}"

@@ -279,6 +279,11 @@ class Run(models.Model):
         return self.status in self.RESUMABLE
 
     @property
+    def has_answers(self) -> bool:
+        """Rounds may have been added since it was pruned."""
+        return not (self.pruned_at and self.ended_at and self.pruned_at >= self.ended_at)
+
+    @property
     def was_cut_short_by_outage(self) -> bool:
         return bool(self.lost_to_outage) and self.exit_code == NO_VERDICT and not self.pruned_at
 

@@ -142,6 +142,9 @@ class ChatRunner(Runner):
             return [asking, Usage(input_tokens=reading, output_tokens=reply_tokens)]
         return super().expected_turns(side, reply_tokens)
 
+    def setup(self) -> dict[str, object]:
+        return super().setup() | {"pastes_files": self.pastes_files}
+
     def notes(self) -> Iterator[str]:
         if left_out := sorted({path for arm in self.arms.values() for path in arm.files_left_out}):
             yield (

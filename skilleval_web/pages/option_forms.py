@@ -212,6 +212,6 @@ class StoredSkillForm(RunForm):
         return self.skill.project
 
     def comparing(self, candidate: SkillFiles, baseline: SkillFiles | None) -> Work:
-        suite = self.suites[self.cleaned_data["suite"]].read()
+        suite = self.preview.read_suite(self.suites[self.cleaned_data["suite"]])
         comparison = Comparison(candidate, suite, baseline)
         return comparison_work(comparison, self.options_for_each_model, services.server_rules())

@@ -7,7 +7,7 @@ from typing import Any
 from evals.clients.table import CLIENTS
 from evals.kinds.comparison.plan import ComparisonPlan
 from evals.kinds.stored_reports import run_report
-from evals.models import Run, SuiteVersion
+from evals.models import Run, SkillVersion, SuiteVersion
 from evals.plans.blind_spots import Remedy, named
 from evals.plans.model_defaults import answering_model
 from evals.plans.options import Options
@@ -43,6 +43,14 @@ class Repeat:
     @property
     def permissions(self) -> list[Permission]:
         return [each for remedy in self._remedies for each in remedy.permissions]
+
+    @cached_property
+    def version(self) -> SkillVersion:
+        """A batch's form has no list of versions, so it takes one that was chosen since."""
+        assert self.run.candidate
+        current = self.run.candidate.skill.current
+        is_newer = current.made_current_at and current.made_current_at > self.run.created_at
+        return current if is_newer and current != self.run.baseline else self.run.candidate
 
     @cached_property
     def suite(self) -> SuiteVersion:

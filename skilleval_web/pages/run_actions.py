@@ -31,18 +31,32 @@ def _do(request: HttpRequest, job: Job) -> None:
         case "cancel", _:
             control.cancel(job, f"{person(request.user.get_username())} cancelled it.")
         case "resume", _:
+            _refuse_if_stale(request, job)
             limit = _limit(request.POST.get("max_cost"))
             was_emptied = limit is None and "max_cost" in request.POST
             services.resume(job, limit, lifts_limit=was_emptied, payer=payer)
         case "retry", _:
             services.retry_unscored(job, payer=payer)
         case "add-rounds", Run() as run:
+            _refuse_if_stale(request, job)
             count = Options.read({"runs": request.POST.get("rounds")}).first_rounds
             # Only a field that was emptied lifts the limit.
             limit = _limit(request.POST.get("max_cost", run.max_cost))
             services.add_rounds(run, count, limit, payer=payer)
         case _:
             raise Http404
+
+
+def _refuse_if_stale(request: HttpRequest, job: Job) -> None:
+    """An old page would buy rounds that somebody has bought since, or put their limit back."""
+    run = job.leading_run()
+    for field, changed in (("rounds", "its rounds have"), ("max_cost", "its cost limit has")):
+        shown = request.POST.get(f"shown_{field}")
+        if run and shown not in (None, str(getattr(run, field))):
+            raise control.RunStateError(
+                f"Nothing was started, because {changed} changed since that page was opened. "
+                "This is how it stands now."
+            )
 
 
 def _limit(given: object) -> float | None:

@@ -67,8 +67,8 @@ class RunAgainForm(RunForm):
     def work(self) -> Work:
         self.preview.ask_for(self.repeat.permissions)
         self.preview.warnings += self.repeat.warnings
-        candidate, suite = (self.cleaned_data[name].read() for name in ("version", "suite"))
-        comparison = Comparison(candidate, suite, _baseline_of(self.run))
+        suite = self.preview.read_suite(self.cleaned_data["suite"])
+        comparison = Comparison(self.cleaned_data["version"].read(), suite, _baseline_of(self.run))
         return comparison_work(comparison, self.options_for_each_model, services.server_rules())
 
 
@@ -89,7 +89,12 @@ class BatchAgainForm(OptionsForm):
     @property
     def changes(self) -> list[str]:
         found = (f"{each.run.skill_name}: {c}" for each in self.repeats for c in _changes_in(each))
-        return list(dict.fromkeys(found))
+        newer = (
+            f"{each.run.skill_name}: It takes the current version, v{each.version.number}"
+            for each in self.repeats
+            if each.version != each.run.candidate
+        )
+        return list(dict.fromkeys([*newer, *found]))
 
     @property
     def project(self) -> str:
@@ -98,10 +103,9 @@ class BatchAgainForm(OptionsForm):
     def work(self) -> Work:
         work = Work()
         for repeat in self.repeats:
-            assert repeat.run.candidate
             self.preview.ask_for(repeat.permissions)
             self.preview.warnings += repeat.warnings
-            self._add(work, repeat.run.candidate, repeat.suite, repeat.settings, repeat.run)
+            self._add(work, repeat.version, repeat.suite, repeat.settings, repeat.run)
         for skipped in (load(SkippedSkill, each) for each in self.batch.skipped):
             skill = Skill.objects.filter(project=self.project, name=skipped.skill).first()
             suite = skill.suite_versions().first() if skill else None

@@ -13,7 +13,8 @@ from django_htmx.http import HttpResponseClientRedirect
 from evals import services
 from evals.documents import stable_hash
 from evals.formats.findings import InputError
-from evals.models import Policy
+from evals.formats.suites.suite import Suite
+from evals.models import Policy, SuiteVersion
 from evals.plans.estimate import Estimate
 from evals.plans.options import OptionError
 from evals.plans.permissions import Permission
@@ -35,10 +36,16 @@ class FormPreview:
     models: str = ""
     estimate: Estimate | None = None
     price_mark: str = ""
+    # The work uses this stored suite, which nobody has reviewed.
+    draft: SuiteVersion | None = None
     # The button was pressed before this price was on the screen.
     was_too_early: bool = False
     # The work needs these, and the rules do not give them.
     denied: list[Permission] = field(default_factory=list)
+
+    def read_suite(self, version: SuiteVersion) -> Suite:
+        self.draft = version if version.unreviewed else None
+        return version.read()
 
     def ask_for(self, permissions: Iterable[Permission]) -> None:
         policy = Policy.current()

@@ -140,6 +140,8 @@ def _refusal(before: SuiteVersion, editing: Editing) -> str:
     opening = f"Nothing was saved, because revision {current.number} has become current meanwhile."
     if editing.version != current:
         return f"{opening} Its changes are shown below, and saving again drops them."
+    if not editing.edits:
+        return f"{opening} Read its changes below, then save it if you agree with them."
     theirs = (path for path in editing.edits if before.manifest.get(path) != current.manifest[path])
     if clashes := ", ".join(theirs):
         return (

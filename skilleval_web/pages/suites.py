@@ -69,9 +69,15 @@ class DraftForm(OptionsForm):
     fresh = forms.BooleanField(
         label="Write a new draft even if there is a recent one", required=False
     )
-    advanced = ("kind", "count", "fresh")
+    advanced: tuple[str, ...] = ("kind", "count", "fresh")
     start_label = "Draft tasks"
-    skill: Skill
+
+    def __init__(self, request: HttpRequest, skill: Skill) -> None:
+        super().__init__(request)
+        self.skill = skill
+        # Otherwise the same request would get the stored reply, and so the same draft.
+        if Run.objects.filter(kind=DraftPlan.kind, candidate=skill.current, exit_code=0).exists():
+            self.initial["fresh"], self.advanced = True, ("kind", "count")
 
     def work(self) -> Work:
         kind = self.cleaned_data["kind"]
@@ -82,9 +88,8 @@ class DraftForm(OptionsForm):
 
 @needs(Role.EDITOR)
 def draft(request: HttpRequest, skill_id: int) -> HttpResponse:
-    form = DraftForm(request)
-    form.skill = skill = get_object_or_404(Skill, pk=skill_id)
-    return start_page(request, form, "suites/draft.html", skill=skill)
+    skill = get_object_or_404(Skill, pk=skill_id)
+    return start_page(request, DraftForm(request, skill), "suites/draft.html", skill=skill)
 
 
 def drafts_in(batch: Batch) -> list[Run]:

@@ -36,6 +36,7 @@ from judges.values import storable
 from skilleval_web import resources
 from skilleval_web.accounts.access import needs
 from skilleval_web.accounts.models import Role
+from skilleval_web.pages.current_versions import announce_version
 from skilleval_web.pages.navigation import query_parameter
 from skilleval_web.pages.option_forms import RunForm, model_field, text_field
 from skilleval_web.pages.start_form import start_page
@@ -164,6 +165,8 @@ class UploadForm(RunForm):
     def save(self) -> str:
         if not self.members:
             raise OptionError("", "Choose a skill, or paste one.")
+        # These say what was stored before, so they are found first.
+        matches = self.matches
         skills = [
             (store_skill(member.skill, self.project).skill, member)
             for member in self.members
@@ -176,12 +179,17 @@ class UploadForm(RunForm):
                 store_suite(skill, member.suite)
             if member.queries:
                 store_queries(skill, member.queries)
-        for match in self.matches:
+        for match in matches:
             if errors := match.upload.errors:
                 messages.warning(self.request, f"{match.upload.name} is not saved. {errors[0]}")
             elif match.warning:
                 messages.warning(self.request, match.warning)
-        return reverse("skill", args=[skills[0][0].pk]) if len(skills) == 1 else reverse("home")
+        if len(skills) > 1:
+            return reverse("home")
+        skill, member = skills[0]
+        if earlier := next(each.versions for each in matches if each.upload is member):
+            announce_version(self.request, skill.current, earlier[0])
+        return reverse("skill", args=[skill.pk])
 
     def _named(self, skill: Skill) -> Skill:
         """Without a name, unrelated skills would become versions of one another."""

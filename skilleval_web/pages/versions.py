@@ -62,6 +62,11 @@ class EditForm(StoredSkillForm):
         self.request, self.current = request, current
         self.fields["text"].widget.attrs["data-guarded"] = True
         self.fields["text"].label = self.before.main
+        if version != current:
+            self.fields["text"].help_text = (
+                f"This is an earlier version. What you save becomes current in the place of "
+                f"v{current.number}, and has none of that one's changes."
+            )
         self.fields["suite"].required = request.POST.get("action") != "save"
 
     @property

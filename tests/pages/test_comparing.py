@@ -42,5 +42,5 @@ def test_a_skills_first_extra_file_is_no_change_of_runner(member):
     alone = evaluate(planted.comparison(1)).run
     with_a_file = evaluate(planted.comparison(1, files=[("notes.md", b"Be kind.")])).run
     page = member.get(f"/runs/{with_a_file.id}/compare", {"with": alone.id}).text
-    assert "files in only one of the runs" in page
+    assert "tools, commands or sandbox changed" in page
     assert "the runner changed" not in page and "the baseline changed" not in page

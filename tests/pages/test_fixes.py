@@ -20,7 +20,7 @@ from evals.plans.rules import Rules
 from evals.plans.work import SkippedSkill, Work
 from evals.services import Origin
 from skilleval_web.accounts.models import Role
-from tests.support import planted
+from tests.support import library, planted
 from tests.support.fake_provider import Fail, Say
 from tests.support.forms import fields_on
 from tests.support.model_picker import choose_models, type_a_model
@@ -169,6 +169,32 @@ def test_a_batch_run_again_measures_a_skill_that_has_got_tasks_since(member):
         {"greeter", "bare"},
         [],
     )
+
+
+def test_a_batch_run_again_takes_a_skill_as_it_has_been_mended_since(member):
+    request = comparison_request(planted.comparison(1), Options(**MODELS), Rules())
+    control.cancel(batch := start_work(Work([request]), Origin()), "No.")
+    mended = store_skill(planted.comparison(1, quality=5).candidate)
+    assert "takes the current version, v2" in member.get(f"/again/{batch.id}").text
+    run_again(member, batch)
+    assert Run.objects.exclude(batch=batch).get().candidate == mended
+
+
+def test_a_second_draft_is_a_new_one_and_its_warning_leads_to_it(member, provider):
+    provider.respond = library.acting
+    skill = store_skill(planted.comparison(1).candidate).skill
+    address = f"/skills/{skill.pk}/draft"
+    for _ in range(2):
+        sent = fields_on(member.get(address)) | {"action": "start", "model": MODELS["model"]}
+        del sent["shown_price"]
+        before = len(provider.requests)
+        member.post(address, sent)
+        work()
+        assert len(provider.requests) > before
+    measure = f"/skills/{skill.pk}/versions/1/measure"
+    preview = member.post(measure, fields_on(member.get(measure)), headers={"HX-Request": "true"})
+    assert f'href="/suites/{skill.suite_versions()[0].pk}"' in preview.text
+    assert "Read and accept it" in preview.text
 
 
 def test_a_partial_run_also_takes_the_edited_suite(member):

@@ -13,6 +13,7 @@ from evals.plans.rules import Rules
 from evals.plans.work import Work
 from evals.services import Origin
 from tests.support import planted
+from tests.support.forms import fields_on
 from tests.support.prices import wait_for_the_price
 from tests.support.runs import MODELS, evaluate, start_work, summary_of, work
 
@@ -86,6 +87,30 @@ def test_chosen_rounds_are_added_and_a_cancel_brings_the_verdict_back(unproven, 
 def test_added_rounds_change_the_cost_limit_only_as_asked(unproven, member, sent, limit):
     member.post(f"/steer/{unproven.id}", {"action": "add-rounds", "rounds": 2, **sent})
     assert Run.objects.values_list("rounds", "max_cost").get() == (3, limit)
+
+
+def test_an_old_page_adds_no_rounds_to_those_that_were_added_since(unproven, member):
+    sent = fields_on(member.get(f"/runs/{unproven.id}")) | {"action": "add-rounds", "rounds": 1}
+    member.post(f"/steer/{unproven.id}", sent | {"max_cost": 7})
+    work()
+    assert "Nothing was started" in member.post(f"/steer/{unproven.id}", sent, follow=True).text
+    assert Run.objects.values_list("rounds", "max_cost").get() == (2, 7)
+
+
+def test_an_old_page_does_not_put_a_limit_back(member):
+    run = evaluate(max_cost=0.0001).run
+    sent = fields_on(member.get(f"/runs/{run.id}")) | {"action": "resume"}
+    member.post(f"/steer/{run.id}", sent | {"max_cost": 0.0002})
+    work()
+    assert "Nothing was started" in member.post(f"/steer/{run.id}", sent, follow=True).text
+    assert float(Run.objects.get().max_cost) == 0.0002
+
+
+@pytest.mark.parametrize(("runs", "goes_on"), [("auto", True), (1, False)])
+def test_a_retry_says_whether_it_may_buy_more_rounds(member, provider, runs, goes_on):
+    provider.respond = planted.acting(judge=lambda seen: "Unusable.")
+    page = member.get(f"/runs/{evaluate(planted.comparison(1), runs=runs).run.id}").text
+    assert ("further rounds" in page, "only for what failed" in page) == (goes_on, not goes_on)
 
 
 @pytest.mark.parametrize(("sent", "is_lifted"), [({}, False), ({"max_cost": ""}, True)])

@@ -35,6 +35,21 @@ def test_the_same_content_makes_no_new_version_even_with_a_browsers_line_ends(me
     assert Run.objects.get().started_by == "lead"
 
 
+def test_saving_an_old_text_says_what_it_displaces_and_can_be_undone(member):
+    upload(member, action="save", **PASTED)
+    member.get(upload(member, action="save", skill_text=planted.skill_text(quality=5)).url)
+    assert "takes the place of v2" in upload(member, HTMX, **PASTED).text
+    page = member.get(upload(member, action="save", **PASTED).url).text
+    assert "greeter v1 is the current version" in page and "Undo" in page
+
+
+def test_editing_an_old_version_says_what_it_displaces(member):
+    upload(member, action="save", **PASTED)
+    page = upload(member, action="save", skill_text=planted.skill_text(quality=5)).url
+    old, current = (member.get(f"{page}/versions/{number}/edit").text for number in (1, 2))
+    assert "in the place of v2" in old and "in the place of" not in current
+
+
 def test_without_scripts_an_error_keeps_what_was_typed(member):
     response = upload(member, action="start", **PASTED | {"suite_text": "tasks: <b>mine"})
     assert response.status_code == 400

@@ -115,7 +115,7 @@ class Document:
     def check_for_draft_mark(self) -> None:
         if str(self.at((UNREVIEWED,))).lower() == "true":
             self.findings.is_unreviewed = True
-            self.warn((UNREVIEWED,), NOT_REVIEWED, f"Read it, edit it, then remove `{UNREVIEWED}`")
+            self.warn((UNREVIEWED,), NOT_REVIEWED, "Read it, edit it, then remove `unreviewed`")
 
     def check_keys(
         self,

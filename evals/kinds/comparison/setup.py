@@ -32,8 +32,7 @@ class Setup(Value):
     runner: str
     baseline: str
     chained_skills: tuple[str, ...]
-    # In chat, both arms get a tool to read files once either has a file to read.
-    chats_without_a_tool: bool
+    runner_names: tuple[str, ...]
     # This names a real client with its version.
     client: str = ""
     # These are the ids of the images that its tasks name.
@@ -60,6 +59,7 @@ class Setup(Value):
             suite=stable_hash([task_definition(run, task) for task in plan.tasks]),
             scoring=stable_hash(plan.scorer.setup()),
             runner=stable_hash([runner.setup() for runner in plan.used_runners]),
+            runner_names=tuple(runner.name for runner in plan.used_runners),
             baseline=stable_hash([plan.arms[Side.BASELINE].system, baseline_digest]),
             chained_skills=plan.arms[Side.CANDIDATE].skill_names[1:],
             client=str(plan.client or ""),
@@ -71,12 +71,13 @@ class Setup(Value):
             baseline_version=baseline_digest or "",
             served_models=served.answers,
             served_judges=served.judge,
-            chats_without_a_tool=any(runner.pastes_files for runner in plan.used_runners),
         )
 
     def differences(self, later: "Setup") -> list[Difference]:
         """Give what else changed, so that a change in the scores may not be the skill's doing."""
         runner = Difference("runner", "the runner changed")
+        if self.runner_names == later.runner_names:
+            runner = Difference("runner", "the model's tools, commands or sandbox changed")
         if self.client != later.client:
             old, new = (each.client or "no client" for each in (self, later))
             runner = Difference("client", f"the client changed from {old} to {new}")
@@ -86,9 +87,6 @@ class Setup(Value):
             "suite": Difference("suite", "the tasks changed"),
             "scoring": Difference("scoring", "the scoring changed"),
             "runner": runner,
-            "chats_without_a_tool": Difference(
-                "tools", "the model had a tool to read a skill's files in only one of the runs"
-            ),
             "pulled_images": Difference("image", "an image changed"),
             "max_tokens": Difference("token limit", "the token limit changed"),
             "effort": Difference("effort", "the reasoning effort changed"),
@@ -103,8 +101,6 @@ class Setup(Value):
             for field, difference in possible.items()
             if getattr(self, field) != getattr(later, field)
         }
-        if "runner" in changed:
-            changed.pop("chats_without_a_tool", None)
         is_one_version = self.baseline_version and self.baseline_version == later.baseline_version
         if is_one_version and "baseline" in changed:
             del changed["baseline"]

@@ -42,13 +42,14 @@ PHRASES = {
     "Measure the whole plugin with --whole, or chain that skill with --skill.": (
         "Upload the whole plugin, and measure it as one thing."
     ),
+    "Read it, edit it, then remove `unreviewed`": "Read and accept it on the suite's page",
     "Use --runner agent": "Set “Runner” to agent",
     "Use --runs auto,": "Set “Rounds” to Auto,",
     "Run it again with --fresh,": "Run it again with “Sample anew” ticked,",
     "or pass --skill-target": "or fill in “Also run the skillTarget”",
     "Name the skill to measure, with --skill": "Upload the skill to measure by itself",
     "only for lack of --strict:": "only because it allows blind spots and broken tasks:",
-    "Only --fail-below and --fail-if-hurt-pct hold": "Only the command line's score gates hold",
+    "Only --fail-below and --fail-if-hurt-pct hold": "Only a CI gate on the mean score holds",
     "`skilleval judge check` tells which": "a check on the Judges page tells which",
     ALLOW_A_PROGRAM: "in the server's rules",
 }
