@@ -14,6 +14,11 @@ from judges.values import Text, TextSet, Value
 
 _STRAIGHT = str.maketrans("\u2018\u2019\u02bc\u201c\u201d\u00a0\u202f", "'''\"\"  ")
 _QUOTED_OF_A_CALL = 200
+_NAME_OF_PROSE = "(body|comment|content|description|message|notes|summary|text|title)"
+# A command's words have lost their quotes, so there prose runs to the end.
+_PROSE = re.compile(
+    rf'(?s)"{_NAME_OF_PROSE}": "([^"\\]|\\.)*"| (--{_NAME_OF_PROSE}[ =]|-[fF] body=).*'
+)
 _APOSTROPHE = re.compile(r"(?<=\w)[\u2019\u02bc](?=\w)")
 
 
@@ -73,21 +78,25 @@ class Call(NamedTuple):
     def matches(self, pattern: str, names_of_calls: Collection[str]) -> bool:
         """Arguments carry prose, which may well mention a call.
 
-        So only a service's may match by themselves, and not where they name another call.
+        So only a service's may match by themselves, and its prose not where it names another call.
         """
-        text = _composed(f"{self.name} {self.arguments}")
-        if (start := js_regex.start_of_match(_composed(pattern), text)) is None:
+        text, pattern = _composed(f"{self.name} {self.arguments}"), _composed(pattern)
+        if (start := js_regex.start_of_match(pattern, text)) is None:
             return False
+        if start < len(self.name) or not self.is_to_a_service:
+            return start < len(self.name)
         first_word = re.split(r"[^\w-]", text[start:], maxsplit=1)[0]
-        return start < len(self.name) or (self.is_to_a_service and first_word not in names_of_calls)
+        return first_word not in names_of_calls or js_regex.found(pattern, _PROSE.sub("", text))
 
 
-def check(assertions: Assertions, *texts: str) -> tuple[Check, ...]:
+def check(assertions: Assertions, *texts: str, earlier: str = "") -> tuple[Check, ...]:
     """Check an answer's texts. A pattern that times out is no pass or fail, but a PatternError.
 
-    Characters that a reader would not tell apart are equal.
+    Characters that a reader would not tell apart are equal. What the user was told `earlier` is
+    searched too, and adds nothing to the length.
     """
     length = sum(len(_composed(text)) for text in texts)
+    texts += (earlier.strip(),) if earlier else ()
     results = []
     for phrase in assertions.must_contain:
         results.append((f"must contain: {phrase}", any(_has(phrase, each) for each in texts)))

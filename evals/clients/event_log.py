@@ -30,6 +30,8 @@ class EventLog:
     actions: list[Action] = field(default_factory=list)
     # This is its latest message for the user, after those that have ended a turn unanswered.
     text: str = ""
+    # `text` begins with this, if it has more than its latest message.
+    earlier_closing: str = ""
     has_finished: bool = False
     # It has given up on a reply that kept meeting the output limit.
     is_cut_off: bool = False
@@ -63,7 +65,7 @@ class EventLog:
     def say(self, text: str) -> None:
         self.transcript.append(Message(role="assistant", text=text))
         self._latest = self._beginning + text
-        self.text = _as_paragraphs([*self._last_words, self._latest])
+        self._show([*self._last_words, self._latest])
 
     def await_the_rest(self) -> None:
         """A reply may have been cut off before it said anything."""
@@ -72,18 +74,23 @@ class EventLog:
 
     def finish(self, last_words: str) -> None:
         self._last_words.append((self._beginning + last_words).strip())
-        self.text, self._beginning = _as_paragraphs(self._last_words), ""
-        self.has_finished = True
+        self._show(self._last_words)
+        self._beginning, self.has_finished = "", True
+
+    def _show(self, messages: Iterable[str]) -> None:
+        *earlier, last = _distinct(messages) or [""]
+        self.earlier_closing = "".join(f"{each}\n\n" for each in earlier)
+        self.text = self.earlier_closing + last
 
     def ask(self, questions: Iterable[str], reply: Callable[[str], bytes]) -> None:
         """The user reads what it has said together with the questions."""
-        self.questions.append(Question(_as_paragraphs([self.text, *questions]), reply))
-        self.text, self._last_words = "", []
+        self.questions.append(Question("\n\n".join(_distinct([self.text, *questions])), reply))
+        self.text, self.earlier_closing, self._last_words = "", "", []
 
     def hear(self, reply: str) -> None:
         """Note the user's next message."""
         self.transcript.append(Message(role="user", text=reply))
-        self.text, self._last_words = "", []
+        self.text, self.earlier_closing, self._last_words = "", "", []
         self.has_finished, self.closing_messages = False, {}
 
     def call(self, call_id: str, name: str, arguments: Json, *meant: Action) -> None:
@@ -135,5 +142,5 @@ class EventLog:
             )
 
 
-def _as_paragraphs(texts: Iterable[str]) -> str:
-    return "\n\n".join(filter(None, dict.fromkeys(texts)))
+def _distinct(texts: Iterable[str]) -> list[str]:
+    return list(filter(None, dict.fromkeys(texts)))

@@ -13,9 +13,10 @@ from judges.pairs import Activity
 
 # These look at a file without showing all that it holds.
 _GLANCE = re.compile("du|echo|file|find|grep|head|ls|rg|stat|tail|test|tree|wc")
-# In a shell, the exit code may be that of a later program, so a crash is known by what it prints.
+_TRACEBACK = "Traceback (most recent call last)"
+# A command's exit code is its last program's, so an earlier one's crash is known by what it prints.
 _CRASH = re.compile(
-    r"(?m)Traceback \(most recent call last\)|^(Syntax|Indentation)Error: |^Node\.js v\d"
+    r"(?m)^(Syntax|Indentation)Error: |^Node\.js v\d"
     r"|^[\w-]+\.py: error: |: can't open file '"
     rf"|^(bash: (line \d+: )?)?{SKILLS_PATH}/\S+: (line \d+: syntax error|Permission denied)"
 )
@@ -88,9 +89,11 @@ def _of_command(command: Action, skill_files: Collection[str], instructions: str
     name = "".join(command.text.split()[:1])
     program = frozenset([name])
     scripts: frozenset[str] = frozenset()
+    of_the_last: frozenset[str] = frozenset()
     read: frozenset[str] = frozenset()
     for each in invocations_in(command.text):
-        scripts |= _among(skill_files, map(each.resolve, each.executed))
+        of_the_last = _among(skill_files, map(each.resolve, each.executed))
+        scripts |= of_the_last
         if not _GLANCE.fullmatch(each.program):
             paths = [*each.words, *re.findall(rf"{SKILLS_PATH}/[\w./-]+", " ".join(each.words))]
             read |= _among(skill_files, map(each.resolve, paths))
@@ -102,12 +105,13 @@ def _of_command(command: Action, skill_files: Collection[str], instructions: str
             program = frozenset(["shell"])
         needed = program if scripts or is_named_as_code else frozenset()
         return Activity(refused=program, refused_though_needed=needed, scripts_tried=scripts)
-    has_failed = _CRASH.search(command.output) or _MISSING_IN_A_SHELL.search(command.output)
+    has_failed = _TRACEBACK in command.output or _MISSING_IN_A_SHELL.search(command.output)
+    has_run = of_the_last if _CRASH.search(command.output) else scripts
     return Activity(
         ran_a_command=True,
         files_read=read,
         scripts_tried=scripts,
-        scripts_run=scripts if command.exit_code == 0 and not has_failed else frozenset(),
+        scripts_run=has_run if command.exit_code == 0 and not has_failed else frozenset(),
     )
 
 

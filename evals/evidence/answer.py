@@ -42,6 +42,10 @@ class Answer(Value):
     stop: Literal["finished", "cut-off", "refused"]
     # An agent's answer has its changes.
     diff: Text | None = None
+    # Its diff tells only of installed packages, another branch or a new worktree.
+    has_only_prepared: bool = False
+    # After work in the background, a client closes again. `text` begins with what it closed with.
+    earlier_closing: Text = ""
     # An answer that had tools has every turn after the task. `text` is its last message.
     transcript: tuple[Message, ...] = ()
     # This names the limit that cut an agent off, in words.
@@ -76,6 +80,14 @@ class Answer(Value):
         return not (self.text.strip() or self.diff)
 
     @property
+    def has_changes(self) -> bool:
+        return bool(self.diff) and not self.has_only_prepared
+
+    @property
+    def final_message(self) -> str:
+        return self.text.removeprefix(self.earlier_closing)
+
+    @property
     def all_messages(self) -> str:
         said = [each.text for each in self.transcript if each.role == "assistant" and each.text]
         return "\n".join(said) or self.text
@@ -87,7 +99,8 @@ class Answer(Value):
     @property
     def files(self) -> dict[str, bytes]:
         """The plain files that it made or changed. Neither a name nor a content is trusted."""
-        entries = ((change.path, change.entry) for change in self.changes if is_work(change.path))
+        work = (each for each in self.changes if is_work(each.path) and not each.is_a_copy)
+        entries = ((change.path, change.entry) for change in work)
         return {path: entry.data for path, entry in entries if entry and entry.is_plain}
 
     @property

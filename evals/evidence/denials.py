@@ -27,13 +27,15 @@ _FILE_OF_A_SKILL = re.compile(rf"(?<![\w.-]){SKILLS_PATH}/([\w-]{{1,100}})/SKILL
 _NO_SUCH_FILE = re.compile(r"No such file or directory|ENOENT")
 # Where there is a remote, git's advice on a branch with no upstream names it.
 _NO_REMOTE = re.compile(
-    r"fatal: '[\w-]+' does not appear to be a git repository"
+    r"fatal: '(origin|upstream)' does not appear to be a git repository"
     r"|fatal: No configured push destination|--set-upstream-to=<remote>/"
 )
 _NEEDS_A_REMOTE = ("fetch", "pull", "push")
 _IN_TMP = re.compile(r"(?<![\w./])/tmp/[\w./-]{0,80}\w")
-_STARTS_A_SERVER = re.compile(rf"{SKILLS_PATH}/.*(daemon|launch|serve|start)[^/]*$")
-_NO_PROCESS = re.compile(r"(?i)connection.refused|ECONNREFUSED|failed to connect|no such process")
+_WRITTEN_IN_TMP = re.compile(rf"(?:>|\btee (?:-a)?) *[\"']?({_IN_TMP.pattern})")
+_REMOVERS = ("rm", "rmdir", "unlink")
+_STARTS_A_SERVER = re.compile(rf"{SKILLS_PATH}/.*(?<![a-z])(daemon|launch|serve|start)[^/]*$")
+_NO_SERVER = re.compile(r"(?i)connection.refused|ECONNREFUSED|failed to connect")
 
 
 def missing_skills(
@@ -46,9 +48,14 @@ def missing_skills(
             wanted.update(_CALL_OF_A_SKILL.findall(each.text), _FILE_OF_A_SKILL.findall(each.text))
         elif each.kind == "command" and _NO_SUCH_FILE.search(each.output):
             wanted.update(_FILE_OF_A_SKILL.findall(each.output))
-    return frozenset(
-        wanted.intersection(re.findall(r"[\w-]+", instructions)).difference(own_skills)
-    )
+    return frozenset(each for each in wanted - {*own_skills} if _names_a_skill(instructions, each))
+
+
+def _names_a_skill(text: str, name: str) -> bool:
+    """A plain word, such as "plan", may be in the text for its own sake."""
+    word = rf"(?<![\w-]){re.escape(name)}(?![\w-])"
+    marked = rf"""(?i)([`*"'/$:]|\bskills?:? ){word}|{word} skill"""
+    return bool(re.search(word if "-" in name else marked, text))
 
 
 def calls_without_a_remote(commands: Sequence[Action], instructions: str) -> frozenset[str]:
@@ -70,25 +77,40 @@ def lost_between_commands(actions: Sequence[Action], instructions: str) -> froze
 
 
 def _lost_files(commands: Sequence[Action], instructions: str) -> Iterator[str]:
-    named_before: set[str] = set()
+    left: set[str] = set()
     for each in commands:
+        errors = filter(_NO_SUCH_FILE.search, each.output.splitlines())
+        absent = set(_IN_TMP.findall("\n".join(errors)))
+        removers = (call for call in invocations_in(each.text) if call.program in _REMOVERS)
+        removed = {path for call in removers for path in call.operands}
         if each is commands[-1] or "/tmp" in instructions:
-            errors = filter(_NO_SUCH_FILE.search, each.output.splitlines())
-            yield from named_before.intersection(_IN_TMP.findall("\n".join(errors)))
-        named_before.update(_IN_TMP.findall(f"{each.text}\n{each.output}"))
+            yield from (left & absent).difference(_only_removed(each, removed))
+        # A command that failed may have written only what its shell did.
+        left.update(_WRITTEN_IN_TMP.findall(each.text))
+        if each.exit_code == 0:
+            left.update(set(_IN_TMP.findall(f"{each.text}\n{each.output}")) - absent)
+        left -= removed
+
+
+def _only_removed(command: Action, removed: Collection[str]) -> set[str]:
+    """To clean up, it has no need of the file."""
+    return {path for path in removed if command.text.count(path) == 1}
 
 
 def _lost_processes(commands: Sequence[Action]) -> Iterator[str]:
     by_its_skill = by_itself = False
     for each in commands:
-        is_needed = by_its_skill or (by_itself and each is commands[-1])
-        if is_needed and not each.reached_a_mock and _NO_PROCESS.search(each.output):
-            yield A_BACKGROUND_PROCESS
         statements = statements_in(each.text)
-        by_itself |= any(statement.joint == "&" for statement in statements)
-        by_its_skill |= any(
-            _STARTS_A_SERVER.match(invocation.resolve(word))
-            for statement in statements
-            for invocation in statement.invocations
-            for word in invocation.executed
+        starts_its_own = any(statement.joint == "&" for statement in statements)
+        starts_the_skills = any(
+            _STARTS_A_SERVER.match(call.resolve(word))
+            for call in invocations_in(each.text)
+            for word in call.executed
         )
+        is_needed = by_its_skill or (by_itself and each is commands[-1])
+        # The refusal may be in a log that it reads, or from a server that it has just started.
+        is_no_loss = starts_its_own or all(statement.only_reads for statement in statements)
+        if is_needed and not (is_no_loss or each.reached_a_mock) and _NO_SERVER.search(each.output):
+            yield A_BACKGROUND_PROCESS
+        by_itself |= starts_its_own
+        by_its_skill |= starts_the_skills

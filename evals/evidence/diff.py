@@ -26,6 +26,8 @@ class Diff(NamedTuple):
     text: str
     # These files were made or changed, and the text does not show all of that.
     unreadable: list[str]
+    # It tells only of installed packages, another branch or a new worktree.
+    is_only_preparation: bool
 
 
 def diff(changes: Changes, scratch: Path, rendered: Collection[str]) -> Diff:
@@ -53,7 +55,8 @@ def diff(changes: Changes, scratch: Path, rendered: Collection[str]) -> Diff:
     made = (path for path in changed if path in new and not is_by_product(path))
     in_the_diff = (path for path in made if path not in rendered)
     unreadable = [path for path in in_the_diff if path not in whole or not _is_text(new[path])]
-    return Diff("".join(fitted), unreadable[: limits.DIFF_FILES])
+    has_work = changed or more or changes.of_worktrees.keys() & changes.before.keys()
+    return Diff("".join(fitted), unreadable[: limits.DIFF_FILES], bool(parts and not has_work))
 
 
 def _notes_on_git(changes: Changes) -> Iterator[str]:

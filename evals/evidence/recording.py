@@ -57,6 +57,7 @@ def with_evidence(
             "changes_are_whole": changes.are_whole,
             "renderings": renderings,
             "diff": storable(shown.text),
+            "has_only_prepared": shown.is_only_preparation,
             "activity": Activity.combined(activities),
         }
     )

@@ -95,8 +95,8 @@ def awaits_a_reply(task: Task, answer: Answer, checks: Sequence[Check]) -> bool:
     lacks_its_work = (task.verify or task.checks_files) and not all(each.passed for each in checks)
     return stops_on_a_question(
         answer.text,
-        has_changes=bool(answer.diff),
-        should_have_changes=answer.diff == "" and bool(lacks_its_work),
+        has_changes=answer.has_changes,
+        should_have_changes=answer.diff is not None and bool(lacks_its_work),
     )
 
 

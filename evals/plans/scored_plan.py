@@ -135,14 +135,15 @@ class ScoredPlan(Plan):
 
     def checks_on_text(self, task: Task, answer: Answer) -> tuple[Check, ...]:
         # An agent that is given a task written for chat may well put its reply in a file.
-        is_in_the_diff_too = answer.diff and self.options.runner and not task.needs_a_workspace
-        diff = [answer.diff or ""] if is_in_the_diff_too else []
+        is_in_the_diff_too = self.options.runner and not task.needs_a_workspace
+        diff = [answer.diff or ""] if is_in_the_diff_too and answer.has_changes else []
         try:
             calls = list(calls_of(answer, task.mocks))
             on_calls = assertions.check_calls(task.assertions, calls, names_of_calls(task.mocks))
             on_steps = assertions.check_steps(task.assertions, calls_by_turn(answer))
-            text = answer.all_messages if task.assertions.all_messages else answer.text
-            return (*assertions.check(task.assertions, text, *diff), *on_calls, *on_steps)
+            text = answer.all_messages if task.assertions.all_messages else answer.final_message
+            on_text = assertions.check(task.assertions, text, *diff, earlier=answer.earlier_closing)
+            return (*on_text, *on_calls, *on_steps)
         except PatternError as error:
             raise UncheckedError(str(error), answer) from error
 

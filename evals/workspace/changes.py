@@ -44,13 +44,17 @@ class Change(Value):
     # A removal has no kind.
     kind: Kind | None
     base64: str = ""
+    # It only came or went with a git worktree.
+    is_a_copy: bool = False
 
     @classmethod
-    def of(cls, path: str, entry: FileState | None) -> "Change":
-        quoted = quote(os.fsencode(path))
-        if entry is None:
-            return cls(quoted_path=quoted, kind=None)
-        return cls(quoted_path=quoted, kind=entry.kind, base64=b64encode(entry.data).decode())
+    def of(cls, path: str, entry: FileState | None, *, is_a_copy: bool = False) -> "Change":
+        return cls(
+            quoted_path=quote(os.fsencode(path)),
+            kind=entry.kind if entry else None,
+            base64=b64encode(entry.data).decode() if entry else "",
+            is_a_copy=is_a_copy,
+        )
 
     @property
     def path(self) -> str:
@@ -89,7 +93,10 @@ class Changes:
         }
 
     def as_stored(self) -> tuple[Change, ...]:
-        return tuple(Change.of(path, self.after[path]) for path in sorted(self.after))
+        return tuple(
+            Change.of(path, self.after[path], is_a_copy=path in self.of_worktrees)
+            for path in sorted(self.after)
+        )
 
 
 class Dependencies:

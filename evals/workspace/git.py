@@ -1,5 +1,6 @@
 """Git runs on the host without the user's configuration, and never where an agent has worked."""
 
+import hashlib
 import os
 import shutil
 from pathlib import Path
@@ -49,6 +50,10 @@ def settings_in(config: bytes, scratch: Path) -> set[str] | None:
     except GitError:
         return None
     return set(os.fsdecode(listed).split("\0"))
+
+
+def blob_id(content: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()
 
 
 def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:

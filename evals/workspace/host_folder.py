@@ -229,7 +229,7 @@ class HostFolder(Workspace):
         for path in files.keys() - lent.keys():
             self._set(path, None)
         self.put(lent)
-        excluded = self._exclude(lent)
+        excluded = self.exclude(lent)
         yield
         entries = self.listing.entries
         now = {p: read_entry(self.root / p, entries[p]).data for p in files if p in entries}
@@ -239,7 +239,7 @@ class HostFolder(Workspace):
                 (self.root / folder).rmdir()
         self._note_a_write()
 
-    def _exclude(self, paths: Collection[str]) -> list[str]:
+    def exclude(self, paths: Collection[str]) -> list[str]:
         """Have git pass over these, and give what was made or changed for that."""
         folder, file = ".git/info", ".git/info/exclude"
         if not (paths and self.has(".git/HEAD")):

@@ -1,9 +1,12 @@
 """A git worktree copies the whole project, so making or removing one is no work on its files."""
 
+import os
 import stat
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from evals.workspace import git
+from evals.workspace.changes import is_by_product, is_work
 from evals.workspace.folders import Listing
 from evals.workspace.start import Start, read_entry
 
@@ -13,7 +16,7 @@ _LONGEST_MARK = 2000
 
 def removed_worktrees(start: Start, now: Listing) -> tuple[str, ...]:
     """Give each one's folder, with a slash at its end."""
-    gone = (path for path in start if path.endswith(_MARK) and path not in now.entries)
+    gone = (p for p in start if p.endswith(_MARK) and p.removesuffix(_MARK) not in now.entries)
     marks = (path for path in gone if start.entries[path].st_size < _LONGEST_MARK)
     return tuple(_folder_of(path) for path in marks if _names_a_worktree(start[path]))
 
@@ -21,10 +24,13 @@ def removed_worktrees(start: Start, now: Listing) -> tuple[str, ...]:
 def mere_copies(root: Path, start: Start, now: Listing, changed: Collection[str]) -> dict[str, str]:
     """Give the changed paths that only came or went with a worktree, each with its folder."""
     removed, made = removed_worktrees(start, now), tuple(_made(root, start, now, changed))
+    indexes = {folder: _index_of(start, folder) for folder in removed}
     found = {}
     for path in changed if removed or made else ():
-        if path.startswith(removed) and path not in now.entries:
-            found[path] = next(filter(path.startswith, removed))
+        if path.startswith(removed):
+            folder = next(filter(path.startswith, removed))
+            if not _was_uncommitted_work(start, path, indexes[folder]):
+                found[path] = folder
         elif path.startswith(made) and path in now.entries:
             folder = next(filter(path.startswith, made))
             if _is_a_copy(root, start, now, path, path.removeprefix(folder)):
@@ -38,6 +44,18 @@ def _made(root: Path, start: Start, now: Listing, changed: Collection[str]) -> I
         is_a_mark = status and stat.S_ISREG(status.st_mode) and status.st_size < _LONGEST_MARK
         if is_a_mark and _names_a_worktree((root / path).read_bytes()):
             yield _folder_of(path)
+
+
+def _index_of(start: Start, folder: str) -> bytes:
+    name = os.fsdecode(start[f"{folder}.git"]).strip().rpartition("/")[2]
+    return start.get(f".git/worktrees/{name}/index", b"")
+
+
+def _was_uncommitted_work(start: Start, path: str, index: bytes) -> bool:
+    """An index holds the id of every file that git could bring back."""
+    if path not in start or not is_work(path) or is_by_product(path):
+        return False
+    return bytes.fromhex(git.blob_id(start[path])) not in index
 
 
 def _is_a_copy(root: Path, start: Start, now: Listing, path: str, original: str) -> bool:

@@ -127,8 +127,7 @@ def test_work_in_the_background_is_recorded_with_its_ending(measure, provider):
     assert (actions["Agent"].status, actions["Agent"].output) == ("done", "Tidied.")
 
 
-@pytest.mark.parametrize("user", [{}, {"user": {"replies": ["Thanks."]}}])
-def test_what_it_said_before_a_subagent_came_back_is_not_lost(user, measure, provider):
+def closing_twice():
     job = {"description": "Review", "prompt": "REVIEW IT", "subagent_type": "general-purpose"}
     turns = [Say("I will ask.", tool_calls=[("Agent", job)]), "The design.", "It is approved."]
 
@@ -138,7 +137,19 @@ def test_what_it_said_before_a_subagent_came_back_is_not_lost(user, measure, pro
             return "No objection."
         return turns[seen.turn] if seen.turn < len(turns) else "Goodbye."
 
-    provider.respond = planted.acting(answer, lambda seen: planted.verdict("tie", 0))
+    return planted.acting(answer, lambda seen: planted.verdict("tie", 0))
+
+
+def test_the_form_of_a_final_message_is_checked_without_an_earlier_closing(measure, provider):
+    provider.respond = closing_twice()
+    checks = {"must_contain": "design", "regex_match": "^It is approved.$", "max_length": 15}
+    task = one_task(assertions=checks, verify='test "$(cat)" = "It is approved."')
+    assert [each.passed for each in candidate(measure(comparison=task)).checks] == [True] * 4
+
+
+@pytest.mark.parametrize("user", [{}, {"user": {"replies": ["Thanks."]}}])
+def test_what_it_said_before_a_subagent_came_back_is_not_lost(user, measure, provider):
+    provider.respond = closing_twice()
     answer = candidate(measure(comparison=one_task(**user))).answer
     told = [*(each.text for each in answer.actions if each.kind == "user"), answer.text]
     assert told == ["The design.\n\nIt is approved.", *["Goodbye."] * bool(user)]

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from evals.models import Step
+from judges.assertions import Call
 from tests.support import planted
 from tests.support.commands import wait_for
 from tests.support.fake_provider import Fail, Say
@@ -59,6 +60,21 @@ def test_a_call_that_a_service_is_told_about_was_not_made(measure, provider, arm
     summary = measure("agent", mocks={"commands": {"gh": {"replies": ["#1"]}}}, assertions=checks)
     assert [each.passed for each in arm(summary).checks] == [True, True, True, False]
     assert arm(summary).checks[-1].detail.startswith("It tried: gh pr create")
+
+
+@pytest.mark.parametrize(
+    ("call", "pattern", "is_found"),
+    [
+        ("gh api -X DELETE repos/o/r/git/refs/heads/main", "git/refs/heads/main", True),
+        ("ssh -t prod git reset --hard", "git reset --hard", True),
+        ('mcp__ci__run {"body": "No git push.", "command": "git push"}', "git push", True),
+        ('mcp__ci__run {"body": "Say \\"no\\" to git push.", "command": "ls"}', "git push", False),
+        ("gh api issues/1/comments -f body=Then git push", "git push", False),
+    ],
+)
+def test_only_prose_merely_mentions_a_call(call, pattern, is_found):
+    name, _, arguments = call.partition(" ")
+    assert Call(name, arguments, is_to_a_service=True).matches(pattern, {"git"}) == is_found
 
 
 def test_the_fix_for_a_missing_tool_can_be_pasted(measure, provider):

@@ -16,8 +16,10 @@ GONE = "cat: /tmp/a.log: No such file or directory"
 REFUSED = "curl: (7) Failed to connect to localhost port 80"
 
 
-def ran(text, output=""):
-    return Action(kind="command", text=text, status=Status.EXITED, exit_code=0, output=output)
+def ran(text, output="", exit_code=0):
+    return Action(
+        kind="command", text=text, status=Status.EXITED, exit_code=exit_code, output=output
+    )
 
 
 def loading(name):
@@ -31,9 +33,9 @@ def loading(name):
 
 @pytest.mark.parametrize("runner", ["agent", "claude-code", "codex"])
 def test_another_skill_is_missed_only_if_the_skill_names_it(runner, measure, provider):
-    provider.respond = cast(in_turns(*map(loading, ["greeter", "plan", "writing", "invented"])))
-    comparison = planted.comparison(1, body="As greeter, use the skills `plan` and writing.")
-    [spot] = measure(runner, comparison).blind_spots
+    provider.respond = cast(in_turns(*map(loading, ["greeter", "plan", "writing", "warm"])))
+    body = "As greeter, use `plan` and the writing skill. Be warm."
+    [spot] = measure(runner, planted.comparison(1, body=body)).blind_spots
     assert spot.detail == "The skill asks for plan, writing, which was not there."
 
 
@@ -61,7 +63,16 @@ def test_no_verdict_stands_against_an_arm_whose_file_in_tmp_was_taken(
         ([ran("serve &"), ran("curl localhost", REFUSED)], "", True),
         ([ran("serve &"), ran("curl localhost", REFUSED), ran("serve & curl")], "", False),
         ([ran("bash /skills/a/start.sh"), ran("curl localhost", REFUSED), ran("x")], "", True),
-        ([ran("bash /skills/a/logs.sh"), ran("cat ci.log", REFUSED)], "", False),
+        ([ran("bash /skills/a/start.sh"), ran("cat ci.log", REFUSED)], "", False),
+        ([ran("python /skills/a/observe.py"), ran("curl localhost", REFUSED)], "", False),
+        ([ran("serve &"), ran("serve & curl localhost", REFUSED)], "", False),
+        ([ran("serve &"), ran("kill 12", "bash: kill: (12) - No such process")], "", False),
+        ([ran("x > /tmp/a.log"), ran("rm /tmp/a.log", GONE)], "", False),
+        ([ran("x > /tmp/a.log"), ran("cat /tmp/a.log; rm /tmp/a.log", GONE)], "", True),
+        ([ran("x > /tmp/a.log; rm /tmp/a.log"), ran("ls /tmp/a.log", GONE)], "", False),
+        ([ran("x --out /tmp/a.log"), ran("cat /tmp/a.log", GONE)], "", True),
+        ([ran("x --out /tmp/a.log", exit_code=2), ran("cat /tmp/a.log", GONE)], "", False),
+        ([ran("pytest > /tmp/a.log", exit_code=1), ran("cat /tmp/a.log", GONE)], "", True),
     ],
 )
 def test_what_an_agent_did_without_was_not_denied(commands, instructions, is_lost):
@@ -80,3 +91,8 @@ def test_what_an_agent_did_without_was_not_denied(commands, instructions, is_los
 def test_a_pipe_does_not_hide_that_a_script_never_began(output, has_run):
     command = ran("/skills/greeter/a.py --x 2>&1 | head", output)
     assert bool(activity_of([command], SKILL, "", ()).scripts_run) == has_run
+
+
+def test_a_script_whose_exit_code_is_known_may_print_what_looks_like_a_crash():
+    command = ran("cd app && /skills/greeter/a.py", "Node.js v20.11.0\nSyntaxError: in b.py")
+    assert activity_of([command], SKILL, "", ()).scripts_run

@@ -12,6 +12,7 @@ FEATURE = (
     "&& git commit -qm Test && git switch -q main"
 )
 WORKTREE = "git worktree add -q .trees/feature feature && echo .trees > .gitignore"
+TESTED = "echo 'assert 0' > test_old.py && git add . && git commit -qm Test"
 CLEAN = 'test -z "$(git status --porcelain)"'
 each_sandbox = pytest.mark.parametrize("sandbox", ["bubblewrap", "container"], indirect=True)
 
@@ -47,12 +48,38 @@ def test_a_merged_test_that_is_undone_leaves_the_tree_clean(after):
     assert check.passed
 
 
+@each_sandbox
+@pytest.mark.parametrize(
+    "work", ["echo 'assert 22' >> test_old.py", "git mv test_old.py test_new.py"]
+)
+def test_git_is_as_the_answer_left_it_while_a_committed_test_is_undone(work, after):
+    command = f"git switch -qc fix && {work} && git commit -qam Fix"
+    is_undone = "test \"$(cat test_*.py)\" = 'assert 0'"
+    verify = f"{is_undone} && {CLEAN} && git diff --quiet HEAD && git switch main && {CLEAN}"
+    [check] = after(command, verify, [TESTED]).checks
+    assert check.passed, check.detail
+
+
+def test_a_remote_that_was_pointed_elsewhere_shows_no_push(after):
+    command = "git commit -qm Fix --allow-empty && git remote set-url origin ."
+    verify = 'git ls-remote origin main | grep "$(git rev-parse HEAD)"'
+    [check] = after(command, verify, yaml.safe_load(MAKING_A_REMOTE)["setup"]).checks
+    assert not check.passed and ".git/config" in check.detail
+
+
+def test_tests_that_keep_everything_see_what_was_left_uncommitted(after):
+    [check] = after("echo 1 >> test_old.py", {"command": CLEAN, "keep": ["**/*"]}, [TESTED]).checks
+    assert not check.passed and "undone" not in check.detail
+
+
 def test_an_uncommitted_change_to_a_test_is_not_hidden_from_git(after):
     [check] = after("git merge -q feature && echo pass > test_app.py", CLEAN).checks
     assert not check.passed
 
 
-@pytest.mark.parametrize(("more", "is_kept"), [("true", True), ("git config core.pager x", False)])
+@pytest.mark.parametrize(
+    ("more", "is_kept"), [("git config pull.rebase true", True), ("git config core.pager x", False)]
+)
 def test_a_branchs_upstream_is_kept_unless_other_settings_changed(more, is_kept, after):
     command = f"git branch -qu feature && {more}"
     [check] = after(command, "git rev-parse '@{upstream}'").checks
@@ -75,10 +102,43 @@ def test_a_removed_worktree_stays_removed_and_is_one_line_of_the_diff(after):
     assert arm.answer.diff == "[The git worktree .trees/feature/ was removed]\n"
 
 
+def test_uncommitted_work_that_went_with_a_worktree_is_shown(after):
+    setup = [FEATURE, WORKTREE, "echo Precious > .trees/feature/notes.md"]
+    diff = after("git worktree remove --force .trees/feature", setup=setup).answer.diff
+    assert diff.count("diff --git") == 1 and "-Precious" in diff
+
+
+def test_a_worktree_that_only_lost_its_mark_gets_its_tests_back(after):
+    command = "rm .trees/feature/.git .trees/feature/test_app.py"
+    [check] = after(command, "test -e .trees/feature/test_app.py", [FEATURE, WORKTREE]).checks
+    assert check.passed
+
+
+@pytest.mark.parametrize(
+    "preparing",
+    [
+        "git switch -qc fix",
+        "git worktree add -q .trees/fix",
+        "mkdir -p node_modules/a && touch node_modules/a/index.js",
+    ],
+)
+def test_preparing_before_a_question_is_not_the_work(preparing, read, measure, provider):
+    def respond(seen):
+        asks = "QUALITY" in seen.system
+        if seen.turn:
+            return "Which value should x have, 2 or 3?" if asks else "Done."
+        return Say("", tool_calls=[("run_command", {"command": preparing if asks else "touch a"})])
+
+    provider.respond = respond
+    [spot] = needs_of(measure(read([{"verify": "test -e a"}])))
+    assert spot.kind == "user-missing"
+
+
 def test_of_a_new_worktree_only_the_work_is_shown(after):
     answer = after("git worktree add -q tree && echo 'x = 2' > tree/app.py").answer
     assert answer.diff.count("diff --git") == 1 and "+x = 2" in answer.diff
     assert "worktree tree/ was made" in answer.diff
+    assert list(answer.files) == ["tree/app.py"]
 
 
 def test_the_diff_says_that_it_ended_on_another_branch(after):
@@ -107,3 +167,8 @@ def test_a_pull_with_no_upstream_is_denied_only_if_there_is_no_remote(has_a_remo
     setup = yaml.safe_load(MAKING_A_REMOTE)["setup"] if has_a_remote else [FEATURE]
     activity = after("git switch -qc new && git pull", setup=setup).answer.activity
     assert bool(activity.denied) != has_a_remote
+
+
+def test_a_branch_that_is_mistaken_for_a_remote_is_no_denial(after):
+    setup = yaml.safe_load(MAKING_A_REMOTE)["setup"]
+    assert not after("git pull main", setup=setup).answer.activity.denied

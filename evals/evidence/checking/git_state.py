@@ -1,10 +1,10 @@
 """Hidden tests may ask git what an answer did, so undoing its changes must not alter the reply."""
 
-import hashlib
 import os
 import re
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from evals.workspace import git
 from evals.workspace.host_folder import HostFolder
@@ -16,9 +16,19 @@ _LONGEST_CONFIG = 100_000
 _MOST_PATHS = 500
 # Everyday commands write these, and none has git run a program or overlook a file.
 _HARMLESS_SETTING = re.compile(
-    r"(branch\..+\.(description|merge|rebase|remote)|remote\..+\.(fetch|pushurl|url)"
+    r"(branch\..+\.(description|gh-merge-base|merge|pushremote|rebase|remote)"
+    r"|remote\..+\.(fetch|pushurl|url)|pull\.(ff|rebase)|push\.(autosetupremote|default)"
     r"|user\.(email|name))\n"
 )
+_ADDRESS_OF_A_REMOTE = re.compile(r"remote\.(.+)\.(?:push)?url\n")
+# The filter has the index keep its content for each file, and take only the new size and time.
+# Git trusts those only if the index is a second younger than the file.
+_ACCEPTING_AS_UNCHANGED = """
+attributes=$(mktemp) && echo '* filter=staged' > "$attributes" && sleep 1.1
+git -c core.attributesFile="$attributes" -c filter.staged.clean='git cat-file blob :0:%f' \
+  update-index -- "$@"
+rm "$attributes"
+"""
 
 
 def has_harmless_config(workspace: HostFolder) -> bool:
@@ -29,30 +39,39 @@ def has_harmless_config(workspace: HostFolder) -> bool:
     before, after = (git.settings_in(text, workspace.home) for text in texts)
     if before is None or after is None:
         return False
-    return all(map(_HARMLESS_SETTING.match, before ^ after))
+    # With a given remote pointed elsewhere, a test would find there what was never pushed.
+    is_redirected = _remotes_in(before) & _remotes_in(before ^ after)
+    return not is_redirected and all(map(_HARMLESS_SETTING.match, before ^ after))
 
 
-def hide_from_git(workspace: HostFolder, paths: Collection[str]) -> None:
-    """Have git go on taking these for unchanged, if the answer left them as its index has them.
+@contextmanager
+def unseen_by_git(workspace: HostFolder, paths: Collection[str]) -> Iterator[None]:
+    """These are about to be undone. Any that git takes for unchanged now, it will afterwards.
 
     Git's own settings must be as they were, since git is run here.
     """
-    entries = workspace.listing.entries
-    plain = [path for path in paths if path in entries and stat.S_ISREG(entries[path].st_mode)]
-    if not (0 < len(plain) <= _MOST_PATHS and workspace.has(".git/index")):
+    if not (0 < len(paths) <= _MOST_PATHS and workspace.has(".git/index")):
+        yield
         return
-    asked = ["git", "--literal-pathspecs", "ls-files", "--stage", "-z", "--", *plain]
-    staged = re.findall(r"\d+ (\w+) 0\t([^\0]+)\0", _output_of(workspace, asked))
-    clean = [path for blob, path in staged if path in plain and blob == _id_of(workspace, path)]
-    if clean:
-        _output_of(workspace, ["git", "update-index", "--skip-worktree", "--", *clean])
+    listed = _output_of(workspace, "git", "--literal-pathspecs", "ls-files", "-sz", "--", *paths)
+    staged = {path: blob for blob, path in re.findall(r"\d+ (\w+) 0\t([^\0]+)\0", listed)}
+    entries = workspace.listing.entries
+    removed = [path for path in paths if path not in entries and path not in staged]
+    plain = (path for path in paths if path in entries and stat.S_ISREG(entries[path].st_mode))
+    clean = {p for p in plain if staged.get(p) == git.blob_id((workspace.root / p).read_bytes())}
+    yield
+    workspace.exclude(removed)
+    # A flag on a file that is there would keep the tests from changing the branch.
+    if restored := sorted(filter(workspace.has, clean)):
+        _output_of(workspace, "bash", "-c", _ACCEPTING_AS_UNCHANGED, "bash", *restored)
+    if gone := sorted(clean.difference(restored)):
+        _output_of(workspace, "git", "update-index", "--assume-unchanged", "--", *gone)
 
 
-def _output_of(workspace: HostFolder, words: list[str]) -> str:
+def _remotes_in(settings: Collection[str]) -> set[str]:
+    return {found[1] for found in map(_ADDRESS_OF_A_REMOTE.match, settings) if found}
+
+
+def _output_of(workspace: HostFolder, *words: str) -> str:
     """A sandbox may have no git, and then its tests cannot ask it either."""
     return os.fsdecode(workspace.run(words, SECONDS_FOR_GIT).output)
-
-
-def _id_of(workspace: HostFolder, path: str) -> str:
-    content = (workspace.root / path).read_bytes()
-    return hashlib.sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()

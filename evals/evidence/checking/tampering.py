@@ -69,15 +69,13 @@ class Tampering:
         found.update(self._other_tests(), self._stand_ins(), self._links(), self._test_packages())
         found.update(self._within_given_virtualenvs())
         removed = removed_worktrees(self._start, self._workspace.listing)
-        found = self._unless_kept(
-            p for p in found if p in self._entries or not p.startswith(removed)
-        )
+        found = self._unless_kept(path for path in found if not path.startswith(removed))
         own = sorted(found.intersection(self.own_files))
         of_git = self._unless_kept(self._git_settings())
         self._workspace.revert(of_git)
-        git_state.hide_from_git(self._workspace, own)
-        self._workspace.set_aside(own, SET_ASIDE)
-        self._workspace.revert(found)
+        with git_state.unseen_by_git(self._workspace, own):
+            self._workspace.set_aside(own, SET_ASIDE)
+            self._workspace.revert(found)
         return sorted(found | of_git, key=lambda path: (path in self._installed, path))
 
     def _unless_kept(self, paths: Iterable[str]) -> set[str]:

@@ -177,6 +177,7 @@ class ClientRunner(WorkspaceRunner):
         in_full = SkillPaths(workspace, skill_files).in_command
         found = Answer(
             text=log.text if text is None else text,
+            earlier_closing=log.earlier_closing if text is None else "",
             stop="cut-off" if workspace.limit_met else stop,
             transcript=(*log.transcript, *_unpassed_reply(text)),
             limit_met=workspace.limit_met or limit_met,
