@@ -131,6 +131,13 @@ def test_the_trend_and_maturity_follow_the_earlier_runs_of_the_task():
     assert [task(97), task(95), task(100)] == [(1, False), (-2, True), (5, False)]
 
 
+def test_a_trend_says_what_else_has_changed():
+    graded(quality=89)
+    assert "Meanwhile" not in rendered(graded(quality=96))
+    longer = evaluate(graded_comparison(quality=97), runner="chat", max_tokens=9000)
+    assert "Meanwhile the token limit changed." in longer.grades[0].remarks
+
+
 def test_the_weakest_dimension_is_the_lowest_share_not_the_fewest_points(provider):
     def poorly_built(seen):
         return [m | {"score": 12} if m["name"] == "code_quality" else m for m in marks(seen)]
@@ -154,4 +161,4 @@ def test_one_answer_reused_in_three_suites_is_not_three_flat_runs():
         suite |= task_folder(name)
         grade = graded(suite, quality=96).grades[0]
     assert (grade.task.id, grade.trend, grade.is_mature) == ("fix", None, False)
-    assert graded(suite, quality=96, fresh=True).grades[0].earlier_totals == [96]
+    assert graded(suite, quality=96, fresh=True).grades[0].earlier_totals == [(96, [])]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
+from typing import NamedTuple
 
 from evals.plans.scored_plan import ScoredPlan
 from evals.plans.scores import Scores, TaskResult, exact
@@ -40,12 +41,18 @@ class GradeLine:
         return f"{self.delta:+.4g}" if self.delta else "0"
 
 
+class EarlierTotal(NamedTuple):
+    total: float
+    # These clauses say what has changed since, apart from the skill.
+    other_changes: Sequence[str]
+
+
 @dataclass(frozen=True)
 class Grade:
     result: TaskResult
     is_between_versions: bool
     # These are the candidate's totals in earlier runs of this task and skill, the latest first.
-    earlier_totals: Sequence[float] = ()
+    earlier_totals: Sequence[EarlierTotal] = ()
 
     @property
     def task(self) -> Task:
@@ -93,7 +100,8 @@ class Grade:
 
     @property
     def trend(self) -> float | None:
-        return exact(self.total.candidate - self.earlier_totals[0]) if self.earlier_totals else None
+        earlier = self.earlier_totals
+        return exact(self.total.candidate - earlier[0].total) if earlier else None
 
     @property
     def weakest(self) -> GradeLine | None:
@@ -102,7 +110,8 @@ class Grade:
 
     @property
     def is_mature(self) -> bool:
-        totals = [self.total.candidate, *self.earlier_totals][:RUNS_TO_MATURE]
+        earlier = (each.total for each in self.earlier_totals)
+        totals = [self.total.candidate, *earlier][:RUNS_TO_MATURE]
         is_flat = len(totals) == RUNS_TO_MATURE and max(totals) - min(totals) <= FLAT_WITHIN
         return is_flat and min(totals) >= MATURE_FROM
 
@@ -116,6 +125,7 @@ class Grade:
         if (trend := self.trend) is not None:
             arrow = {1: "↑", -1: "↓", 0: "→"}[sign(trend)]
             remarks.append(f"Trend: {arrow} {trend:+.3g} since the run before.")
+            remarks += (f"Meanwhile {each}." for each in self.earlier_totals[0].other_changes)
         if line := self.weakest:
             remarks.append(f"Weakest: {line.label}, {line.candidate:.3g} of {line.max_score:.3g}.")
         if self.is_mature:

@@ -5,7 +5,9 @@ from uuid import UUID
 
 from django.db.models import Case, OuterRef, Q, Subquery, When
 
+from evals.kinds.comparison.grades import EarlierTotal
 from evals.kinds.comparison.plan import ComparisonPlan
+from evals.kinds.comparison.setup import Setup
 from evals.kinds.comparison.stats import Stats, stats_of, task_fingerprint
 from evals.models import Call, Run, Skill
 from evals.models.runs import RunQuerySet
@@ -102,15 +104,17 @@ def run_before(run: Run) -> Run | None:
     return next((each for each in earlier if stats_of(each)), None)
 
 
-def earlier_totals(run: Run, tasks: Iterable[Task]) -> dict[str, list[float]]:
+def earlier_totals(run: Run, tasks: Iterable[Task]) -> dict[str, list[EarlierTotal]]:
     """Give each graded task's totals with the skill in the earlier runs, the latest first.
 
     A total does not depend on the baseline, so every earlier run counts.
     """
     earlier = with_stats(earlier_runs(run)[:RUNS_LOOKED_BACK])
     gradings = _first_gradings([run.id, *(each.id for each, _ in earlier)])
+    setup = Setup.of(run)
+    other_changes = {each.id: stats.setup.changes_to_a_total(setup) for each, stats in earlier}
 
-    def totals(task: Task) -> Iterator[float]:
+    def totals(task: Task) -> Iterator[EarlierTotal]:
         # A task's answer is reused when only its suite has changed, and is then no new evidence.
         seen = {gradings.get((run.id, task.id))}
         for each, stats in earlier:
@@ -118,7 +122,7 @@ def earlier_totals(run: Run, tasks: Iterable[Task]) -> dict[str, list[float]]:
             grading = gradings.get((each.id, task.id))
             if found and found.total is not None and found.fingerprint == task_fingerprint(task):
                 if grading is None or grading not in seen:
-                    yield found.total
+                    yield EarlierTotal(found.total, other_changes[each.id])
                 seen.add(grading)
 
     return {task.id: list(totals(task)) for task in tasks}

@@ -114,6 +114,11 @@ class Setup(Value):
         same = {"suite": later.suite} | ({} if has_one_each else {"simulator": later.simulator})
         return not self.model_copy(update=same).differences(later)
 
+    def changes_to_a_total(self, later: "Setup") -> list[str]:
+        """One task's graded total depends on neither the baseline nor the other tasks."""
+        same = {name: getattr(later, name) for name in ("suite", "baseline", "baseline_model")}
+        return [each.clause for each in self.model_copy(update=same).differences(later)]
+
     def _replacements(self, later: "Setup") -> Iterator[Difference]:
         """A provider may put another model behind a name. One that never says is not accused."""
         for role, is_same_name, old, new in (
