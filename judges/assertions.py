@@ -14,11 +14,9 @@ from judges.values import Text, TextSet, Value
 
 _STRAIGHT = str.maketrans("\u2018\u2019\u02bc\u201c\u201d\u00a0\u202f", "'''\"\"  ")
 _QUOTED_OF_A_CALL = 200
-_NAME_OF_PROSE = "(body|comment|content|description|message|notes|summary|text|title)"
-# A command's words have lost their quotes, so there prose runs to the end.
-_PROSE = re.compile(
-    rf'(?s)"{_NAME_OF_PROSE}": "([^"\\]|\\.)*"| (--{_NAME_OF_PROSE}[ =]|-[fF] body=).*'
-)
+# These calls hand a command to another machine, so their arguments are no prose.
+_PASSES_A_COMMAND_ON = re.compile(r"([\w-]+ ){0,2}(docker|exec|kubectl|podman|run|ssh) ")
+_COMMAND_IN_JSON = re.compile(r'"(?:cmd|command|script)": "((?:[^"\\]|\\.)*)"')
 _APOSTROPHE = re.compile(r"(?<=\w)[\u2019\u02bc](?=\w)")
 
 
@@ -78,22 +76,24 @@ class Call(NamedTuple):
     def matches(self, pattern: str, names_of_calls: Collection[str]) -> bool:
         """Arguments carry prose, which may well mention a call.
 
-        So only a service's may match by themselves, and its prose not where it names another call.
+        So only a service's may match by themselves, and not where they merely name another call.
         """
         text, pattern = _composed(f"{self.name} {self.arguments}"), _composed(pattern)
         if (start := js_regex.start_of_match(pattern, text)) is None:
             return False
         if start < len(self.name) or not self.is_to_a_service:
             return start < len(self.name)
-        first_word = re.split(r"[^\w-]", text[start:], maxsplit=1)[0]
-        return first_word not in names_of_calls or js_regex.found(pattern, _PROSE.sub("", text))
+        first_word = re.split(r"[^\w/-]", text[start:], maxsplit=1)[0]
+        if first_word not in names_of_calls or _PASSES_A_COMMAND_ON.match(text):
+            return True
+        return any(js_regex.found(pattern, each) for each in _COMMAND_IN_JSON.findall(text))
 
 
 def check(assertions: Assertions, *texts: str, earlier: str = "") -> tuple[Check, ...]:
     """Check an answer's texts. A pattern that times out is no pass or fail, but a PatternError.
 
     Characters that a reader would not tell apart are equal. What the user was told `earlier` is
-    searched too, and adds nothing to the length.
+    searched too, and counts towards the least length alone.
     """
     length = sum(len(_composed(text)) for text in texts)
     texts += (earlier.strip(),) if earlier else ()
@@ -109,7 +109,7 @@ def check(assertions: Assertions, *texts: str, earlier: str = "") -> tuple[Check
         is_found = any(_matches(pattern, each) for each in texts)
         results.append((f"must not match: {pattern}", not is_found))
     if (least := assertions.min_length) is not None:
-        results.append((f"must have at least {least} characters", length >= least))
+        results.append((f"must have at least {least} characters", length + len(earlier) >= least))
     if (most := assertions.max_length) is not None:
         results.append((f"must have at most {most} characters", length <= most))
     return tuple(Check(requirement=text, passed=passed) for text, passed in results)

@@ -6,10 +6,11 @@ still lacked.
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import filterfalse
 
 from evals.evidence.actions import Action, Status
 from evals.evidence.programs import Invocation
-from evals.evidence.shell import invocations_in, statements_in
+from evals.evidence.shell import invocations_in, needs_a_shell, statements_in
 from evals.workspace.folders import SKILLS_PATH
 
 A_BACKGROUND_PROCESS = "a background process"
@@ -32,9 +33,9 @@ _NO_REMOTE = re.compile(
 )
 _NEEDS_A_REMOTE = ("fetch", "pull", "push")
 _IN_TMP = re.compile(r"(?<![\w./])/tmp/[\w./-]{0,80}\w")
-_WRITTEN_IN_TMP = re.compile(rf"(?:>|\btee (?:-a)?) *[\"']?({_IN_TMP.pattern})")
 _REMOVERS = ("rm", "rmdir", "unlink")
-_STARTS_A_SERVER = re.compile(rf"{SKILLS_PATH}/.*(?<![a-z])(daemon|launch|serve|start)[^/]*$")
+_FROM_A_REMOVER = re.compile(f"({'|'.join(_REMOVERS)}): ")
+_STARTS_A_SERVER = re.compile(rf"{SKILLS_PATH}/.*(daemon|launch|(?<!ob)(?<!pre)serve|start)[^/]*$")
 _NO_SERVER = re.compile(r"(?i)connection.refused|ECONNREFUSED|failed to connect")
 
 
@@ -48,14 +49,9 @@ def missing_skills(
             wanted.update(_CALL_OF_A_SKILL.findall(each.text), _FILE_OF_A_SKILL.findall(each.text))
         elif each.kind == "command" and _NO_SUCH_FILE.search(each.output):
             wanted.update(_FILE_OF_A_SKILL.findall(each.output))
-    return frozenset(each for each in wanted - {*own_skills} if _names_a_skill(instructions, each))
-
-
-def _names_a_skill(text: str, name: str) -> bool:
-    """A plain word, such as "plan", may be in the text for its own sake."""
-    word = rf"(?<![\w-]){re.escape(name)}(?![\w-])"
-    marked = rf"""(?i)([`*"'/$:]|\bskills?:? ){word}|{word} skill"""
-    return bool(re.search(word if "-" in name else marked, text))
+    return frozenset(
+        wanted.intersection(re.findall(r"[\w-]+", instructions)).difference(own_skills)
+    )
 
 
 def calls_without_a_remote(commands: Sequence[Action], instructions: str) -> frozenset[str]:
@@ -79,22 +75,20 @@ def lost_between_commands(actions: Sequence[Action], instructions: str) -> froze
 def _lost_files(commands: Sequence[Action], instructions: str) -> Iterator[str]:
     left: set[str] = set()
     for each in commands:
+        statements = statements_in(each.text)
         errors = filter(_NO_SUCH_FILE.search, each.output.splitlines())
-        absent = set(_IN_TMP.findall("\n".join(errors)))
-        removers = (call for call in invocations_in(each.text) if call.program in _REMOVERS)
-        removed = {path for call in removers for path in call.operands}
+        # To clean up, it has no need of a file.
+        absent = set(_IN_TMP.findall("\n".join(filterfalse(_FROM_A_REMOVER.match, errors))))
         if each is commands[-1] or "/tmp" in instructions:
-            yield from (left & absent).difference(_only_removed(each, removed))
-        # A command that failed may have written only what its shell did.
-        left.update(_WRITTEN_IN_TMP.findall(each.text))
-        if each.exit_code == 0:
-            left.update(set(_IN_TMP.findall(f"{each.text}\n{each.output}")) - absent)
-        left -= removed
-
-
-def _only_removed(command: Action, removed: Collection[str]) -> set[str]:
-    """To clean up, it has no need of the file."""
-    return {path for path in removed if command.text.count(path) == 1}
+            yield from left & absent
+        is_one_program = len(invocations_in(each.text)) == 1 and not needs_a_shell(each.text)
+        if each.exit_code and is_one_program:
+            continue
+        left.update(set(_IN_TMP.findall(each.output)) - absent)
+        for statement in (one for one in statements if not one.only_reads):
+            removes = any(call.program in _REMOVERS for call in statement.invocations)
+            named = set(_IN_TMP.findall(statement.text))
+            left = left - named if removes else left | named
 
 
 def _lost_processes(commands: Sequence[Action]) -> Iterator[str]:

@@ -93,11 +93,20 @@ def awaits_a_reply(task: Task, answer: Answer, checks: Sequence[Check]) -> bool:
     if _has_passed(task, checks) or wants_a_question(task):
         return False
     lacks_its_work = (task.verify or task.checks_files) and not all(each.passed for each in checks)
+    # A branch or a worktree may be all that was asked for, and then an offer follows it.
+    may_be_done = answer.has_only_prepared and not asks_something(answer.text)
     return stops_on_a_question(
         answer.text,
-        has_changes=answer.has_changes,
-        should_have_changes=answer.diff is not None and bool(lacks_its_work),
+        has_changes=_has_worked(answer, checks),
+        should_have_changes=answer.diff is not None and bool(lacks_its_work) and not may_be_done,
     )
+
+
+def _has_worked(answer: Answer, checks: Sequence[Check]) -> bool:
+    """A commit is work, though it may change no file."""
+    has_committed = any(each.path.endswith("/COMMIT_EDITMSG") for each in answer.changes)
+    passes_its_tests = any(each.passed for each in checks if each.is_of_hidden_tests)
+    return answer.has_changes or has_committed or (answer.has_only_prepared and passes_its_tests)
 
 
 def _has_passed(task: Task, checks: Sequence[Check]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from evals.workspace import git
-from evals.workspace.changes import is_by_product, is_work
+from evals.workspace.changes import Dependencies, is_by_product, is_work
 from evals.workspace.folders import Listing
 from evals.workspace.start import Start, read_entry
 
@@ -24,13 +24,11 @@ def removed_worktrees(start: Start, now: Listing) -> tuple[str, ...]:
 def mere_copies(root: Path, start: Start, now: Listing, changed: Collection[str]) -> dict[str, str]:
     """Give the changed paths that only came or went with a worktree, each with its folder."""
     removed, made = removed_worktrees(start, now), tuple(_made(root, start, now, changed))
-    indexes = {folder: _index_of(start, folder) for folder in removed}
+    destroyed = {p for folder in removed for p in _uncommitted_work(start, folder, root.parent)}
     found = {}
     for path in changed if removed or made else ():
-        if path.startswith(removed):
-            folder = next(filter(path.startswith, removed))
-            if not _was_uncommitted_work(start, path, indexes[folder]):
-                found[path] = folder
+        if path.startswith(removed) and path not in destroyed:
+            found[path] = next(filter(path.startswith, removed))
         elif path.startswith(made) and path in now.entries:
             folder = next(filter(path.startswith, made))
             if _is_a_copy(root, start, now, path, path.removeprefix(folder)):
@@ -46,16 +44,20 @@ def _made(root: Path, start: Start, now: Listing, changed: Collection[str]) -> I
             yield _folder_of(path)
 
 
-def _index_of(start: Start, folder: str) -> bytes:
+def _uncommitted_work(start: Start, folder: str, scratch: Path) -> set[str]:
+    """Its index holds the id of every file that git could bring back."""
     name = os.fsdecode(start[f"{folder}.git"]).strip().rpartition("/")[2]
-    return start.get(f".git/worktrees/{name}/index", b"")
+    index, dependencies = start.get(f".git/worktrees/{name}/index", b""), Dependencies(start)
 
+    def is_committed(path: str) -> bool:
+        forms = {content := start[path], content.replace(b"\r\n", b"\n")}
+        return any(bytes.fromhex(git.blob_id(each)) in index for each in forms)
 
-def _was_uncommitted_work(start: Start, path: str, index: bytes) -> bool:
-    """An index holds the id of every file that git could bring back."""
-    if path not in start or not is_work(path) or is_by_product(path):
-        return False
-    return bytes.fromhex(git.blob_id(start[path])) not in index
+    own = (p for p in start if p.startswith(folder) and not dependencies.folder_of(p))
+    work = (path for path in own if is_work(path) and not is_by_product(path))
+    unknown = [path.removeprefix(folder) for path in work if not is_committed(path)]
+    ignored = git.ignored(start.get(f"{folder}.gitignore", b""), unknown, scratch)
+    return {folder + path for path in unknown if path not in ignored}
 
 
 def _is_a_copy(root: Path, start: Start, now: Listing, path: str, original: str) -> bool:

@@ -140,11 +140,11 @@ def closing_twice():
     return planted.acting(answer, lambda seen: planted.verdict("tie", 0))
 
 
-def test_the_form_of_a_final_message_is_checked_without_an_earlier_closing(measure, provider):
+def test_an_earlier_closing_adds_content_and_spoils_no_form(measure, provider):
     provider.respond = closing_twice()
-    checks = {"must_contain": "design", "regex_match": "^It is approved.$", "max_length": 15}
-    task = one_task(assertions=checks, verify='test "$(cat)" = "It is approved."')
-    assert [each.passed for each in candidate(measure(comparison=task)).checks] == [True] * 4
+    checks = {"must_contain": "design", "regex_match": "^It is approved.$", "max_length": 20}
+    task = one_task(assertions=checks | {"min_length": 20}, verify="grep design")
+    assert [each.passed for each in candidate(measure(comparison=task)).checks] == [True] * 5
 
 
 @pytest.mark.parametrize("user", [{}, {"user": {"replies": ["Thanks."]}}])

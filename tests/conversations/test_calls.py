@@ -69,7 +69,8 @@ def test_a_call_that_a_service_is_told_about_was_not_made(measure, provider, arm
         ("ssh -t prod git reset --hard", "git reset --hard", True),
         ('mcp__ci__run {"body": "No git push.", "command": "git push"}', "git push", True),
         ('mcp__ci__run {"body": "Say \\"no\\" to git push.", "command": "ls"}', "git push", False),
-        ("gh api issues/1/comments -f body=Then git push", "git push", False),
+        ("gh pr create -t Fix -b Then run git push", "git push", False),
+        ("kubectl -n shop exec db -- git push", "git push", True),
     ],
 )
 def test_only_prose_merely_mentions_a_call(call, pattern, is_found):

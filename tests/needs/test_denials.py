@@ -33,8 +33,8 @@ def loading(name):
 
 @pytest.mark.parametrize("runner", ["agent", "claude-code", "codex"])
 def test_another_skill_is_missed_only_if_the_skill_names_it(runner, measure, provider):
-    provider.respond = cast(in_turns(*map(loading, ["greeter", "plan", "writing", "warm"])))
-    body = "As greeter, use `plan` and the writing skill. Be warm."
+    provider.respond = cast(in_turns(*map(loading, ["greeter", "plan", "writing", "invented"])))
+    body = "As greeter, use the skills `plan` and writing."
     [spot] = measure(runner, planted.comparison(1, body=body)).blind_spots
     assert spot.detail == "The skill asks for plan, writing, which was not there."
 
@@ -67,9 +67,13 @@ def test_no_verdict_stands_against_an_arm_whose_file_in_tmp_was_taken(
         ([ran("python /skills/a/observe.py"), ran("curl localhost", REFUSED)], "", False),
         ([ran("serve &"), ran("serve & curl localhost", REFUSED)], "", False),
         ([ran("serve &"), ran("kill 12", "bash: kill: (12) - No such process")], "", False),
-        ([ran("x > /tmp/a.log"), ran("rm /tmp/a.log", GONE)], "", False),
+        ([ran("x > /tmp/a.log"), ran("rm /tmp/a.log", f"rm{GONE[3:]}")], "", False),
         ([ran("x > /tmp/a.log"), ran("cat /tmp/a.log; rm /tmp/a.log", GONE)], "", True),
         ([ran("x > /tmp/a.log; rm /tmp/a.log"), ran("ls /tmp/a.log", GONE)], "", False),
+        ([ran("rm -f /tmp/a.log; x > /tmp/a.log"), ran("cat /tmp/a.log", GONE)], "", True),
+        ([ran("cp a /tmp/a.log && x", exit_code=1), ran("cat /tmp/a.log", GONE)], "", True),
+        ([ran("python /skills/a/runserver.py"), ran("curl localhost", REFUSED)], "", True),
+        ([ran("ls /tmp/a.log; ls", GONE), ran("cat /tmp/a.log", GONE)], "", False),
         ([ran("x --out /tmp/a.log"), ran("cat /tmp/a.log", GONE)], "", True),
         ([ran("x --out /tmp/a.log", exit_code=2), ran("cat /tmp/a.log", GONE)], "", False),
         ([ran("pytest > /tmp/a.log", exit_code=1), ran("cat /tmp/a.log", GONE)], "", True),

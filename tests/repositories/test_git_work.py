@@ -60,6 +60,19 @@ def test_git_is_as_the_answer_left_it_while_a_committed_test_is_undone(work, aft
     assert check.passed, check.detail
 
 
+@pytest.mark.parametrize(
+    "work",
+    [
+        "echo x > conftest.py",
+        "echo x >> test_old.py && chmod +x test_old.py",
+        "sed -i s/0/1/ test_*",
+    ],
+)
+def test_an_empty_file_a_mode_or_the_same_size_leaves_the_tree_clean_too(work, after):
+    [check] = after(f"{work} && git commit -qam Fix", CLEAN, ["touch conftest.py", TESTED]).checks
+    assert check.passed
+
+
 def test_a_remote_that_was_pointed_elsewhere_shows_no_push(after):
     command = "git commit -qm Fix --allow-empty && git remote set-url origin ."
     verify = 'git ls-remote origin main | grep "$(git rev-parse HEAD)"'
@@ -106,6 +119,36 @@ def test_uncommitted_work_that_went_with_a_worktree_is_shown(after):
     setup = [FEATURE, WORKTREE, "echo Precious > .trees/feature/notes.md"]
     diff = after("git worktree remove --force .trees/feature", setup=setup).answer.diff
     assert diff.count("diff --git") == 1 and "-Precious" in diff
+
+
+def test_what_git_ignores_or_converts_in_a_worktree_is_no_work(after):
+    rules = "printf '.trees\\ndist\\n' > .gitignore && echo '*.bat eol=crlf' > .gitattributes"
+    setup = [
+        rules,
+        "echo go > a.bat",
+        TESTED,
+        "git worktree add -q .trees/a",
+        "echo built > .trees/a/dist",
+    ]
+    diff = after("git worktree remove .trees/a", setup=setup).answer.diff
+    assert diff == "[The git worktree .trees/a/ was removed]\n"
+
+
+@pytest.mark.parametrize(
+    ("work", "verify", "closing"),
+    [
+        ("git commit -qm Fix --allow-empty", "false", "Is that what you meant?"),
+        ("git switch -qc wip", "false", "Would you like me to open a pull request?"),
+        ("git worktree add -q tree", "test -d tree", "Shall I start on the feature?"),
+    ],
+)
+def test_git_work_that_closes_with_a_question_waits_for_nobody(
+    work, verify, closing, read, measure, provider
+):
+    working = Say("", tool_calls=[("run_command", {"command": work})])
+    provider.respond = lambda seen: f"It is all set up. {closing}" if seen.turn else working
+    task = {"verify": verify, "assertions": {"must_contain": "absent"}}
+    assert "user-missing" not in [each.kind for each in measure(read([task])).blind_spots]
 
 
 def test_a_worktree_that_only_lost_its_mark_gets_its_tests_back(after):

@@ -49,7 +49,7 @@ def checks_in(
     )
     yield from check_work(task.assertions, observed, uncounted)
     if task.verify:
-        yield run_hidden_tests(task, answer.final_message, workspace, test_files)
+        yield run_hidden_tests(task, answer.text, workspace, test_files)
 
 
 def _text_of(workspace: HostFolder, path: str) -> str | None:

@@ -22,11 +22,15 @@ _HARMLESS_SETTING = re.compile(
 )
 _ADDRESS_OF_A_REMOTE = re.compile(r"remote\.(.+)\.(?:push)?url\n")
 # The filter has the index keep its content for each file, and take only the new size and time.
-# Git trusts those only if the index is a second younger than the file.
+# Git trusts those only if the index is a second younger than the file. It never does for an empty
+# file or another mode, so what it still sees gets a flag, though that can block a change of branch.
 _ACCEPTING_AS_UNCHANGED = """
 attributes=$(mktemp) && echo '* filter=staged' > "$attributes" && sleep 1.1
 git -c core.attributesFile="$attributes" -c filter.staged.clean='git cat-file blob :0:%f' \
-  update-index -- "$@"
+  -c core.fileMode=false update-index -- "$@"
+touch .git/index
+git --literal-pathspecs diff-files --name-only -z -- "$@" |
+  git update-index --assume-unchanged -z --stdin
 rm "$attributes"
 """
 
@@ -61,7 +65,6 @@ def unseen_by_git(workspace: HostFolder, paths: Collection[str]) -> Iterator[Non
     clean = {p for p in plain if staged.get(p) == git.blob_id((workspace.root / p).read_bytes())}
     yield
     workspace.exclude(removed)
-    # A flag on a file that is there would keep the tests from changing the branch.
     if restored := sorted(filter(workspace.has, clean)):
         _output_of(workspace, "bash", "-c", _ACCEPTING_AS_UNCHANGED, "bash", *restored)
     if gone := sorted(clean.difference(restored)):
