@@ -36,7 +36,7 @@ def test_the_user_waits_for_a_subagent_and_the_end_does_not_wait_for_a_server(
     provider.respond = cast(answer)
     assert arm(measure("claude-code", user={"knows": "Teal."})).answer.text == "Painted."
     heard = {blocks_of(s, "assistant")[-1] for s in provider.requests if is_for_the_user(s)}
-    assert heard == {"Done.", "Which colour?", "Painted."}
+    assert heard == {"Done.", "Started.\n\nWhich colour?", "Painted."}
 
 
 def test_a_search_for_a_server_that_is_not_there_is_a_blind_spot(measure, provider):
