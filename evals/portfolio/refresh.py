@@ -4,6 +4,7 @@ None of it can hold up or undo a run, and all of it can be made again from the r
 """
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,7 +15,7 @@ from django.utils.text import slugify
 
 from evals import documents
 from evals.documents import UnreadableDocumentError
-from evals.engine.storage.transactions import engine_transaction, lock
+from evals.engine.storage.transactions import engine_transaction, lock, slow_transaction
 from evals.files import write_atomically
 from evals.kinds.comparison.history import measurements
 from evals.kinds.comparison.plan import ComparisonPlan
@@ -32,6 +33,7 @@ from evals.reports.report import Report
 TREND_POINTS = 12
 
 logger = logging.getLogger(__name__)
+_catching_up = threading.Lock()
 
 
 def refresh_run(run_id: str, **_: object) -> None:
@@ -52,8 +54,13 @@ def refresh_run(run_id: str, **_: object) -> None:
 def refresh_outdated() -> None:
     """Catch up on the runs whose process died before it could refresh them."""
     outdated = Run.objects.filter(needs_refresh=True).order_by("created_at")
-    for run_id in list(outdated.values_list("pk", flat=True)):
-        refresh_run(run_id)
+    # A refresh may outlast several ticks, and each would queue to repeat it.
+    if _catching_up.acquire(blocking=False):
+        try:
+            for run_id in list(outdated.values_list("pk", flat=True)):
+                refresh_run(run_id)
+        finally:
+            _catching_up.release()
 
 
 def rebuild() -> int:
@@ -77,7 +84,7 @@ def choose_main_model(model: str) -> None:
             refresh_status(skill)
 
 
-@engine_transaction
+@slow_transaction
 def refresh_status(skill: Skill, **_: object) -> None:
     """Work out the skill's line in the portfolio."""
     lock(Skill.objects.filter(pk=skill.pk))

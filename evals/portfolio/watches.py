@@ -12,7 +12,7 @@ from django.utils import timezone
 from evals import documents, services
 from evals.documents import UnreadableDocumentError
 from evals.engine.runs import control
-from evals.engine.storage.transactions import engine_transaction, locked
+from evals.engine.storage.transactions import engine_transaction, locked, slow_transaction
 from evals.formats.findings import InputError
 from evals.models import Run, Skill, Watch
 from evals.plans.options import OptionError, Options
@@ -99,7 +99,7 @@ def advance_watches() -> None:
         _advance(skill_id)
 
 
-@engine_transaction
+@slow_transaction
 def _advance(skill_id: int) -> None:
     watch = _held(skill_id)
     if watch is None or watch.skill.archived_at:

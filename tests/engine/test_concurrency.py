@@ -2,15 +2,17 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import pytest
 from django.db import connection
 
 from evals.engine.runs.endings import fail_run
 from evals.engine.steps import claims
-from evals.models import Policy, Run, Step, Watch
-from evals.portfolio import watches
+from evals.engine.steps.worker import Worker
+from evals.engine.storage.transactions import TRANSACTIONS_AT_ONCE, engine_transaction
+from evals.models import Policy, Run, Skill, Step, Watch
+from evals.portfolio import refresh, watches
 from evals.services import Origin
 from skilleval_web.api import models as api_models
 from skilleval_web.api.models import Callback
@@ -114,3 +116,42 @@ def test_a_watch_that_is_stopped_while_it_advances_stays_stopped(monkeypatch):
     monkeypatch.setattr(watches, "_sample", sample_slowly)
     at_once(watches.advance_watches, stop)
     assert not Watch.objects.exists()
+
+
+@contextmanager
+def taking_every_turn(slow_action):
+    """`slow_action` gets a function that lasts until the block ends."""
+    if connection.vendor != "postgresql":
+        pytest.skip("SQLite runs one transaction at a time.")
+    may_end = threading.Event()
+    actions = [lambda: slow_action(lambda *_: may_end.wait(60))] * TRANSACTIONS_AT_ONCE
+    with ThreadPoolExecutor(2) as threads:
+        threads.submit(at_once, *actions)
+        may_end.wait(SECONDS_TO_MEET)
+        try:
+            yield lambda action: threads.submit(at_once, action).result(timeout=20)
+        finally:
+            may_end.set()
+
+
+def test_slow_transactions_let_no_lease_run_out():
+    start()
+    worker, step = Worker(Run.SERVER, lambda: None), claim().step
+    worker._held[0] = step
+    before = Step.objects.get(pk=step.pk).leased_until
+    with taking_every_turn(lambda lasting: engine_transaction(lasting)()) as meanwhile:
+        meanwhile(worker._renew)
+    assert Step.objects.get(pk=step.pk).leased_until > before
+    worker.close()
+
+
+def test_slow_refreshes_of_a_status_leave_turns_for_steps(monkeypatch):
+    start()
+    skill = Skill.objects.get()
+
+    def refresh_slowly(lasting):
+        monkeypatch.setattr(refresh, "advise", lasting)
+        refresh.refresh_status(skill)
+
+    with taking_every_turn(refresh_slowly) as meanwhile:
+        assert meanwhile(claim) != [None]

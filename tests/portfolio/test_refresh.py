@@ -71,6 +71,21 @@ def test_a_refresh_that_a_crash_prevented_is_caught_up_on(monkeypatch):
     assert not Run.objects.filter(needs_refresh=True).exists()
 
 
+def test_a_tick_does_not_repeat_a_refresh_that_is_under_way(monkeypatch):
+    evaluate()
+    Run.objects.update(needs_refresh=True)
+    begun = []
+
+    def outlasting_a_tick(run_id):
+        begun.append(run_id)
+        refresh.refresh_outdated()
+
+    monkeypatch.setattr(refresh, "refresh_run", outlasting_a_tick)
+    refresh.refresh_outdated()
+
+    assert len(begun) == 1
+
+
 def test_a_rebuild_restores_all_that_is_derived():
     for quality in (3, -3):
         evaluate(planted.comparison(quality=quality))

@@ -17,7 +17,12 @@ from evals.engine.steps import leases
 from evals.engine.steps.abilities import Abilities
 from evals.engine.steps.claims import Claim, Claimer
 from evals.engine.steps.performing import perform
-from evals.engine.storage.transactions import WorkerDatabase, return_connection, warn_of_outage
+from evals.engine.storage.transactions import (
+    WorkerDatabase,
+    out_of_turn,
+    return_connection,
+    warn_of_outage,
+)
 from evals.models import Policy, Run, Step
 
 logger = logging.getLogger(__name__)
@@ -101,8 +106,10 @@ class Worker:
         record_heartbeat(this_process(), len(self._held), abilities, has_looked_for_work=has_looked)
 
     def _renew(self) -> None:
-        leases.renew([step.lease for step in self.held])
-        leases.renew_ownership(self.owner)
+        # A lease that ran out in the queue would have its call bought again.
+        with out_of_turn():
+            leases.renew([step.lease for step in self.held])
+            leases.renew_ownership(self.owner)
 
     def every(self, seconds: float, chore: Callable[[], None]) -> None:
         def repeat() -> None:

@@ -51,6 +51,8 @@ _turns: dict[str, AbstractContextManager[object]] = {
     "sqlite": threading.Lock(),
     "postgresql": threading.Semaphore(TRANSACTIONS_AT_ONCE),
 }
+_slow_turn = threading.RLock()
+_is_urgent = ContextVar("is_urgent", default=False)
 _after_commit: ContextVar[list[Callable[[], object]] | None] = ContextVar("after", default=None)
 _worker: ContextVar["WorkerDatabase | None"] = ContextVar("worker", default=None)
 
@@ -118,6 +120,27 @@ def engine_transaction(change: Callable[Arguments, Result]) -> Callable[Argument
     return run
 
 
+def slow_transaction(change: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A process runs one of these at a time, so that they never take every turn from its steps."""
+    transact = engine_transaction(change)
+
+    @wraps(change)
+    def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        # An open transaction has its turn, and may hold a lock that the slow one waits for.
+        if _after_commit.get() is not None:
+            return change(*args, **kwargs)
+        return_connection()
+        with _slow_turn:
+            return transact(*args, **kwargs)
+
+    return run
+
+
+def out_of_turn() -> AbstractContextManager[None]:
+    """On PostgreSQL, this thread's transactions do not queue behind the process's others."""
+    return _set(_is_urgent, connection.vendor == "postgresql")
+
+
 def after_commit(follow_up: Callable[[], object]) -> None:
     """Call it once the open transaction is committed and holds no lock, or else at once."""
     if (follow_ups := _after_commit.get()) is None:
@@ -174,7 +197,8 @@ def _transaction() -> Iterator[None]:
     # A thread that kept a connection while it queued could starve the ones whose turn it is.
     return_connection()
     worker = _worker.get()
-    with _turns[connection.vendor], worker.shared_connection() if worker else nullcontext():
+    turn = nullcontext() if _is_urgent.get() else _turns[connection.vendor]
+    with turn, worker.shared_connection() if worker else nullcontext():
         try:
             with transaction.atomic():
                 yield
