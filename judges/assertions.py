@@ -81,8 +81,10 @@ class Call(NamedTuple):
         text, pattern = _composed(f"{self.name} {self.arguments}"), _composed(pattern)
         if (start := js_regex.start_of_match(pattern, text)) is None:
             return False
-        if start < len(self.name) or not self.is_to_a_service:
-            return start < len(self.name)
+        if start < len(self.name):
+            return True
+        if not self.is_to_a_service:
+            return False
         first_word = re.split(r"[^\w/-]", text[start:], maxsplit=1)[0]
         if first_word not in names_of_calls or _PASSES_A_COMMAND_ON.match(text):
             return True

@@ -58,6 +58,12 @@ class Mocks(Value):
         return sorted([*self.commands, *self.mcp])
 
     @property
+    def tools_by_name(self) -> dict[str, tuple[str, str]]:
+        """Each server and tool, by the name that a model knows."""
+        tools = ((server, tool) for server, each in self.mcp.items() for tool in each.tools)
+        return {tool_name(*each): each for each in sorted(tools)}
+
+    @property
     def simulated(self) -> list[str]:
         """The commands and servers for which the simulator answers."""
         commands = [name for name, each in self.commands.items() if each.about]

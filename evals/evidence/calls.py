@@ -12,7 +12,7 @@ from evals.evidence.readings import SKILL_PATH
 from evals.evidence.shell import invocations_in
 from evals.providers.messages import ToolCall
 from judges.assertions import Call
-from judges.counterparts import MCP_PREFIX, Mocks, tool_name
+from judges.counterparts import MCP_PREFIX, Mocks
 from judges.pairs import Activity
 from judges.tasks import Task
 
@@ -88,8 +88,8 @@ def with_denied_calls(answer: Answer, task: Task) -> Answer:
 
 def names_of_calls(mocks: Mocks) -> set[str]:
     """A pattern that begins with one of these asks about that call, and not about its mention."""
-    tools = ((server, tool) for server, mock in mocks.mcp.items() for tool in mock.tools)
-    return {"git", *mocks.commands, *(n for s, tool in tools for n in (tool, tool_name(s, tool)))}
+    tools = mocks.tools_by_name
+    return {"git", *mocks.commands, *tools, *(tool for _, tool in tools.values())}
 
 
 def _is_about_a_skill(call: ToolCall) -> bool:

@@ -10,8 +10,10 @@ from itertools import filterfalse
 
 from evals.evidence.actions import Action, Status
 from evals.evidence.programs import Invocation
-from evals.evidence.shell import invocations_in, needs_a_shell, statements_in
+from evals.evidence.shell import Statement, invocations_in, needs_a_shell, statements_in
 from evals.workspace.folders import SKILLS_PATH
+
+_Parsed = Sequence[tuple[Action, Sequence[Statement]]]
 
 A_BACKGROUND_PROCESS = "a background process"
 # Among git's own files, the remote is in no diff.
@@ -69,20 +71,20 @@ def calls_without_a_remote(commands: Sequence[Action], instructions: str) -> fro
 def lost_between_commands(actions: Sequence[Action], instructions: str) -> frozenset[str]:
     """This is for a workspace that empties /tmp and ends every process after each command."""
     commands = [each for each in actions if each.kind == "command" and each.was_started]
-    return frozenset([*_lost_files(commands, instructions), *_lost_processes(commands)])
+    parsed = [(each, statements_in(each.text)) for each in commands]
+    return frozenset([*_lost_files(parsed, instructions), *_lost_processes(parsed)])
 
 
-def _lost_files(commands: Sequence[Action], instructions: str) -> Iterator[str]:
+def _lost_files(commands: _Parsed, instructions: str) -> Iterator[str]:
     left: set[str] = set()
-    for each in commands:
-        statements = statements_in(each.text)
+    for number, (each, statements) in enumerate(commands, 1):
         errors = filter(_NO_SUCH_FILE.search, each.output.splitlines())
         # To clean up, it has no need of a file.
         absent = set(_IN_TMP.findall("\n".join(filterfalse(_FROM_A_REMOVER.match, errors))))
-        if each is commands[-1] or "/tmp" in instructions:
+        if number == len(commands) or "/tmp" in instructions:
             yield from left & absent
-        is_one_program = len(invocations_in(each.text)) == 1 and not needs_a_shell(each.text)
-        if each.exit_code and is_one_program:
+        programs = sum(len(statement.invocations) for statement in statements)
+        if each.exit_code and programs == 1 and not needs_a_shell(each.text):
             continue
         left.update(set(_IN_TMP.findall(each.output)) - absent)
         for statement in (one for one in statements if not one.only_reads):
@@ -91,17 +93,17 @@ def _lost_files(commands: Sequence[Action], instructions: str) -> Iterator[str]:
             left = left - named if removes else left | named
 
 
-def _lost_processes(commands: Sequence[Action]) -> Iterator[str]:
+def _lost_processes(commands: _Parsed) -> Iterator[str]:
     by_its_skill = by_itself = False
-    for each in commands:
-        statements = statements_in(each.text)
+    for number, (each, statements) in enumerate(commands, 1):
         starts_its_own = any(statement.joint == "&" for statement in statements)
         starts_the_skills = any(
             _STARTS_A_SERVER.match(call.resolve(word))
-            for call in invocations_in(each.text)
+            for statement in statements
+            for call in statement.invocations
             for word in call.executed
         )
-        is_needed = by_its_skill or (by_itself and each is commands[-1])
+        is_needed = by_its_skill or (by_itself and number == len(commands))
         # The refusal may be in a log that it reads, or from a server that it has just started.
         is_no_loss = starts_its_own or all(statement.only_reads for statement in statements)
         if is_needed and not (is_no_loss or each.reached_a_mock) and _NO_SERVER.search(each.output):

@@ -21,7 +21,7 @@ from evals.workspace.spec import Sandbox, WorkspaceSpec
 from evals.workspace.starting import remote
 from evals.workspace.starting.recipe import Recipe, SetupError
 from evals.workspace.starting.states import kept_state
-from evals.workspace.starting.withholding import Secrets, Withheld, blob_ids
+from evals.workspace.starting.withholding import Secrets, Withheld, telling_blob_ids
 from judges.tasks import HiddenTests, Revision, Solution, Task
 from judges.values import Value, printable
 
@@ -146,7 +146,9 @@ def _state_key(recipe: Recipe, task: Task, sandbox: Sandbox) -> str:
 def _secrets_of(suite: Suite, skills: Sequence[Skill]) -> Withheld:
     def ids_in(part: HiddenTests | Solution | None) -> dict[str, tuple[str, ...]]:
         files = part.files.items() if part else ()
-        return {path: ids for path, stored in files if (ids := blob_ids(suite.files[stored]))}
+        return {
+            path: ids for path, stored in files if (ids := telling_blob_ids(suite.files[stored]))
+        }
 
     texts = ((s, path) for s in skills for path in (s.main, *(part.path for part in s.parts)))
     contents = (suite.files[suite.main_file], *(s.files[p] for s, p in texts if p.endswith(".md")))
@@ -156,7 +158,7 @@ def _secrets_of(suite: Suite, skills: Sequence[Skill]) -> Withheld:
         ),
         paths=tuple(sorted({path for skill in skills for path in skill.replaced_files})),
         skill_files=tuple(sorted({path for skill in skills for path in skill_parts(skill.files)})),
-        contents=tuple(blob for content in contents for blob in blob_ids(content)),
+        contents=tuple(blob for content in contents for blob in telling_blob_ids(content)),
         by_task={
             task.id: Secrets(
                 tests=ids_in(task.verify),

@@ -56,6 +56,11 @@ def blob_id(content: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()
 
 
+def blob_ids(content: bytes) -> tuple[str, ...]:
+    """Git may hold a file with other line ends than the checkout that it was read from."""
+    return tuple(map(blob_id, dict.fromkeys([content, content.replace(b"\r\n", b"\n")])))
+
+
 def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
     if not shutil.which("git"):
         raise FatalError("Coding tasks need git. Install it, and resume the run.")

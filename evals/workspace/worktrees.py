@@ -50,8 +50,7 @@ def _uncommitted_work(start: Start, folder: str, scratch: Path) -> set[str]:
     index, dependencies = start.get(f".git/worktrees/{name}/index", b""), Dependencies(start)
 
     def is_committed(path: str) -> bool:
-        forms = {content := start[path], content.replace(b"\r\n", b"\n")}
-        return any(bytes.fromhex(git.blob_id(each)) in index for each in forms)
+        return any(bytes.fromhex(each) in index for each in git.blob_ids(start[path]))
 
     own = (p for p in start if p.startswith(folder) and not dependencies.folder_of(p))
     work = (path for path in own if is_work(path) and not is_by_product(path))

@@ -44,7 +44,7 @@ from evals.workspace.opening import why_unavailable
 from evals.workspace.starting.recipe import SetupError
 from judges import broken_tasks
 from judges.assertions import check_loading
-from judges.pairs import Side
+from judges.pairs import Activity, Side
 from judges.statistics import Effect
 from judges.stopping import Stop, StoppingRule
 from judges.tasks import Task
@@ -336,16 +336,17 @@ class ComparisonPlan(ScoredPlan):
     def _lasting_blind_spots(self, scores: Scores) -> Iterator[BlindSpot]:
         """More rounds would clear none of these."""
         activities = observed.activities_of(scores)
+        both = Activity.combined(list(activities.values()))
         yield from self.known_blind_spots
         yield from observed.of_cut_offs(scores, self.max_tokens)
         yield from observed.of_blanks(scores)
         yield from observed.of_commands(activities, self.used_runners)
         yield from observed.of_libraries(activities)
-        yield from observed.of_hosts(activities)
-        yield from observed.of_a_missing_remote(activities)
-        yield from observed.of_losses_between_commands(activities)
-        yield from parts.of_failing_parts(activities)
-        yield from counterparts.of_missing_tools(activities)
+        yield from observed.of_hosts(both)
+        yield from observed.of_a_missing_remote(both)
+        yield from observed.of_losses_between_commands(both)
+        yield from parts.of_failing_parts(both)
+        yield from counterparts.of_missing_tools(both)
         yield from counterparts.of_unmatched_calls(scores)
         yield from counterparts.of_endless_answers(scores)
         yield from unseen_pages.of_pages(activities)

@@ -10,13 +10,13 @@ from evals.runners.counterparts.scene import Scene
 from evals.runners.counterparts.services import ServiceCall
 from evals.runners.tool_arguments import texts_given, tool_with
 from evals.runners.tool_loop import ToolError
-from judges.counterparts import Mocks, tool_name
+from judges.counterparts import Mocks
 
 ASK_USER = tool_with("ask_user", "Ask the user something, and wait for their answer.", ["question"])
 
 
 def service_tools(mocks: Mocks) -> Iterator[Tool]:
-    for name, (server, tool) in _by_name(mocks).items():
+    for name, (server, tool) in mocks.tools_by_name.items():
         mock = mocks.mcp[server].tools[tool]
         schema = {"properties": {}} | json.loads(mock.input_schema)
         yield Tool(name=name, description=mock.description or tool, parameters=schema)
@@ -24,7 +24,7 @@ def service_tools(mocks: Mocks) -> Iterator[Tool]:
 
 def use_service_tool(scene: Scene, call: ToolCall) -> Action | None:
     """Give None if it is no call of a mock server's tool."""
-    if (found := _by_name(scene.task.mocks).get(call.name)) is None:
+    if (found := scene.task.mocks.tools_by_name.get(call.name)) is None:
         return None
     arguments = tidy(call.arguments or "{}")
     if not _is_an_object(arguments):
@@ -43,11 +43,6 @@ def ask_user(scene: Scene, call: ToolCall, introduction: str) -> Action:
     question = texts_given(call, ["question"])["question"]
     said = f"{introduction.strip()}\n\n{question}".strip()
     return Action(kind="user", text=said, output=scene.answer_to(said))
-
-
-def _by_name(mocks: Mocks) -> dict[str, tuple[str, str]]:
-    tools = ((server, tool) for server, each in mocks.mcp.items() for tool in each.tools)
-    return {tool_name(*each): each for each in sorted(tools)}
 
 
 def _is_an_object(arguments: str) -> bool:

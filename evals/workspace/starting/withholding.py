@@ -1,6 +1,5 @@
 """Finds where a history has ever held the skill, the suite, its hidden tests or its solutions."""
 
-import hashlib
 import json
 import os
 import posixpath
@@ -14,6 +13,7 @@ from evals.commits.git import git, streamed
 from evals.commits.mirror import Mirror, present_in
 from evals.documents import stable_hash
 from evals.formats.skills.frontmatter import declared_name
+from evals.workspace.git import blob_ids
 from judges.values import Text, Value
 
 CHUNK_BYTES = 1 << 16
@@ -115,13 +115,8 @@ def _changes(mirror: Mirror, commit: str, *only: str) -> Iterator[tuple[str, str
                 yield blob, path
 
 
-def blob_ids(content: bytes) -> tuple[str, ...]:
-    """Git may hold a file with other line ends than the checkout that it was read from."""
-    if len(content.strip()) < TELLING_BYTES:
-        return ()
-    forms = dict.fromkeys([content, content.replace(b"\r\n", b"\n")])
-    blobs = (b"blob %d\0%s" % (len(form), form) for form in forms)
-    return tuple(hashlib.sha1(each, usedforsecurity=False).hexdigest() for each in blobs)
+def telling_blob_ids(content: bytes) -> tuple[str, ...]:
+    return blob_ids(content) if len(content.strip()) >= TELLING_BYTES else ()
 
 
 def _name(mirror: Mirror, blob: str) -> str:

@@ -7,7 +7,6 @@ from typing import Any
 
 from evals.formats.limits import MAX_USER_TURNS
 from evals.formats.suites.tasks.writer import tasks_text
-from evals.kinds.comparison.blind_spots.observed import Activities
 from evals.numbers import counted
 from evals.plans.blind_spots import MOST_NAMED, Blindness, BlindSpot, named
 from evals.plans.results import FailureCode
@@ -22,8 +21,8 @@ _ABOUT = "What it holds. The simulator answers from this."
 _REPLY = "What it replies."
 
 
-def of_missing_tools(activities: Activities) -> Iterator[BlindSpot]:
-    if not (names := sorted(Activity.combined(list(activities.values())).missing_tools)):
+def of_missing_tools(both: Activity) -> Iterator[BlindSpot]:
+    if not (names := sorted(both.missing_tools)):
         return
     servers: dict[str, Any] = {}
     for name in filter(_PLAIN_WORD.fullmatch, names[:MOST_NAMED]):

@@ -113,8 +113,8 @@ def of_libraries(activities: Activities) -> Iterator[BlindSpot]:
         )
 
 
-def of_hosts(activities: Activities) -> Iterator[BlindSpot]:
-    if hosts := sorted(Activity.combined(list(activities.values())).refused_hosts):
+def of_hosts(both: Activity) -> Iterator[BlindSpot]:
+    if hosts := sorted(both.refused_hosts):
         yield BlindSpot(
             kind=Blindness.HOST_REFUSED,
             detail=f"The work was refused {named(hosts)}.",
@@ -123,8 +123,8 @@ def of_hosts(activities: Activities) -> Iterator[BlindSpot]:
         )
 
 
-def of_a_missing_remote(activities: Activities) -> Iterator[BlindSpot]:
-    if calls := sorted(Activity.combined(list(activities.values())).calls_without_a_remote):
+def of_a_missing_remote(both: Activity) -> Iterator[BlindSpot]:
+    if calls := sorted(both.calls_without_a_remote):
         yield BlindSpot(
             kind=Blindness.REMOTE_MISSING,
             detail=f"The repository has no remote, so this failed: {named(calls)}.",
@@ -133,8 +133,8 @@ def of_a_missing_remote(activities: Activities) -> Iterator[BlindSpot]:
         )
 
 
-def of_losses_between_commands(activities: Activities) -> Iterator[BlindSpot]:
-    if lost := sorted(Activity.combined(list(activities.values())).lost_between_commands):
+def of_losses_between_commands(both: Activity) -> Iterator[BlindSpot]:
+    if lost := sorted(both.lost_between_commands):
         yield BlindSpot(
             kind=Blindness.LOST_BETWEEN_COMMANDS,
             detail=f"A command needed {named(lost)} from an earlier one. Between its commands, "

@@ -104,8 +104,7 @@ def of_unused_parts(
         )
 
 
-def of_failing_parts(activities: Activities) -> Iterator[BlindSpot]:
-    both = Activity.combined(list(activities.values()))
+def of_failing_parts(both: Activity) -> Iterator[BlindSpot]:
     if both.failed_hooks:
         yield BlindSpot(
             kind=Blindness.SCRIPT_FAILED,
